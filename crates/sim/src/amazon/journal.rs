@@ -1,0 +1,91 @@
+//! The record of calls, for tests to assert on.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use serde::{Deserialize, Serialize};
+use tokio::time::Instant;
+
+const REQUESTS_KEPT: usize = 10_000;
+
+/// A kind of call.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Operation {
+    /// The exchange of a refresh token for an access token.
+    Token,
+    /// `getListingsItem`.
+    Get,
+    /// `searchListingsItems`.
+    Search,
+}
+
+/// Counts of calls, whatever their answer.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+pub struct Calls {
+    /// Token requests.
+    pub tokens: u64,
+    /// Calls of `getListingsItem`.
+    pub gets: u64,
+    /// Calls of `searchListingsItems`.
+    pub searches: u64,
+    /// How many of all these were answered 429.
+    pub throttled: u64,
+}
+
+impl Calls {
+    fn count(&mut self, request: &Request) {
+        match request.operation {
+            Operation::Token => self.tokens += 1,
+            Operation::Get => self.gets += 1,
+            Operation::Search => self.searches += 1,
+        }
+        self.throttled += u64::from(request.status == 429);
+    }
+}
+
+/// One call, as recorded when it arrived.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Request {
+    /// When it arrived.
+    pub at: Instant,
+    /// What it asked for.
+    pub operation: Operation,
+    /// The seller in the path, or the owner of the refresh token.
+    pub seller: String,
+    /// The SKUs that it named, decoded.
+    pub skus: Vec<String>,
+    /// The path and query as they were sent.
+    pub target: String,
+    /// The status of its answer, sent or still to be sent; 0 for a call that hangs.
+    pub status: u16,
+}
+
+#[derive(Default)]
+pub(super) struct Journal {
+    total: Calls,
+    by_seller: BTreeMap<String, Calls>,
+    requests: VecDeque<Request>,
+}
+
+impl Journal {
+    pub(super) fn record(&mut self, request: Request) {
+        self.total.count(&request);
+        self.by_seller.entry(request.seller.clone()).or_default().count(&request);
+        if self.requests.len() == REQUESTS_KEPT {
+            self.requests.pop_front();
+        }
+        self.requests.push_back(request);
+    }
+
+    pub(super) fn calls(&self) -> Calls {
+        self.total
+    }
+
+    pub(super) fn calls_of(&self, seller: &str) -> Calls {
+        self.by_seller.get(seller).copied().unwrap_or_default()
+    }
+
+    pub(super) fn requests(&self) -> Vec<Request> {
+        self.requests.iter().cloned().collect()
+    }
+}

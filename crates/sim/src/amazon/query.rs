@@ -1,0 +1,58 @@
+//! Query strings as Amazon reads them: decoded once, `+` left alone, and lists split after decoding.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use percent_encoding::percent_decode_str;
+
+use super::item::DATASETS;
+use super::reply::Reply;
+
+pub(super) fn decode(text: &str) -> String {
+    percent_decode_str(text).decode_utf8_lossy().into_owned()
+}
+
+pub(super) fn invalid(name: &str) -> Reply {
+    Reply::invalid_input(&format!("Invalid '{name}' provided."))
+}
+
+pub(super) struct Query(BTreeMap<String, String>);
+
+impl Query {
+    pub(super) fn parse(raw: &str) -> Self {
+        let pairs = raw.split('&').filter_map(|pair| pair.split_once('='));
+        Self(pairs.map(|(name, value)| (decode(name), decode(value))).collect())
+    }
+
+    pub(super) fn get(&self, name: &str) -> Option<&str> {
+        self.0.get(name).map(String::as_str)
+    }
+
+    pub(super) fn list(&self, name: &str) -> Vec<&str> {
+        self.get(name).unwrap_or_default().split(',').filter(|member| !member.is_empty()).collect()
+    }
+
+    /// A list whose members must all be `allowed`.
+    pub(super) fn choices(&self, name: &str, allowed: &[&str]) -> Result<Vec<&str>, Reply> {
+        let chosen = self.list(name);
+        if chosen.iter().all(|member| allowed.contains(member)) { Ok(chosen) } else { Err(invalid(name)) }
+    }
+
+    pub(super) fn date(&self, name: &str) -> Result<Option<Timestamp>, Reply> {
+        self.get(name).map(|text| text.parse().map_err(|_| invalid(name))).transpose()
+    }
+
+    /// Amazon takes several, but what it answers then is too little known to imitate.
+    pub(super) fn marketplace(&self) -> Result<&str, Reply> {
+        match self.list("marketplaceIds")[..] {
+            [] => Err(Reply::invalid_input("Missing required 'marketplaceIds' parameter.")),
+            [marketplace] => Ok(marketplace),
+            _ => Err(Reply::invalid_input("The simulator takes one marketplace in 'marketplaceIds'.")),
+        }
+    }
+
+    pub(super) fn datasets(&self) -> Result<Vec<&str>, Reply> {
+        let datasets = self.choices("includedData", DATASETS)?;
+        Ok(if datasets.is_empty() { vec!["summaries"] } else { datasets })
+    }
+}

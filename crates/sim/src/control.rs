@@ -1,0 +1,251 @@
+//! The routes under `/_sim/`, with which a test in any language steers the simulator.
+
+use std::time::Duration;
+
+use axum::body::Bytes;
+use axum::extract::{FromRequest, Request, State};
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use axum::routing::{any, get, post};
+use axum::{Json, Router};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value, json};
+
+use crate::marketplace::Marketplace;
+use crate::{Amazon, Calls, Effect, Fault, Listing, Notification, Operation, SqsQueue};
+
+pub(crate) fn router(amazon: Amazon, notify: Option<SqsQueue>) -> Router {
+    Router::new()
+        .route("/_sim/listing", get(show_listing).put(put_listing).delete(delete_listing))
+        .route("/_sim/listings", get(list_listings))
+        .route("/_sim/announce", post(announce))
+        .route("/_sim/faults", post(add_fault).delete(clear_faults))
+        .route("/_sim/calls", get(count_calls))
+        .route("/_sim/{*unknown}", any(unknown_route))
+        .method_not_allowed_fallback(wrong_method)
+        .with_state(Control { amazon, notify })
+}
+
+#[derive(Clone)]
+struct Control {
+    amazon: Amazon,
+    notify: Option<SqsQueue>,
+}
+
+impl Control {
+    fn publish(&self, notifications: &[Notification], silent: bool) -> Json<Value> {
+        let envelopes: Vec<_> = notifications.iter().map(Notification::envelope).collect();
+        let queue = self.notify.as_ref().filter(|_| !silent);
+        if let Some(queue) = queue {
+            envelopes.iter().for_each(|envelope| queue.send(envelope.to_string()));
+        }
+        Json(json!({ "notifications": envelopes, "sent": queue.is_some() }))
+    }
+}
+
+struct Refusal(StatusCode, String);
+
+fn bad_request(why: impl Into<String>) -> Refusal {
+    Refusal(StatusCode::BAD_REQUEST, why.into())
+}
+
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        (self.0, Json(json!({ "error": self.1 }))).into_response()
+    }
+}
+
+/// The query and the JSON body as one object. The content type is not checked, so plain `curl -d` works.
+struct Input<T>(T);
+
+impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Input<T> {
+    type Rejection = Refusal;
+
+    async fn from_request(request: Request, state: &S) -> Result<Self, Refusal> {
+        let mut fields = Map::new();
+        for (name, text) in form_urlencoded::parse(request.uri().query().unwrap_or_default().as_bytes()) {
+            let value = match (&*name, text.parse()) {
+                ("silent", Ok(flag)) => Value::Bool(flag),
+                _ => Value::from(text),
+            };
+            fields.insert(name.into_owned(), value);
+        }
+        let body = Bytes::from_request(request, state)
+            .await
+            .map_err(|rejection| Refusal(rejection.status(), rejection.body_text()))?;
+        if !body.is_empty() {
+            let object: Map<String, Value> = serde_json::from_slice(&body)
+                .map_err(|error| bad_request(format!("the body must be a JSON object: {error}")))?;
+            fields.extend(object);
+        }
+        serde_json::from_value(fields.into()).map(Self).map_err(|error| bad_request(error.to_string()))
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ListingInput {
+    seller: String,
+    marketplace: String,
+    sku: String,
+    listing: Option<Listing>,
+    #[serde(default)]
+    silent: bool,
+}
+
+impl ListingInput {
+    /// The seller, marketplace id and SKU.
+    fn key(&self) -> Result<(&str, &str, &str), Refusal> {
+        for (name, value) in
+            [("seller", &self.seller), ("marketplace", &self.marketplace), ("sku", &self.sku)]
+        {
+            if value.is_empty() {
+                return Err(bad_request(format!("`{name}` is empty")));
+            }
+        }
+        let marketplace = match Marketplace::with_code(&self.marketplace) {
+            Some(store) => store.id,
+            None if self.marketplace.len() > 2 => &self.marketplace,
+            None => return Err(bad_request(format!("no marketplace has the code `{}`", self.marketplace))),
+        };
+        Ok((&self.seller, marketplace, &self.sku))
+    }
+}
+
+/// Refuses what would make answers break Amazon's own model.
+fn check(listing: &Listing) -> Result<(), Refusal> {
+    let is_digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
+    if listing.price.as_ref().is_some_and(|price| !price.splitn(2, '.').all(is_digits)) {
+        return Err(bad_request("`price` must be a decimal such as \"12.50\""));
+    }
+    if [listing.quantity, listing.submitted_quantity].into_iter().flatten().any(i64::is_negative) {
+        return Err(bad_request("a quantity can't be negative"));
+    }
+    if listing.issues.iter().any(|issue| !["ERROR", "WARNING", "INFO"].contains(&&*issue.severity)) {
+        return Err(bad_request("`severity` must be ERROR, WARNING or INFO"));
+    }
+    Ok(())
+}
+
+fn no_such_listing((seller, marketplace, sku): (&str, &str, &str)) -> Refusal {
+    Refusal(StatusCode::NOT_FOUND, format!("{seller} has no SKU `{sku}` in {marketplace}"))
+}
+
+async fn put_listing(
+    State(control): State<Control>,
+    Input(input): Input<ListingInput>,
+) -> Result<Json<Value>, Refusal> {
+    let (seller, marketplace, sku) = input.key()?;
+    let listing = input.listing.clone().unwrap_or_default();
+    check(&listing)?;
+    Ok(control.publish(&control.amazon.put(seller, marketplace, sku, listing), input.silent))
+}
+
+async fn delete_listing(
+    State(control): State<Control>,
+    Input(input): Input<ListingInput>,
+) -> Result<Json<Value>, Refusal> {
+    let key @ (seller, marketplace, sku) = input.key()?;
+    let notifications = control.amazon.delete(seller, marketplace, sku);
+    if notifications.is_empty() {
+        return Err(no_such_listing(key));
+    }
+    Ok(control.publish(&notifications, input.silent))
+}
+
+async fn show_listing(
+    State(Control { amazon, .. }): State<Control>,
+    Input(input): Input<ListingInput>,
+) -> Result<Json<Value>, Refusal> {
+    let key @ (seller, marketplace, sku) = input.key()?;
+    let listing = amazon.listing(seller, marketplace, sku).ok_or_else(|| no_such_listing(key))?;
+    Ok(Json(json!({ "listing": listing, "item": amazon.item(seller, marketplace, sku) })))
+}
+
+async fn list_listings(State(control): State<Control>) -> Json<Value> {
+    let keys = control.amazon.keys().into_iter();
+    let items: Vec<_> = keys
+        .map(|(seller, marketplace, sku)| json!({ "seller": seller, "marketplace": marketplace, "sku": sku }))
+        .collect();
+    Json(json!({ "items": items }))
+}
+
+async fn announce(
+    State(control): State<Control>,
+    Input(input): Input<ListingInput>,
+) -> Result<Json<Value>, Refusal> {
+    let (seller, marketplace, sku) = input.key()?;
+    Ok(control.publish(&[control.amazon.announce(seller, marketplace, sku)], input.silent))
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct FaultInput {
+    effect: EffectInput,
+    on: Option<Operation>,
+    seller: Option<String>,
+    sku: Option<String>,
+    times: Option<u32>,
+    chance: Option<f64>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+enum EffectInput {
+    ServerError,
+    Throttle,
+    Forbidden,
+    Reply { status: u16, body: String },
+    DelayMs(u32),
+    Hang,
+    OmitFromSearch,
+}
+
+async fn add_fault(
+    State(control): State<Control>,
+    Input(input): Input<FaultInput>,
+) -> Result<StatusCode, Refusal> {
+    let effect = match input.effect {
+        EffectInput::ServerError => Effect::ServerError,
+        EffectInput::Throttle => Effect::Throttle,
+        EffectInput::Forbidden => Effect::Forbidden,
+        EffectInput::Reply { status: status @ 200..=599, body } => Effect::Reply { status, body },
+        EffectInput::Reply { .. } => return Err(bad_request("`status` must be from 200 to 599")),
+        EffectInput::DelayMs(millis) => Effect::Delay(Duration::from_millis(millis.into())),
+        EffectInput::Hang => Effect::Hang,
+        EffectInput::OmitFromSearch => Effect::OmitFromSearch,
+    };
+    let chance = input.chance.unwrap_or(1.0);
+    if !(0.0..=1.0).contains(&chance) {
+        return Err(bad_request("`chance` must be from 0 to 1"));
+    }
+    let FaultInput { on: operation, seller, sku, times, .. } = input;
+    control.amazon.fault(Fault { effect, operation, seller, sku, times, chance });
+    Ok(StatusCode::NO_CONTENT)
+}
+
+async fn clear_faults(State(control): State<Control>) -> StatusCode {
+    control.amazon.clear_faults();
+    StatusCode::NO_CONTENT
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct CallsInput {
+    seller: Option<String>,
+}
+
+async fn count_calls(State(control): State<Control>, Input(input): Input<CallsInput>) -> Json<Calls> {
+    Json(input.seller.map_or_else(|| control.amazon.calls(), |seller| control.amazon.calls_of(&seller)))
+}
+
+async fn unknown_route() -> Refusal {
+    let routes = "the routes under /_sim/ are listing, listings, announce, faults and calls";
+    Refusal(StatusCode::NOT_FOUND, routes.into())
+}
+
+async fn wrong_method(request: Request) -> Refusal {
+    let why = format!("{} does not take {}", request.uri().path(), request.method());
+    Refusal(StatusCode::METHOD_NOT_ALLOWED, why)
+}

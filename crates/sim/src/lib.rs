@@ -1,0 +1,27 @@
+//! A simulated Amazon Selling Partner API and a simulated SQS, for the demo, tests and benchmarks.
+//!
+//! This crate is internal to trueshelf: its API can change in any release.
+//!
+//! It shares no wire types with the client, so that one mistake can't agree with itself. All time is
+//! [`tokio::time`] and all chance is seeded, so a run on a paused clock replays from its seed and start.
+
+mod accounts;
+mod amazon;
+mod catalog;
+mod clock;
+mod control;
+mod ids;
+mod marketplace;
+mod server;
+mod sqs;
+
+pub use accounts::{APPLICATION_ID, AWS_ACCOUNT_ID, CLIENT_ID, CLIENT_SECRET, refresh_token};
+pub use amazon::{
+    Amazon, AmazonOptions, Calls, Effect, Fault, Hold, Issue, Listing, Notification, Operation, Request,
+};
+pub use catalog::Catalog;
+pub use marketplace::{CA, US};
+pub use server::serve;
+pub use sqs::{
+    Delivery, Depth, EntryResult, QueueStats, Sqs, SqsAction, SqsEffect, SqsError, SqsOptions, SqsQueue,
+};

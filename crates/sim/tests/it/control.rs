@@ -1,0 +1,83 @@
+//! These use a real socket and so the real clock, but nothing in them waits.
+
+use std::net::SocketAddr;
+
+use serde_json::{Value, json};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::{TcpListener, TcpStream};
+use trueshelf_sim::{Sqs, SqsOptions, SqsQueue, US, serve};
+
+use crate::support::{Client, SELLER, unlimited};
+
+struct Server {
+    address: SocketAddr,
+    client: Client,
+    queue: SqsQueue,
+}
+
+impl Server {
+    async fn start() -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let address = listener.local_addr().unwrap();
+        let (client, sqs) = (Client::with_mug(unlimited()).await, Sqs::new(SqsOptions::default()));
+        let queue = sqs.create_queue("events");
+        tokio::spawn(serve(listener, client.amazon.clone(), sqs, Some(queue.clone())));
+        Self { address, client, queue }
+    }
+
+    async fn call(&self, method_and_target: &str, body: &str) -> (u16, Value) {
+        let mut stream = TcpStream::connect(self.address).await.unwrap();
+        let request = format!("{method_and_target} HTTP/1.0\r\ncontent-length: {}\r\n\r\n{body}", body.len());
+        stream.write_all(request.as_bytes()).await.unwrap();
+        let mut response = String::new();
+        stream.read_to_string(&mut response).await.unwrap();
+        let (head, body) = response.split_once("\r\n\r\n").unwrap();
+        (head.split(' ').nth(1).unwrap().parse().unwrap(), serde_json::from_str(body).unwrap_or_default())
+    }
+}
+
+#[tokio::test]
+async fn a_change_is_announced_on_the_queue_unless_silent() {
+    let server = Server::start().await;
+    let put = json!({ "seller": SELLER, "marketplace": "US", "sku": "A/B", "listing": { "quantity": 3 } });
+    let (_, answer) = server.call("PUT /_sim/listing", &put.to_string()).await;
+    assert_eq!(answer["notifications"][0]["detail"]["Payload"]["MarketplaceId"], US);
+    assert_eq!(server.queue.depth().visible, 1);
+
+    let target = format!("/_sim/listing?seller={SELLER}&marketplace={US}&sku=A%2FB");
+    assert_eq!(server.call(&format!("GET {target}"), "").await.1["listing"]["quantity"], 3);
+    assert_eq!(server.call(&format!("DELETE {target}&silent=true"), "").await.1["sent"], false);
+    assert_eq!(server.queue.depth().visible, 1);
+    assert_eq!(server.call(&format!("GET {target}"), "").await.0, 404);
+}
+
+#[tokio::test]
+async fn faults_can_be_added_and_cleared_and_calls_counted() {
+    let server = Server::start().await;
+    assert_eq!(server.call("POST /_sim/faults", r#"{"effect": "throttle", "on": "get"}"#).await.0, 204);
+    assert_eq!(server.client.get("MUG").await.status, 429);
+    server.call("DELETE /_sim/faults", "").await;
+    assert_eq!(server.client.get("MUG").await.status, 200);
+    let expected = json!({ "tokens": 1, "gets": 2, "searches": 0, "throttled": 1 });
+    assert_eq!(server.call("GET /_sim/calls", "").await, (200, expected));
+}
+
+#[tokio::test]
+async fn bad_input_is_explained() {
+    let server = Server::start().await;
+    let put = "PUT /_sim/listing?seller=A&marketplace=US&sku=B";
+    for (call, body, status, explanation) in [
+        ("PUT /_sim/listing", "{", 400, "JSON object"),
+        ("PUT /_sim/listing?seller=A&marketplace=US", "", 400, "missing field `sku`"),
+        (put, r#"{"marketplace": "XX"}"#, 400, "code `XX`"),
+        (put, r#"{"listing": {"colour": "red"}}"#, 400, "unknown field `colour`"),
+        (put, r#"{"listing": {"price": "cheap"}}"#, 400, "`price`"),
+        ("POST /_sim/faults", r#"{"effect": "hang", "chance": 2}"#, 400, "`chance`"),
+        ("GET /_sim/faults", "", 405, "does not take GET"),
+        ("GET /_sim/other", "", 404, "routes under"),
+    ] {
+        let (actual, answer) = server.call(call, body).await;
+        assert_eq!(actual, status, "{call}");
+        assert!(answer["error"].as_str().unwrap().contains(explanation), "{answer}");
+    }
+}

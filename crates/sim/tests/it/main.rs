@@ -1,0 +1,12 @@
+//! The simulator, seen as its callers see it.
+
+mod auth;
+mod catalog;
+mod control;
+mod faults;
+mod notifications;
+mod queue;
+mod reads;
+mod search;
+mod sqs_protocol;
+mod support;

@@ -1,0 +1,317 @@
+#!/usr/bin/env python3
+"""Check trueshelf against Amazon's published models, in both directions.
+
+What the simulator says must fit the models, and the examples in the models must
+be accepted by `trueshelf ingest`. Needs the jsonschema package.
+"""
+
+import argparse
+import http.client
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+import tomllib
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, urlencode, urlsplit
+
+from jsonschema import Draft7Validator, FormatChecker
+
+Json = dict[str, Any]
+
+US = "ATVPDKIKX0DER"
+ITEMS_PATH = "/listings/2021-08-01/items"
+ITEMS_MODEL = "listingsItems_2021-08-01.json"
+STATUS_CHANGE = "LISTINGS_ITEM_STATUS_CHANGE"
+SENT_SCHEMAS = {
+    STATUS_CHANGE: "ListingsItemStatusChangeNotification.json",
+    "LISTINGS_ITEM_ISSUES_CHANGE": (
+        "ListingsItemIssuesChangeNotification_2023-12-13.json"
+    ),
+    "LISTINGS_ITEM_MFN_QUANTITY_CHANGE": "ListingsItemMfnQuantityChange.json",
+}
+ACCEPTED_SCHEMAS = [*SENT_SCHEMAS.values(), "ListingsItemIssuesChangeNotification.json"]
+DATASETS = (
+    "summaries,attributes,issues,offers,fulfillmentAvailability,"
+    "procurement,relationships,productTypes"
+)
+SHAPES: dict[str, Json] = {
+    "HEALTHY": {},
+    "SOLD OUT/+50%Ü": {"buyable": False, "quantity": 0},
+    "NO-STATUS": {"buyable": False, "discoverable": False},
+    "NO-OFFER": {"price": None, "quantity": None, "submitted_quantity": None},
+    "FBA": {"fba": True},
+    "NO-SUMMARY": {"has_summary": False, "issues": [{"code": "13013"}]},
+    "ADVICE-ONLY": {"issues": [{"severity": "INFO"}]},
+    "SUPPRESSED": {
+        "issues": [
+            {"attribute_names": ["brand"], "enforcement": "LISTING_SUPPRESSED"},
+            {"severity": "WARNING", "enforcement": "SEARCH_SUPPRESSED"},
+        ]
+    },
+}
+
+SECONDS_BETWEEN_READS = 0.21  # Just inside the quota of five a second.
+TIMEOUT_SECONDS = 30
+
+FORMATS = FormatChecker(formats=[])
+
+
+class CheckFailedError(Exception):
+    """Something does not fit Amazon's models."""
+
+
+def require(condition: bool, complaint: str) -> None:
+    if not condition:
+        raise CheckFailedError(complaint)
+
+
+@FORMATS.checks("date-time", raises=ValueError)
+def is_date_time(value: object) -> bool:
+    """Without another package, jsonschema lets any date pass."""
+    if not isinstance(value, str):
+        return True
+    return "T" in value and datetime.fromisoformat(value).tzinfo is not None
+
+
+def load(path: Path) -> Json:
+    document: Json = json.loads(path.read_text(encoding="utf-8"))
+    return document
+
+
+def closed(schema: Json) -> Json:
+    """Forbid unknown keys, or a misspelt optional field would pass."""
+    schema = dict(schema)
+    for group in {"properties", "definitions"} & schema.keys():
+        schema[group] = {name: closed(part) for name, part in schema[group].items()}
+    if "properties" in schema:
+        schema.setdefault("additionalProperties", False)
+    return schema
+
+
+def validate(what: str, document: Json, schema: Json) -> None:
+    validator = Draft7Validator(closed(schema), format_checker=FORMATS)
+    faults = [f"{e.json_path}: {e.message}" for e in validator.iter_errors(document)]
+    require(not faults, f"{what} does not fit its model: {'; '.join(faults)}")
+
+
+def child_environment(aws_endpoint: str) -> dict[str, str]:
+    """Keep a child away from real credentials and from anything but loopback."""
+    kept = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(("AWS_", "TRUESHELF_"))
+    }
+    return kept | {
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "AWS_ACCESS_KEY_ID": "test",
+        "AWS_SECRET_ACCESS_KEY": "test",
+        "AWS_REGION": "us-east-1",
+        "AWS_ENDPOINT_URL": aws_endpoint,
+        "AWS_CONFIG_FILE": os.devnull,
+        "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+    }
+
+
+class Simulator:
+    """A client of a running `trueshelf simulate`."""
+
+    def __init__(self, config: Json) -> None:
+        self.amazon: Json = config["amazon"]
+        self.endpoint: str = self.amazon["endpoint"]
+        self.seller: Json = self.amazon["sellers"][0]
+        self.port = urlsplit(self.endpoint).port
+        self.token = ""
+
+    def call(self, method: str, target: str, body: str = "") -> tuple[int, Json]:
+        headers = {"user-agent": "check_amazon_models/1 (Language=Python)"}
+        if self.token:
+            headers["x-amz-access-token"] = self.token
+        with closing(
+            http.client.HTTPConnection("127.0.0.1", self.port, TIMEOUT_SECONDS)
+        ) as connection:
+            connection.request(method, target, body, headers)
+            response = connection.getresponse()
+            return response.status, json.loads(response.read() or "{}")
+
+    def sign_in(self) -> None:
+        form = {
+            "grant_type": "refresh_token",
+            "refresh_token": self.seller["refresh_token"],
+            "client_id": self.amazon["client_id"],
+            "client_secret": self.amazon["client_secret"],
+        }
+        status, answer = self.call("POST", "/auth/o2/token", urlencode(form))
+        require(status == 200, f"the token request got {status}: {answer}")
+        self.token = answer["access_token"]
+
+    def control(self, method: str, route: str, **fields: object) -> Json:
+        status, answer = self.call(method, f"/_sim/{route}", json.dumps(fields))
+        require(status < 300, f"{method} /_sim/{route} got {status}: {answer}")
+        return answer
+
+    def change(self, method: str, sku: str, **fields: object) -> list[Json]:
+        """Put or delete a listing, and return the bare notifications."""
+        key = {"seller": self.seller["id"], "marketplace": US, "sku": sku}
+        answer = self.control(method, "listing", **key, **fields)
+        return [envelope["detail"] for envelope in answer["notifications"]]
+
+    def read(self, sku: str | None, **query: str) -> tuple[int, Json]:
+        """Get a SKU, or search if there is none."""
+        time.sleep(SECONDS_BETWEEN_READS)
+        path = f"{ITEMS_PATH}/{self.seller['id']}"
+        if sku is not None:
+            path += f"/{quote(sku, safe='')}"
+        parameters = urlencode({"marketplaceIds": US} | query, quote_via=quote)
+        return self.call("GET", f"{path}?{parameters}")
+
+
+@contextmanager
+def simulate(binary: Path) -> Iterator[Simulator]:
+    options = ["--listen", "127.0.0.1:0", "--changes-per-second", "0"]
+    with subprocess.Popen(
+        [binary, "simulate", *options],
+        stdout=subprocess.PIPE,
+        encoding="utf-8",
+        # Its own port is not known yet, and it calls no AWS service.
+        env=child_environment("http://127.0.0.1:0"),
+    ) as process:
+        # Killing a silent child ends the read below.
+        watchdog = threading.Timer(TIMEOUT_SECONDS, process.kill)
+        watchdog.start()
+        try:
+            config = ""
+            for line in process.stdout or []:
+                config += line
+                if line.strip() == 'carries = "listings"':
+                    break
+            else:
+                raise CheckFailedError("`simulate` printed no whole configuration")
+            watchdog.cancel()
+            yield Simulator(tomllib.loads(config))
+        finally:
+            watchdog.cancel()
+            process.kill()
+
+
+def check_reads(models: Path, simulator: Simulator) -> None:
+    model = load(models / ITEMS_MODEL)
+
+    def expect(expected: int, sku: str | None, **query: str) -> Json:
+        what = f"the answer to {sku or 'a search'} {query}"
+        status, answer = simulator.read(sku, **query)
+        require(status == expected, f"{what} is {status}, not {expected}: {answer}")
+        path = f"{ITEMS_PATH}/{{sellerId}}" + ("" if sku is None else "/{sku}")
+        schema = model["paths"][path]["get"]["responses"][str(status)]["schema"]
+        validate(what, answer, schema | {"definitions": model["definitions"]})
+        return answer
+
+    expect(403, "HEALTHY")
+    simulator.sign_in()
+    for sku, listing in SHAPES.items():
+        simulator.change("PUT", sku, listing=listing)
+        expect(200, sku, includedData=DATASETS)
+    expect(200, "HEALTHY")
+
+    by_sku = {"identifiersType": "SKU", "includedData": DATASETS}
+    found = expect(200, None, identifiers=",".join(SHAPES), **by_sku)["items"]
+    require(len(found) == len(SHAPES), "a search by SKU missed some")
+    expect(200, None, identifiers="ABSENT", **by_sku)
+    paged = {"pageSize": "20", "includedData": DATASETS}
+    next_token = expect(200, None, **paged)["pagination"]["nextToken"]
+    expect(200, None, pageToken=next_token, **paged)
+
+    expect(404, "ABSENT")
+    for target in ["HEALTHY", None]:
+        expect(400, target, includedData="unknown")
+        for effect, status in {"throttle": 429, "server_error": 500}.items():
+            simulator.control("POST", "faults", effect=effect, times=1)
+            expect(status, target)
+    print(f"ok: gets, searches and errors for {len(SHAPES)} shapes of listing")
+
+
+def check_notifications(models: Path, simulator: Simulator) -> None:
+    schemas = {kind: load(models / name) for kind, name in SENT_SCHEMAS.items()}
+    # The schema's enum says _CHANGED; its example and the documentation say _CHANGE.
+    status_type = schemas[STATUS_CHANGE]["properties"]["NotificationType"]
+    status_type["enum"].append(STATUS_CHANGE)
+
+    notifications = []
+    for listing in SHAPES.values():
+        notifications += simulator.change("PUT", "CHANGING", listing=listing)
+        notifications += simulator.change("PUT", "CHANGING", listing={})
+    notifications += simulator.change("DELETE", "CHANGING")
+
+    kinds = {notification["NotificationType"] for notification in notifications}
+    require(kinds == schemas.keys(), f"the simulator sent the types {sorted(kinds)}")
+    for notification in notifications:
+        kind = notification["NotificationType"]
+        validate(kind, notification, schemas[kind])
+    print(f"ok: {len(notifications)} notifications of {len(kinds)} types")
+
+
+def check_example(schema: Path, binary: Path, endpoint: str) -> None:
+    example = load(schema)["examples"][0]
+    with tempfile.TemporaryDirectory() as scratch:
+        config, events = Path(scratch, "trueshelf.toml"), Path(scratch, "example.json")
+        events.write_text(json.dumps(example, indent=2), encoding="utf-8")
+        config.write_text(
+            f"""\
+database = "trueshelf.db"
+
+[amazon]
+application_id = "{example["NotificationMetadata"]["ApplicationId"]}"
+client_id = "amzn1.application-oa2-client.unused"
+client_secret = "amzn1.oa2-cs.v1.unused"
+endpoint = "{endpoint}"
+token_endpoint = "{endpoint}/auth/o2/token"
+
+[[amazon.sellers]]
+id = "{example["Payload"]["SellerId"]}"
+refresh_token = "Atzr|unused"
+marketplaces = ["US"]
+""",
+            encoding="utf-8",
+        )
+        done = subprocess.run(
+            [binary, "--config", config, "ingest", "--json", events],
+            capture_output=True,
+            encoding="utf-8",
+            env=child_environment(endpoint),
+            timeout=TIMEOUT_SECONDS,
+            check=False,
+        )
+    require(
+        done.returncode == 0 and json.loads(done.stdout)["accepted"] == 1,
+        f"the example of {schema.name} was not accepted: {done.stdout}{done.stderr}",
+    )
+    print(f"ok: the example of {schema.name}")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("models", type=Path, help="a folder with Amazon's model files")
+    parser.add_argument("binary", type=Path, help="the trueshelf program")
+    arguments = parser.parse_args()
+    models, binary = arguments.models, arguments.binary.resolve()
+    try:
+        with simulate(binary) as simulator:
+            check_reads(models, simulator)
+            check_notifications(models, simulator)
+            for name in ACCEPTED_SCHEMAS:
+                check_example(models / name, binary, simulator.endpoint)
+    except (CheckFailedError, OSError, subprocess.TimeoutExpired) as error:
+        print(f"failed: {error}", file=sys.stderr)
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
