@@ -1,0 +1,1 @@
+//! the Selling Partner API client

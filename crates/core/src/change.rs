@@ -1,0 +1,161 @@
+//! The entries of the change feed, and the differences between two reads that give rise to them.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::ListingKey;
+use crate::listing::{Cause, Issue, Listing, Snapshot, State};
+
+/// The `type` of an entry in the feed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr, strum::VariantNames)]
+pub enum ChangeType {
+    /// A listing's first read.
+    #[strum(serialize = "listing.discovered")]
+    Discovered,
+    /// `state` or `discoverable` changed.
+    #[strum(serialize = "listing.state_changed")]
+    StateChanged,
+    /// One issue appeared.
+    #[strum(serialize = "listing.issue_opened")]
+    IssueOpened,
+    /// One issue went away.
+    #[strum(serialize = "listing.issue_resolved")]
+    IssueResolved,
+    /// The consumer price changed.
+    #[strum(serialize = "listing.price_changed")]
+    PriceChanged,
+    /// The live, seller-fulfilled stock changed.
+    #[strum(serialize = "listing.quantity_changed")]
+    QuantityChanged,
+    /// Anything else changed.
+    #[strum(serialize = "listing.content_changed")]
+    ContentChanged,
+    /// A message was held for the first time.
+    #[strum(serialize = "event.held")]
+    EventHeld,
+}
+
+/// The `data` of a `listing.*` entry.
+#[derive(Debug, Serialize)]
+pub struct ListingChange<'a> {
+    /// Which listing.
+    #[serde(flatten)]
+    pub key: &'a ListingKey,
+    /// The listing's version with this change.
+    pub version: u64,
+    /// Why it was read.
+    pub cause: Cause,
+    /// What is particular to this type of change.
+    #[serde(flatten)]
+    pub difference: &'a Difference,
+    /// The listing before the read.
+    pub before: &'a Listing,
+    /// The listing after it.
+    pub after: &'a Listing,
+}
+
+/// One way in which a read differs from the one before.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Difference {
+    /// Which way.
+    #[serde(skip)]
+    pub kind: ChangeType,
+    /// The issue that was opened or resolved.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub issue: Option<Issue>,
+    /// What a content change consists of.
+    #[serde(flatten)]
+    pub content: Option<Content>,
+}
+
+/// What a content change consists of.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Content {
+    /// The names of Amazon's attributes that differ.
+    pub attributes: Vec<String>,
+    /// The listing's fields and the document's datasets that differ in a way no other change tells.
+    pub fields: Vec<&'static str>,
+}
+
+impl From<ChangeType> for Difference {
+    fn from(kind: ChangeType) -> Self {
+        Self { kind, issue: None, content: None }
+    }
+}
+
+/// What the feed must say of a read. Any difference in the listing's facts gives at least one entry,
+/// so that a copy kept from the feed stays equal to ours.
+pub fn differences(before: &Snapshot, after: &Snapshot) -> Vec<Difference> {
+    if before.state == State::Unknown {
+        return vec![ChangeType::Discovered.into()];
+    }
+    let (old, new) = (&before.facts, &after.facts);
+    let mut found = Vec::new();
+    if before.state != after.state || old.discoverable != new.discoverable {
+        found.push(ChangeType::StateChanged.into());
+    }
+    found.extend(issues_only_in(new.issues(), old.issues(), ChangeType::IssueOpened));
+    found.extend(issues_only_in(old.issues(), new.issues(), ChangeType::IssueResolved));
+    if old.price != new.price {
+        found.push(ChangeType::PriceChanged.into());
+    }
+    if old.quantity != new.quantity {
+        found.push(ChangeType::QuantityChanged.into());
+    }
+
+    let mut content = content(before, after);
+    if found.is_empty() && old.reason != new.reason {
+        content.fields.push("reason");
+    }
+    if !content.attributes.is_empty() || !content.fields.is_empty() {
+        found.push(Difference { content: Some(content), ..ChangeType::ContentChanged.into() });
+    }
+    found
+}
+
+fn issues_only_in(these: &[Issue], those: &[Issue], kind: ChangeType) -> Vec<Difference> {
+    let mut seen: BTreeSet<_> = those.iter().map(Issue::identity).collect();
+    let unseen = these.iter().filter(|issue| seen.insert(issue.identity()));
+    unseen.map(|issue| Difference { issue: Some(issue.clone()), ..kind.into() }).collect()
+}
+
+fn content(before: &Snapshot, after: &Snapshot) -> Content {
+    let (old, new) = (&before.facts, &after.facts);
+    let [old_item, new_item] = [before, after].map(|snapshot| snapshot.document.as_ref().unwrap_or(&Value::Null));
+
+    let (old_attributes, new_attributes) = (&old_item["attributes"], &new_item["attributes"]);
+    let names = [old_attributes, new_attributes].into_iter().filter_map(Value::as_object).flat_map(|map| map.keys());
+    let attributes: BTreeSet<_> = names.filter(|name| old_attributes[name] != new_attributes[name]).collect();
+
+    let fields = [
+        ("asin", old.asin != new.asin),
+        ("title", old.title != new.title),
+        ("channel", old.channel != new.channel),
+        ("issues", lasting(old.issues(), new.issues()) != lasting(new.issues(), old.issues())),
+        ("summaries", product(old_item) != product(new_item)),
+        ("offers", other_offers(old_item) != other_offers(new_item)),
+        ("relationships", old_item["relationships"] != new_item["relationships"]),
+    ];
+    Content {
+        attributes: attributes.into_iter().cloned().collect(),
+        fields: fields.into_iter().filter_map(|(name, differs)| differs.then_some(name)).collect(),
+    }
+}
+
+/// Those of `these` that were neither opened nor resolved, though their wording or force may differ.
+fn lasting<'a>(these: &'a [Issue], those: &[Issue]) -> Vec<&'a Issue> {
+    let identities: BTreeSet<_> = those.iter().map(Issue::identity).collect();
+    these.iter().filter(|issue| identities.contains(&issue.identity())).collect()
+}
+
+/// The summary's own content. Its dates are left out: they move without a change, and the reverse.
+fn product(item: &Value) -> [&Value; 4] {
+    ["productType", "conditionType", "mainImage", "fnSku"].map(|field| &item["summaries"][0][field])
+}
+
+fn other_offers(item: &Value) -> BTreeSet<String> {
+    let offers = item["offers"].as_array().into_iter().flatten();
+    offers.filter(|offer| offer["offerType"] != "B2C").map(Value::to_string).collect()
+}

@@ -1,0 +1,43 @@
+//! Takes a notification out of its wrappers: a Pipes record, SNS, EventBridge.
+
+use super::held::Objection;
+use super::{Event, Scope, amazon, normalised, parse};
+use crate::json::Json;
+
+/// A Pipes record around an SNS wrapper is the deepest that AWS builds.
+const MAX_WRAPPERS: usize = 2;
+
+pub(super) fn open(text: &str, scope: &Scope) -> Result<Option<Event>, Objection> {
+    open_within(&parse(text)?, scope, MAX_WRAPPERS)
+}
+
+fn open_within(json: &Json<'_>, scope: &Scope, wrappers_left: usize) -> Result<Option<Event>, Objection> {
+    if amazon::is_notification(json) {
+        return amazon::decode(json, None, scope);
+    }
+    if normalised::is_record(json) {
+        return normalised::decode(json, scope);
+    }
+    if json.field("detail")?.is_some() {
+        let source = json.optional_text("source")?.unwrap_or_default();
+        return amazon::decode(json.object("detail")?, Some(source), scope);
+    }
+    match (wrapped(json)?, wrappers_left.checked_sub(1)) {
+        (Some(Json::String(text)), Some(left)) => open_within(&parse(text)?, scope, left),
+        (Some(inner), Some(left)) => open_within(inner, scope, left),
+        (Some(_), None) => Err(Objection::malformed("the notification is inside too many wrappers")),
+        (None, _) => Err(Objection::malformed(
+            "not an Amazon notification, an EventBridge, SNS or Pipes wrapper, or a normalised record",
+        )),
+    }
+}
+
+fn wrapped<'j, 'a>(json: &'j Json<'a>) -> Result<Option<&'j Json<'a>>, Objection> {
+    if json.hint("Type").and_then(Json::as_str) == Some("Notification") {
+        json.field("Message")
+    } else if json.hint("eventSource").or(json.hint("messageId")).is_some() {
+        json.field("body")
+    } else {
+        Ok(None)
+    }
+}

@@ -1,0 +1,45 @@
+//! Reading fields out of Amazon's and AWS's objects, whose key case can't be relied on.
+
+use super::held::Objection;
+use crate::ids::check_id;
+use crate::json::Json;
+
+impl<'a> Json<'a> {
+    /// The member called `name` in any case. A null counts as absent.
+    pub(super) fn field(&self, name: &str) -> Result<Option<&Json<'a>>, Objection> {
+        let mut values = self.members().iter().filter(|(key, _)| key.eq_ignore_ascii_case(name));
+        let Some((_, first)) = values.next() else { return Ok(None) };
+        if values.any(|(_, other)| other != first) {
+            return Err(Objection::malformed(format!("`{name}` is given twice, with different values")));
+        }
+        Ok(Some(first).filter(|value| **value != Json::Null))
+    }
+
+    pub(super) fn optional_text(&self, name: &str) -> Result<Option<&str>, Objection> {
+        let not_text = || Objection::malformed(format!("`{name}` must be a string"));
+        self.field(name)?.map(|value| value.as_str().ok_or_else(not_text)).transpose()
+    }
+
+    pub(super) fn text(&self, name: &str) -> Result<&str, Objection> {
+        self.optional_text(name)?.ok_or_else(|| Objection::malformed(format!("`{name}` is missing")))
+    }
+
+    pub(super) fn object(&self, name: &str) -> Result<&Json<'a>, Objection> {
+        match self.field(name)? {
+            Some(object @ Json::Object(_)) => Ok(object),
+            Some(_) => Err(Objection::malformed(format!("`{name}` must be an object"))),
+            None => Err(Objection::malformed(format!("`{name}` is missing"))),
+        }
+    }
+
+    /// A member that is worth having, but not worth holding the message for.
+    pub(super) fn hint(&self, name: &str) -> Option<&Json<'a>> {
+        self.field(name).ok().flatten()
+    }
+}
+
+/// One part of an identity.
+pub(super) fn identity_part(what: &'static str, text: &str) -> Result<String, Objection> {
+    check_id(what, text, 1024)?;
+    Ok(text.to_owned())
+}

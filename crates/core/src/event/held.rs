@@ -1,0 +1,149 @@
+//! Messages kept for an operator, and why.
+
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+use serde::{Deserialize, Serialize};
+
+use super::{Digest, Event, Record};
+use crate::{InvalidId, SellerId};
+
+/// How much of an oversized message is kept: enough to see what it was.
+const KEPT_OF_TOO_LARGE: usize = 64 << 10;
+
+/// Why a message was held.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantNames)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum HeldReason {
+    /// It isn't JSON, or lacks what routes it.
+    Malformed,
+    /// It is over the size limit.
+    TooLarge,
+    /// Its identity is already stored with other content.
+    Conflict,
+    /// Its source, application, seller or subscription isn't a configured one.
+    Untrusted,
+    /// Its marketplace isn't one of the seller's.
+    OutOfScope,
+    /// It names no marketplace, and the configuration doesn't supply one.
+    MissingMarketplace,
+    /// Its type or version isn't one that trueshelf reads.
+    UnsupportedType,
+    /// It carries a credential.
+    Secret,
+}
+
+impl HeldReason {
+    /// What an operator can do about it.
+    pub fn advice(self) -> &'static str {
+        match self {
+            Self::Malformed => "Fix whatever sent it, and send it again.",
+            Self::TooLarge => "No notification is this large: check what sent it. Only its start was kept.",
+            Self::Conflict => "The first version stands. Refresh the listing if this one may be news.",
+            Self::Untrusted => "If it is yours, add its sender to the configuration and send it again.",
+            Self::OutOfScope => {
+                "Add the marketplace to the seller's `marketplaces`, or set `other_marketplaces = \"ignore\"`."
+            }
+            Self::MissingMarketplace => "Set the seller's `missing_marketplace`, and send it again.",
+            Self::UnsupportedType => "End that subscription, or list the type in `ignore_types`.",
+            Self::Secret => "Its bytes were not stored. If it came from a queue, it is still there.",
+        }
+    }
+}
+
+/// A message to keep.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Held {
+    /// Equal for two deliveries of one message, which then share a row.
+    pub digest: Digest,
+    /// Why it is held.
+    pub reason: HeldReason,
+    /// What exactly is wrong.
+    pub detail: String,
+    /// The seller that it names, if it could be read that far.
+    pub seller_id: Option<SellerId>,
+    /// Its bytes: cut short if too large, and absent if they hold a secret.
+    pub body: Option<Vec<u8>>,
+}
+
+impl Held {
+    /// An event whose identity is already stored with other content.
+    pub fn conflict(event: &Event) -> Self {
+        let id = quoted(&event.identity.notification_id);
+        Self {
+            digest: Digest::of([b"conflict".as_slice(), &event.identity.digest().0, &event.fingerprint.0]),
+            reason: HeldReason::Conflict,
+            detail: format!("notification {id} is already stored with other content"),
+            seller_id: Some(event.seller_id.clone()),
+            body: Some(event.body.clone()),
+        }
+    }
+
+    pub(super) fn secret(record: Record<'_>) -> Self {
+        let objection = Objection::new(HeldReason::Secret, "the message carries a credential");
+        Self { body: None, ..objection.hold(record) }
+    }
+}
+
+/// Looks at bytes, not fields, so that it works through any wrapper and on broken JSON.
+pub(super) fn carries_secret(bytes: &[u8]) -> bool {
+    static MARKS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?-u)amzn1\.oa2-cs\.|Atz[ar]\||(?i:client_?secret)\\*"\s*:"#).expect("the pattern is valid")
+    });
+    MARKS.is_match(bytes)
+}
+
+/// Text from a message, made short and inert enough for a log or a terminal.
+pub(super) fn quoted(text: &str) -> String {
+    const LONGEST: usize = 200;
+    let ellipsis = if text.len() > LONGEST { "…" } else { "" };
+    format!("{:?}{ellipsis}", &text[..text.floor_char_boundary(LONGEST)])
+}
+
+/// A reason to hold a message, with whatever was learned of the message on the way.
+#[derive(Debug)]
+pub(super) struct Objection {
+    reason: HeldReason,
+    detail: String,
+    seller_id: Option<SellerId>,
+    fingerprint: Option<Digest>,
+}
+
+impl Objection {
+    pub(super) fn new(reason: HeldReason, detail: impl Into<String>) -> Self {
+        Self { reason, detail: detail.into(), seller_id: None, fingerprint: None }
+    }
+
+    pub(super) fn malformed(detail: impl Into<String>) -> Self {
+        Self::new(HeldReason::Malformed, detail)
+    }
+
+    pub(super) fn untrusted(detail: impl Into<String>) -> Self {
+        Self::new(HeldReason::Untrusted, detail)
+    }
+
+    /// Names the notification, so that it is one held message in whichever envelope it comes.
+    pub(super) fn about(self, seller_id: Option<SellerId>, fingerprint: Digest) -> Self {
+        Self { seller_id, fingerprint: Some(fingerprint), ..self }
+    }
+
+    pub(super) fn hold(self, record: Record<'_>) -> Held {
+        let Self { reason, detail, seller_id, fingerprint } = self;
+        let name = <&str>::from(reason).as_bytes();
+        let digest = match fingerprint {
+            Some(fingerprint) => Digest::of([name, &fingerprint.0]),
+            None => Digest::of([name, record.bytes, &(record.length as u64).to_le_bytes()]),
+        };
+        let kept = if reason == HeldReason::TooLarge { KEPT_OF_TOO_LARGE } else { usize::MAX };
+        let body = record.bytes.get(..kept).unwrap_or(record.bytes).to_vec();
+        Held { digest, reason, detail, seller_id, body: Some(body) }
+    }
+}
+
+impl From<InvalidId> for Objection {
+    fn from(error: InvalidId) -> Self {
+        Self::malformed(error.to_string())
+    }
+}

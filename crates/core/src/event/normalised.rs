@@ -1,0 +1,90 @@
+//! The normalised record, written by a user's own adapter. It is strict: a stray key is most likely
+//! a receipt handle or an attempt count, which would turn each redelivery into a conflict.
+
+use jiff::Timestamp;
+
+use super::fields::identity_part;
+use super::held::{Objection, quoted};
+use super::scope::Sender;
+use super::{Digest, Event, Form, HeldReason, Identity, Kind, Scope};
+use crate::json::Json;
+
+const KEYS: [&str; 10] = [
+    "schema_version",
+    "source",
+    "subscription",
+    "notification_id",
+    "seller_id",
+    "sku",
+    "marketplace_id",
+    "notification_type",
+    "event_time",
+    "payload",
+];
+
+pub(super) fn is_record(json: &Json<'_>) -> bool {
+    json.members().iter().any(|(key, _)| matches!(key.as_ref(), "schema_version" | "notification_type"))
+}
+
+pub(super) fn decode(json: &Json<'_>, scope: &Scope) -> Result<Option<Event>, Objection> {
+    let fingerprint = Digest::of_json(json.clone());
+    read(json, scope, fingerprint).map_err(|objection| {
+        objection.about(json.hint("seller_id").and_then(|id| id.as_str()?.parse().ok()), fingerprint)
+    })
+}
+
+fn read(json: &Json<'_>, scope: &Scope, fingerprint: Digest) -> Result<Option<Event>, Objection> {
+    check_shape(json)?;
+    let kind = match json.text("notification_type")? {
+        name if scope.ignores(name, None) => return Ok(None),
+        "listing_status_changed" => Kind::Status,
+        "listing_issues_changed" => Kind::Issues,
+        name => {
+            let detail = format!("`notification_type` {} is not one that trueshelf reads", quoted(name));
+            return Err(Objection::new(HeldReason::UnsupportedType, detail));
+        }
+    };
+    let identity = Identity {
+        form: Form::Normalised,
+        source: identity_part("source", json.text("source")?)?,
+        subscription: identity_part("subscription", json.text("subscription")?)?,
+        notification_id: identity_part("notification id", json.text("notification_id")?)?,
+    };
+    let event_time: Timestamp = json.text("event_time")?.parse().map_err(|_| {
+        Objection::malformed("`event_time` must be a time with its offset, such as 2026-09-16T10:00:00Z")
+    })?;
+    let (seller_id, sku) = (json.text("seller_id")?.parse()?, json.text("sku")?.parse()?);
+    let marketplace = json.text("marketplace_id")?.parse()?;
+
+    let marketplace_ids = scope.marketplaces(&seller_id, Sender::Adapter, Some(&marketplace), kind)?;
+    Ok((!marketplace_ids.is_empty()).then(|| Event {
+        identity,
+        fingerprint,
+        kind,
+        seller_id,
+        sku,
+        marketplace_ids,
+        event_time: Some(event_time),
+        publish_time: None,
+        claim: None,
+        body: json.to_bytes(),
+    }))
+}
+
+fn check_shape(json: &Json<'_>) -> Result<(), Objection> {
+    if let Some(key) = json.repeated_key() {
+        return Err(Objection::malformed(format!("the key {} is repeated", quoted(key))));
+    }
+    match json.field("schema_version")? {
+        Some(Json::Number(version)) if version.as_u64() == Some(1) => {}
+        Some(Json::Number(version)) => {
+            let detail = format!("`schema_version` is {version}; trueshelf reads version 1");
+            return Err(Objection::new(HeldReason::UnsupportedType, detail));
+        }
+        _ => return Err(Objection::malformed("`schema_version` must be the number 1")),
+    }
+    if let Some((key, _)) = json.members().iter().find(|(key, _)| !KEYS.contains(&key.as_ref())) {
+        return Err(Objection::malformed(format!("a normalised record has no key {}", quoted(key))));
+    }
+    json.object("payload").map(|_| ())
+}

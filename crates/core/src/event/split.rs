@@ -1,0 +1,184 @@
+//! Cuts a stream of one event, a JSON array or JSON Lines into records, in bounded memory.
+//!
+//! A streaming JSON parser would stop at the first broken event, and lose all that follow. This only
+//! counts brackets, and at each line break asks whether the next line can belong to the open record.
+//! So a broken event comes out as one record, for the decoder to hold, and its neighbours are whole.
+
+use crate::json::MAX_JSON_BYTES;
+
+/// Stands for the missing end of an array, so that a file cut between two events is noticed.
+const CUT_SHORT: &[u8] = b"[ (the input ends before this array does)";
+
+/// One message.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Record<'a> {
+    /// Its bytes, or only the first of them if it is over the size limit.
+    pub bytes: &'a [u8],
+    /// Its whole length.
+    pub length: usize,
+    /// The line that it starts on, from 1.
+    pub line: u64,
+}
+
+impl<'a> Record<'a> {
+    /// A message that arrived by itself.
+    pub fn whole(bytes: &'a [u8]) -> Self {
+        let bytes = bytes.trim_ascii();
+        Self { bytes, length: bytes.len(), line: 1 }
+    }
+}
+
+/// Takes the stream in pieces of any size, and calls back with each record.
+#[derive(Debug, Default)]
+pub struct Splitter {
+    open: Option<OpenRecord>,
+    kept: Vec<u8>,
+    line_breaks: u64,
+    in_array: bool,
+    /// A record of the present array was broken, and may have swallowed the array's end.
+    array_damaged: bool,
+}
+
+#[derive(Debug, Default)]
+struct OpenRecord {
+    line: u64,
+    /// Bytes taken so far, and how many of them come before any trailing white space.
+    taken: usize,
+    length: usize,
+    depth: usize,
+    /// One bit for each of the innermost open brackets: set for an array.
+    arrays: u128,
+    in_string: bool,
+    escaped: bool,
+    /// The last byte that wasn't white space.
+    last: u8,
+    /// It doesn't start with a bracket, so it can only be junk.
+    bare: bool,
+    /// Its first line is a lone bracket, as in indented JSON.
+    pretty: bool,
+    /// Set from a line break to the next visible byte.
+    line_start: Option<LineStart>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum LineStart {
+    Flush,
+    Indented,
+}
+
+impl Splitter {
+    /// Reads the next piece of the stream.
+    pub fn feed(&mut self, mut piece: &[u8], emit: &mut impl FnMut(Record<'_>)) {
+        while let Some(&byte) = piece.first() {
+            let taken = match &mut self.open {
+                Some(open) if open.in_string && !open.escaped && !ends_plain_text(byte) => {
+                    let run = piece.iter().position(|&byte| ends_plain_text(byte)).unwrap_or(piece.len());
+                    open.take(&piece[..run], &mut self.kept);
+                    run
+                }
+                _ => {
+                    self.step(byte, emit);
+                    self.line_breaks += u64::from(byte == b'\n');
+                    1
+                }
+            };
+            piece = &piece[taken..];
+        }
+    }
+
+    /// Ends the stream.
+    pub fn finish(mut self, emit: &mut impl FnMut(Record<'_>)) {
+        self.close(emit);
+        if self.in_array && !self.array_damaged {
+            emit(Record { line: self.line_breaks + 1, ..Record::whole(CUT_SHORT) });
+        }
+    }
+
+    fn step(&mut self, byte: u8, emit: &mut impl FnMut(Record<'_>)) {
+        if self.open.as_ref().is_some_and(|open| open.ends_before(byte, self.in_array)) {
+            self.close(emit);
+        }
+        let open = match (&mut self.open, byte) {
+            (Some(open), _) => open,
+            (None, b' ' | b'\t' | b'\r' | b'\n' | b',') => return,
+            (None, b'[') if !self.in_array => return (self.in_array, self.array_damaged) = (true, false),
+            (None, b']') if self.in_array => return self.in_array = false,
+            (None, _) => self.open.insert(OpenRecord {
+                line: self.line_breaks + 1,
+                bare: !matches!(byte, b'{' | b'['),
+                ..OpenRecord::default()
+            }),
+        };
+        open.take(&[byte], &mut self.kept);
+        open.track(byte);
+        if open.depth == 0 && !open.bare {
+            self.close(emit);
+        }
+    }
+
+    fn close(&mut self, emit: &mut impl FnMut(Record<'_>)) {
+        let Some(open) = self.open.take() else { return };
+        self.array_damaged |= open.depth > 0 || open.bare;
+        self.kept.truncate(open.length);
+        emit(Record { bytes: &self.kept, length: open.length, line: open.line });
+        self.kept.clear();
+    }
+}
+
+fn ends_plain_text(byte: u8) -> bool {
+    matches!(byte, b'"' | b'\\' | b'\n')
+}
+
+impl OpenRecord {
+    fn take(&mut self, bytes: &[u8], kept: &mut Vec<u8>) {
+        let visible = bytes.trim_ascii_end().len();
+        if visible > 0 || self.taken == 0 {
+            self.length = self.taken + visible.max(1);
+        }
+        self.taken += bytes.len();
+        kept.extend_from_slice(&bytes[..bytes.len().min(MAX_JSON_BYTES - kept.len())]);
+    }
+
+    fn track(&mut self, byte: u8) {
+        let escaped = std::mem::take(&mut self.escaped);
+        match byte {
+            // JSON has no line break inside a string: one there means that the string was cut.
+            b'\n' => {
+                self.in_string = false;
+                self.pretty |= self.length == 1;
+                self.line_start = Some(LineStart::Flush);
+                return;
+            }
+            b' ' | b'\t' | b'\r' => return self.line_start = self.line_start.map(|_| LineStart::Indented),
+            b'"' if !escaped => self.in_string = !self.in_string,
+            b'\\' if self.in_string => self.escaped = !escaped,
+            _ if self.in_string || self.bare => {}
+            b'{' | b'[' => {
+                self.depth += 1;
+                self.arrays = self.arrays << 1 | u128::from(byte == b'[');
+            }
+            b'}' | b']' => {
+                self.depth -= 1;
+                self.arrays >>= 1;
+            }
+            _ => {}
+        }
+        self.last = byte;
+        self.line_start = None;
+    }
+
+    fn ends_before(&self, byte: u8, in_array: bool) -> bool {
+        if self.bare {
+            return byte == b'\n' || (in_array && !self.in_string && matches!(byte, b',' | b']'));
+        }
+        let Some(line_start) = self.line_start else { return false };
+        let indented = line_start == LineStart::Indented;
+        let awaits_value = matches!(self.last, b':' | b'[') || (self.last == b',' && self.arrays & 1 == 1);
+        let continues = match byte {
+            b' ' | b'\t' | b'\r' | b'\n' | b'"' | b'}' | b']' | b',' | b':' => true,
+            b'{' | b'[' => awaits_value && (indented || self.pretty),
+            _ => indented || (awaits_value && self.pretty),
+        };
+        !continues
+    }
+}

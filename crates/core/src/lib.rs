@@ -1,0 +1,17 @@
+//! trueshelf's types and rules, with no I/O and no clock of their own.
+//!
+//! This crate is internal: only the `trueshelf` crate's API is public and kept stable.
+
+pub mod change;
+mod clock;
+pub mod event;
+mod ids;
+mod json;
+pub mod listing;
+mod marketplace;
+pub mod ownership;
+
+pub use clock::Clock;
+pub use ids::{Generation, InvalidId, ListingKey, MarketplaceId, SellerId, Sku, Storefront};
+pub use json::{MAX_JSON_BYTES, MAX_JSON_DEPTH};
+pub use marketplace::Region;

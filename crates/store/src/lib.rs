@@ -1,0 +1,1 @@
+//! domain operations on the database
