@@ -4,12 +4,15 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 use serde_json::Value;
+use strum::{VariantArray, VariantNames};
 
 use crate::ListingKey;
 use crate::listing::{Cause, Issue, Listing, Snapshot, State};
 
 /// The `type` of an entry in the feed.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr, strum::VariantNames)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr, strum::VariantArray, strum::VariantNames,
+)]
 pub enum ChangeType {
     /// A listing's first read.
     #[strum(serialize = "listing.discovered")]
@@ -35,6 +38,24 @@ pub enum ChangeType {
     /// A message was held for the first time.
     #[strum(serialize = "event.held")]
     EventHeld,
+}
+
+impl ChangeType {
+    /// The types that a filter names: a comma-separated list, in which `listing.*` is a whole family.
+    pub fn matching(filter: &str) -> Result<Vec<Self>, String> {
+        let mut types = Vec::new();
+        for pattern in filter.split(',').map(str::trim) {
+            let matches =
+                |name: &str| pattern.strip_suffix('*').map_or(name == pattern, |stem| name.starts_with(stem));
+            let known = types.len();
+            types.extend(<Self as VariantArray>::VARIANTS.iter().filter(|kind| matches((*kind).into())));
+            if types.len() == known {
+                let names = <Self as VariantNames>::VARIANTS.join(", ");
+                return Err(format!("{pattern:?} is no type of change; the types are {names}"));
+            }
+        }
+        Ok(types)
+    }
 }
 
 /// The `data` of a `listing.*` entry.
@@ -123,10 +144,12 @@ fn issues_only_in(these: &[Issue], those: &[Issue], kind: ChangeType) -> Vec<Dif
 
 fn content(before: &Snapshot, after: &Snapshot) -> Content {
     let (old, new) = (&before.facts, &after.facts);
-    let [old_item, new_item] = [before, after].map(|snapshot| snapshot.document.as_ref().unwrap_or(&Value::Null));
+    let [old_item, new_item] =
+        [before, after].map(|snapshot| snapshot.document.as_ref().unwrap_or(&Value::Null));
 
     let (old_attributes, new_attributes) = (&old_item["attributes"], &new_item["attributes"]);
-    let names = [old_attributes, new_attributes].into_iter().filter_map(Value::as_object).flat_map(|map| map.keys());
+    let names =
+        [old_attributes, new_attributes].into_iter().filter_map(Value::as_object).flat_map(|map| map.keys());
     let attributes: BTreeSet<_> = names.filter(|name| old_attributes[name] != new_attributes[name]).collect();
 
     let fields = [

@@ -4,6 +4,7 @@
 
 pub mod change;
 mod clock;
+mod credentials;
 pub mod event;
 mod ids;
 mod json;
@@ -12,6 +13,7 @@ mod marketplace;
 pub mod ownership;
 
 pub use clock::Clock;
+pub use credentials::{Credentials, Refusal};
 pub use ids::{Generation, InvalidId, ListingKey, MarketplaceId, SellerId, Sku, Storefront};
 pub use json::{MAX_JSON_BYTES, MAX_JSON_DEPTH};
 pub use marketplace::Region;

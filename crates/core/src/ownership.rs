@@ -33,7 +33,8 @@ pub fn plan<'a>(
     }
 
     let mut plan = BTreeMap::new();
-    let mut load: BTreeMap<&str, usize> = candidates.iter().map(|candidate| (candidate.node.as_str(), 0)).collect();
+    let mut load: BTreeMap<&str, usize> =
+        candidates.iter().map(|candidate| (candidate.node.as_str(), 0)).collect();
     for (&seller, nodes) in &eligible {
         if let Some(holder) = nodes.iter().find(|node| Some(&node.node) == holders.get(seller)) {
             plan.insert(seller, holder.node.as_str());
@@ -44,7 +45,8 @@ pub fn plan<'a>(
     let mut moved = true;
     while std::mem::take(&mut moved) {
         // Sellers with no holder go first: placing them may make a move needless.
-        let (held, free): (Vec<_>, Vec<_>) = eligible.iter().partition(|(seller, _)| plan.contains_key(**seller));
+        let (held, free): (Vec<_>, Vec<_>) =
+            eligible.iter().partition(|(seller, _)| plan.contains_key(**seller));
         for (&seller, nodes) in free.into_iter().chain(held) {
             let lightest = nodes.iter().map(|node| node.node.as_str()).min_by_key(|node| (load[node], *node));
             let Some(to) = lightest else { continue };
@@ -65,11 +67,18 @@ mod tests {
     use super::*;
 
     fn candidate(node: &str, lasting: bool, sellers: std::ops::Range<u32>) -> Candidate {
-        Candidate { node: node.into(), lasting, sellers: sellers.map(|n| format!("S{n}").parse().unwrap()).collect() }
+        Candidate {
+            node: node.into(),
+            lasting,
+            sellers: sellers.map(|n| format!("S{n}").parse().unwrap()).collect(),
+        }
     }
 
     fn owned(candidates: &[Candidate], holders: &BTreeMap<SellerId, String>) -> BTreeMap<SellerId, String> {
-        plan(candidates, holders).into_iter().map(|(seller, node)| (seller.clone(), node.to_owned())).collect()
+        plan(candidates, holders)
+            .into_iter()
+            .map(|(seller, node)| (seller.clone(), node.to_owned()))
+            .collect()
     }
 
     fn load(plan: &BTreeMap<SellerId, String>, node: &str) -> usize {

@@ -23,10 +23,15 @@ pub(super) fn is_notification(json: &Json<'_>) -> bool {
 }
 
 /// `source` is that of the EventBridge envelope, if there was one.
-pub(super) fn decode(json: &Json<'_>, source: Option<&str>, scope: &Scope) -> Result<Option<Event>, Objection> {
+pub(super) fn decode(
+    json: &Json<'_>,
+    source: Option<&str>,
+    scope: &Scope,
+) -> Result<Option<Event>, Objection> {
     let fingerprint = Digest::of_json(canonical("", json));
     read(json, source, scope, fingerprint).map_err(|objection| {
-        let seller = json.hint("Payload").and_then(|payload| payload.hint("SellerId")?.as_str()?.parse().ok());
+        let seller =
+            json.hint("Payload").and_then(|payload| payload.hint("SellerId")?.as_str()?.parse().ok());
         objection.about(seller, fingerprint)
     })
 }
@@ -55,7 +60,10 @@ fn read(
     let identity = Identity {
         form: Form::Amazon,
         notification_id: identity_part("notification id", metadata.text("NotificationId")?)?,
-        subscription: subscription.map(|id| identity_part("subscription id", id)).transpose()?.unwrap_or_default(),
+        subscription: subscription
+            .map(|id| identity_part("subscription id", id))
+            .transpose()?
+            .unwrap_or_default(),
         source: scope.check_application(metadata.optional_text("ApplicationId")?)?.to_owned(),
     };
 
@@ -120,7 +128,10 @@ fn claim(kind: Kind, payload: &Json<'_>) -> Option<Claim> {
             if status.contains("DELETED") {
                 return Claim::Deleted;
             }
-            Claim::Status { buyable: status.contains("BUYABLE"), discoverable: status.contains("DISCOVERABLE") }
+            Claim::Status {
+                buyable: status.contains("BUYABLE"),
+                discoverable: status.contains("DISCOVERABLE"),
+            }
         }),
         Kind::Issues => set("Severities").map(|severities| Claim::Issues {
             error: severities.contains("ERROR"),

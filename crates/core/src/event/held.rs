@@ -12,8 +12,21 @@ use crate::{InvalidId, SellerId};
 const KEPT_OF_TOO_LARGE: usize = 64 << 10;
 
 /// Why a message was held.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantNames)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::IntoStaticStr,
+    strum::VariantNames,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum HeldReason {
@@ -90,7 +103,8 @@ impl Held {
 /// Looks at bytes, not fields, so that it works through any wrapper and on broken JSON.
 pub(super) fn carries_secret(bytes: &[u8]) -> bool {
     static MARKS: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?-u)amzn1\.oa2-cs\.|Atz[ar]\||(?i:client_?secret)\\*"\s*:"#).expect("the pattern is valid")
+        Regex::new(r#"(?-u)amzn1\.oa2-cs\.|Atz[ar]\||(?i:client_?secret)\\*"\s*:"#)
+            .expect("the pattern is valid")
     });
     MARKS.is_match(bytes)
 }

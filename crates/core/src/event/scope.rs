@@ -99,7 +99,10 @@ impl Scope {
         if Some(id) == self.application_id.as_deref() {
             return Ok(id);
         }
-        Err(Objection::untrusted(format!("application {} is not the configured `application_id`", quoted(id))))
+        Err(Objection::untrusted(format!(
+            "application {} is not the configured `application_id`",
+            quoted(id)
+        )))
     }
 
     pub(super) fn ignores(&self, name: &str, version: Option<&str>) -> bool {
@@ -121,13 +124,16 @@ impl Scope {
             return Ok(named.cloned().into_iter().collect());
         }
         let who = || format!("seller {}", quoted(seller.as_str()));
-        let entries =
-            self.sellers.get(seller).ok_or_else(|| Objection::untrusted(format!("{} is not configured", who())))?;
+        let entries = self
+            .sellers
+            .get(seller)
+            .ok_or_else(|| Objection::untrusted(format!("{} is not configured", who())))?;
         let home = named.and_then(|id| entries.iter().find(|entry| entry.marketplaces.contains(id)));
         let candidates = home.map_or(entries.as_slice(), std::slice::from_ref);
         let trusted: Vec<_> = candidates.iter().filter(|entry| entry.trusts(sender)).collect();
         if let (true, Sender::Amazon { subscription }) = (trusted.is_empty(), sender) {
-            let detail = format!("subscription {} is not in the `subscriptions` of {}", quoted(subscription), who());
+            let detail =
+                format!("subscription {} is not in the `subscriptions` of {}", quoted(subscription), who());
             return Err(Objection::untrusted(detail));
         }
 

@@ -49,7 +49,8 @@ impl Claim {
             }
             Self::Issues { error, warning, enforcements } => {
                 let has = |severity| item.issues.iter().any(|issue| issue.severity == severity);
-                let listed = || item.issues.iter().flat_map(|issue| &issue.enforcements).flat_map(|e| e.actions());
+                let listed =
+                    || item.issues.iter().flat_map(|issue| &issue.enforcements).flat_map(|e| e.actions());
                 has("ERROR") == *error
                     && has("WARNING") == *warning
                     && enforcements.iter().all(|claimed| listed().any(|action| action == claimed))

@@ -230,6 +230,8 @@ pub(super) struct Relationships {
 
 impl Relationships {
     pub(super) fn has_variations(&self) -> bool {
-        self.relationships.iter().any(|link| link["type"] == "VARIATION" && link["childSkus"].get(0).is_some())
+        self.relationships
+            .iter()
+            .any(|link| link["type"] == "VARIATION" && link["childSkus"].get(0).is_some())
     }
 }

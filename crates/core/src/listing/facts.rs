@@ -3,8 +3,8 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::document::{Document, ItemIssue};
 use super::State;
+use super::document::{Document, ItemIssue};
 
 const SELLER_FULFILLED: &str = "DEFAULT";
 
@@ -86,8 +86,10 @@ impl Facts {
     pub(super) fn of(document: &Document, at: Timestamp) -> Self {
         let item = &document.item;
         let summary = item.summaries.first();
-        let money = item.offers.iter().find(|offer| offer.is_for_consumers()).and_then(|offer| offer.price.as_ref());
-        let mut submitted = document.json()["attributes"]["fulfillment_availability"].as_array().into_iter().flatten();
+        let money =
+            item.offers.iter().find(|offer| offer.is_for_consumers()).and_then(|offer| offer.price.as_ref());
+        let mut submitted =
+            document.json()["attributes"]["fulfillment_availability"].as_array().into_iter().flatten();
         let facts = Self {
             asin: summary.and_then(|summary| summary.asin.clone()),
             title: summary.and_then(|summary| summary.item_name.clone()),
@@ -101,7 +103,12 @@ impl Facts {
                 .find(|stock| stock["fulfillment_channel_code"] == SELLER_FULFILLED)
                 .and_then(|stock| stock["quantity"].as_i64()),
             // Where a SKU has both, Amazon's own channel ships first, and it also sorts first.
-            channel: item.fulfillment_availability.iter().map(|stock| &stock.fulfillment_channel_code).min().cloned(),
+            channel: item
+                .fulfillment_availability
+                .iter()
+                .map(|stock| &stock.fulfillment_channel_code)
+                .min()
+                .cloned(),
             issues: Some(sorted(item.issues.iter().map(|issue| Issue::of(issue, at)))),
             reason: None,
             reason_code: None,
@@ -127,7 +134,8 @@ impl Facts {
 
     /// An error alone doesn't stop sales, so it is blamed only when nothing surer explains it.
     fn explain(&self, document: &Document) -> Option<(ReasonCode, String)> {
-        let enforcing = |action| self.issues().iter().find(|issue| issue.enforcements.iter().any(|a| a == action));
+        let enforcing =
+            |action| self.issues().iter().find(|issue| issue.enforcements.iter().any(|a| a == action));
         let error = self.issues().iter().find(|issue| issue.severity == "ERROR");
         let citing = |words: &str, issue: Option<&Issue>| match issue {
             Some(issue) => format!("{words}: {} (issue {})", issue.message, issue.code),
@@ -137,7 +145,9 @@ impl Facts {
 
         Some(match document.state() {
             State::Buyable => return None,
-            State::Incomplete => (ReasonCode::Incomplete, citing("Amazon has not matched it to a product", error)),
+            State::Incomplete => {
+                (ReasonCode::Incomplete, citing("Amazon has not matched it to a product", error))
+            }
             _ if let issue @ Some(_) = enforcing("CATALOG_ITEM_REMOVED") => {
                 (ReasonCode::Suppressed, citing("Amazon removed the product from its catalogue", issue))
             }
@@ -147,7 +157,9 @@ impl Facts {
             _ if document.item.relationships.iter().any(|group| group.has_variations()) => {
                 (ReasonCode::VariationParent, "A variation parent: only its children are sold".to_owned())
             }
-            _ if self.quantity == Some(0) && !fulfilled_by_amazon => (ReasonCode::OutOfStock, "Out of stock".to_owned()),
+            _ if self.quantity == Some(0) && !fulfilled_by_amazon => {
+                (ReasonCode::OutOfStock, "Out of stock".to_owned())
+            }
             _ if error.is_some() => (ReasonCode::Error, citing("Amazon reports an error", error)),
             _ if self.price.is_none() => (ReasonCode::NoPrice, "It has no price".to_owned()),
             _ if fulfilled_by_amazon => {

@@ -160,7 +160,8 @@ impl Progress {
 
     /// Sets the next read to `wanted`, or to a delayed refresh that comes sooner.
     fn schedule(&mut self, wanted: Option<Due>, now: Timestamp) {
-        let refresh = self.refreshes.iter().find(|at| **at > now).map(|&at| Due { at, cause: Cause::Refresh });
+        let refresh =
+            self.refreshes.iter().find(|at| **at > now).map(|&at| Due { at, cause: Cause::Refresh });
         self.due = wanted.into_iter().chain(refresh).min();
     }
 }

@@ -1,0 +1,60 @@
+//! Why a call gave nothing, and what that means for the keys that it asked about.
+
+use bytes::Bytes;
+use http::Response;
+use serde::Deserialize;
+use trueshelf_core::Refusal;
+
+/// Why a call gave no answer that counts.
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum CallError {
+    /// It was throttled, or its token was stale. Ask again: this is no failure of the keys.
+    #[error("the call must be made again")]
+    Again,
+    /// Amazon refused the credentials, and the account is paused.
+    #[error(transparent)]
+    Refused(Refusal),
+    /// Amazon refused this request, or answered about something else. The cause may be one of its keys.
+    #[error("{0}")]
+    Rejected(String),
+    /// Amazon failed, or couldn't be reached.
+    #[error("{0}")]
+    Unavailable(String),
+}
+
+/// The first entry of an error body. All empty if the body isn't Amazon's, as from a gateway.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct ApiError {
+    pub(crate) code: String,
+    pub(crate) message: String,
+    pub(crate) details: Option<String>,
+}
+
+impl ApiError {
+    pub(crate) fn of(response: &Response<Bytes>) -> Self {
+        #[derive(Deserialize)]
+        struct Body {
+            errors: Vec<ApiError>,
+        }
+        let body = serde_json::from_slice::<Body>(response.body());
+        body.ok().and_then(|body| body.errors.into_iter().next()).unwrap_or_default()
+    }
+}
+
+/// A failed answer in a line, with the request id that Amazon's support asks for.
+pub(crate) fn describe(response: &Response<Bytes>) -> String {
+    let ApiError { code, message, details } = ApiError::of(response);
+    let said = [code, message, details.unwrap_or_default()];
+    let said = said.iter().flat_map(|part| part.split_whitespace()).filter(|word| !word.contains("Atza|"));
+    let said = said.collect::<Vec<_>>().join(" ");
+
+    let mut line = format!("Amazon answered {}", response.status().as_u16());
+    if !said.is_empty() {
+        line += &format!(": {}", &said[..said.floor_char_boundary(300)]);
+    }
+    if let Some(id) = response.headers().get("x-amzn-requestid").and_then(|id| id.to_str().ok()) {
+        line += &format!(" (request {id})");
+    }
+    line
+}

@@ -1,0 +1,235 @@
+//! Amazon's quota: a token bucket for each operation, by seller and by application.
+//!
+//! Callers queue at their seller's bucket, and only the head of each of those lines queues at the
+//! application's. Both lines are first come, first served, so busy sellers take turns.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio::time::{Instant, sleep};
+use trueshelf_core::{Region, SellerId};
+
+/// Calls a second for one seller and operation, until Amazon's rate header says otherwise.
+pub const SELLER_RATE: f64 = 5.0;
+/// Calls that one seller may make at once.
+pub const SELLER_BURST: usize = 5;
+/// Calls a second for one operation, over all sellers.
+pub const APPLICATION_RATE: f64 = 100.0;
+/// Amazon states no burst for the application, so this one is modest.
+const APPLICATION_BURST: f64 = 20.0;
+
+/// Amazon's bucket starts to refill when the first call arrives, which is later than it left. Ours
+/// starts this much later, so that a slow first call and a quick sixth don't add up to a 429.
+const TRAVEL_MARGIN: Duration = Duration::from_millis(100);
+
+/// A 429 means that someone else is spending this quota too. Each cuts the pace, which then recovers.
+const PACE_CUT: f64 = 0.75;
+const SLOWEST_PACE: f64 = 0.05;
+const PACE_DOUBLES_IN: Duration = Duration::from_secs(8);
+
+/// An operation with a quota of its own.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Operation {
+    /// getListingsItem.
+    Get,
+    /// searchListingsItems.
+    Search,
+}
+
+const OPERATIONS: [Operation; 2] = [Operation::Get, Operation::Search];
+
+/// All of a process's buckets. They outlive a reload, as Amazon's do.
+pub struct Quotas {
+    application: [Arc<Limiter>; 2],
+    sellers: Mutex<BTreeMap<(SellerId, Region, Operation), Arc<Limiter>>>,
+}
+
+impl Default for Quotas {
+    fn default() -> Self {
+        let application = OPERATIONS.map(|_| Limiter::new(APPLICATION_RATE, APPLICATION_BURST));
+        Self { application, sellers: Mutex::default() }
+    }
+}
+
+impl Quotas {
+    /// Limits this process to a part of the application's quota.
+    pub fn share_application(&self, share: f64) {
+        self.application.iter().for_each(|limiter| limiter.bucket().share = share);
+    }
+
+    /// `rested` is how long ago another process last spent this seller's quota.
+    pub(crate) fn of(
+        &self,
+        seller: &SellerId,
+        region: Region,
+        share: f64,
+        rested: Option<Duration>,
+    ) -> [Quota; 2] {
+        let mut sellers = self.sellers.lock();
+        OPERATIONS.map(|operation| {
+            let limiter = sellers.entry((seller.clone(), region, operation));
+            let limiter = limiter.or_insert_with(|| Limiter::new(SELLER_RATE, SELLER_BURST as f64));
+            let mut bucket = limiter.bucket();
+            bucket.share = share;
+            let refilled =
+                rested.map(|rested| rested.saturating_sub(TRAVEL_MARGIN).as_secs_f64() * bucket.rate());
+            bucket.tokens = bucket.tokens.min(bucket.capacity()).min(refilled.unwrap_or(f64::INFINITY));
+            Quota { seller: limiter.clone(), application: self.application[operation as usize].clone() }
+        })
+    }
+}
+
+/// Both levels of quota for one seller and operation.
+pub(crate) struct Quota {
+    seller: Arc<Limiter>,
+    application: Arc<Limiter>,
+}
+
+impl Quota {
+    /// Waits for the right to make one call. Nothing is spent if the wait is abandoned.
+    pub(crate) async fn take(&self) {
+        let _head_of_seller = self.seller.line.lock().await;
+        self.seller.until_ready().await;
+        let _head_of_application = self.application.line.lock().await;
+        self.application.until_ready().await;
+        self.seller.bucket().take();
+        self.application.bucket().take();
+    }
+
+    pub(crate) fn give_back(&self) {
+        self.seller.bucket().tokens += 1.0;
+        self.application.bucket().tokens += 1.0;
+    }
+
+    pub(crate) fn is_ready(&self) -> bool {
+        self.seller.bucket().wait().is_none() && self.application.bucket().wait().is_none()
+    }
+
+    pub(crate) fn follow_header(&self, rate: f64) {
+        self.seller.bucket().full_rate = rate;
+    }
+
+    pub(crate) fn throttled(&self) {
+        let mut bucket = self.seller.bucket();
+        bucket.tokens = bucket.tokens.min(0.0);
+        bucket.pace = (bucket.pace * PACE_CUT).max(SLOWEST_PACE);
+    }
+}
+
+struct Limiter {
+    line: tokio::sync::Mutex<()>,
+    bucket: Mutex<Bucket>,
+}
+
+impl Limiter {
+    fn new(full_rate: f64, burst: f64) -> Arc<Self> {
+        let bucket = Bucket { full_rate, burst, share: 1.0, pace: 1.0, tokens: burst, as_of: Instant::now() };
+        Arc::new(Self { line: tokio::sync::Mutex::default(), bucket: bucket.into() })
+    }
+
+    /// The bucket, brought up to date.
+    fn bucket(&self) -> parking_lot::MutexGuard<'_, Bucket> {
+        let mut bucket = self.bucket.lock();
+        bucket.refill();
+        bucket
+    }
+
+    async fn until_ready(&self) {
+        loop {
+            let Some(wait) = self.bucket().wait() else { return };
+            sleep(wait).await;
+        }
+    }
+}
+
+struct Bucket {
+    full_rate: f64,
+    burst: f64,
+    /// The part of the quota that is this process's to spend.
+    share: f64,
+    /// 1, or less after a 429.
+    pace: f64,
+    tokens: f64,
+    /// When `tokens` was right. It may lie ahead: see [`TRAVEL_MARGIN`].
+    as_of: Instant,
+}
+
+impl Bucket {
+    fn rate(&self) -> f64 {
+        self.full_rate * self.share * self.pace
+    }
+
+    fn capacity(&self) -> f64 {
+        (self.burst * self.share).max(1.0)
+    }
+
+    fn refill(&mut self) {
+        let elapsed = self.as_of.elapsed();
+        self.as_of += elapsed;
+        self.tokens = (self.tokens + elapsed.as_secs_f64() * self.rate()).min(self.capacity());
+        self.pace = (self.pace * elapsed.div_duration_f64(PACE_DOUBLES_IN).exp2()).min(1.0);
+    }
+
+    /// How long to sleep before looking again; at most a second, since the rate may rise meanwhile.
+    fn wait(&self) -> Option<Duration> {
+        let refill = || Duration::from_secs_f64(((1.0 - self.tokens) / self.rate()).clamp(0.001, 1.0));
+        (self.tokens < 1.0).then(|| self.as_of.duration_since(Instant::now()) + refill())
+    }
+
+    fn take(&mut self) {
+        // A bucket of one would be full for every call, and pay the margin each time.
+        if self.tokens >= self.capacity() {
+            self.as_of =
+                Instant::now() + if self.capacity() >= 2.0 { TRAVEL_MARGIN } else { TRAVEL_MARGIN / 10 };
+        }
+        self.tokens -= 1.0;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn get_quota(quotas: &Quotas, seller: &str, share: f64, rested: Option<Duration>) -> Quota {
+        let [get, _] = quotas.of(&seller.parse().unwrap(), Region::Na, share, rested);
+        get
+    }
+
+    async fn seconds_for(quota: &Quota, calls: usize) -> f64 {
+        let start = Instant::now();
+        for _ in 0..calls {
+            quota.take().await;
+        }
+        (start.elapsed().as_secs_f64() * 10.0).round() / 10.0
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_burst_goes_at_once_and_the_rest_at_the_rate() {
+        let quota = get_quota(&Quotas::default(), "A", 1.0, None);
+        assert_eq!(seconds_for(&quota, 5).await, 0.0);
+        assert_eq!(seconds_for(&quota, 95).await, 19.1);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_share_scales_rate_and_burst() {
+        let quota = get_quota(&Quotas::default(), "A", 0.4, None);
+        assert_eq!(seconds_for(&quota, 22).await, 10.1);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_seller_just_handed_over_has_no_burst() {
+        let quota = get_quota(&Quotas::default(), "A", 1.0, Some(Duration::ZERO));
+        assert_eq!(seconds_for(&quota, 5).await, 1.0);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn the_pace_drops_after_429s_and_recovers_unaided() {
+        let quota = get_quota(&Quotas::default(), "A", 1.0, None);
+        (0..5).for_each(|_| quota.throttled());
+        assert!(seconds_for(&quota, 5).await > 3.0);
+        sleep(Duration::from_secs(20)).await;
+        assert_eq!(seconds_for(&quota, 10).await, 1.1);
+    }
+}

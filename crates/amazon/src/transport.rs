@@ -1,0 +1,65 @@
+//! How requests reach Amazon.
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use bytes::Bytes;
+use http::{Request, Response};
+use http_body_util::{BodyExt, Limited};
+
+/// Twenty items at the size limit, and room to spare.
+const MAX_ANSWER_BYTES: usize = 32 << 20;
+const CALL_TIMEOUT: Duration = Duration::from_secs(15);
+
+/// Why no answer came.
+pub type TransportError = Box<dyn std::error::Error + Send + Sync>;
+
+/// Carries a request to Amazon, or to a simulation of it.
+#[async_trait]
+pub trait Transport: Send + Sync + 'static {
+    /// Sends the request once, and reads the whole answer.
+    async fn send(&self, request: Request<Bytes>) -> Result<Response<Bytes>, TransportError>;
+}
+
+/// Sends with the client's user agent and time limit. The error is for an operator.
+pub(crate) async fn exchange(
+    transport: &dyn Transport,
+    request: http::request::Builder,
+    body: Bytes,
+) -> Result<Response<Bytes>, String> {
+    let agent = concat!("trueshelf/", env!("CARGO_PKG_VERSION"), " (Language=Rust)");
+    let request =
+        request.header(http::header::USER_AGENT, agent).body(body).map_err(|error| error.to_string())?;
+    match tokio::time::timeout(CALL_TIMEOUT, transport.send(request)).await {
+        Ok(Ok(response)) => Ok(response),
+        Ok(Err(error)) => {
+            let chain =
+                std::iter::successors(Some(&*error as &dyn std::error::Error), |error| error.source());
+            Err(chain.map(ToString::to_string).collect::<Vec<_>>().join(": "))
+        }
+        Err(_) => Err(format!("no answer within {CALL_TIMEOUT:?}")),
+    }
+}
+
+/// The network.
+pub struct HttpTransport(reqwest::Client);
+
+impl HttpTransport {
+    /// Uses the system's certificates and proxy settings.
+    pub fn new() -> Result<Self, TransportError> {
+        // It fails only if a provider is installed already, which serves as well.
+        let _ = rustls::crypto::ring::default_provider().install_default();
+        // A redirect would carry the access token to wherever it pointed.
+        let builder = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());
+        Ok(Self(builder.connect_timeout(Duration::from_secs(5)).build()?))
+    }
+}
+
+#[async_trait]
+impl Transport for HttpTransport {
+    async fn send(&self, request: Request<Bytes>) -> Result<Response<Bytes>, TransportError> {
+        let response = self.0.execute(request.try_into()?).await.map_err(reqwest::Error::without_url)?;
+        let (head, body) = Response::from(response).into_parts();
+        Ok(Response::from_parts(head, Limited::new(body, MAX_ANSWER_BYTES).collect().await?.to_bytes()))
+    }
+}

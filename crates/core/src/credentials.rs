@@ -1,0 +1,28 @@
+//! What Amazon makes of a seller's credentials.
+
+use serde::{Deserialize, Serialize};
+
+/// The standing of one seller's credentials in one selling region.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "state", rename_all = "snake_case")]
+pub enum Credentials {
+    /// No call has shown yet whether they work.
+    #[default]
+    Untried,
+    /// The last call was accepted.
+    Ok,
+    /// Reads are paused, and probe until this clears.
+    Refused(Refusal),
+}
+
+/// Why reads are paused, and what to do about it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, thiserror::Error)]
+#[error("{problem}. {fix}")]
+pub struct Refusal {
+    /// A short name for programs, such as `client_secret_expired`.
+    pub code: String,
+    /// What happened.
+    pub problem: String,
+    /// What an operator can do.
+    pub fix: String,
+}

@@ -1,0 +1,49 @@
+use std::path::PathBuf;
+use std::sync::Arc;
+
+/// The result of a store operation.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why an operation failed. After a failed write, nothing of it may be acknowledged.
+///
+/// It is `Clone` because one failed commit fails every operation that shared it.
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum Error {
+    /// The file can't be opened as a database.
+    #[error("can't open the database {}", path.display())]
+    Open {
+        /// The file.
+        path: PathBuf,
+        /// What SQLite said.
+        source: Arc<dyn std::error::Error + Send + Sync>,
+    },
+    /// A statement or a commit failed.
+    #[error("the database failed")]
+    Database(#[source] Arc<dyn std::error::Error + Send + Sync>),
+    /// A later program has changed the schema in a way that this one can't follow.
+    #[error(
+        "this trueshelf is too old for the database: it knows schema {known}, and the database needs at least \
+         {needed}; upgrade trueshelf"
+    )]
+    ProgramTooOld {
+        /// The last migration that this program has.
+        known: u32,
+        /// The last migration that a program must have.
+        needed: u32,
+    },
+    /// A stored value isn't what the schema promises.
+    #[error("the database holds a value that can't be read: {0}")]
+    Corrupt(String),
+    /// A cursor that no answer of ours gave.
+    #[error("`after` is not a cursor of this list")]
+    InvalidCursor,
+    /// A feed cursor from another epoch, or behind what is kept.
+    #[error("the feed no longer has this cursor's place: list again, and follow from the new `feed_cursor`")]
+    CursorGone,
+}
+
+impl Error {
+    pub(crate) fn database(source: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        Self::Database(source.into().into())
+    }
+}

@@ -1,0 +1,150 @@
+//! Finding what is due, and issuing the tickets that reads start from.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use trueshelf_core::listing::{Cause, Due};
+use trueshelf_core::{Generation, ListingKey, SellerId, Storefront};
+
+use super::leases;
+use super::listing_rows::{self, IS_DIRTY, key_params};
+use crate::sql::{Row, Tx, params};
+use crate::{Fence, Page, PageRequest, Result, Store};
+
+/// Naming each cause lets the index skip straight past the reads that aren't due yet.
+const ANY_CAUSE: &str = "cause IN (0, 1, 2)";
+
+/// The right to save one read, for as long as the generation and the fence are still the latest.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Ticket {
+    /// What to read.
+    pub key: ListingKey,
+    /// The listing's generation when the read started.
+    pub generation: Generation,
+    /// The lease that the reader held.
+    pub fence: Fence,
+    /// When the read started.
+    pub started_at: Timestamp,
+    /// Why, and since when, the listing was due.
+    pub due: Due,
+}
+
+/// The front and the back of one storefront's line of due listings.
+#[derive(Debug, Clone, Default)]
+pub struct DueKeys {
+    /// The first of those that a search may carry: by cause, then longest waiting.
+    pub searchable: Vec<Ticket>,
+    /// The first of those that need a get, in the same order.
+    pub by_get: Vec<Ticket>,
+    /// The searchable ones that events made due most recently, newest first.
+    pub newest: Vec<Ticket>,
+}
+
+impl Store {
+    /// Up to `limit` tickets of each sort; none unless `fence` is the seller's live lease.
+    pub async fn due(&self, storefront: Storefront, fence: Fence, limit: usize) -> Result<DueKeys> {
+        self.read(move |tx| {
+            if !leases::is_live(tx, &storefront.seller_id, fence)? {
+                return Ok(DueKeys::default());
+            }
+            let tickets = |clause: &str| {
+                let sql = format!(
+                    "SELECT sku, generation, due_at, cause FROM listings
+                     WHERE seller_id = ?1 AND marketplace_id = ?2 AND due_at <= ?3 AND {clause} LIMIT ?4"
+                );
+                let params = params![&storefront.seller_id, &storefront.marketplace_id, tx.now, limit as u64];
+                let rows = tx.query(&sql, params)?.into_iter();
+                rows.map(|mut row| ticket(tx, storefront.key(row.take()?), fence, row)).collect::<Result<_>>()
+            };
+            Ok(DueKeys {
+                searchable: tickets(&format!("by_get = 0 AND {ANY_CAUSE} ORDER BY cause, due_at"))?,
+                by_get: tickets(&format!("by_get = 1 AND {ANY_CAUSE} ORDER BY cause, due_at"))?,
+                newest: tickets(&format!(
+                    "by_get = 0 AND cause = {} ORDER BY due_at DESC",
+                    Cause::Event as u8
+                ))?,
+            })
+        })
+        .await
+    }
+
+    /// Those of `storefronts` in which something is due now.
+    pub async fn due_storefronts(&self, storefronts: Vec<Storefront>) -> Result<Vec<Storefront>> {
+        self.read(move |tx| {
+            let sql = format!(
+                "SELECT w.column1, w.column2 FROM ({{rows}}) AS w WHERE EXISTS (
+                     SELECT 1 FROM listings WHERE seller_id = w.column1 AND marketplace_id = w.column2
+                         AND by_get IN (0, 1) AND {ANY_CAUSE} AND due_at <= w.column3)"
+            );
+            let wanted = storefronts.iter().map(|one| params![&one.seller_id, &one.marketplace_id, tx.now]);
+            tx.batch(&sql, wanted)?.into_iter().map(|mut row| row.take_storefront()).collect()
+        })
+        .await
+    }
+
+    /// A ticket for one listing, whatever its backoff; none if it has no read ahead.
+    pub async fn ticket(&self, key: ListingKey, fence: Fence) -> Result<Option<Ticket>> {
+        self.read(move |tx| {
+            let mut rows = tx.query(
+                "SELECT generation, due_at, cause FROM listings
+                 WHERE seller_id = ?1 AND marketplace_id = ?2 AND sku = ?3 AND due_at IS NOT NULL",
+                key_params(&key),
+            )?;
+            rows.pop().map(|row| ticket(tx, key.clone(), fence, row)).transpose()
+        })
+        .await
+    }
+
+    /// Listings that were never read or have changed since, in key order.
+    pub async fn dirty_keys(&self, page: PageRequest) -> Result<Page<ListingKey>> {
+        self.read(move |tx| {
+            let mut conditions = crate::sql::Conditions::default();
+            conditions.add(&format!("l.due_at IS NOT NULL AND {IS_DIRTY}"), []);
+            let after = page.after::<ListingKey>()?;
+            if let Some(key) = &after {
+                conditions.add("(seller_id, marketplace_id, sku) > (?, ?, ?)", key_params(key));
+            }
+            let sql = format!(
+                "SELECT seller_id, marketplace_id, sku FROM listings AS l WHERE {}
+                 ORDER BY seller_id, marketplace_id, sku LIMIT {}",
+                conditions.sql(),
+                page.limit + 1
+            );
+            let keys = tx.query(&sql, &conditions.params)?.into_iter().map(|mut row| row.take_key());
+            Ok(Page::cut(keys.collect::<Result<_>>()?, page.limit, ListingKey::clone))
+        })
+        .await
+    }
+
+    /// Ends the backoff of these sellers' failing listings, and gives the time at which it did.
+    pub async fn retry_failing(&self, sellers: BTreeSet<SellerId>) -> Result<Timestamp> {
+        self.write(move |tx| {
+            let rows = tx.batch(
+                "SELECT seller_id, marketplace_id, sku FROM listings
+                 WHERE seller_id IN ({rows}) AND due_at IS NOT NULL AND error IS NOT NULL",
+                sellers.iter().map(|seller| params![seller]),
+            )?;
+            let keys = rows.into_iter().map(|mut row| row.take_key()).collect::<Result<Vec<_>>>()?;
+            let mut failing = listing_rows::lock(tx, &keys.iter().collect())?;
+            for due in failing.values_mut().filter_map(|stored| stored.progress.due.as_mut()) {
+                due.at = due.at.min(tx.now);
+            }
+            listing_rows::save_progress(tx, failing.values())?;
+            Ok(tx.now)
+        })
+        .await
+    }
+}
+
+fn ticket(tx: &Tx<'_>, key: ListingKey, fence: Fence, mut row: Row) -> Result<Ticket> {
+    let (generation, due) = (row.take()?, Due { at: row.take()?, cause: row.take()? });
+    Ok(Ticket { key, generation, fence, started_at: tx.now, due })
+}
+
+impl Ticket {
+    /// How long the listing had been due when the ticket was issued.
+    pub fn waited(&self) -> Duration {
+        self.started_at.duration_since(self.due.at).try_into().unwrap_or_default()
+    }
+}

@@ -1,0 +1,279 @@
+//! Who reads which seller.
+//!
+//! A lease lasts as long as its node's row, so one small write renews them all. Each change of holder
+//! raises the lease's fence, and a read is saved only under the latest. Expiry alone could not give
+//! that: a frozen process doesn't know that its time is up.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use trueshelf_core::ownership::{self, Candidate};
+use trueshelf_core::{Credentials, Region, SellerId};
+
+use crate::sql::{Json, Tx, params};
+use crate::{Result, Store};
+
+/// One run of one process.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct NodeId(pub(crate) String);
+
+impl NodeId {
+    /// A new id.
+    pub fn random(rng: &mut fastrand::Rng) -> Self {
+        Self(format!("{:012x}", rng.u64(..1 << 48)))
+    }
+}
+
+impl fmt::Display for NodeId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+/// A number that rises each time a seller gets a new owner.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Fence(pub(crate) u64);
+
+/// A node's sign of life.
+#[derive(Debug, Clone)]
+pub struct Heartbeat {
+    /// Who.
+    pub node: NodeId,
+    /// A service, rather than a command that will soon exit.
+    pub lasting: bool,
+    /// How long its leases last without another heartbeat.
+    pub lease: Duration,
+    /// The sellers that it can read.
+    pub sellers: BTreeSet<SellerId>,
+    /// The sellers that it is still reading. These are never taken from it while it lives.
+    pub reading: BTreeSet<SellerId>,
+    /// What has happened to its sellers' accounts since the last heartbeat.
+    pub accounts: Vec<AccountReport>,
+    /// How its queues are doing.
+    pub queues: Vec<QueueReport>,
+}
+
+/// News of one seller in one selling region.
+#[derive(Debug, Clone, PartialEq)]
+pub struct AccountReport {
+    /// Whose.
+    pub seller_id: SellerId,
+    /// Where.
+    pub region: Region,
+    /// The lease under which it was read.
+    pub fence: Fence,
+    /// What Amazon makes of its credentials.
+    pub credentials: Credentials,
+    /// Calls made since the last report.
+    pub calls: Calls,
+}
+
+/// Counts of calls to Amazon.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+pub struct Calls {
+    /// getListingsItem.
+    pub gets: u64,
+    /// searchListingsItems.
+    pub searches: u64,
+    /// Those of either that got 429.
+    pub throttled: u64,
+}
+
+/// How one queue's consumer is doing.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct QueueReport {
+    /// The queue, as configured.
+    pub queue: String,
+    /// When a poll last ended well.
+    pub last_poll_at: Option<Timestamp>,
+    /// Messages received.
+    pub received: u64,
+    /// Messages deleted.
+    pub deleted: u64,
+    /// Messages stored but not deleted, which will come again as duplicates.
+    pub delete_failures: u64,
+    /// What is wrong now.
+    pub problem: Option<String>,
+}
+
+/// The right to read one seller.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Lease {
+    /// Goes into each ticket.
+    pub fence: Fence,
+    /// How long ago the last owner handed it over, and so how long the seller's quota has had to refill.
+    pub rested: Option<Duration>,
+}
+
+/// A node's place among the others.
+#[derive(Debug, Clone, Default)]
+pub struct Standing {
+    /// The sellers that it should be reading. It must stop reading any other.
+    pub leases: BTreeMap<SellerId, Lease>,
+    /// How many sellers all live nodes have configured between them.
+    pub all_sellers: usize,
+}
+
+struct LeaseRow {
+    /// Absent unless the node lives.
+    holder: Option<NodeId>,
+    fence: Fence,
+    released_at: Option<Timestamp>,
+}
+
+impl Store {
+    /// Renews a node's leases, takes those that it should have, and frees those that it shouldn't.
+    pub async fn heartbeat(&self, beat: Heartbeat) -> Result<Standing> {
+        self.write(move |tx| {
+            register(tx, &beat)?;
+            let standing = settle_leases(tx, &beat)?;
+            record_accounts(tx, &beat.accounts)?;
+            Ok(standing)
+        })
+        .await
+    }
+
+    /// Hands over all of a node's leases at once, with its last reports.
+    pub async fn leave(&self, node: NodeId, accounts: Vec<AccountReport>) -> Result<()> {
+        self.write(move |tx| {
+            forget(tx, &node)?;
+            let held = leases(tx, Some(&node))?
+                .into_iter()
+                .filter(|(_, lease)| lease.holder.as_ref() == Some(&node));
+            held.into_iter().try_for_each(|(seller, _)| release(tx, &seller, &node))?;
+            record_accounts(tx, &accounts)
+        })
+        .await
+    }
+}
+
+fn register(tx: &Tx<'_>, beat: &Heartbeat) -> Result<()> {
+    tx.execute(
+        "INSERT INTO nodes (id, lasting, program, started_at, expires_at, queues) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+         ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at, queues = excluded.queues",
+        params![&beat.node, beat.lasting, env!("CARGO_PKG_VERSION"), tx.now, tx.now + beat.lease, Json(&beat.queues)],
+    )?;
+    let rows = tx.query("SELECT seller_id FROM node_sellers WHERE node = ?1", params![&beat.node])?;
+    if rows.into_iter().map(|mut row| row.take()).collect::<Result<BTreeSet<SellerId>>>()? != beat.sellers {
+        tx.execute("DELETE FROM node_sellers WHERE node = ?1", params![&beat.node])?;
+        let rows = beat.sellers.iter().map(|seller| params![&beat.node, seller]);
+        tx.batch("INSERT INTO node_sellers (node, seller_id) {rows}", rows)?;
+    }
+    let long_ago = tx.now - Duration::from_secs(3600);
+    let dead = tx.query("SELECT id FROM nodes WHERE expires_at < ?1 ORDER BY id", params![long_ago])?;
+    dead.into_iter().try_for_each(|mut row| forget(tx, &row.take()?))
+}
+
+fn forget(tx: &Tx<'_>, node: &NodeId) -> Result<()> {
+    tx.execute("DELETE FROM nodes WHERE id = ?1", params![node])?;
+    tx.execute("DELETE FROM node_sellers WHERE node = ?1", params![node])
+}
+
+fn settle_leases(tx: &Tx<'_>, beat: &Heartbeat) -> Result<Standing> {
+    let (candidates, leases) = (candidates(tx)?, leases(tx, None)?);
+    let holders = leases.iter().filter_map(|(seller, lease)| Some((seller.clone(), lease.holder.clone()?.0)));
+    let plan = ownership::plan(&candidates, &holders.collect());
+
+    let mut standing = Standing { all_sellers: plan.len(), ..Standing::default() };
+    for seller in leases.keys().chain(&beat.sellers).collect::<BTreeSet<_>>() {
+        let lease = leases.get(seller);
+        let holder = lease.and_then(|lease| lease.holder.as_ref());
+        let fence = match (plan.get(seller) == Some(&beat.node.0.as_str()), holder) {
+            (true, None) => acquire(tx, seller, &beat.node, lease.map_or(Fence(0), |lease| lease.fence))?,
+            (true, Some(holder)) if *holder == beat.node => lease.map(|lease| lease.fence),
+            (false, Some(holder)) if *holder == beat.node && !beat.reading.contains(seller) => {
+                release(tx, seller, &beat.node).map(|()| None)?
+            }
+            _ => None,
+        };
+        let released_at = lease.and_then(|lease| lease.released_at);
+        let rested = released_at.map(|at| tx.now.duration_since(at).try_into().unwrap_or_default());
+        standing.leases.extend(fence.map(|fence| (seller.clone(), Lease { fence, rested })));
+    }
+    Ok(standing)
+}
+
+fn candidates(tx: &Tx<'_>) -> Result<Vec<Candidate>> {
+    let rows = tx.query(
+        "SELECT n.id, n.lasting, s.seller_id FROM nodes AS n JOIN node_sellers AS s ON s.node = n.id
+         WHERE n.expires_at > ?1",
+        params![tx.now],
+    )?;
+    let mut candidates: BTreeMap<String, Candidate> = BTreeMap::new();
+    for mut row in rows {
+        let (node, lasting): (String, bool) = (row.take()?, row.take()?);
+        let blank = Candidate { node: node.clone(), lasting, sellers: BTreeSet::new() };
+        candidates.entry(node).or_insert(blank).sellers.insert(row.take()?);
+    }
+    Ok(candidates.into_values().collect())
+}
+
+/// Every seller's lease. `leaving` counts as alive.
+fn leases(tx: &Tx<'_>, leaving: Option<&NodeId>) -> Result<BTreeMap<SellerId, LeaseRow>> {
+    let rows = tx.query(
+        "SELECT l.subject, CASE WHEN n.expires_at > ?1 OR l.holder = ?2 THEN l.holder END, l.fence, l.released_at
+         FROM leases AS l LEFT JOIN nodes AS n ON n.id = l.holder WHERE l.kind = 'seller'",
+        params![tx.now, leaving],
+    )?;
+    let lease = |mut row: crate::sql::Row| {
+        Ok((row.take()?, LeaseRow { holder: row.take()?, fence: row.take()?, released_at: row.take()? }))
+    };
+    rows.into_iter().map(lease).collect()
+}
+
+/// Takes the lease, unless another node has done so since its fence was `seen`.
+fn acquire(tx: &Tx<'_>, seller: &SellerId, node: &NodeId, seen: Fence) -> Result<Option<Fence>> {
+    let mut taken = tx.query(
+        "INSERT INTO leases AS l (kind, subject, holder, fence) VALUES ('seller', ?1, ?2, ?3)
+         ON CONFLICT (kind, subject) DO UPDATE SET holder = excluded.holder, fence = excluded.fence
+         WHERE l.fence = excluded.fence - 1 RETURNING fence",
+        params![seller, node, Fence(seen.0 + 1)],
+    )?;
+    taken.pop().map(|mut row| row.take()).transpose()
+}
+
+fn release(tx: &Tx<'_>, seller: &SellerId, node: &NodeId) -> Result<()> {
+    tx.execute(
+        "UPDATE leases SET holder = NULL, released_at = ?3 WHERE kind = 'seller' AND subject = ?1 AND holder = ?2",
+        params![seller, node, tx.now],
+    )
+}
+
+fn record_accounts(tx: &Tx<'_>, reports: &[AccountReport]) -> Result<()> {
+    let mut reports: Vec<_> = reports.iter().collect();
+    reports.sort_by_key(|report| (&report.seller_id, report.region, report.fence));
+    reports.into_iter().try_for_each(|AccountReport { seller_id, region, fence, credentials, calls }| {
+        tx.execute(
+            "INSERT INTO accounts AS a (seller_id, region, fence, credentials, gets, searches, throttled)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (seller_id, region) DO UPDATE SET
+                 fence = CASE WHEN a.fence > excluded.fence THEN a.fence ELSE excluded.fence END,
+                 credentials = CASE WHEN a.fence > excluded.fence THEN a.credentials ELSE excluded.credentials END,
+                 gets = a.gets + excluded.gets, searches = a.searches + excluded.searches,
+                 throttled = a.throttled + excluded.throttled",
+            params![seller_id, *region, *fence, Json(credentials), calls.gets, calls.searches, calls.throttled],
+        )
+    })
+}
+
+pub(super) fn is_live(tx: &Tx<'_>, seller: &SellerId, fence: Fence) -> Result<bool> {
+    let rows = tx.query(
+        "SELECT 1 FROM leases AS l JOIN nodes AS n ON n.id = l.holder
+         WHERE l.kind = 'seller' AND l.subject = ?1 AND l.fence = ?2 AND n.expires_at > ?3",
+        params![seller, fence, tx.now],
+    )?;
+    Ok(!rows.is_empty())
+}
+
+/// The fences of those of `sellers` that have a holder. None can change before the commit.
+pub(super) fn hold_fences(tx: &Tx<'_>, sellers: &BTreeSet<&SellerId>) -> Result<BTreeMap<SellerId, Fence>> {
+    let rows = tx.batch(
+        "SELECT subject, fence FROM leases WHERE kind = 'seller' AND subject IN ({rows}) AND holder IS NOT NULL
+         ORDER BY subject {for share}",
+        sellers.iter().map(|&seller| params![seller]),
+    )?;
+    rows.into_iter().map(|mut row| Ok((row.take()?, row.take()?))).collect()
+}

@@ -1,0 +1,15 @@
+//! The operations, each a method of [`Store`](crate::Store).
+//!
+//! Writers take their locks in one order, so that none can deadlock with another: leases, inbox,
+//! listings, held messages, sellers, and last the feed; within a table, in key order.
+
+pub(crate) mod due;
+pub(crate) mod feed;
+pub(crate) mod held;
+pub(crate) mod intake;
+pub(crate) mod leases;
+mod listing_rows;
+pub(crate) mod listings;
+pub(crate) mod page;
+pub(crate) mod reads;
+pub(crate) mod status;

@@ -1,0 +1,133 @@
+//! Saves reads. This is the only place where a listing's state is set.
+//!
+//! A read runs outside any transaction, so by the time it ends it may be stale. It is saved only if,
+//! in the saving transaction, its ticket's fence and generation are still the latest.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use trueshelf_core::change::{ListingChange, differences};
+use trueshelf_core::listing::{Failure, Observation, Snapshot};
+
+use super::feed::NewChange;
+use super::leases;
+use super::listing_rows::{self, Stored};
+use crate::sql::Tx;
+use crate::{Result, Store, Ticket};
+
+/// A read that has ended.
+#[derive(Debug, Clone)]
+pub struct Read {
+    /// What it started from.
+    pub ticket: Ticket,
+    /// How it ended.
+    pub outcome: ReadOutcome,
+}
+
+/// How a read ended.
+#[derive(Debug, Clone)]
+pub enum ReadOutcome {
+    /// Amazon gave an answer that counts.
+    Observed(Observation),
+    /// It failed, and the listing backs off.
+    Failed {
+        /// Why.
+        failure: Failure,
+        /// From 0 to 1: how much to lengthen the backoff.
+        jitter: f64,
+    },
+    /// Amazon refused the seller's credentials. That is no fault of the listing, which doesn't back off.
+    Refused(String),
+    /// A search didn't settle it, so a get must.
+    NeedsGet,
+}
+
+/// What the store did with a read.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Saved {
+    /// The listing now is what the read found.
+    Applied,
+    /// The read was dropped, since the listing was declared changed while it ran.
+    Overtaken,
+    /// The read was dropped, since the seller has had another owner.
+    Fenced,
+    /// The read found nothing to apply, and the listing stays due.
+    StillDue,
+}
+
+impl Store {
+    /// Saves the reads whose tickets still hold. `confirm_after` times the follow-ups to any that
+    /// disagree with their notification.
+    pub async fn finish_reads(&self, reads: Vec<Read>, confirm_after: Arc<[Duration]>) -> Result<Vec<Saved>> {
+        self.write(move |tx| finish(tx, &reads, &confirm_after)).await
+    }
+}
+
+fn finish(tx: &mut Tx<'_>, reads: &[Read], confirm_after: &[Duration]) -> Result<Vec<Saved>> {
+    let fences = leases::hold_fences(tx, &reads.iter().map(|read| &read.ticket.key.seller_id).collect())?;
+    let owned = |ticket: &Ticket| fences.get(&ticket.key.seller_id) == Some(&ticket.fence);
+    let keys: BTreeSet<_> =
+        reads.iter().map(|read| &read.ticket).filter(|t| owned(t)).map(|t| &t.key).collect();
+    let mut listings = listing_rows::lock(tx, &keys)?;
+
+    let mut replaced = BTreeMap::new();
+    let mut save = |Read { ticket, outcome }: &Read| {
+        let Some(stored) = listings.get_mut(&ticket.key).filter(|_| owned(ticket)) else {
+            return Saved::Fenced;
+        };
+        let progress = &mut stored.progress;
+        // Only a read that its owner abandoned can end after a later one.
+        if progress.verified_at > Some(ticket.started_at) && progress.applied_generation >= ticket.generation
+        {
+            return Saved::Overtaken;
+        }
+        match outcome {
+            ReadOutcome::Observed(_) if progress.generation != ticket.generation => {
+                progress.overtake(tx.now);
+                return Saved::Overtaken;
+            }
+            ReadOutcome::Observed(observation) => {
+                let before = apply(tx, stored, ticket, observation, confirm_after);
+                replaced.entry(ticket.key.clone()).or_insert(before);
+                return Saved::Applied;
+            }
+            ReadOutcome::Failed { failure, jitter } => progress.fail(failure, tx.now, *jitter),
+            ReadOutcome::Refused(error) => progress.error = Some(error.clone()),
+            ReadOutcome::NeedsGet => progress.by_get = true,
+        }
+        Saved::StillDue
+    };
+    let saved = reads.iter().map(&mut save).collect();
+
+    listing_rows::save_progress(tx, listings.values())?;
+    let pairs = replaced.iter().map(|(key, before)| (&listings[key], before));
+    listing_rows::save_snapshots(
+        tx,
+        &pairs.filter(|(stored, before)| stored.snapshot != **before).collect::<Vec<_>>(),
+    )?;
+    Ok(saved)
+}
+
+/// Makes the listing what the read found, tells the feed, and gives back the snapshot that it replaced.
+fn apply(
+    tx: &mut Tx<'_>,
+    stored: &mut Stored,
+    ticket: &Ticket,
+    observation: &Observation,
+    confirm_after: &[Duration],
+) -> Snapshot {
+    let before = stored.listing();
+    let snapshot = stored.snapshot.after(observation, ticket.started_at);
+    let replaced = std::mem::replace(&mut stored.snapshot, snapshot);
+    stored.progress.accept(observation, ticket.started_at, confirm_after);
+
+    for difference in &differences(&replaced, &stored.snapshot) {
+        stored.snapshot.version += 1;
+        let (key, version, cause) = (&stored.key, stored.snapshot.version, ticket.due.cause);
+        let change =
+            ListingChange { key, version, cause, difference, before: &before, after: &stored.listing() };
+        tx.changes.push(NewChange::new(difference.kind, Some(key.seller_id.clone()), &change));
+    }
+    replaced
+}

@@ -1,0 +1,138 @@
+//! What operations need of a database, and the backends that supply it.
+//!
+//! Statements number their parameters `?1`, `?2`…, and may hold these marks:
+//! - `{rows}`: a table of the rows given to [`Tx::batch`], with columns `column1`, `column2`…
+//! - `{for update}`, `{for share}`: row locks, where writers run side by side.
+
+mod sqlite;
+mod value;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use trueshelf_core::{Clock, Storefront};
+
+pub(crate) use value::{Json, Param, Row, params};
+
+use crate::ops::feed::NewChange;
+use crate::{Database, Error, Operation, Result};
+
+#[derive(Clone)]
+pub(crate) enum Backend {
+    Sqlite(Arc<sqlite::Sqlite>),
+}
+
+impl Backend {
+    pub(crate) async fn connect(database: &Database, clock: Arc<dyn Clock>) -> Result<Self> {
+        match database {
+            Database::Sqlite(path) => sqlite::Sqlite::open(path.clone(), clock).await.map(Self::Sqlite),
+        }
+    }
+
+    pub(crate) async fn read<T: Send + 'static>(&self, operation: impl Operation<T>) -> Result<T> {
+        match self {
+            Self::Sqlite(sqlite) => sqlite.read(operation).await,
+        }
+    }
+
+    pub(crate) async fn write<T: Send + 'static>(&self, operation: impl Operation<T>) -> Result<T> {
+        match self {
+            Self::Sqlite(sqlite) => sqlite.write(operation).await,
+        }
+    }
+}
+
+/// A connection that is inside a transaction.
+trait Connection {
+    fn query(&self, sql: &str, params: &[Param<'_>]) -> Result<Vec<Row>>;
+
+    /// Runs a statement with `{rows}` over at least one row.
+    fn batch(&self, sql: &str, rows: &[&[Param<'_>]]) -> Result<Vec<Row>>;
+
+    fn script(&self, sql: &str) -> Result<()>;
+
+    fn has_table(&self, name: &str) -> Result<bool>;
+}
+
+/// One operation's view of its transaction.
+pub(crate) struct Tx<'c> {
+    connection: &'c dyn Connection,
+    /// The database's time, to the millisecond. Every stored time comes from here, so that nodes
+    /// whose own clocks differ still agree.
+    pub(crate) now: Timestamp,
+    /// Entries for the feed, appended when the operation ends.
+    pub(crate) changes: Vec<NewChange>,
+    /// Where to wake the reconciler after the commit.
+    pub(crate) woken: BTreeSet<Storefront>,
+}
+
+impl<'c> Tx<'c> {
+    fn new(connection: &'c dyn Connection, now: Timestamp) -> Self {
+        let now = Timestamp::from_millisecond(now.as_millisecond()).expect("rounding down stays in range");
+        Self { connection, now, changes: Vec::new(), woken: BTreeSet::new() }
+    }
+
+    pub(crate) fn query<'p>(&self, sql: &str, params: impl AsRef<[Param<'p>]>) -> Result<Vec<Row>> {
+        self.connection.query(sql, params.as_ref())
+    }
+
+    pub(crate) fn execute<'p>(&self, sql: &str, params: impl AsRef<[Param<'p>]>) -> Result<()> {
+        self.query(sql, params).map(drop)
+    }
+
+    pub(crate) fn one<'p>(&self, sql: &str, params: impl AsRef<[Param<'p>]>) -> Result<Row> {
+        self.query(sql, params)?.pop().ok_or_else(|| Error::Corrupt(format!("no row for `{sql}`")))
+    }
+
+    /// Runs a statement over many rows. Where it locks, pass them in key order and without repeats.
+    pub(crate) fn batch<'p, const N: usize>(
+        &self,
+        sql: &str,
+        rows: impl IntoIterator<Item = [Param<'p>; N]>,
+    ) -> Result<Vec<Row>> {
+        let rows: Vec<_> = rows.into_iter().collect();
+        if rows.is_empty() {
+            return Ok(Vec::new());
+        }
+        self.connection.batch(sql, &rows.iter().map(|row| row.as_slice()).collect::<Vec<_>>())
+    }
+
+    pub(crate) fn script(&self, sql: &str) -> Result<()> {
+        self.connection.script(sql)
+    }
+
+    pub(crate) fn has_table(&self, name: &str) -> Result<bool> {
+        self.connection.has_table(name)
+    }
+}
+
+/// A `WHERE` clause made of whichever filters the caller gave.
+#[derive(Default)]
+pub(crate) struct Conditions<'p> {
+    clauses: Vec<String>,
+    pub(crate) params: Vec<Param<'p>>,
+}
+
+impl<'p> Conditions<'p> {
+    /// Adds a clause, with a bare `?` for each parameter.
+    pub(crate) fn add(&mut self, clause: &str, params: impl IntoIterator<Item = Param<'p>>) {
+        let mut pieces = clause.split('?');
+        let mut numbered = pieces.next().unwrap_or_default().to_owned();
+        for (piece, param) in pieces.zip(params) {
+            self.params.push(param);
+            numbered += &format!("?{}{piece}", self.params.len());
+        }
+        self.clauses.push(numbered);
+    }
+
+    pub(crate) fn add_if_some(&mut self, clause: &str, param: Option<impl Into<Param<'p>>>) {
+        if let Some(param) = param {
+            self.add(clause, [param.into()]);
+        }
+    }
+
+    pub(crate) fn sql(&self) -> String {
+        if self.clauses.is_empty() { "true".to_owned() } else { self.clauses.join(" AND ") }
+    }
+}

@@ -1,0 +1,268 @@
+//! SQLite: one writing connection with group commit, and a few reading ones.
+//!
+//! Every commit is synced to disk. To afford that, the writes that queue up during one commit share
+//! the next, each inside its own savepoint, so that one that fails takes no other with it. Nothing
+//! waits for company: a lone write commits at once.
+//!
+//! The work runs on tokio's blocking pool and not on a thread of its own, because a paused tokio
+//! clock stands still for the former. Simulations rely on that.
+
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use rusqlite::types::{Assign, ValueRef};
+use rusqlite::{ErrorCode, Statement, ToSql};
+use tokio::sync::{Semaphore, oneshot};
+use tokio::task::spawn_blocking;
+use trueshelf_core::Clock;
+
+use super::value::Cell;
+use super::{Connection, Param, Row, Tx, params};
+use crate::{Error, Operation, Result};
+
+const MAX_READERS: usize = 4;
+/// Bounds how long the first write of a group waits for the last.
+const MAX_GROUP: usize = 256;
+/// About five seconds of [`wait_for_lock`].
+const LOCK_ATTEMPTS: i32 = 4500;
+
+pub(crate) struct Sqlite {
+    path: PathBuf,
+    clock: Arc<dyn Clock>,
+    writer: Mutex<Writer>,
+    idle_readers: Mutex<Vec<rusqlite::Connection>>,
+    reader_slots: Arc<Semaphore>,
+}
+
+struct Writer {
+    /// Absent while some task is using it to drain the queue.
+    connection: Option<rusqlite::Connection>,
+    queue: VecDeque<Box<dyn Job>>,
+}
+
+impl Sqlite {
+    pub(super) async fn open(path: PathBuf, clock: Arc<dyn Clock>) -> Result<Arc<Self>> {
+        let opening = spawn_blocking(move || {
+            let writer = Writer { connection: Some(connect(&path)?), queue: VecDeque::new() };
+            let reader_slots = Arc::new(Semaphore::new(MAX_READERS));
+            Ok(Arc::new(Self {
+                path,
+                clock,
+                writer: writer.into(),
+                idle_readers: Mutex::default(),
+                reader_slots,
+            }))
+        });
+        opening.await.map_err(Error::database)?
+    }
+
+    pub(super) async fn read<T: Send + 'static>(self: &Arc<Self>, operation: impl Operation<T>) -> Result<T> {
+        let slot = self.reader_slots.clone().acquire_owned().await.map_err(Error::database)?;
+        let this = self.clone();
+        let reading = spawn_blocking(move || {
+            let idle = this.idle_readers.lock().pop();
+            let connection = idle.map_or_else(|| connect(&this.path), Ok)?;
+            connection.query("BEGIN", &[])?;
+            let result = operation(&mut Tx::new(&connection, this.clock.now()));
+            connection.query("ROLLBACK", &[])?;
+            this.idle_readers.lock().push(connection);
+            drop(slot);
+            result
+        });
+        reading.await.map_err(Error::database)?
+    }
+
+    pub(super) async fn write<T: Send + 'static>(
+        self: &Arc<Self>,
+        operation: impl Operation<T>,
+    ) -> Result<T> {
+        let (reply, answer) = oneshot::channel();
+        let free_connection = {
+            let mut writer = self.writer.lock();
+            writer.queue.push_back(Box::new(Write { operation: Some(operation), value: None, reply }));
+            writer.connection.take()
+        };
+        if let Some(connection) = free_connection {
+            let this = self.clone();
+            spawn_blocking(move || this.drain(connection));
+        }
+        answer.await.map_err(Error::database)?
+    }
+
+    fn drain(&self, connection: rusqlite::Connection) {
+        loop {
+            let mut group: Vec<_> = {
+                let mut writer = self.writer.lock();
+                if writer.queue.is_empty() {
+                    writer.connection = Some(connection);
+                    return;
+                }
+                let size = writer.queue.len().min(MAX_GROUP);
+                writer.queue.drain(..size).collect()
+            };
+            let committed = self.commit(&connection, &mut group);
+            if !connection.is_autocommit()
+                && let Err(error) = connection.query("ROLLBACK", &[])
+            {
+                tracing::error!(error = &error as &dyn std::error::Error, "can't roll back");
+            }
+            group.into_iter().for_each(|job| job.answer(&committed));
+        }
+    }
+
+    fn commit(&self, connection: &rusqlite::Connection, group: &mut [Box<dyn Job>]) -> Result<()> {
+        connection.query("BEGIN IMMEDIATE", &[])?;
+        // A savepoint copies each page that it touches, and a lone write has no one to protect.
+        if let [only] = group {
+            only.run(&mut Tx::new(connection, self.clock.now()))?;
+        } else {
+            for job in group {
+                connection.query("SAVEPOINT job", &[])?;
+                match job.run(&mut Tx::new(connection, self.clock.now())) {
+                    // Some failures, such as a full disk, make SQLite give up the whole transaction.
+                    Err(error) if connection.is_autocommit() => return Err(error),
+                    Err(_) => drop(connection.query("ROLLBACK TO job", &[])?),
+                    Ok(()) => {}
+                }
+                connection.query("RELEASE job", &[])?;
+            }
+        }
+        connection.query("COMMIT", &[]).map(drop)
+    }
+}
+
+/// A queued write, with the type of its result hidden.
+trait Job: Send {
+    fn run(&mut self, tx: &mut Tx<'_>) -> Result<()>;
+
+    fn answer(self: Box<Self>, committed: &Result<()>);
+}
+
+struct Write<F, T> {
+    operation: Option<F>,
+    value: Option<Result<T>>,
+    reply: oneshot::Sender<Result<T>>,
+}
+
+impl<F: Operation<T>, T: Send> Job for Write<F, T> {
+    fn run(&mut self, tx: &mut Tx<'_>) -> Result<()> {
+        // A caller that gave up has acknowledged nothing, so its work would only delay the others.
+        let Some(operation) = self.operation.take().filter(|_| !self.reply.is_closed()) else {
+            return Ok(());
+        };
+        // A panic must not take the one writing connection with it.
+        let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| operation(tx)));
+        let result = result.unwrap_or_else(|_| Err(Error::database("the operation panicked")));
+        self.value.insert(result).as_ref().map(drop).map_err(Error::clone)
+    }
+
+    fn answer(self: Box<Self>, committed: &Result<()>) {
+        if let Some(result) = committed.clone().err().map(Err).or(self.value) {
+            let _ = self.reply.send(result);
+        }
+    }
+}
+
+fn connect(path: &Path) -> Result<rusqlite::Connection> {
+    let open = || {
+        let mut connection = rusqlite::Connection::open(path)?;
+        connection.busy_handler(Some(wait_for_lock))?;
+        connection.set_prepared_statement_cache_capacity(128);
+        // Two processes that both switch a new file to WAL can be refused without the handler being asked.
+        for attempt in 0.. {
+            match connection.execute_batch("PRAGMA journal_mode = WAL") {
+                Err(error) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) && attempt < 3 => {}
+                Err(error) => return Err(error),
+                Ok(()) => break,
+            }
+            std::thread::sleep(Duration::from_millis(50));
+        }
+        connection.execute_batch(
+            "PRAGMA synchronous = FULL;
+             PRAGMA fullfsync = ON;
+             PRAGMA temp_store = MEMORY;
+             PRAGMA cache_size = -16384;
+             PRAGMA wal_autocheckpoint = 4000;
+             PRAGMA journal_size_limit = 67108864;",
+        )?;
+        Ok(connection)
+    };
+    open()
+        .map_err(|error: rusqlite::Error| Error::Open { path: path.to_owned(), source: plain(&error).into() })
+}
+
+/// SQLite's own handler sleeps for up to 100 ms, and so misses the gaps between another process's commits.
+fn wait_for_lock(attempts: i32) -> bool {
+    std::thread::sleep(Duration::from_millis(1));
+    attempts < LOCK_ATTEMPTS
+}
+
+/// rusqlite's error repeats its own message as its source.
+fn plain(error: &rusqlite::Error) -> Box<dyn std::error::Error + Send + Sync> {
+    error.to_string().into()
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        Self::database(plain(&error))
+    }
+}
+
+impl Connection for rusqlite::Connection {
+    fn query(&self, sql: &str, params: &[Param<'_>]) -> Result<Vec<Row>> {
+        self.batch(sql, &[params])
+    }
+
+    /// With no network in between, a prepared statement run for each row is the fast way.
+    fn batch(&self, sql: &str, rows: &[&[Param<'_>]]) -> Result<Vec<Row>> {
+        let mut statement = self.prepare_cached(&in_dialect(sql, rows[0].len()))?;
+        let mut results = Vec::new();
+        rows.iter().try_for_each(|params| run(&mut statement, params, &mut results))?;
+        Ok(results)
+    }
+
+    fn script(&self, sql: &str) -> Result<()> {
+        Ok(self.execute_batch(sql)?)
+    }
+
+    fn has_table(&self, name: &str) -> Result<bool> {
+        Ok(!self.query("SELECT 1 FROM sqlite_schema WHERE name = ?1", &params![name])?.is_empty())
+    }
+}
+
+fn in_dialect(sql: &str, columns: usize) -> std::borrow::Cow<'_, str> {
+    if !sql.contains('{') {
+        return sql.into();
+    }
+    let values = format!("VALUES ({})", vec!["?"; columns].join(", "));
+    // The one writer already has the whole database to itself.
+    sql.replace("{rows}", &values).replace("{for update}", "").replace("{for share}", "").into()
+}
+
+fn run(statement: &mut Statement<'_>, params: &[Param<'_>], results: &mut Vec<Row>) -> Result<()> {
+    let columns = statement.column_count();
+    let mut rows = statement.query(rusqlite::params_from_iter(params))?;
+    while let Some(row) = rows.next()? {
+        let cells = (0..columns).map(|column| match row.get_ref(column)? {
+            ValueRef::Null => Ok(Cell::Null),
+            ValueRef::Integer(number) => Ok(Cell::Integer(number)),
+            ValueRef::Blob(bytes) => Ok(Cell::Bytes(bytes.to_vec())),
+            ValueRef::Text(_) | ValueRef::Real(_) => row.get(column).map(Cell::Text),
+        });
+        results.push(Row::new(cells.collect::<rusqlite::Result<_>>()?));
+    }
+    Ok(())
+}
+
+impl ToSql for Param<'_> {
+    fn to_sql(&self, target: Assign<'_>) -> rusqlite::Result<()> {
+        match self {
+            Self::Integer(number) => number.to_sql(target),
+            Self::Text(text) => text.to_sql(target),
+            Self::Bytes(bytes) => bytes.to_sql(target),
+        }
+    }
+}
