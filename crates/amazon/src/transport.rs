@@ -48,6 +48,7 @@ impl HttpTransport {
     /// Uses the system's certificates and proxy settings.
     pub fn new() -> Result<Self, TransportError> {
         // It fails only if a provider is installed already, which serves as well.
+        #[allow(deprecated, reason = "the post-quantum provider is aws-lc, which needs more than a C compiler")]
         let _ = rustls::crypto::ring::default_provider().install_default();
         // A redirect would carry the access token to wherever it pointed.
         let builder = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());

@@ -1,1 +1,107 @@
-//! the background tasks
+//! The tasks that move data: intake, the queue consumer and the reconciler.
+//!
+//! Tasks talk to each other only through the store. A commit wakes the reconciler, but tells it
+//! nothing that it couldn't read back, so a lost wake-up or a restart costs only time.
+//!
+//! The clock, randomness and the transports to Amazon and SQS are all handed in. Waiting is on tokio's
+//! timer, every `select!` is biased, and no hash map is iterated, so a simulation can replay a run.
+//!
+//! This crate is internal: only the `trueshelf` crate's API is public and kept stable.
+
+mod catch_up;
+mod intake;
+pub mod queue;
+mod reconciler;
+mod refresh;
+mod settings;
+mod status;
+
+use std::sync::Arc;
+
+use tokio::sync::watch;
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+use trueshelf_amazon::Transport;
+use trueshelf_store::Store;
+
+pub use catch_up::CatchUp;
+pub use intake::{Counts, IntakeError};
+pub use refresh::{MAX_REFRESH_DELAY, RefreshError, RefreshRequest, Refreshed};
+pub use settings::{AccountSettings, AmazonSettings, Settings};
+pub use status::{Seller, Status};
+
+use queue::{Consumer, QueueSource};
+use reconciler::Reconciler;
+
+/// A store, and the settings in force. Clones share both.
+#[derive(Clone)]
+pub struct Engine {
+    store: Store,
+    settings: watch::Sender<Arc<Settings>>,
+}
+
+/// The world outside, as the background tasks see it.
+pub struct World {
+    /// The way to Amazon.
+    pub amazon: Arc<dyn Transport>,
+    /// The queues to consume.
+    pub queues: Vec<QueueSource>,
+    /// For the node's id, and for jitter.
+    pub rng: fastrand::Rng,
+}
+
+impl Engine {
+    /// An engine with no task running yet.
+    pub fn new(store: Store, settings: Settings) -> Self {
+        Self { store, settings: watch::Sender::new(Arc::new(settings)) }
+    }
+
+    /// The store.
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+
+    /// Puts new settings in force, for intake at once and for reads within moments.
+    pub fn reload(&self, settings: Settings) {
+        self.settings.send_replace(Arc::new(settings));
+    }
+
+    /// Runs every task until `stop`, then finishes what is in hand and gives up its sellers.
+    pub async fn serve(&self, world: World, stop: CancellationToken) {
+        self.run(world, true, stop).await;
+    }
+
+    fn settings(&self) -> Arc<Settings> {
+        self.settings.borrow().clone()
+    }
+
+    /// Runs `work` while reading, as a command does, whichever sellers no service reads.
+    async fn while_reading<T>(&self, world: World, work: impl Future<Output = T>) -> T {
+        let stop = CancellationToken::new();
+        let work = async {
+            let _stop_after = stop.clone().drop_guard();
+            work.await
+        };
+        tokio::join!(biased; self.run(world, false, stop.clone()), work).1
+    }
+
+    async fn run(&self, World { amazon, queues, mut rng }: World, lasting: bool, stop: CancellationToken) {
+        let mut tasks = JoinSet::new();
+        let consumers: Vec<_> =
+            queues.into_iter().map(|source| Consumer::new(self.clone(), source)).collect();
+        for consumer in &consumers {
+            for _ in 0..consumer.pollers() {
+                tasks.spawn(consumer.clone().poll(rng.fork(), stop.clone()));
+            }
+        }
+        tasks.spawn(Reconciler::new(self.clone(), amazon, consumers, lasting, rng).run(stop));
+        // A task that panics ends the process: one that stayed up with nothing polling would look healthy.
+        tasks.join_all().await;
+    }
+}
+
+/// An error with all of its causes, on one line.
+pub fn chain(error: &(dyn std::error::Error + 'static)) -> String {
+    let causes = std::iter::successors(Some(error), |error| error.source());
+    causes.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+}

@@ -40,6 +40,7 @@ pub enum Database {
 #[derive(Clone)]
 pub struct Store {
     backend: Backend,
+    clock: Arc<dyn Clock>,
     woken: broadcast::Sender<Storefront>,
     writable: watch::Sender<bool>,
 }
@@ -47,10 +48,16 @@ pub struct Store {
 impl Store {
     /// Opens the database and brings its schema up to date. `rng` picks a new database's feed epoch.
     pub async fn open(database: &Database, clock: Arc<dyn Clock>, rng: &mut fastrand::Rng) -> Result<Self> {
-        let backend = Backend::connect(database, clock).await?;
-        let store = Self { backend, woken: broadcast::Sender::new(4096), writable: watch::Sender::new(true) };
+        let backend = Backend::connect(database, clock.clone()).await?;
+        let store =
+            Self { backend, clock, woken: broadcast::Sender::new(4096), writable: watch::Sender::new(true) };
         store.migrate(rng.u32(..)).await?;
         Ok(store)
+    }
+
+    /// The time on the clock that this handle was given.
+    pub fn now(&self) -> jiff::Timestamp {
+        self.clock.now()
     }
 
     /// Names each storefront in which a commit through this handle makes something due.

@@ -1,0 +1,120 @@
+//! Reading what is due and then stopping, as the `reconcile` command does.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::Serialize;
+use tokio::time::{Instant, sleep};
+use trueshelf_core::{Credentials, Refusal, Region, SellerId};
+use trueshelf_store::Result;
+
+use crate::{Engine, World};
+
+const LOOK_EVERY: Duration = Duration::from_millis(50);
+const LOOK_AT_CREDENTIALS_EVERY: Duration = Duration::from_secs(1);
+/// Covers a key's first two backoffs, and no later one.
+const SHORT_BACKOFF: Duration = Duration::from_secs(3);
+/// Longer than a dead node's lease and a call's time limit together.
+const GIVE_UP_AFTER: Duration = Duration::from_secs(30);
+
+/// How catching up went.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct CatchUp {
+    /// Listings that were due at the start.
+    pub due: u64,
+    /// Those of them that are still waiting.
+    pub unread: u64,
+    /// Listings whose last read failed.
+    pub failing: u64,
+    /// The sellers that Amazon refuses.
+    pub refused: Vec<RefusedAccount>,
+}
+
+/// A seller whose reads are paused.
+#[derive(Debug, Clone, Serialize)]
+pub struct RefusedAccount {
+    pub seller_id: SellerId,
+    pub region: Region,
+    #[serde(flatten)]
+    pub refusal: Refusal,
+}
+
+impl CatchUp {
+    /// Whether all that was due has been read.
+    pub fn is_complete(&self) -> bool {
+        self.unread == 0 && self.failing == 0
+    }
+}
+
+impl Engine {
+    /// Gets everything read that is due or failing now: by a service where one owns the seller, else here.
+    pub async fn catch_up(&self, world: World, progress: impl FnMut(&CatchUp)) -> Result<CatchUp> {
+        let since = self.store.retry_failing(self.settings().sellers()).await?;
+        let mut state = CatchUp::default();
+        self.count_outstanding(since, &mut state).await?;
+        state.due = state.unread;
+        if state.due == 0 {
+            return Ok(state);
+        }
+        self.while_reading(world, self.watch_backlog(since, state, progress)).await
+    }
+
+    async fn watch_backlog(
+        &self,
+        since: Timestamp,
+        mut state: CatchUp,
+        mut progress: impl FnMut(&CatchUp),
+    ) -> Result<CatchUp> {
+        let (mut fewest, mut fewest_at, mut credentials_at) = (u64::MAX, Instant::now(), Instant::now());
+        loop {
+            sleep(LOOK_EVERY).await;
+            if credentials_at.elapsed() >= LOOK_AT_CREDENTIALS_EVERY {
+                (state.refused, credentials_at) = (self.refused_accounts().await?, Instant::now());
+            }
+            let readable = self.count_outstanding(since, &mut state).await?;
+            progress(&state);
+            if readable < fewest {
+                (fewest, fewest_at) = (readable, Instant::now());
+            }
+            if readable == 0 || fewest_at.elapsed() >= GIVE_UP_AFTER {
+                return Ok(state);
+            }
+        }
+    }
+
+    /// Updates the counts, and says how many unread listings belong to sellers that aren't refused.
+    async fn count_outstanding(&self, since: Timestamp, state: &mut CatchUp) -> Result<u64> {
+        let outstanding = self.store.outstanding(since, SHORT_BACKOFF).await?;
+        let refused: BTreeSet<_> =
+            state.refused.iter().map(|account| (&account.seller_id, account.region)).collect();
+        let mut readable = 0;
+        (state.unread, state.failing) = (0, 0);
+        for account in self.settings().accounts() {
+            for counts in account.storefronts().filter_map(|storefront| outstanding.get(&storefront)) {
+                state.unread += counts.waiting;
+                state.failing += counts.failing;
+                if !refused.contains(&(&account.seller_id, account.region)) {
+                    readable += counts.waiting;
+                }
+            }
+        }
+        Ok(readable)
+    }
+
+    async fn refused_accounts(&self) -> Result<Vec<RefusedAccount>> {
+        let mut refused = Vec::new();
+        for (seller_id, seller) in self.store.overview().await?.sellers {
+            for account in seller.accounts.into_iter().filter(|account| account.current) {
+                if let Credentials::Refused(refusal) = account.credentials {
+                    refused.push(RefusedAccount {
+                        seller_id: seller_id.clone(),
+                        region: account.region,
+                        refusal,
+                    });
+                }
+            }
+        }
+        Ok(refused)
+    }
+}

@@ -1,0 +1,163 @@
+//! The one path by which events come in, from a queue, a request or a file: decode, then commit.
+
+use std::io::{self, Read};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use serde::Serialize;
+use tokio::sync::mpsc;
+use trueshelf_core::event::{Record, Scope, Splitter, Verdict, decode};
+use trueshelf_store::{Arrival, Outcome};
+
+use crate::Engine;
+
+const PIECE_BYTES: usize = 64 << 10;
+/// The decoder hands over at most this many events at a time, and runs at most this many parcels
+/// ahead. Together they bound both memory and the size of a transaction.
+const PARCEL_EVENTS: usize = 256;
+const PARCELS_AHEAD: usize = 32;
+
+/// How many messages came to each outcome.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+pub struct Counts {
+    /// New, and now stored.
+    pub accepted: u64,
+    /// Already stored.
+    pub duplicate: u64,
+    /// Kept for an operator.
+    pub held: u64,
+    /// Of a kind that the user chose to ignore.
+    pub ignored: u64,
+}
+
+impl Counts {
+    /// Counts one more.
+    pub fn add(&mut self, outcome: &Outcome) {
+        match outcome {
+            Outcome::Accepted => self.accepted += 1,
+            Outcome::Duplicate => self.duplicate += 1,
+            Outcome::Held { .. } => self.held += 1,
+            Outcome::Ignored => self.ignored += 1,
+        }
+    }
+
+    /// All of them.
+    pub fn total(&self) -> u64 {
+        self.accepted + self.duplicate + self.held + self.ignored
+    }
+}
+
+/// Why a stream wasn't taken in to its end. What was reported before this is stored.
+#[derive(Debug, thiserror::Error)]
+pub enum IntakeError {
+    /// The input failed.
+    #[error("can't read the input")]
+    Input(#[source] io::Error),
+    /// The database failed.
+    #[error(transparent)]
+    Store(#[from] trueshelf_store::Error),
+}
+
+/// Decoded events, each with the line that it starts on.
+type Parcel = Vec<(u64, Verdict)>;
+
+impl Engine {
+    /// Takes in messages that arrived apart from each other, all in one commit.
+    pub async fn ingest_records<'a>(
+        &self,
+        origin: &str,
+        records: impl IntoIterator<Item = Record<'a>>,
+    ) -> trueshelf_store::Result<Vec<Outcome>> {
+        let settings = self.settings();
+        let verdicts = records.into_iter().map(|record| decode(record, &settings.scope)).collect();
+        self.commit(origin, verdicts).await
+    }
+
+    /// Takes in one event, an array or JSON Lines that is already in memory.
+    pub async fn ingest_body<B>(&self, origin: &str, body: B) -> Result<Counts, IntakeError>
+    where
+        B: AsRef<[u8]> + Send + 'static,
+    {
+        let mut counts = Counts::default();
+        if body.as_ref().len() > PIECE_BYTES {
+            self.ingest_stream(origin, io::Cursor::new(body), |_, outcome| counts.add(outcome)).await?;
+            return Ok(counts);
+        }
+        // Handing a small body to another thread would cost more than decoding it.
+        let mut verdicts = Vec::new();
+        let keep = |parcel: Parcel| {
+            verdicts.extend(parcel.into_iter().map(|(_, verdict)| verdict));
+            true
+        };
+        decode_stream(body.as_ref(), body.as_ref().len(), &self.settings().scope, keep)
+            .map_err(IntakeError::Input)?;
+        self.commit(origin, verdicts).await?.iter().for_each(|outcome| counts.add(outcome));
+        Ok(counts)
+    }
+
+    /// Takes in one event, an array or JSON Lines of any length. `report` gets each event's line and
+    /// outcome, once it is stored.
+    pub async fn ingest_stream(
+        &self,
+        origin: &str,
+        input: impl Read + Send + 'static,
+        mut report: impl FnMut(u64, &Outcome),
+    ) -> Result<(), IntakeError> {
+        let (sender, mut receiver) = mpsc::channel(PARCELS_AHEAD);
+        let settings = self.settings();
+        let decoding = tokio::task::spawn_blocking(move || {
+            decode_stream(input, PIECE_BYTES, &settings.scope, |parcel| sender.blocking_send(parcel).is_ok())
+        });
+        // Each commit takes whatever was decoded during the last, so a trickle isn't kept waiting.
+        let mut parcels = Vec::new();
+        while receiver.recv_many(&mut parcels, PARCELS_AHEAD).await > 0 {
+            let (lines, verdicts): (Vec<_>, _) = parcels.drain(..).flatten().unzip();
+            let outcomes = self.commit(origin, verdicts).await?;
+            lines.into_iter().zip(&outcomes).for_each(|(line, outcome)| report(line, outcome));
+        }
+        decoding.await.map_err(io::Error::other).flatten().map_err(IntakeError::Input)
+    }
+
+    async fn commit(&self, origin: &str, verdicts: Vec<Verdict>) -> trueshelf_store::Result<Vec<Outcome>> {
+        let outcomes = self.store.ingest(Arrival { origin: origin.to_owned(), verdicts }).await?;
+        let mut held = outcomes.iter().filter_map(|outcome| match outcome {
+            Outcome::Held { reason, detail } => Some((reason, detail)),
+            _ => None,
+        });
+        if let Some((reason, detail)) = held.next() {
+            tracing::warn!(origin, %reason, others = held.count(), "a message was held: {detail}");
+        }
+        Ok(outcomes)
+    }
+}
+
+/// Decodes until the input ends, or `deliver` says that no one is listening.
+fn decode_stream(
+    input: impl Read,
+    piece_bytes: usize,
+    scope: &Scope,
+    mut deliver: impl FnMut(Parcel) -> bool,
+) -> io::Result<()> {
+    // Bytes that aren't UTF-8 must reach the decoder as they are, to be held rather than repaired.
+    let mut input = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
+    let (mut splitter, mut piece, mut parcel) =
+        (Splitter::default(), vec![0; piece_bytes.max(16)], Parcel::new());
+    let mut wanted = true;
+    while wanted {
+        let length = match input.read(&mut piece) {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+            result => result?,
+        };
+        let mut emit = |record: Record<'_>| {
+            parcel.push((record.line, decode(record, scope)));
+            if parcel.len() == PARCEL_EVENTS {
+                wanted &= deliver(std::mem::take(&mut parcel));
+            }
+        };
+        match length {
+            0 => std::mem::take(&mut splitter).finish(&mut emit),
+            _ => splitter.feed(&piece[..length], &mut emit),
+        }
+        wanted &= (parcel.is_empty() || deliver(std::mem::take(&mut parcel))) && length > 0;
+    }
+    Ok(())
+}

@@ -1,0 +1,221 @@
+//! The real SQS, through the AWS SDK.
+
+use std::str::FromStr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use aws_config::{BehaviorVersion, Region, SdkConfig};
+use aws_sdk_sqs::error::{ProvideErrorMetadata, SdkError};
+use aws_sdk_sqs::types::{
+    BatchResultErrorEntry, ChangeMessageVisibilityBatchRequestEntry, DeleteMessageBatchRequestEntry,
+};
+use aws_smithy_http_client::tls;
+use tokio::sync::OnceCell;
+use url::Url;
+
+use super::{BATCH, Entry, Message, Queue, QueueError};
+use crate::chain;
+
+/// Where a queue is.
+#[derive(Debug, Clone, PartialEq)]
+pub struct QueueAddress {
+    /// The queue's name.
+    pub name: String,
+    /// The queue's own region, which need not be the SDK's default one.
+    region: Option<String>,
+    locator: Locator,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+enum Locator {
+    Url(String),
+    Account(String),
+}
+
+impl FromStr for QueueAddress {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        const EXPECTED: &str = "expected a queue's ARN (arn:aws:sqs:REGION:ACCOUNT:NAME) or its URL";
+        if let ["arn", _, "sqs", region, account, name] = text.split(':').collect::<Vec<_>>()[..]
+            && ![region, account, name].contains(&"")
+        {
+            return Ok(Self {
+                name: name.into(),
+                region: Some(region.into()),
+                locator: Locator::Account(account.into()),
+            });
+        }
+        let url =
+            Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or(EXPECTED)?;
+        let name = url.path().rsplit('/').next().filter(|name| !name.is_empty()).ok_or(EXPECTED)?;
+        let region =
+            url.host_str().and_then(|host| Some(host.strip_prefix("sqs.")?.split_once(".amazonaws.")?.0));
+        Ok(Self { name: name.into(), region: region.map(str::to_owned), locator: Locator::Url(text.into()) })
+    }
+}
+
+/// AWS credentials and settings, from which to open queues.
+pub struct Sqs(aws_sdk_sqs::config::Builder);
+
+impl Sqs {
+    /// Uses the SDK's standard chain for credentials, region and endpoint.
+    pub async fn from_environment() -> Self {
+        let loader = aws_config::defaults(BehaviorVersion::latest()).http_client(http_client());
+        Self::from(&loader.load().await)
+    }
+
+    /// For a simulator: uses dummy keys, and looks at neither the environment nor any file.
+    pub fn simulated(endpoint: &str) -> Self {
+        let keys = aws_sdk_sqs::config::Credentials::new("simulated", "simulated", None, None, "simulated");
+        let config = aws_sdk_sqs::Config::builder().behavior_version(BehaviorVersion::latest());
+        Self(config.http_client(http_client()).endpoint_url(endpoint).credentials_provider(keys))
+    }
+
+    /// Makes no call yet, so a queue that is missing at the start is found once it exists.
+    pub fn queue(&self, address: QueueAddress) -> Arc<dyn Queue> {
+        // The consumer has its own retries, and can tell which are safe.
+        let mut config = self.0.clone().retry_config(aws_config::retry::RetryConfig::disabled());
+        if let Some(region) = &address.region {
+            config = config.region(Region::new(region.clone()));
+        }
+        Arc::new(SqsQueue {
+            client: aws_sdk_sqs::Client::from_conf(config.build()),
+            address,
+            url: OnceCell::new(),
+        })
+    }
+}
+
+impl From<&SdkConfig> for Sqs {
+    fn from(config: &SdkConfig) -> Self {
+        Self(config.into())
+    }
+}
+
+fn http_client() -> aws_sdk_sqs::config::SharedHttpClient {
+    let ring = tls::Provider::Rustls(tls::rustls_provider::CryptoMode::Ring);
+    aws_smithy_http_client::Builder::new().tls_provider(ring).build_https()
+}
+
+struct SqsQueue {
+    client: aws_sdk_sqs::Client,
+    address: QueueAddress,
+    url: OnceCell<String>,
+}
+
+impl SqsQueue {
+    async fn url(&self) -> Result<&String, QueueError> {
+        let account = match &self.address.locator {
+            Locator::Url(url) => return Ok(url),
+            Locator::Account(account) => account,
+        };
+        let look_up = async || {
+            let call = self
+                .client
+                .get_queue_url()
+                .queue_name(&self.address.name)
+                .queue_owner_aws_account_id(account);
+            call.send().await?.queue_url.ok_or_else(|| QueueError("GetQueueUrl gave no URL".to_owned()))
+        };
+        self.url.get_or_try_init(look_up).await
+    }
+}
+
+// Entries are named by position. A message's id won't do: one batch can hold the same message twice.
+#[async_trait]
+impl Queue for SqsQueue {
+    async fn receive(&self, wait: Duration, hide_for: Duration) -> Result<Vec<Message>, QueueError> {
+        let call =
+            self.client.receive_message().queue_url(self.url().await?).max_number_of_messages(BATCH as i32);
+        let answer =
+            call.wait_time_seconds(seconds(wait)).visibility_timeout(seconds(hide_for)).send().await?;
+        let messages = answer.messages.into_iter().flatten();
+        Ok(messages.filter_map(|it| Some(Message { receipt: it.receipt_handle?, body: it.body? })).collect())
+    }
+
+    async fn delete(&self, receipts: &[String]) -> Result<Vec<Entry>, QueueError> {
+        let mut call = self.client.delete_message_batch().queue_url(self.url().await?);
+        for (position, receipt) in receipts.iter().enumerate() {
+            let entry =
+                DeleteMessageBatchRequestEntry::builder().id(position.to_string()).receipt_handle(receipt);
+            call = call.entries(entry.build().expect("both required fields are set"));
+        }
+        let answer = call.send().await?;
+        Ok(entries(
+            receipts.len(),
+            answer.successful().iter().map(|entry| entry.id()).collect(),
+            answer.failed(),
+        ))
+    }
+
+    async fn hide(&self, receipts: &[String], hide_for: Duration) -> Result<Vec<Entry>, QueueError> {
+        let mut call = self.client.change_message_visibility_batch().queue_url(self.url().await?);
+        for (position, receipt) in receipts.iter().enumerate() {
+            let entry = ChangeMessageVisibilityBatchRequestEntry::builder().id(position.to_string());
+            let entry = entry.receipt_handle(receipt).visibility_timeout(seconds(hide_for));
+            call = call.entries(entry.build().expect("both required fields are set"));
+        }
+        let answer = call.send().await?;
+        Ok(entries(
+            receipts.len(),
+            answer.successful().iter().map(|entry| entry.id()).collect(),
+            answer.failed(),
+        ))
+    }
+}
+
+fn seconds(duration: Duration) -> i32 {
+    duration.as_secs().try_into().unwrap_or(i32::MAX)
+}
+
+fn entries(count: usize, successful: Vec<&str>, failed: &[BatchResultErrorEntry]) -> Vec<Entry> {
+    let entry = |id: String| match failed.iter().find(|failure| failure.id() == id) {
+        Some(failure) if failure.sender_fault() => Entry::Refused(failure.code().to_owned()),
+        Some(failure) => Entry::Failed(failure.code().to_owned()),
+        None if successful.contains(&id.as_str()) => Entry::Done,
+        None => Entry::Failed("SQS's answer left it out".to_owned()),
+    };
+    (0..count).map(|position| entry(position.to_string())).collect()
+}
+
+impl<E: ProvideErrorMetadata + std::error::Error + 'static, R: std::fmt::Debug + 'static> From<SdkError<E, R>>
+    for QueueError
+{
+    fn from(error: SdkError<E, R>) -> Self {
+        // The message of a signature error quotes the request, session token and all.
+        let message = error.message().and_then(|message| message.lines().next());
+        Self(match (error.code(), message) {
+            (Some(code), Some(message)) => format!("{code}: {message}"),
+            (Some(code), None) => code.to_owned(),
+            (None, _) => chain(&error),
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_region_comes_from_the_arn_or_the_url() {
+        let region = |text: &str| text.parse::<QueueAddress>().map(|address| address.region);
+        assert_eq!(region("arn:aws:sqs:us-east-2:111122223333:events"), Ok(Some("us-east-2".into())));
+        assert_eq!(
+            region("https://sqs.eu-west-1.amazonaws.com/111122223333/events"),
+            Ok(Some("eu-west-1".into()))
+        );
+        assert_eq!(region("http://127.0.0.1:4566/000000000000/events"), Ok(None));
+        assert!(region("events").is_err() && region("arn:aws:sns:us-east-1:111122223333:events").is_err());
+    }
+
+    #[test]
+    fn aws_bug_06_every_entry_is_accounted_for() {
+        let failure = |id, sender_fault| {
+            BatchResultErrorEntry::builder().id(id).code("Code").sender_fault(sender_fault).build().unwrap()
+        };
+        let found = entries(4, vec!["2"], &[failure("0", true), failure("3", false)]);
+        assert!(matches!(found[..], [Entry::Refused(_), Entry::Failed(_), Entry::Done, Entry::Failed(_)]));
+    }
+}

@@ -1,0 +1,219 @@
+//! Reads one storefront: one loop spends the quota for get, another that for search.
+//!
+//! A loop waits for its turn first and takes its tickets second. The later a ticket is taken, the more
+//! events its read covers, and the less likely it is to be overtaken.
+
+use std::collections::BTreeSet;
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio::sync::watch;
+use tokio::task::JoinSet;
+use tokio::time::{Instant, sleep, timeout};
+use tokio_util::sync::CancellationToken;
+use trueshelf_amazon::{Account, CallError, Operation, SEARCH_SIZE, Turn, search_can_carry};
+use trueshelf_core::listing::{Failure, Observation};
+use trueshelf_core::{Sku, Storefront};
+use trueshelf_store::{Fence, Read, ReadOutcome, Store, Ticket};
+
+use super::choice;
+use crate::{AmazonSettings, chain};
+
+/// For each of the two operations.
+const MAX_CALLS_IN_FLIGHT: usize = 32;
+/// How long a lane that is stopping waits for its calls. A read that it abandons simply stays due.
+const GRACE: Duration = Duration::from_secs(2);
+const AFTER_FAILED_SAVE: Duration = Duration::from_secs(1);
+const LONGEST_SEARCH_REST: Duration = Duration::from_secs(30);
+
+pub(super) struct Lane {
+    store: Store,
+    account: Arc<Account>,
+    storefront: Storefront,
+    fence: Fence,
+    batch: bool,
+    confirm_after: Arc<[Duration]>,
+    alarm: watch::Sender<()>,
+    /// Locked from the query for what is due until its answer is claimed, so no key is read twice at once.
+    in_flight: tokio::sync::Mutex<BTreeSet<Sku>>,
+    state: Mutex<State>,
+}
+
+struct State {
+    rng: fastrand::Rng,
+    jumped_last: bool,
+    /// While searches keep failing, get takes the backlog, and so finds any SKU that is to blame.
+    search_failures: u32,
+    search_rests_until: Instant,
+}
+
+impl Lane {
+    pub(super) fn new(
+        store: Store,
+        account: Arc<Account>,
+        storefront: Storefront,
+        fence: Fence,
+        settings: &AmazonSettings,
+        alarm: watch::Sender<()>,
+        rng: fastrand::Rng,
+    ) -> Arc<Self> {
+        Arc::new(Self {
+            store,
+            account,
+            storefront,
+            fence,
+            batch: settings.batch,
+            confirm_after: settings.confirm_after.clone(),
+            alarm,
+            in_flight: tokio::sync::Mutex::default(),
+            state: State { rng, jumped_last: false, search_failures: 0, search_rests_until: Instant::now() }
+                .into(),
+        })
+    }
+
+    pub(super) async fn run(self: Arc<Self>, stop: CancellationToken) {
+        let (mut gets, mut searches) = (JoinSet::new(), JoinSet::new());
+        tokio::select! {
+            biased;
+            () = stop.cancelled() => {}
+            never = self.spend(Operation::Get, &mut gets) => match never {},
+            never = self.spend(Operation::Search, &mut searches), if self.batch => match never {},
+        }
+        let _ = timeout(GRACE, async { tokio::join!(biased; gets.join_all(), searches.join_all()) }).await;
+    }
+
+    async fn spend(self: &Arc<Self>, operation: Operation, reads: &mut JoinSet<()>) -> Infallible {
+        let mut alarm = self.alarm.subscribe();
+        loop {
+            while let Some(ended) = reads.try_join_next() {
+                ended.expect("a read panicked");
+            }
+            if reads.len() >= MAX_CALLS_IN_FLIGHT {
+                reads.join_next().await.transpose().expect("a read panicked");
+            }
+            alarm.mark_unchanged();
+            if self.choose(operation, false).await.is_empty() {
+                let _ = alarm.changed().await;
+                continue;
+            }
+            let turn = self.account.turn(operation).await;
+            let tickets = self.choose(operation, true).await;
+            if !tickets.is_empty() {
+                reads.spawn(self.clone().read(operation, turn, tickets));
+                // What is left may now suit the other loop.
+                self.alarm.send_replace(());
+            }
+        }
+    }
+
+    /// What a call of this operation would ask for now. With `claim`, those keys are then in flight.
+    async fn choose(&self, operation: Operation, claim: bool) -> Vec<Ticket> {
+        let mut in_flight = self.in_flight.lock().await;
+        let limit = in_flight.len() + 2 * SEARCH_SIZE;
+        // If the database is down, the heartbeat says so, and a poll wakes this lane when it is back.
+        let mut due = self.store.due(self.storefront.clone(), self.fence, limit).await.unwrap_or_default();
+        for line in [&mut due.searchable, &mut due.by_get, &mut due.newest] {
+            line.retain(|ticket| !in_flight.contains(&ticket.key.sku));
+        }
+
+        let mut state = self.state.lock();
+        let searching = self.batch && state.search_rests_until <= Instant::now();
+        let tickets = match operation {
+            Operation::Search if searching => choice::for_search(due, self.account.has_quota(Operation::Get)),
+            Operation::Search => Vec::new(),
+            Operation::Get => {
+                let Some((ticket, jumps)) = choice::for_get(&due, searching, !state.jumped_last) else {
+                    return Vec::new();
+                };
+                state.jumped_last = if claim { jumps } else { state.jumped_last };
+                vec![ticket.clone()]
+            }
+        };
+        if claim {
+            in_flight.extend(tickets.iter().map(|ticket| ticket.key.sku.clone()));
+        }
+        tickets
+    }
+
+    async fn read(self: Arc<Self>, operation: Operation, turn: Turn, tickets: Vec<Ticket>) {
+        let outcomes = match operation {
+            Operation::Get => vec![self.get(turn, &tickets[0]).await],
+            Operation::Search => self.search(turn, &tickets).await,
+        };
+        let reads = tickets.iter().zip(outcomes);
+        let reads: Vec<_> =
+            reads.filter_map(|(ticket, it)| Some(Read { ticket: ticket.clone(), outcome: it? })).collect();
+        if !reads.is_empty()
+            && let Err(error) = self.store.finish_reads(reads, self.confirm_after.clone()).await
+        {
+            tracing::warn!(seller = %self.storefront.seller_id, "a read wasn't saved: {}", chain(&error));
+            sleep(AFTER_FAILED_SAVE).await;
+        }
+
+        let mut in_flight = self.in_flight.lock().await;
+        for ticket in &tickets {
+            in_flight.remove(&ticket.key.sku);
+        }
+        self.alarm.send_replace(());
+    }
+
+    /// No outcome means that nothing is to be recorded, and the key is asked for again.
+    async fn get(&self, turn: Turn, ticket: &Ticket) -> Option<ReadOutcome> {
+        match turn.get(&ticket.key).await {
+            Ok(observation) => Some(ReadOutcome::Observed(observation)),
+            Err(error) => {
+                if matches!(error, CallError::Rejected(_) | CallError::Unavailable(_)) {
+                    tracing::warn!("can't read {}: {error}", ticket.key);
+                }
+                self.outcome_of(&error)
+            }
+        }
+    }
+
+    async fn search(&self, turn: Turn, tickets: &[Ticket]) -> Vec<Option<ReadOutcome>> {
+        let skus: Vec<_> =
+            tickets.iter().map(|ticket| &ticket.key.sku).filter(|sku| search_can_carry(sku)).collect();
+        let mut result =
+            if skus.is_empty() { Ok(Default::default()) } else { turn.search(&self.storefront, &skus).await };
+        self.note_search(result.as_ref().err());
+
+        let outcome = |ticket: &Ticket| match &mut result {
+            Ok(found) => Some(match found.remove(&ticket.key.sku) {
+                Some(document) => ReadOutcome::Observed(Observation::Found(document)),
+                None => ReadOutcome::NeedsGet,
+            }),
+            Err(CallError::Rejected(_)) => Some(ReadOutcome::NeedsGet),
+            Err(_) if !search_can_carry(&ticket.key.sku) => Some(ReadOutcome::NeedsGet),
+            Err(error) => self.outcome_of(error),
+        };
+        tickets.iter().map(outcome).collect()
+    }
+
+    fn note_search(&self, error: Option<&CallError>) {
+        let mut state = self.state.lock();
+        match error {
+            None => state.search_failures = 0,
+            Some(CallError::Again | CallError::Refused(_)) => {}
+            Some(error) => {
+                tracing::warn!(seller = %self.storefront.seller_id, "a search failed: {error}");
+                // The first failure costs nothing; then one second, three, seven…
+                let rest = Duration::from_secs((1 << state.search_failures.min(8)) - 1);
+                state.search_rests_until = Instant::now() + rest.min(LONGEST_SEARCH_REST);
+                state.search_failures += 1;
+            }
+        }
+    }
+
+    fn outcome_of(&self, error: &CallError) -> Option<ReadOutcome> {
+        let isolate = match error {
+            CallError::Again => return None,
+            CallError::Refused(refusal) => return Some(ReadOutcome::Refused(refusal.to_string())),
+            CallError::Rejected(_) => true,
+            CallError::Unavailable(_) => false,
+        };
+        let failure = Failure { error: error.to_string(), isolate };
+        Some(ReadOutcome::Failed { failure, jitter: self.state.lock().rng.f64() })
+    }
+}

@@ -1,0 +1,226 @@
+//! Reads what is due, for the sellers that this node owns.
+//!
+//! This file keeps the node's leases, and runs a reader for each. A reader has a [`lane`] for each of
+//! the seller's marketplaces, and [`choice`] decides what a lane asks next. Sellers share nothing but
+//! the application's quota, so none can stall another.
+
+mod choice;
+mod lane;
+mod wake;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::task::JoinSet;
+use tokio::time::sleep;
+use tokio_util::sync::CancellationToken;
+use trueshelf_amazon::{Account, CallCounts, Client, Quotas, Transport};
+use trueshelf_core::{Credentials, SellerId};
+use trueshelf_store::{AccountReport, Calls, Fence, Heartbeat, Lease, NodeId, Standing};
+
+use crate::queue::Consumer;
+use crate::{AmazonSettings, Engine, Settings, chain};
+use lane::Lane;
+use wake::Alarms;
+
+const HEARTBEAT_EVERY: Duration = Duration::from_secs(1);
+/// How long a dead node's sellers go unread.
+const LEASE: Duration = Duration::from_secs(10);
+
+pub(crate) struct Reconciler {
+    engine: Engine,
+    transport: Arc<dyn Transport>,
+    consumers: Vec<Arc<Consumer>>,
+    node: NodeId,
+    lasting: bool,
+    rng: fastrand::Rng,
+    quotas: Arc<Quotas>,
+    alarms: Arc<Alarms>,
+    /// The settings that the readers were started with, and the client made from them.
+    settings: Arc<Settings>,
+    client: Option<Arc<Client>>,
+    /// A reader stays here until its last read has ended, and its lease is kept until then.
+    readers: BTreeMap<SellerId, Reader>,
+    running: JoinSet<SellerId>,
+    unsent: Vec<AccountReport>,
+}
+
+struct Reader {
+    fence: Fence,
+    stop: CancellationToken,
+    /// Each with the credentials' standing as last reported.
+    accounts: Vec<(Arc<Account>, Option<Credentials>)>,
+}
+
+impl Reconciler {
+    pub(crate) fn new(
+        engine: Engine,
+        transport: Arc<dyn Transport>,
+        consumers: Vec<Arc<Consumer>>,
+        lasting: bool,
+        mut rng: fastrand::Rng,
+    ) -> Self {
+        Self {
+            engine,
+            transport,
+            consumers,
+            node: NodeId::random(&mut rng),
+            lasting,
+            rng,
+            quotas: Arc::default(),
+            alarms: Arc::default(),
+            settings: Arc::default(),
+            client: None,
+            readers: BTreeMap::new(),
+            running: JoinSet::new(),
+            unsent: Vec::new(),
+        }
+    }
+
+    pub(crate) async fn run(mut self, stop: CancellationToken) {
+        let (alarms, store) = (self.alarms.clone(), self.engine.store.clone());
+        tokio::select! {
+            biased;
+            () = self.keep_leases(&stop) => {}
+            never = alarms.ring(&store) => match never {},
+        }
+
+        self.readers.values().for_each(|reader| reader.stop.cancel());
+        while let Some(ended) = self.running.join_next().await {
+            self.retire(ended);
+        }
+        if let Err(error) = store.leave(self.node, self.unsent).await {
+            tracing::warn!("can't hand over the sellers, which are free in {LEASE:?}: {}", chain(&error));
+        }
+    }
+
+    async fn keep_leases(&mut self, stop: &CancellationToken) {
+        let mut reloads = self.engine.settings.subscribe();
+        let mut failing = false;
+        loop {
+            let result = self.pass().await;
+            match (&result, std::mem::replace(&mut failing, result.is_err())) {
+                (Err(error), false) => {
+                    tracing::error!("can't write, so intake and reads wait: {}", chain(error))
+                }
+                (Ok(()), true) => tracing::info!("the database is back"),
+                _ => {}
+            }
+            tokio::select! {
+                biased;
+                () = stop.cancelled() => return,
+                Some(ended) = self.running.join_next() => self.retire(ended),
+                _ = reloads.changed() => {}
+                () = sleep(HEARTBEAT_EVERY) => {}
+            }
+            while let Some(ended) = self.running.try_join_next() {
+                self.retire(ended);
+            }
+        }
+    }
+
+    /// One heartbeat, and the starting and stopping of readers that it calls for.
+    async fn pass(&mut self) -> trueshelf_store::Result<()> {
+        self.adopt_settings();
+        self.readers.values_mut().for_each(|reader| self.unsent.extend(reader.news()));
+        let beat = Heartbeat {
+            node: self.node.clone(),
+            lasting: self.lasting,
+            lease: LEASE,
+            sellers: self.settings.sellers(),
+            reading: self.readers.keys().cloned().collect(),
+            accounts: self.unsent.clone(),
+            queues: self.consumers.iter().map(|consumer| consumer.report()).collect(),
+        };
+        let Standing { leases, all_sellers } = self.engine.store.heartbeat(beat).await?;
+        self.unsent.clear();
+
+        for (seller, reader) in &self.readers {
+            if leases.get(seller).is_none_or(|lease| lease.fence != reader.fence) {
+                reader.stop.cancel();
+            }
+        }
+        let settings = self.settings.clone();
+        let (Some(amazon), Some(client)) = (&settings.amazon, self.client.clone()) else { return Ok(()) };
+        if !leases.is_empty() {
+            // No seller has two owners, so all nodes' parts add up to at most the whole.
+            self.quotas
+                .share_application(amazon.application.quota_share * leases.len() as f64 / all_sellers as f64);
+        }
+        for (seller, lease) in leases {
+            if !self.readers.contains_key(&seller) {
+                self.start_reader(seller, lease, amazon, &client);
+            }
+        }
+        Ok(())
+    }
+
+    /// After a reload every reader starts afresh, which also ends any pause over old credentials.
+    fn adopt_settings(&mut self) {
+        let latest = self.engine.settings();
+        if !Arc::ptr_eq(&latest, &self.settings) {
+            self.readers.values().for_each(|reader| reader.stop.cancel());
+            let application = latest.amazon.as_ref().map(|amazon| amazon.application.clone());
+            self.client = application.map(|it| Client::new(it, self.transport.clone(), self.quotas.clone()));
+            self.settings = latest;
+        }
+    }
+
+    fn start_reader(
+        &mut self,
+        seller: SellerId,
+        lease: Lease,
+        amazon: &AmazonSettings,
+        client: &Arc<Client>,
+    ) {
+        tracing::debug!(%seller, "reading");
+        let mut reader = Reader { fence: lease.fence, stop: CancellationToken::new(), accounts: Vec::new() };
+        let mut lanes = JoinSet::new();
+        for settings in amazon.accounts.iter().filter(|account| account.seller_id == seller) {
+            let account =
+                client.account(seller.clone(), settings.region, settings.refresh_token.clone(), lease.rested);
+            for storefront in settings.storefronts() {
+                let alarm = self.alarms.set(storefront.clone());
+                let store = self.engine.store.clone();
+                let lane = Lane::new(
+                    store,
+                    account.clone(),
+                    storefront,
+                    lease.fence,
+                    amazon,
+                    alarm,
+                    self.rng.fork(),
+                );
+                lanes.spawn(lane.run(reader.stop.clone()));
+            }
+            reader.accounts.push((account, None));
+        }
+        self.readers.insert(seller.clone(), reader);
+        self.running.spawn(async move {
+            lanes.join_all().await;
+            seller
+        });
+    }
+
+    fn retire(&mut self, ended: Result<SellerId, tokio::task::JoinError>) {
+        let seller = ended.expect("a reader panicked");
+        self.alarms.remove(&seller);
+        self.unsent.extend(self.readers.remove(&seller).iter_mut().flat_map(Reader::news));
+    }
+}
+
+impl Reader {
+    /// Reports of the accounts that anything has happened to.
+    fn news(&mut self) -> Vec<AccountReport> {
+        let news = self.accounts.iter_mut().filter_map(|(account, reported)| {
+            let CallCounts { gets, searches, throttled } = account.take_call_counts();
+            let (calls, credentials) = (Calls { gets, searches, throttled }, account.credentials());
+            let unchanged = reported.replace(credentials.clone()).as_ref() == Some(&credentials);
+            let (seller_id, region) = (account.seller_id.clone(), account.region);
+            let report = AccountReport { seller_id, region, fence: self.fence, credentials, calls };
+            (!unchanged || calls != Calls::default()).then_some(report)
+        });
+        news.collect()
+    }
+}

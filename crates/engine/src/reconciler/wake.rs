@@ -1,0 +1,61 @@
+//! Wakes lanes: at once on a commit in this process, and by polling for everything else, which is
+//! other processes' commits and backoffs that have run out.
+
+use std::collections::BTreeMap;
+use std::convert::Infallible;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio::sync::watch;
+use tokio::time::sleep;
+use trueshelf_core::{SellerId, Storefront};
+use trueshelf_store::Store;
+
+const POLL_EVERY: Duration = Duration::from_millis(200);
+
+#[derive(Default)]
+pub(super) struct Alarms(Mutex<BTreeMap<Storefront, watch::Sender<()>>>);
+
+impl Alarms {
+    pub(super) fn set(&self, storefront: Storefront) -> watch::Sender<()> {
+        self.0.lock().entry(storefront).or_default().clone()
+    }
+
+    pub(super) fn remove(&self, seller: &SellerId) {
+        self.0.lock().retain(|storefront, _| storefront.seller_id != *seller);
+    }
+
+    pub(super) async fn ring(&self, store: &Store) -> Infallible {
+        tokio::join!(biased; self.on_commits(store), self.on_polls(store)).0
+    }
+
+    async fn on_commits(&self, store: &Store) -> Infallible {
+        let mut commits = store.wake_ups();
+        loop {
+            // Falling behind loses some, and the next poll makes up for them.
+            if let Ok(storefront) = commits.recv().await {
+                self.wake(&storefront);
+            }
+        }
+    }
+
+    async fn on_polls(&self, store: &Store) -> Infallible {
+        loop {
+            sleep(POLL_EVERY).await;
+            let storefronts = self.0.lock().keys().cloned().collect();
+            // The heartbeat reports a database that is down.
+            store
+                .due_storefronts(storefronts)
+                .await
+                .iter()
+                .flatten()
+                .for_each(|storefront| self.wake(storefront));
+        }
+    }
+
+    fn wake(&self, storefront: &Storefront) {
+        if let Some(alarm) = self.0.lock().get(storefront) {
+            alarm.send_replace(());
+        }
+    }
+}

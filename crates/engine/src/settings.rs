@@ -1,0 +1,62 @@
+//! The part of the configuration that the tasks use, and that a reload replaces.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use trueshelf_amazon::{Application, SecretSource};
+use trueshelf_core::event::Scope;
+use trueshelf_core::{MarketplaceId, Region, SellerId, Storefront};
+
+/// What to accept, and what to read.
+#[derive(Clone, Default)]
+pub struct Settings {
+    /// Whom to trust.
+    pub scope: Scope,
+    /// Absent if nothing is to be read.
+    pub amazon: Option<AmazonSettings>,
+}
+
+/// How to read Amazon.
+#[derive(Clone)]
+pub struct AmazonSettings {
+    /// The user's application.
+    pub application: Application,
+    /// One for each seller and selling region.
+    pub accounts: Vec<AccountSettings>,
+    /// Whether a backlog goes by search.
+    pub batch: bool,
+    /// When to follow up, counted from the first read that disagrees with its notification.
+    pub confirm_after: Arc<[Duration]>,
+}
+
+/// One seller in one selling region.
+#[derive(Clone)]
+pub struct AccountSettings {
+    /// Who.
+    pub seller_id: SellerId,
+    /// Where.
+    pub region: Region,
+    /// The seller's authorisation.
+    pub refresh_token: SecretSource,
+    /// The stores to read.
+    pub marketplaces: Vec<MarketplaceId>,
+}
+
+impl AccountSettings {
+    pub(crate) fn storefronts(&self) -> impl Iterator<Item = Storefront> {
+        self.marketplaces
+            .iter()
+            .map(|id| Storefront { seller_id: self.seller_id.clone(), marketplace_id: id.clone() })
+    }
+}
+
+impl Settings {
+    pub(crate) fn accounts(&self) -> &[AccountSettings] {
+        self.amazon.as_ref().map_or(&[], |amazon| &amazon.accounts)
+    }
+
+    pub(crate) fn sellers(&self) -> BTreeSet<SellerId> {
+        self.accounts().iter().map(|account| account.seller_id.clone()).collect()
+    }
+}

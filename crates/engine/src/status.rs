@@ -1,0 +1,131 @@
+//! How things stand: the store's counts, read in the light of the configuration.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::Serialize;
+use strum::VariantArray;
+use trueshelf_amazon::{APPLICATION_RATE, SEARCH_SIZE, SELLER_RATE};
+use trueshelf_core::event::HeldReason;
+use trueshelf_core::listing::State;
+use trueshelf_core::{ListingKey, MarketplaceId, SellerId};
+use trueshelf_store::{NodeStatus, Result, SellerStatus};
+
+use crate::{AmazonSettings, Engine};
+
+/// The whole picture.
+#[derive(Debug, Clone, Serialize)]
+pub struct Status {
+    /// When this was true.
+    pub at: Timestamp,
+    /// Events stored.
+    pub inbox: u64,
+    /// Listings, in every state.
+    pub listings: u64,
+    /// Listings never read or changed since, failing or not.
+    pub dirty: u64,
+    /// Messages held.
+    pub held: u64,
+    /// Listings waiting to be read now.
+    pub due: u64,
+    /// Since when the longest waiting has been due.
+    pub oldest_due_at: Option<Timestamp>,
+    /// How long Amazon's standard quota needs for them.
+    pub catch_up_seconds: u64,
+    /// Listings whose reads keep being overtaken by new events.
+    pub contended: u64,
+    /// The worst few of those.
+    pub contended_listings: Vec<ListingKey>,
+    /// Listings in each state.
+    pub states: BTreeMap<State, u64>,
+    /// Listings by how far they can be trusted.
+    pub freshness: FreshnessCounts,
+    /// Held messages for each reason that has any.
+    pub held_reasons: BTreeMap<HeldReason, u64>,
+    /// Each seller that is configured, or that anything is stored about.
+    pub sellers: Vec<Seller>,
+    /// The live nodes.
+    pub nodes: Vec<NodeStatus>,
+}
+
+/// Listings by freshness. Each is in exactly one.
+#[derive(Debug, Clone, Copy, Serialize)]
+pub struct FreshnessCounts {
+    pub failing: u64,
+    pub dirty: u64,
+    pub unconfirmed: u64,
+    pub clean: u64,
+}
+
+/// How one seller stands.
+#[derive(Debug, Clone, Serialize)]
+pub struct Seller {
+    /// Who.
+    pub seller_id: SellerId,
+    /// Its stores; none if it is no longer configured.
+    pub marketplaces: Vec<MarketplaceId>,
+    /// What is stored about it.
+    #[serde(flatten)]
+    pub status: SellerStatus,
+}
+
+impl Engine {
+    /// How things stand.
+    pub async fn status(&self) -> Result<Status> {
+        let (settings, mut overview) = (self.settings(), self.store.overview().await?);
+        let mut marketplaces: BTreeMap<&SellerId, Vec<MarketplaceId>> = BTreeMap::new();
+        for account in settings.accounts() {
+            overview.sellers.entry(account.seller_id.clone()).or_default();
+            marketplaces.entry(&account.seller_id).or_default().extend_from_slice(&account.marketplaces);
+        }
+        let sellers = overview.sellers.into_iter().map(|(seller_id, status)| Seller {
+            marketplaces: marketplaces.remove(&seller_id).unwrap_or_default(),
+            seller_id,
+            status,
+        });
+        let sellers: Vec<_> = sellers.collect();
+
+        let sum =
+            |count: fn(&SellerStatus) -> u64| sellers.iter().map(|seller| count(&seller.status)).sum::<u64>();
+        let (listings, failing) = (sum(|it| it.listings), sum(|it| it.backlog.failing));
+        let (dirty, unconfirmed) = (sum(|it| it.backlog.only_dirty), sum(|it| it.backlog.unconfirmed));
+        let count_of = |state: &State| (*state, overview.states.get(state).copied().unwrap_or(0));
+        Ok(Status {
+            at: overview.now,
+            inbox: sum(|it| it.events),
+            listings,
+            dirty: sum(|it| it.backlog.dirty),
+            held: overview.held.values().sum(),
+            due: sum(|it| it.backlog.due),
+            oldest_due_at: sellers.iter().filter_map(|seller| seller.status.backlog.oldest_due_at).min(),
+            catch_up_seconds: settings
+                .amazon
+                .as_ref()
+                .map_or(0, |amazon| seconds_to_catch_up(amazon, &sellers)),
+            contended: sum(|it| it.backlog.contended),
+            contended_listings: overview.contended,
+            states: State::VARIANTS.iter().map(count_of).collect(),
+            freshness: FreshnessCounts {
+                failing,
+                dirty,
+                unconfirmed,
+                clean: listings - failing - dirty - unconfirmed,
+            },
+            held_reasons: overview.held,
+            sellers,
+            nodes: overview.nodes,
+        })
+    }
+}
+
+/// Whichever takes longest: the busiest seller on its own quota, or all of them on the application's.
+fn seconds_to_catch_up(amazon: &AmazonSettings, sellers: &[Seller]) -> u64 {
+    let calls = sellers.iter().filter(|seller| !seller.marketplaces.is_empty()).map(|seller| {
+        let backlog = seller.status.backlog;
+        let gets = if amazon.batch { backlog.due_by_get } else { backlog.due };
+        gets.max((backlog.due - gets).div_ceil(SEARCH_SIZE as u64)) as f64
+    });
+    let seconds =
+        (calls.clone().fold(0.0, f64::max) / SELLER_RATE).max(calls.sum::<f64>() / APPLICATION_RATE);
+    (seconds / amazon.application.quota_share).ceil() as u64
+}
