@@ -47,7 +47,8 @@ fn read(
     }
     let name = json.text("NotificationType")?;
     let version = json.field("PayloadVersion")?.map(version_text);
-    if scope.ignores(usual_spelling(name), version.as_deref()) {
+    let spellings = if usual_spelling(name) == STATUS { [STATUS, STATUS_AS_IN_SCHEMA] } else { [name; 2] };
+    if spellings.iter().any(|name| scope.ignores(name, version.as_deref())) {
         return Ok(None);
     }
     let kind = kind(name, version.as_deref())?;

@@ -6,7 +6,7 @@ use regex::bytes::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::{Digest, Event, Record};
-use crate::{InvalidId, SellerId};
+use crate::{InvalidId, MAX_JSON_BYTES, SellerId};
 
 /// How much of an oversized message is kept: enough to see what it was.
 const KEPT_OF_TOO_LARGE: usize = 64 << 10;
@@ -103,7 +103,8 @@ impl Held {
 /// Looks at bytes, not fields, so that it works through any wrapper and on broken JSON.
 pub(super) fn carries_secret(bytes: &[u8]) -> bool {
     static MARKS: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?-u)amzn1\.oa2-cs\.|Atz[ar]\||(?i:client_?secret)\\*"\s*:"#)
+        // Each wrapper adds backslashes, and some serialisers write punctuation as Unicode escapes.
+        Regex::new(r#"(?-u)amzn1\.oa2-cs\.|Atz[ar](\||\\+u007[cC])|(?i:client_?secret)\\*("|u0022)\s*:"#)
             .expect("the pattern is valid")
     });
     MARKS.is_match(bytes)
@@ -146,9 +147,11 @@ impl Objection {
     pub(super) fn hold(self, record: Record<'_>) -> Held {
         let Self { reason, detail, seller_id, fingerprint } = self;
         let name = <&str>::from(reason).as_bytes();
+        // A stream gives no more than this of an oversized message.
+        let start = record.bytes.get(..MAX_JSON_BYTES).unwrap_or(record.bytes);
         let digest = match fingerprint {
             Some(fingerprint) => Digest::of([name, &fingerprint.0]),
-            None => Digest::of([name, record.bytes, &(record.length as u64).to_le_bytes()]),
+            None => Digest::of([name, start, &(record.length as u64).to_le_bytes()]),
         };
         let kept = if reason == HeldReason::TooLarge { KEPT_OF_TOO_LARGE } else { usize::MAX };
         let body = record.bytes.get(..kept).unwrap_or(record.bytes).to_vec();

@@ -9,6 +9,9 @@ use crate::json::MAX_JSON_BYTES;
 /// Stands for the missing end of an array, so that a file cut between two events is noticed.
 const CUT_SHORT: &[u8] = b"[ (the input ends before this array does)";
 
+/// Windows tools start UTF-8 text with this.
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
 /// One message.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Record<'a> {
@@ -23,7 +26,7 @@ pub struct Record<'a> {
 impl<'a> Record<'a> {
     /// A message that arrived by itself.
     pub fn whole(bytes: &'a [u8]) -> Self {
-        let bytes = bytes.trim_ascii();
+        let bytes = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes).trim_ascii();
         Self { bytes, length: bytes.len(), line: 1 }
     }
 }
@@ -34,6 +37,9 @@ pub struct Splitter {
     open: Option<OpenRecord>,
     kept: Vec<u8>,
     line_breaks: u64,
+    /// The white space that the present line starts with, and whether anything has followed it.
+    indent: usize,
+    mid_line: bool,
     in_array: bool,
     /// A record of the present array was broken, and may have swallowed the array's end.
     array_damaged: bool,
@@ -54,16 +60,10 @@ struct OpenRecord {
     last: u8,
     /// It doesn't start with a bracket, so it can only be junk.
     bare: bool,
-    /// Its first line is a lone bracket, as in indented JSON.
+    /// Its first line is a lone brace, as in indented JSON.
     pretty: bool,
-    /// Set from a line break to the next visible byte.
-    line_start: Option<LineStart>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-enum LineStart {
-    Flush,
-    Indented,
+    /// The indent of its first line.
+    margin: usize,
 }
 
 impl Splitter {
@@ -78,7 +78,7 @@ impl Splitter {
                 }
                 _ => {
                     self.step(byte, emit);
-                    self.line_breaks += u64::from(byte == b'\n');
+                    self.advance(byte);
                     1
                 }
             };
@@ -94,8 +94,17 @@ impl Splitter {
         }
     }
 
+    fn advance(&mut self, byte: u8) {
+        match byte {
+            b'\n' => (self.line_breaks, self.indent, self.mid_line) = (self.line_breaks + 1, 0, false),
+            b' ' | b'\t' | b'\r' => self.indent += usize::from(!self.mid_line),
+            _ => self.mid_line = true,
+        }
+    }
+
     fn step(&mut self, byte: u8, emit: &mut impl FnMut(Record<'_>)) {
-        if self.open.as_ref().is_some_and(|open| open.ends_before(byte, self.in_array)) {
+        let indent = (!self.mid_line).then_some(self.indent);
+        if self.open.as_ref().is_some_and(|open| open.ends_before(byte, indent, self.in_array)) {
             self.close(emit);
         }
         let open = match (&mut self.open, byte) {
@@ -106,6 +115,7 @@ impl Splitter {
             (None, _) => self.open.insert(OpenRecord {
                 line: self.line_breaks + 1,
                 bare: !matches!(byte, b'{' | b'['),
+                margin: self.indent,
                 ..OpenRecord::default()
             }),
         };
@@ -113,6 +123,9 @@ impl Splitter {
         open.track(byte);
         if open.depth == 0 && !open.bare {
             self.close(emit);
+        } else if self.kept == BYTE_ORDER_MARK {
+            self.open = None;
+            self.kept.clear();
         }
     }
 
@@ -145,11 +158,10 @@ impl OpenRecord {
             // JSON has no line break inside a string: one there means that the string was cut.
             b'\n' => {
                 self.in_string = false;
-                self.pretty |= self.length == 1;
-                self.line_start = Some(LineStart::Flush);
+                self.pretty |= self.length == 1 && self.last == b'{';
                 return;
             }
-            b' ' | b'\t' | b'\r' => return self.line_start = self.line_start.map(|_| LineStart::Indented),
+            b' ' | b'\t' | b'\r' => return,
             b'"' if !escaped => self.in_string = !self.in_string,
             b'\\' if self.in_string => self.escaped = !escaped,
             _ if self.in_string || self.bare => {}
@@ -164,15 +176,15 @@ impl OpenRecord {
             _ => {}
         }
         self.last = byte;
-        self.line_start = None;
     }
 
-    fn ends_before(&self, byte: u8, in_array: bool) -> bool {
+    /// `indent` is given only if nothing but white space comes before `byte` on its line.
+    fn ends_before(&self, byte: u8, indent: Option<usize>, in_array: bool) -> bool {
         if self.bare {
             return byte == b'\n' || (in_array && !self.in_string && matches!(byte, b',' | b']'));
         }
-        let Some(line_start) = self.line_start else { return false };
-        let indented = line_start == LineStart::Indented;
+        let Some(indent) = indent else { return false };
+        let indented = indent > self.margin;
         let awaits_value = matches!(self.last, b':' | b'[') || (self.last == b',' && self.arrays & 1 == 1);
         let continues = match byte {
             b' ' | b'\t' | b'\r' | b'\n' | b'"' | b'}' | b']' | b',' | b':' => true,
