@@ -7,7 +7,7 @@ use serde_json::Value;
 use strum::{VariantArray, VariantNames};
 
 use crate::ListingKey;
-use crate::listing::{Cause, Issue, Listing, Snapshot, State};
+use crate::listing::{Cause, Issue, Listing, SELLER_FULFILLED, Snapshot, State};
 
 /// The `type` of an entry in the feed.
 #[derive(
@@ -159,7 +159,8 @@ fn content(before: &Snapshot, after: &Snapshot) -> Content {
         ("issues", lasting(old.issues(), new.issues()) != lasting(new.issues(), old.issues())),
         ("summaries", product(old_item) != product(new_item)),
         ("offers", other_offers(old_item) != other_offers(new_item)),
-        ("relationships", old_item["relationships"] != new_item["relationships"]),
+        ("fulfillmentAvailability", other_stock(old_item) != other_stock(new_item)),
+        ("relationships", unordered(&old_item["relationships"]) != unordered(&new_item["relationships"])),
     ];
     Content {
         attributes: attributes.into_iter().cloned().collect(),
@@ -178,7 +179,36 @@ fn product(item: &Value) -> [&Value; 4] {
     ["productType", "conditionType", "mainImage", "fnSku"].map(|field| &item["summaries"][0][field])
 }
 
+/// All that the offers say, less the consumer price.
 fn other_offers(item: &Value) -> BTreeSet<String> {
-    let offers = item["offers"].as_array().into_iter().flatten();
-    offers.filter(|offer| offer["offerType"] != "B2C").map(Value::to_string).collect()
+    let rest = |offer: &Value| {
+        let audience = offer["audience"]["value"].as_str();
+        if offer["offerType"] != "B2C" || !matches!(audience, None | Some("ALL")) {
+            return Some(offer.to_string());
+        }
+        let mut extras = offer.as_object()?.clone();
+        extras.retain(|key, _| !matches!(key.as_str(), "marketplaceId" | "offerType" | "audience" | "price"));
+        (!extras.is_empty()).then(|| Value::Object(extras).to_string())
+    };
+    item["offers"].as_array().into_iter().flatten().filter_map(rest).collect()
+}
+
+/// The stock that Amazon ships, where it gives a figure.
+fn other_stock(item: &Value) -> BTreeSet<String> {
+    let channels = item["fulfillmentAvailability"].as_array().into_iter().flatten();
+    let others = channels.filter(|stock| stock["fulfillmentChannelCode"] != SELLER_FULFILLED);
+    others.filter(|stock| !stock["quantity"].is_null()).map(Value::to_string).collect()
+}
+
+/// `value` with every array sorted.
+fn unordered(value: &Value) -> Value {
+    match value {
+        Value::Array(items) => {
+            let mut items: Vec<_> = items.iter().map(unordered).collect();
+            items.sort_by_cached_key(Value::to_string);
+            items.into()
+        }
+        Value::Object(members) => members.iter().map(|(key, value)| (key, unordered(value))).collect(),
+        other => other.clone(),
+    }
 }

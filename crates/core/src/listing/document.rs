@@ -4,6 +4,7 @@
 
 use jiff::Timestamp;
 use serde::Deserialize;
+use serde::de::Error as _;
 use serde_json::{Value, json};
 
 use super::State;
@@ -53,16 +54,7 @@ impl Document {
         if text.len() > MAX_JSON_BYTES {
             return Err(DocumentError::TooLarge(text.len()));
         }
-        let mut json = Json::parse(text).and_then(serde_json::to_value).map_err(DocumentError::Unreadable)?;
-        // Amazon may leave out an empty dataset; readers of the document shouldn't have to care.
-        if let Some(datasets) = json.as_object_mut() {
-            for name in DATASETS {
-                let dataset = datasets.entry(name).or_insert(Value::Null);
-                if dataset.is_null() {
-                    *dataset = if name == "attributes" { json!({}) } else { json!([]) };
-                }
-            }
-        }
+        let json = with_every_dataset(text).map_err(DocumentError::Unreadable)?;
         let item = Box::<Item>::deserialize(&json).map_err(DocumentError::Unreadable)?;
         if item.sku != key.sku.as_str() {
             return Err(DocumentError::OtherSku(item.sku));
@@ -91,6 +83,28 @@ impl Document {
         let expiries = self.item.issues.iter().filter_map(|issue| issue.enforcements.as_ref()?.expiry());
         expiries.filter(|expiry| *expiry > after).min()
     }
+}
+
+/// Amazon may leave out an empty dataset; readers of the document shouldn't have to care.
+fn with_every_dataset(text: &str) -> serde_json::Result<Value> {
+    let unreadable = |problem: &str| Err(serde_json::Error::custom(problem));
+    let tree = Json::parse(text)?;
+    if tree.repeated_key().is_some() {
+        return unreadable("it gives a key twice");
+    }
+    let Value::Object(mut item) = serde_json::to_value(tree)? else {
+        return unreadable("it is not an object");
+    };
+    for name in DATASETS {
+        let dataset = item.entry(name).or_insert(Value::Null);
+        if dataset.is_null() {
+            *dataset = if name == "attributes" { json!({}) } else { json!([]) };
+        }
+    }
+    if !item["attributes"].is_object() {
+        return unreadable("`attributes` is not an object");
+    }
+    Ok(item.into())
 }
 
 /// The parts of Amazon's item that trueshelf reads.

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::State;
 use super::document::{Document, ItemIssue};
 
-const SELLER_FULFILLED: &str = "DEFAULT";
+pub(crate) const SELLER_FULFILLED: &str = "DEFAULT";
 
 /// The plain facts of a listing. Each is null where it is unknown.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -11,6 +11,7 @@ use serde_json::Value;
 
 pub use claim::Claim;
 pub use document::{DATASETS, Document, DocumentError, Observation};
+pub(crate) use facts::SELLER_FULFILLED;
 pub use facts::{Facts, Issue, Price, ReasonCode};
 pub use progress::{Cause, Due, Failure, Progress};
 

@@ -114,7 +114,10 @@ impl Progress {
     pub fn accept(&mut self, observation: &Observation, started_at: Timestamp, confirm_after: &[Duration]) {
         let claim = self.claim.take().filter(|claim| !claim.agrees_with(observation));
         let since = self.disagreed_at.unwrap_or(started_at);
-        let follow_ups = confirm_after.iter().map(|delay| since + *delay).filter(|at| *at > started_at);
+        let follow_ups = confirm_after
+            .iter()
+            .filter_map(|delay| since.checked_add(*delay).ok())
+            .filter(|at| *at > started_at);
         let follow_up = follow_ups.min().filter(|_| claim.is_some());
         let expiry = match observation {
             Observation::Found(document) => document.next_expiry(started_at),
@@ -144,6 +147,14 @@ impl Progress {
         self.not_before = Some(now + backoff.min(LONGEST_HOLD));
         let cause = self.due.map_or(Cause::Event, |due| due.cause);
         self.schedule(Some(Due { at: now + backoff, cause }), now);
+    }
+
+    /// There was news while the failed read ran: its backoff holds only as long as it would against news
+    /// that came just after.
+    pub fn shorten_backoff(&mut self) {
+        if let Some((due, not_before)) = self.due.as_mut().zip(self.not_before) {
+            due.at = due.at.min(not_before);
+        }
     }
 
     /// A read was dropped because the generation moved on while it ran.
