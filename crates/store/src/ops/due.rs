@@ -109,10 +109,10 @@ impl Store {
                 "SELECT seller_id, marketplace_id, sku FROM listings AS l WHERE {}
                  ORDER BY seller_id, marketplace_id, sku LIMIT {}",
                 conditions.sql(),
-                page.limit + 1
+                page.size() + 1
             );
             let keys = tx.query(&sql, &conditions.params)?.into_iter().map(|mut row| row.take_key());
-            Ok(Page::cut(keys.collect::<Result<_>>()?, page.limit, ListingKey::clone))
+            Ok(Page::cut(keys.collect::<Result<_>>()?, page.size(), ListingKey::clone))
         })
         .await
     }

@@ -37,7 +37,8 @@ impl FromStr for FeedCursor {
 
     fn from_str(text: &str) -> Result<Self> {
         let parse = || {
-            let (epoch, sequence) = text.split_at_checked(8).filter(|_| text.len() == 20)?;
+            let well_formed = text.len() == 20 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+            let (epoch, sequence) = well_formed.then(|| text.split_at(8))?;
             Some(Self {
                 epoch: u32::from_str_radix(epoch, 16).ok()?,
                 sequence: u64::from_str_radix(sequence, 16).ok()?,
@@ -152,7 +153,7 @@ fn changes(tx: &Tx<'_>, filter: &ChangeFilter, page: &PageRequest) -> Result<Cha
     let sql = format!(
         "SELECT sequence, type, at, data FROM changes WHERE {} ORDER BY sequence LIMIT {}",
         conditions.sql(),
-        page.limit
+        page.size()
     );
     let mut items = Vec::new();
     for mut row in tx.query(&sql, &conditions.params)? {
@@ -161,6 +162,6 @@ fn changes(tx: &Tx<'_>, filter: &ChangeFilter, page: &PageRequest) -> Result<Cha
         items.push(Change { cursor: FeedCursor { epoch, sequence }, kind, at, data });
     }
     let sequence =
-        items.last().filter(|_| items.len() == page.limit).map_or(until, |last| last.cursor.sequence);
+        items.last().filter(|_| items.len() == page.size()).map_or(until, |last| last.cursor.sequence);
     Ok(ChangePage { items, next: FeedCursor { epoch, sequence }, more: sequence < head })
 }

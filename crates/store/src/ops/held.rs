@@ -62,7 +62,7 @@ impl Store {
             let rest = format!("FROM held WHERE {} ORDER BY id", conditions.sql());
 
             // A body can be a mebibyte, so see how many fit before loading any.
-            let sizes = format!("SELECT coalesce(length(body), 0) {rest} LIMIT {}", page.limit);
+            let sizes = format!("SELECT coalesce(length(body), 0) {rest} LIMIT {}", page.size());
             let (mut limit, mut bytes) = (0, 0);
             for mut row in tx.query(&sizes, &conditions.params)? {
                 if bytes < MAX_PAGE_BYTES {

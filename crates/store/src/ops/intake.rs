@@ -1,6 +1,7 @@
 //! Stores a batch of messages, and the work that they cause, in one transaction.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use jiff::Timestamp;
 use trueshelf_core::event::{Digest, Event, Held, HeldReason, Verdict};
@@ -10,6 +11,9 @@ use trueshelf_core::{MarketplaceId, SellerId, Sku, Storefront};
 use super::held;
 use crate::sql::{Json, Tx, params};
 use crate::{Result, Store};
+
+/// A time further ahead than this is not believed: it would outrank every claim until then.
+const MAX_CLOCK_SKEW: Duration = Duration::from_hours(1);
 
 /// Decoded messages that came by one way.
 #[derive(Debug)]
@@ -138,8 +142,10 @@ struct Work<'a> {
 
 fn make_due(tx: &mut Tx<'_>, events: &[&Event]) -> Result<()> {
     let mut work: BTreeMap<(&SellerId, &MarketplaceId, &Sku), Work<'_>> = BTreeMap::new();
+    let horizon = tx.now + MAX_CLOCK_SKEW;
     for event in events {
-        let time = event.event_time.or(event.publish_time).unwrap_or(tx.now);
+        let mut times = event.event_time.into_iter().chain(event.publish_time);
+        let time = times.find(|time| *time <= horizon).unwrap_or(tx.now);
         for marketplace in &event.marketplace_ids {
             let key = (&event.seller_id, marketplace, &event.sku);
             let work = work.entry(key).or_insert(Work { events: 0, latest: time, claim: None });

@@ -122,6 +122,7 @@ struct LeaseRow {
     /// Absent unless the node lives.
     holder: Option<NodeId>,
     fence: Fence,
+    /// Absent if the last owner died instead.
     released_at: Option<Timestamp>,
 }
 
@@ -215,7 +216,8 @@ fn candidates(tx: &Tx<'_>) -> Result<Vec<Candidate>> {
 /// Every seller's lease. `leaving` counts as alive.
 fn leases(tx: &Tx<'_>, leaving: Option<&NodeId>) -> Result<BTreeMap<SellerId, LeaseRow>> {
     let rows = tx.query(
-        "SELECT l.subject, CASE WHEN n.expires_at > ?1 OR l.holder = ?2 THEN l.holder END, l.fence, l.released_at
+        "SELECT l.subject, CASE WHEN n.expires_at > ?1 OR l.holder = ?2 THEN l.holder END, l.fence,
+                CASE WHEN n.expires_at > ?1 OR l.holder IS NULL THEN l.released_at END
          FROM leases AS l LEFT JOIN nodes AS n ON n.id = l.holder WHERE l.kind = 'seller'",
         params![tx.now, leaving],
     )?;
@@ -229,7 +231,8 @@ fn leases(tx: &Tx<'_>, leaving: Option<&NodeId>) -> Result<BTreeMap<SellerId, Le
 fn acquire(tx: &Tx<'_>, seller: &SellerId, node: &NodeId, seen: Fence) -> Result<Option<Fence>> {
     let mut taken = tx.query(
         "INSERT INTO leases AS l (kind, subject, holder, fence) VALUES ('seller', ?1, ?2, ?3)
-         ON CONFLICT (kind, subject) DO UPDATE SET holder = excluded.holder, fence = excluded.fence
+         ON CONFLICT (kind, subject) DO UPDATE SET holder = excluded.holder, fence = excluded.fence,
+             released_at = CASE WHEN l.holder IS NULL THEN l.released_at END
          WHERE l.fence = excluded.fence - 1 RETURNING fence",
         params![seller, node, Fence(seen.0 + 1)],
     )?;

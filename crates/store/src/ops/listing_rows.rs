@@ -78,7 +78,7 @@ pub(super) fn load(tx: &Tx<'_>, keys: &BTreeSet<&ListingKey>) -> Result<BTreeMap
 /// Loads listings, and keeps other writers off them until the commit.
 pub(super) fn lock(tx: &Tx<'_>, keys: &BTreeSet<&ListingKey>) -> Result<BTreeMap<ListingKey, Stored>> {
     // A statement of its own: one that waited for a lock would still see the snapshot from before the wait.
-    tx.batch(
+    tx.lock(
         "SELECT 1 FROM listings WHERE (seller_id, marketplace_id, sku) IN ({rows})
          ORDER BY seller_id, marketplace_id, sku {for update}",
         keys.iter().copied().map(key_params),

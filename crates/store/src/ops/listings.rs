@@ -13,6 +13,11 @@ use super::listing_rows::{self, IS_DIRTY, SELECT, Stored, key_params};
 use crate::sql::{Conditions, Tx, params};
 use crate::{FeedCursor, Page, PageRequest, Result, Store};
 
+/// Keeps the time of a delayed refresh within the calendar.
+const LONGEST_DELAY: Duration = Duration::from_hours(100 * 365 * 24);
+
+const JOIN_ISSUES: &str = "JOIN listing_issues AS i ON i.seller_id = l.seller_id AND i.marketplace_id = l.marketplace_id AND i.sku = l.sku";
+
 /// Which listings to list.
 #[derive(Debug, Clone, Default)]
 pub struct ListingFilter {
@@ -67,7 +72,7 @@ impl Store {
             )?;
             let mut stored =
                 listing_rows::lock(tx, &BTreeSet::from([&key]))?.remove(&key).expect("it was just added");
-            let at = tx.now + Duration::from_millis(delay.as_millis().try_into().unwrap_or(u64::MAX));
+            let at = tx.now + Duration::from_millis(delay.min(LONGEST_DELAY).as_millis() as u64);
             stored.progress.refresh(tx.now, at);
             listing_rows::save_progress(tx, [&stored])?;
             Ok((stored.listing(), at))
@@ -78,28 +83,36 @@ impl Store {
 
 fn list(tx: &Tx<'_>, filter: &ListingFilter, page: &PageRequest) -> Result<ListingPage> {
     let after = page.after::<(SellerId, MarketplaceId, Sku)>()?;
+    // The page is read off an index that is already in key order: the issue's, if one is named.
+    let (join, k) = if filter.issue_code.is_some() { (JOIN_ISSUES, "i") } else { ("", "l") };
     let mut conditions = Conditions::default();
-    if let Some((seller, marketplace, sku)) = &after {
-        conditions
-            .add("(l.seller_id, l.marketplace_id, l.sku) > (?, ?, ?)", params![seller, marketplace, sku]);
+    // SQLite seeks to the cursor only if it leaves out the leading columns that the filter fixes.
+    match &after {
+        Some((seller, marketplace, sku)) if filter.seller.as_ref() != Some(seller) => conditions.add(
+            &format!("({k}.seller_id, {k}.marketplace_id, {k}.sku) > (?, ?, ?)"),
+            params![seller, marketplace, sku],
+        ),
+        Some((_, marketplace, sku)) if filter.marketplace.as_ref() != Some(marketplace) => {
+            conditions.add(&format!("({k}.marketplace_id, {k}.sku) > (?, ?)"), params![marketplace, sku]);
+        }
+        Some((.., sku)) => conditions.add(&format!("{k}.sku > ?"), params![sku]),
+        None => {}
     }
-    conditions.add_if_some("l.seller_id = ?", filter.seller.as_ref());
-    conditions.add_if_some("l.marketplace_id = ?", filter.marketplace.as_ref());
+    conditions.add_if_some(&format!("{k}.seller_id = ?"), filter.seller.as_ref());
+    // Told that the key's middle column alone is fixed, SQLite sorts instead of following the key.
+    let opaque = if filter.seller.is_none() { " || ''" } else { "" };
+    conditions.add_if_some(&format!("{k}.marketplace_id{opaque} = ?"), filter.marketplace.as_ref());
     conditions.add_if_some("l.sku = ?", filter.sku.as_ref());
     conditions.add_if_some("l.state = ?", filter.state);
     conditions.add_if_some("s.asin = ?", filter.asin.as_deref());
-    conditions.add_if_some(
-        "(l.seller_id, l.marketplace_id, l.sku) IN
-             (SELECT seller_id, marketplace_id, sku FROM listing_issues WHERE code = ?)",
-        filter.issue_code.as_deref(),
-    );
+    conditions.add_if_some("i.code = ?", filter.issue_code.as_deref());
     if let Some(freshness) = filter.freshness {
         conditions.add(&has_freshness(freshness), []);
     }
     let sql = format!(
-        "{SELECT} WHERE {} ORDER BY l.seller_id, l.marketplace_id, l.sku LIMIT {}",
+        "{SELECT} {join} WHERE {} ORDER BY {k}.seller_id, {k}.marketplace_id, {k}.sku LIMIT {}",
         conditions.sql(),
-        page.limit + 1
+        page.size() + 1
     );
     let rows = tx.query(&sql, &conditions.params)?.into_iter();
     let items = rows.map(|row| Stored::from_row(row).map(Stored::with_document)).collect::<Result<_>>()?;
@@ -107,10 +120,10 @@ fn list(tx: &Tx<'_>, filter: &ListingFilter, page: &PageRequest) -> Result<Listi
         let ListingKey { seller_id, marketplace_id, sku } = item.listing.key.clone();
         (seller_id, marketplace_id, sku)
     };
-    Ok(ListingPage { page: Page::cut(items, page.limit, key), feed_cursor: feed::head(tx)? })
+    Ok(ListingPage { page: Page::cut(items, page.size(), key), feed_cursor: feed::head(tx)? })
 }
 
-/// All but a clean listing are due, and saying so lets the database use that small index.
+/// All but a clean listing are due, and saying so leaves the database free to use that small index.
 pub(super) fn has_freshness(freshness: Freshness) -> String {
     match freshness {
         Freshness::Failing => "l.due_at IS NOT NULL AND l.error IS NOT NULL".to_owned(),

@@ -16,7 +16,7 @@ pub(crate) const MAX_PAGE_BYTES: u64 = 16 << 20;
 pub struct PageRequest {
     /// The previous page's `next`.
     pub after: Option<String>,
-    /// From 1 to [`MAX_PAGE`].
+    /// From 1 to [`MAX_PAGE`]; any other is taken as the nearer of those.
     pub limit: usize,
 }
 
@@ -27,6 +27,20 @@ impl Default for PageRequest {
 }
 
 impl PageRequest {
+    pub(crate) fn size(&self) -> usize {
+        self.limit.clamp(1, MAX_PAGE)
+    }
+
+    /// This page of a short list that is already in memory, ordered by `key`.
+    pub fn of_sorted<T, K>(&self, mut items: Vec<T>, key: impl Fn(&T) -> K) -> Result<Page<T>>
+    where
+        K: Ord + Serialize + DeserializeOwned,
+    {
+        let after = self.after::<K>()?;
+        items.retain(|item| after.as_ref().is_none_or(|after| key(item) > *after));
+        Ok(Page::cut(items, self.limit, key))
+    }
+
     pub(crate) fn after<K: DeserializeOwned>(&self) -> Result<Option<K>> {
         let decode = |cursor| serde_json::from_slice(&hex::decode(cursor).ok()?).ok();
         self.after.as_ref().map(|cursor| decode(cursor).ok_or(Error::InvalidCursor)).transpose()

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use trueshelf_core::change::{ListingChange, differences};
-use trueshelf_core::listing::{Failure, Observation, Snapshot};
+use trueshelf_core::listing::{Failure, Observation, Progress, Snapshot};
 
 use super::feed::NewChange;
 use super::leases;
@@ -77,9 +77,7 @@ fn finish(tx: &mut Tx<'_>, reads: &[Read], confirm_after: &[Duration]) -> Result
             return Saved::Fenced;
         };
         let progress = &mut stored.progress;
-        // Only a read that its owner abandoned can end after a later one.
-        if progress.verified_at > Some(ticket.started_at) && progress.applied_generation >= ticket.generation
-        {
+        if is_superseded(ticket, outcome, progress) {
             return Saved::Overtaken;
         }
         match outcome {
@@ -92,7 +90,12 @@ fn finish(tx: &mut Tx<'_>, reads: &[Read], confirm_after: &[Duration]) -> Result
                 replaced.entry(ticket.key.clone()).or_insert(before);
                 return Saved::Applied;
             }
-            ReadOutcome::Failed { failure, jitter } => progress.fail(failure, tx.now, *jitter),
+            ReadOutcome::Failed { failure, jitter } => {
+                progress.fail(failure, tx.now, *jitter);
+                if progress.generation != ticket.generation {
+                    progress.shorten_backoff();
+                }
+            }
             ReadOutcome::Refused(error) => progress.error = Some(error.clone()),
             ReadOutcome::NeedsGet => progress.by_get = true,
         }
@@ -107,6 +110,14 @@ fn finish(tx: &mut Tx<'_>, reads: &[Read], confirm_after: &[Duration]) -> Result
         &pairs.filter(|(stored, before)| stored.snapshot != **before).collect::<Vec<_>>(),
     )?;
     Ok(saved)
+}
+
+/// Whether a later read is already saved, which only happens to one that its owner abandoned.
+fn is_superseded(ticket: &Ticket, outcome: &ReadOutcome, progress: &Progress) -> bool {
+    // Within one millisecond times can't tell, but a listing with no read ahead has none left to fail.
+    let nothing_to_fail = progress.due.is_none() && !matches!(outcome, ReadOutcome::Observed(_));
+    let saved = (progress.applied_generation, progress.verified_at);
+    nothing_to_fail || saved > (ticket.generation, Some(ticket.started_at))
 }
 
 /// Makes the listing what the read found, tells the feed, and gives back the snapshot that it replaced.

@@ -50,6 +50,9 @@ trait Connection {
     /// Runs a statement with `{rows}` over at least one row.
     fn batch(&self, sql: &str, rows: &[&[Param<'_>]]) -> Result<Vec<Row>>;
 
+    /// Whether other writers run beside this one, so that rows have to be locked.
+    fn locks_rows(&self) -> bool;
+
     fn script(&self, sql: &str) -> Result<()>;
 
     fn has_table(&self, name: &str) -> Result<bool>;
@@ -96,6 +99,15 @@ impl<'c> Tx<'c> {
             return Ok(Vec::new());
         }
         self.connection.batch(sql, &rows.iter().map(|row| row.as_slice()).collect::<Vec<_>>())
+    }
+
+    /// Runs a batch whose only purpose is its row locks, where there are any to take.
+    pub(crate) fn lock<'p, const N: usize>(
+        &self,
+        sql: &str,
+        rows: impl IntoIterator<Item = [Param<'p>; N]>,
+    ) -> Result<()> {
+        if self.connection.locks_rows() { self.batch(sql, rows).map(drop) } else { Ok(()) }
     }
 
     pub(crate) fn script(&self, sql: &str) -> Result<()> {

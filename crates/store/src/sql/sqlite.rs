@@ -224,6 +224,10 @@ impl Connection for rusqlite::Connection {
         Ok(results)
     }
 
+    fn locks_rows(&self) -> bool {
+        false
+    }
+
     fn script(&self, sql: &str) -> Result<()> {
         Ok(self.execute_batch(sql)?)
     }
