@@ -1,0 +1,13 @@
+//! The store's promises.
+
+/// What every database must do, shown through `Store`'s public operations alone.
+mod conformance {
+    mod feed;
+    mod intake;
+    mod leases;
+    mod lists;
+    mod reads;
+    mod scheduling;
+}
+mod sqlite;
+mod support;

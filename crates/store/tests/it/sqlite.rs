@@ -1,0 +1,206 @@
+//! What only SQLite does, and faults that only a second connection to its file can cause.
+
+use std::sync::{Arc, mpsc};
+use std::task::{Context, Waker};
+
+use parking_lot::Mutex;
+use rusqlite::Connection;
+use trueshelf_core::Generation;
+use trueshelf_core::listing::State;
+use trueshelf_store::{ChangeFilter, Database, Error, Outcome, Read, Result, Saved};
+
+use crate::support::*;
+
+fn beside(Database::Sqlite(path): &Database) -> Connection {
+    Connection::open(path).unwrap()
+}
+
+fn run(database: &Database, sql: &str) {
+    beside(database).execute_batch(sql).unwrap();
+}
+
+fn number(database: &Database, sql: &str) -> i64 {
+    beside(database).query_row(sql, (), |row| row.get(0)).unwrap()
+}
+
+fn rows(database: &Database, table: &str) -> i64 {
+    number(database, &format!("SELECT count(*) FROM {table}"))
+}
+
+/// `ABORT` fails one statement; `ROLLBACK` gives up the transaction, as a full disk can.
+fn fail_inserts(database: &Database, table: &str, when: &str, how: &str) {
+    let sql = format!(
+        "CREATE TRIGGER fault BEFORE INSERT ON {table} WHEN {when} BEGIN SELECT RAISE({how}, 'no'); END"
+    );
+    run(database, &sql);
+}
+
+/// Queues an event for each SKU while another write is held inside its transaction. Gives their
+/// results, and how many events another connection could see as each of them started.
+async fn behind_one_write(database: &Database, skus: &[&str]) -> (Vec<Result<Vec<Outcome>>>, Vec<i64>) {
+    let ((entered, has_entered), (release, released)) = (mpsc::channel(), mpsc::channel::<()>());
+    let (gate, seen) = (Arc::new(Mutex::new(None::<mpsc::Receiver<()>>)), Arc::new(Mutex::new(Vec::new())));
+    // Each operation reads the clock once, inside its transaction.
+    let clock = {
+        let (gate, seen, database) = (gate.clone(), seen.clone(), database.clone());
+        move || {
+            match gate.lock().take() {
+                Some(released) => drop((entered.send(()), released.recv())),
+                None => seen.lock().push(rows(&database, "inbox")),
+            }
+            at(0)
+        }
+    };
+    let store = open(database, clock).await.unwrap();
+    seen.lock().clear();
+    *gate.lock() = Some(released);
+
+    let queue = |sku| {
+        let mut write = Box::pin(store.ingest(arrival([event(sku, sku)])));
+        assert!(write.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_pending());
+        write
+    };
+    let ahead = queue("AHEAD");
+    has_entered.recv().unwrap();
+    let writes: Vec<_> = skus.iter().copied().map(queue).collect();
+    drop(release);
+
+    ahead.await.unwrap();
+    let mut results = Vec::new();
+    for write in writes {
+        results.push(write.await);
+    }
+    (results, seen.lock().clone())
+}
+
+#[tokio::test]
+async fn guarantee_01_commits_are_fully_synced() {
+    let shelf = Shelf::new().await;
+    // The setting belongs to a connection, so the store's own has to report it.
+    run(
+        &shelf.database,
+        "CREATE TABLE probe (synchronous);
+         CREATE TRIGGER look AFTER INSERT ON inbox BEGIN INSERT INTO probe SELECT * FROM pragma_synchronous; END",
+    );
+    shelf.touch(&["A"]).await;
+    const FULL: i64 = 2;
+    assert_eq!(number(&shelf.database, "SELECT synchronous FROM probe"), FULL);
+    assert_eq!(number(&shelf.database, "SELECT journal_mode = 'wal' FROM pragma_journal_mode"), 1);
+}
+
+#[tokio::test]
+async fn guarantee_01_writers_that_wait_together_share_one_commit() {
+    let shelf = Shelf::new().await;
+    let (results, seen) = behind_one_write(&shelf.database, &["A", "B", "C"]).await;
+    assert!(results.iter().all(Result::is_ok));
+    assert_eq!((seen, rows(&shelf.database, "inbox")), (vec![1, 1, 1], 4));
+}
+
+#[tokio::test]
+async fn guarantee_02_a_failing_write_does_not_take_its_group_with_it() {
+    let shelf = Shelf::new().await;
+    fail_inserts(&shelf.database, "listings", "NEW.sku = 'BAD'", "ABORT");
+    let (results, _) = behind_one_write(&shelf.database, &["A", "BAD", "C"]).await;
+    assert!(matches!(results[..], [Ok(_), Err(Error::Database(_)), Ok(_)]));
+    assert_eq!(["inbox", "listings"].map(|table| rows(&shelf.database, table)), [3, 3]);
+}
+
+#[tokio::test]
+async fn guarantee_01_no_write_of_a_lost_transaction_is_acknowledged() {
+    let shelf = Shelf::new().await;
+    fail_inserts(&shelf.database, "listings", "NEW.sku = 'BAD'", "ROLLBACK");
+    let (results, _) = behind_one_write(&shelf.database, &["A", "BAD", "C"]).await;
+    assert!(results.iter().all(Result::is_err));
+    assert_eq!(rows(&shelf.database, "inbox"), 1);
+}
+
+#[tokio::test]
+async fn guarantee_02_a_storage_failure_rolls_back_inbox_and_work_together() {
+    let tables = ["inbox", "listings", "held", "sellers", "changes"];
+    for table in tables {
+        let shelf = Shelf::new().await;
+        let (writable, mut wake_ups) = (shelf.writable(), shelf.wake_ups());
+        let messages = || [event("1", "A").verdict(), junk("x")];
+        fail_inserts(&shelf.database, table, "true", "ABORT");
+        assert!(shelf.ingest(arrival(messages())).await.is_err());
+        assert_eq!(tables.map(|table| rows(&shelf.database, table)), [0; 5], "{table} failing");
+        assert!(!*writable.borrow() && wake_ups.try_recv().is_err());
+
+        run(&shelf.database, "DROP TRIGGER fault");
+        assert_eq!(shelf.send(messages()).await[0], Outcome::Accepted);
+        assert_eq!(shelf.get("A").await.generation, Generation(1));
+        assert!(*writable.borrow());
+    }
+}
+
+#[tokio::test]
+async fn guarantee_10_a_change_that_the_feed_cannot_take_is_not_made() {
+    let (shelf, fence) = Shelf::owned().await;
+    shelf.touch(&["A"]).await;
+    let head = shelf.feed_head().await.unwrap();
+    let read = Read { ticket: shelf.begin("A", fence).await, outcome: found("A", stocked(1)) };
+    fail_inserts(&shelf.database, "changes", "true", "ABORT");
+    assert!(shelf.finish_reads(vec![read.clone()], confirm_after()).await.is_err());
+    assert_eq!((shelf.get("A").await.state, shelf.feed_head().await.unwrap()), (State::Unknown, head));
+
+    run(&shelf.database, "DROP TRIGGER fault");
+    assert_eq!(shelf.finish(&read.ticket, read.outcome).await, Saved::Applied);
+}
+
+#[tokio::test]
+async fn guarantee_10_a_cursor_that_retention_has_passed_is_gone() {
+    let shelf = Shelf::new().await;
+    let start = shelf.feed_head().await.unwrap();
+    shelf.send(["x", "y"].map(junk)).await;
+    run(&shelf.database, "DELETE FROM changes WHERE sequence = 1; UPDATE feed SET floor = 1");
+    assert!(matches!(shelf.changes(ChangeFilter::default(), after(start, 9)).await, Err(Error::CursorGone)));
+    assert_eq!(shelf.feed().await.len(), 1);
+}
+
+#[tokio::test]
+async fn guarantee_10_a_filtered_reader_crosses_a_long_stretch_of_other_entries() {
+    let shelf = Shelf::new().await;
+    run(
+        &shelf.database,
+        "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 20001)
+         INSERT INTO changes SELECT i, 'event.held', 0, iif(i = 20001, 'S1', NULL), NULL, '{}' FROM n;
+         UPDATE feed SET head = 20001",
+    );
+    let filter = || ChangeFilter { seller: Some(seller("S1")), ..ChangeFilter::default() };
+    let one = shelf.changes(filter(), first(9)).await.unwrap();
+    let two = shelf.changes(filter(), after(one.next, 9)).await.unwrap();
+    assert_eq!([one, two].map(|page| (page.items.len(), page.more)), [(0, true), (1, false)]);
+}
+
+#[tokio::test]
+async fn opening_and_reading_do_not_wait_for_another_writer() {
+    let mut shelf = Shelf::new().await;
+    shelf.touch(&["A"]).await;
+    let writer = beside(&shelf.database);
+    writer.execute_batch("BEGIN IMMEDIATE; DELETE FROM listings").unwrap();
+    shelf.reopen().await;
+    assert_eq!(shelf.status().await.listings, 1);
+}
+
+#[tokio::test]
+async fn a_later_schema_is_used_only_if_it_allows_this_program() {
+    let mut shelf = Shelf::new().await;
+    run(&shelf.database, "UPDATE schema_version SET version = 999");
+    shelf.reopen().await;
+    assert_eq!(number(&shelf.database, "SELECT version FROM schema_version"), 999);
+
+    run(&shelf.database, "UPDATE schema_version SET oldest_program = 998");
+    assert!(matches!(open(&shelf.database, || at(0)).await, Err(Error::ProgramTooOld { needed: 998, .. })));
+}
+
+#[tokio::test]
+async fn a_file_that_is_not_a_database_is_named_and_left_alone() {
+    let folder = tempfile::tempdir().unwrap();
+    let (notes, text) = (folder.path().join("notes.txt"), "not a database\n".repeat(20));
+    std::fs::write(&notes, &text).unwrap();
+    for file in [notes.clone(), folder.path().join("absent/shelf.db")] {
+        let opened = open(&Database::Sqlite(file.clone()), || at(0)).await;
+        assert!(matches!(opened, Err(Error::Open { path, .. }) if path == file));
+    }
+    assert_eq!(std::fs::read_to_string(notes).unwrap(), text);
+}
