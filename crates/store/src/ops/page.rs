@@ -38,7 +38,7 @@ impl PageRequest {
     {
         let after = self.after::<K>()?;
         items.retain(|item| after.as_ref().is_none_or(|after| key(item) > *after));
-        Ok(Page::cut(items, self.limit, key))
+        Ok(Page::cut(items, self.size(), key))
     }
 
     pub(crate) fn after<K: DeserializeOwned>(&self) -> Result<Option<K>> {
