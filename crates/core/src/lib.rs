@@ -5,6 +5,7 @@
 pub mod change;
 mod clock;
 mod credentials;
+mod duration;
 pub mod event;
 mod ids;
 mod json;
@@ -14,6 +15,7 @@ pub mod ownership;
 
 pub use clock::Clock;
 pub use credentials::{Credentials, Refusal};
+pub use duration::parse_duration;
 pub use ids::{Generation, InvalidId, ListingKey, MarketplaceId, SellerId, Sku, Storefront};
 pub use json::{MAX_JSON_BYTES, MAX_JSON_DEPTH};
 pub use marketplace::Region;

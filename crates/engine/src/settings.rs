@@ -44,7 +44,8 @@ pub struct AccountSettings {
 }
 
 impl AccountSettings {
-    pub(crate) fn storefronts(&self) -> impl Iterator<Item = Storefront> {
+    /// The seller in each of its stores.
+    pub fn storefronts(&self) -> impl Iterator<Item = Storefront> {
         self.marketplaces
             .iter()
             .map(|id| Storefront { seller_id: self.seller_id.clone(), marketplace_id: id.clone() })

@@ -1,0 +1,81 @@
+//! Query parameters. An unknown or repeated one is refused: a mistyped filter would match everything.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::str::FromStr;
+
+use axum::extract::FromRequestParts;
+use axum::http::request::Parts;
+use trueshelf_store::{MAX_PAGE, PageRequest};
+
+use crate::problem::Problem;
+
+pub(crate) struct Query {
+    values: BTreeMap<String, String>,
+    asked: Vec<&'static str>,
+}
+
+impl<S: Sync> FromRequestParts<S> for Query {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Problem> {
+        let mut query = Self { values: BTreeMap::new(), asked: Vec::new() };
+        let pairs = form_urlencoded::parse(parts.uri.query().unwrap_or_default().as_bytes());
+        pairs.into_owned().try_for_each(|(name, value)| query.add(name, value))?;
+        Ok(query)
+    }
+}
+
+impl Query {
+    /// An empty value counts as none, as a form with a blank field sends it.
+    pub(crate) fn add(&mut self, name: String, value: String) -> Result<(), Problem> {
+        if !value.is_empty() && self.values.insert(name.clone(), value).is_some() {
+            return Err(Problem::bad_request(format!("`{name}` is given twice")));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn parsed_by<T, E: Display>(
+        &mut self,
+        name: &'static str,
+        parse: impl FnOnce(&str) -> Result<T, E>,
+    ) -> Result<Option<T>, Problem> {
+        self.asked.push(name);
+        let parsed = self.values.remove(name).map(|value| parse(&value)).transpose();
+        parsed.map_err(|error| Problem::bad_request(format!("`{name}`: {error}")))
+    }
+
+    pub(crate) fn parsed<T: FromStr<Err: Display>>(
+        &mut self,
+        name: &'static str,
+    ) -> Result<Option<T>, Problem> {
+        self.parsed_by(name, str::parse)
+    }
+
+    pub(crate) fn one_of<T: FromStr + strum::VariantNames>(
+        &mut self,
+        name: &'static str,
+    ) -> Result<Option<T>, Problem> {
+        self.parsed_by(name, |value| {
+            value.parse().map_err(|_| format!("expected one of {}", T::VARIANTS.join(", ")))
+        })
+    }
+
+    pub(crate) fn page(&mut self) -> Result<PageRequest, Problem> {
+        let in_range = |value: &str| {
+            let limit = value.parse().ok().filter(|limit| (1..=MAX_PAGE).contains(limit));
+            limit.ok_or_else(|| format!("expected a number from 1 to {MAX_PAGE}"))
+        };
+        let limit = self.parsed_by("limit", in_range)?.unwrap_or(PageRequest::default().limit);
+        Ok(PageRequest { after: self.parsed("after")?, limit })
+    }
+
+    /// Refuses whatever no one has asked for.
+    pub(crate) fn finish(self) -> Result<(), Problem> {
+        let Some(name) = self.values.keys().next() else { return Ok(()) };
+        Err(Problem::bad_request(format!(
+            "there is no parameter `{name}`; this route takes {}",
+            self.asked.join(", ")
+        )))
+    }
+}

@@ -1,0 +1,10 @@
+//! The handlers, a file for each resource.
+
+pub(crate) mod changes;
+pub(crate) mod events;
+pub(crate) mod health;
+pub(crate) mod held;
+pub(crate) mod listings;
+pub(crate) mod status;
+
+type Answer<T> = Result<axum::Json<T>, crate::problem::Problem>;

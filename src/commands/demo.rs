@@ -1,0 +1,266 @@
+//! `demo`: the real service, over real HTTP, against the simulator; then a check of its copy.
+
+use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+use indicatif::ProgressBar;
+use serde::Serialize;
+use tokio::task::JoinHandle;
+use tokio_util::sync::CancellationToken;
+use trueshelf_core::listing::{Freshness, Listing, ListingWithDocument, State};
+use trueshelf_engine::Engine;
+use trueshelf_engine::queue::Sqs;
+use trueshelf_sim::{Amazon, Effect, Fault};
+use trueshelf_store::{ListingFilter, MAX_PAGE, PageRequest};
+
+use super::simulate::Simulation;
+use crate::config::Config;
+use crate::exit::Exit;
+use crate::output::{self, Output, fields, shortened, table};
+use crate::service::Service;
+
+const LISTINGS: usize = 300;
+const CHANGES_PER_TICK: usize = 25;
+const TICK: Duration = Duration::from_millis(100);
+const TICKS_PER_ACT: usize = 25;
+const SETTLE_WITHIN: Duration = Duration::from_secs(60);
+const BROKEN_SHOWN: usize = 5;
+
+pub(super) async fn run(output: Output) -> Result<Exit> {
+    let folder = tempfile::tempdir().context("can't make a scratch folder")?;
+    let world = Simulation::start(([127, 0, 0, 1], 0).into(), 1, Duration::from_millis(40), 0.2).await?;
+    let config = Config::parse(&world.config("127.0.0.1:0"), folder.path())?;
+    let service = Running::start(&config, &world).await?;
+    let mut demo = Demo {
+        config,
+        world,
+        service,
+        bar: output::progress(None, "  {spinner} {wide_msg}"),
+        started: Instant::now(),
+    };
+
+    let played = tokio::select! {
+        played = demo.play() => played,
+        _ = tokio::signal::ctrl_c() => Err(anyhow::anyhow!("interrupted")),
+    };
+    demo.bar.finish_and_clear();
+    let report = played?;
+    output.print(&report, || report.in_words())?;
+    Ok(if report.differences.is_empty() { Exit::Done } else { Exit::PartlyFailed })
+}
+
+struct Demo {
+    config: Config,
+    world: Simulation,
+    service: Running,
+    bar: ProgressBar,
+    started: Instant,
+}
+
+struct Running {
+    engine: Engine,
+    stop: CancellationToken,
+    task: JoinHandle<()>,
+}
+
+impl Running {
+    async fn start(config: &Config, world: &Simulation) -> Result<Self> {
+        let service = Service::prepare(config, async { Sqs::simulated(&world.endpoint) }).await?;
+        let (engine, stop) = (service.engine.clone(), CancellationToken::new());
+        Ok(Self { engine, task: tokio::spawn(service.run(stop.clone())), stop })
+    }
+}
+
+impl Demo {
+    async fn play(&mut self) -> Result<Report> {
+        self.say(&format!(
+            "A simulated seller lists {LISTINGS} products. Amazon allows 5 calls a second of each kind."
+        ));
+        self.world.stock(LISTINGS);
+        self.say(
+            "They sell, run out and get suppressed. The news comes out of order, and a fifth of it twice.",
+        );
+        self.trade(TICKS_PER_ACT).await?;
+
+        self.say("Amazon throttles one call in four, though we are within quota.");
+        self.world.amazon.fault(Fault::new(Effect::Throttle).chance(0.25));
+        self.trade(TICKS_PER_ACT).await?;
+        self.world.amazon.clear_faults();
+
+        self.say("trueshelf is stopped with work outstanding. Trade goes on.");
+        self.service.stop.cancel();
+        self.trade(TICKS_PER_ACT / 2).await?;
+        (&mut self.service.task).await?;
+        self.say("trueshelf starts again, and carries on from its database.");
+        self.service = Running::start(&self.config, &self.world).await?;
+        self.trade(TICKS_PER_ACT).await?;
+
+        self.say("Trade stops, and trueshelf catches up.");
+        let deadline = Instant::now() + SETTLE_WITHIN;
+        while !self.tick().await? {
+            if Instant::now() > deadline {
+                bail!("the service didn't catch up within {SETTLE_WITHIN:?}");
+            }
+        }
+        self.say("Comparing its copy with Amazon, listing by listing.\n");
+        self.report().await
+    }
+
+    fn say(&self, line: &str) {
+        self.bar.suspend(|| eprintln!("{:>5.1} s  {line}", self.started.elapsed().as_secs_f64()));
+    }
+
+    async fn trade(&mut self, ticks: usize) -> Result<()> {
+        for _ in 0..ticks {
+            (0..CHANGES_PER_TICK).for_each(|_| self.world.change_one());
+            self.tick().await?;
+        }
+        Ok(())
+    }
+
+    /// Lets a moment pass, shows progress, and says whether all the work is done.
+    async fn tick(&self) -> Result<bool> {
+        tokio::time::sleep(TICK).await;
+        // The queue first: once it is empty, every event is in the counts that follow.
+        let queued = self.world.queue.depth().total();
+        let (status, calls) = (self.service.engine.status().await?, self.world.amazon.calls());
+        self.bar.set_message(format!(
+            "{queued} queued, {} stored | listings: {} clean, {} to read | {} calls, {} throttled",
+            status.inbox,
+            status.freshness.clean,
+            status.dirty,
+            calls.gets + calls.searches,
+            calls.throttled
+        ));
+        Ok(queued == 0 && status.dirty == 0 && status.freshness.failing == 0)
+    }
+
+    async fn report(&self) -> Result<Report> {
+        let engine = &self.service.engine;
+        let everything = PageRequest { after: None, limit: MAX_PAGE };
+        let copy = engine.store().listings(ListingFilter::default(), everything).await?.page.items;
+        let calls = self.world.amazon.calls();
+
+        // One of each kind of trouble, before a second of any.
+        let mut broken: Vec<_> = copy.iter().map(|item| item.listing.clone()).collect();
+        broken.retain(|listing| listing.facts.reason.is_some());
+        let (unbuyable, mut seen) = (broken.len(), BTreeSet::new());
+        let (firsts, rest): (Vec<_>, Vec<_>) =
+            broken.into_iter().partition(|it| seen.insert(it.facts.reason.clone()));
+        Ok(Report {
+            notifications: self.world.sent,
+            deliveries: self.world.queue.stats().deliveries,
+            stored: engine.status().await?.inbox,
+            calls: calls.gets + calls.searches,
+            throttled: calls.throttled,
+            listings: copy.len(),
+            unbuyable,
+            examples: firsts.into_iter().chain(rest).take(BROKEN_SHOWN).collect(),
+            differences: differences(&copy, &self.world.amazon),
+        })
+    }
+}
+
+/// The SKUs whose copy isn't exactly what Amazon has, or that we lack.
+fn differences(copy: &[ListingWithDocument], amazon: &Amazon) -> Vec<String> {
+    let mut unmatched: BTreeSet<_> = amazon.keys().into_iter().map(|(.., sku)| sku).collect();
+    for ListingWithDocument { listing, document } in copy {
+        let (seller, marketplace, sku) =
+            (listing.key.seller_id.as_str(), listing.key.marketplace_id.as_str(), listing.key.sku.as_str());
+        let same = match amazon.listing(seller, marketplace, sku) {
+            Some(truth) => {
+                *document == amazon.item(seller, marketplace, sku)
+                    && listing.state != State::NotFound
+                    && (listing.state == State::Buyable) == truth.buyable
+            }
+            None => listing.state == State::NotFound,
+        };
+        if same && listing.freshness != Freshness::Dirty {
+            unmatched.remove(sku);
+        } else {
+            unmatched.insert(sku.to_owned());
+        }
+    }
+    unmatched.into_iter().collect()
+}
+
+#[derive(Serialize)]
+struct Report {
+    notifications: u64,
+    deliveries: u64,
+    stored: u64,
+    calls: u64,
+    throttled: u64,
+    listings: usize,
+    unbuyable: usize,
+    examples: Vec<Listing>,
+    differences: Vec<String>,
+}
+
+impl Report {
+    fn in_words(&self) -> String {
+        let Self { notifications, deliveries, stored, calls, throttled, listings, unbuyable, .. } = self;
+        let counts = fields([
+            ("Events received", format!("{deliveries}, of {notifications} that Amazon sent")),
+            (
+                "Events stored",
+                format!("{stored}; the other {} were duplicates", deliveries.saturating_sub(*stored)),
+            ),
+            (
+                "Calls to Amazon",
+                format!(
+                    "{calls}, or one for every {} events; {throttled} throttled",
+                    deliveries / calls.max(&1)
+                ),
+            ),
+        ]);
+        let row = |listing: &Listing| {
+            [listing.key.sku.to_string(), shortened(listing.facts.reason.as_deref().unwrap_or_default(), 90)]
+        };
+        let examples = table(["SKU", "WHY"], self.examples.iter().map(row), "");
+        let verdict = match self.differences.as_slice() {
+            [] => format!("The copy equals Amazon: {listings} listings, no difference."),
+            skus => format!("The copy DIFFERS from Amazon in: {}", skus.join(", ")),
+        };
+        format!("{counts}\n\n{unbuyable} listings can't be bought. Some of them:\n\n{examples}\n\n{verdict}")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use trueshelf_core::ListingKey;
+    use trueshelf_core::listing::{Document, Observation, Progress, Snapshot};
+    use trueshelf_sim::{AmazonOptions, US};
+
+    use super::*;
+
+    fn copy_of(amazon: &Amazon, sku: &str) -> ListingWithDocument {
+        let key = ListingKey {
+            seller_id: "S".parse().unwrap(),
+            marketplace_id: US.parse().unwrap(),
+            sku: sku.parse().unwrap(),
+        };
+        let found = Observation::Found(
+            Document::parse(&key, &amazon.item("S", US, sku).unwrap().to_string()).unwrap(),
+        );
+        let (mut progress, snapshot) = (Progress::default(), Snapshot::default().after(&found, amazon.now()));
+        progress.accept(&found, amazon.now(), &[]);
+        ListingWithDocument { listing: Listing::new(key, &progress, &snapshot), document: snapshot.document }
+    }
+
+    #[tokio::test]
+    async fn the_comparison_finds_what_is_stale_deleted_or_missing() {
+        let amazon = Amazon::new(AmazonOptions::default());
+        let put = |sku, title| amazon.put("S", US, sku, trueshelf_sim::Listing::new(title));
+        let copy = ["SAME", "STALE", "DELETED"].map(|sku| {
+            put(sku, "Mug");
+            copy_of(&amazon, sku)
+        });
+        put("STALE", "Cup");
+        put("MISSING", "Mug");
+        amazon.delete("S", US, "DELETED");
+
+        assert_eq!(differences(&copy, &amazon), ["DELETED", "MISSING", "STALE"]);
+    }
+}

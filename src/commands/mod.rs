@@ -1,0 +1,137 @@
+//! The command line: a file for each command.
+
+mod changes;
+mod demo;
+mod held;
+mod ingest;
+mod listings;
+mod reconcile;
+mod run;
+mod simulate;
+mod status;
+
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use anyhow::Result;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand};
+use trueshelf_engine::Engine;
+use trueshelf_store::{MAX_PAGE, PageRequest};
+
+use crate::config::Config;
+use crate::exit::Exit;
+use crate::output::Output;
+use crate::service;
+
+/// Turns Amazon's listing notifications into a verified copy of your listings.
+#[derive(Parser)]
+#[command(
+    version,
+    after_help = "Exit codes: 0 done; 1 failed, wholly or partly; 2 wrong usage or configuration; \
+    3 all stored, but some of it held."
+)]
+pub(crate) struct Cli {
+    /// The configuration file
+    #[arg(
+        long,
+        global = true,
+        value_name = "FILE",
+        default_value = "trueshelf.toml",
+        help_heading = "Global options"
+    )]
+    config: PathBuf,
+    /// Print JSON, in the same shapes as the API
+    #[arg(long, global = true, help_heading = "Global options")]
+    json: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Show the whole product on a simulated Amazon, with no account or configuration
+    Demo,
+    /// Run the service: consume the queues, serve the API, read what is due
+    Run,
+    /// Take in events from JSON, a JSON array or JSON Lines
+    Ingest(ingest::Ingest),
+    /// Read what is due from Amazon, then exit; beside `run`, wait for the service to do it
+    Reconcile,
+    /// Backlog, freshness, held events, credentials and time to catch up
+    Status,
+    /// Look at listings, or have one read again
+    #[command(subcommand)]
+    Listings(listings::Listings),
+    /// Look at messages that couldn't be understood or attributed
+    #[command(subcommand)]
+    Held(held::Held),
+    /// Look at sellers
+    #[command(subcommand)]
+    Sellers(status::Sellers),
+    /// Print the change feed
+    Changes(changes::Changes),
+    /// Serve a simulated Amazon and SQS, and print a configuration that uses them
+    Simulate(simulate::Simulate),
+}
+
+/// What a command that works on the database starts from.
+struct Context {
+    config: Config,
+    engine: Engine,
+    output: Output,
+}
+
+impl Cli {
+    /// Other commands say what matters in their own words.
+    pub(crate) fn default_log(&self) -> &'static str {
+        match self.command {
+            Command::Run => "warn,trueshelf=info",
+            _ => "off",
+        }
+    }
+
+    pub(crate) async fn run(self) -> Result<Exit> {
+        let output = Output { json: self.json };
+        let context = async || -> Result<Context> {
+            let config = Config::load(&self.config)?;
+            Ok(Context { engine: service::open(&config).await?, config, output })
+        };
+        match self.command {
+            Command::Demo => demo::run(output).await,
+            Command::Run => run::run(&self.config).await,
+            Command::Ingest(command) => command.run(context().await?).await,
+            Command::Reconcile => reconcile::run(context().await?).await,
+            Command::Status => status::run(context().await?).await,
+            Command::Listings(command) => command.run(context().await?).await,
+            Command::Held(command) => command.run(context().await?).await,
+            Command::Sellers(command) => command.run(context().await?).await,
+            Command::Changes(command) => command.run(context().await?).await,
+            Command::Simulate(command) => command.run().await,
+        }
+    }
+}
+
+#[derive(Args)]
+struct Paging {
+    /// The most items to print
+    #[arg(long, default_value_t = 100, value_parser = clap::value_parser!(u16).range(1..=MAX_PAGE as i64))]
+    limit: u16,
+    /// Start after this cursor
+    #[arg(long, value_name = "CURSOR")]
+    after: Option<String>,
+}
+
+impl From<Paging> for PageRequest {
+    fn from(Paging { limit, after }: Paging) -> Self {
+        Self { after, limit: limit.into() }
+    }
+}
+
+/// Parses an enum of an inner crate, and lists its values in the help.
+fn one_of<T>() -> impl TypedValueParser<Value = T>
+where
+    T: strum::VariantNames + FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(T::VARIANTS).try_map(|name| name.parse())
+}

@@ -1,0 +1,38 @@
+use anyhow::Result;
+use trueshelf_engine::CatchUp;
+
+use super::Context;
+use crate::exit::Exit;
+use crate::output::{self, counted, plain};
+use crate::service;
+
+pub(super) async fn run(Context { config, engine, output }: Context) -> Result<Exit> {
+    let bar = output::progress(None, "{bar:30} {pos}/{len} listings  {eta} left");
+    let progress = |state: &CatchUp| {
+        bar.set_length(state.due);
+        bar.set_position(state.due.saturating_sub(state.unread));
+    };
+    let result = engine.catch_up(service::world(&config)?, progress).await;
+    bar.finish_and_clear();
+
+    let result = result?;
+    output.print(&result, || summary(&result))?;
+    Ok(if result.is_complete() { Exit::Done } else { Exit::PartlyFailed })
+}
+
+fn summary(result: &CatchUp) -> String {
+    let due = counted(result.due, "listing");
+    let mut lines = vec![match (result.due, result.is_complete()) {
+        (0, true) => "Nothing is due.".to_owned(),
+        (_, true) => format!("{due} read."),
+        (_, false) => format!("{due} due: {} still waiting, {} failing.", result.unread, result.failing),
+    }];
+    for account in &result.refused {
+        lines
+            .push(plain(&format!("Seller {} ({}): {}.", account.seller_id, account.region, account.refusal)));
+    }
+    if result.failing > 0 {
+        lines.push("See why with `trueshelf listings list --freshness failing`.".to_owned());
+    }
+    lines.join("\n")
+}

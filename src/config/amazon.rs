@@ -1,0 +1,221 @@
+//! The `[amazon]` section.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::Deserialize;
+use trueshelf_amazon::Application;
+use trueshelf_core::event::{MissingMarketplace, OtherMarketplaces, Scope, SellerScope};
+use trueshelf_core::{MarketplaceId, Region, SellerId, parse_duration};
+use trueshelf_engine::{AccountSettings, AmazonSettings, Settings};
+use url::Url;
+
+use super::secret::Secret;
+
+const LONGEST_FOLLOW_UP: Duration = Duration::from_secs(30 * 24 * 3600);
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Amazon {
+    application_id: String,
+    client_id: String,
+    client_secret: Secret,
+    aws_account_id: Option<String>,
+    notifications: Option<bool>,
+    #[serde(default)]
+    ignore_types: Vec<String>,
+    endpoint: Option<Endpoint>,
+    token_endpoint: Option<Endpoint>,
+    #[serde(default)]
+    sellers: Vec<Seller>,
+    #[serde(default)]
+    reads: Reads,
+    sweeps: Option<Sweeps>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Seller {
+    id: SellerId,
+    refresh_token: Secret,
+    marketplaces: Vec<Marketplace>,
+    region: Option<Region>,
+    #[serde(default)]
+    subscriptions: Vec<String>,
+    missing_marketplace: Option<String>,
+    #[serde(default)]
+    other_marketplaces: OtherMarketplaces,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, default)]
+struct Reads {
+    batch: bool,
+    quota_share: f64,
+    confirm_after: Vec<Span>,
+}
+
+impl Default for Reads {
+    fn default() -> Self {
+        let confirm_after = [1, 5, 20].map(|minutes| Span(Duration::from_mins(minutes))).into();
+        Self { batch: true, quota_share: 1.0, confirm_after }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+#[expect(dead_code, reason = "the keys are reserved, and `run` says that they do nothing")]
+struct Sweeps {
+    enabled: Option<bool>,
+    recent_every: Option<Span>,
+    discover_every: Option<Span>,
+    max_age: Option<Span>,
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+struct Span(Duration);
+
+impl TryFrom<String> for Span {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        parse_duration(&text).map(Self)
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+struct Marketplace(MarketplaceId);
+
+impl TryFrom<String> for Marketplace {
+    type Error = trueshelf_core::InvalidId;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        MarketplaceId::from_code_or_id(&text).map(Self)
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+struct Endpoint(Url);
+
+impl TryFrom<String> for Endpoint {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let url = Url::parse(&text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        url.map(Self).ok_or("expected a URL that starts with https:// or http://")
+    }
+}
+
+impl Amazon {
+    pub(super) fn check(&self) -> Result<()> {
+        let Reads { quota_share, confirm_after, .. } = &self.reads;
+        ensure!(*quota_share > 0.0 && *quota_share <= 1.0, "`quota_share` must be above 0 and at most 1");
+        ensure!(
+            confirm_after.iter().all(|span| span.0 <= LONGEST_FOLLOW_UP),
+            "`confirm_after` can be at most 30d"
+        );
+        let is_account = |id: &String| id.len() == 12 && id.bytes().all(|byte| byte.is_ascii_digit());
+        ensure!(self.aws_account_id.iter().all(is_account), "`aws_account_id` must be 12 digits");
+
+        let (mut regions, mut stores) = (BTreeSet::new(), BTreeSet::new());
+        for seller in &self.sellers {
+            let mut check = || {
+                let region = seller.region()?;
+                ensure!(regions.insert((&seller.id, region)), "it has two entries for the region {region}");
+                for Marketplace(id) in &seller.marketplaces {
+                    ensure!(stores.insert((&seller.id, id)), "it lists the marketplace {} twice", id.label());
+                }
+                seller.missing_marketplace().map(drop)
+            };
+            check().with_context(|| format!("seller {}", seller.id))?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn settings(&self, folder: &Path) -> Settings {
+        let mut scope = Scope {
+            application_id: Some(self.application_id.clone()),
+            aws_account_id: self.aws_account_id.clone(),
+            ignore_types: self.ignore_types.clone(),
+            ..Scope::default()
+        };
+        let mut accounts = Vec::new();
+        for seller in &self.sellers {
+            let marketplaces: Vec<_> =
+                seller.marketplaces.iter().map(|marketplace| marketplace.0.clone()).collect();
+            scope.sellers.entry(seller.id.clone()).or_default().push(SellerScope {
+                marketplaces: marketplaces.clone(),
+                subscriptions: seller.subscriptions.clone(),
+                missing_marketplace: seller.missing_marketplace().expect("checked at loading"),
+                other_marketplaces: seller.other_marketplaces,
+            });
+            accounts.push(AccountSettings {
+                seller_id: seller.id.clone(),
+                region: seller.region().expect("checked at loading"),
+                refresh_token: seller.refresh_token.source(folder),
+                marketplaces,
+            });
+        }
+        let application = Application {
+            client_id: self.client_id.clone(),
+            client_secret: self.client_secret.source(folder),
+            endpoint: self.endpoint.as_ref().map(|endpoint| endpoint.0.clone()),
+            token_endpoint: self.token_endpoint.as_ref().map(|endpoint| endpoint.0.clone()),
+            quota_share: self.reads.quota_share,
+        };
+        let confirm_after = self.reads.confirm_after.iter().map(|span| span.0).collect();
+        Settings {
+            scope,
+            amazon: Some(AmazonSettings { application, accounts, batch: self.reads.batch, confirm_after }),
+        }
+    }
+
+    /// Each with what to call it in an error.
+    pub(super) fn secrets(&self) -> impl Iterator<Item = (String, &Secret)> {
+        let tokens =
+            self.sellers.iter().map(|it| (format!("the `refresh_token` of {}", it.id), &it.refresh_token));
+        std::iter::once(("`client_secret`".to_owned(), &self.client_secret)).chain(tokens)
+    }
+
+    pub(super) fn wants_sweeps(&self) -> bool {
+        self.sweeps.as_ref().map_or(self.notifications == Some(false), |sweeps| sweeps.enabled != Some(false))
+    }
+}
+
+impl Seller {
+    fn region(&self) -> Result<Region> {
+        let mut regions = BTreeSet::from_iter(self.region);
+        for Marketplace(id) in &self.marketplaces {
+            match id.region() {
+                Some(region) => drop(regions.insert(region)),
+                None if self.region.is_some() => {}
+                None => bail!(
+                    "{:?} is no known marketplace; if it is a new one's id, also set `region`",
+                    id.as_str()
+                ),
+            }
+        }
+        ensure!(
+            regions.len() <= 1,
+            "its marketplaces are in several selling regions; give each region its own entry"
+        );
+        regions.pop_first().filter(|_| !self.marketplaces.is_empty()).context("`marketplaces` is empty")
+    }
+
+    fn missing_marketplace(&self) -> Result<MissingMarketplace> {
+        match self.missing_marketplace.as_deref() {
+            None | Some("hold") => Ok(MissingMarketplace::Hold),
+            Some("all") => Ok(MissingMarketplace::All),
+            Some(one) => MarketplaceId::from_code_or_id(one)
+                .ok()
+                .filter(|id| self.marketplaces.iter().any(|marketplace| marketplace.0 == *id))
+                .map(MissingMarketplace::One)
+                .context(r#"`missing_marketplace` must be "hold", "all" or one of its `marketplaces`"#),
+        }
+    }
+}

@@ -1,0 +1,208 @@
+//! `trueshelf.toml`: reading it, checking it, and turning it into what the other crates take.
+
+mod amazon;
+mod secret;
+
+use std::collections::BTreeSet;
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use secrecy::ExposeSecret;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use trueshelf_engine::Settings;
+use trueshelf_engine::queue::QueueAddress;
+use trueshelf_store::Database;
+use trueshelf_web::{Role, Token};
+
+use crate::exit::Usage;
+use amazon::Amazon;
+use secret::Secret;
+
+/// A configuration that has been checked. Secrets are read only by the commands that need them.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Config {
+    /// Where relative paths start.
+    #[serde(skip)]
+    folder: PathBuf,
+    database: Option<Secret>,
+    #[serde(default)]
+    http: Http,
+    amazon: Option<Amazon>,
+    #[serde(default)]
+    pub(crate) queues: Vec<Queue>,
+    #[serde(default)]
+    destinations: Vec<Destination>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, default)]
+struct Http {
+    listen: Listen,
+    tokens: Vec<HttpToken>,
+}
+
+impl Default for Http {
+    fn default() -> Self {
+        Self { listen: Listen(([127, 0, 0, 1], 8420).into()), tokens: Vec::new() }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+struct Listen(SocketAddr);
+
+impl TryFrom<String> for Listen {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let address = text.to_socket_addrs().ok().and_then(|mut addresses| addresses.next());
+        address.map(Self).ok_or("expected an address and a port, such as 127.0.0.1:8420")
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct HttpToken {
+    name: String,
+    role: Role,
+    secret: Secret,
+}
+
+#[derive(Deserialize, Clone, PartialEq)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Queue {
+    pub(crate) queue: Address,
+    #[serde(default)]
+    carries: Carries,
+    #[serde(default)]
+    dead_letters: Vec<Address>,
+    #[serde(default = "default_pollers")]
+    pub(crate) pollers: usize,
+}
+
+fn default_pollers() -> usize {
+    4
+}
+
+#[derive(Deserialize, Clone, PartialEq)]
+#[serde(try_from = "String")]
+pub(crate) struct Address(pub(crate) QueueAddress);
+
+impl TryFrom<String> for Address {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        text.parse().map(Self)
+    }
+}
+
+#[derive(Deserialize, Clone, Default, PartialEq)]
+#[serde(rename_all = "snake_case")]
+enum Carries {
+    #[default]
+    Listings,
+    Catalog,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+#[expect(dead_code, reason = "the keys are reserved, and `run` says that they do nothing")]
+struct Destination {
+    name: String,
+    kind: IgnoredAny,
+    url: Option<IgnoredAny>,
+    secret: Option<IgnoredAny>,
+    types: Option<IgnoredAny>,
+}
+
+impl Config {
+    pub(crate) fn load(path: &Path) -> Result<Self> {
+        let load = || {
+            let text = std::fs::read_to_string(path)?;
+            Self::parse(&text, std::path::absolute(path)?.parent().unwrap_or(Path::new("/")))
+        };
+        let hint = if path.exists() { "" } else { " (name another with --config, or try `trueshelf demo`)" };
+        load().context(Usage(format!("can't use the configuration {}{hint}", path.display())))
+    }
+
+    pub(crate) fn parse(text: &str, folder: &Path) -> Result<Self> {
+        let mut config: Self = toml::from_str(text).map_err(|error| without_values(text, &error))?;
+        config.folder = folder.to_owned();
+        config.amazon.iter().try_for_each(Amazon::check)?;
+
+        let mut names = BTreeSet::new();
+        for token in &config.http.tokens {
+            ensure!(names.insert(&token.name), "two of [[http.tokens]] are named {:?}", token.name);
+        }
+        for Queue { queue: Address(address), carries, pollers, .. } in &config.queues {
+            let name = &address.name;
+            ensure!(
+                *carries == Carries::Listings,
+                "queue {name}: this version can't consume catalogue events"
+            );
+            ensure!(config.amazon.is_some(), "queue {name} carries listings, which need an [amazon] section");
+            ensure!((1..=64).contains(pollers), "queue {name}: `pollers` must be from 1 to 64");
+        }
+        Ok(config)
+    }
+
+    pub(crate) fn database(&self) -> Result<Database> {
+        let named = self.database.as_ref().map(|secret| self.reveal("database", secret)).transpose()?;
+        let text = named.as_ref().map_or("trueshelf.db", |named| named.expose_secret());
+        if text.contains("://") {
+            bail!(Usage("`database` must be the path of a SQLite file".to_owned()));
+        }
+        Ok(Database::Sqlite(self.folder.join(text)))
+    }
+
+    pub(crate) fn listen(&self) -> SocketAddr {
+        self.http.listen.0
+    }
+
+    pub(crate) fn tokens(&self) -> Result<Vec<Token>> {
+        let token = |token: &HttpToken| {
+            let secret = self.reveal(&format!("the secret of token {:?}", token.name), &token.secret)?;
+            Ok(Token::new(token.name.clone(), token.role, &secret))
+        };
+        self.http.tokens.iter().map(token).collect()
+    }
+
+    pub(crate) fn settings(&self) -> Settings {
+        self.amazon.as_ref().map(|amazon| amazon.settings(&self.folder)).unwrap_or_default()
+    }
+
+    /// Fails now, rather than at the first read, if one of Amazon's credentials can't be had.
+    pub(crate) fn check_credentials(&self) -> Result<()> {
+        let mut secrets = self.amazon.iter().flat_map(Amazon::secrets);
+        secrets.try_for_each(|(name, secret)| self.reveal(&name, secret).map(drop))
+    }
+
+    /// The parts that this version accepts and doesn't act on.
+    pub(crate) fn without_effect(&self) -> impl Iterator<Item = &'static str> {
+        let parts = [
+            ("[amazon.sweeps]", self.amazon.as_ref().is_some_and(Amazon::wants_sweeps)),
+            ("`dead_letters`", self.queues.iter().any(|queue| !queue.dead_letters.is_empty())),
+            ("[[destinations]]", !self.destinations.is_empty()),
+        ];
+        parts.into_iter().filter_map(|(name, used)| used.then_some(name))
+    }
+
+    fn reveal(&self, name: &str, secret: &Secret) -> Result<secrecy::SecretString> {
+        secret.reveal(&self.folder).map_err(|cause| anyhow!(Usage(format!("can't read {name}: {cause}"))))
+    }
+}
+
+/// toml's own rendering quotes the line and serde's message quotes the value, and either may be a secret.
+fn without_values(text: &str, error: &toml::de::Error) -> anyhow::Error {
+    let message = match error.message().split_once(" \"").zip(error.message().rsplit_once("\", ")) {
+        Some(((before, _), (_, after))) if before.starts_with("invalid ") => format!("{before}, {after}"),
+        _ => error.message().to_owned(),
+    };
+    match error.span().and_then(|span| text.get(..span.start)) {
+        Some(before) => anyhow!("line {}: {message}", before.matches('\n').count() + 1),
+        None => anyhow!(message),
+    }
+}

@@ -1,0 +1,109 @@
+//! What commands print: words and tables for people, JSON for programs.
+
+pub(crate) mod change;
+pub(crate) mod listing;
+pub(crate) mod status;
+
+use std::io::Write;
+use std::time::Duration;
+
+use anyhow::Result;
+use comfy_table::{Table, presets};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use jiff::Timestamp;
+use serde::Serialize;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Output {
+    pub(crate) json: bool,
+}
+
+impl Output {
+    pub(crate) fn print(self, value: &impl Serialize, words: impl FnOnce() -> String) -> Result<()> {
+        write_line(&if self.json { serde_json::to_string_pretty(value)? } else { words() })
+    }
+
+    /// As `print`, but as one item of a stream.
+    pub(crate) fn print_line(self, value: &impl Serialize, words: impl FnOnce() -> String) -> Result<()> {
+        write_line(&if self.json { serde_json::to_string(value)? } else { words() })
+    }
+}
+
+fn write_line(text: &str) -> Result<()> {
+    Ok(writeln!(std::io::stdout(), "{text}")?)
+}
+
+/// A bar on standard error, if that is a terminal.
+pub(crate) fn progress(length: Option<u64>, template: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(template).expect("the template is valid");
+    ProgressBar::with_draw_target(length, ProgressDrawTarget::stderr()).with_style(style)
+}
+
+/// Text that came from outside, with whatever could steer a terminal spelled out.
+pub(crate) fn plain(text: &str) -> String {
+    let spell_out = |c: char| if c.is_control() { c.escape_debug().to_string() } else { c.to_string() };
+    text.chars().map(spell_out).collect()
+}
+
+pub(crate) fn shortened(text: &str, most: usize) -> String {
+    match text.char_indices().nth(most) {
+        Some((end, _)) => format!("{}…", text[..end].trim_end()),
+        None => text.to_owned(),
+    }
+}
+
+pub(crate) fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+pub(crate) fn table<const N: usize>(
+    header: [&str; N],
+    rows: impl Iterator<Item = [String; N]>,
+    empty: &str,
+) -> String {
+    let mut rows = rows.peekable();
+    if rows.peek().is_none() {
+        return empty.to_owned();
+    }
+    columns(std::iter::once(header.map(str::to_owned)).chain(rows))
+}
+
+/// Labels, with their values lined up beside them.
+pub(crate) fn fields<'a>(rows: impl IntoIterator<Item = (&'a str, String)>) -> String {
+    columns(rows.into_iter().map(|(label, value)| [label.to_owned(), value]))
+}
+
+fn columns<const N: usize>(rows: impl Iterator<Item = [String; N]>) -> String {
+    let mut table = Table::new();
+    table.load_preset(presets::NOTHING).add_rows(rows.map(|row| row.map(|cell| plain(&cell))));
+    for column in table.column_iter_mut() {
+        column.set_padding((0, 2));
+    }
+    table.trim_fmt()
+}
+
+pub(crate) fn with_next(text: String, next: Option<&str>) -> String {
+    match next {
+        Some(cursor) => format!("{text}\n\nThere is more: add --after {cursor}"),
+        None => text,
+    }
+}
+
+/// A length of time, in the one unit that suits it.
+pub(crate) fn span(duration: Duration) -> String {
+    match duration.as_secs() {
+        seconds @ ..120 => format!("{seconds} s"),
+        seconds @ ..7200 => format!("{} min", seconds / 60),
+        seconds @ ..172_800 => format!("{} h", seconds / 3600),
+        seconds => format!("{} days", seconds / 86_400),
+    }
+}
+
+pub(crate) fn ago(at: Timestamp, now: Timestamp) -> String {
+    let distance = span(now.duration_since(at).unsigned_abs());
+    if at <= now { format!("{distance} ago") } else { format!("in {distance}") }
+}
+
+pub(crate) fn moment(at: Timestamp, now: Timestamp) -> String {
+    format!("{} ({})", at.strftime("%Y-%m-%d %H:%M:%S UTC"), ago(at, now))
+}

@@ -1,0 +1,142 @@
+//! `status` and `sellers list` in plain words.
+
+use std::fmt::Display;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use trueshelf_core::Credentials;
+use trueshelf_engine::{Seller, Status};
+use trueshelf_store::{AccountStatus, QueueReport};
+
+use super::{ago, counted, fields, plain, span, table};
+
+pub(crate) fn overview(status: &Status) -> String {
+    let fresh = &status.freshness;
+    let freshness = [
+        ("clean", fresh.clean),
+        ("dirty", fresh.dirty),
+        ("unconfirmed", fresh.unconfirmed),
+        ("failing", fresh.failing),
+    ];
+    let last_event = status.sellers.iter().filter_map(|seller| seller.status.last_event_at).max();
+    let last_event = last_event.map(|at| format!(", the last {}", ago(at, status.at))).unwrap_or_default();
+
+    let mut rows = vec![
+        ("Service", service(status)),
+        ("Events", format!("{} stored{last_event}", status.inbox)),
+        ("Listings", breakdown(status.states.iter().map(|(state, count)| (state, *count)))),
+        ("Freshness", breakdown(freshness)),
+        ("Backlog", backlog(status)),
+        ("Held", breakdown(status.held_reasons.iter().map(|(reason, count)| (reason, *count)))),
+        ("Sellers", breakdown_of_sellers(&status.sellers)),
+    ];
+    if status.contended > 0 {
+        let listings = counted(status.contended, "listing");
+        rows.push(("Contended", format!("{listings}, changing faster than a read can end:")));
+        rows.extend(status.contended_listings.iter().map(|key| ("", key.to_string())));
+    }
+    let queues = status.nodes.iter().flat_map(|node| &node.queues);
+    rows.extend(queues.map(|report| ("Consuming", queue(report, status.at))));
+    fields(rows) + &refusals(&status.sellers)
+}
+
+pub(crate) fn sellers(sellers: &[Seller], now: Timestamp) -> String {
+    let row = |seller: &Seller| {
+        let (status, stores) = (&seller.status, seller.marketplaces.iter().map(|id| id.label()));
+        let calls =
+            |count: fn(&AccountStatus) -> u64| status.accounts.iter().map(count).sum::<u64>().to_string();
+        [
+            seller.seller_id.to_string(),
+            stores.collect::<Vec<_>>().join(","),
+            credentials(seller).to_owned(),
+            status.last_event_at.map_or("never".to_owned(), |at| ago(at, now)),
+            status.listings.to_string(),
+            status.backlog.due.to_string(),
+            status.backlog.failing.to_string(),
+            calls(|account| account.calls.gets),
+            calls(|account| account.calls.searches),
+            calls(|account| account.calls.throttled),
+        ]
+    };
+    let header = [
+        "SELLER",
+        "STORES",
+        "CREDENTIALS",
+        "LAST EVENT",
+        "LISTINGS",
+        "DUE",
+        "FAILING",
+        "GETS",
+        "SEARCHES",
+        "THROTTLED",
+    ];
+    table(header, sellers.iter().map(row), "No sellers are configured.") + &refusals(sellers)
+}
+
+fn service(status: &Status) -> String {
+    match status.nodes.iter().find(|node| node.service) {
+        Some(node) => format!("running, started {}", ago(node.started_at, status.at)),
+        None => "not running".to_owned(),
+    }
+}
+
+fn backlog(status: &Status) -> String {
+    let Some(oldest) = status.oldest_due_at else { return "none".to_owned() };
+    let (waited, needs) =
+        (status.at.duration_since(oldest).unsigned_abs(), Duration::from_secs(status.catch_up_seconds));
+    format!("{} due, the oldest for {}; about {} to catch up", status.due, span(waited), span(needs))
+}
+
+fn queue(report: &QueueReport, now: Timestamp) -> String {
+    let polled = report
+        .last_poll_at
+        .map_or("no poll has ended yet".to_owned(), |at| format!("polled {}", ago(at, now)));
+    let problem = report.problem.as_ref().map(|problem| format!("; {problem}")).unwrap_or_default();
+    format!("{}: {} received, {polled}{problem}", report.queue, report.received)
+}
+
+/// Such as `12: 10 buyable, 2 not buyable`.
+fn breakdown(parts: impl IntoIterator<Item = (impl Display, u64)>) -> String {
+    let parts: Vec<_> = parts.into_iter().filter(|(_, count)| *count > 0).collect();
+    let words: Vec<_> =
+        parts.iter().map(|(name, count)| format!("{count} {name}").replace('_', " ")).collect();
+    match words.as_slice() {
+        [] => "none".to_owned(),
+        [only] => only.clone(),
+        _ => format!("{}: {}", parts.iter().map(|(_, count)| count).sum::<u64>(), words.join(", ")),
+    }
+}
+
+fn breakdown_of_sellers(sellers: &[Seller]) -> String {
+    let count = |name| sellers.iter().filter(|seller| credentials(seller) == name).count() as u64;
+    breakdown(["ok", "untried", "refused", "not configured"].map(|name| (name, count(name))))
+}
+
+/// The worst of the seller's regions.
+fn credentials(seller: &Seller) -> &'static str {
+    let states = || seller.status.accounts.iter().map(|account| &account.credentials);
+    if seller.marketplaces.is_empty() {
+        "not configured"
+    } else if states().any(|state| matches!(state, Credentials::Refused(_))) {
+        "refused"
+    } else if states().any(|state| *state == Credentials::Ok) {
+        "ok"
+    } else {
+        "untried"
+    }
+}
+
+fn refusals(sellers: &[Seller]) -> String {
+    let configured = sellers.iter().filter(|seller| !seller.marketplaces.is_empty());
+    let accounts =
+        configured.flat_map(|seller| seller.status.accounts.iter().map(move |account| (seller, account)));
+    let lines = accounts.filter_map(|(seller, account)| match &account.credentials {
+        Credentials::Refused(refusal) => {
+            let problem =
+                plain(&format!("Seller {} ({}): {}", seller.seller_id, account.region, refusal.problem));
+            Some(format!("\n\n{problem}.\n{}.", refusal.fix))
+        }
+        _ => None,
+    });
+    lines.collect()
+}

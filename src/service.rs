@@ -1,0 +1,65 @@
+//! Wiring: the real clock, randomness and network, handed to the engine and the API.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result, anyhow};
+use jiff::Timestamp;
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+use trueshelf_amazon::HttpTransport;
+use trueshelf_engine::queue::{QueueSource, Sqs};
+use trueshelf_engine::{Engine, World};
+use trueshelf_store::Store;
+use trueshelf_web::Tokens;
+
+use crate::config::Config;
+
+pub(crate) async fn open(config: &Config) -> Result<Engine> {
+    let store = Store::open(&config.database()?, Arc::new(Timestamp::now), &mut fastrand::Rng::new()).await?;
+    Ok(Engine::new(store, config.settings()))
+}
+
+/// What a command needs to read Amazon. It consumes no queue.
+pub(crate) fn world(config: &Config) -> Result<World> {
+    config.check_credentials()?;
+    let amazon = HttpTransport::new().map_err(|error| anyhow!(error)).context("can't set up HTTPS")?;
+    Ok(World { amazon: Arc::new(amazon), queues: Vec::new(), rng: fastrand::Rng::new() })
+}
+
+/// The service, with everything that can fail at the start behind it.
+pub(crate) struct Service {
+    pub(crate) engine: Engine,
+    pub(crate) tokens: Tokens,
+    world: World,
+    listener: TcpListener,
+}
+
+impl Service {
+    /// `sqs` is awaited only if there is a queue, so that nothing else ever looks for AWS credentials.
+    pub(crate) async fn prepare(config: &Config, sqs: impl Future<Output = Sqs>) -> Result<Self> {
+        let (tokens, mut world) = (Tokens::default(), world(config)?);
+        tokens.replace(config.tokens()?);
+        let engine = open(config).await?;
+        let listener = TcpListener::bind(config.listen()).await;
+        let listener = listener.with_context(|| format!("can't listen on {}", config.listen()))?;
+
+        if !config.queues.is_empty() {
+            let sqs = sqs.await;
+            world.queues.extend(config.queues.iter().map(|queue| QueueSource {
+                name: format!("queue {}", queue.queue.0.name),
+                queue: sqs.queue(queue.queue.0.clone()),
+                pollers: queue.pollers,
+            }));
+        }
+        tracing::info!("listening on http://{}", listener.local_addr()?);
+        Ok(Self { engine, tokens, world, listener })
+    }
+
+    pub(crate) async fn run(self, stop: CancellationToken) {
+        let router = trueshelf_web::router(self.engine.clone(), self.tokens);
+        tokio::join!(
+            self.engine.serve(self.world, stop.clone()),
+            trueshelf_web::serve(self.listener, router, stop)
+        );
+    }
+}
