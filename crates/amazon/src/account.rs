@@ -226,10 +226,15 @@ impl Account {
             sku.as_str().bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
         };
         state.denied_skus.extend(sku.filter(plain).cloned());
+        let error = format!("{}. {FORBIDDEN_FIX}", describe(response));
         if state.denied_skus.len() >= DENIED_SKUS_TO_PAUSE {
             self.pause(&Refused::Forbidden);
+            // Blaming a search's keys would send twenty more of the backlog to get with each probe.
+            if sku.is_none() {
+                return CallError::Unavailable(error);
+            }
         }
-        CallError::Rejected(format!("{}. {FORBIDDEN_FIX}", describe(response)))
+        CallError::Rejected(error)
     }
 }
 
@@ -270,6 +275,10 @@ impl Turn {
             }
             StatusCode::FORBIDDEN | StatusCode::UNAUTHORIZED => {
                 Err(account.denied(&response, &self.session, sku))
+            }
+            // As from a wrong host: it says nothing of the listing, or of the credentials.
+            StatusCode::NOT_FOUND if ApiError::of(&response).code != "NOT_FOUND" => {
+                Err(CallError::Rejected(describe(&response)))
             }
             StatusCode::OK | StatusCode::NOT_FOUND => {
                 account.accepted();

@@ -42,16 +42,22 @@ impl ApiError {
     }
 }
 
+/// Text from an answer, made fit for a log: one short line, less any access token that it echoes.
+pub(crate) fn quotable(text: &str) -> String {
+    let words: Vec<_> = text.split_whitespace().filter(|word| !word.contains("Atza|")).collect();
+    let mut line = words.join(" ");
+    line.truncate(line.floor_char_boundary(300));
+    line
+}
+
 /// A failed answer in a line, with the request id that Amazon's support asks for.
 pub(crate) fn describe(response: &Response<Bytes>) -> String {
     let ApiError { code, message, details } = ApiError::of(response);
-    let said = [code, message, details.unwrap_or_default()];
-    let said = said.iter().flat_map(|part| part.split_whitespace()).filter(|word| !word.contains("Atza|"));
-    let said = said.collect::<Vec<_>>().join(" ");
+    let said = quotable(&[code, message, details.unwrap_or_default()].join(" "));
 
     let mut line = format!("Amazon answered {}", response.status().as_u16());
     if !said.is_empty() {
-        line += &format!(": {}", &said[..said.floor_char_boundary(300)]);
+        line += &format!(": {said}");
     }
     if let Some(id) = response.headers().get("x-amzn-requestid").and_then(|id| id.to_str().ok()) {
         line += &format!(" (request {id})");

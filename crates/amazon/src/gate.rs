@@ -12,7 +12,11 @@ const FIRST_PROBE: Duration = Duration::from_secs(1);
 const RAREST_PROBE: Duration = Duration::from_secs(30);
 
 #[derive(Default)]
-pub(crate) struct Gate(watch::Sender<Option<Pause>>);
+pub(crate) struct Gate {
+    pause: watch::Sender<Option<Pause>>,
+    /// Callers probe in turn, so that one whose calls fail for its own reasons can't keep the gate shut.
+    line: tokio::sync::Mutex<()>,
+}
 
 struct Pause {
     refusal: Refusal,
@@ -23,10 +27,11 @@ struct Pause {
 impl Gate {
     /// Returns at once if the gate is open; else when it opens, or when it is this caller's turn to probe.
     pub(crate) async fn pass(&self) {
-        let mut changes = self.0.subscribe();
+        let _head_of_line = self.line.lock().await;
+        let mut changes = self.pause.subscribe();
         loop {
             let mut wait_until = None;
-            self.0.send_if_modified(|pause| {
+            self.pause.send_if_modified(|pause| {
                 match pause {
                     Some(pause) if pause.next_probe > Instant::now() => wait_until = Some(pause.next_probe),
                     Some(pause) => {
@@ -44,7 +49,7 @@ impl Gate {
 
     /// Says whether the refusal is news.
     pub(crate) fn close(&self, refusal: Refusal) -> bool {
-        self.0.send_if_modified(|pause| match pause {
+        self.pause.send_if_modified(|pause| match pause {
             Some(pause) => std::mem::replace(&mut pause.refusal, refusal).code != pause.refusal.code,
             None => {
                 *pause =
@@ -56,10 +61,10 @@ impl Gate {
 
     /// Says whether it was closed.
     pub(crate) fn open(&self) -> bool {
-        self.0.send_if_modified(|pause| pause.take().is_some())
+        self.pause.send_if_modified(|pause| pause.take().is_some())
     }
 
     pub(crate) fn refusal(&self) -> Option<Refusal> {
-        self.0.borrow().as_ref().map(|pause| pause.refusal.clone())
+        self.pause.borrow().as_ref().map(|pause| pause.refusal.clone())
     }
 }

@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 use trueshelf_core::listing::{DATASETS, Document, Observation};
 use trueshelf_core::{ListingKey, Region, Sku, Storefront};
 
-use crate::error::{ApiError, describe};
+use crate::error::{ApiError, describe, quotable};
 use crate::{CallError, Operation, Turn};
 
 /// The most SKUs in one search.
@@ -113,20 +113,13 @@ fn encoded(text: &str) -> PercentEncode<'_> {
 }
 
 fn doubtful(cause: impl std::fmt::Display) -> CallError {
-    let cause = cause.to_string();
-    CallError::Rejected(format!(
-        "Amazon's answer doesn't count: {}",
-        &cause[..cause.floor_char_boundary(300)]
-    ))
+    CallError::Rejected(format!("Amazon's answer doesn't count: {}", quotable(&cause.to_string())))
 }
 
-/// A 404 also comes from a wrong host, and from a SKU that was mangled on its way. Amazon's message
-/// says which SKU and store it looked for.
+/// A SKU that was mangled on its way also gets a 404. Amazon's message says which SKU and store it
+/// looked for.
 fn not_found(key: &ListingKey, response: &Response<Bytes>) -> Result<Observation, CallError> {
-    let ApiError { code, message, .. } = ApiError::of(response);
-    if code != "NOT_FOUND" {
-        return Err(CallError::Rejected(describe(response)));
-    }
+    let message = ApiError::of(response).message;
     match message.strip_prefix("SKU '").and_then(|rest| rest.rsplit_once("' not found")) {
         Some((sku, _)) if sku != key.sku.as_str() => {
             Err(doubtful(format_args!("its 404 is about another SKU, {sku:?}")))

@@ -53,7 +53,9 @@ pub(crate) async fn log_in(
         let error = serde_json::from_slice::<Denied>(response.body()).map(|denied| denied.error);
         return Err(match error.as_deref() {
             Ok("invalid_client") => Refused::ClientInvalid,
-            Ok("invalid_grant" | "unauthorized_client") => Refused::RefreshTokenInvalid,
+            Ok("invalid_grant") => Refused::RefreshTokenInvalid,
+            Ok("unauthorized_client") => Refused::RefreshTokenForeign,
+            Ok("invalid_request") => Refused::LoginMalformed,
             _ => Refused::LoginFailed(format!("it answered {}", response.status())),
         });
     }

@@ -7,6 +7,8 @@ pub(crate) enum Refused {
     ClientInvalid,
     ClientSecretExpired,
     RefreshTokenInvalid,
+    RefreshTokenForeign,
+    LoginMalformed,
     AccessTokenRejected,
     AccessTokenMissing,
     Forbidden,
@@ -41,6 +43,17 @@ impl Refused {
                 "Login with Amazon says that the refresh token is wrong or revoked (invalid_grant)"
                     .to_owned(),
                 "Have the seller authorise the application again, and update `refresh_token`",
+            ),
+            Self::RefreshTokenForeign => (
+                "refresh_token_foreign",
+                "Login with Amazon won't let this client use the refresh token (unauthorized_client)"
+                    .to_owned(),
+                "Check that `refresh_token` was issued to the application that `client_id` belongs to",
+            ),
+            Self::LoginMalformed => (
+                "login_malformed",
+                "Login with Amazon calls the request malformed (invalid_request)".to_owned(),
+                "Check that none of `client_id`, `client_secret` and `refresh_token` is empty or cut short",
             ),
             Self::AccessTokenRejected => (
                 "access_token_rejected",
