@@ -19,6 +19,8 @@ use crate::{Engine, chain};
 
 /// Shorter than SQS allows, because shutdown waits for it: an abandoned poll can still take messages.
 const POLL_WAIT: Duration = Duration::from_secs(5);
+/// At shutdown, what wasn't stored must outwait the other open polls, or each would receive it in turn.
+const GIVE_BACK_AFTER: Duration = Duration::from_secs(POLL_WAIT.as_secs() + 1);
 const HIDE_FOR: Duration = Duration::from_secs(30);
 const EXTEND_EVERY: Duration = Duration::from_secs(10);
 /// How long past its own wait any call may take.
@@ -105,8 +107,8 @@ impl Consumer {
             never = self.keep_hidden(&receipts) => match never {},
         };
         match committed {
-            Some(finished) => self.delete(finished).await,
-            None => self.hide(&receipts, Duration::ZERO).await,
+            Some(finished) => self.delete(finished, stop).await,
+            None => self.hide(&receipts, GIVE_BACK_AFTER).await,
         }
         Ok(())
     }
@@ -161,15 +163,16 @@ impl Consumer {
         }
     }
 
-    async fn delete(&self, mut receipts: Vec<String>) {
+    async fn delete(&self, mut receipts: Vec<String>, stop: &CancellationToken) {
         let (mut deleted, mut problem) = (0, None);
         let wanted = receipts.len() as u64;
         for attempt in 0..DELETE_ATTEMPTS {
             if receipts.is_empty() {
                 break;
             }
-            if attempt > 0 {
-                sleep(FIRST_BACKOFF * attempt).await;
+            // A shutdown waits for no retry: what is left comes again, as a duplicate.
+            if attempt > 0 && stop.run_until_cancelled(sleep(FIRST_BACKOFF * attempt)).await.is_none() {
+                break;
             }
             let entries = limited(Duration::ZERO, self.source.queue.delete(&receipts)).await;
             let entries = entries.unwrap_or_else(|error| vec![Entry::Failed(error.0); receipts.len()]);

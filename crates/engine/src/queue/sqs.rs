@@ -70,6 +70,7 @@ impl Sqs {
     pub fn simulated(endpoint: &str) -> Self {
         let keys = aws_sdk_sqs::config::Credentials::new("simulated", "simulated", None, None, "simulated");
         let config = aws_sdk_sqs::Config::builder().behavior_version(BehaviorVersion::latest());
+        let config = config.region(Region::from_static("us-east-1"));
         Self(config.http_client(http_client()).endpoint_url(endpoint).credentials_provider(keys))
     }
 
