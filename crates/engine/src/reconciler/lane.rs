@@ -11,7 +11,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use trueshelf_amazon::{Account, CallError, Operation, SEARCH_SIZE, Turn, search_can_carry};
 use trueshelf_core::listing::{Failure, Observation};
@@ -19,6 +19,7 @@ use trueshelf_core::{Sku, Storefront};
 use trueshelf_store::{Fence, Read, ReadOutcome, Store, Ticket};
 
 use super::choice;
+use super::health::Health;
 use crate::{AmazonSettings, chain};
 
 /// For each of the two operations.
@@ -26,7 +27,6 @@ const MAX_CALLS_IN_FLIGHT: usize = 32;
 /// How long a lane that is stopping waits for its calls. A read that it abandons simply stays due.
 const GRACE: Duration = Duration::from_secs(2);
 const AFTER_FAILED_SAVE: Duration = Duration::from_secs(1);
-const LONGEST_SEARCH_REST: Duration = Duration::from_secs(30);
 
 pub(super) struct Lane {
     store: Store,
@@ -44,9 +44,7 @@ pub(super) struct Lane {
 struct State {
     rng: fastrand::Rng,
     jumped_last: bool,
-    /// While searches keep failing, get takes the backlog, and so finds any SKU that is to blame.
-    search_failures: u32,
-    search_rests_until: Instant,
+    health: Health,
 }
 
 impl Lane {
@@ -68,8 +66,7 @@ impl Lane {
             confirm_after: settings.confirm_after.clone(),
             alarm,
             in_flight: tokio::sync::Mutex::default(),
-            state: State { rng, jumped_last: false, search_failures: 0, search_rests_until: Instant::now() }
-                .into(),
+            state: State { rng, jumped_last: false, health: Health::default() }.into(),
         })
     }
 
@@ -119,7 +116,7 @@ impl Lane {
         }
 
         let mut state = self.state.lock();
-        let searching = self.batch && state.search_rests_until <= Instant::now();
+        let searching = self.batch && !state.health.search_is_resting();
         let tickets = match operation {
             Operation::Search if searching => choice::for_search(due, self.account.has_quota(Operation::Get)),
             Operation::Search => Vec::new(),
@@ -161,7 +158,10 @@ impl Lane {
 
     /// No outcome means that nothing is to be recorded, and the key is asked for again.
     async fn get(&self, turn: Turn, ticket: &Ticket) -> Option<ReadOutcome> {
-        match turn.get(&ticket.key).await {
+        let call = self.state.lock().health.start();
+        let result = turn.get(&ticket.key).await;
+        let result = self.state.lock().health.end(call, Operation::Get, result);
+        match result {
             Ok(observation) => Some(ReadOutcome::Observed(observation)),
             Err(error) => {
                 if matches!(error, CallError::Rejected(_) | CallError::Unavailable(_)) {
@@ -175,9 +175,15 @@ impl Lane {
     async fn search(&self, turn: Turn, tickets: &[Ticket]) -> Vec<Option<ReadOutcome>> {
         let skus: Vec<_> =
             tickets.iter().map(|ticket| &ticket.key.sku).filter(|sku| search_can_carry(sku)).collect();
-        let mut result =
-            if skus.is_empty() { Ok(Default::default()) } else { turn.search(&self.storefront, &skus).await };
-        self.note_search(result.as_ref().err());
+        if skus.is_empty() {
+            return vec![Some(ReadOutcome::NeedsGet); tickets.len()];
+        }
+        let call = self.state.lock().health.start();
+        let result = turn.search(&self.storefront, &skus).await;
+        let mut result = self.state.lock().health.end(call, Operation::Search, result);
+        if let Err(error @ (CallError::Rejected(_) | CallError::Unavailable(_))) = &result {
+            tracing::warn!(seller = %self.storefront.seller_id, "a search failed: {error}");
+        }
 
         let outcome = |ticket: &Ticket| match &mut result {
             Ok(found) => Some(match found.remove(&ticket.key.sku) {
@@ -189,21 +195,6 @@ impl Lane {
             Err(error) => self.outcome_of(error),
         };
         tickets.iter().map(outcome).collect()
-    }
-
-    fn note_search(&self, error: Option<&CallError>) {
-        let mut state = self.state.lock();
-        match error {
-            None => state.search_failures = 0,
-            Some(CallError::Again | CallError::Refused(_)) => {}
-            Some(error) => {
-                tracing::warn!(seller = %self.storefront.seller_id, "a search failed: {error}");
-                // The first failure costs nothing; then one second, three, seven…
-                let rest = Duration::from_secs((1 << state.search_failures.min(8)) - 1);
-                state.search_rests_until = Instant::now() + rest.min(LONGEST_SEARCH_REST);
-                state.search_failures += 1;
-            }
-        }
     }
 
     fn outcome_of(&self, error: &CallError) -> Option<ReadOutcome> {

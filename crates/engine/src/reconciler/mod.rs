@@ -5,6 +5,7 @@
 //! the application's quota, so none can stall another.
 
 mod choice;
+mod health;
 mod lane;
 mod wake;
 
