@@ -13,7 +13,7 @@ use crate::{Engine, World};
 
 const LOOK_EVERY: Duration = Duration::from_millis(50);
 const LOOK_AT_CREDENTIALS_EVERY: Duration = Duration::from_secs(1);
-/// Covers a key's first two backoffs, and no later one.
+/// Covers a key's first two backoffs, and a refused seller's first two probes.
 const SHORT_BACKOFF: Duration = Duration::from_secs(3);
 /// Longer than a dead node's lease and a call's time limit together.
 const GIVE_UP_AFTER: Duration = Duration::from_secs(30);
@@ -27,7 +27,7 @@ pub struct CatchUp {
     pub unread: u64,
     /// Listings whose last read failed.
     pub failing: u64,
-    /// The sellers that Amazon refuses.
+    /// The sellers that have listings left because Amazon refuses them.
     pub refused: Vec<RefusedAccount>,
 }
 
@@ -66,7 +66,8 @@ impl Engine {
         mut state: CatchUp,
         mut progress: impl FnMut(&CatchUp),
     ) -> Result<CatchUp> {
-        let (mut fewest, mut fewest_at, mut credentials_at) = (u64::MAX, Instant::now(), Instant::now());
+        let (mut fewest, mut most_failing) = (u64::MAX, 0);
+        let [mut moved_at, mut credentials_at, mut unrefused_at] = [Instant::now(); 3];
         loop {
             sleep(LOOK_EVERY).await;
             if credentials_at.elapsed() >= LOOK_AT_CREDENTIALS_EVERY {
@@ -74,10 +75,16 @@ impl Engine {
             }
             let readable = self.count_outstanding(since, &mut state).await?;
             progress(&state);
-            if readable < fewest {
-                (fewest, fewest_at) = (readable, Instant::now());
+            // A key's first failure is progress too: there may be good keys behind it.
+            if readable < fewest || state.failing > most_failing {
+                (fewest, most_failing) = (fewest.min(readable), most_failing.max(state.failing));
+                moved_at = Instant::now();
             }
-            if readable == 0 || fewest_at.elapsed() >= GIVE_UP_AFTER {
+            if state.refused.is_empty() {
+                unrefused_at = Instant::now();
+            }
+            let refusals_last = unrefused_at.elapsed() >= SHORT_BACKOFF;
+            if state.unread == 0 || (readable == 0 && refusals_last) || moved_at.elapsed() >= GIVE_UP_AFTER {
                 return Ok(state);
             }
         }
@@ -86,19 +93,22 @@ impl Engine {
     /// Updates the counts, and says how many unread listings belong to sellers that aren't refused.
     async fn count_outstanding(&self, since: Timestamp, state: &mut CatchUp) -> Result<u64> {
         let outstanding = self.store.outstanding(since, SHORT_BACKOFF).await?;
-        let refused: BTreeSet<_> =
-            state.refused.iter().map(|account| (&account.seller_id, account.region)).collect();
-        let mut readable = 0;
+        let (mut readable, mut unfinished) = (0, BTreeSet::new());
         (state.unread, state.failing) = (0, 0);
-        for account in self.settings().accounts() {
+        let settings = self.settings();
+        for account in settings.accounts() {
+            let name = (&account.seller_id, account.region);
+            let refused = state.refused.iter().any(|it| (&it.seller_id, it.region) == name);
             for counts in account.storefronts().filter_map(|storefront| outstanding.get(&storefront)) {
                 state.unread += counts.waiting;
                 state.failing += counts.failing;
-                if !refused.contains(&(&account.seller_id, account.region)) {
-                    readable += counts.waiting;
+                readable += if refused { 0 } else { counts.waiting };
+                if counts.waiting + counts.failing > 0 {
+                    unfinished.insert(name);
                 }
             }
         }
+        state.refused.retain(|it| unfinished.contains(&(&it.seller_id, it.region)));
         Ok(readable)
     }
 
