@@ -1,5 +1,5 @@
-//! Wakes lanes: at once on a commit in this process, and by polling for everything else, which is
-//! other processes' commits and backoffs that have run out.
+//! Wakes lanes: at once on a commit that the store tells of, and by polling for everything else, which
+//! is commands' commits, lost wake-ups and backoffs that have run out.
 
 use std::collections::BTreeMap;
 use std::convert::Infallible;
@@ -26,7 +26,7 @@ impl Alarms {
     }
 
     pub(super) async fn ring(&self, store: &Store) -> Infallible {
-        tokio::join!(biased; self.on_commits(store), self.on_polls(store)).0
+        tokio::join!(biased; self.on_commits(store), self.on_polls(store), store.relay()).0
     }
 
     async fn on_commits(&self, store: &Store) -> Infallible {

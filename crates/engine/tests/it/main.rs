@@ -1,0 +1,15 @@
+//! The engine and the Amazon client, end to end against the simulator.
+//!
+//! All but `sdk` run on a paused clock, so the times that they assert are exact.
+
+mod commands;
+mod credentials;
+mod guarantees;
+mod intake;
+mod queue;
+mod quota;
+mod reading;
+mod reconciler;
+mod rig;
+mod sdk;
+mod wires;

@@ -1,0 +1,362 @@
+//! An engine on a scratch database, beside a simulated Amazon and queue.
+//!
+//! The store works on the blocking pool, which holds a paused clock still. So any sleep, however
+//! short, ends only once everything that could happen before then has happened.
+
+use std::cell::Cell;
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use serde_json::json;
+use tempfile::TempDir;
+use tokio::task::JoinHandle;
+use tokio::time::{Instant, sleep};
+use tokio_util::sync::CancellationToken;
+use trueshelf_amazon::{Application, SecretSource};
+use trueshelf_core::event::{Scope, SellerScope};
+use trueshelf_core::listing::{self, ListingWithDocument};
+use trueshelf_core::{Credentials, ListingKey, Region};
+use trueshelf_engine::queue::QueueSource;
+use trueshelf_engine::{
+    AccountSettings, AmazonSettings, Counts, Engine, RefreshRequest, Refreshed, Settings, Status, World,
+};
+use trueshelf_sim::{
+    APPLICATION_ID, Amazon, AmazonOptions, CLIENT_ID, CLIENT_SECRET, Effect, Fault, Listing, Notification,
+    Operation, Request, Sqs, SqsOptions, SqsQueue, US, refresh_token,
+};
+use trueshelf_store::{ChangeFilter, Database, PageRequest, QueueReport, Store};
+
+use crate::wires::{AmazonWire, QueueWire};
+
+pub(crate) const SELLER: &str = "A1EXAMPLESELLER";
+pub(crate) const OTHER: &str = "A2OTHERSELLER";
+pub(crate) const MUG: &str = "MUG-RED";
+
+pub(crate) struct Setup {
+    pub(crate) sellers: Vec<String>,
+    pub(crate) batch: bool,
+    pub(crate) quota_share: f64,
+    pub(crate) pollers: usize,
+    pub(crate) duplicate_chance: f64,
+}
+
+impl Default for Setup {
+    fn default() -> Self {
+        Self {
+            sellers: vec![SELLER.into()],
+            batch: true,
+            quota_share: 1.0,
+            pollers: 1,
+            duplicate_chance: 0.0,
+        }
+    }
+}
+
+impl Setup {
+    pub(crate) fn two_sellers() -> Self {
+        Self { sellers: vec![SELLER.into(), OTHER.into()], ..Self::default() }
+    }
+
+    pub(crate) fn get_only(self) -> Self {
+        Self { batch: false, ..self }
+    }
+}
+
+pub(crate) struct Rig {
+    pub(crate) amazon: Amazon,
+    pub(crate) wire: Arc<AmazonWire>,
+    pub(crate) sqs: Sqs,
+    pub(crate) queue: SqsQueue,
+    pub(crate) engine: Engine,
+    pub(crate) settings: Settings,
+    /// What the client secret's source gives.
+    pub(crate) client_secret: Arc<Mutex<Result<String, String>>>,
+    pollers: usize,
+    worlds: Cell<u64>,
+    folder: TempDir,
+}
+
+impl Rig {
+    pub(crate) async fn new() -> Self {
+        Self::with(Setup::default()).await
+    }
+
+    pub(crate) async fn with(setup: Setup) -> Self {
+        let start = "2026-03-02T09:00:00Z".parse().unwrap();
+        let amazon = Amazon::new(AmazonOptions { start, ..AmazonOptions::default() });
+        setup.sellers.iter().for_each(|seller| amazon.add_seller(seller));
+        let sqs =
+            Sqs::new(SqsOptions { start, duplicate_chance: setup.duplicate_chance, ..SqsOptions::default() });
+        let client_secret = Arc::new(Mutex::new(Ok(CLIENT_SECRET.to_owned())));
+        let source = client_secret.clone();
+        let settings = settings(&setup, Arc::new(move || source.lock().clone().map(Into::into)));
+        let folder = tempfile::tempdir().unwrap();
+        Self {
+            wire: Arc::new(AmazonWire::new(amazon.router())),
+            queue: sqs.create_queue("events"),
+            engine: open(&folder, &amazon, &settings).await,
+            amazon,
+            sqs,
+            settings,
+            client_secret,
+            pollers: setup.pollers,
+            worlds: Cell::new(0),
+            folder,
+        }
+    }
+
+    /// An engine with connections of its own, as another process has.
+    pub(crate) async fn another_engine(&self) -> Engine {
+        open(&self.folder, &self.amazon, &self.settings).await
+    }
+
+    /// The world of a command, which consumes no queue.
+    pub(crate) fn world(&self) -> World {
+        let seed = self.worlds.replace(self.worlds.get() + 1);
+        World { amazon: self.wire.clone(), queues: Vec::new(), rng: fastrand::Rng::with_seed(seed) }
+    }
+
+    pub(crate) async fn serve(&self) -> Service {
+        self.serve_on(self.engine.clone()).await
+    }
+
+    pub(crate) async fn serve_on(&self, engine: Engine) -> Service {
+        let queue = Arc::new(QueueWire(self.queue.clone()));
+        let queues = vec![QueueSource { name: "events".into(), queue, pollers: self.pollers }];
+        let service = Service::start(engine, World { queues, ..self.world() });
+        settle().await;
+        service
+    }
+
+    /// Changes a listing at Amazon, and takes in the notifications.
+    pub(crate) async fn change(&self, sku: &str, listing: Listing) {
+        self.notify(&self.amazon.put(SELLER, US, sku, listing)).await;
+    }
+
+    /// Changes a listing at Amazon, which tells no one.
+    pub(crate) fn change_silently(&self, sku: &str, listing: Listing) {
+        self.amazon.put(SELLER, US, sku, listing);
+    }
+
+    /// Takes in a new notification of how the listing stands.
+    pub(crate) async fn announce(&self, sku: &str) {
+        self.notify(&[self.amazon.announce(SELLER, US, sku)]).await;
+    }
+
+    pub(crate) async fn notify(&self, notifications: &[Notification]) -> Counts {
+        let lines: Vec<_> = notifications.iter().map(|it| it.bare().to_string()).collect();
+        self.engine.ingest_body("test", lines.join("\n")).await.unwrap()
+    }
+
+    /// Creates listings at Amazon, and gives one notification for each.
+    pub(crate) fn create<S: AsRef<str>>(&self, seller: &str, skus: &[S]) -> Vec<Notification> {
+        skus.iter().flat_map(|sku| self.amazon.put(seller, US, sku.as_ref(), mug())).collect()
+    }
+
+    /// Makes `count` new listings dirty in one go.
+    pub(crate) async fn backlog(&self, seller: &str, count: usize) {
+        self.notify(&self.create(seller, &skus(count))).await;
+    }
+
+    /// Puts notifications of `count` new listings on the queue.
+    pub(crate) fn enqueue(&self, count: usize) {
+        self.create(SELLER, &skus(count)).iter().for_each(|it| self.queue.send(it.envelope().to_string()));
+    }
+
+    pub(crate) async fn refresh(&self, sku: &str) -> Refreshed {
+        let request = RefreshRequest { key: key(sku), delay: Duration::ZERO, wait: Some(secs(1.0)) };
+        self.engine.refresh(request).await.unwrap()
+    }
+
+    pub(crate) async fn stored(&self, sku: &str) -> ListingWithDocument {
+        self.engine.store().listing(key(sku)).await.unwrap().expect("the listing should be known")
+    }
+
+    pub(crate) async fn listing(&self, sku: &str) -> listing::Listing {
+        self.stored(sku).await.listing
+    }
+
+    pub(crate) async fn status(&self) -> Status {
+        self.engine.status().await.unwrap()
+    }
+
+    /// Those of the first seller.
+    pub(crate) async fn credentials(&self) -> Credentials {
+        self.status().await.sellers[0].status.accounts[0].credentials.clone()
+    }
+
+    pub(crate) async fn queue_report(&self) -> QueueReport {
+        self.status().await.nodes[0].queues[0].clone()
+    }
+
+    /// The types of the feed's entries.
+    pub(crate) async fn feed(&self) -> Vec<String> {
+        let page = self.engine.store().changes(ChangeFilter::default(), PageRequest::default()).await;
+        page.unwrap().items.into_iter().map(|change| change.kind).collect()
+    }
+
+    pub(crate) fn requests(&self, operation: Operation) -> Vec<Request> {
+        self.amazon.requests().into_iter().filter(|request| request.operation == operation).collect()
+    }
+
+    /// Waits until no listing is dirty, and says how many seconds that took.
+    pub(crate) async fn until_verified(&self, limit: f64) -> f64 {
+        let first = || PageRequest { after: None, limit: 1 };
+        until(limit, async || self.engine.store().dirty_keys(first()).await.unwrap().items.is_empty()).await
+    }
+
+    /// Fails unless the copy of each of the first seller's listings is Amazon's.
+    pub(crate) async fn assert_equal_to_amazon(&self) {
+        for (seller, marketplace, sku) in self.amazon.keys().into_iter().filter(|key| key.0 == SELLER) {
+            assert_eq!(self.stored(&sku).await.document, self.amazon.item(&seller, &marketplace, &sku));
+        }
+    }
+
+    /// Makes the database refuse the writes that a trigger such as `INSERT ON inbox` covers.
+    pub(crate) fn break_database(&self, writes: &str) {
+        self.sql(&format!(
+            "CREATE TRIGGER fault BEFORE {writes} BEGIN SELECT raise(ABORT, 'disk fault'); END"
+        ));
+    }
+
+    pub(crate) fn mend_database(&self) {
+        self.sql("DROP TRIGGER fault");
+    }
+
+    fn sql(&self, sql: &str) {
+        rusqlite::Connection::open(self.folder.path().join("test.db")).unwrap().execute_batch(sql).unwrap();
+    }
+}
+
+pub(crate) struct Service {
+    stop: CancellationToken,
+    task: JoinHandle<()>,
+}
+
+impl Service {
+    pub(crate) fn start(engine: Engine, world: World) -> Self {
+        let stop = CancellationToken::new();
+        let stopped = stop.clone();
+        Self { stop, task: tokio::spawn(async move { engine.serve(world, stopped).await }) }
+    }
+
+    /// Shuts down cleanly, and says how many seconds that took.
+    pub(crate) async fn stop(mut self) -> f64 {
+        let start = Instant::now();
+        self.stop.cancel();
+        (&mut self.task).await.unwrap();
+        start.elapsed().as_secs_f64()
+    }
+
+    /// Ends it with no chance to tidy up.
+    pub(crate) async fn kill(self) {
+        self.task.abort();
+        settle().await;
+    }
+}
+
+impl Drop for Service {
+    fn drop(&mut self) {
+        let ended_unasked = self.task.is_finished() && !self.stop.is_cancelled();
+        // Only an abort or a panic ends it unasked, and a panic must fail the test.
+        if ended_unasked && !std::thread::panicking() {
+            let mut context = std::task::Context::from_waker(std::task::Waker::noop());
+            let ending = std::pin::Pin::new(&mut self.task).poll(&mut context);
+            assert!(!matches!(ending, std::task::Poll::Ready(Err(error)) if error.is_panic()));
+        }
+        self.task.abort();
+    }
+}
+
+async fn open(folder: &TempDir, amazon: &Amazon, settings: &Settings) -> Engine {
+    let (database, amazon) = (Database::Sqlite(folder.path().join("test.db")), amazon.clone());
+    let store =
+        Store::open(&database, Arc::new(move || amazon.now()), &mut fastrand::Rng::with_seed(0)).await;
+    Engine::new(store.unwrap(), settings.clone())
+}
+
+fn settings(setup: &Setup, client_secret: SecretSource) -> Settings {
+    let marketplaces = vec![US.parse().unwrap()];
+    let scope = SellerScope { marketplaces: marketplaces.clone(), ..SellerScope::default() };
+    let account = |seller: &String| AccountSettings {
+        seller_id: seller.parse().unwrap(),
+        region: Region::Na,
+        refresh_token: secret(&refresh_token(seller)),
+        marketplaces: marketplaces.clone(),
+    };
+    Settings {
+        scope: Scope {
+            application_id: Some(APPLICATION_ID.into()),
+            sellers: setup.sellers.iter().map(|id| (id.parse().unwrap(), vec![scope.clone()])).collect(),
+            ..Scope::default()
+        },
+        amazon: Some(AmazonSettings {
+            application: Application {
+                client_id: CLIENT_ID.into(),
+                client_secret,
+                endpoint: None,
+                token_endpoint: None,
+                quota_share: setup.quota_share,
+            },
+            accounts: setup.sellers.iter().map(account).collect(),
+            batch: setup.batch,
+            confirm_after: [5.0, 15.0, 30.0].map(secs).into(),
+        }),
+    }
+}
+
+pub(crate) fn secret(text: &str) -> SecretSource {
+    let text = text.to_owned();
+    Arc::new(move || Ok(text.clone().into()))
+}
+
+pub(crate) fn key(sku: &str) -> ListingKey {
+    let (seller_id, marketplace_id) = (SELLER.parse().unwrap(), US.parse().unwrap());
+    ListingKey { seller_id, marketplace_id, sku: sku.parse().unwrap() }
+}
+
+pub(crate) fn skus(count: usize) -> Vec<String> {
+    (0..count).map(|number| format!("SKU-{number:04}")).collect()
+}
+
+pub(crate) fn mug() -> Listing {
+    Listing::new("Red mug")
+}
+
+pub(crate) fn unbuyable() -> Listing {
+    Listing { buyable: false, ..mug() }
+}
+
+pub(crate) fn reply(status: u16, body: impl ToString) -> Fault {
+    Fault::new(Effect::Reply { status, body: body.to_string() })
+}
+
+/// An error in the shape that Amazon gives.
+pub(crate) fn error_reply(status: u16, code: &str, message: &str, details: &str) -> Fault {
+    reply(status, json!({ "errors": [{ "code": code, "message": message, "details": details }] }))
+}
+
+pub(crate) fn secs(seconds: f64) -> Duration {
+    Duration::from_secs_f64(seconds)
+}
+
+pub(crate) async fn pass(seconds: f64) {
+    sleep(secs(seconds)).await;
+}
+
+/// Lets everything happen that waits for no timer.
+pub(crate) async fn settle() {
+    pass(0.001).await;
+}
+
+/// Says after how many seconds `done` held, and fails if that is over `limit`.
+pub(crate) async fn until(limit: f64, done: impl AsyncFn() -> bool) -> f64 {
+    let start = Instant::now();
+    settle().await;
+    while !done().await {
+        assert!(start.elapsed() < secs(limit), "not done within {limit} s");
+        pass(0.1).await;
+    }
+    start.elapsed().as_secs_f64()
+}
