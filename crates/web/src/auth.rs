@@ -99,7 +99,7 @@ impl Tokens {
 }
 
 fn offered(headers: &HeaderMap) -> impl Iterator<Item = &str> {
-    let text = |name| headers.get(name)?.to_str().ok();
+    let text = |name| str::from_utf8(headers.get(name)?.as_bytes()).ok();
     let bearer = text(AUTHORIZATION.as_str()).and_then(|value| value.split_once(' '));
     let bearer =
         bearer.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, secret)| secret.trim());

@@ -20,7 +20,12 @@ impl<S: Sync> FromRequestParts<S> for Query {
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Problem> {
         let mut query = Self { values: BTreeMap::new(), asked: Vec::new() };
-        let pairs = form_urlencoded::parse(parts.uri.query().unwrap_or_default().as_bytes());
+        let encoded = parts.uri.query().unwrap_or_default().as_bytes();
+        // The parser would repair it, and so name another SKU.
+        if percent_encoding::percent_decode(encoded).decode_utf8().is_err() {
+            return Err(Problem::bad_request("the query must be percent-encoded UTF-8"));
+        }
+        let pairs = form_urlencoded::parse(encoded);
         pairs.into_owned().try_for_each(|(name, value)| query.add(name, value))?;
         Ok(query)
     }
@@ -41,8 +46,13 @@ impl Query {
         parse: impl FnOnce(&str) -> Result<T, E>,
     ) -> Result<Option<T>, Problem> {
         self.asked.push(name);
-        let parsed = self.values.remove(name).map(|value| parse(&value)).transpose();
-        parsed.map_err(|error| Problem::bad_request(format!("`{name}`: {error}")))
+        let invalid = |error: &dyn Display| Problem::bad_request(format!("`{name}`: {error}"));
+        let Some(value) = self.values.remove(name) else { return Ok(None) };
+        match parse(&value) {
+            // No stored text has one, and not every database can even compare with it.
+            Ok(_) if value.contains('\0') => Err(invalid(&"it contains a NUL character")),
+            parsed => parsed.map(Some).map_err(|error| invalid(&error)),
+        }
     }
 
     pub(crate) fn parsed<T: FromStr<Err: Display>>(
@@ -73,9 +83,7 @@ impl Query {
     /// Refuses whatever no one has asked for.
     pub(crate) fn finish(self) -> Result<(), Problem> {
         let Some(name) = self.values.keys().next() else { return Ok(()) };
-        Err(Problem::bad_request(format!(
-            "there is no parameter `{name}`; this route takes {}",
-            self.asked.join(", ")
-        )))
+        let taken = if self.asked.is_empty() { "none".to_owned() } else { self.asked.join(", ") };
+        Err(Problem::bad_request(format!("there is no parameter `{name}`; this route takes {taken}")))
     }
 }

@@ -19,7 +19,9 @@ pub(crate) async fn list(State(engine): State<Engine>, mut query: Query) -> Answ
 pub(crate) async fn show(
     State(engine): State<Engine>,
     id: Result<Path<u64>, PathRejection>,
+    query: Query,
 ) -> Answer<HeldMessage> {
+    query.finish()?;
     let not_found = || Problem::new(StatusCode::NOT_FOUND, "no held message has this id");
     let Path(id) = id.map_err(|_| not_found())?;
     engine.store().held_get(id).await?.map(Json).ok_or_else(not_found)

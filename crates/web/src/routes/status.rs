@@ -6,7 +6,8 @@ use trueshelf_store::Page;
 use super::Answer;
 use crate::query::Query;
 
-pub(crate) async fn show(State(engine): State<Engine>) -> Answer<Status> {
+pub(crate) async fn show(State(engine): State<Engine>, query: Query) -> Answer<Status> {
+    query.finish()?;
     Ok(Json(engine.status().await?))
 }
 

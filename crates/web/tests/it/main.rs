@@ -1,0 +1,7 @@
+//! The HTTP API, called in-process through its router.
+
+mod access;
+mod events;
+mod lists;
+mod refresh;
+mod support;

@@ -1,0 +1,191 @@
+//! The router on a scratch database, with a token for each role and no background task.
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::body::Body;
+use axum::http::{HeaderMap, Request, request};
+use jiff::Timestamp;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use tower::ServiceExt;
+use trueshelf_amazon::{Application, SecretSource};
+use trueshelf_core::event::{MissingMarketplace, OtherMarketplaces, Scope, SellerScope};
+use trueshelf_core::listing::{Document, Observation};
+use trueshelf_core::{ListingKey, MarketplaceId};
+use trueshelf_engine::{AccountSettings, AmazonSettings, Engine, Settings};
+use trueshelf_store::{Database, Heartbeat, NodeId, Read, ReadOutcome, Saved, Store};
+use trueshelf_web::{Role, Token, Tokens};
+
+pub(crate) const US: &str = "ATVPDKIKX0DER";
+pub(crate) const CA: &str = "A2EUQ1WTGCTBG2";
+pub(crate) const SELLERS: [&str; 2] = ["ANN", "BOB"];
+pub(crate) const ROLES: [Role; 4] = [Role::Admin, Role::Operator, Role::Read, Role::Push];
+
+pub(crate) struct Api {
+    pub(crate) tokens: Tokens,
+    engine: Engine,
+    router: Router,
+    folder: TempDir,
+}
+
+#[derive(Debug)]
+pub(crate) struct Answer {
+    pub(crate) status: u16,
+    pub(crate) headers: HeaderMap,
+    pub(crate) body: Value,
+}
+
+impl Api {
+    pub(crate) async fn new() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let database = Database::Sqlite(folder.path().join("shelf.db"));
+        let store = Store::open(&database, Arc::new(Timestamp::now), &mut fastrand::Rng::new()).await;
+        let (engine, tokens) = (Engine::new(store.unwrap(), settings()), Tokens::default());
+        tokens.replace(ROLES.map(|role| Token::new(role.to_string(), role, &secret(role).into())).into());
+        Self { router: trueshelf_web::router(engine.clone(), tokens.clone()), engine, tokens, folder }
+    }
+
+    pub(crate) async fn send(&self, request: request::Builder, body: impl Into<Body>) -> Answer {
+        let response = self.router.clone().oneshot(request.body(body.into()).unwrap()).await.unwrap();
+        let (parts, body) = response.into_parts();
+        let body = serde_json::from_slice(&axum::body::to_bytes(body, usize::MAX).await.unwrap()).unwrap();
+        Answer { status: parts.status.as_u16(), headers: parts.headers, body }
+    }
+
+    pub(crate) async fn get(&self, target: &str) -> Answer {
+        self.send(as_admin("GET", target), "").await
+    }
+
+    pub(crate) async fn post(&self, target: &str, body: impl Into<Body>) -> Answer {
+        self.send(as_admin("POST", target), body).await
+    }
+
+    pub(crate) async fn push(&self, events: &[Value]) -> Value {
+        self.post("/v1/events", json!(events).to_string()).await.ok()
+    }
+
+    /// How many events are in the inbox, and how many messages held.
+    pub(crate) async fn stored(&self) -> (u64, u64) {
+        let status = self.get("/v1/status").await.ok();
+        (status["inbox"].as_u64().unwrap(), status["held"].as_u64().unwrap())
+    }
+
+    /// Plays the reconciler: saves `item` as the read of one of Ann's US listings, if that is due.
+    pub(crate) async fn save_read(&self, item: &Value) -> bool {
+        let (store, seller_id) = (self.engine.store(), "ANN".parse().unwrap());
+        let sku = item["sku"].as_str().unwrap().parse().unwrap();
+        let key = ListingKey { seller_id, marketplace_id: US.parse().unwrap(), sku };
+        let beat = Heartbeat {
+            node: NodeId::random(&mut fastrand::Rng::with_seed(1)),
+            lasting: true,
+            lease: std::time::Duration::from_secs(600),
+            reading: [key.seller_id.clone()].into(),
+            sellers: [key.seller_id.clone()].into(),
+            accounts: Vec::new(),
+            queues: Vec::new(),
+        };
+        let fence = store.heartbeat(beat).await.unwrap().leases[&key.seller_id].fence;
+        let Some(ticket) = store.ticket(key.clone(), fence).await.unwrap() else { return false };
+        let found = Observation::Found(Document::parse(&key, &item.to_string()).unwrap());
+        let read = Read { ticket, outcome: ReadOutcome::Observed(found) };
+        matches!(store.finish_reads(vec![read], Arc::default()).await.unwrap()[..], [Saved::Applied])
+    }
+
+    /// A second connection, with which to break or block the database.
+    pub(crate) fn database(&self) -> rusqlite::Connection {
+        rusqlite::Connection::open(self.folder.path().join("shelf.db")).unwrap()
+    }
+}
+
+impl Answer {
+    #[track_caller]
+    pub(crate) fn ok(self) -> Value {
+        assert_eq!(self.status, 200, "{}", self.body);
+        assert_eq!(self.headers["content-type"], "application/json");
+        self.body
+    }
+
+    /// Checks for a whole problem document whose detail has `words` in it.
+    #[track_caller]
+    pub(crate) fn assert_problem(&self, status: u16, words: &str) {
+        assert_eq!((self.status, &self.body["status"]), (status, &json!(status)), "{}", self.body);
+        assert_eq!(self.headers["content-type"], "application/problem+json");
+        assert!(self.body["type"].is_string() && self.body["title"].is_string(), "{}", self.body);
+        assert!(self.body["detail"].as_str().unwrap().contains(words), "no {words:?} in {}", self.body);
+    }
+}
+
+pub(crate) fn secret(role: Role) -> String {
+    format!("secret-of-{role}")
+}
+
+pub(crate) fn anonymous(method: &str, target: &str) -> request::Builder {
+    Request::builder().method(method).uri(target)
+}
+
+pub(crate) fn as_admin(method: &str, target: &str) -> request::Builder {
+    anonymous(method, target).header("x-api-key", secret(Role::Admin))
+}
+
+/// An event about one of Ann's US listings.
+pub(crate) fn event(sku: &str) -> Value {
+    event_of("ANN", US, sku)
+}
+
+pub(crate) fn event_of(seller: &str, marketplace: &str, sku: &str) -> Value {
+    json!({
+        "schema_version": 1, "source": "test", "subscription": "listings",
+        "notification_id": format!("{seller} {marketplace} {sku}"),
+        "seller_id": seller, "marketplace_id": marketplace, "sku": sku,
+        "notification_type": "listing_status_changed", "event_time": "2026-03-02T09:14:05Z", "payload": {},
+    })
+}
+
+/// Amazon's item for a buyable listing.
+pub(crate) fn item(sku: &str) -> Value {
+    let summary = json!({"marketplaceId": US, "asin": "B0MUG", "status": ["BUYABLE", "DISCOVERABLE"]});
+    json!({
+        "sku": sku, "summaries": [summary], "attributes": {}, "issues": [], "offers": [],
+        "fulfillmentAvailability": [], "relationships": [],
+    })
+}
+
+/// One field of each item of a page.
+pub(crate) fn column<'a>(page: &'a Value, field: &str) -> Vec<&'a str> {
+    page["items"].as_array().unwrap().iter().map(|item| item[field].as_str().unwrap()).collect()
+}
+
+fn settings() -> Settings {
+    let marketplaces: Vec<MarketplaceId> = vec![US.parse().unwrap(), CA.parse().unwrap()];
+    let unused: SecretSource = Arc::new(|| Ok("unused".into()));
+    let seller = || SellerScope {
+        marketplaces: marketplaces.clone(),
+        subscriptions: Vec::new(),
+        missing_marketplace: MissingMarketplace::Hold,
+        other_marketplaces: OtherMarketplaces::default(),
+    };
+    let scope = Scope {
+        sellers: SELLERS.into_iter().map(|id| (id.parse().unwrap(), vec![seller()])).collect(),
+        ignore_types: vec!["unwanted".to_owned()],
+        ..Scope::default()
+    };
+    let accounts = SELLERS.map(|id| AccountSettings {
+        seller_id: id.parse().unwrap(),
+        region: marketplaces[0].region().unwrap(),
+        refresh_token: unused.clone(),
+        marketplaces: marketplaces.clone(),
+    });
+    // No task runs, so nothing is ever sent there.
+    let nowhere = Some("http://127.0.0.1:0".parse().unwrap());
+    let application = Application {
+        client_id: "unused".to_owned(),
+        client_secret: unused,
+        endpoint: nowhere.clone(),
+        token_endpoint: nowhere,
+        quota_share: 1.0,
+    };
+    let amazon =
+        AmazonSettings { application, accounts: accounts.into(), batch: true, confirm_after: Arc::default() };
+    Settings { scope, amazon: Some(amazon) }
+}
