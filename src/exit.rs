@@ -3,7 +3,7 @@
 use std::io;
 use std::process::ExitCode;
 
-use crate::output::plain;
+use crate::output::{note, plain};
 
 /// How a command that ran to its end went.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -28,6 +28,7 @@ pub(crate) fn code(result: anyhow::Result<Exit>) -> ExitCode {
     if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;
     }
-    eprintln!("error: {}", plain(&format!("{error:#}")));
-    ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
+    note(&plain(&format!("error: {error:#}")));
+    let bad_cursor = matches!(error.downcast_ref(), Some(trueshelf_store::Error::InvalidCursor));
+    ExitCode::from(if error.is::<Usage>() || bad_cursor { 2 } else { 1 })
 }

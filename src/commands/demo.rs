@@ -108,7 +108,8 @@ impl Demo {
     }
 
     fn say(&self, line: &str) {
-        self.bar.suspend(|| eprintln!("{:>5.1} s  {line}", self.started.elapsed().as_secs_f64()));
+        self.bar
+            .suspend(|| output::note(&format!("{:>5.1} s  {line}", self.started.elapsed().as_secs_f64())));
     }
 
     async fn trade(&mut self, ticks: usize) -> Result<()> {

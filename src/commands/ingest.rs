@@ -38,7 +38,7 @@ impl Ingest {
                 counts.add(outcome);
                 if let (Outcome::Held { reason, detail }, ..=HELD_SHOWN) = (outcome, counts.held) {
                     bar.suspend(|| {
-                        eprintln!("{}", plain(&format!("{name}, line {line}: held as {reason}: {detail}")))
+                        output::note(&plain(&format!("{name}, line {line}: held as {reason}: {detail}")))
                     });
                 }
             };
@@ -54,8 +54,7 @@ impl Ingest {
 
         let printed = output.print(&counts, || summary(&counts));
         result?;
-        // Even if no one reads the summary, the exit code must tell of held events.
-        if counts.held > 0 { Ok(Exit::Held) } else { printed.map(|()| Exit::Done) }
+        printed.map(|()| if counts.held > 0 { Exit::Held } else { Exit::Done })
     }
 }
 

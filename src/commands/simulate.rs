@@ -12,6 +12,7 @@ use trueshelf_core::parse_duration;
 use trueshelf_sim as sim;
 
 use crate::exit::Exit;
+use crate::output;
 
 pub(super) const SELLER: &str = "A1EXAMPLESELLER";
 
@@ -51,12 +52,12 @@ impl Simulate {
         world.stock(self.listings);
         world.amazon.set_lag(self.lag);
         writeln!(std::io::stdout(), "{}", world.config("127.0.0.1:8420"))?;
-        eprintln!(
+        output::note(&format!(
             "Simulating Amazon and SQS on {endpoint}. Where you run trueshelf, first:\n\n\
              export AWS_ENDPOINT_URL={endpoint} AWS_ACCESS_KEY_ID=test AWS_SECRET_ACCESS_KEY=test \
              AWS_REGION=us-east-1 AWS_EC2_METADATA_DISABLED=true\n",
             endpoint = world.endpoint
-        );
+        ));
 
         let (mut ticks, mut owed) = (tokio::time::interval(Duration::from_millis(50)), 0.0);
         while !world.server.is_finished() {

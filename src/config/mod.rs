@@ -197,8 +197,10 @@ impl Config {
 
 /// toml's own rendering quotes the line and serde's message quotes the value, and either may be a secret.
 fn without_values(text: &str, error: &toml::de::Error) -> anyhow::Error {
-    let message = match error.message().split_once(" \"").zip(error.message().rsplit_once("\", ")) {
-        Some(((before, _), (_, after))) if before.starts_with("invalid ") => format!("{before}, {after}"),
+    let message = match error.message().rsplit_once(", expected ") {
+        Some((found, expected)) if found.starts_with("invalid ") => {
+            format!("{}, expected {expected}", found.split(['"', '`']).next().unwrap_or_default().trim_end())
+        }
         _ => error.message().to_owned(),
     };
     match error.span().and_then(|span| text.get(..span.start)) {

@@ -20,6 +20,10 @@ impl Secret {
     pub(super) fn reveal(&self, folder: &Path) -> Result<SecretString, String> {
         let (place, value) = match self {
             Self::Literal(value) => ("it".to_owned(), Ok(value.expose_secret().to_owned())),
+            // Most likely the secret itself, put where its name should be.
+            Self::Env { env } if !is_variable_name(env) && std::env::var_os(env).is_none() => {
+                return Err("`env` must be the name of an environment variable that is set".to_owned());
+            }
             // The error for a value that isn't Unicode would quote it.
             Self::Env { env } => (
                 format!("the environment variable {env}"),
@@ -44,4 +48,8 @@ impl Secret {
         let (secret, folder) = (self.clone(), folder.to_owned());
         Arc::new(move || secret.reveal(&folder))
     }
+}
+
+fn is_variable_name(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_')
 }

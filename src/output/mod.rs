@@ -4,7 +4,7 @@ pub(crate) mod change;
 pub(crate) mod listing;
 pub(crate) mod status;
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -19,18 +19,27 @@ pub(crate) struct Output {
 }
 
 impl Output {
+    /// Succeeds even if no one is reading, so that the exit code still says how the command went.
     pub(crate) fn print(self, value: &impl Serialize, words: impl FnOnce() -> String) -> Result<()> {
-        write_line(&if self.json { serde_json::to_string_pretty(value)? } else { words() })
+        match write_line(&if self.json { serde_json::to_string_pretty(value)? } else { words() }) {
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+            written => Ok(written?),
+        }
     }
 
-    /// As `print`, but as one item of a stream.
+    /// Prints one item of a stream. Fails once no one is reading, which ends the stream.
     pub(crate) fn print_line(self, value: &impl Serialize, words: impl FnOnce() -> String) -> Result<()> {
-        write_line(&if self.json { serde_json::to_string(value)? } else { words() })
+        Ok(write_line(&if self.json { serde_json::to_string(value)? } else { words() })?)
     }
 }
 
-fn write_line(text: &str) -> Result<()> {
-    Ok(writeln!(std::io::stdout(), "{text}")?)
+fn write_line(text: &str) -> io::Result<()> {
+    writeln!(io::stdout(), "{text}")
+}
+
+/// Writes a line to standard error. `eprintln!` would panic if no one were reading.
+pub(crate) fn note(text: &str) {
+    let _ = writeln!(io::stderr(), "{text}");
 }
 
 /// A bar on standard error, if that is a terminal.
