@@ -1,0 +1,9 @@
+//! The program as its users run it, and the library as they call it.
+
+mod bad_input;
+mod commands;
+mod configuration;
+mod library;
+mod ministack;
+mod rig;
+mod service;
