@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use trueshelf_amazon::HttpTransport;
+use trueshelf_core::Clock;
 use trueshelf_engine::queue::{QueueSource, Sqs};
 use trueshelf_engine::{Engine, World};
 use trueshelf_store::Store;
@@ -14,8 +15,23 @@ use trueshelf_web::Tokens;
 
 use crate::config::Config;
 
-pub(crate) async fn open(config: &Config) -> Result<Engine> {
-    let store = Store::open(&config.database()?, Arc::new(Timestamp::now), &mut fastrand::Rng::new()).await?;
+/// What to do about a schema that is behind this program.
+#[derive(Clone, Copy)]
+pub(crate) enum Schema {
+    Migrate,
+    Check,
+}
+
+pub(crate) fn clock() -> Arc<dyn Clock> {
+    Arc::new(Timestamp::now)
+}
+
+pub(crate) async fn open(config: &Config, schema: Schema) -> Result<Engine> {
+    let store = Store::connect(&config.database()?, clock()).await?;
+    match schema {
+        Schema::Migrate => store.migrate(&mut fastrand::Rng::new()).await.map(drop)?,
+        Schema::Check => store.check_schema().await?,
+    }
     Ok(Engine::new(store, config.settings()))
 }
 
@@ -36,10 +52,14 @@ pub(crate) struct Service {
 
 impl Service {
     /// `sqs` is awaited only if there is a queue, so that nothing else ever looks for AWS credentials.
-    pub(crate) async fn prepare(config: &Config, sqs: impl Future<Output = Sqs>) -> Result<Self> {
+    pub(crate) async fn prepare(
+        config: &Config,
+        schema: Schema,
+        sqs: impl Future<Output = Sqs>,
+    ) -> Result<Self> {
         let (tokens, mut world) = (Tokens::default(), world(config)?);
         tokens.replace(config.tokens()?);
-        let engine = open(config).await?;
+        let engine = open(config, schema).await?;
         let listener = TcpListener::bind(config.listen()).await;
         let listener = listener.with_context(|| format!("can't listen on {}", config.listen()))?;
 

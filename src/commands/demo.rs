@@ -18,7 +18,7 @@ use super::simulate::Simulation;
 use crate::config::Config;
 use crate::exit::Exit;
 use crate::output::{self, Output, fields, shortened, table};
-use crate::service::Service;
+use crate::service::{Schema, Service};
 
 const LISTINGS: usize = 300;
 const CHANGES_PER_TICK: usize = 25;
@@ -66,7 +66,8 @@ struct Running {
 
 impl Running {
     async fn start(config: &Config, world: &Simulation) -> Result<Self> {
-        let service = Service::prepare(config, async { Sqs::simulated(&world.endpoint) }).await?;
+        let service =
+            Service::prepare(config, Schema::Migrate, async { Sqs::simulated(&world.endpoint) }).await?;
         let (engine, stop) = (service.engine.clone(), CancellationToken::new());
         Ok(Self { engine, task: tokio::spawn(service.run(stop.clone())), stop })
     }

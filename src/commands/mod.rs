@@ -1,6 +1,7 @@
 //! The command line: a file for each command.
 
 mod changes;
+mod database;
 mod demo;
 mod held;
 mod ingest;
@@ -22,7 +23,7 @@ use trueshelf_store::{MAX_PAGE, PageRequest};
 use crate::config::Config;
 use crate::exit::Exit;
 use crate::output::Output;
-use crate::service;
+use crate::service::{self, Schema};
 
 /// Turns Amazon's listing notifications into a verified copy of your listings.
 #[derive(Parser)]
@@ -53,7 +54,11 @@ enum Command {
     /// Show the whole product on a simulated Amazon, with no account or configuration
     Demo,
     /// Run the service: consume the queues, serve the API, read what is due
-    Run,
+    Run {
+        /// Leave the schema alone, and refuse to start if it is behind
+        #[arg(long)]
+        no_migrate: bool,
+    },
     /// Take in events from JSON, a JSON array or JSON Lines
     Ingest(ingest::Ingest),
     /// Read what is due from Amazon, then exit; beside `run`, wait for the service to do it
@@ -71,6 +76,10 @@ enum Command {
     Sellers(status::Sellers),
     /// Print the change feed
     Changes(changes::Changes),
+    /// Bring the database's schema up to date, as other commands do by themselves
+    Migrate,
+    /// Move everything from SQLite to PostgreSQL
+    Copy(database::Copy),
     /// Serve a simulated Amazon and SQS, and print a configuration that uses them
     Simulate(simulate::Simulate),
 }
@@ -86,7 +95,7 @@ impl Cli {
     /// Other commands say what matters in their own words.
     pub(crate) fn default_log(&self) -> &'static str {
         match self.command {
-            Command::Run => "warn,trueshelf=info",
+            Command::Run { .. } => "warn,trueshelf=info",
             _ => "off",
         }
     }
@@ -95,11 +104,13 @@ impl Cli {
         let output = Output { json: self.json };
         let context = async || -> Result<Context> {
             let config = Config::load(&self.config)?;
-            Ok(Context { engine: service::open(&config).await?, config, output })
+            Ok(Context { engine: service::open(&config, Schema::Migrate).await?, config, output })
         };
         match self.command {
             Command::Demo => demo::run(output).await,
-            Command::Run => run::run(&self.config).await,
+            Command::Run { no_migrate } => {
+                run::run(&self.config, if no_migrate { Schema::Check } else { Schema::Migrate }).await
+            }
             Command::Ingest(command) => command.run(context().await?).await,
             Command::Reconcile => reconcile::run(context().await?).await,
             Command::Status => status::run(context().await?).await,
@@ -107,6 +118,8 @@ impl Cli {
             Command::Held(command) => command.run(context().await?).await,
             Command::Sellers(command) => command.run(context().await?).await,
             Command::Changes(command) => command.run(context().await?).await,
+            Command::Migrate => database::migrate(&Config::load(&self.config)?, output).await,
+            Command::Copy(command) => command.run(&Config::load(&self.config)?, output).await,
             Command::Simulate(command) => command.run().await,
         }
     }

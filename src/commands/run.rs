@@ -11,14 +11,14 @@ use trueshelf_web::Tokens;
 
 use crate::config::Config;
 use crate::exit::Exit;
-use crate::service::Service;
+use crate::service::{Schema, Service};
 
-pub(super) async fn run(path: &Path) -> Result<Exit> {
+pub(super) async fn run(path: &Path, schema: Schema) -> Result<Exit> {
     let mut hangup = signal(SignalKind::hangup())?;
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
 
     let config = Config::load(path)?;
-    let service = Service::prepare(&config, Sqs::from_environment()).await?;
+    let service = Service::prepare(&config, schema, Sqs::from_environment()).await?;
     point_out_gaps(&config)?;
     let (engine, tokens, stop) = (service.engine.clone(), service.tokens.clone(), CancellationToken::new());
     let mut running = std::pin::pin!(service.run(stop.clone()));

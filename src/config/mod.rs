@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use secrecy::ExposeSecret;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -152,10 +152,8 @@ impl Config {
     pub(crate) fn database(&self) -> Result<Database> {
         let named = self.database.as_ref().map(|secret| self.reveal("database", secret)).transpose()?;
         let text = named.as_ref().map_or("trueshelf.db", |named| named.expose_secret());
-        if text.contains("://") {
-            bail!(Usage("`database` must be the path of a SQLite file".to_owned()));
-        }
-        Ok(Database::Sqlite(self.folder.join(text)))
+        Database::parse(text, &self.folder)
+            .map_err(|problem| anyhow!(Usage(format!("`database`: {problem}"))))
     }
 
     pub(crate) fn listen(&self) -> SocketAddr {

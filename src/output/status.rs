@@ -6,7 +6,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use trueshelf_core::Credentials;
 use trueshelf_engine::{Seller, Status};
-use trueshelf_store::{AccountStatus, QueueReport};
+use trueshelf_store::{AccountStatus, NodeStatus, QueueReport};
 
 use super::{ago, counted, fields, plain, span, table};
 
@@ -35,8 +35,11 @@ pub(crate) fn overview(status: &Status) -> String {
         rows.push(("Contended", format!("{listings}, changing faster than a read can end:")));
         rows.extend(status.contended_listings.iter().map(|key| ("", key.to_string())));
     }
-    let queues = status.nodes.iter().flat_map(|node| &node.queues);
-    rows.extend(queues.map(|report| ("Consuming", queue(report, status.at))));
+    for node in &status.nodes {
+        rows.push(("Node", describe(node, status.at)));
+        rows.push(("  reads", owned_by(node, &status.sellers)));
+        rows.extend(node.queues.iter().map(|report| ("  consumes", queue(report, status.at))));
+    }
     fields(rows) + &refusals(&status.sellers)
 }
 
@@ -49,6 +52,7 @@ pub(crate) fn sellers(sellers: &[Seller], now: Timestamp) -> String {
             seller.seller_id.to_string(),
             stores.collect::<Vec<_>>().join(","),
             credentials(seller).to_owned(),
+            status.owner.as_ref().map_or("none".to_owned(), ToString::to_string),
             status.last_event_at.map_or("never".to_owned(), |at| ago(at, now)),
             status.listings.to_string(),
             status.backlog.due.to_string(),
@@ -62,6 +66,7 @@ pub(crate) fn sellers(sellers: &[Seller], now: Timestamp) -> String {
         "SELLER",
         "STORES",
         "CREDENTIALS",
+        "NODE",
         "LAST EVENT",
         "LISTINGS",
         "DUE",
@@ -74,9 +79,27 @@ pub(crate) fn sellers(sellers: &[Seller], now: Timestamp) -> String {
 }
 
 fn service(status: &Status) -> String {
-    match status.nodes.iter().find(|node| node.service) {
-        Some(node) => format!("running, started {}", ago(node.started_at, status.at)),
-        None => "not running".to_owned(),
+    match status.nodes.iter().filter(|node| node.service).count() {
+        0 => "not running".to_owned(),
+        1 => "running".to_owned(),
+        nodes => format!("running on {nodes} nodes"),
+    }
+}
+
+fn describe(node: &NodeStatus, now: Timestamp) -> String {
+    let NodeStatus { id, host, pid, version, .. } = node;
+    let kind = if node.service { "" } else { "a command, " };
+    format!("{id}: {kind}process {pid} on {host}, version {version}, started {}", ago(node.started_at, now))
+}
+
+fn owned_by(node: &NodeStatus, sellers: &[Seller]) -> String {
+    const NAMED: usize = 5;
+    let owned = sellers.iter().filter(|seller| seller.status.owner.as_ref() == Some(&node.id));
+    let names: Vec<_> = owned.map(|seller| seller.seller_id.as_str()).collect();
+    match names.len() {
+        0 => "no seller".to_owned(),
+        1..=NAMED => names.join(", "),
+        all => format!("{} and {} more, as `sellers list` shows", names[..NAMED].join(", "), all - NAMED),
     }
 }
 

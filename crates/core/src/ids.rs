@@ -79,7 +79,7 @@ text_id!(
 );
 
 /// One seller in one marketplace: the most that a single call to Amazon asks about.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Storefront {
     /// Who sells.
     pub seller_id: SellerId,

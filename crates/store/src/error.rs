@@ -1,4 +1,3 @@
-use std::path::PathBuf;
 use std::sync::Arc;
 
 /// The result of a store operation.
@@ -9,12 +8,12 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// It is `Clone` because one failed commit fails every operation that shared it.
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum Error {
-    /// The file can't be opened as a database.
-    #[error("can't open the database {}", path.display())]
+    /// The file can't be opened as a database, or the server can't be used.
+    #[error("can't open the database {name}")]
     Open {
-        /// The file.
-        path: PathBuf,
-        /// What SQLite said.
+        /// The file, or the server's address with no password.
+        name: String,
+        /// Why.
         source: Arc<dyn std::error::Error + Send + Sync>,
     },
     /// A statement or a commit failed.
@@ -31,6 +30,20 @@ pub enum Error {
         /// The last migration that a program must have.
         needed: u32,
     },
+    /// The schema is behind this program, which was told not to migrate.
+    #[error("the database has schema {found} and this trueshelf needs {needed}: run `trueshelf migrate`")]
+    NotMigrated {
+        /// The last migration that the database has.
+        found: u32,
+        /// The last that this program has.
+        needed: u32,
+    },
+    /// `copy` has made another database the real one.
+    #[error("this database was copied to {0}, and is no longer in use: point `database` there")]
+    Moved(String),
+    /// A copy was not made, and neither database was changed.
+    #[error("nothing was copied: {0}")]
+    CopyRefused(String),
     /// A stored value isn't what the schema promises.
     #[error("the database holds a value that can't be read: {0}")]
     Corrupt(String),

@@ -10,7 +10,7 @@ mod migrate;
 mod ops;
 mod sql;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tokio::sync::{broadcast, watch};
@@ -27,13 +27,35 @@ pub use ops::page::{MAX_PAGE, Page, PageRequest};
 pub use ops::reads::{Read, ReadOutcome, Saved};
 pub use ops::status::{AccountStatus, Backlog, NodeStatus, Outstanding, Overview, SellerStatus};
 
-use sql::{Backend, Tx};
+pub use migrate::Migrated;
+pub use sql::Copied;
+pub use sql::postgres::Server;
+
+use sql::{Access, Backend, Tx};
 
 /// Where the data lives.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Database {
     /// A SQLite file, created if it is absent.
     Sqlite(PathBuf),
+    /// A PostgreSQL database, which must exist.
+    Postgres(Box<Server>),
+}
+
+impl Database {
+    /// Reads a `postgres://` URL, or the path of a file from `folder`. The error never quotes `text`.
+    pub fn parse(text: &str, folder: &Path) -> Result<Self, String> {
+        match text.split_once("://") {
+            None => Ok(Self::Sqlite(folder.join(text))),
+            Some(("postgres" | "postgresql", _)) => {
+                Server::parse(text, folder, |name| std::env::var(name).ok())
+                    .map(|server| Self::Postgres(server.into()))
+            }
+            Some(_) => {
+                Err("expected the path of a SQLite file, or a URL that starts with postgres://".to_owned())
+            }
+        }
+    }
 }
 
 /// A handle on the database. Clones share its connections.
@@ -41,6 +63,9 @@ pub enum Database {
 pub struct Store {
     backend: Backend,
     clock: Arc<dyn Clock>,
+    /// What commits through this handle made due.
+    committed: broadcast::Sender<Storefront>,
+    /// The same, and what other nodes tell of theirs.
     woken: broadcast::Sender<Storefront>,
     writable: watch::Sender<bool>,
 }
@@ -48,11 +73,16 @@ pub struct Store {
 impl Store {
     /// Opens the database and brings its schema up to date. `rng` picks a new database's feed epoch.
     pub async fn open(database: &Database, clock: Arc<dyn Clock>, rng: &mut fastrand::Rng) -> Result<Self> {
-        let backend = Backend::connect(database, clock.clone()).await?;
-        let store =
-            Self { backend, clock, woken: broadcast::Sender::new(4096), writable: watch::Sender::new(true) };
-        store.migrate(rng.u32(..)).await?;
+        let store = Self::connect(database, clock).await?;
+        store.migrate(rng).await?;
         Ok(store)
+    }
+
+    /// Opens the database, and leaves its schema as it is.
+    pub async fn connect(database: &Database, clock: Arc<dyn Clock>) -> Result<Self> {
+        let backend = Backend::connect(database, clock.clone()).await?;
+        let [committed, woken] = [(); 2].map(|()| broadcast::Sender::new(4096));
+        Ok(Self { backend, clock, committed, woken, writable: watch::Sender::new(true) })
     }
 
     /// The time on the clock that this handle was given.
@@ -60,9 +90,18 @@ impl Store {
         self.clock.now()
     }
 
-    /// Names each storefront in which a commit through this handle makes something due.
+    /// Names each storefront in which a commit makes something due. This is a hint that can be lost, and
+    /// other processes' commits are named only while both sides run [`relay`](Self::relay).
     pub fn wake_ups(&self) -> broadcast::Receiver<Storefront> {
         self.woken.subscribe()
+    }
+
+    /// Swaps wake-ups with other nodes, on a database that can carry them.
+    pub async fn relay(&self) -> std::convert::Infallible {
+        match &self.backend {
+            Backend::Sqlite(_) => std::future::pending().await,
+            Backend::Postgres(postgres) => postgres.relay(&self.committed, &self.woken).await,
+        }
     }
 
     /// Whether the latest write committed.
@@ -72,19 +111,25 @@ impl Store {
 
     /// Checks that a write could start now.
     pub async fn ping(&self) -> Result<()> {
-        self.backend.write(|_| Ok(())).await
+        self.backend.run(Access::Write, |tx| migrate::usable_version(tx).map(drop)).await
     }
 
     /// Runs `operation` on one consistent view of the data.
     async fn read<T: Send + 'static>(&self, operation: impl Operation<T>) -> Result<T> {
-        self.backend.read(operation).await
+        self.backend.run(Access::Read, operation).await
     }
 
     /// Runs `operation` all or nothing, and returns only once it is durable.
     async fn write<T: Send + 'static>(&self, operation: impl Operation<T>) -> Result<T> {
+        self.write_as(Access::Write, operation).await
+    }
+
+    async fn write_as<T: Send + 'static>(&self, access: Access, operation: impl Operation<T>) -> Result<T> {
         let committed = self
             .backend
-            .write(|tx| {
+            .run(access, |tx| {
+                // Since this handle was opened, the database may have been migrated past us, or moved.
+                migrate::usable_version(tx)?;
                 let value = operation(tx)?;
                 ops::feed::append(tx)?;
                 Ok((value, std::mem::take(&mut tx.woken)))
@@ -96,7 +141,7 @@ impl Store {
         let (value, woken) = committed?;
         for storefront in woken {
             // No one listens unless a reconciler runs in this process.
-            let _ = self.woken.send(storefront);
+            let _ = (self.committed.send(storefront.clone()), self.woken.send(storefront));
         }
         Ok(value)
     }

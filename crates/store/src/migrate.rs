@@ -1,53 +1,84 @@
 //! Brings the schema up to date. A released migration is never edited.
+//!
+//! Nodes are upgraded one at a time, so a migration should leave the release before it working: add,
+//! and don't rename or remove. One that can't must raise `oldest_program`, which stops older nodes'
+//! writes with a clear error.
 
-use crate::sql::{Tx, params};
+use serde::Serialize;
+
+use crate::sql::{Access, Tx, params};
 use crate::{Error, Result, Store};
 
 struct Migration {
     sqlite: &'static str,
+    postgres: &'static str,
     /// Programs that know at least this many migrations still work once this one is applied.
     oldest_program: u32,
 }
 
-const MIGRATIONS: [Migration; 1] =
-    [Migration { sqlite: include_str!("../migrations/sqlite/0001_listings.sql"), oldest_program: 1 }];
+const MIGRATIONS: [Migration; 1] = [Migration {
+    sqlite: include_str!("../migrations/sqlite/0001_listings.sql"),
+    postgres: include_str!("../migrations/postgres/0001_listings.sql"),
+    oldest_program: 1,
+}];
 
 const LATEST: u32 = MIGRATIONS.len() as u32;
 
+/// The schema's version on either side of a migration; 0 for an empty database.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+pub struct Migrated {
+    /// Before.
+    pub from: u32,
+    /// After.
+    pub to: u32,
+}
+
 impl Store {
-    pub(crate) async fn migrate(&self, epoch: u32) -> Result<()> {
-        // Looking first keeps a command that only reads from waiting on a busy writer.
-        if self.read(usable_version).await? >= LATEST {
-            return Ok(());
+    /// Applies the migrations that the database lacks. `rng` picks a new database's feed epoch.
+    pub async fn migrate(&self, rng: &mut fastrand::Rng) -> Result<Migrated> {
+        let epoch = rng.u32(..);
+        // Looking first needs no right to change the schema, and waits for no busy writer.
+        if let version @ LATEST.. = self.read(|tx| version(tx)).await? {
+            return Ok(Migrated { from: version, to: version });
         }
-        self.write(move |tx| {
-            let version = usable_version(tx)?;
-            for (migration, number) in MIGRATIONS.iter().zip(1_u32..).skip(version as usize) {
-                tx.script(migration.sqlite)?;
-                if number == 1 {
-                    tx.execute("INSERT INTO feed (epoch, head, floor) VALUES (?1, 0, 0)", params![epoch])?;
-                }
-                tx.execute("DELETE FROM schema_version", params![])?;
-                tx.execute(
-                    "INSERT INTO schema_version (version, oldest_program) VALUES (?1, ?2)",
-                    params![number, migration.oldest_program],
-                )?;
-            }
-            Ok(())
-        })
-        .await
+        self.backend.run(Access::Maintenance, move |tx| migrate(tx, epoch)).await
+    }
+
+    /// Fails unless this program can use the database as it is.
+    pub async fn check_schema(&self) -> Result<()> {
+        match self.read(|tx| version(tx)).await? {
+            LATEST.. => Ok(()),
+            found => Err(Error::NotMigrated { found, needed: LATEST }),
+        }
     }
 }
 
-/// The schema's version, 0 for an empty database; an error if this program can't use it.
-fn usable_version(tx: &mut Tx<'_>) -> Result<u32> {
-    if !tx.has_table("schema_version")? {
-        return Ok(0);
+fn migrate(tx: &Tx<'_>, epoch: u32) -> Result<Migrated> {
+    let from = version(tx)?;
+    for (migration, number) in MIGRATIONS.iter().zip(1_u32..).skip(from as usize) {
+        tx.script(migration.sqlite, migration.postgres)?;
+        if number == 1 {
+            tx.execute("INSERT INTO feed (epoch, head, floor) VALUES (?1, 0, 0)", params![epoch])?;
+        }
+        tx.execute("DELETE FROM schema_version", params![])?;
+        tx.execute(
+            "INSERT INTO schema_version (version, oldest_program) VALUES (?1, ?2)",
+            params![number, migration.oldest_program],
+        )?;
     }
-    let mut row = tx.one("SELECT version, oldest_program FROM schema_version", params![])?;
-    let (version, needed) = (row.take()?, row.take()?);
-    if needed > LATEST {
-        return Err(Error::ProgramTooOld { known: LATEST, needed });
+    Ok(Migrated { from, to: from.max(LATEST) })
+}
+
+fn version(tx: &Tx<'_>) -> Result<u32> {
+    if tx.has_table("schema_version")? { usable_version(tx) } else { Ok(0) }
+}
+
+/// The schema's version; an error if this program may not use the database.
+pub(crate) fn usable_version(tx: &Tx<'_>) -> Result<u32> {
+    let mut row = tx.one("SELECT version, oldest_program, moved_to FROM schema_version", params![])?;
+    match (row.take()?, row.take()?, row.take()?) {
+        (_, _, Some(target)) => Err(Error::Moved(target)),
+        (_, needed, _) if needed > LATEST => Err(Error::ProgramTooOld { known: LATEST, needed }),
+        (version, ..) => Ok(version),
     }
-    Ok(version)
 }

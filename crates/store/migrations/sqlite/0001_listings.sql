@@ -4,7 +4,9 @@
 CREATE TABLE schema_version (
     version INTEGER NOT NULL,
     -- The oldest program that can use this database, named by the last migration that it knows.
-    oldest_program INTEGER NOT NULL
+    oldest_program INTEGER NOT NULL,
+    -- Set by `copy`, after which no program uses this database.
+    moved_to TEXT
 ) STRICT;
 
 -- One row. Writers take their sequence numbers from it last, so that they commit in that order.
@@ -131,6 +133,8 @@ CREATE TABLE accounts (
 
 CREATE TABLE nodes (
     id TEXT PRIMARY KEY,
+    host TEXT NOT NULL,
+    pid INTEGER NOT NULL,
     lasting INTEGER NOT NULL,
     program TEXT NOT NULL,
     started_at INTEGER NOT NULL,

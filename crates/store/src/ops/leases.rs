@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use trueshelf_core::ownership::{self, Candidate};
 use trueshelf_core::{Credentials, Region, SellerId};
 
-use crate::sql::{Json, Tx, params};
+use crate::sql::{Access, Json, Tx, params};
 use crate::{Result, Store};
 
 /// One run of one process.
@@ -129,7 +129,7 @@ struct LeaseRow {
 impl Store {
     /// Renews a node's leases, takes those that it should have, and frees those that it shouldn't.
     pub async fn heartbeat(&self, beat: Heartbeat) -> Result<Standing> {
-        self.write(move |tx| {
+        self.write_as(Access::Lease, move |tx| {
             register(tx, &beat)?;
             let standing = settle_leases(tx, &beat)?;
             record_accounts(tx, &beat.accounts)?;
@@ -140,7 +140,7 @@ impl Store {
 
     /// Hands over all of a node's leases at once, with its last reports.
     pub async fn leave(&self, node: NodeId, accounts: Vec<AccountReport>) -> Result<()> {
-        self.write(move |tx| {
+        self.write_as(Access::Lease, move |tx| {
             forget(tx, &node)?;
             let held = leases(tx, Some(&node))?
                 .into_iter()
@@ -153,10 +153,14 @@ impl Store {
 }
 
 fn register(tx: &Tx<'_>, beat: &Heartbeat) -> Result<()> {
+    let (host, pid) = (gethostname::gethostname(), std::process::id());
+    let (host, program, expires_at) =
+        (host.to_string_lossy(), env!("CARGO_PKG_VERSION"), tx.now + beat.lease);
     tx.execute(
-        "INSERT INTO nodes (id, lasting, program, started_at, expires_at, queues) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+        "INSERT INTO nodes (id, host, pid, lasting, program, started_at, expires_at, queues)
+         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
          ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at, queues = excluded.queues",
-        params![&beat.node, beat.lasting, env!("CARGO_PKG_VERSION"), tx.now, tx.now + beat.lease, Json(&beat.queues)],
+        params![&beat.node, &*host, pid, beat.lasting, program, tx.now, expires_at, Json(&beat.queues)],
     )?;
     let rows = tx.query("SELECT seller_id FROM node_sellers WHERE node = ?1", params![&beat.node])?;
     if rows.into_iter().map(|mut row| row.take()).collect::<Result<BTreeSet<SellerId>>>()? != beat.sellers {

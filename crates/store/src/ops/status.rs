@@ -93,6 +93,10 @@ pub struct AccountStatus {
 pub struct NodeStatus {
     /// Its id.
     pub id: NodeId,
+    /// The machine that it runs on.
+    pub host: String,
+    /// Its process id there.
+    pub pid: u32,
     /// A service, rather than a command.
     pub service: bool,
     /// The version of trueshelf that it runs.
@@ -118,7 +122,7 @@ impl Store {
         self.read(|tx| overview(tx)).await
     }
 
-    /// What remains of the work that was due at `since`, retries within `soon` included.
+    /// What remains of the work that was due at `since`, with first and second retries within `soon`.
     pub async fn outstanding(
         &self,
         since: Timestamp,
@@ -127,7 +131,7 @@ impl Store {
         self.read(move |tx| {
             let rows = tx.query(
                 "SELECT seller_id, marketplace_id,
-                        count(*) FILTER (WHERE due_at <= ?1 OR (due_at <= ?2 AND (failures > 0 OR overtaken > 0)
+                        count(*) FILTER (WHERE due_at <= ?1 OR (due_at <= ?2 AND (failures IN (1, 2) OR overtaken > 0)
                                                                 AND coalesce(verified_at, 0) < ?1)),
                         count(error)
                  FROM listings WHERE due_at IS NOT NULL GROUP BY seller_id, marketplace_id",
@@ -227,10 +231,21 @@ fn add_accounts(tx: &Tx<'_>, sellers: &mut BTreeMap<SellerId, SellerStatus>) -> 
 }
 
 fn nodes(tx: &Tx<'_>) -> Result<Vec<NodeStatus>> {
-    let sql = "SELECT id, lasting, program, started_at, queues FROM nodes WHERE expires_at > ?1 ORDER BY started_at, id";
+    let rows = tx.query(
+        "SELECT id, host, pid, lasting, program, started_at, queues FROM nodes WHERE expires_at > ?1
+         ORDER BY started_at, id",
+        params![tx.now],
+    )?;
     let node = |mut row: crate::sql::Row| {
-        let (id, service, version, started_at) = (row.take()?, row.take()?, row.take()?, row.take()?);
-        Ok(NodeStatus { id, service, version, started_at, queues: row.take_json()?.unwrap_or_default() })
+        Ok(NodeStatus {
+            id: row.take()?,
+            host: row.take()?,
+            pid: row.take()?,
+            service: row.take()?,
+            version: row.take()?,
+            started_at: row.take()?,
+            queues: row.take_json()?.unwrap_or_default(),
+        })
     };
-    tx.query(sql, params![tx.now])?.into_iter().map(node).collect()
+    rows.into_iter().map(node).collect()
 }

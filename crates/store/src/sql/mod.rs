@@ -4,6 +4,8 @@
 //! - `{rows}`: a table of the rows given to [`Tx::batch`], with columns `column1`, `column2`…
 //! - `{for update}`, `{for share}`: row locks, where writers run side by side.
 
+mod copy;
+pub(crate) mod postgres;
 mod sqlite;
 mod value;
 
@@ -13,32 +15,47 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use trueshelf_core::{Clock, Storefront};
 
+pub use copy::Copied;
 pub(crate) use value::{Json, Param, Row, params};
 
 use crate::ops::feed::NewChange;
 use crate::{Database, Error, Operation, Result};
 
+/// What a transaction is for. On SQLite, all but the first are simply writes.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Access {
+    /// One consistent view, and no writes.
+    Read,
+    Write,
+    /// A write that leases depend on, and so must not queue behind the others.
+    Lease,
+    /// A migration or a copy: one at a time over all nodes, and with no time limit.
+    Maintenance,
+}
+
 #[derive(Clone)]
 pub(crate) enum Backend {
     Sqlite(Arc<sqlite::Sqlite>),
+    Postgres(Arc<postgres::Postgres>),
 }
 
 impl Backend {
     pub(crate) async fn connect(database: &Database, clock: Arc<dyn Clock>) -> Result<Self> {
         match database {
             Database::Sqlite(path) => sqlite::Sqlite::open(path.clone(), clock).await.map(Self::Sqlite),
+            Database::Postgres(server) => postgres::Postgres::open(server, clock).await.map(Self::Postgres),
         }
     }
 
-    pub(crate) async fn read<T: Send + 'static>(&self, operation: impl Operation<T>) -> Result<T> {
+    pub(crate) async fn run<T: Send + 'static>(
+        &self,
+        access: Access,
+        operation: impl Operation<T>,
+    ) -> Result<T> {
         match self {
-            Self::Sqlite(sqlite) => sqlite.read(operation).await,
-        }
-    }
-
-    pub(crate) async fn write<T: Send + 'static>(&self, operation: impl Operation<T>) -> Result<T> {
-        match self {
+            Self::Sqlite(sqlite) if access == Access::Read => sqlite.read(operation).await,
             Self::Sqlite(sqlite) => sqlite.write(operation).await,
+            Self::Postgres(postgres) => postgres.run(access, operation).await,
         }
     }
 }
@@ -53,7 +70,7 @@ trait Connection {
     /// Whether other writers run beside this one, so that rows have to be locked.
     fn locks_rows(&self) -> bool;
 
-    fn script(&self, sql: &str) -> Result<()>;
+    fn script(&self, sqlite: &str, postgres: &str) -> Result<()>;
 
     fn has_table(&self, name: &str) -> Result<bool>;
 }
@@ -110,8 +127,9 @@ impl<'c> Tx<'c> {
         if self.connection.locks_rows() { self.batch(sql, rows).map(drop) } else { Ok(()) }
     }
 
-    pub(crate) fn script(&self, sql: &str) -> Result<()> {
-        self.connection.script(sql)
+    /// Runs whichever of the two is in this database's dialect.
+    pub(crate) fn script(&self, sqlite: &str, postgres: &str) -> Result<()> {
+        self.connection.script(sqlite, postgres)
     }
 
     pub(crate) fn has_table(&self, name: &str) -> Result<bool> {

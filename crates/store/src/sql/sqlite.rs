@@ -166,7 +166,7 @@ impl<F: Operation<T>, T: Send> Job for Write<F, T> {
     }
 }
 
-fn connect(path: &Path) -> Result<rusqlite::Connection> {
+pub(super) fn connect(path: &Path) -> Result<rusqlite::Connection> {
     let open = || {
         let mut connection = rusqlite::Connection::open(path)?;
         connection.busy_handler(Some(wait_for_lock))?;
@@ -190,8 +190,10 @@ fn connect(path: &Path) -> Result<rusqlite::Connection> {
         )?;
         Ok(connection)
     };
-    open()
-        .map_err(|error: rusqlite::Error| Error::Open { path: path.to_owned(), source: plain(&error).into() })
+    open().map_err(|error: rusqlite::Error| Error::Open {
+        name: path.display().to_string(),
+        source: plain(&error).into(),
+    })
 }
 
 /// SQLite's own handler sleeps for up to 100 ms, and so misses the gaps between another process's commits.
@@ -228,7 +230,7 @@ impl Connection for rusqlite::Connection {
         false
     }
 
-    fn script(&self, sql: &str) -> Result<()> {
+    fn script(&self, sql: &str, _: &str) -> Result<()> {
         Ok(self.execute_batch(sql)?)
     }
 
@@ -247,18 +249,21 @@ fn in_dialect(sql: &str, columns: usize) -> std::borrow::Cow<'_, str> {
 }
 
 fn run(statement: &mut Statement<'_>, params: &[Param<'_>], results: &mut Vec<Row>) -> Result<()> {
-    let columns = statement.column_count();
     let mut rows = statement.query(rusqlite::params_from_iter(params))?;
     while let Some(row) = rows.next()? {
-        let cells = (0..columns).map(|column| match row.get_ref(column)? {
-            ValueRef::Null => Ok(Cell::Null),
-            ValueRef::Integer(number) => Ok(Cell::Integer(number)),
-            ValueRef::Blob(bytes) => Ok(Cell::Bytes(bytes.to_vec())),
-            ValueRef::Text(_) | ValueRef::Real(_) => row.get(column).map(Cell::Text),
-        });
-        results.push(Row::new(cells.collect::<rusqlite::Result<_>>()?));
+        results.push(Row::new(cells(row)?));
     }
     Ok(())
+}
+
+pub(super) fn cells(row: &rusqlite::Row<'_>) -> rusqlite::Result<Vec<Cell>> {
+    let cell = |column| match row.get_ref(column)? {
+        ValueRef::Null => Ok(Cell::Null),
+        ValueRef::Integer(number) => Ok(Cell::Integer(number)),
+        ValueRef::Blob(bytes) => Ok(Cell::Bytes(bytes.to_vec())),
+        ValueRef::Text(_) | ValueRef::Real(_) => row.get(column).map(Cell::Text),
+    };
+    (0..row.as_ref().column_count()).map(cell).collect()
 }
 
 impl ToSql for Param<'_> {

@@ -91,7 +91,7 @@ impl<T: Serialize> From<Json<T>> for Param<'_> {
 }
 
 /// One column of one row.
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 pub(crate) enum Cell {
     Null,
     Integer(i64),
@@ -106,6 +106,10 @@ pub(crate) struct Row(std::vec::IntoIter<Cell>);
 impl Row {
     pub(super) fn new(cells: Vec<Cell>) -> Self {
         Self(cells.into_iter())
+    }
+
+    pub(super) fn cells(&self) -> &[Cell] {
+        self.0.as_slice()
     }
 
     pub(crate) fn take<T: FromCell>(&mut self) -> Result<T> {

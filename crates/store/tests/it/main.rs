@@ -9,5 +9,7 @@ mod conformance {
     mod reads;
     mod scheduling;
 }
+mod copy;
+mod postgres;
 mod sqlite;
 mod support;

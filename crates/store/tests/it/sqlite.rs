@@ -11,7 +11,8 @@ use trueshelf_store::{ChangeFilter, Database, Error, Outcome, Read, Result, Save
 
 use crate::support::*;
 
-fn beside(Database::Sqlite(path): &Database) -> Connection {
+fn beside(database: &Database) -> Connection {
+    let Database::Sqlite(path) = database else { panic!("these tests are for SQLite") };
     Connection::open(path).unwrap()
 }
 
@@ -200,7 +201,7 @@ async fn a_file_that_is_not_a_database_is_named_and_left_alone() {
     std::fs::write(&notes, &text).unwrap();
     for file in [notes.clone(), folder.path().join("absent/shelf.db")] {
         let opened = open(&Database::Sqlite(file.clone()), || at(0)).await;
-        assert!(matches!(opened, Err(Error::Open { path, .. }) if path == file));
+        assert!(matches!(opened, Err(Error::Open { name, .. }) if file == *name));
     }
     assert_eq!(std::fs::read_to_string(notes).unwrap(), text);
 }

@@ -1,5 +1,6 @@
 //! A store on a clock that only the test moves, and builders of what goes into it.
 
+use std::any::Any;
 use std::ops::Deref;
 use std::sync::Arc;
 use std::time::Duration;
@@ -7,7 +8,6 @@ use std::time::Duration;
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
-use tempfile::TempDir;
 use trueshelf_core::event::{Digest, Event, Form, Identity, Kind, Record, Scope, Verdict, decode};
 use trueshelf_core::listing::{Claim, Document, Failure, Listing, Observation};
 use trueshelf_core::{Clock, ListingKey, SellerId};
@@ -15,10 +15,17 @@ use trueshelf_store::*;
 
 pub(crate) const LEASE: Duration = Duration::from_secs(10);
 
-/// An empty database. The conformance suite gets every one of its stores from here.
-pub(crate) fn empty_database() -> (Database, TempDir) {
+/// Set where the conformance suite is to run on PostgreSQL.
+pub(crate) const ON_POSTGRES: &str = "TRUESHELF_CONFORMANCE_ON_POSTGRES";
+
+/// An empty database, and what removes it when dropped. The conformance suite gets all of its stores here.
+pub(crate) fn empty_database() -> (Database, Box<dyn Any + Send + Sync>) {
+    if std::env::var_os(ON_POSTGRES).is_some() {
+        let schema = crate::postgres::Schema::new();
+        return (schema.on_given_clock(), Box::new(schema));
+    }
     let folder = tempfile::tempdir().unwrap();
-    (Database::Sqlite(folder.path().join("shelf.db")), folder)
+    (Database::Sqlite(folder.path().join("shelf.db")), Box::new(folder))
 }
 
 pub(crate) async fn open(database: &Database, clock: impl Clock) -> Result<Store> {
@@ -33,7 +40,7 @@ pub(crate) struct Shelf {
     store: Store,
     pub(crate) database: Database,
     now: Arc<Mutex<Timestamp>>,
-    _folder: TempDir,
+    _scratch: Box<dyn Any + Send + Sync>,
 }
 
 impl Deref for Shelf {
@@ -46,9 +53,14 @@ impl Deref for Shelf {
 
 impl Shelf {
     pub(crate) async fn new() -> Self {
-        let ((database, folder), now) = (empty_database(), Arc::new(Mutex::new(at(0))));
+        let (database, scratch) = empty_database();
+        Self::on(database, scratch).await
+    }
+
+    pub(crate) async fn on(database: Database, scratch: Box<dyn Any + Send + Sync>) -> Self {
+        let now = Arc::new(Mutex::new(at(0)));
         let store = open(&database, reading(&now)).await.unwrap();
-        Self { store, database, now, _folder: folder }
+        Self { store, database, now, _scratch: scratch }
     }
 
     /// A store in which one node owns sellers `S1` and `S2` for good, each under the fence given.

@@ -1,0 +1,104 @@
+//! Moving from SQLite to PostgreSQL.
+
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+use trueshelf_store::*;
+
+use crate::postgres::Schema;
+use crate::support::*;
+
+/// A SQLite store with something in every table, whose one node has died.
+async fn lived_in() -> Shelf {
+    let shelf = Shelf::new().await;
+    let fence = shelf.heartbeat(service(0, &["S1"])).await.unwrap().leases[&seller("S1")].fence;
+    let calls = Calls { gets: 3, searches: 2, throttled: 1 };
+    let (region, credentials) = (trueshelf_core::Region::Na, trueshelf_core::Credentials::Ok);
+    let accounts = vec![AccountReport { seller_id: seller("S1"), region, fence, credentials, calls }];
+    shelf.heartbeat(Heartbeat { accounts, ..service(0, &["S1"]) }).await.unwrap();
+    shelf.learn("A", fence, stocked(3)).await;
+    shelf.learn("B", fence, broken(&["8541"])).await;
+    shelf.send([event("old", "C")]).await;
+    shelf.send([junk(b"\xff\0"), junk("{")]).await;
+    shelf.set_clock(60);
+    shelf
+}
+
+async fn copy(source: &Shelf, target: &Schema) -> Result<Copied> {
+    let (now, target) = (source.now(), target.on_given_clock());
+    Store::copy(&source.database, &target, Arc::new(move || now), &mut fastrand::Rng::new(), |_, _| {}).await
+}
+
+async fn answers(shelf: &Shelf) -> Value {
+    let listings = shelf.listings(ListingFilter::default(), first(10)).await.unwrap();
+    json!([listings, shelf.held().await, shelf.feed().await, shelf.status().await])
+}
+
+fn refusal(result: Result<Copied>) -> String {
+    let Err(Error::CopyRefused(why)) = result else { panic!("expected a refusal, got {result:?}") };
+    why
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL: run scripts/test"]
+async fn every_table_arrives_and_identities_cursors_and_ids_carry_on() {
+    let (source, schema) = (lived_in().await, Schema::new());
+    let (before, cursor) = (answers(&source).await, source.feed_head().await.unwrap());
+
+    let copied = copy(&source, &schema).await.unwrap();
+    assert!(copied.tables.values().all(|rows| *rows > 0), "{copied:?}");
+    let on_target = "SELECT string_agg(tablename, ' ' ORDER BY tablename) FROM pg_tables WHERE schemaname = current_schema()";
+    assert_eq!(copied.tables.into_keys().collect::<Vec<_>>().join(" "), schema.sql(on_target));
+
+    let target = Shelf::on(schema.on_given_clock(), Box::new(())).await;
+    target.set_clock(60);
+    assert_eq!(answers(&target).await, before);
+    assert_eq!(target.send([event("old", "C")]).await, [Outcome::Duplicate]);
+    target.send([junk("new")]).await;
+    assert_eq!(target.held().await.last().unwrap().id, 3);
+    assert_eq!(target.changes(ChangeFilter::default(), after(cursor, 10)).await.unwrap().items.len(), 1);
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL: run scripts/test"]
+async fn the_source_is_closed_to_new_programs_and_to_those_that_had_it_open() {
+    let (source, schema) = (lived_in().await, Schema::new());
+    copy(&source, &schema).await.unwrap();
+
+    assert!(matches!(open(&source.database, || at(0)).await, Err(Error::Moved(_))));
+    assert!(matches!(source.ingest(arrival([event("new", "A")])).await, Err(Error::Moved(_))));
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL: run scripts/test"]
+async fn a_live_node_on_either_side_or_data_in_the_target_refuses_the_copy() {
+    let (source, schema) = (lived_in().await, Schema::new());
+    source.heartbeat(service(0, &["S1"])).await.unwrap();
+    assert!(refusal(copy(&source, &schema).await).contains("live on the source"));
+
+    source.set_clock(120);
+    let target = Shelf::on(schema.on_given_clock(), Box::new(())).await;
+    target.set_clock(120);
+    target.heartbeat(service(1, &["S1"])).await.unwrap();
+    assert!(refusal(copy(&source, &schema).await).contains("live on the target"));
+
+    source.set_clock(180);
+    target.touch(&["A"]).await;
+    assert!(refusal(copy(&source, &schema).await).contains("already holds data"));
+    source.touch(&["A"]).await;
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL: run scripts/test"]
+async fn a_copy_that_reads_back_differently_changes_neither_side() {
+    let (source, schema) = (lived_in().await, Schema::new());
+    open(&schema.on_given_clock(), || at(0)).await.unwrap();
+    schema.sql(
+        "CREATE FUNCTION spoil() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.version = 7; RETURN NEW; END $$;
+         CREATE TRIGGER spoil BEFORE INSERT ON snapshots FOR EACH ROW EXECUTE FUNCTION spoil()",
+    );
+
+    assert!(refusal(copy(&source, &schema).await).contains("`snapshots` read back differently"));
+    assert_eq!(schema.sql("SELECT count(*) FROM inbox"), "0");
+    source.touch(&["A"]).await;
+}
