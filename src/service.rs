@@ -35,9 +35,18 @@ pub(crate) async fn open(config: &Config, schema: Schema) -> Result<Engine> {
     Ok(Engine::new(store, config.settings()))
 }
 
-/// What a command needs to read Amazon. It consumes no queue.
-pub(crate) fn world(config: &Config) -> Result<World> {
-    config.check_credentials()?;
+/// What a command needs to get listings read. Beside a service it can do without Amazon's credentials,
+/// which an operator's shell often lacks.
+pub(crate) async fn command_world(config: &Config, engine: &Engine) -> Result<World> {
+    if let Err(missing) = config.check_credentials()
+        && !engine.status().await?.nodes.iter().any(|node| node.service)
+    {
+        return Err(missing);
+    }
+    world()
+}
+
+fn world() -> Result<World> {
     let amazon = HttpTransport::new().map_err(|error| anyhow!(error)).context("can't set up HTTPS")?;
     Ok(World { amazon: Arc::new(amazon), queues: Vec::new(), rng: fastrand::Rng::new() })
 }
@@ -57,7 +66,8 @@ impl Service {
         schema: Schema,
         sqs: impl Future<Output = Sqs>,
     ) -> Result<Self> {
-        let (tokens, mut world) = (Tokens::default(), world(config)?);
+        config.check_credentials()?;
+        let (tokens, mut world) = (Tokens::default(), world()?);
         tokens.replace(config.tokens()?);
         let engine = open(config, schema).await?;
         let listener = TcpListener::bind(config.listen()).await;

@@ -116,7 +116,7 @@ impl Refresh {
         let Context { config, engine, output } = context;
         let request = RefreshRequest { key, delay: self.delay, wait: self.wait.then_some(self.timeout) };
         let refreshed = match self.wait {
-            true => engine.refresh_and_read(request, service::world(&config)?).await,
+            true => engine.refresh_and_read(request, service::command_world(&config, &engine).await?).await,
             false => engine.refresh(request).await,
         };
         let refreshed = refreshed.map_err(|error| match error {

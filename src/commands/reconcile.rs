@@ -12,7 +12,7 @@ pub(super) async fn run(Context { config, engine, output }: Context) -> Result<E
         bar.set_length(state.due);
         bar.set_position(state.due.saturating_sub(state.unread));
     };
-    let result = engine.catch_up(service::world(&config)?, progress).await;
+    let result = engine.catch_up(service::command_world(&config, &engine).await?, progress).await;
     bar.finish_and_clear();
 
     let result = result?;

@@ -112,6 +112,21 @@ fn reconcile_beside_the_service_waits_for_it_and_makes_no_call() {
 }
 
 #[test]
+fn only_beside_the_service_can_a_command_wait_for_a_read_without_credentials() {
+    let rig = Rig::new();
+    rig.list_healthy("MUG");
+    let node = rig.start();
+    node.await_ownership();
+    rig.configure(
+        rig.config().replace(&format!("{:?}", trueshelf_sim::CLIENT_SECRET), r#"{ env = "UNSET" }"#),
+    );
+
+    rig.cli(&["listings", "refresh", "MUG", "--wait"]).exits(0).prints("Read from Amazon");
+    node.stop(Signal::SIGTERM).exits(0);
+    rig.cli(&["reconcile"]).exits(2).complains("UNSET");
+}
+
+#[test]
 fn changes_follow_prints_the_past_and_then_what_happens() {
     let rig = Rig::new();
     let node = rig.start();
