@@ -1,13 +1,17 @@
 //! Tells other nodes what this one's commits made due, by LISTEN and NOTIFY.
 //!
 //! A NOTIFY inside each transaction would make all of them commit one at a time, behind a lock of the
-//! server's. So wake-ups are sent afterwards, merged, on a connection of their own. They may be lost,
-//! and are all lost through a pooler in transaction mode; polling makes up for that.
+//! server's. So wake-ups are sent afterwards, merged, on a connection of their own. They may be lost;
+//! polling makes up for that.
+//!
+//! A pooler in transaction mode loses them all, and logs a warning for each. So a node first sends one to
+//! itself, and sends no more unless that arrives.
 
 use std::collections::BTreeSet;
 use std::convert::Infallible;
 use std::time::Duration;
 
+use tokio::sync::Notify;
 use tokio::sync::broadcast::Sender;
 use tokio::time::{sleep, timeout};
 use tokio_postgres::types::Type;
@@ -15,10 +19,15 @@ use tokio_postgres::{AsyncMessage, Client};
 use trueshelf_core::Storefront;
 
 use super::{Postgres, SILENCE};
+use crate::sql::{Access, params};
 use crate::{Error, Result};
 
 const MERGE_FOR: Duration = Duration::from_millis(20);
 const RECONNECT_AFTER: Duration = Duration::from_secs(2);
+const RETRY_UNHEARD_AFTER: Duration = Duration::from_mins(10);
+
+/// The connection works, but carries no notifications.
+struct Unheard;
 
 impl Postgres {
     pub(crate) async fn relay(
@@ -27,9 +36,19 @@ impl Postgres {
         woken: &Sender<Storefront>,
     ) -> Infallible {
         loop {
-            let Err(error) = self.relay_while_connected(committed, woken).await;
-            tracing::debug!(error = &error as &dyn std::error::Error, "wake-ups are by polling for now");
-            sleep(RECONNECT_AFTER).await;
+            match self.relay_while_connected(committed, woken).await {
+                Ok(Unheard) => {
+                    tracing::debug!("notifications don't arrive, so wake-ups are by polling");
+                    sleep(RETRY_UNHEARD_AFTER).await;
+                }
+                Err(error) => {
+                    tracing::debug!(
+                        error = &error as &dyn std::error::Error,
+                        "wake-ups are by polling for now"
+                    );
+                    sleep(RECONNECT_AFTER).await;
+                }
+            }
         }
     }
 
@@ -37,30 +56,42 @@ impl Postgres {
         &self,
         committed: &Sender<Storefront>,
         woken: &Sender<Storefront>,
-    ) -> Result<Infallible> {
+    ) -> Result<Unheard> {
         let (client, mut connection) = self.server.connect().await?;
+        let heard = Notify::new();
         // Our own come back to us too, which costs a lane one needless look.
         let receive = async {
             while let Some(message) = std::future::poll_fn(|context| connection.poll_message(context)).await {
-                if let AsyncMessage::Notification(notification) = message.map_err(Error::database)?
-                    && let Ok(storefront) = serde_json::from_str(notification.payload())
-                {
-                    let _ = woken.send(storefront);
+                if let AsyncMessage::Notification(notification) = message.map_err(Error::database)? {
+                    heard.notify_waiters();
+                    if let Ok(storefront) = serde_json::from_str(notification.payload()) {
+                        let _ = woken.send(storefront);
+                    }
                 }
             }
             Err(Error::database("the connection closed"))
         };
+        let try_and_send = async {
+            let listen = client.batch_execute("LISTEN trueshelf_due");
+            timeout(SILENCE, listen).await.map_err(Error::database)?.map_err(Error::database)?;
+            // From another connection: its own would come back even through a pooler.
+            let trial = heard.notified();
+            self.run(Access::Write, |tx| tx.execute("NOTIFY trueshelf_due", params![])).await?;
+            match timeout(SILENCE, trial).await {
+                Ok(()) => match send(&client, committed).await? {},
+                Err(_) => Ok(Unheard),
+            }
+        };
         tokio::select! {
             biased;
             ended = receive => ended,
-            ended = send(&client, committed) => ended,
+            ended = try_and_send => ended,
         }
     }
 }
 
 async fn send(client: &Client, committed: &Sender<Storefront>) -> Result<Infallible> {
     let mut commits = committed.subscribe();
-    client.batch_execute("LISTEN trueshelf_due").await.map_err(Error::database)?;
     loop {
         let first = commits.recv().await.ok();
         let merged: BTreeSet<_> =
