@@ -91,14 +91,16 @@ impl Server {
         let connector = MakeRustlsConnect::new(self.tls.client_config().map_err(Error::database)?);
         let over_socket_file = self.config.get_hosts().iter().any(|host| matches!(host, Host::Unix(_)));
         let attempts = async {
-            let mut first_error = None;
+            let mut errors = Vec::new();
             for &mode in self.tls.attempts(over_socket_file) {
                 match self.config.clone().ssl_mode(mode).connect(connector.clone()).await {
                     Ok(connected) => return Ok(connected),
-                    Err(error) => drop(first_error.get_or_insert(error)),
+                    Err(error) => errors.push(with_causes(&error)),
                 }
             }
-            Err(Error::database(first_error.expect("every mode makes an attempt")))
+            // With TLS and without can fail differently, and either may be the one that matters.
+            errors.dedup();
+            Err(Error::database(errors.join("; and at the second attempt: ")))
         };
         // The driver's own limit covers only TCP's handshake, for each host in turn.
         let hosts = self.config.get_hosts().len().max(1) as u32;
@@ -106,6 +108,11 @@ impl Server {
         let silent = |_| Error::database(format!("the server didn't answer within {limit:?}"));
         tokio::time::timeout(limit, attempts).await.map_err(silent)?
     }
+}
+
+fn with_causes(error: &dyn std::error::Error) -> String {
+    let chain = std::iter::successors(Some(error), |error| error.source());
+    chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
 }
 
 impl fmt::Display for Server {
