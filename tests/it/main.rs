@@ -1,6 +1,7 @@
 //! The program as its users run it, and the library as they call it.
 
 mod bad_input;
+mod cluster;
 mod commands;
 mod configuration;
 mod library;

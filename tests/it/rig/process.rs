@@ -36,6 +36,10 @@ impl Process {
         Self { child: command.spawn().unwrap(), output }
     }
 
+    pub(crate) fn id(&self) -> u32 {
+        self.child.id()
+    }
+
     pub(crate) fn stdout(&self) -> String {
         self.whole_lines("stdout")
     }
