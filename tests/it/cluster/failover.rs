@@ -3,6 +3,8 @@
 use std::time::{Duration, Instant};
 
 use nix::sys::signal::Signal;
+use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
+use nix::unistd::Pid;
 use trueshelf_sim::{Listing, Operation};
 
 use super::postgres::Schema;
@@ -17,6 +19,13 @@ fn owner_and_standby(rig: &Rig) -> (Node, Node) {
     let standby = rig.start();
     until("the standby has joined", || id_in(&owner.status(), &standby).is_some());
     (owner, standby)
+}
+
+/// Waits until every thread has stopped: on a busy machine, some run on after the signal is sent.
+fn freeze(node: &mut Node) {
+    node.process.signal(Signal::SIGSTOP);
+    let pid = Pid::from_raw(node.process.id().try_into().unwrap());
+    assert_eq!(waitpid(pid, Some(WaitPidFlag::WUNTRACED)), Ok(WaitStatus::Stopped(pid, Signal::SIGSTOP)));
 }
 
 fn titles_in_feed(node: &Node) -> Vec<String> {
@@ -55,7 +64,7 @@ fn guarantee_05_the_answer_of_an_owner_frozen_in_mid_read_is_refused() {
     let stale = rig.amazon.hold_next(Operation::Get);
     standby.push(rig.list("MUG", Listing::new("Old mug")));
     until("the owner's read is in flight", || rig.reads() == 1);
-    owner.process.signal(Signal::SIGSTOP);
+    freeze(&mut owner);
     stale.release();
 
     // With no new event and no later read saved, only the fence stands in the old answer's way.
@@ -95,7 +104,7 @@ fn an_owner_frozen_in_mid_transaction_holds_up_neither_the_takeover_nor_the_feed
     };
     standby.push(rig.list("MUG", Listing::new("Old mug")));
     until("the owner is saving", || feed_is_held("wait_event = 'PgSleep'"));
-    owner.process.signal(Signal::SIGSTOP);
+    freeze(&mut owner);
     let frozen = Instant::now();
     schema.sql("INSERT INTO go_on DEFAULT VALUES");
     until("the server waits for the frozen owner", || feed_is_held("state = 'idle in transaction'"));
