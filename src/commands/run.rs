@@ -18,7 +18,12 @@ pub(super) async fn run(path: &Path, schema: Schema) -> Result<Exit> {
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
 
     let config = Config::load(path)?;
-    let service = Service::prepare(&config, schema, Sqs::from_environment()).await?;
+    // Starting can take as long as another node's migration does.
+    let service = tokio::select! {
+        service = Service::prepare(&config, schema, Sqs::from_environment()) => service?,
+        _ = terminate.recv() => return Ok(Exit::Done),
+        _ = interrupt.recv() => return Ok(Exit::Done),
+    };
     point_out_gaps(&config)?;
     let (engine, tokens, stop) = (service.engine.clone(), service.tokens.clone(), CancellationToken::new());
     let mut running = std::pin::pin!(service.run(stop.clone()));

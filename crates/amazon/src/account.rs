@@ -10,7 +10,7 @@ use http::{Request, Response, StatusCode};
 use parking_lot::Mutex;
 use secrecy::SecretString;
 use tokio::time::Instant;
-use trueshelf_core::{Credentials, Region, SellerId, Sku};
+use trueshelf_core::{Calls, Credentials, Region, SellerId, Sku};
 use url::Url;
 
 use crate::error::{ApiError, describe};
@@ -23,6 +23,7 @@ use crate::{CallError, Operation, Quotas, Transport};
 
 /// This many different SKUs denied, with nothing allowed between, means that the seller is denied.
 const DENIED_SKUS_TO_PAUSE: usize = 3;
+const MAX_DENIED_ALONE: usize = 1000;
 
 /// Gives a secret's present value. It is asked at each login, so a rotated file needs no restart.
 pub type SecretSource = Arc<dyn Fn() -> Result<SecretString, String> + Send + Sync>;
@@ -85,17 +86,6 @@ impl Client {
     }
 }
 
-/// Counts of calls.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct CallCounts {
-    /// getListingsItem.
-    pub gets: u64,
-    /// searchListingsItems.
-    pub searches: u64,
-    /// Those of either that got 429.
-    pub throttled: u64,
-}
-
 /// One seller in one selling region.
 pub struct Account {
     pub(crate) client: Arc<Client>,
@@ -117,7 +107,9 @@ struct State {
     /// These two count from the last call that was accepted.
     rejected_tokens: u32,
     denied_skus: BTreeSet<Sku>,
-    calls: CallCounts,
+    /// SKUs that were denied before another call was accepted. Their retries say nothing of the seller.
+    denied_alone: BTreeSet<Sku>,
+    calls: Calls,
 }
 
 struct Session {
@@ -154,7 +146,7 @@ impl Account {
     }
 
     /// The calls made since this was last asked.
-    pub fn take_call_counts(&self) -> CallCounts {
+    pub fn take_call_counts(&self) -> Calls {
         std::mem::take(&mut self.state.lock().calls)
     }
 
@@ -186,7 +178,7 @@ impl Account {
     fn pause(&self, refused: &Refused) -> CallError {
         let refusal = refused.explain();
         let gate = if refused.concerns_application() { &self.client.gate } else { &self.gate };
-        if gate.close(refusal.clone()) {
+        if gate.close(refusal.clone(), refused.rarest_probe()) {
             tracing::error!(seller = %self.seller_id, region = %self.region, "reads are paused: {refusal}");
         }
         CallError::Refused(refusal)
@@ -195,7 +187,10 @@ impl Account {
     fn accepted(&self) {
         let mut state = self.state.lock();
         (state.accepted_once, state.rejected_tokens) = (true, 0);
-        state.denied_skus.clear();
+        let denied = std::mem::take(&mut state.denied_skus);
+        if state.denied_alone.len() < MAX_DENIED_ALONE {
+            state.denied_alone.extend(denied);
+        }
         if self.gate.open() | self.client.gate.open() {
             tracing::info!(seller = %self.seller_id, region = %self.region, "reads have resumed");
         }
@@ -225,7 +220,8 @@ impl Account {
         let plain = |sku: &&Sku| {
             sku.as_str().bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
         };
-        state.denied_skus.extend(sku.filter(plain).cloned());
+        let evidence = sku.filter(plain).filter(|sku| !state.denied_alone.contains(sku));
+        state.denied_skus.extend(evidence.cloned());
         let error = format!("{}. {FORBIDDEN_FIX}", describe(response));
         if state.denied_skus.len() >= DENIED_SKUS_TO_PAUSE {
             self.pause(&Refused::Forbidden);

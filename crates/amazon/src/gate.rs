@@ -9,7 +9,6 @@ use tokio::time::{Instant, timeout_at};
 use trueshelf_core::Refusal;
 
 const FIRST_PROBE: Duration = Duration::from_secs(1);
-const RAREST_PROBE: Duration = Duration::from_secs(30);
 
 #[derive(Default)]
 pub(crate) struct Gate {
@@ -22,6 +21,7 @@ struct Pause {
     refusal: Refusal,
     next_probe: Instant,
     interval: Duration,
+    rarest_probe: Duration,
 }
 
 impl Gate {
@@ -35,7 +35,7 @@ impl Gate {
                 match pause {
                     Some(pause) if pause.next_probe > Instant::now() => wait_until = Some(pause.next_probe),
                     Some(pause) => {
-                        pause.interval = (pause.interval * 2).min(RAREST_PROBE);
+                        pause.interval = (pause.interval * 2).min(pause.rarest_probe);
                         pause.next_probe = Instant::now() + pause.interval;
                     }
                     None => {}
@@ -48,12 +48,16 @@ impl Gate {
     }
 
     /// Says whether the refusal is news.
-    pub(crate) fn close(&self, refusal: Refusal) -> bool {
+    pub(crate) fn close(&self, refusal: Refusal, rarest_probe: Duration) -> bool {
         self.pause.send_if_modified(|pause| match pause {
             Some(pause) => std::mem::replace(&mut pause.refusal, refusal).code != pause.refusal.code,
             None => {
-                *pause =
-                    Some(Pause { refusal, next_probe: Instant::now() + FIRST_PROBE, interval: FIRST_PROBE });
+                *pause = Some(Pause {
+                    refusal,
+                    next_probe: Instant::now() + FIRST_PROBE,
+                    interval: FIRST_PROBE,
+                    rarest_probe,
+                });
                 true
             }
         })

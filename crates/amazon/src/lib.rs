@@ -15,7 +15,7 @@ mod quota;
 mod refusal;
 mod transport;
 
-pub use account::{Account, Application, CallCounts, Client, SecretSource, Turn};
+pub use account::{Account, Application, Client, SecretSource, Turn};
 pub use error::CallError;
 pub use listings::{SEARCH_SIZE, search_can_carry};
 pub use quota::{APPLICATION_RATE, Operation, Quotas, SELLER_BURST, SELLER_RATE};

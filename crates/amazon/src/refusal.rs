@@ -1,5 +1,7 @@
 //! Each way in which Amazon refuses credentials, with its fix.
 
+use std::time::Duration;
+
 use trueshelf_core::Refusal;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -24,6 +26,11 @@ impl Refused {
     /// Whether it holds for every seller of the application.
     pub(crate) fn concerns_application(&self) -> bool {
         matches!(self, Self::ClientInvalid | Self::ClientSecretExpired)
+    }
+
+    /// `Forbidden` is only inferred from a few SKUs, and a good one may be waiting behind it.
+    pub(crate) fn rarest_probe(&self) -> Duration {
+        Duration::from_secs(if *self == Self::Forbidden { 5 } else { 30 })
     }
 
     pub(crate) fn explain(&self) -> Refusal {

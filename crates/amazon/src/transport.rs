@@ -33,11 +33,7 @@ pub(crate) async fn exchange(
         request.header(http::header::USER_AGENT, agent).body(body).map_err(|error| error.to_string())?;
     match tokio::time::timeout(CALL_TIMEOUT, transport.send(request)).await {
         Ok(Ok(response)) => Ok(response),
-        Ok(Err(error)) => {
-            let chain =
-                std::iter::successors(Some(&*error as &dyn std::error::Error), |error| error.source());
-            Err(chain.map(ToString::to_string).collect::<Vec<_>>().join(": "))
-        }
+        Ok(Err(error)) => Err(trueshelf_core::chain(&*error)),
         Err(_) => Err(format!("no answer within {CALL_TIMEOUT:?}")),
     }
 }

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use strum::{VariantArray, VariantNames};
 
 use crate::ListingKey;
-use crate::listing::{Cause, Issue, Listing, SELLER_FULFILLED, Snapshot, State};
+use crate::listing::{Cause, Issue, Listing, Offer, SELLER_FULFILLED, Snapshot, State};
 
 /// The `type` of an entry in the feed.
 #[derive(
@@ -182,8 +182,7 @@ fn product(item: &Value) -> [&Value; 4] {
 /// All that the offers say, less the consumer price.
 fn other_offers(item: &Value) -> BTreeSet<String> {
     let rest = |offer: &Value| {
-        let audience = offer["audience"]["value"].as_str();
-        if offer["offerType"] != "B2C" || !matches!(audience, None | Some("ALL")) {
+        if !Offer::deserialize(offer).is_ok_and(|offer| offer.is_for_consumers()) {
             return Some(offer.to_string());
         }
         let mut extras = offer.as_object()?.clone();

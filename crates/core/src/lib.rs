@@ -2,9 +2,10 @@
 //!
 //! This crate is internal: only the `trueshelf` crate's API is public and kept stable.
 
+mod account;
+mod chain;
 pub mod change;
 mod clock;
-mod credentials;
 mod duration;
 pub mod event;
 mod ids;
@@ -13,8 +14,9 @@ pub mod listing;
 mod marketplace;
 pub mod ownership;
 
+pub use account::{Calls, Credentials, Refusal};
+pub use chain::chain;
 pub use clock::Clock;
-pub use credentials::{Credentials, Refusal};
 pub use duration::parse_duration;
 pub use ids::{Generation, InvalidId, ListingKey, MarketplaceId, SellerId, Sku, Storefront};
 pub use json::{MAX_JSON_BYTES, MAX_JSON_DEPTH};

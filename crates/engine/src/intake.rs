@@ -132,13 +132,18 @@ impl Engine {
 
 /// Decodes until the input ends, or `deliver` says that no one is listening.
 fn decode_stream(
-    input: impl Read,
+    mut input: impl Read,
     piece_bytes: usize,
     scope: &Scope,
     mut deliver: impl FnMut(Parcel) -> bool,
 ) -> io::Result<()> {
-    // Bytes that aren't UTF-8 must reach the decoder as they are, to be held rather than repaired.
-    let mut input = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
+    // Bytes that aren't UTF-8 must reach the decoder as they are, to be held rather than repaired. That
+    // goes for junk that starts like UTF-16 too: real JSON starts in ASCII, and so has a zero byte.
+    let mut start = Vec::new();
+    input.by_ref().take(4).read_to_end(&mut start)?;
+    let mut decoding = DecodeReaderBytesBuilder::new();
+    decoding.utf8_passthru(true).strip_bom(true).bom_sniffing(start.contains(&0));
+    let mut input = decoding.build(start.as_slice().chain(input));
     let (mut splitter, mut piece, mut parcel) =
         (Splitter::default(), vec![0; piece_bytes.max(16)], Parcel::new());
     let mut wanted = true;

@@ -21,7 +21,7 @@ pub use ops::due::{DueKeys, Ticket};
 pub use ops::feed::{Change, ChangeFilter, ChangePage, FeedCursor};
 pub use ops::held::{HeldFilter, HeldMessage};
 pub use ops::intake::{Arrival, Outcome};
-pub use ops::leases::{AccountReport, Calls, Fence, Heartbeat, Lease, NodeId, QueueReport, Standing};
+pub use ops::leases::{AccountReport, Fence, Heartbeat, Lease, NodeId, QueueReport, Standing};
 pub use ops::listings::{ListingFilter, ListingPage};
 pub use ops::page::{MAX_PAGE, Page, PageRequest};
 pub use ops::reads::{Read, ReadOutcome, Saved};
@@ -45,15 +45,17 @@ pub enum Database {
 impl Database {
     /// Reads a `postgres://` URL, or the path of a file from `folder`. The error never quotes `text`.
     pub fn parse(text: &str, folder: &Path) -> Result<Self, String> {
+        // Taken for a file's name, this would give each node a private database, named with the password.
+        let is_meant_for_a_server = ["host=", "dbname=", "password=", "postgres:", "postgresql:"]
+            .iter()
+            .any(|mark| text.split_whitespace().any(|word| word.starts_with(mark)));
         match text.split_once("://") {
-            None => Ok(Self::Sqlite(folder.join(text))),
+            None if !is_meant_for_a_server => Ok(Self::Sqlite(folder.join(text))),
             Some(("postgres" | "postgresql", _)) => {
                 Server::parse(text, folder, |name| std::env::var(name).ok())
                     .map(|server| Self::Postgres(server.into()))
             }
-            Some(_) => {
-                Err("expected the path of a SQLite file, or a URL that starts with postgres://".to_owned())
-            }
+            _ => Err("expected the path of a SQLite file, or a URL that starts with postgres://".to_owned()),
         }
     }
 }
@@ -68,6 +70,8 @@ pub struct Store {
     /// The same, and what other nodes tell of theirs.
     woken: broadcast::Sender<Storefront>,
     writable: watch::Sender<bool>,
+    /// Counting every listing is slow, so it takes one reading connection and leaves the reconciler the rest.
+    counting: Arc<tokio::sync::Mutex<()>>,
 }
 
 impl Store {
@@ -82,7 +86,14 @@ impl Store {
     pub async fn connect(database: &Database, clock: Arc<dyn Clock>) -> Result<Self> {
         let backend = Backend::connect(database, clock.clone()).await?;
         let [committed, woken] = [(); 2].map(|()| broadcast::Sender::new(4096));
-        Ok(Self { backend, clock, committed, woken, writable: watch::Sender::new(true) })
+        Ok(Self {
+            backend,
+            clock,
+            committed,
+            woken,
+            writable: watch::Sender::new(true),
+            counting: Arc::default(),
+        })
     }
 
     /// The time on the clock that this handle was given.

@@ -4,7 +4,7 @@ use axum::http::header::{CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use serde_json::json;
-use trueshelf_engine::chain;
+use trueshelf_core::chain;
 use trueshelf_store::Error;
 
 #[derive(Debug)]

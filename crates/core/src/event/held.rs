@@ -107,7 +107,9 @@ pub(super) fn carries_secret(bytes: &[u8]) -> bool {
         Regex::new(r#"(?-u)amzn1\.oa2-cs\.|Atz[ar](\||\\+u007[cC])|(?i:client_?secret)\\*("|u0022)\s*:"#)
             .expect("the pattern is valid")
     });
-    MARKS.is_match(bytes)
+    // Without its zero bytes, UTF-16 that came with no byte-order mark reads as plain text.
+    let narrowed = || bytes.iter().copied().filter(|byte| *byte != 0).collect::<Vec<_>>();
+    MARKS.is_match(bytes) || (bytes.contains(&0) && MARKS.is_match(&narrowed()))
 }
 
 /// Text from a message, made short and inert enough for a log or a terminal.

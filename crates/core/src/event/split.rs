@@ -103,6 +103,7 @@ impl Splitter {
     }
 
     fn step(&mut self, byte: u8, emit: &mut impl FnMut(Record<'_>)) {
+        self.recover_from_stray_quote(byte, emit);
         let indent = (!self.mid_line).then_some(self.indent);
         if self.open.as_ref().is_some_and(|open| open.ends_before(byte, indent, self.in_array)) {
             self.close(emit);
@@ -126,6 +127,27 @@ impl Splitter {
         } else if self.kept == BYTE_ORDER_MARK {
             self.open = None;
             self.kept.clear();
+        }
+    }
+
+    /// An array on one line has no line breaks to recover at. After a stray quote strings and structure
+    /// change places, so the next event shows as a string that ends in `},{` and runs into a letter.
+    fn recover_from_stray_quote(&mut self, byte: u8, emit: &mut impl FnMut(Record<'_>)) {
+        let Some(open) = self.open.as_mut().filter(|open| open.last == b'"' && !open.in_string) else {
+            return;
+        };
+        if !self.in_array || !byte.is_ascii_alphabetic() {
+            return;
+        }
+        let before_next = |kept: &[u8]| {
+            let rest = kept.strip_suffix(b"\"")?.trim_ascii_end().strip_suffix(b"{")?;
+            let broken = rest.trim_ascii_end().strip_suffix(b",")?.trim_ascii_end();
+            broken.ends_with(b"}").then_some(broken.len())
+        };
+        if let Some(length) = before_next(&self.kept).filter(|_| open.taken == self.kept.len()) {
+            open.length = length;
+            self.close(emit);
+            self.feed(b"{\"", emit);
         }
     }
 
@@ -182,6 +204,10 @@ impl OpenRecord {
     fn ends_before(&self, byte: u8, indent: Option<usize>, in_array: bool) -> bool {
         if self.bare {
             return byte == b'\n' || (in_array && !self.in_string && matches!(byte, b',' | b']'));
+        }
+        // No object has `,{` in it: this one lacks its end, and the array's next event is starting.
+        if in_array && !self.in_string && (self.last, byte) == (b',', b'{') && self.arrays & 1 == 0 {
+            return true;
         }
         let Some(indent) = indent else { return false };
         let indented = indent > self.margin;

@@ -200,7 +200,7 @@ struct Exemption {
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Offer {
+pub(crate) struct Offer {
     marketplace_id: Option<String>,
     offer_type: String,
     audience: Option<Audience>,
@@ -208,7 +208,7 @@ pub(super) struct Offer {
 }
 
 impl Offer {
-    pub(super) fn is_for_consumers(&self) -> bool {
+    pub(crate) fn is_for_consumers(&self) -> bool {
         let audience = self.audience.as_ref().and_then(|audience| audience.value.as_deref());
         self.offer_type == "B2C" && matches!(audience, None | Some("ALL"))
     }

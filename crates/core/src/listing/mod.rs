@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use claim::Claim;
+pub(crate) use document::Offer;
 pub use document::{DATASETS, Document, DocumentError, Observation};
 pub(crate) use facts::SELLER_FULFILLED;
 pub use facts::{Facts, Issue, Price, ReasonCode};

@@ -214,9 +214,10 @@ fn guarantee_07_a_secret_is_held_without_its_bytes_in_any_wrapper() {
 }
 
 #[test]
-fn a_secret_in_an_oversized_or_otherwise_good_event_is_not_kept() {
+fn a_secret_in_an_oversized_utf16_or_otherwise_good_event_is_not_kept() {
     let event = status().with("ClientSecret", "hush");
-    for message in [event.to_string(), padded(event, MAX_JSON_BYTES + 1)] {
+    let wide = event.to_string().chars().flat_map(|c| [c, '\0']).collect();
+    for message in [event.to_string(), wide, padded(event, MAX_JSON_BYTES + 1)] {
         let held = held(message);
         assert_eq!((held.reason, held.body), (Secret, None));
     }

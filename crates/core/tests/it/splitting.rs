@@ -156,6 +156,19 @@ fn only_the_start_of_an_oversized_record_is_kept_in_memory() {
 }
 
 #[test]
+fn guarantee_07_a_broken_event_in_an_array_on_one_line_is_held_alone() {
+    let [a, b, c] = ["A", "B", "C"].map(|sku| event(sku).to_string());
+    let sound = envelope(&status().with("Payload/Sku", "X")).to_string();
+    let unclosed = sound.strip_suffix('}').unwrap().to_owned();
+    for broken in [sound.replace(r#""X""#, r#""12" ruler""#), sound.replace(r#""X""#, r#""X"#), unclosed] {
+        for comma in [",", ", "] {
+            let array = format!("[{}]", [&a, &broken, &b, &c].map(String::as_str).join(comma));
+            assert_eq!(outcomes(&array), ["A", "malformed", "B", "C"], "{array}");
+        }
+    }
+}
+
+#[test]
 fn junk_in_an_array_is_held_alone() {
     let text = format!("[{}, 7, \"a,]\", [1], {}]", event("A"), event("B"));
     assert_eq!(outcomes(text), ["A", "malformed", "malformed", "malformed", "B"]);

@@ -11,11 +11,12 @@ use parking_lot::Mutex;
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
+use trueshelf_core::chain;
 use trueshelf_core::event::{HeldReason, Record, Splitter};
 use trueshelf_store::{Outcome, QueueReport};
 
 use super::{Entry, Message, QueueError, QueueSource};
-use crate::{Engine, chain};
+use crate::Engine;
 
 /// Shorter than SQS allows, because shutdown waits for it: an abandoned poll can still take messages.
 const POLL_WAIT: Duration = Duration::from_secs(5);

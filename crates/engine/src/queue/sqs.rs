@@ -12,10 +12,10 @@ use aws_sdk_sqs::types::{
 };
 use aws_smithy_http_client::tls;
 use tokio::sync::OnceCell;
+use trueshelf_core::chain;
 use url::Url;
 
 use super::{BATCH, Entry, Message, Queue, QueueError};
-use crate::chain;
 
 /// Where a queue is.
 #[derive(Debug, Clone, PartialEq)]

@@ -15,12 +15,12 @@ use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use trueshelf_amazon::{Account, CallError, Operation, SEARCH_SIZE, Turn, search_can_carry};
 use trueshelf_core::listing::{Failure, Observation};
-use trueshelf_core::{Sku, Storefront};
+use trueshelf_core::{Credentials, Sku, Storefront, chain};
 use trueshelf_store::{Fence, Read, ReadOutcome, Store, Ticket};
 
 use super::choice;
 use super::health::Health;
-use crate::{AmazonSettings, chain};
+use crate::AmazonSettings;
 
 /// For each of the two operations.
 const MAX_CALLS_IN_FLIGHT: usize = 32;
@@ -109,10 +109,15 @@ impl Lane {
     async fn choose(&self, operation: Operation, claim: bool) -> Vec<Ticket> {
         let mut in_flight = self.in_flight.lock().await;
         let limit = in_flight.len() + 2 * SEARCH_SIZE;
-        // If the database is down, the heartbeat says so, and a poll wakes this lane when it is back.
+        // The next poll wakes this lane again, and reports a database that can't be read.
         let mut due = self.store.due(self.storefront.clone(), self.fence, limit).await.unwrap_or_default();
         for line in [&mut due.searchable, &mut due.by_get, &mut due.newest] {
             line.retain(|ticket| !in_flight.contains(&ticket.key.sku));
+        }
+
+        // A probe is wasted on a key that Amazon has rejected before, while there is any other.
+        if !due.searchable.is_empty() && matches!(self.account.credentials(), Credentials::Refused(_)) {
+            due.by_get.clear();
         }
 
         let mut state = self.state.lock();

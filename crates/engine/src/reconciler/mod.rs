@@ -16,12 +16,12 @@ use std::time::Duration;
 use tokio::task::JoinSet;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
-use trueshelf_amazon::{Account, CallCounts, Client, Quotas, Transport};
-use trueshelf_core::{Credentials, SellerId};
-use trueshelf_store::{AccountReport, Calls, Fence, Heartbeat, Lease, NodeId, Standing};
+use trueshelf_amazon::{Account, Client, Quotas, Transport};
+use trueshelf_core::{Calls, Credentials, SellerId, chain};
+use trueshelf_store::{AccountReport, Fence, Heartbeat, Lease, NodeId, Standing};
 
 use crate::queue::Consumer;
-use crate::{AmazonSettings, Engine, Settings, chain};
+use crate::{AmazonSettings, Engine, Settings};
 use lane::Lane;
 use wake::Alarms;
 
@@ -215,8 +215,7 @@ impl Reader {
     /// Reports of the accounts that anything has happened to.
     fn news(&mut self) -> Vec<AccountReport> {
         let news = self.accounts.iter_mut().filter_map(|(account, reported)| {
-            let CallCounts { gets, searches, throttled } = account.take_call_counts();
-            let (calls, credentials) = (Calls { gets, searches, throttled }, account.credentials());
+            let (calls, credentials) = (account.take_call_counts(), account.credentials());
             let unchanged = reported.replace(credentials.clone()).as_ref() == Some(&credentials);
             let (seller_id, region) = (account.seller_id.clone(), account.region);
             let report = AccountReport { seller_id, region, fence: self.fence, credentials, calls };

@@ -8,7 +8,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::sync::watch;
 use tokio::time::sleep;
-use trueshelf_core::{SellerId, Storefront};
+use trueshelf_core::{SellerId, Storefront, chain};
 use trueshelf_store::Store;
 
 const POLL_EVERY: Duration = Duration::from_millis(200);
@@ -40,16 +40,15 @@ impl Alarms {
     }
 
     async fn on_polls(&self, store: &Store) -> Infallible {
+        let mut failing = false;
         loop {
             sleep(POLL_EVERY).await;
             let storefronts = self.0.lock().keys().cloned().collect();
-            // The heartbeat reports a database that is down.
-            store
-                .due_storefronts(storefronts)
-                .await
-                .iter()
-                .flatten()
-                .for_each(|storefront| self.wake(storefront));
+            let due = store.due_storefronts(storefronts).await;
+            if let (Err(error), false) = (&due, std::mem::replace(&mut failing, due.is_err())) {
+                tracing::error!("can't see what is due: {}", chain(error));
+            }
+            due.iter().flatten().for_each(|storefront| self.wake(storefront));
         }
     }
 

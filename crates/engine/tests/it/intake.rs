@@ -110,3 +110,13 @@ async fn a_stream_that_cannot_be_stored_reports_nothing() {
     let (seen, result) = stream(&rig, Cursor::new(lines(&rig, &skus(300)).join("\n"))).await;
     assert!(seen.is_empty() && matches!(result, Err(IntakeError::Store(_))));
 }
+
+#[tokio::test(start_paused = true)]
+async fn guarantee_07_junk_that_starts_like_utf16_spoils_no_event_after_it() {
+    let rig = Rig::new().await;
+    for (junk, sku) in [(b"\xff\xfe junk\n", "A"), (b"\xfe\xff junk\n", "B")] {
+        let body = [junk, lines(&rig, &[sku])[0].as_bytes()].concat();
+        let counts = rig.engine.ingest_body("test", body).await.unwrap();
+        assert_eq!(counts, Counts { accepted: 1, held: 1, ..Counts::default() });
+    }
+}

@@ -257,3 +257,21 @@ async fn each_marketplace_is_read_apart_on_the_one_quota() {
     assert_eq!((&states["buyable"], &states["not_buyable"]), (&json!(10), &json!(10)));
     assert_eq!((rig.amazon.calls().tokens, rig.amazon.calls().throttled), (1, 0));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_run_of_denied_skus_holds_up_a_good_one_for_seconds_and_only_once() {
+    let rig = Rig::new().await;
+    let _service = rig.serve().await;
+    for sku in skus(8) {
+        rig.amazon.fault(error_reply(403, "Unauthorized", "Access is denied.", "").sku(&sku));
+        rig.change(&sku, mug()).await;
+    }
+    pass(40.0).await;
+
+    for (sku, limit) in [("FIRST", 6.0), ("SECOND", 1.0)] {
+        rig.change(sku, mug()).await;
+        until(limit, async || rig.listing(sku).await.state == State::Buyable).await;
+        pass(120.0).await;
+    }
+    assert_eq!(rig.credentials().await, trueshelf_core::Credentials::Ok);
+}

@@ -152,7 +152,7 @@ CREATE TABLE node_sellers (
 
 -- A row is never deleted while its subject exists: its fence must only rise.
 CREATE TABLE leases (
-    -- `seller`, with the seller's id as the subject.
+    -- `seller`, with the seller's id as the subject; or `job`, with the job's name.
     kind TEXT NOT NULL,
     subject TEXT NOT NULL,
     holder TEXT,

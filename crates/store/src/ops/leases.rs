@@ -1,4 +1,4 @@
-//! Who reads which seller.
+//! Who reads which seller, and who does each job that must run only once.
 //!
 //! A lease lasts as long as its node's row, so one small write renews them all. Each change of holder
 //! raises the lease's fence, and a read is saved only under the latest. Expiry alone could not give
@@ -11,7 +11,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use trueshelf_core::ownership::{self, Candidate};
-use trueshelf_core::{Credentials, Region, SellerId};
+use trueshelf_core::{Calls, Credentials, Region, SellerId};
 
 use crate::sql::{Access, Json, Tx, params};
 use crate::{Result, Store};
@@ -71,17 +71,6 @@ pub struct AccountReport {
     pub calls: Calls,
 }
 
-/// Counts of calls to Amazon.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
-pub struct Calls {
-    /// getListingsItem.
-    pub gets: u64,
-    /// searchListingsItems.
-    pub searches: u64,
-    /// Those of either that got 429.
-    pub throttled: u64,
-}
-
 /// How one queue's consumer is doing.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -130,6 +119,7 @@ impl Store {
     /// Renews a node's leases, takes those that it should have, and frees those that it shouldn't.
     pub async fn heartbeat(&self, beat: Heartbeat) -> Result<Standing> {
         self.write_as(Access::Lease, move |tx| {
+            clean_up(tx, &beat.node)?;
             register(tx, &beat)?;
             let standing = settle_leases(tx, &beat)?;
             record_accounts(tx, &beat.accounts)?;
@@ -168,9 +158,37 @@ fn register(tx: &Tx<'_>, beat: &Heartbeat) -> Result<()> {
         let rows = beat.sellers.iter().map(|seller| params![&beat.node, seller]);
         tx.batch("INSERT INTO node_sellers (node, seller_id) {rows}", rows)?;
     }
-    let long_ago = tx.now - Duration::from_secs(3600);
-    let dead = tx.query("SELECT id FROM nodes WHERE expires_at < ?1 ORDER BY id", params![long_ago])?;
-    dead.into_iter().try_for_each(|mut row| forget(tx, &row.take()?))
+    Ok(())
+}
+
+/// Work that one node does for all.
+fn clean_up(tx: &Tx<'_>, node: &NodeId) -> Result<()> {
+    // A dead node stays for a while, in case it was only cut off.
+    let long_ago = tx.now - Duration::from_hours(1);
+    let any_dead =
+        !tx.query("SELECT 1 FROM nodes WHERE expires_at < ?1 LIMIT 1", params![long_ago])?.is_empty();
+    if any_dead && hold_job(tx, "clean-up", node)?.is_some() {
+        let mut dead = tx.query("DELETE FROM nodes WHERE expires_at < ?1 RETURNING id", params![long_ago])?;
+        dead.drain(..).try_for_each(|mut row| forget(tx, &row.take()?))?;
+    }
+    Ok(())
+}
+
+/// The fence of a job's lease, if `node` holds it or can take it. It is kept for as long as the node lives.
+fn hold_job(tx: &Tx<'_>, job: &str, node: &NodeId) -> Result<Option<Fence>> {
+    let mut rows = tx.query(
+        "SELECT l.fence, n.id FROM leases AS l LEFT JOIN nodes AS n ON n.id = l.holder AND n.expires_at > ?2
+         WHERE l.kind = 'job' AND l.subject = ?1",
+        params![job, tx.now],
+    )?;
+    let (fence, holder): (Fence, Option<NodeId>) = match rows.pop() {
+        Some(mut row) => (row.take()?, row.take()?),
+        None => (Fence(0), None),
+    };
+    match holder {
+        Some(holder) => Ok((holder == *node).then_some(fence)),
+        None => acquire(tx, "job", job, node, fence),
+    }
 }
 
 fn forget(tx: &Tx<'_>, node: &NodeId) -> Result<()> {
@@ -188,7 +206,13 @@ fn settle_leases(tx: &Tx<'_>, beat: &Heartbeat) -> Result<Standing> {
         let lease = leases.get(seller);
         let holder = lease.and_then(|lease| lease.holder.as_ref());
         let fence = match (plan.get(seller) == Some(&beat.node.0.as_str()), holder) {
-            (true, None) => acquire(tx, seller, &beat.node, lease.map_or(Fence(0), |lease| lease.fence))?,
+            (true, None) => acquire(
+                tx,
+                "seller",
+                seller.as_str(),
+                &beat.node,
+                lease.map_or(Fence(0), |lease| lease.fence),
+            )?,
             (true, Some(holder)) if *holder == beat.node => lease.map(|lease| lease.fence),
             (false, Some(holder)) if *holder == beat.node && !beat.reading.contains(seller) => {
                 release(tx, seller, &beat.node).map(|()| None)?
@@ -232,13 +256,13 @@ fn leases(tx: &Tx<'_>, leaving: Option<&NodeId>) -> Result<BTreeMap<SellerId, Le
 }
 
 /// Takes the lease, unless another node has done so since its fence was `seen`.
-fn acquire(tx: &Tx<'_>, seller: &SellerId, node: &NodeId, seen: Fence) -> Result<Option<Fence>> {
+fn acquire(tx: &Tx<'_>, kind: &str, subject: &str, node: &NodeId, seen: Fence) -> Result<Option<Fence>> {
     let mut taken = tx.query(
-        "INSERT INTO leases AS l (kind, subject, holder, fence) VALUES ('seller', ?1, ?2, ?3)
+        "INSERT INTO leases AS l (kind, subject, holder, fence) VALUES (?1, ?2, ?3, ?4)
          ON CONFLICT (kind, subject) DO UPDATE SET holder = excluded.holder, fence = excluded.fence,
              released_at = CASE WHEN l.holder IS NULL THEN l.released_at END
          WHERE l.fence = excluded.fence - 1 RETURNING fence",
-        params![seller, node, Fence(seen.0 + 1)],
+        params![kind, subject, node, Fence(seen.0 + 1)],
     )?;
     taken.pop().map(|mut row| row.take()).transpose()
 }

@@ -1,7 +1,8 @@
 //! The operations, each a method of [`Store`](crate::Store).
 //!
-//! Writers take their locks in one order, so that none can deadlock with another: leases, inbox,
-//! listings, held messages, sellers, and last the feed; within a table, in key order.
+//! Writers take their locks in one order, so that none can deadlock with another: jobs' leases, nodes,
+//! sellers' leases, accounts, inbox, listings, held messages, sellers, and last the feed; within a table,
+//! in key order.
 
 pub(crate) mod due;
 pub(crate) mod feed;

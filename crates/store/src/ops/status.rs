@@ -7,12 +7,12 @@ use jiff::Timestamp;
 use serde::Serialize;
 use trueshelf_core::event::HeldReason;
 use trueshelf_core::listing::{Freshness, Progress, State};
-use trueshelf_core::{Credentials, ListingKey, Region, SellerId, Storefront};
+use trueshelf_core::{Calls, Credentials, ListingKey, Region, SellerId, Storefront};
 
 use super::listing_rows::IS_DIRTY;
 use super::listings::has_freshness;
 use crate::sql::{Tx, params};
-use crate::{Calls, NodeId, QueueReport, Result, Store};
+use crate::{NodeId, QueueReport, Result, Store};
 
 const CONTENDED_SHOWN: u64 = 10;
 
@@ -119,7 +119,12 @@ pub struct Outstanding {
 impl Store {
     /// How things stand.
     pub async fn overview(&self) -> Result<Overview> {
-        self.read(|tx| overview(tx)).await
+        let counting = self.counting.clone().lock_owned().await;
+        self.read(move |tx| {
+            let _counting = counting;
+            overview(tx)
+        })
+        .await
     }
 
     /// What remains of the work that was due at `since`, with first and second retries within `soon`.

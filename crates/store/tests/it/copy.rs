@@ -12,7 +12,7 @@ use crate::support::*;
 async fn lived_in() -> Shelf {
     let shelf = Shelf::new().await;
     let fence = shelf.heartbeat(service(0, &["S1"])).await.unwrap().leases[&seller("S1")].fence;
-    let calls = Calls { gets: 3, searches: 2, throttled: 1 };
+    let calls = trueshelf_core::Calls { gets: 3, searches: 2, throttled: 1 };
     let (region, credentials) = (trueshelf_core::Region::Na, trueshelf_core::Credentials::Ok);
     let accounts = vec![AccountReport { seller_id: seller("S1"), region, fence, credentials, calls }];
     shelf.heartbeat(Heartbeat { accounts, ..service(0, &["S1"]) }).await.unwrap();

@@ -205,3 +205,33 @@ async fn a_file_that_is_not_a_database_is_named_and_left_alone() {
     }
     assert_eq!(std::fs::read_to_string(notes).unwrap(), text);
 }
+
+#[test]
+fn what_is_meant_for_a_server_is_not_taken_for_a_file() {
+    let parse = |text| Database::parse(text, "/data".as_ref());
+    for text in ["user=me password=hunter2 host=db", "postgres:me:hunter2@db/shelf", "mysql://me:hunter2@db"]
+    {
+        assert!(parse(text).is_err_and(|error| error.contains("postgres://") && !error.contains("hunter2")));
+    }
+    assert_eq!(parse("my shelf.db"), Ok(Database::Sqlite("/data/my shelf.db".into())));
+}
+
+#[tokio::test]
+async fn dead_nodes_are_cleared_away_by_whichever_one_node_holds_that_job() {
+    let shelf = Shelf::new().await;
+    let lasting = |node| trueshelf_store::Heartbeat {
+        lease: std::time::Duration::from_hours(24),
+        ..service(node, &["S1"])
+    };
+    let nodes_after = async |hours: i64, beat| {
+        shelf.set_clock(hours * 3600);
+        shelf.heartbeat(beat).await.unwrap();
+        rows(&shelf.database, "nodes")
+    };
+    assert_eq!(nodes_after(0, service(8, &["S1"])).await, 1);
+    assert_eq!(nodes_after(2, lasting(1)).await, 1);
+    assert_eq!(nodes_after(2, service(9, &["S1"])).await, 2);
+    assert_eq!(nodes_after(4, lasting(2)).await, 3, "the job is the first node's");
+    assert_eq!(nodes_after(27, lasting(2)).await, 1, "the job passes on when its holder dies");
+    assert_eq!(rows(&shelf.database, "node_sellers"), 1);
+}

@@ -40,7 +40,7 @@ pub(crate) async fn push(
     match timeout(COMMIT_WITHIN, engine.ingest_body(&format!("HTTP, token {actor}"), body)).await {
         Ok(Ok(counts)) => Ok(Json(counts)),
         Ok(Err(IntakeError::Store(error))) => Err(error.into()),
-        Ok(Err(error @ IntakeError::Input(_))) => Err(Problem::bad_request(trueshelf_engine::chain(&error))),
+        Ok(Err(error @ IntakeError::Input(_))) => Err(Problem::bad_request(trueshelf_core::chain(&error))),
         Err(_) => Err(Problem::unavailable("the events couldn't all be stored in time: send them all again")),
     }
 }

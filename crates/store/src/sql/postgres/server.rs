@@ -89,7 +89,8 @@ impl Server {
     pub(super) async fn connect(&self) -> Result<(Client, Connection)> {
         // Certificates are read for each connection, so that renewing them needs no restart.
         let connector = MakeRustlsConnect::new(self.tls.client_config().map_err(Error::database)?);
-        let over_socket_file = self.config.get_hosts().iter().any(|host| matches!(host, Host::Unix(_)));
+        let over_socket_file = self.config.get_hostaddrs().is_empty()
+            && self.config.get_hosts().iter().all(|host| matches!(host, Host::Unix(_)));
         let attempts = async {
             let mut errors = Vec::new();
             for &mode in self.tls.attempts(over_socket_file) {

@@ -1,7 +1,7 @@
 use std::time::Duration;
 
-use trueshelf_core::{Credentials, Region};
-use trueshelf_store::{AccountReport, Calls, Fence, Heartbeat, Lease, QueueReport, Saved};
+use trueshelf_core::{Calls, Credentials, Region};
+use trueshelf_store::{AccountReport, Fence, Heartbeat, Lease, QueueReport, Saved};
 
 use crate::support::*;
 

@@ -1,4 +1,4 @@
-//! What Amazon makes of a seller's credentials.
+//! A seller's dealings with Amazon: what it makes of the credentials, and the calls made with them.
 
 use serde::{Deserialize, Serialize};
 
@@ -25,4 +25,15 @@ pub struct Refusal {
     pub problem: String,
     /// What an operator can do.
     pub fix: String,
+}
+
+/// Counts of calls to Amazon.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+pub struct Calls {
+    /// getListingsItem.
+    pub gets: u64,
+    /// searchListingsItems.
+    pub searches: u64,
+    /// Those of either that got 429.
+    pub throttled: u64,
 }
