@@ -60,13 +60,13 @@ fn every_documented_key_loads_and_secrets_come_from_the_environment() {
     ));
     let refresh_token = sim::refresh_token(SELLER);
     let secrets = [("API_TOKEN", TOKEN), ("CLIENT_SECRET", CLIENT_SECRET), ("REFRESH_TOKEN", &refresh_token)];
+    rig.cli(&["reconcile"]).exits(2).complains("the environment variable CLIENT_SECRET is not set");
     let node = Node::start(rig.command(&["run"]).envs(secrets));
 
     queue.send(rig.list_healthy("MUG"));
     until("the listing is verified", || node.status()["freshness"]["clean"] == 1);
     // A command that only looks needs none of the secrets.
     rig.assert_copy_equals_amazon();
-    rig.cli(&["reconcile"]).exits(2).complains("the environment variable CLIENT_SECRET is not set");
     node.stop(Signal::SIGKILL).complains("[[destinations]] has no effect");
 }
 

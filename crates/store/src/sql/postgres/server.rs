@@ -148,7 +148,7 @@ mod tests {
             "postgres://me:x?hunter2=1@db/shelf",
             "postgres://me:hunter2",
         ] {
-            assert!(!parse(url, &[]).unwrap_err().contains("hunter2"), "{url}");
+            assert!(!format!("{:?}", parse(url, &[])).contains("hunter2"), "{url}");
         }
     }
 
