@@ -145,8 +145,7 @@ async fn report_20_an_expired_secret_pauses_reads_but_not_intake_until_its_sourc
 
     assert_eq!(refusal(&rig).await.code, "client_secret_expired");
     assert_eq!((rig.status().await.dirty, rig.queue.depth().total()), (60, 0));
-    // The calls that showed the wave, and then a probe every five seconds.
-    assert!(rig.amazon.requests().len() <= 15 + 300 / 5, "{:?}", rig.amazon.calls());
+    assert!(rig.amazon.requests().len() <= 30, "{:?}", rig.amazon.calls());
 
     *rig.client_secret.lock() = Ok("rotated".into());
     rig.until_verified(31.0).await;
@@ -176,7 +175,8 @@ async fn report_21_a_wave_of_403s_is_probed_gently_and_outlived_with_all_work_in
     let _service = rig.serve().await;
     pass(300.0).await;
     assert_eq!((refusal(&rig).await.code.as_str(), rig.status().await.dirty), ("forbidden", 400));
-    assert!(rig.amazon.requests().len() <= 30, "{:?}", rig.amazon.calls());
+    // The calls that showed the wave, and then a probe every five seconds.
+    assert!(rig.amazon.requests().len() <= 15 + 300 / 5, "{:?}", rig.amazon.calls());
 
     rig.amazon.clear_faults();
     let gets = rig.amazon.calls().gets;
