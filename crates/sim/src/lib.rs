@@ -23,5 +23,6 @@ pub use catalog::Catalog;
 pub use marketplace::{CA, US};
 pub use server::serve;
 pub use sqs::{
-    Delivery, Depth, EntryResult, QueueStats, Sqs, SqsAction, SqsEffect, SqsError, SqsOptions, SqsQueue,
+    Delivery, Depth, EntryResult, MessageAttribute, OutgoingMessage, QueueStats, SentMessage, Sqs, SqsAction,
+    SqsEffect, SqsError, SqsOptions, SqsQueue,
 };

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{EntryResult, SqsError};
 
 pub(super) const LARGEST_BATCH: usize = 10;
-const LONGEST_NAME: usize = 80;
+pub(super) const LONGEST_NAME: usize = 80;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
@@ -101,7 +101,9 @@ impl Outcomes {
 /// A failed entry as an error of its own.
 pub(super) fn entry_error(code: &str, sender_fault: bool) -> SqsError {
     let (message, status) = match (code, sender_fault) {
-        ("InvalidParameterValue", _) => ("The message is gone or can't be hidden for that long.", 400),
+        ("InvalidParameterValue", _) => {
+            ("The receipt handle has expired, or its message is gone or can't be hidden for that long.", 400)
+        }
         (_, true) => ("The receipt handle is not valid for this queue.", 400),
         (_, false) => ("We encountered an internal error. Please try again.", 500),
     };

@@ -1,41 +1,24 @@
 //! The messages of one queue: which are visible, which are hidden, and whose receipt is current.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::time::Duration;
 
 use fastrand::Rng;
 use jiff::Timestamp;
 use tokio::time::Instant;
 
-use super::SqsOptions;
+use super::fifo::{self, Groups};
+use super::message::Message;
+use super::{Delivery, SentMessage, SqsOptions};
 use crate::ids::digest;
 
 /// The longest that one receipt can keep a message hidden, however often it is extended.
 pub(super) const LONGEST_HIDING: Duration = Duration::from_secs(12 * 60 * 60);
 
-/// One receipt of a message.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Delivery {
-    /// The same on every delivery of the message.
-    pub message_id: String,
-    /// New on every delivery. Only the newest has any effect.
-    pub receipt: String,
-    /// What was sent.
-    pub body: String,
-    /// How often it has been delivered, this time and earlier queues included.
-    pub receive_count: u32,
-    /// When it was sent.
-    pub sent_at: Timestamp,
-    /// When it was first delivered.
-    pub first_received_at: Timestamp,
-    /// The ARN of the queue that gave up on it, if one did.
-    pub dead_letter_source: Option<String>,
-}
-
 /// How many messages a queue has.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Depth {
-    /// Ready to be received.
+    /// Not hidden. In a FIFO queue this counts those that wait behind a hidden one.
     pub visible: usize,
     /// Received, and neither deleted nor timed out.
     pub hidden: usize,
@@ -68,35 +51,15 @@ impl EntryResult {
     pub(super) fn refused(code: &str) -> Self {
         Self::Failed { code: code.to_owned(), sender_fault: true }
     }
+
+    fn invalid() -> Self {
+        Self::refused("InvalidParameterValue")
+    }
 }
 
-#[derive(Clone)]
-pub(super) struct Message {
-    id: String,
-    body: String,
-    sent_at: Timestamp,
-    first_received_at: Option<Timestamp>,
-    receive_count: u32,
-    dead_letter_source: Option<String>,
+struct Stored {
+    message: Message,
     lease: Option<Lease>,
-}
-
-impl Message {
-    pub(super) fn new(id: String, body: String, sent_at: Timestamp) -> Self {
-        Self {
-            id,
-            body,
-            sent_at,
-            first_received_at: None,
-            receive_count: 0,
-            dead_letter_source: None,
-            lease: None,
-        }
-    }
-
-    pub(super) fn dead_lettered_by(self, arn: String) -> Self {
-        Self { dead_letter_source: Some(arn), lease: None, ..self }
-    }
 }
 
 /// The latest receipt of a message. It stays current after it has timed out, until the next one.
@@ -104,6 +67,13 @@ impl Message {
 struct Lease {
     since: Instant,
     until: Instant,
+    was_changed: bool,
+}
+
+impl Lease {
+    fn has_expired(&self) -> bool {
+        self.until <= Instant::now()
+    }
 }
 
 /// The outcome of one look at the queue.
@@ -115,14 +85,18 @@ pub(super) struct Taken {
 }
 
 /// A message's place in the order of arrival. Originals have even ones, and a duplicate has the next.
-type Slot = u64;
+pub(super) type Slot = u64;
 
 pub(super) struct Messages {
-    slots: BTreeMap<Slot, Message>,
+    slots: BTreeMap<Slot, Stored>,
     /// Every slot is in exactly one of `visible` and `hidden`.
     visible: BTreeSet<Slot>,
     hidden: BTreeSet<(Instant, Slot)>,
     next_slot: Slot,
+    /// Only a FIFO queue has them.
+    groups: Option<Groups>,
+    /// FIFO receipts, as slot and receive count, whose message has since been taken again.
+    superseded: HashSet<(Slot, u32)>,
     /// Tells this queue's receipts from another's.
     receipt_prefix: String,
     duplicate_chance: f64,
@@ -132,21 +106,31 @@ pub(super) struct Messages {
 
 impl Messages {
     pub(super) fn new(queue: &str, options: &SqsOptions) -> Self {
+        let is_fifo = queue.ends_with(fifo::SUFFIX);
         Self {
             slots: BTreeMap::new(),
             visible: BTreeSet::new(),
             hidden: BTreeSet::new(),
             next_slot: 0,
+            groups: is_fifo.then(Groups::default),
+            superseded: HashSet::new(),
             receipt_prefix: format!("AQEB{:032x}/", digest(queue)),
-            duplicate_chance: options.duplicate_chance,
+            duplicate_chance: if is_fifo { 0.0 } else { options.duplicate_chance },
             reorder: options.reorder,
             dice: Rng::with_seed(options.seed ^ digest(queue) as u64),
         }
     }
 
-    pub(super) fn push(&mut self, message: Message) {
-        self.insert(self.next_slot, message);
+    pub(super) fn push(&mut self, mut message: Message) -> SentMessage {
+        let slot = self.next_slot;
         self.next_slot += 2;
+        message.sequence_number = self.groups.is_some().then(|| fifo::sequence_number(slot));
+        if let (Some(groups), Some(group)) = (&mut self.groups, &message.content.group_id) {
+            groups.join(group, slot);
+        }
+        let sent = SentMessage { message_id: message.id.clone(), sequence_number: message.sequence_number };
+        self.insert(slot, message);
+        sent
     }
 
     pub(super) fn depth(&mut self) -> Depth {
@@ -167,80 +151,110 @@ impl Messages {
     ) -> Taken {
         self.reveal_expired();
         let mut taken = Taken::default();
+        let mut follower = None;
         while taken.deliveries.len() < max
-            && let Some(slot) = self.choose()
-            && let Some(message) = self.remove(slot)
+            && let Some(slot) = follower.or_else(|| self.choose())
+            && let Some(Stored { message, lease }) = self.slots.get(&slot)
         {
-            if max_receives.is_some_and(|most| message.receive_count >= most) {
-                taken.exhausted.push(message);
+            follower = self.visible_follower(slot, message);
+            let receive_count = message.receive_count;
+            if self.groups.is_some() && lease.is_some() {
+                self.superseded.insert((slot, receive_count));
+            }
+            if max_receives.is_some_and(|most| receive_count >= most) {
+                taken.exhausted.extend(self.remove(slot));
                 continue;
             }
-            let is_fresh_original = message.receive_count == 0 && slot % 2 == 0;
+            let is_fresh_original = receive_count == 0 && slot % 2 == 0;
             if is_fresh_original && self.dice.f64() < self.duplicate_chance {
                 self.insert(slot + 1, message.clone());
             }
-            taken.deliveries.push(self.deliver(slot, message, visibility, wall_time));
+            taken.deliveries.extend(self.deliver(slot, visibility, wall_time));
         }
         taken
     }
 
-    /// Whether a message went. A receipt that has been superseded or used is no error, and deletes nothing.
+    /// Removes every visible message, oldest first.
+    pub(super) fn take_all_visible(&mut self) -> Vec<Message> {
+        self.reveal_expired();
+        std::mem::take(&mut self.visible).into_iter().filter_map(|slot| self.remove(slot)).collect()
+    }
+
+    /// Restarts the timeout of earlier deliveries, unless any has been deleted, changed or delivered again.
+    pub(super) fn renew(&mut self, deliveries: &[Delivery], visibility: Duration) -> bool {
+        let untouched = |delivery: &Delivery| {
+            let (slot, count) = self.parse(&delivery.receipt).ok()?;
+            self.lease(slot, count).filter(|lease| !lease.was_changed).map(|lease| (slot, lease))
+        };
+        let Some(leases) = deliveries.iter().map(untouched).collect::<Option<Vec<_>>>() else { return false };
+        for (slot, lease) in leases {
+            self.hide(slot, Lease { until: Instant::now() + visibility, ..lease });
+        }
+        true
+    }
+
+    /// Whether a message went. A used receipt is no error, and deletes nothing; nor, on a standard queue, is
+    /// a superseded one.
     pub(super) fn delete(&mut self, receipt: &str) -> Result<bool, EntryResult> {
         Ok(self.leased_by(receipt)?.and_then(|(slot, _)| self.remove(slot)).is_some())
     }
 
     pub(super) fn change_visibility(&mut self, receipt: &str, timeout: Duration) -> Result<(), EntryResult> {
-        let invalid = || EntryResult::refused("InvalidParameterValue");
-        let (slot, lease) = self.leased_by(receipt)?.ok_or_else(invalid)?;
+        let (slot, lease) = self.leased_by(receipt)?.ok_or_else(EntryResult::invalid)?;
         if lease.since.elapsed().saturating_add(timeout) > LONGEST_HIDING {
-            return Err(invalid());
+            return Err(EntryResult::invalid());
         }
-        let message = self.remove(slot).ok_or_else(invalid)?;
-        self.insert(
-            slot,
-            Message { lease: Some(Lease { until: Instant::now() + timeout, ..lease }), ..message },
-        );
+        self.hide(slot, Lease { until: Instant::now() + timeout, was_changed: true, ..lease });
         Ok(())
     }
 
-    fn deliver(
-        &mut self,
-        slot: Slot,
-        mut message: Message,
-        visibility: Duration,
-        wall_time: Timestamp,
-    ) -> Delivery {
+    fn deliver(&mut self, slot: Slot, visibility: Duration, wall_time: Timestamp) -> Option<Delivery> {
         let now = Instant::now();
-        message.lease = Some(Lease { since: now, until: now + visibility });
+        self.hide(slot, Lease { since: now, until: now + visibility, was_changed: false });
+        let message = &mut self.slots.get_mut(&slot)?.message;
         message.receive_count += 1;
-        let delivery = Delivery {
-            message_id: message.id.clone(),
-            receipt: format!("{}{slot}+{}", self.receipt_prefix, message.receive_count),
-            body: message.body.clone(),
-            receive_count: message.receive_count,
-            sent_at: message.sent_at,
-            first_received_at: *message.first_received_at.get_or_insert(wall_time),
-            dead_letter_source: message.dead_letter_source.clone(),
-        };
-        self.insert(slot, message);
-        delivery
+        let receipt = format!("{}{slot}+{}", self.receipt_prefix, message.receive_count);
+        Some(message.delivery(receipt, wall_time))
     }
 
-    /// The message whose current receipt this is. It fails if the text is no receipt of this queue at all.
+    /// The message whose current receipt this is. It fails if the text is no receipt of this queue at all, or
+    /// an expired one of a FIFO queue.
     fn leased_by(&self, receipt: &str) -> Result<Option<(Slot, Lease)>, EntryResult> {
-        let parse = || {
-            let (slot, count) = receipt.strip_prefix(&self.receipt_prefix)?.split_once('+')?;
-            Some((slot.parse::<Slot>().ok()?, count.parse::<u32>().ok()?))
-        };
-        let (slot, count) = parse().ok_or_else(|| EntryResult::refused("ReceiptHandleIsInvalid"))?;
-        let message = self.slots.get(&slot).filter(|message| message.receive_count == count);
-        Ok(message.and_then(|message| Some((slot, message.lease?))))
+        let (slot, count) = self.parse(receipt)?;
+        let lease = self.lease(slot, count);
+        let has_expired =
+            lease.map_or_else(|| self.superseded.contains(&(slot, count)), |it| it.has_expired());
+        if self.groups.is_some() && has_expired {
+            return Err(EntryResult::invalid());
+        }
+        Ok(lease.map(|lease| (slot, lease)))
     }
 
+    fn parse(&self, receipt: &str) -> Result<(Slot, u32), EntryResult> {
+        let parts = receipt.strip_prefix(&self.receipt_prefix).and_then(|rest| rest.split_once('+'));
+        parts
+            .and_then(|(slot, count)| Some((slot.parse().ok()?, count.parse().ok()?)))
+            .ok_or_else(|| EntryResult::refused("ReceiptHandleIsInvalid"))
+    }
+
+    fn lease(&self, slot: Slot, receive_count: u32) -> Option<Lease> {
+        self.slots.get(&slot).filter(|stored| stored.message.receive_count == receive_count)?.lease
+    }
+
+    /// A FIFO group is entered only at its oldest message, so a hidden one withholds all behind it.
     fn choose(&mut self) -> Option<Slot> {
         let (&oldest, &newest) = (self.visible.first()?, self.visible.last()?);
         let from = if self.reorder { self.dice.u64(oldest..=newest) } else { oldest };
-        self.visible.range(from..).next().copied()
+        match &self.groups {
+            Some(groups) => groups.heads_from(from).find(|head| self.visible.contains(head)),
+            None => self.visible.range(from..).next().copied(),
+        }
+    }
+
+    /// The next message of the same FIFO group, which may share a batch with this one.
+    fn visible_follower(&self, slot: Slot, message: &Message) -> Option<Slot> {
+        let next = self.groups.as_ref()?.after(message.content.group_id.as_ref()?, slot)?;
+        self.visible.contains(&next).then_some(next)
     }
 
     fn reveal_expired(&mut self) {
@@ -254,18 +268,27 @@ impl Messages {
     }
 
     fn insert(&mut self, slot: Slot, message: Message) {
-        match message.lease {
-            Some(lease) => self.hidden.insert((lease.until, slot)),
-            None => self.visible.insert(slot),
-        };
-        self.slots.insert(slot, message);
+        self.visible.insert(slot);
+        self.slots.insert(slot, Stored { message, lease: None });
+    }
+
+    fn hide(&mut self, slot: Slot, lease: Lease) {
+        let Some(stored) = self.slots.get_mut(&slot) else { return };
+        if let Some(old) = stored.lease.replace(lease) {
+            self.hidden.remove(&(old.until, slot));
+        }
+        self.visible.remove(&slot);
+        self.hidden.insert((lease.until, slot));
     }
 
     fn remove(&mut self, slot: Slot) -> Option<Message> {
-        let message = self.slots.remove(&slot)?;
+        let Stored { message, lease } = self.slots.remove(&slot)?;
         self.visible.remove(&slot);
-        if let Some(lease) = message.lease {
+        if let Some(lease) = lease {
             self.hidden.remove(&(lease.until, slot));
+        }
+        if let (Some(groups), Some(group)) = (&mut self.groups, &message.content.group_id) {
+            groups.leave(group, slot);
         }
         Some(message)
     }

@@ -1,12 +1,15 @@
-//! Simulated standard SQS queues, with the duplicates, reordering and partial failures that emulators lack.
+//! Simulated SQS queues, standard and FIFO, with the duplicates, reordering and partial failures that emulators lack.
 
 mod attributes;
 mod batch;
 mod error;
 mod faults;
+mod fifo;
+mod message;
 mod messages;
 mod queue;
 mod routes;
+mod wire_message;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -17,7 +20,8 @@ use parking_lot::Mutex;
 
 pub use self::error::SqsError;
 pub use self::faults::{SqsAction, SqsEffect};
-pub use self::messages::{Delivery, Depth, EntryResult};
+pub use self::message::{Delivery, MessageAttribute, OutgoingMessage, SentMessage};
+pub use self::messages::{Depth, EntryResult};
 pub use self::queue::{QueueStats, SqsQueue};
 use crate::clock::Clock;
 
@@ -31,9 +35,10 @@ pub struct SqsOptions {
     /// How long an answer takes after its call has had its effect. Default: no time.
     pub latency: Duration,
     /// The chance that a message's first delivery leaves a copy behind, with the same id. The copy needs a
-    /// delete of its own. Default: 0.
+    /// delete of its own. FIFO queues make none. Default: 0.
     pub duplicate_chance: f64,
-    /// Whether messages come in random order rather than oldest first. Default: false.
+    /// Whether messages come in random order rather than oldest first. A FIFO queue shuffles only its
+    /// groups. Default: false.
     pub reorder: bool,
 }
 
@@ -68,13 +73,43 @@ impl Sqs {
         routes::router(self.clone())
     }
 
-    /// The queue of this name, made if there is none.
+    /// The queue of this name, made if there is none. A name that ends in `.fifo` makes a FIFO queue.
     pub fn create_queue(&self, name: &str) -> SqsQueue {
         let mut queues = self.queues.lock();
         queues
             .entry(name.to_owned())
             .or_insert_with(|| SqsQueue::new(name, &self.options, self.clock))
             .clone()
+    }
+
+    /// `CreateQueue`, with attributes such as `("ContentBasedDeduplication", "true")`.
+    pub fn create_queue_with(&self, name: &str, attributes: &[(&str, &str)]) -> Result<SqsQueue, SqsError> {
+        let given = attributes.iter().map(|&(name, value)| (name.into(), value.into())).collect();
+        attributes::create_queue(self, name, given)
+    }
+
+    /// `StartMessageMoveTask`, finished at once: sends each visible message of `dead_letters` again, with a new
+    /// id and time, to `destination` or else to the queue that it came from. Returns how many moved.
+    pub fn move_messages(
+        &self,
+        dead_letters: &SqsQueue,
+        destination: Option<&SqsQueue>,
+    ) -> Result<usize, SqsError> {
+        let feeds_it =
+            |queue: &SqsQueue| queue.redrive().is_some_and(|(to, _)| to.name() == dead_letters.name());
+        if !self.queues.lock().values().any(feeds_it) {
+            return Err(SqsError::invalid_parameter(
+                "Source queue must be configured as a Dead Letter Queue.",
+            ));
+        }
+        if destination.is_some_and(|queue| queue.is_fifo() != dead_letters.is_fifo()) {
+            return Err(SqsError::invalid_parameter("The two queues must be of the same type."));
+        }
+        Ok(dead_letters.send_again(|source| destination.cloned().or_else(|| self.queue_at(source?))))
+    }
+
+    fn queue_at(&self, arn: &str) -> Option<SqsQueue> {
+        self.queue(arn.rsplit(':').next()?)
     }
 
     /// The queue of this name, if there is one.

@@ -16,12 +16,13 @@ use serde_json::{Value, json};
 
 use super::attributes::{self, Attributes};
 use super::batch::{Batch, Outcomes, entry_error};
-use super::{Delivery, EntryResult, Sqs, SqsError, SqsQueue};
+use super::queue::LARGEST_MESSAGE;
+use super::wire_message::{self, Outgoing};
+use super::{EntryResult, Sqs, SqsError, SqsQueue};
 use crate::accounts::AWS_ACCOUNT_ID;
 use crate::clock::pause;
-use crate::ids::{Ids, digest};
+use crate::ids::Ids;
 
-const LARGEST_MESSAGE: usize = 1 << 20;
 /// Room for the largest message with every character escaped.
 const LARGEST_REQUEST: usize = 8 * LARGEST_MESSAGE;
 
@@ -82,11 +83,11 @@ async fn perform(sqs: &Sqs, action: &str, host: &str, body: &[u8]) -> Result<Val
         }
         "ChangeMessageVisibilityBatch" => return hide_batch(&queue()?, parse(&input)?).await,
 
-        "SendMessage" => send(&queue()?, parse(&input)?),
+        "SendMessage" => parse::<Outgoing>(&input)?.send_to(&queue()?),
         "SendMessageBatch" => send_batch(&queue()?, parse(&input)?),
         "CreateQueue" => {
             let Named { queue_name, attributes } = parse(&input)?;
-            attributes::create_queue(sqs, &queue_name, attributes).map(|()| url(&queue_name))
+            attributes::create_queue(sqs, &queue_name, attributes).map(|_| url(&queue_name))
         }
         "GetQueueUrl" => {
             let Named { queue_name, .. } = parse(&input)?;
@@ -94,8 +95,11 @@ async fn perform(sqs: &Sqs, action: &str, host: &str, body: &[u8]) -> Result<Val
         }
         "GetQueueAttributes" => {
             let Wanted { attribute_names } = parse(&input)?;
-            Ok(with_attributes(json!({}), attributes::all(&queue()?), &attribute_names))
+            let queue = queue()?;
+            attributes::check_names(&attribute_names, queue.is_fifo())
+                .map(|()| attributes::attach(json!({}), queue.attributes(), &attribute_names))
         }
+        "StartMessageMoveTask" => move_messages(sqs, parse(&input)?),
         _ => Err(SqsError::not_simulated(action)),
     };
     pause(sqs.options.latency).await;
@@ -132,12 +136,9 @@ struct Wanted {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
-struct Outgoing {
-    message_body: String,
-    #[serde(default)]
-    delay_seconds: u64,
-    #[serde(default)]
-    message_attributes: serde_json::Map<String, Value>,
+struct Move {
+    source_arn: String,
+    destination_arn: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -147,6 +148,8 @@ struct Receive {
     wait_time_seconds: Option<u64>,
     visibility_timeout: Option<u64>,
     message_system_attribute_names: Vec<String>,
+    message_attribute_names: Vec<String>,
+    receive_request_attempt_id: Option<String>,
     /// The older name of `message_system_attribute_names`.
     attribute_names: Vec<String>,
 }
@@ -170,37 +173,14 @@ impl Hide {
     }
 }
 
-fn md5(body: &str) -> String {
-    format!("{:032x}", digest(body))
-}
-
-fn with_attributes(mut object: Value, attributes: Attributes, names: &[String]) -> Value {
-    let selected = attributes::select(attributes, names);
-    if !selected.is_empty() {
-        object["Attributes"] = json!(selected);
-    }
-    object
-}
-
-fn send(queue: &SqsQueue, message: Outgoing) -> Result<Value, SqsError> {
-    let body = message.message_body;
-    if message.delay_seconds > 0 {
-        return Err(SqsError::not_simulated("DelaySeconds"));
-    }
-    if !message.message_attributes.is_empty() {
-        return Err(SqsError::not_simulated("MessageAttributes"));
-    }
-    if !(1..=LARGEST_MESSAGE).contains(&body.len()) {
-        return Err(SqsError::invalid_parameter(format!("A message has 1 to {LARGEST_MESSAGE} bytes.")));
-    }
-    if !body.chars().all(|each| matches!(each, '\t' | '\n' | '\r' | ' '..='\u{FFFD}' | '\u{10000}'..)) {
-        return Err(SqsError::new(
-            "InvalidMessageContents",
-            "The message has a character that is not allowed.",
-        ));
-    }
-    let checksum = md5(&body);
-    Ok(json!({ "MD5OfMessageBody": checksum, "MessageId": queue.enqueue(body) }))
+fn move_messages(sqs: &Sqs, task: Move) -> Result<Value, SqsError> {
+    let find = |arn: &str| {
+        sqs.queue_at(arn)
+            .ok_or_else(|| SqsError::new("ResourceNotFoundException", format!("No queue is {arn}.")))
+    };
+    let destination = task.destination_arn.as_deref().map(find).transpose()?;
+    sqs.move_messages(&find(&task.source_arn)?, destination.as_ref())?;
+    Ok(json!({ "TaskHandle": hex::encode(task.source_arn) }))
 }
 
 fn send_batch(queue: &SqsQueue, batch: Batch<Outgoing>) -> Result<Value, SqsError> {
@@ -213,7 +193,7 @@ fn send_batch(queue: &SqsQueue, batch: Batch<Outgoing>) -> Result<Value, SqsErro
     }
     let mut outcomes = Outcomes::default();
     for (id, message) in ids.into_iter().zip(messages) {
-        match send(queue, message) {
+        match message.send_to(queue) {
             Ok(sent) => outcomes.succeed(id, sent),
             Err(error) => outcomes.fail(&id, &error),
         }
@@ -224,30 +204,15 @@ fn send_batch(queue: &SqsQueue, batch: Batch<Outgoing>) -> Result<Value, SqsErro
 async fn receive(queue: &SqsQueue, input: Receive) -> Result<Value, SqsError> {
     let wait = attributes::seconds(input.wait_time_seconds, queue, attributes::WAIT);
     let visibility = attributes::seconds(input.visibility_timeout, queue, attributes::VISIBILITY);
-    let deliveries = queue.receive(input.max_number_of_messages.unwrap_or(1), wait, visibility).await?;
-    let wanted = [input.message_system_attribute_names, input.attribute_names].concat();
+    let (attempt_id, max) = (input.receive_request_attempt_id, input.max_number_of_messages.unwrap_or(1));
+    let deliveries = queue.receive_attempt(attempt_id.as_deref(), max, wait, visibility).await?;
+    let system_names = [input.message_system_attribute_names, input.attribute_names].concat();
+    let write = |delivery| wire_message::write(delivery, &system_names, &input.message_attribute_names);
     let mut answer = json!({});
     if !deliveries.is_empty() {
-        answer["Messages"] = deliveries.into_iter().map(|delivery| message(delivery, &wanted)).collect();
+        answer["Messages"] = deliveries.into_iter().map(write).collect();
     }
     Ok(answer)
-}
-
-fn message(delivery: Delivery, wanted: &[String]) -> Value {
-    let mut attributes = Attributes::from([
-        ("SenderId".into(), AWS_ACCOUNT_ID.into()),
-        ("SentTimestamp".into(), delivery.sent_at.as_millisecond().to_string()),
-        ("ApproximateFirstReceiveTimestamp".into(), delivery.first_received_at.as_millisecond().to_string()),
-        ("ApproximateReceiveCount".into(), delivery.receive_count.to_string()),
-    ]);
-    attributes.extend(delivery.dead_letter_source.map(|arn| ("DeadLetterQueueSourceArn".into(), arn)));
-    let message = json!({
-        "MessageId": delivery.message_id,
-        "ReceiptHandle": delivery.receipt,
-        "MD5OfBody": md5(&delivery.body),
-        "Body": delivery.body,
-    });
-    with_attributes(message, attributes, wanted)
 }
 
 async fn delete_batch(queue: &SqsQueue, batch: Batch<Receipt>) -> Result<Value, SqsError> {

@@ -4,6 +4,7 @@ mod auth;
 mod catalog;
 mod control;
 mod faults;
+mod fifo;
 mod notifications;
 mod queue;
 mod reads;

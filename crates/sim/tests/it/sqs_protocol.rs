@@ -7,7 +7,7 @@ use crate::support::{Answer, call};
 const URL: &str = "http://127.0.0.1:9000/111122223333/events";
 
 async fn perform(sqs: &Sqs, action: &str, mut input: Value) -> Answer {
-    input["QueueUrl"] = URL.into();
+    input.as_object_mut().unwrap().entry("QueueUrl").or_insert(URL.into());
     let request = Request::post("/")
         .header("host", "127.0.0.1:9000")
         .header("x-amz-target", format!("AmazonSQS.{action}"));
@@ -91,4 +91,47 @@ async fn a_queue_obeys_the_attributes_that_it_was_created_with() {
     let depth = json!({ "AttributeNames": ["ApproximateNumberOfMessages"] });
     let expected = json!({ "Attributes": { "ApproximateNumberOfMessages": "0" } });
     assert_eq!(perform(&sqs, "GetQueueAttributes", depth).await.body, expected);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_fifo_message_shows_only_the_attributes_that_were_asked_for() {
+    let sqs = Sqs::new(SqsOptions::default());
+    let url = &perform(&sqs, "CreateQueue", json!({ "QueueName": "catalog.fifo" })).await.body["QueueUrl"];
+    let attributes = json!({ "timestamp": { "DataType": "Number", "StringValue": "1493147359900" } });
+    let send = json!({
+        "QueueUrl": url, "MessageBody": "abc", "MessageAttributes": attributes,
+        "MessageGroupId": "a", "MessageDeduplicationId": "1",
+    });
+    let sent = perform(&sqs, "SendMessage", send).await.body;
+    assert!(sent["SequenceNumber"].as_str().unwrap().parse::<u128>().unwrap() > u64::MAX.into());
+    assert_eq!(sent["MD5OfMessageAttributes"], "235c5c510d26fb653d073faed50ae77c");
+
+    let bare = perform(&sqs, "ReceiveMessage", json!({ "QueueUrl": url, "VisibilityTimeout": 0 })).await.body;
+    assert_eq!(bare["Messages"][0].as_object().unwrap().len(), 4);
+    let receive = json!({
+        "QueueUrl": url, "MessageAttributeNames": ["All"],
+        "MessageSystemAttributeNames": ["MessageGroupId", "SequenceNumber"],
+    });
+    let full = &perform(&sqs, "ReceiveMessage", receive).await.body["Messages"][0];
+    assert_eq!(
+        full["Attributes"],
+        json!({ "MessageGroupId": "a", "SequenceNumber": sent["SequenceNumber"] })
+    );
+    assert_eq!(full["MessageAttributes"], attributes);
+}
+
+#[tokio::test(start_paused = true)]
+async fn only_a_fifo_queue_has_the_fifo_attributes() {
+    let sqs = Sqs::new(SqsOptions::default());
+    let given = [("KmsMasterKeyId", "alias/aws/sqs"), ("Policy", "{}"), ("MessageRetentionPeriod", "60")];
+    let standard = sqs.create_queue_with("events", &given).unwrap();
+    let ask = |name| perform(&sqs, "GetQueueAttributes", json!({ "AttributeNames": [name] }));
+    let all = &ask("All").await.body["Attributes"];
+    assert!(given.iter().all(|(name, value)| all[name] == *value) && all["FifoQueue"].is_null());
+    assert_eq!(ask("FifoQueue").await.body["__type"], "com.amazonaws.sqs#InvalidAttributeName");
+    assert_eq!(sqs.create_queue("catalog.fifo").attributes()["FifoQueue"], "true");
+
+    let policy = json!({ "deadLetterTargetArn": standard.arn() }).to_string();
+    let mismatched = sqs.create_queue_with("other.fifo", &[("RedrivePolicy", &policy)]);
+    assert_eq!(mismatched.unwrap_err().code, "InvalidAttributeValue");
 }

@@ -1,5 +1,7 @@
 //! A queue's calls, with their waits and faults. The HTTP routes are a thin layer over these.
 
+mod send;
+
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
@@ -9,14 +11,17 @@ use parking_lot::Mutex;
 use tokio::sync::Notify;
 use tokio::time::{Instant, timeout_at};
 
+use super::attributes;
 use super::batch::{LARGEST_BATCH, check_size};
 use super::faults::Faults;
-use super::messages::{LONGEST_HIDING, Message, Messages};
-use super::{Delivery, Depth, EntryResult, SqsAction, SqsEffect, SqsError, SqsOptions};
+use super::fifo::{self, Recent};
+use super::messages::{LONGEST_HIDING, Messages};
+use super::{Delivery, Depth, EntryResult, SentMessage, SqsAction, SqsEffect, SqsError, SqsOptions};
 use crate::accounts::{AWS_ACCOUNT_ID, AWS_REGION};
 use crate::clock::{Clock, pause};
 use crate::ids::Ids;
 
+pub(super) const LARGEST_MESSAGE: usize = 1 << 20;
 pub(super) const LONGEST_POLL: Duration = Duration::from_secs(20);
 
 /// What has been asked of a queue. Calls count when they arrive, whatever their answer.
@@ -34,7 +39,7 @@ pub struct QueueStats {
     pub visibility_calls: u64,
 }
 
-/// A standard queue. Clones share it.
+/// A queue: FIFO if its name ends in `.fifo`, and otherwise standard. Clones share it.
 #[derive(Clone)]
 pub struct SqsQueue(Arc<Shared>);
 
@@ -50,6 +55,10 @@ struct Shared {
 struct State {
     messages: Messages,
     ids: Ids,
+    /// By deduplication id, and by group too if that is the queue's scope.
+    sends: Recent<(Option<String>, String), SentMessage>,
+    /// By receive attempt id.
+    attempts: Recent<String, Vec<Delivery>>,
     redrive: Option<(SqsQueue, u32)>,
     attributes: BTreeMap<String, String>,
     faults: Faults,
@@ -67,6 +76,8 @@ impl SqsQueue {
         let state = Mutex::new(State {
             messages: Messages::new(name, options),
             ids: Ids::new(name, options.seed, options.start),
+            sends: Recent::new(),
+            attempts: Recent::new(),
             redrive: None,
             attributes: BTreeMap::new(),
             faults: Faults::default(),
@@ -86,9 +97,19 @@ impl SqsQueue {
         format!("arn:aws:sqs:{AWS_REGION}:{AWS_ACCOUNT_ID}:{}", self.0.name)
     }
 
-    /// Adds a message at once, with no check of its size or characters.
-    pub fn send(&self, body: impl Into<String>) {
-        self.enqueue(body.into());
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// Whether its name ends in `.fifo`.
+    pub fn is_fifo(&self) -> bool {
+        self.0.name.ends_with(fifo::SUFFIX)
+    }
+
+    /// What `GetQueueAttributes` answers for `All`.
+    pub fn attributes(&self) -> BTreeMap<String, String> {
+        attributes::all(self)
     }
 
     /// How many messages it has now.
@@ -97,7 +118,16 @@ impl SqsQueue {
     }
 
     /// Makes a receive move a message to `dead_letters` once it has been delivered `max_receives` times.
+    ///
+    /// # Panics
+    ///
+    /// If only one of the two is FIFO.
     pub fn redrive_to(&self, dead_letters: &SqsQueue, max_receives: u32) {
+        assert_eq!(
+            self.is_fifo(),
+            dead_letters.is_fifo(),
+            "a dead-letter queue must be of its source's type"
+        );
         self.0.state.lock().redrive = Some((dead_letters.clone(), max_receives));
     }
 
@@ -124,6 +154,18 @@ impl SqsQueue {
         wait: Duration,
         visibility: Duration,
     ) -> Result<Vec<Delivery>, SqsError> {
+        self.receive_attempt(None, max, wait, visibility).await
+    }
+
+    /// [`receive`](Self::receive) with a `ReceiveRequestAttemptId`. A FIFO queue answers a repeat within five
+    /// minutes with the same messages and receipts, unless one was deleted or had its visibility changed.
+    pub async fn receive_attempt(
+        &self,
+        attempt_id: Option<&str>,
+        max: usize,
+        wait: Duration,
+        visibility: Duration,
+    ) -> Result<Vec<Delivery>, SqsError> {
         self.with_latency(async {
             self.arrive(SqsAction::Receive).await?;
             for (in_range, name) in [
@@ -135,15 +177,28 @@ impl SqsQueue {
                     return Err(SqsError::invalid_parameter(format!("The value of {name} is out of range.")));
                 }
             }
-            Ok(self.poll(max, Instant::now() + wait, visibility).await)
+            let attempt_id = attempt_id.filter(|_| self.is_fifo()).map(str::to_owned);
+            if let Some(repeated) = attempt_id.as_ref().and_then(|id| self.repeat(id, visibility)) {
+                return Ok(repeated);
+            }
+            let deliveries = self.poll(max, Instant::now() + wait, visibility).await;
+            if let Some(id) = attempt_id.filter(|_| !deliveries.is_empty()) {
+                self.0.state.lock().attempts.insert(id, deliveries.clone());
+            }
+            Ok(deliveries)
         })
         .await
     }
 
-    /// Deletes by 1 to 10 receipts, with a result for each. A superseded one succeeds and deletes nothing.
+    /// Deletes by 1 to 10 receipts, with a result for each. On a standard queue a superseded one
+    /// succeeds and deletes nothing. On a FIFO queue an expired one fails.
     pub async fn delete(&self, receipts: &[String]) -> Result<Vec<EntryResult>, SqsError> {
         self.batch(SqsAction::Delete, receipts, |state, receipt| {
             state.stats.deleted += u64::from(state.messages.delete(receipt)?);
+            if self.is_fifo() {
+                // It may have unlocked a group.
+                self.0.changed.notify_waiters();
+            }
             Ok(())
         })
         .await
@@ -171,13 +226,6 @@ impl SqsQueue {
         .await
     }
 
-    /// Returns the message's id.
-    pub(super) fn enqueue(&self, body: String) -> String {
-        let id = self.0.state.lock().ids.uuid();
-        self.push(Message::new(id.clone(), body, self.0.clock.now()));
-        id
-    }
-
     pub(super) fn redrive(&self) -> Option<(SqsQueue, u32)> {
         self.0.state.lock().redrive.clone()
     }
@@ -191,9 +239,14 @@ impl SqsQueue {
         self.0.state.lock().attributes = attributes;
     }
 
-    fn push(&self, message: Message) {
-        self.0.state.lock().messages.push(message);
-        self.0.changed.notify_waiters();
+    fn repeat(&self, attempt_id: &String, visibility: Duration) -> Option<Vec<Delivery>> {
+        let mut state = self.0.state.lock();
+        let deliveries = state.attempts.get(attempt_id)?.clone();
+        state.messages.renew(&deliveries, visibility).then(|| {
+            state.stats.deliveries += deliveries.len() as u64;
+            self.0.changed.notify_waiters();
+            deliveries
+        })
     }
 
     async fn with_latency<T>(&self, call: impl Future<Output = T>) -> T {
@@ -273,7 +326,7 @@ impl SqsQueue {
         // Outside the lock, since two queues may redrive to each other.
         if let Some(dead_letters) = dead_letters {
             for message in taken.exhausted {
-                dead_letters.push(message.dead_lettered_by(self.arn()));
+                dead_letters.accept_dead_letter(message, self.arn());
             }
         }
         taken.deliveries
