@@ -29,6 +29,9 @@ Json = dict[str, Any]
 US = "ATVPDKIKX0DER"
 ITEMS_PATH = "/listings/2021-08-01/items"
 ITEMS_MODEL = "listingsItems_2021-08-01.json"
+REPORTS_PATH = "/reports/2021-06-30"
+NOTIFICATIONS_PATH = "/notifications/v1"
+ALL_LISTINGS = "GET_MERCHANT_LISTINGS_ALL_DATA"
 STATUS_CHANGE = "LISTINGS_ITEM_STATUS_CHANGE"
 SENT_SCHEMAS = {
     STATUS_CHANGE: "ListingsItemStatusChangeNotification.json",
@@ -102,6 +105,19 @@ def validate(what: str, document: Json, schema: Json) -> None:
     require(not faults, f"{what} does not fit its model: {'; '.join(faults)}")
 
 
+def without_nulls(value: Any) -> Any:
+    """Amazon sends a destination's unused resource as null, against its own model."""
+    if isinstance(value, list):
+        return [without_nulls(member) for member in value]
+    if isinstance(value, dict):
+        return {
+            name: without_nulls(part)
+            for name, part in value.items()
+            if part is not None or name not in {"sqs", "eventBridge"}
+        }
+    return value
+
+
 def child_environment(aws_endpoint: str) -> dict[str, str]:
     """Keep a child away from real credentials and from anything but loopback."""
     kept = {
@@ -142,9 +158,15 @@ class Simulator:
             return response.status, json.loads(response.read() or "{}")
 
     def sign_in(self) -> None:
-        form = {
-            "grant_type": "refresh_token",
-            "refresh_token": self.seller["refresh_token"],
+        refresh_token = self.seller["refresh_token"]
+        self.get_token(grant_type="refresh_token", refresh_token=refresh_token)
+
+    def sign_in_grantless(self) -> None:
+        scope = "sellingpartnerapi::notifications"
+        self.get_token(grant_type="client_credentials", scope=scope)
+
+    def get_token(self, **grant: str) -> None:
+        form = grant | {
             "client_id": self.amazon["client_id"],
             "client_secret": self.amazon["client_secret"],
         }
@@ -171,6 +193,33 @@ class Simulator:
             path += f"/{quote(sku, safe='')}"
         parameters = urlencode({"marketplaceIds": US} | query, quote_via=quote)
         return self.call("GET", f"{path}?{parameters}")
+
+
+class Api:
+    """One of Amazon's APIs, whose every answer is checked against its model."""
+
+    def __init__(self, model: Path, simulator: Simulator) -> None:
+        self.model = load(model)
+        self.simulator = simulator
+
+    def expect(
+        self,
+        expected: int,
+        path: str,
+        body: Json | None = None,
+        query: Json | None = None,
+        **parameters: str,
+    ) -> Json:
+        """POST if there is a body, and else GET. `parameters` fill in the path."""
+        method, sent = ("GET", "") if body is None else ("POST", json.dumps(body))
+        target = f"{path.format(**parameters)}?{urlencode(query or {})}"
+        what = f"the answer to {method} {target}"
+        status, answer = self.simulator.call(method, target, sent)
+        require(status == expected, f"{what} is {status}, not {expected}: {answer}")
+        response = self.model["paths"][path][method.lower()]["responses"][str(status)]
+        schema = response["schema"] | {"definitions": self.model["definitions"]}
+        validate(what, without_nulls(answer), schema)
+        return answer
 
 
 @contextmanager
@@ -257,6 +306,70 @@ def check_notifications(models: Path, simulator: Simulator) -> None:
     print(f"ok: {len(notifications)} notifications of {len(kinds)} types")
 
 
+def check_reports(models: Path, simulator: Simulator) -> None:
+    api = Api(models / "reports_2021-06-30.json", simulator)
+    reports = f"{REPORTS_PATH}/reports"
+    report = f"{reports}/{{reportId}}"
+    document = f"{REPORTS_PATH}/documents/{{reportDocumentId}}"
+    request = {"reportType": ALL_LISTINGS, "marketplaceIds": [US]}
+    plans: list[tuple[str, Json]] = [
+        ("IN_QUEUE", {"queued_ms": 3_600_000}),
+        ("IN_PROGRESS", {"in_progress_ms": 3_600_000}),
+        ("DONE", {}),
+        ("DONE", {"gzip": False}),
+        ("CANCELLED", {"outcome": "cancelled"}),
+        ("FATAL", {"outcome": "fatal"}),
+    ]
+    simulator.sign_in()
+    for status, plan in plans:
+        at_once = {"queued_ms": 0, "in_progress_ms": 0}
+        simulator.control("POST", "reports", **(at_once | plan))
+        report_id = api.expect(202, reports, request)["reportId"]
+        answer = api.expect(200, report, reportId=report_id)
+        require(answer["processingStatus"] == status, f"not {status}: {answer}")
+        if status in {"DONE", "FATAL"}:
+            api.expect(200, document, reportDocumentId=answer["reportDocumentId"])
+
+    page = api.expect(200, reports, query={"reportTypes": ALL_LISTINGS, "pageSize": 4})
+    api.expect(200, reports, query={"nextToken": page["nextToken"]})
+    api.expect(400, reports, request | {"marketplaceIds": []})
+    api.expect(404, report, reportId="0")
+    api.expect(404, document, reportDocumentId="0")
+    print(f"ok: {len(plans)} reports, their documents and errors")
+
+
+def check_set_up(models: Path, simulator: Simulator) -> None:
+    api = Api(models / "notifications.json", simulator)
+    destinations = f"{NOTIFICATIONS_PATH}/destinations"
+    subscription = f"{NOTIFICATIONS_PATH}/subscriptions/{{notificationType}}"
+    resources = {
+        "sqs": {"arn": "arn:aws:sqs:us-east-1:444455556666:events"},
+        "eventBridge": {"accountId": "444455556666", "region": "us-east-1"},
+    }
+    simulator.sign_in_grantless()
+    ids = {}
+    for kind, resource in resources.items():
+        request: Json = {"name": kind, "resourceSpecification": {kind: resource}}
+        ids[kind] = api.expect(200, destinations, request)["payload"]["destinationId"]
+        api.expect(409, destinations, request)
+        api.expect(200, destinations + "/{destinationId}", destinationId=ids[kind])
+    api.expect(200, destinations)
+
+    # A seller of its own, so that it is sure to have no subscription yet.
+    seller = simulator.control("PUT", "seller", seller="A2NEWSELLER")
+    simulator.get_token(grant_type="refresh_token", **seller)
+    api.expect(403, destinations)
+    api.expect(404, subscription, notificationType=STATUS_CHANGE)
+    for status, kind in [(400, "sqs"), (200, "eventBridge"), (409, "eventBridge")]:
+        request = {"payloadVersion": "1.0", "destinationId": ids[kind]}
+        api.expect(status, subscription, request, notificationType=STATUS_CHANGE)
+    api.expect(200, subscription, notificationType=STATUS_CHANGE)
+
+    sellers = Api(models / "sellers.json", simulator)
+    sellers.expect(200, "/sellers/v1/marketplaceParticipations")
+    print("ok: destinations, subscriptions and marketplace participations")
+
+
 def check_example(schema: Path, binary: Path, endpoint: str) -> None:
     example = load(schema)["examples"][0]
     with tempfile.TemporaryDirectory() as scratch:
@@ -305,6 +418,8 @@ def main() -> int:
         with simulate(binary) as simulator:
             check_reads(models, simulator)
             check_notifications(models, simulator)
+            check_reports(models, simulator)
+            check_set_up(models, simulator)
             for name in ACCEPTED_SCHEMAS:
                 check_example(models / name, binary, simulator.endpoint)
     except (CheckFailedError, OSError, subprocess.TimeoutExpired) as error:

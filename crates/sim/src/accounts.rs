@@ -18,6 +18,11 @@ pub fn refresh_token(seller: &str) -> String {
     format!("{REFRESH_TOKEN_PREFIX}{seller}")
 }
 
+/// The name of the application's partner event source in an AWS account.
+pub(crate) fn event_source(account_id: &str) -> String {
+    format!("aws.partner/sellingpartnerapi.amazon.com/{account_id}/{APPLICATION_ID}")
+}
+
 pub(crate) fn owner_of(refresh_token: &str) -> Option<&str> {
     refresh_token.strip_prefix(REFRESH_TOKEN_PREFIX)
 }

@@ -14,6 +14,7 @@ const MISSING: &str = "Access token is missing in the request header.";
 const INVALID: &str = "The access token you provided is revoked, malformed or invalid.";
 const EXPIRED: &str = "The access token you provided has expired.";
 const SECRET_EXPIRED: &str = "The LWA secret token you provided has expired.";
+const NOTIFICATIONS_SCOPE: &str = "sellingpartnerapi::notifications";
 
 /// The body of a token request.
 pub(super) struct TokenForm(BTreeMap<String, String>);
@@ -34,6 +35,7 @@ impl TokenForm {
 }
 
 struct Grant {
+    /// Empty for a grantless token.
     seller: String,
     secret: String,
     issued: Instant,
@@ -85,8 +87,9 @@ impl Auth {
     }
 
     pub(super) fn exchange(&mut self, form: &TokenForm) -> Reply {
-        let (seller, secret) = (form.seller(), form.field("client_secret"));
-        if form.field("grant_type") != "refresh_token" {
+        let (grant_type, secret) = (form.field("grant_type"), form.field("client_secret"));
+        let is_grantless = grant_type == "client_credentials";
+        if !is_grantless && grant_type != "refresh_token" {
             let why = "The authorization grant type is not supported by the authorization server";
             return Reply::login_error(400, "unsupported_grant_type", why);
         }
@@ -95,21 +98,19 @@ impl Auth {
         {
             return Reply::login_error(401, "invalid_client", "Client authentication failed");
         }
-        if form.field("refresh_token").is_empty() {
-            let why = "The request is missing a required parameter : refresh_token";
-            return Reply::login_error(400, "invalid_request", why);
-        }
-        if !self.sellers.contains(seller) || self.revoked.contains(seller) {
-            let why = "The request has an invalid grant parameter : refresh_token";
-            return Reply::login_error(400, "invalid_grant", why);
-        }
+        let seller = if is_grantless { check_scope(form).map(|()| "") } else { self.consenting_seller(form) };
+        let seller = match seller {
+            Ok(seller) => seller,
+            Err(refusal) => return refusal,
+        };
         let token = format!("Atza|{}", self.ids.uuid());
-        let reply = Reply::ok(&json!({
+        let mut answer = json!({
             "access_token": token,
-            "refresh_token": form.field("refresh_token"),
             "token_type": "bearer",
             "expires_in": self.token_lifetime.as_secs(),
-        }));
+        });
+        let echoed = if is_grantless { "scope" } else { "refresh_token" };
+        answer[echoed] = form.field(echoed).into();
         let grant = Grant {
             seller: seller.to_owned(),
             secret: secret.to_owned(),
@@ -117,7 +118,24 @@ impl Auth {
             lifetime: self.token_lifetime,
         };
         self.grants.insert(token, grant);
-        reply
+        Reply::ok(&answer)
+    }
+
+    fn consenting_seller<'a>(&self, form: &'a TokenForm) -> Result<&'a str, Reply> {
+        if form.field("refresh_token").is_empty() {
+            return Err(missing("refresh_token"));
+        }
+        let seller = form.seller();
+        if !self.sellers.contains(seller) || self.revoked.contains(seller) {
+            let why = "The request has an invalid grant parameter : refresh_token";
+            return Err(Reply::login_error(400, "invalid_grant", why));
+        }
+        Ok(seller)
+    }
+
+    /// Empty if the token is grantless or unknown.
+    pub(super) fn owner_of_token(&self, token: Option<&str>) -> &str {
+        token.and_then(|token| self.grants.get(token)).map_or("", |grant| &grant.seller)
     }
 
     pub(super) fn authorise(&self, token: Option<&str>, seller: &str) -> Result<(), Reply> {
@@ -132,4 +150,20 @@ impl Auth {
         };
         Err(Reply::forbidden(details))
     }
+}
+
+fn check_scope(form: &TokenForm) -> Result<(), Reply> {
+    match form.field("scope") {
+        NOTIFICATIONS_SCOPE => Ok(()),
+        "" => Err(missing("scope")),
+        _ => Err(Reply::login_error(400, "invalid_scope", "The request has an invalid parameter : scope")),
+    }
+}
+
+fn missing(field: &str) -> Reply {
+    Reply::login_error(
+        400,
+        "invalid_request",
+        &format!("The request is missing a required parameter : {field}"),
+    )
 }

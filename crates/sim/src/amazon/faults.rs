@@ -12,9 +12,9 @@ use super::reply::Reply;
 pub enum Effect {
     /// Answers 500.
     ServerError,
-    /// Answers 429, whatever quota is left.
+    /// Answers 429, whatever quota is left. A download gets the file store's 503.
     Throttle,
-    /// Answers 403 with empty details, as for a missing role.
+    /// Answers 403 with empty details, as for a missing role. A download is told that its link has expired.
     Forbidden,
     /// Answers exactly this.
     Reply {
@@ -29,6 +29,8 @@ pub enum Effect {
     Hang,
     /// Leaves the fault's SKU out of search results, or every SKU if it names none.
     OmitFromSearch,
+    /// Sends half of the answer's body, and breaks the connection.
+    CutOff,
 }
 
 /// An [`Effect`] and the calls that meet it.
@@ -41,17 +43,50 @@ pub struct Fault {
     pub(crate) sku: Option<String>,
     pub(crate) times: Option<u32>,
     pub(crate) chance: f64,
+    pub(crate) on_any_operation: bool,
+    pub(crate) skip: u32,
+    pub(crate) after_effect: bool,
 }
 
 impl Fault {
-    /// A fault on every get and search, but not on token requests, until it is cleared.
+    /// A fault on every get and search, but on no other call, until it is cleared.
     pub fn new(effect: Effect) -> Self {
-        Self { effect, operation: None, seller: None, sku: None, times: None, chance: 1.0 }
+        Self {
+            effect,
+            operation: None,
+            seller: None,
+            sku: None,
+            times: None,
+            chance: 1.0,
+            on_any_operation: false,
+            skip: 0,
+            after_effect: false,
+        }
     }
 
     /// Only on this operation.
     pub fn on(self, operation: Operation) -> Self {
         Self { operation: Some(operation), ..self }
+    }
+
+    /// On calls of every operation, token requests included.
+    pub fn on_any_operation(self) -> Self {
+        Self { operation: None, on_any_operation: true, ..self }
+    }
+
+    /// Lets this many matching calls pass first.
+    pub fn skip(self, calls: u32) -> Self {
+        Self { skip: calls, ..self }
+    }
+
+    /// Only on this matching call, counted from 1 and from when the fault is added.
+    pub fn nth(self, call: u32) -> Self {
+        self.skip(call.saturating_sub(1)).times(1)
+    }
+
+    /// The call has its effect, and only its answer is replaced. Without this, a replaced call changes nothing.
+    pub fn after_effect(self) -> Self {
+        Self { after_effect: true, ..self }
     }
 
     /// Only for this seller.
@@ -79,7 +114,9 @@ impl Fault {
         let omits = self.effect == Effect::OmitFromSearch;
         self.times != Some(0)
             && (!omits || operation == Operation::Search)
-            && self.operation.map_or(operation != Operation::Token, |only| only == operation)
+            && self
+                .operation
+                .map_or(self.on_any_operation || operation.is_listing_read(), |only| only == operation)
             && self.seller.as_ref().is_none_or(|only| only == seller)
             && self.sku.as_ref().is_none_or(|only| skus.contains(only) || (omits && skus.is_empty()))
     }
@@ -105,9 +142,26 @@ impl Omitted {
 /// What all the faults together do to one call.
 #[derive(Default)]
 pub(super) struct Mishap {
-    pub(super) reply: Option<Reply>,
     pub(super) delay: Duration,
-    pub(super) omitted: Omitted,
+    reply: Option<Reply>,
+    after_effect: bool,
+    cuts_off: bool,
+    omitted: Omitted,
+}
+
+impl Mishap {
+    /// What becomes of a call that would otherwise be `perform`ed.
+    pub(super) fn spoil(self, perform: impl FnOnce(&Omitted) -> Reply) -> Reply {
+        let reply = match self.reply {
+            Some(replacement) if self.after_effect => {
+                perform(&self.omitted);
+                replacement
+            }
+            Some(replacement) => replacement,
+            None => perform(&self.omitted),
+        };
+        Reply { is_cut_off: self.cuts_off, ..reply }
+    }
 }
 
 pub(super) struct Faults {
@@ -131,6 +185,10 @@ impl Faults {
     pub(super) fn strike(&mut self, operation: Operation, seller: &str, skus: &[String]) -> Mishap {
         let mut mishap = Mishap::default();
         for fault in self.script.iter_mut().filter(|fault| fault.covers(operation, seller, skus)) {
+            if fault.skip > 0 {
+                fault.skip -= 1;
+                continue;
+            }
             let reply = reply_for(&fault.effect, operation);
             if (reply.is_some() && mishap.reply.is_some()) || self.dice.f64() >= fault.chance {
                 continue;
@@ -140,7 +198,8 @@ impl Faults {
                 (Effect::Delay(delay), _) => mishap.delay = mishap.delay.saturating_add(*delay),
                 (Effect::OmitFromSearch, Some(sku)) => mishap.omitted.skus.push(sku.clone()),
                 (Effect::OmitFromSearch, None) => mishap.omitted.all = true,
-                _ => mishap.reply = reply,
+                (Effect::CutOff, _) => mishap.cuts_off = true,
+                _ => (mishap.reply, mishap.after_effect) = (reply, fault.after_effect),
             }
         }
         self.script.retain(|fault| fault.times != Some(0));
@@ -151,14 +210,23 @@ impl Faults {
 /// What is sent in place of the true answer, for the effects that replace it.
 fn reply_for(effect: &Effect, operation: Operation) -> Option<Reply> {
     Some(match (effect, operation) {
-        (Effect::Delay(_) | Effect::OmitFromSearch, _) => return None,
+        (Effect::Delay(_) | Effect::OmitFromSearch | Effect::CutOff, _) => return None,
         (Effect::Hang, _) => Reply::SILENCE,
-        (Effect::Reply { status, body }, _) => Reply { status: *status, body: body.clone() },
+        (Effect::Reply { status, body }, _) => Reply::new(*status, body.clone()),
         (Effect::ServerError, Operation::Token) => {
             Reply::login_error(500, "server_error", "The server encountered a runtime error")
         }
         (Effect::Throttle, Operation::Token) => Reply::login_error(429, "slow_down", "Too many requests"),
         (Effect::Forbidden, Operation::Token) => Reply::login_error(403, "access_denied", "Access denied"),
+        (Effect::ServerError, Operation::Download) => {
+            Reply::file_store_error(500, "InternalError", "Please try again.")
+        }
+        (Effect::Throttle, Operation::Download) => {
+            Reply::file_store_error(503, "SlowDown", "Reduce your request rate.")
+        }
+        (Effect::Forbidden, Operation::Download) => {
+            Reply::file_store_error(403, "AccessDenied", "Request has expired")
+        }
         (Effect::ServerError, _) => Reply::internal_failure(),
         (Effect::Throttle, _) => Reply::quota_exceeded(),
         (Effect::Forbidden, _) => Reply::forbidden(""),

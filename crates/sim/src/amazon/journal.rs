@@ -2,22 +2,13 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use tokio::time::Instant;
 
-const REQUESTS_KEPT: usize = 10_000;
+use super::Operation;
+use crate::marketplace::Region;
 
-/// A kind of call.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Operation {
-    /// The exchange of a refresh token for an access token.
-    Token,
-    /// `getListingsItem`.
-    Get,
-    /// `searchListingsItems`.
-    Search,
-}
+const REQUESTS_KEPT: usize = 10_000;
 
 /// Counts of calls, whatever their answer.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
@@ -28,7 +19,7 @@ pub struct Calls {
     pub gets: u64,
     /// Calls of `searchListingsItems`.
     pub searches: u64,
-    /// How many of all these were answered 429.
+    /// How many calls of any operation were answered 429.
     pub throttled: u64,
 }
 
@@ -38,6 +29,7 @@ impl Calls {
             Operation::Token => self.tokens += 1,
             Operation::Get => self.gets += 1,
             Operation::Search => self.searches += 1,
+            _ => {}
         }
         self.throttled += u64::from(request.status == 429);
     }
@@ -50,8 +42,10 @@ pub struct Request {
     pub at: Instant,
     /// What it asked for.
     pub operation: Operation,
-    /// The seller in the path, or the owner of the refresh token.
+    /// The seller in the path, or the owner of the token or file. Empty for a grantless call.
     pub seller: String,
+    /// The selling region that its host or path named.
+    pub region: Option<Region>,
     /// The SKUs that it named, decoded.
     pub skus: Vec<String>,
     /// The path and query as they were sent.
@@ -64,6 +58,7 @@ pub struct Request {
 pub(super) struct Journal {
     total: Calls,
     by_seller: BTreeMap<String, Calls>,
+    by_operation: BTreeMap<Operation, u64>,
     requests: VecDeque<Request>,
 }
 
@@ -71,6 +66,7 @@ impl Journal {
     pub(super) fn record(&mut self, request: Request) {
         self.total.count(&request);
         self.by_seller.entry(request.seller.clone()).or_default().count(&request);
+        *self.by_operation.entry(request.operation).or_default() += 1;
         if self.requests.len() == REQUESTS_KEPT {
             self.requests.pop_front();
         }
@@ -83,6 +79,10 @@ impl Journal {
 
     pub(super) fn calls_of(&self, seller: &str) -> Calls {
         self.by_seller.get(seller).copied().unwrap_or_default()
+    }
+
+    pub(super) fn by_operation(&self) -> &BTreeMap<Operation, u64> {
+        &self.by_operation
     }
 
     pub(super) fn requests(&self) -> Vec<Request> {

@@ -4,21 +4,28 @@
 //! sending of the answer waits, so a change made during a slow read gives a stale answer, as it can at Amazon.
 
 mod auth;
+mod call;
+mod destinations;
 mod faults;
 mod hold;
 mod item;
 mod journal;
 mod listing;
 mod notification;
+mod operation;
 mod query;
 mod quota;
 mod reads;
 mod reply;
+mod reports;
 mod routes;
 mod search;
+mod sellers;
 mod shelf;
+mod subscriptions;
 mod truth;
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
@@ -27,11 +34,16 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 use serde_json::Value;
 
+pub use self::destinations::{Destination, DestinationResource};
 pub use self::faults::{Effect, Fault};
 pub use self::hold::Hold;
-pub use self::journal::{Calls, Operation, Request};
+pub use self::journal::{Calls, Request};
 pub use self::listing::{Issue, Listing};
 pub use self::notification::Notification;
+pub use self::operation::Operation;
+pub use self::reports::{ByteOrderMark, Charset, ReportLayout, ReportOutcome, ReportPlan};
+pub use self::sellers::Role;
+pub use self::subscriptions::Subscription;
 use self::truth::{Key, Record};
 use crate::clock::Clock;
 use crate::ids::Ids;
@@ -47,11 +59,12 @@ pub struct AmazonOptions {
     pub latency: Duration,
     /// How long reads keep showing the old listing after a change. Default: no time.
     pub lag: Duration,
-    /// Calls a second for each seller and operation. Default: 5. Infinity lifts the limit.
+    /// Gets, and searches, a second for each seller. Default: 5. Infinity lifts the limit, and with it the
+    /// published limits of the other operations.
     pub rate: f64,
-    /// How many calls a seller can save up for each operation. Default: 5.
+    /// How many gets, and how many searches, a seller can save up. Default: 5.
     pub burst: u32,
-    /// Calls a second for each operation over all sellers, with a second's worth as burst. Default: 100.
+    /// Gets, and searches, a second over all sellers, with a second's worth as burst. Default: 100.
     /// Infinity lifts the limit.
     pub application_rate: f64,
     /// How long an access token lasts. Default: an hour.
@@ -85,6 +98,11 @@ struct State {
     notifier: notification::Notifier,
     auth: auth::Auth,
     quota: quota::Quota,
+    sellers: sellers::Sellers,
+    reports: reports::Reports,
+    destinations: destinations::Destinations,
+    subscriptions: subscriptions::Subscriptions,
+    page_clock: search::PageClock,
     faults: faults::Faults,
     holds: hold::Holds,
     journal: journal::Journal,
@@ -109,6 +127,11 @@ impl Amazon {
             notifier: notification::Notifier::new(clock, ids("notifications")),
             auth: auth::Auth::new(options.token_lifetime, ids("tokens")),
             quota: quota::Quota::new(options.rate, options.burst, options.application_rate),
+            sellers: sellers::Sellers::default(),
+            reports: reports::Reports::new(clock, ids("reports")),
+            destinations: destinations::Destinations::new(ids("destinations")),
+            subscriptions: subscriptions::Subscriptions::default(),
+            page_clock: search::PageClock::new(),
             faults: faults::Faults::new(options.seed),
             holds: hold::Holds::default(),
             journal: journal::Journal::default(),
@@ -118,7 +141,7 @@ impl Amazon {
         Self { clock, state: Arc::new(Mutex::new(state)) }
     }
 
-    /// The token endpoint, `getListingsItem` and `searchListingsItems`. Any other call gets 501.
+    /// Serves each [`Operation`]. Any other call gets 501.
     pub fn router(&self) -> axum::Router {
         routes::router(self.clone())
     }
@@ -206,6 +229,16 @@ impl Amazon {
         self.state.lock().journal.calls_of(seller)
     }
 
+    /// How many calls of one operation have arrived, whatever their answer.
+    pub fn calls_to(&self, operation: Operation) -> u64 {
+        self.state.lock().journal.by_operation().get(&operation).copied().unwrap_or_default()
+    }
+
+    /// How many calls have arrived of each operation that has had any.
+    pub fn calls_by_operation(&self) -> BTreeMap<Operation, u64> {
+        self.state.lock().journal.by_operation().clone()
+    }
+
     /// The latest 10,000 calls, oldest first.
     pub fn requests(&self) -> Vec<Request> {
         self.state.lock().journal.requests()
@@ -214,6 +247,12 @@ impl Amazon {
     /// Changes [`AmazonOptions::rate`].
     pub fn set_rate(&self, rate: f64) {
         self.state.lock().quota.set_rate(rate);
+    }
+
+    /// Gives one operation another limit for each seller, with full buckets. Token requests and downloads have
+    /// no limit to replace.
+    pub fn set_quota(&self, operation: Operation, rate: f64, burst: u32) {
+        self.state.lock().quota.set_limit(operation, rate, burst);
     }
 
     /// Changes [`AmazonOptions::latency`] for calls yet to arrive.
@@ -231,6 +270,11 @@ impl Amazon {
         self.state.lock().auth.expire_tokens();
     }
 
+    /// Ends the life of every search's page token issued so far. Otherwise one lasts 24 hours.
+    pub fn expire_page_tokens(&self) {
+        self.state.lock().page_clock.expire_tokens();
+    }
+
     /// Withdraws a seller's consent: its refresh token gets `invalid_grant` and its access tokens get 403.
     pub fn revoke(&self, seller: &str) {
         self.state.lock().auth.revoke(seller);
@@ -246,7 +290,7 @@ impl Amazon {
         self.state.lock().auth.rotate_secret(new);
     }
 
-    /// Adds a fault. Reads meet faults only once they have passed authorisation and the quota.
+    /// Adds a fault. Calls meet faults only once they have passed authorisation and the quota.
     ///
     /// Delays and omissions add up. Of the faults that replace the answer, a call meets only the oldest
     /// that matches, so a run of them with [`Fault::times`] plays in order.

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::truth::{Key, Record};
-use crate::accounts::{APPLICATION_ID, AWS_ACCOUNT_ID, AWS_REGION};
+use crate::accounts::{APPLICATION_ID, AWS_ACCOUNT_ID, AWS_REGION, event_source};
 use crate::clock::{Clock, with_millis};
 use crate::ids::{Ids, digest, uuid_from};
 
@@ -20,6 +20,21 @@ struct Kind {
 const STATUS: Kind = Kind { name: "LISTINGS_ITEM_STATUS_CHANGE", payload_version: "1.0" };
 const ISSUES: Kind = Kind { name: "LISTINGS_ITEM_ISSUES_CHANGE", payload_version: "2023-12-13" };
 const QUANTITY: Kind = Kind { name: "LISTINGS_ITEM_MFN_QUANTITY_CHANGE", payload_version: "1.0" };
+
+/// The payload version that is sent of a type, if the type is sent at all.
+pub(super) fn current_version(notification_type: &str) -> Option<&'static str> {
+    [STATUS, ISSUES, QUANTITY]
+        .iter()
+        .find(|kind| kind.name == notification_type)
+        .map(|kind| kind.payload_version)
+}
+
+/// Derived, so that a notification and its subscription agree whichever is made first.
+pub(super) fn subscription_id(seller: &str, notification_type: &str, version: &str) -> String {
+    let name = format!("{seller} {notification_type}");
+    let is_current = current_version(notification_type) == Some(version);
+    uuid_from(digest(&if is_current { name } else { format!("{name} {version}") }))
+}
 
 /// One notification about one listing. It is written the same way every time.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -61,7 +76,7 @@ impl Notification {
             "version": "0",
             "id": self.envelope_id,
             "detail-type": self.kind.name,
-            "source": format!("aws.partner/sellingpartnerapi.amazon.com/{AWS_ACCOUNT_ID}/{APPLICATION_ID}"),
+            "source": event_source(AWS_ACCOUNT_ID),
             "account": AWS_ACCOUNT_ID,
             "time": format!("{:.0}", self.time),
             "region": AWS_REGION,
@@ -151,7 +166,7 @@ impl Notifier {
             kind,
             id: self.ids.uuid(),
             envelope_id: self.ids.uuid(),
-            subscription: uuid_from(digest(&format!("{} {}", key.seller, kind.name))),
+            subscription: subscription_id(key.seller, kind.name, kind.payload_version),
             time: self.latest,
             payload,
         }

@@ -16,12 +16,17 @@ pub(super) fn invalid(name: &str) -> Reply {
     Reply::invalid_input(&format!("Invalid '{name}' provided."))
 }
 
+#[derive(Clone)]
 pub(super) struct Query(BTreeMap<String, String>);
 
 impl Query {
     pub(super) fn parse(raw: &str) -> Self {
         let pairs = raw.split('&').filter_map(|pair| pair.split_once('='));
         Self(pairs.map(|(name, value)| (decode(name), decode(value))).collect())
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.0.len()
     }
 
     pub(super) fn get(&self, name: &str) -> Option<&str> {

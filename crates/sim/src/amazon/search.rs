@@ -5,9 +5,11 @@
 
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
+use std::time::Duration;
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
+use tokio::time::Instant;
 
 use super::faults::Omitted;
 use super::item;
@@ -22,6 +24,7 @@ const DEFAULT_PAGE_SIZE: usize = 10;
 const LARGEST_PAGE_SIZE: usize = 20;
 /// No page reaches past this many results.
 const CEILING: usize = 1_000;
+const TOKEN_LIFETIME: Duration = Duration::from_secs(24 * 60 * 60);
 
 const ANY_DATE: RangeInclusive<Timestamp> = Timestamp::MIN..=Timestamp::MAX;
 const STATUSES: &[&str] = &["BUYABLE", "DISCOVERABLE"];
@@ -86,6 +89,26 @@ enum SortBy {
     Updated,
 }
 
+/// The time that page tokens age by. It can be pushed on, to expire them all.
+pub(super) struct PageClock {
+    started: Instant,
+    skipped: Duration,
+}
+
+impl PageClock {
+    pub(super) fn new() -> Self {
+        Self { started: Instant::now(), skipped: Duration::ZERO }
+    }
+
+    pub(super) fn expire_tokens(&mut self) {
+        self.skipped += TOKEN_LIFETIME;
+    }
+
+    fn seconds(&self) -> usize {
+        (self.started.elapsed() + self.skipped).as_secs() as usize
+    }
+}
+
 /// What a page token says.
 #[derive(Clone, Copy)]
 struct Position {
@@ -94,19 +117,27 @@ struct Position {
     total: usize,
     /// Ties the token to its seller and parameters.
     fingerprint: usize,
+    /// By the [`PageClock`].
+    expires: usize,
 }
 
 impl Position {
     /// Never the same twice, so a client can't spot an endless first page by comparing tokens.
     fn to_token(self, ids: &mut Ids) -> String {
-        let text = format!("{} {} {} {}", self.offset, self.total, self.fingerprint, &ids.uuid()[..8]);
+        let Self { offset, total, fingerprint, expires } = self;
+        let text = format!("{offset} {total} {fingerprint} {expires} {}", &ids.uuid()[..8]);
         format!("{}==", hex::encode(text))
     }
 
     fn from_token(token: &str) -> Option<Self> {
         let text = String::from_utf8(hex::decode(token.strip_suffix("==")?).ok()?).ok()?;
         let mut numbers = text.split(' ').map(|number| number.parse().ok());
-        Some(Self { offset: numbers.next()??, total: numbers.next()??, fingerprint: numbers.next()?? })
+        Some(Self {
+            offset: numbers.next()??,
+            total: numbers.next()??,
+            fingerprint: numbers.next()??,
+            expires: numbers.next()??,
+        })
     }
 }
 
@@ -121,11 +152,13 @@ pub(super) struct Search<'a> {
     descending: bool,
     page_size: usize,
     fingerprint: usize,
+    /// When the tokens of this page expire.
+    expires: usize,
     resume: Option<Position>,
 }
 
 impl<'a> Search<'a> {
-    pub(super) fn parse(seller: &str, query: &'a Query) -> Result<Self, Reply> {
+    pub(super) fn parse(seller: &str, query: &'a Query, clock: &PageClock) -> Result<Self, Reply> {
         let dates = |after, before| -> Result<_, Reply> {
             Ok(query.date(after)?.unwrap_or(Timestamp::MIN)..=query.date(before)?.unwrap_or(Timestamp::MAX))
         };
@@ -134,6 +167,7 @@ impl<'a> Search<'a> {
         let resume = query.get("pageToken").map(|token| {
             Position::from_token(token)
                 .filter(|position| position.fingerprint == fingerprint && position.offset < CEILING)
+                .filter(|position| position.expires > clock.seconds())
                 .ok_or_else(|| invalid("pageToken"))
         });
         Ok(Self {
@@ -160,6 +194,7 @@ impl<'a> Search<'a> {
                 Some(_) => return Err(invalid("pageSize")),
             },
             fingerprint,
+            expires: clock.seconds() + TOKEN_LIFETIME.as_secs() as usize,
             resume: resume.transpose()?,
         })
     }
@@ -171,10 +206,11 @@ impl<'a> Search<'a> {
             offset: 0,
             total: if self.accepts_all() && omitted.is_empty() { shelf.len() } else { matches().count() },
             fingerprint: self.fingerprint,
+            expires: self.expires,
         });
         let mut rest = matches().take(CEILING).skip(position.offset);
         let records = rest.by_ref().take(self.page_size).collect();
-        let at = |offset| Position { offset, ..position };
+        let at = |offset| Position { offset, expires: self.expires, ..position };
         Page {
             records,
             total: position.total,

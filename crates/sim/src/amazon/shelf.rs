@@ -43,6 +43,11 @@ impl Shelf {
         }
     }
 
+    /// Every listing as it is now, in SKU order.
+    pub(super) fn snapshot(&self) -> Arc<[Arc<Record>]> {
+        self.by_sku.values().cloned().collect()
+    }
+
     pub(super) fn in_sku_order(&self) -> Records<'_> {
         Box::new(self.by_sku.values().map(Arc::as_ref))
     }

@@ -1,4 +1,4 @@
-//! Simulated SQS queues, standard and FIFO, with the duplicates, reordering and partial failures that emulators lack.
+//! Simulated SQS queues, standard and FIFO, with the duplicates, reordering and failures that emulators lack.
 
 mod attributes;
 mod batch;

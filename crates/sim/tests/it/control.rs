@@ -81,3 +81,18 @@ async fn bad_input_is_explained() {
         assert!(answer["error"].as_str().unwrap().contains(explanation), "{answer}");
     }
 }
+
+#[tokio::test]
+async fn roles_and_reports_can_be_scripted_and_operations_counted() {
+    let server = Server::start().await;
+    let plan = r#"{"queued_ms": 0, "in_progress_ms": 0, "outcome": "cancelled"}"#;
+    assert_eq!(server.call("POST /_sim/reports", plan).await.0, 204);
+    let seller = json!({ "seller": server.client.seller, "roles": ["pricing"], "marketplaces": ["US"] });
+    assert_eq!(server.call("PUT /_sim/seller", &seller.to_string()).await.0, 200);
+    assert_eq!(server.client.get("MUG").await.status, 403);
+
+    let report = crate::reports::create(&server.client, &[trueshelf_sim::US]).await;
+    assert_eq!(server.client.fetch(&report).await.body["processingStatus"], "CANCELLED");
+    let expected = json!({ "token": 1, "get": 1, "create_report": 1, "get_report": 1 });
+    assert_eq!(server.call("GET /_sim/operations", "").await, (200, expected));
+}

@@ -8,6 +8,8 @@ mod fifo;
 mod notifications;
 mod queue;
 mod reads;
+mod reports;
 mod search;
 mod sqs_protocol;
+mod subscriptions;
 mod support;

@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
 use tokio::time::advance;
-use trueshelf_sim::{Catalog, Issue, Listing, US};
+use trueshelf_sim::{AmazonOptions, Catalog, Issue, Listing, US};
 
 use crate::support::{Answer, Client, SECOND, SELLER, unlimited};
 
@@ -85,4 +85,26 @@ async fn date_filters_are_inclusive_and_blind_to_issues() {
         assert_eq!(answer.skus(), expected, "{query}");
         assert_eq!(answer.body["numberOfResults"], expected.len(), "{query}");
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_page_token_expires_after_a_day_or_on_demand() {
+    let options = AmazonOptions { token_lifetime: 200_000 * SECOND, ..unlimited() };
+    let client = Client::with_mug(options).await;
+    client.amazon.put(SELLER, US, "CUP", Listing::new("Cup"));
+    let second_page = || async {
+        format!("pageSize=1&pageToken={}", next_token(&client.search("pageSize=1").await).unwrap())
+    };
+    let old = second_page().await;
+    advance(86_399 * SECOND).await;
+    assert_eq!(client.search(&old).await.status, 200);
+    advance(SECOND).await;
+    assert_eq!(client.search(&old).await.status, 400);
+
+    let young = second_page().await;
+    client.amazon.expire_page_tokens();
+    assert_eq!(
+        [client.search(&young).await.status, client.search(&second_page().await).await.status],
+        [400, 200]
+    );
 }

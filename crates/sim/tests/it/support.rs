@@ -35,6 +35,7 @@ pub(crate) struct Answer {
     pub(crate) headers: HeaderMap,
     /// A string if it is not JSON.
     pub(crate) body: Value,
+    pub(crate) bytes: Vec<u8>,
 }
 
 impl Answer {
@@ -57,7 +58,7 @@ pub(crate) async fn call(router: Router, request: Request<Body>) -> Answer {
     let (head, body) = router.oneshot(request).await.unwrap().into_parts();
     let bytes = body.collect().await.unwrap().to_bytes();
     let body = serde_json::from_slice(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into());
-    Answer { status: head.status.as_u16(), headers: head.headers, body }
+    Answer { status: head.status.as_u16(), headers: head.headers, body, bytes: bytes.into() }
 }
 
 pub(crate) async fn exchange(amazon: &Amazon, grant_type: &str, seller: &str, secret: &str) -> Answer {
@@ -69,6 +70,13 @@ pub(crate) async fn exchange(amazon: &Amazon, grant_type: &str, seller: &str, se
         .finish();
     call(amazon.router(), Request::post("https://api.amazon.com/auth/o2/token").body(form.into()).unwrap())
         .await
+}
+
+pub(crate) async fn exchange_for_scope(amazon: &Amazon, scope: &str) -> Answer {
+    let form = format!(
+        "grant_type=client_credentials&scope={scope}&client_id={CLIENT_ID}&client_secret={CLIENT_SECRET}"
+    );
+    call(amazon.router(), Request::post("/auth/o2/token").body(form.into()).unwrap()).await
 }
 
 #[derive(Clone)]
@@ -92,12 +100,35 @@ impl Client {
         Self { amazon: amazon.clone(), seller, token: answer.body["access_token"].as_str().unwrap().into() }
     }
 
-    /// `rest` follows the seller in the URL.
-    pub(crate) async fn read(&self, rest: &str) -> Answer {
-        let request = Request::get(format!("{ITEMS}/{}{rest}", self.seller))
+    pub(crate) async fn grantless(amazon: &Amazon) -> Self {
+        let answer = exchange_for_scope(amazon, "sellingpartnerapi::notifications").await;
+        Self {
+            amazon: amazon.clone(),
+            seller: "",
+            token: answer.body["access_token"].as_str().unwrap().into(),
+        }
+    }
+
+    pub(crate) async fn send(&self, method: &str, url: &str, body: Body) -> Answer {
+        let request = Request::builder()
+            .method(method)
+            .uri(url)
             .header("x-amz-access-token", &self.token)
             .header("user-agent", "test/1 (Language=Rust)");
-        call(self.amazon.router(), request.body(Body::empty()).unwrap()).await
+        call(self.amazon.router(), request.body(body).unwrap()).await
+    }
+
+    pub(crate) async fn fetch(&self, url: &str) -> Answer {
+        self.send("GET", url, Body::empty()).await
+    }
+
+    pub(crate) async fn post(&self, url: &str, body: Value) -> Answer {
+        self.send("POST", url, body.to_string().into()).await
+    }
+
+    /// `rest` follows the seller in the URL.
+    pub(crate) async fn read(&self, rest: &str) -> Answer {
+        self.fetch(&format!("{ITEMS}/{}{rest}", self.seller)).await
     }
 
     pub(crate) async fn get(&self, encoded_sku: &str) -> Answer {

@@ -1,12 +1,15 @@
 //! The routes under `/_sim/`, with which a test in any language steers the simulator.
 
+mod accounts;
+
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use axum::body::Bytes;
 use axum::extract::{FromRequest, Request, State};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
-use axum::routing::{any, get, post};
+use axum::routing::{any, get, post, put};
 use axum::{Json, Router};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -22,6 +25,10 @@ pub(crate) fn router(amazon: Amazon, notify: Option<SqsQueue>) -> Router {
         .route("/_sim/announce", post(announce))
         .route("/_sim/faults", post(add_fault).delete(clear_faults))
         .route("/_sim/calls", get(count_calls))
+        .route("/_sim/operations", get(count_operations))
+        .route("/_sim/seller", put(accounts::put_seller))
+        .route("/_sim/reports", put(accounts::set_report_plan).post(accounts::plan_next_report))
+        .route("/_sim/subscriptions", get(accounts::list_subscriptions))
         .route("/_sim/{*unknown}", any(unknown_route))
         .method_not_allowed_fallback(wrong_method)
         .with_state(Control { amazon, notify })
@@ -104,12 +111,15 @@ impl ListingInput {
                 return Err(bad_request(format!("`{name}` is empty")));
             }
         }
-        let marketplace = match Marketplace::with_code(&self.marketplace) {
-            Some(store) => store.id,
-            None if self.marketplace.len() > 2 => &self.marketplace,
-            None => return Err(bad_request(format!("no marketplace has the code `{}`", self.marketplace))),
-        };
-        Ok((&self.seller, marketplace, &self.sku))
+        Ok((&self.seller, marketplace_id(&self.marketplace)?, &self.sku))
+    }
+}
+
+fn marketplace_id(code_or_id: &str) -> Result<&str, Refusal> {
+    match Marketplace::with_code(code_or_id) {
+        Some(store) => Ok(store.id),
+        None if code_or_id.len() > 2 => Ok(code_or_id),
+        None => Err(bad_request(format!("no marketplace has the code `{code_or_id}`"))),
     }
 }
 
@@ -188,6 +198,12 @@ struct FaultInput {
     sku: Option<String>,
     times: Option<u32>,
     chance: Option<f64>,
+    #[serde(default)]
+    any_operation: bool,
+    #[serde(default)]
+    skip: u32,
+    #[serde(default)]
+    after_effect: bool,
 }
 
 #[derive(Deserialize)]
@@ -200,6 +216,7 @@ enum EffectInput {
     DelayMs(u32),
     Hang,
     OmitFromSearch,
+    CutOff,
 }
 
 async fn add_fault(
@@ -215,13 +232,33 @@ async fn add_fault(
         EffectInput::DelayMs(millis) => Effect::Delay(Duration::from_millis(millis.into())),
         EffectInput::Hang => Effect::Hang,
         EffectInput::OmitFromSearch => Effect::OmitFromSearch,
+        EffectInput::CutOff => Effect::CutOff,
     };
     let chance = input.chance.unwrap_or(1.0);
     if !(0.0..=1.0).contains(&chance) {
         return Err(bad_request("`chance` must be from 0 to 1"));
     }
-    let FaultInput { on: operation, seller, sku, times, .. } = input;
-    control.amazon.fault(Fault { effect, operation, seller, sku, times, chance });
+    let FaultInput {
+        on: operation,
+        seller,
+        sku,
+        times,
+        any_operation: on_any_operation,
+        skip,
+        after_effect,
+        ..
+    } = input;
+    control.amazon.fault(Fault {
+        effect,
+        operation,
+        seller,
+        sku,
+        times,
+        chance,
+        on_any_operation,
+        skip,
+        after_effect,
+    });
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -240,8 +277,13 @@ async fn count_calls(State(control): State<Control>, Input(input): Input<CallsIn
     Json(input.seller.map_or_else(|| control.amazon.calls(), |seller| control.amazon.calls_of(&seller)))
 }
 
+async fn count_operations(State(control): State<Control>) -> Json<BTreeMap<Operation, u64>> {
+    Json(control.amazon.calls_by_operation())
+}
+
 async fn unknown_route() -> Refusal {
-    let routes = "the routes under /_sim/ are listing, listings, announce, faults and calls";
+    let routes = "the routes under /_sim/ are listing, listings, announce, faults, calls, operations, \
+        seller, reports and subscriptions";
     Refusal(StatusCode::NOT_FOUND, routes.into())
 }
 

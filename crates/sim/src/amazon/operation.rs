@@ -1,0 +1,65 @@
+//! The kinds of call.
+
+use serde::{Deserialize, Serialize};
+
+/// A kind of call.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Operation {
+    /// A request for an access token, a seller's or a grantless one.
+    Token,
+    /// `getListingsItem`.
+    Get,
+    /// `searchListingsItems`.
+    Search,
+    /// `createReport`.
+    CreateReport,
+    /// `getReport`.
+    GetReport,
+    /// `getReports`.
+    GetReports,
+    /// `getReportDocument`.
+    GetReportDocument,
+    /// The download of a report from the address that `getReportDocument` gave.
+    Download,
+    /// `getDestinations`.
+    GetDestinations,
+    /// `getDestination`.
+    GetDestination,
+    /// `createDestination`.
+    CreateDestination,
+    /// `getSubscription`.
+    GetSubscription,
+    /// `createSubscription`.
+    CreateSubscription,
+    /// `getMarketplaceParticipations`.
+    GetMarketplaceParticipations,
+    /// Any other call, such as a delete. It gets 501.
+    NotSimulated,
+}
+
+impl Operation {
+    pub(super) fn is_listing_read(self) -> bool {
+        matches!(self, Self::Get | Self::Search)
+    }
+
+    pub(super) fn is_grantless(self) -> bool {
+        matches!(self, Self::GetDestinations | Self::GetDestination | Self::CreateDestination)
+    }
+
+    /// Amazon's rate and burst. Those of listing reads are options instead.
+    pub(super) fn published_quota(self) -> Option<(f64, u32)> {
+        match self {
+            Self::CreateReport | Self::GetReportDocument => Some((0.0167, 15)),
+            Self::GetReport => Some((2.0, 15)),
+            Self::GetReports => Some((0.0222, 10)),
+            Self::GetDestinations
+            | Self::GetDestination
+            | Self::CreateDestination
+            | Self::GetSubscription
+            | Self::CreateSubscription => Some((1.0, 5)),
+            Self::GetMarketplaceParticipations => Some((0.016, 15)),
+            Self::Token | Self::Get | Self::Search | Self::Download | Self::NotSimulated => None,
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! What each seller has granted the application, and where it sells.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::call::Call;
+use super::reply::Reply;
+use super::{Amazon, Operation};
+use crate::marketplace::{MARKETPLACES, Marketplace};
+
+/// A permission that a seller gives an application.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    /// Allows listing reads and subscriptions.
+    ProductListing,
+    /// Allows listing reads and reports.
+    InventoryAndOrderTracking,
+    /// Allows reports.
+    Pricing,
+}
+
+impl Amazon {
+    /// Leaves a seller only these roles; it starts with all. A call without its role gets 403 with empty details.
+    pub fn set_roles(&self, seller: &str, roles: &[Role]) {
+        self.state.lock().sellers.roles.insert(seller.into(), roles.into());
+    }
+
+    /// Leaves a seller only these marketplaces; it starts in all. It decides the seller's participations and
+    /// which reports it can ask for.
+    pub fn set_marketplaces(&self, seller: &str, marketplaces: &[&str]) {
+        let ids = marketplaces.iter().map(|&id| id.into()).collect();
+        self.state.lock().sellers.marketplaces.insert(seller.into(), ids);
+    }
+}
+
+/// A seller with no entry has no limit.
+#[derive(Default)]
+pub(super) struct Sellers {
+    roles: BTreeMap<String, Vec<Role>>,
+    marketplaces: BTreeMap<String, Vec<String>>,
+}
+
+impl Sellers {
+    pub(super) fn may_call(&self, seller: &str, operation: Operation) -> bool {
+        let sufficient: &[Role] = match operation {
+            Operation::Get | Operation::Search => &[Role::ProductListing, Role::InventoryAndOrderTracking],
+            Operation::CreateReport
+            | Operation::GetReport
+            | Operation::GetReports
+            | Operation::GetReportDocument => &[Role::InventoryAndOrderTracking, Role::Pricing],
+            Operation::GetSubscription | Operation::CreateSubscription => &[Role::ProductListing],
+            _ => return true,
+        };
+        self.roles.get(seller).is_none_or(|granted| granted.iter().any(|role| sufficient.contains(role)))
+    }
+
+    /// Whether the caller sells there, as seen from the region that it called.
+    pub(super) fn sells_in(&self, call: &Call, marketplace: &str) -> bool {
+        Marketplace::with_id(marketplace).is_none_or(|store| call.reaches(store.region))
+            && self.marketplaces.get(&call.seller).is_none_or(|ids| ids.iter().any(|id| id == marketplace))
+    }
+
+    pub(super) fn participations(&self, call: &Call) -> Reply {
+        let ids = match self.marketplaces.get(&call.seller) {
+            Some(ids) => ids.iter().map(String::as_str).collect(),
+            None => MARKETPLACES.iter().map(|store| store.id).collect::<Vec<_>>(),
+        };
+        let payload: Value =
+            ids.into_iter().filter(|id| self.sells_in(call, id)).map(participation).collect();
+        Reply::ok(&json!({ "payload": payload }))
+    }
+}
+
+fn participation(id: &str) -> Value {
+    let store = Marketplace::like(id);
+    json!({
+        "marketplace": {
+            "id": id,
+            "name": format!("Amazon.{}", store.domain),
+            "countryCode": store.country(),
+            "defaultCurrencyCode": store.currency,
+            "defaultLanguageCode": format!("{}_{}", store.language, store.country()),
+            "domainName": format!("www.amazon.{}", store.domain),
+        },
+        "participation": { "isParticipating": true, "hasSuspendedListings": false },
+        "storeName": "Example store",
+    })
+}

@@ -1,0 +1,146 @@
+//! Which seller is subscribed to what. It is only a record: notifications are made with or without it.
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::call::Call;
+use super::destinations::Destinations;
+use super::notification::{current_version, subscription_id};
+use super::query::invalid;
+use super::reply::Reply;
+use super::{Amazon, DestinationResource};
+use crate::marketplace::Region;
+
+/// One seller's subscription to one version of one type.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Subscription {
+    /// Its `subscriptionId`, which the seller's notifications of this type and version carry.
+    pub id: String,
+    /// The selling region that knows it.
+    pub region: Region,
+    /// The seller.
+    pub seller: String,
+    /// Such as `LISTINGS_ITEM_STATUS_CHANGE`.
+    pub notification_type: String,
+    /// Such as `1.0`.
+    pub payload_version: String,
+    /// Where it is sent.
+    pub destination_id: String,
+}
+
+impl Subscription {
+    fn new(region: Region, seller: &str, kind: &str, version: &str, destination_id: &str) -> Self {
+        Self {
+            id: subscription_id(seller, kind, version),
+            region,
+            seller: seller.into(),
+            notification_type: kind.into(),
+            payload_version: version.into(),
+            destination_id: destination_id.into(),
+        }
+    }
+}
+
+impl Amazon {
+    /// Adds a subscription with no check, so its version can be a withdrawn one. Returns its id.
+    pub fn add_subscription(
+        &self,
+        region: Region,
+        seller: &str,
+        notification_type: &str,
+        payload_version: &str,
+        destination_id: &str,
+    ) -> String {
+        let subscription =
+            Subscription::new(region, seller, notification_type, payload_version, destination_id);
+        let id = subscription.id.clone();
+        self.state.lock().subscriptions.all.push(subscription);
+        id
+    }
+
+    /// Removes the subscription with this id, in every region.
+    pub fn remove_subscription(&self, id: &str) {
+        self.state.lock().subscriptions.all.retain(|subscription| subscription.id != id);
+    }
+
+    /// The subscriptions of every region and seller, oldest first.
+    pub fn subscriptions(&self) -> Vec<Subscription> {
+        self.state.lock().subscriptions.all.clone()
+    }
+
+    /// Makes answers give the payload version `1.0` as a number, as Amazon has been seen to.
+    pub fn set_numeric_payload_versions(&self, numeric: bool) {
+        self.state.lock().subscriptions.numeric_versions = numeric;
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct NewSubscription {
+    payload_version: String,
+    destination_id: String,
+    processing_directive: Option<serde_json::Value>,
+}
+
+#[derive(Default)]
+pub(super) struct Subscriptions {
+    all: Vec<Subscription>,
+    numeric_versions: bool,
+}
+
+impl Subscriptions {
+    /// Without a `payloadVersion`, the subscription with the latest one.
+    pub(super) fn get(&self, call: &Call) -> Result<Reply, Reply> {
+        let version = call.query.get("payloadVersion");
+        self.named_by(call)
+            .filter(|it| call.reaches(it.region) && version.is_none_or(|only| only == it.payload_version))
+            .max_by_key(|it| &it.payload_version)
+            .map(|subscription| self.render(subscription))
+            .ok_or_else(|| Reply::no_such("Subscription"))
+    }
+
+    pub(super) fn create(&mut self, call: &Call, destinations: &Destinations) -> Result<Reply, Reply> {
+        let NewSubscription { payload_version, destination_id, processing_directive } = call.json()?;
+        if current_version(&call.subject).ok_or_else(|| invalid("notificationType"))? != payload_version {
+            return Err(invalid("payloadVersion"));
+        }
+        if processing_directive.is_some() {
+            return Err(invalid("processingDirective"));
+        }
+        let destination = destinations.find(call, &destination_id).ok_or_else(|| {
+            Reply::error(
+                400,
+                "InvalidInput",
+                "Invalid Input",
+                Some(&format!("No destination with id {destination_id}")),
+            )
+        })?;
+        if matches!(destination.resource, DestinationResource::Sqs { .. }) {
+            // Amazon gives no hint that these types need EventBridge.
+            return Err(Reply::invalid_input("Invalid Input"));
+        }
+        let region = destination.region;
+        if self.named_by(call).any(|it| it.region == region && it.payload_version == payload_version) {
+            return Err(Reply::conflict("Subscription already exists"));
+        }
+        let subscription =
+            Subscription::new(region, &call.seller, &call.subject, &payload_version, &destination_id);
+        let reply = self.render(&subscription);
+        self.all.push(subscription);
+        Ok(reply)
+    }
+
+    fn named_by(&self, call: &Call) -> impl Iterator<Item = &Subscription> {
+        self.all.iter().filter(|it| it.seller == call.seller && it.notification_type == call.subject)
+    }
+
+    fn render(&self, subscription: &Subscription) -> Reply {
+        let Subscription { id, payload_version, destination_id, .. } = subscription;
+        let number = payload_version.parse::<f64>().ok().filter(|_| self.numeric_versions);
+        Reply::ok(&json!({ "payload": {
+            "subscriptionId": id,
+            "payloadVersion": number.map_or_else(|| json!(payload_version), |number| json!(number)),
+            "destinationId": destination_id,
+        } }))
+    }
+}
