@@ -78,6 +78,7 @@ impl Service {
             world.queues.extend(config.queues.iter().map(|queue| QueueSource {
                 name: format!("queue {}", queue.queue.0.name),
                 queue: sqs.queue(queue.queue.0.clone()),
+                carries: queue.carries,
                 pollers: queue.pollers,
             }));
         }

@@ -20,6 +20,9 @@ pub(super) struct Changes {
     /// Only those about this seller
     #[arg(long)]
     seller: Option<SellerId>,
+    /// Only those about this warehouse
+    #[arg(long)]
+    warehouse: Option<String>,
     /// Go on printing changes as they happen; with --json, one to a line
     #[arg(long, short)]
     follow: bool,
@@ -38,7 +41,8 @@ impl Changes {
             .map(ChangeType::matching)
             .transpose()
             .map_err(|error| anyhow!(Usage(error)))?;
-        let filter = ChangeFilter { types: types.unwrap_or_default(), seller: self.seller, warehouse: None };
+        let filter =
+            ChangeFilter { types: types.unwrap_or_default(), seller: self.seller, warehouse: self.warehouse };
         let (store, mut request) = (engine.store(), PageRequest::from(self.paging));
         if self.from_now {
             request.after = Some(store.feed_head().await?.to_string());

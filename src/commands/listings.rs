@@ -113,7 +113,7 @@ async fn show(which: Which, context: Context) -> Result<Exit> {
 impl Refresh {
     async fn run(self, context: Context) -> Result<Exit> {
         let key = self.which.resolve(&context).await?;
-        let Context { config, engine, output } = context;
+        let Context { config, engine, output, .. } = context;
         let request = RefreshRequest { key, delay: self.delay, wait: self.wait.then_some(self.timeout) };
         let refreshed = match self.wait {
             true => engine.refresh_and_read(request, service::command_world(&config, &engine).await?).await,

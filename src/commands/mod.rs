@@ -5,8 +5,10 @@ mod database;
 mod demo;
 mod held;
 mod ingest;
+mod input;
 mod listings;
 mod reconcile;
+mod register;
 mod run;
 mod simulate;
 mod status;
@@ -25,7 +27,7 @@ use crate::exit::Exit;
 use crate::output::Output;
 use crate::service::{self, Schema};
 
-/// Turns Amazon's listing notifications into a verified copy of your listings.
+/// Turns Amazon's listing notifications into a verified copy of your listings, and catalogue events into warehouse bins.
 #[derive(Parser)]
 #[command(
     version,
@@ -45,6 +47,15 @@ pub(crate) struct Cli {
     /// Print JSON, in the same shapes as the API
     #[arg(long, global = true, help_heading = "Global options")]
     json: bool,
+    /// Who is recorded as having done it; by default, your login name
+    #[arg(
+        long,
+        global = true,
+        value_name = "NAME",
+        env = "TRUESHELF_ACTOR",
+        help_heading = "Global options"
+    )]
+    actor: Option<String>,
     #[command(subcommand)]
     command: Command,
 }
@@ -74,6 +85,28 @@ enum Command {
     /// Look at sellers
     #[command(subcommand)]
     Sellers(status::Sellers),
+    /// Look at warehouses, or change their settings
+    #[command(subcommand)]
+    Warehouses(register::Warehouses),
+    /// Import, list, block and retire bins
+    #[command(subcommand)]
+    Bins(register::Bins),
+    /// Which SKU lives in which bin: import, list, move, release
+    #[command(subcommand)]
+    Assignments(register::Assignments),
+    /// Look at the catalogue, or seed or repair it from a file
+    #[command(subcommand)]
+    Products(register::Products),
+    /// Say how SKUs must be stored
+    #[command(subcommand)]
+    Classes(register::Classes),
+    /// Say which SKU each of Amazon's stands for
+    #[command(subcommand)]
+    Aliases(register::Aliases),
+    /// Find a SKU, a barcode or a bin
+    Lookup(register::LookUp),
+    /// Compare listings with bins, and list what to check
+    Mismatches(register::Mismatches),
     /// Print the change feed
     Changes(changes::Changes),
     /// Bring the database's schema up to date, as other commands do by themselves
@@ -89,6 +122,7 @@ struct Context {
     config: Config,
     engine: Engine,
     output: Output,
+    actor: String,
 }
 
 impl Cli {
@@ -104,7 +138,9 @@ impl Cli {
         let output = Output { json: self.json };
         let context = async || -> Result<Context> {
             let config = Config::load(&self.config)?;
-            Ok(Context { engine: service::open(&config, Schema::Migrate).await?, config, output })
+            let actor = self.actor.clone().or_else(|| std::env::var("USER").ok());
+            let actor = actor.filter(|name| !name.is_empty()).unwrap_or_else(|| "command line".to_owned());
+            Ok(Context { engine: service::open(&config, Schema::Migrate).await?, config, output, actor })
         };
         match self.command {
             Command::Demo => demo::run(output).await,
@@ -117,6 +153,14 @@ impl Cli {
             Command::Listings(command) => command.run(context().await?).await,
             Command::Held(command) => command.run(context().await?).await,
             Command::Sellers(command) => command.run(context().await?).await,
+            Command::Warehouses(command) => command.run(context().await?).await,
+            Command::Bins(command) => command.run(context().await?).await,
+            Command::Assignments(command) => command.run(context().await?).await,
+            Command::Products(command) => command.run(context().await?).await,
+            Command::Classes(command) => command.run(context().await?).await,
+            Command::Aliases(command) => command.run(context().await?).await,
+            Command::Lookup(command) => command.run(context().await?).await,
+            Command::Mismatches(command) => command.run(context().await?).await,
             Command::Changes(command) => command.run(context().await?).await,
             Command::Migrate => database::migrate(&Config::load(&self.config)?, output).await,
             Command::Copy(command) => command.run(&Config::load(&self.config)?, output).await,

@@ -6,7 +6,7 @@ use crate::exit::Exit;
 use crate::output::{self, counted, plain};
 use crate::service;
 
-pub(super) async fn run(Context { config, engine, output }: Context) -> Result<Exit> {
+pub(super) async fn run(Context { config, engine, output, .. }: Context) -> Result<Exit> {
     let bar = output::progress(None, "{bar:30} {pos}/{len} listings  {eta} left");
     let progress = |state: &CatchUp| {
         bar.set_length(state.due);

@@ -76,6 +76,7 @@ impl Simulate {
 /// One seller in the US, whose notifications go to one queue, served over HTTP.
 pub(super) struct Simulation {
     pub(super) amazon: sim::Amazon,
+    pub(super) sqs: sim::Sqs,
     pub(super) queue: sim::SqsQueue,
     pub(super) endpoint: String,
     /// Notifications sent so far, each counted once.
@@ -103,10 +104,11 @@ impl Simulation {
             ..Default::default()
         });
         let queue = sqs.create_queue("listing-events");
-        let server = tokio::spawn(sim::serve(listener, amazon.clone(), sqs, Some(queue.clone())));
+        let server = tokio::spawn(sim::serve(listener, amazon.clone(), sqs.clone(), Some(queue.clone())));
         Ok(Self {
             catalog: sim::Catalog::new(amazon.clone(), seed),
             amazon,
+            sqs,
             queue,
             endpoint,
             sent: 0,

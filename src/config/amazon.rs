@@ -8,11 +8,12 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 use trueshelf_amazon::Application;
 use trueshelf_core::event::{MissingMarketplace, OtherMarketplaces, Scope, SellerScope};
-use trueshelf_core::{MarketplaceId, Region, SellerId, parse_duration};
+use trueshelf_core::{MarketplaceId, Region, SellerId};
 use trueshelf_engine::{AccountSettings, AmazonSettings, Settings};
 use url::Url;
 
 use super::secret::Secret;
+use super::values::{Marketplace, Span};
 
 const LONGEST_FOLLOW_UP: Duration = Duration::from_secs(30 * 24 * 3600);
 
@@ -72,30 +73,6 @@ struct Sweeps {
     recent_every: Option<Span>,
     discover_every: Option<Span>,
     max_age: Option<Span>,
-}
-
-#[derive(Deserialize)]
-#[serde(try_from = "String")]
-struct Span(Duration);
-
-impl TryFrom<String> for Span {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        parse_duration(&text).map(Self)
-    }
-}
-
-#[derive(Deserialize)]
-#[serde(try_from = "String")]
-struct Marketplace(MarketplaceId);
-
-impl TryFrom<String> for Marketplace {
-    type Error = trueshelf_core::InvalidId;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        MarketplaceId::from_code_or_id(&text).map(Self)
-    }
 }
 
 #[derive(Deserialize)]
@@ -172,6 +149,7 @@ impl Amazon {
         Settings {
             scope,
             amazon: Some(AmazonSettings { application, accounts, batch: self.reads.batch, confirm_after }),
+            ..Settings::default()
         }
     }
 

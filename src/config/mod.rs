@@ -1,7 +1,9 @@
 //! `trueshelf.toml`: reading it, checking it, and turning it into what the other crates take.
 
 mod amazon;
+mod mismatches;
 mod secret;
+mod values;
 
 use std::collections::BTreeSet;
 use std::net::{SocketAddr, ToSocketAddrs};
@@ -11,6 +13,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use secrecy::ExposeSecret;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+use trueshelf_core::event::Carries;
 use trueshelf_engine::Settings;
 use trueshelf_engine::queue::QueueAddress;
 use trueshelf_store::Database;
@@ -18,6 +21,7 @@ use trueshelf_web::{Role, Token};
 
 use crate::exit::Usage;
 use amazon::Amazon;
+use mismatches::Mismatches;
 use secret::Secret;
 
 /// A configuration that has been checked. Secrets are read only by the commands that need them.
@@ -35,6 +39,8 @@ pub(crate) struct Config {
     pub(crate) queues: Vec<Queue>,
     #[serde(default)]
     destinations: Vec<Destination>,
+    #[serde(default)]
+    mismatches: Mismatches,
 }
 
 #[derive(Deserialize)]
@@ -76,7 +82,7 @@ struct HttpToken {
 pub(crate) struct Queue {
     pub(crate) queue: Address,
     #[serde(default)]
-    carries: Carries,
+    pub(crate) carries: Carries,
     #[serde(default)]
     dead_letters: Vec<Address>,
     #[serde(default = "default_pollers")]
@@ -97,14 +103,6 @@ impl TryFrom<String> for Address {
     fn try_from(text: String) -> Result<Self, Self::Error> {
         text.parse().map(Self)
     }
-}
-
-#[derive(Deserialize, Clone, Default, PartialEq)]
-#[serde(rename_all = "snake_case")]
-enum Carries {
-    #[default]
-    Listings,
-    Catalog,
 }
 
 #[derive(Deserialize)]
@@ -132,6 +130,7 @@ impl Config {
         let mut config: Self = toml::from_str(text).map_err(|error| without_values(text, &error))?;
         config.folder = folder.to_owned();
         config.amazon.iter().try_for_each(Amazon::check)?;
+        config.mismatches.check()?;
 
         let mut names = BTreeSet::new();
         for token in &config.http.tokens {
@@ -140,10 +139,10 @@ impl Config {
         for Queue { queue: Address(address), carries, pollers, .. } in &config.queues {
             let name = &address.name;
             ensure!(
-                *carries == Carries::Listings,
-                "queue {name}: this version can't consume catalogue events"
+                *carries == Carries::Catalog || config.amazon.is_some(),
+                "queue {name} carries listings, which need an [amazon] section; for catalogue events, set \
+                 carries = \"catalog\""
             );
-            ensure!(config.amazon.is_some(), "queue {name} carries listings, which need an [amazon] section");
             ensure!((1..=64).contains(pollers), "queue {name}: `pollers` must be from 1 to 64");
         }
         Ok(config)
@@ -169,7 +168,8 @@ impl Config {
     }
 
     pub(crate) fn settings(&self) -> Settings {
-        self.amazon.as_ref().map(|amazon| amazon.settings(&self.folder)).unwrap_or_default()
+        let amazon = self.amazon.as_ref().map(|amazon| amazon.settings(&self.folder));
+        Settings { mismatches: self.mismatches.request(), ..amazon.unwrap_or_default() }
     }
 
     /// Fails now, rather than at the first read, if one of Amazon's credentials can't be had.

@@ -65,7 +65,8 @@ impl Shelf {
         let (database, mut rng) = (Database::Sqlite(path.as_ref().to_owned()), fastrand::Rng::new());
         let store =
             Store::open(&database, Arc::new(Timestamp::now), &mut rng).await.map_err(Error::storage)?;
-        let settings = Settings { scope: Scope { trust_adapter: true, ..Scope::default() }, amazon: None };
+        let settings =
+            Settings { scope: Scope { trust_adapter: true, ..Scope::default() }, ..Settings::default() };
         let (engine, node) = (Engine::new(store, settings), NodeId::random(&mut rng));
         Ok(Self { engine, node, in_flight: Arc::default(), leasing: Arc::default() })
     }

@@ -4,7 +4,7 @@ use serde_json::Value;
 use trueshelf_core::MarketplaceId;
 use trueshelf_store::Change;
 
-use super::{plain, shortened};
+use super::{history, plain, shortened};
 
 pub(crate) fn line(change: &Change) -> String {
     let data: Value = serde_json::from_str(change.data.get()).unwrap_or_default();
@@ -31,6 +31,15 @@ fn what(kind: &str, data: &Value) -> String {
             let names =
                 ["attributes", "fields"].into_iter().filter_map(|list| data[list].as_array()).flatten();
             names.map(text).collect::<Vec<_>>().join(", ")
+        }
+        "assignment.changed" => {
+            format!(
+                "{} {}: {}, by {}",
+                text(&data["warehouse"]),
+                data["sku"],
+                history::step(before, after),
+                text(&data["actor"])
+            )
         }
         "event.held" => {
             format!("message {}, {}: {}", data["id"], text(&data["reason"]), text(&data["detail"]))

@@ -1,7 +1,10 @@
 //! What commands print: words and tables for people, JSON for programs.
 
 pub(crate) mod change;
+pub(crate) mod history;
 pub(crate) mod listing;
+pub(crate) mod mismatches;
+pub(crate) mod register;
 pub(crate) mod status;
 
 use std::io::{self, Write};
@@ -59,6 +62,10 @@ pub(crate) fn shortened(text: &str, most: usize) -> String {
         Some((end, _)) => format!("{}…", text[..end].trim_end()),
         None => text.to_owned(),
     }
+}
+
+pub(crate) fn or_blank(value: Option<impl ToString>) -> String {
+    value.map(|value| value.to_string()).unwrap_or_default()
 }
 
 pub(crate) fn counted(count: u64, noun: &str) -> String {

@@ -8,7 +8,7 @@ use trueshelf_core::Credentials;
 use trueshelf_engine::{Seller, Status};
 use trueshelf_store::{AccountStatus, NodeStatus, QueueReport};
 
-use super::{ago, counted, fields, plain, span, table};
+use super::{ago, counted, fields, plain, register, span, table};
 
 pub(crate) fn overview(status: &Status) -> String {
     let fresh = &status.freshness;
@@ -18,7 +18,12 @@ pub(crate) fn overview(status: &Status) -> String {
         ("unconfirmed", fresh.unconfirmed),
         ("failing", fresh.failing),
     ];
-    let last_event = status.sellers.iter().filter_map(|seller| seller.status.last_event_at).max();
+    let last_event = status
+        .sellers
+        .iter()
+        .filter_map(|seller| seller.status.last_event_at)
+        .max()
+        .max(status.catalog.last_event_at);
     let last_event = last_event.map(|at| format!(", the last {}", ago(at, status.at))).unwrap_or_default();
 
     let mut rows = vec![
@@ -30,6 +35,10 @@ pub(crate) fn overview(status: &Status) -> String {
         ("Held", breakdown(status.held_reasons.iter().map(|(reason, count)| (reason, *count)))),
         ("Sellers", breakdown_of_sellers(&status.sellers)),
     ];
+    if status.catalog.warehouses + status.catalog.events > 0 {
+        rows.push(("Warehouses", status.catalog.warehouses.to_string()));
+        rows.push(("Assignments", breakdown(register::by_state(status.catalog.assignments))));
+    }
     if status.contended > 0 {
         let listings = counted(status.contended, "listing");
         rows.push(("Contended", format!("{listings}, changing faster than a read can end:")));

@@ -35,6 +35,9 @@ pub enum ChangeType {
     /// Anything else changed.
     #[strum(serialize = "listing.content_changed")]
     ContentChanged,
+    /// A SKU's state or bins in a warehouse changed.
+    #[strum(serialize = "assignment.changed")]
+    AssignmentChanged,
     /// A message was held for the first time.
     #[strum(serialize = "event.held")]
     EventHeld,

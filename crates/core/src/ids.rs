@@ -1,7 +1,6 @@
-//! Identifiers. They are opaque text: case matters, and nothing is trimmed or normalised.
+//! Identifiers. Unless one says otherwise it is opaque text: case matters, and nothing is trimmed.
 
 use std::fmt;
-use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
@@ -27,9 +26,9 @@ pub(crate) fn check_id(what: &'static str, text: &str, max_bytes: usize) -> Resu
 }
 
 macro_rules! text_id {
-    ($(#[$doc:meta])* $name:ident, $what:literal, $max_bytes:literal) => {
+    ($(#[$doc:meta])* $name:ident, $what:literal, $max_bytes:literal $(, $tidy:expr)?) => {
         $(#[$doc])*
-        #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
         #[serde(try_from = "String")]
         pub struct $name(String);
 
@@ -41,23 +40,24 @@ macro_rules! text_id {
         }
 
         impl TryFrom<String> for $name {
-            type Error = InvalidId;
+            type Error = $crate::InvalidId;
 
-            fn try_from(text: String) -> Result<Self, InvalidId> {
-                check_id($what, &text, $max_bytes).map(|()| Self(text))
+            fn try_from(text: String) -> Result<Self, $crate::InvalidId> {
+                $(let text = $tidy(&text);)?
+                $crate::ids::check_id($what, &text, $max_bytes).map(|()| Self(text))
             }
         }
 
-        impl FromStr for $name {
-            type Err = InvalidId;
+        impl std::str::FromStr for $name {
+            type Err = $crate::InvalidId;
 
-            fn from_str(text: &str) -> Result<Self, InvalidId> {
+            fn from_str(text: &str) -> Result<Self, $crate::InvalidId> {
                 text.to_owned().try_into()
             }
         }
 
-        impl fmt::Display for $name {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
                 f.pad(&self.0)
             }
         }

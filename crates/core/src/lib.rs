@@ -2,22 +2,28 @@
 //!
 //! This crate is internal: only the `trueshelf` crate's API is public and kept stable.
 
+#[macro_use]
+mod ids;
+
 mod account;
 mod chain;
 pub mod change;
 mod clock;
 mod duration;
 pub mod event;
-mod ids;
 mod json;
 pub mod listing;
 mod marketplace;
 pub mod ownership;
+mod quoted;
+pub mod sheet;
+pub mod warehouse;
 
 pub use account::{Calls, Credentials, Refusal};
 pub use chain::chain;
 pub use clock::Clock;
-pub use duration::parse_duration;
+pub use duration::{parse_duration, parse_time};
 pub use ids::{Generation, InvalidId, ListingKey, MarketplaceId, SellerId, Sku, Storefront};
 pub use json::{MAX_JSON_BYTES, MAX_JSON_DEPTH};
 pub use marketplace::Region;
+pub use quoted::quoted;

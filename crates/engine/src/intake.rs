@@ -5,8 +5,9 @@ use std::io::{self, Read};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::Serialize;
 use tokio::sync::mpsc;
-use trueshelf_core::event::{Record, Scope, Splitter, Verdict, decode};
-use trueshelf_store::{Arrival, Outcome};
+use tokio::time::Instant;
+use trueshelf_core::event::{Carries, Record, Splitter, Verdict, catalog, decode};
+use trueshelf_store::{Arrival, CatalogArrival, Outcome, Receipt};
 
 use crate::Engine;
 
@@ -15,6 +16,19 @@ const PIECE_BYTES: usize = 64 << 10;
 /// ahead. Together they bound both memory and the size of a transaction.
 const PARCEL_EVENTS: usize = 256;
 const PARCELS_AHEAD: usize = 32;
+/// Catalogue events are stored under one lock, which a long file must not keep from the queues.
+const CATALOG_PARCELS: usize = 4;
+
+/// Where events come from.
+#[derive(Debug, Clone)]
+pub struct Source {
+    /// What they are.
+    pub carries: Carries,
+    /// The queue, route or file.
+    pub origin: String,
+    /// Who is recorded as having done what they do.
+    pub actor: String,
+}
 
 /// How many messages came to each outcome.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
@@ -58,10 +72,15 @@ pub enum IntakeError {
 }
 
 /// Decoded events, each with the line that it starts on.
-type Parcel = Vec<(u64, Verdict)>;
+type Parcel = Vec<(u64, Decoded)>;
+
+enum Decoded {
+    Notification(Verdict),
+    Catalog(catalog::Message),
+}
 
 impl Engine {
-    /// Takes in messages that arrived apart from each other, all in one commit.
+    /// Takes in notifications that arrived apart from each other, all in one commit.
     pub async fn ingest_records<'a>(
         &self,
         origin: &str,
@@ -69,28 +88,28 @@ impl Engine {
     ) -> trueshelf_store::Result<Vec<Outcome>> {
         let settings = self.settings();
         let verdicts = records.into_iter().map(|record| decode(record, &settings.scope)).collect();
-        self.commit(origin, verdicts).await
+        self.commit_notifications(origin, verdicts).await
     }
 
     /// Takes in one event, an array or JSON Lines that is already in memory.
-    pub async fn ingest_body<B>(&self, origin: &str, body: B) -> Result<Counts, IntakeError>
+    pub async fn ingest_body<B>(&self, source: &Source, body: B) -> Result<Counts, IntakeError>
     where
         B: AsRef<[u8]> + Send + 'static,
     {
         let mut counts = Counts::default();
         if body.as_ref().len() > PIECE_BYTES {
-            self.ingest_stream(origin, io::Cursor::new(body), |_, outcome| counts.add(outcome)).await?;
+            self.ingest_stream(source, io::Cursor::new(body), |_, outcome| counts.add(outcome)).await?;
             return Ok(counts);
         }
         // Handing a small body to another thread would cost more than decoding it.
-        let mut verdicts = Vec::new();
+        let mut events = Vec::new();
         let keep = |parcel: Parcel| {
-            verdicts.extend(parcel.into_iter().map(|(_, verdict)| verdict));
+            events.extend(parcel.into_iter().map(|(_, event)| event));
             true
         };
-        decode_stream(body.as_ref(), body.as_ref().len(), &self.settings().scope, keep)
+        decode_stream(body.as_ref(), body.as_ref().len(), self.decoder(source.carries), keep)
             .map_err(IntakeError::Input)?;
-        self.commit(origin, verdicts).await?.iter().for_each(|outcome| counts.add(outcome));
+        self.commit(source, events).await?.iter().for_each(|outcome| counts.add(outcome));
         Ok(counts)
     }
 
@@ -98,26 +117,91 @@ impl Engine {
     /// outcome, once it is stored.
     pub async fn ingest_stream(
         &self,
-        origin: &str,
+        source: &Source,
         input: impl Read + Send + 'static,
         mut report: impl FnMut(u64, &Outcome),
     ) -> Result<(), IntakeError> {
         let (sender, mut receiver) = mpsc::channel(PARCELS_AHEAD);
-        let settings = self.settings();
+        let decoder = self.decoder(source.carries);
         let decoding = tokio::task::spawn_blocking(move || {
-            decode_stream(input, PIECE_BYTES, &settings.scope, |parcel| sender.blocking_send(parcel).is_ok())
+            decode_stream(input, PIECE_BYTES, decoder, |parcel| sender.blocking_send(parcel).is_ok())
         });
         // Each commit takes whatever was decoded during the last, so a trickle isn't kept waiting.
         let mut parcels = Vec::new();
-        while receiver.recv_many(&mut parcels, PARCELS_AHEAD).await > 0 {
-            let (lines, verdicts): (Vec<_>, _) = parcels.drain(..).flatten().unzip();
-            let outcomes = self.commit(origin, verdicts).await?;
+        let most = if source.carries == Carries::Catalog { CATALOG_PARCELS } else { PARCELS_AHEAD };
+        while receiver.recv_many(&mut parcels, most).await > 0 {
+            let (lines, events): (Vec<_>, _) = parcels.drain(..).flatten().unzip();
+            let outcomes = self.commit(source, events).await?;
             lines.into_iter().zip(&outcomes).for_each(|(line, outcome)| report(line, outcome));
         }
         decoding.await.map_err(io::Error::other).flatten().map_err(IntakeError::Input)
     }
 
-    async fn commit(&self, origin: &str, verdicts: Vec<Verdict>) -> trueshelf_store::Result<Vec<Outcome>> {
+    fn decoder(&self, carries: Carries) -> impl Fn(Record<'_>) -> Decoded + Send + use<> {
+        let (settings, store) = (self.settings(), self.store.clone());
+        move |record| match carries {
+            Carries::Listings => Decoded::Notification(decode(record, &settings.scope)),
+            Carries::Catalog => Decoded::Catalog(catalog::decode(record, None, store.now())),
+        }
+    }
+
+    async fn commit(&self, source: &Source, events: Vec<Decoded>) -> trueshelf_store::Result<Vec<Outcome>> {
+        let (mut verdicts, mut messages) = (Vec::new(), Vec::new());
+        events.into_iter().for_each(|event| match event {
+            Decoded::Notification(verdict) => verdicts.push(verdict),
+            Decoded::Catalog(message) => messages.push(message),
+        });
+        match source.carries {
+            Carries::Listings => self.commit_notifications(&source.origin, verdicts).await,
+            Carries::Catalog => self.commit_catalog(source, messages).await,
+        }
+    }
+
+    pub(crate) async fn commit_catalog(
+        &self,
+        Source { origin, actor, .. }: &Source,
+        messages: Vec<catalog::Message>,
+    ) -> trueshelf_store::Result<Vec<Outcome>> {
+        let (started, arrival) =
+            (Instant::now(), CatalogArrival { origin: origin.clone(), actor: actor.clone(), messages });
+        let (receipts, mut counts, mut assignments) =
+            (self.store.ingest_catalog(arrival).await?, Counts::default(), 0);
+        for Receipt { outcome, fate, id, product, changed } in &receipts {
+            counts.add(outcome);
+            assignments += changed.total();
+            let Some(error) = fate.error() else { continue };
+            let (sku, country) = product.as_ref().map(|key| (key.sku.as_str(), key.country.as_str())).unzip();
+            match outcome {
+                Outcome::Held { reason, detail } => {
+                    tracing::warn!(origin, id, sku, country, "{error}: {detail}; held as {reason}")
+                }
+                _ => tracing::warn!(
+                    origin,
+                    id,
+                    sku,
+                    country,
+                    "{error}: the product is already known, as it is"
+                ),
+            }
+        }
+        let (Counts { accepted, duplicate, held, .. }, elapsed_ms) = (counts, started.elapsed().as_millis());
+        tracing::info!(
+            origin,
+            accepted,
+            duplicate,
+            held,
+            assignments,
+            elapsed_ms,
+            "catalogue events processed"
+        );
+        Ok(receipts.into_iter().map(|receipt| receipt.outcome).collect())
+    }
+
+    async fn commit_notifications(
+        &self,
+        origin: &str,
+        verdicts: Vec<Verdict>,
+    ) -> trueshelf_store::Result<Vec<Outcome>> {
         let outcomes = self.store.ingest(Arrival { origin: origin.to_owned(), verdicts }).await?;
         let mut held = outcomes.iter().filter_map(|outcome| match outcome {
             Outcome::Held { reason, detail } => Some((reason, detail)),
@@ -134,7 +218,7 @@ impl Engine {
 fn decode_stream(
     mut input: impl Read,
     piece_bytes: usize,
-    scope: &Scope,
+    decode: impl Fn(Record<'_>) -> Decoded,
     mut deliver: impl FnMut(Parcel) -> bool,
 ) -> io::Result<()> {
     // Bytes that aren't UTF-8 must reach the decoder as they are, to be held rather than repaired. That
@@ -153,7 +237,7 @@ fn decode_stream(
             result => result?,
         };
         let mut emit = |record: Record<'_>| {
-            parcel.push((record.line, decode(record, scope)));
+            parcel.push((record.line, decode(record)));
             if parcel.len() == PARCEL_EVENTS {
                 wanted &= deliver(std::mem::take(&mut parcel));
             }

@@ -26,7 +26,7 @@ use trueshelf_amazon::Transport;
 use trueshelf_store::Store;
 
 pub use catch_up::CatchUp;
-pub use intake::{Counts, IntakeError};
+pub use intake::{Counts, IntakeError, Source};
 pub use refresh::{MAX_REFRESH_DELAY, RefreshError, RefreshRequest, Refreshed};
 pub use settings::{AccountSettings, AmazonSettings, Settings};
 pub use status::{Seller, Status};
@@ -72,7 +72,8 @@ impl Engine {
         self.run(world, true, stop).await;
     }
 
-    fn settings(&self) -> Arc<Settings> {
+    /// The settings in force.
+    pub fn settings(&self) -> Arc<Settings> {
         self.settings.borrow().clone()
     }
 

@@ -7,6 +7,7 @@ use std::time::Duration;
 use trueshelf_amazon::{Application, SecretSource};
 use trueshelf_core::event::Scope;
 use trueshelf_core::{MarketplaceId, Region, SellerId, Storefront};
+use trueshelf_store::MismatchRequest;
 
 /// What to accept, and what to read.
 #[derive(Clone, Default)]
@@ -15,6 +16,8 @@ pub struct Settings {
     pub scope: Scope,
     /// Absent if nothing is to be read.
     pub amazon: Option<AmazonSettings>,
+    /// How to compare listings with bins.
+    pub mismatches: MismatchRequest,
 }
 
 /// How to read Amazon.

@@ -9,7 +9,7 @@ use trueshelf_amazon::{APPLICATION_RATE, SEARCH_SIZE, SELLER_RATE};
 use trueshelf_core::event::HeldReason;
 use trueshelf_core::listing::State;
 use trueshelf_core::{ListingKey, MarketplaceId, SellerId};
-use trueshelf_store::{NodeStatus, Result, SellerStatus};
+use trueshelf_store::{NodeStatus, RegisterStatus, Result, SellerStatus};
 
 use crate::{AmazonSettings, Engine};
 
@@ -18,7 +18,7 @@ use crate::{AmazonSettings, Engine};
 pub struct Status {
     /// When this was true.
     pub at: Timestamp,
-    /// Events stored.
+    /// Events stored, of both kinds.
     pub inbox: u64,
     /// Listings, in every state.
     pub listings: u64,
@@ -42,6 +42,8 @@ pub struct Status {
     pub freshness: FreshnessCounts,
     /// Held messages for each reason that has any.
     pub held_reasons: BTreeMap<HeldReason, u64>,
+    /// The bin register.
+    pub catalog: RegisterStatus,
     /// Each seller that is configured, or that anything is stored about.
     pub sellers: Vec<Seller>,
     /// The live nodes.
@@ -92,7 +94,7 @@ impl Engine {
         let count_of = |state: &State| (*state, overview.states.get(state).copied().unwrap_or(0));
         Ok(Status {
             at: overview.now,
-            inbox: sum(|it| it.events),
+            inbox: sum(|it| it.events) + overview.register.events,
             listings,
             dirty: sum(|it| it.backlog.dirty),
             held: overview.held.values().sum(),
@@ -112,6 +114,7 @@ impl Engine {
                 clean: listings - failing - dirty - unconfirmed,
             },
             held_reasons: overview.held,
+            catalog: overview.register,
             sellers,
             nodes: overview.nodes,
         })

@@ -1,5 +1,9 @@
 use std::sync::Arc;
 
+use trueshelf_core::sheet::Problems;
+
+use crate::sql;
+
 /// The result of a store operation.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -53,9 +57,28 @@ pub enum Error {
     /// A feed cursor from another epoch, or behind what is kept.
     #[error("the feed no longer has this cursor's place: list again, and follow from the new `feed_cursor`")]
     CursorGone,
+    /// An operator named something that doesn't exist. Nothing was changed.
+    #[error("{0}")]
+    NotFound(String),
+    /// An operator asked for what the rules forbid. Nothing was changed.
+    #[error("{0}")]
+    Declined(String),
+    /// A file can't be imported. Nothing was changed.
+    #[error(transparent)]
+    BadFile(#[from] Problems),
 }
 
 impl Error {
+    /// Whether the database has run out of disk or memory, which can fail a large write and spare a small one.
+    pub fn is_exhaustion(&self) -> bool {
+        matches!(self, Self::Database(source) if sql::is_exhaustion(&**source))
+    }
+
+    /// Whether the request is at fault, and the database is not.
+    pub(crate) fn is_refusal(&self) -> bool {
+        matches!(self, Self::NotFound(_) | Self::Declined(_) | Self::BadFile(_))
+    }
+
     pub(crate) fn database(source: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
         Self::Database(source.into().into())
     }

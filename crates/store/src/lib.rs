@@ -25,6 +25,12 @@ pub use ops::leases::{AccountReport, Fence, Heartbeat, Lease, NodeId, QueueRepor
 pub use ops::listings::{ListingFilter, ListingPage};
 pub use ops::page::{MAX_PAGE, Page, PageRequest};
 pub use ops::reads::{Read, ReadOutcome, Saved};
+pub use ops::register::{
+    Action, AssignmentFilter, AssignmentPage, BinFilter, BinWithOccupants, CatalogArrival, Changed, Export,
+    FileKind, Found, HistoryEntry, Import, ImportReport, ImportRequest, Match, Matched, MismatchReport,
+    MismatchRequest, Order, ProductFilter, Receipt, RegisterStatus, Sought, Tally, WarehouseSettings,
+    WarehouseStatus,
+};
 pub use ops::status::{AccountStatus, Backlog, NodeStatus, Outstanding, Overview, SellerStatus};
 
 pub use migrate::Migrated;
@@ -115,7 +121,7 @@ impl Store {
         }
     }
 
-    /// Whether the latest write committed.
+    /// Whether the database took the latest write.
     pub fn writable(&self) -> watch::Receiver<bool> {
         self.writable.subscribe()
     }
@@ -146,7 +152,7 @@ impl Store {
                 Ok((value, std::mem::take(&mut tx.woken)))
             })
             .await;
-        let writable = committed.is_ok();
+        let writable = committed.as_ref().err().is_none_or(Error::is_refusal);
         self.writable.send_if_modified(|was| std::mem::replace(was, writable) != writable);
 
         let (value, woken) = committed?;

@@ -16,11 +16,18 @@ struct Migration {
     oldest_program: u32,
 }
 
-const MIGRATIONS: [Migration; 1] = [Migration {
-    sqlite: include_str!("../migrations/sqlite/0001_listings.sql"),
-    postgres: include_str!("../migrations/postgres/0001_listings.sql"),
-    oldest_program: 1,
-}];
+const MIGRATIONS: [Migration; 2] = [
+    Migration {
+        sqlite: include_str!("../migrations/sqlite/0001_listings.sql"),
+        postgres: include_str!("../migrations/postgres/0001_listings.sql"),
+        oldest_program: 1,
+    },
+    Migration {
+        sqlite: include_str!("../migrations/sqlite/0002_register.sql"),
+        postgres: include_str!("../migrations/postgres/0002_register.sql"),
+        oldest_program: 1,
+    },
+];
 
 const LATEST: u32 = MIGRATIONS.len() as u32;
 

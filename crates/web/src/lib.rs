@@ -3,26 +3,28 @@
 //! This crate is internal: only the `trueshelf` crate's API is public and kept stable.
 
 mod auth;
+mod body;
 mod problem;
 mod query;
 mod routes;
 
 use std::time::Duration;
 
-use axum::Router;
 use axum::http::StatusCode;
 use axum::middleware::from_fn_with_state;
 use axum::routing::{get, post};
 use axum::serve::ListenerExt;
+use axum::{Extension, Router};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
+use trueshelf_core::event::Carries;
 use trueshelf_engine::Engine;
 
 pub use auth::{Role, Token, Tokens};
 
 use auth::Access;
 use problem::Problem;
-use routes::{changes, events, health, held, listings, status};
+use routes::{actions, changes, events, files, health, held, listings, register, status};
 
 /// How long requests in progress get to finish at shutdown.
 const GRACE: Duration = Duration::from_secs(5);
@@ -30,7 +32,9 @@ const GRACE: Duration = Duration::from_secs(5);
 /// Every route.
 pub fn router(engine: Engine, tokens: Tokens) -> Router {
     let needs = |access| from_fn_with_state((tokens.clone(), access), auth::require);
-    let push = Router::new().route("/v1/events", post(events::push));
+    let push = Router::new()
+        .route("/v1/events", post(events::push).layer(Extension(Carries::Listings)))
+        .route("/v1/catalog-events", post(events::push).layer(Extension(Carries::Catalog)));
     let read = Router::new()
         .route("/v1/status", get(status::show))
         .route("/v1/sellers", get(status::sellers))
@@ -38,8 +42,13 @@ pub fn router(engine: Engine, tokens: Tokens) -> Router {
         .route("/v1/listings/show", get(listings::show))
         .route("/v1/held", get(held::list))
         .route("/v1/held/{id}", get(held::show))
-        .route("/v1/changes", get(changes::list));
-    let operate = Router::new().route("/v1/listings/refresh", post(listings::refresh));
+        .route("/v1/changes", get(changes::list))
+        .merge(register::routes())
+        .merge(files::exports());
+    let operate = Router::new()
+        .route("/v1/listings/refresh", post(listings::refresh))
+        .merge(actions::routes())
+        .merge(files::imports());
 
     Router::new()
         .route("/healthz", get(health::alive))

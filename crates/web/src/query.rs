@@ -4,11 +4,14 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::str::FromStr;
 
-use axum::extract::FromRequestParts;
+use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::request::Parts;
+use serde_json::Value;
 use trueshelf_store::{MAX_PAGE, PageRequest};
 
 use crate::problem::Problem;
+
+const MAX_FORM_BYTES: usize = 64 << 10;
 
 pub(crate) struct Query {
     values: BTreeMap<String, String>,
@@ -31,9 +34,38 @@ impl<S: Sync> FromRequestParts<S> for Query {
     }
 }
 
+/// The parameters of a `POST`. They may also come as a JSON object, which spares a SKU its encoding.
+pub(crate) struct Form(pub(crate) Query);
+
+impl<S: Send + Sync> FromRequest<S> for Form {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, state: &S) -> Result<Self, Problem> {
+        let (mut parts, body) = request.into_parts();
+        let mut query = Query::from_request_parts(&mut parts, state).await?;
+        let invalid =
+            |error: &dyn Display| Problem::bad_request(format!("the body must be a JSON object: {error}"));
+        let bytes = axum::body::to_bytes(body, MAX_FORM_BYTES).await.map_err(|error| invalid(&error))?;
+        if bytes.trim_ascii().is_empty() {
+            return Ok(Self(query));
+        }
+        let fields: BTreeMap<String, Value> =
+            serde_json::from_slice(&bytes).map_err(|error| invalid(&error))?;
+        for (name, value) in fields {
+            match value {
+                Value::Null => {}
+                Value::String(text) => query.add(name, text)?,
+                Value::Bool(flag) => query.add(name, flag.to_string())?,
+                _ => return Err(Problem::bad_request(format!("`{name}` must be a string"))),
+            }
+        }
+        Ok(Self(query))
+    }
+}
+
 impl Query {
     /// An empty value counts as none, as a form with a blank field sends it.
-    pub(crate) fn add(&mut self, name: String, value: String) -> Result<(), Problem> {
+    fn add(&mut self, name: String, value: String) -> Result<(), Problem> {
         if !value.is_empty() && self.values.insert(name.clone(), value).is_some() {
             return Err(Problem::bad_request(format!("`{name}` is given twice")));
         }
@@ -60,6 +92,22 @@ impl Query {
         name: &'static str,
     ) -> Result<Option<T>, Problem> {
         self.parsed_by(name, str::parse)
+    }
+
+    pub(crate) fn required_by<T, E: Display>(
+        &mut self,
+        name: &'static str,
+        parse: impl FnOnce(&str) -> Result<T, E>,
+    ) -> Result<T, Problem> {
+        self.parsed_by(name, parse)?.ok_or_else(|| Problem::bad_request(format!("`{name}` is required")))
+    }
+
+    pub(crate) fn required<T: FromStr<Err: Display>>(&mut self, name: &'static str) -> Result<T, Problem> {
+        self.required_by(name, str::parse)
+    }
+
+    pub(crate) fn flag(&mut self, name: &'static str) -> Result<bool, Problem> {
+        Ok(self.parsed(name)?.unwrap_or(false))
     }
 
     pub(crate) fn one_of<T: FromStr + strum::VariantNames>(

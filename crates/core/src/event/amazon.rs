@@ -6,11 +6,12 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 
 use super::fields::identity_part;
-use super::held::{Objection, quoted};
+use super::held::Objection;
 use super::scope::Sender;
 use super::{Digest, Event, Form, HeldReason, Identity, Kind, Scope};
 use crate::json::Json;
 use crate::listing::Claim;
+use crate::quoted;
 
 const STATUS: &str = "LISTINGS_ITEM_STATUS_CHANGE";
 /// Amazon's schema for version 1.0 has this spelling; its example and its docs have the other.

@@ -5,7 +5,7 @@ use super::{Event, Scope, amazon, normalised, parse};
 use crate::json::Json;
 
 /// A Pipes record around an SNS wrapper is the deepest that AWS builds.
-const MAX_WRAPPERS: usize = 2;
+pub(super) const MAX_WRAPPERS: usize = 2;
 
 pub(super) fn open(text: &str, scope: &Scope) -> Result<Option<Event>, Objection> {
     open_within(&parse(text)?, scope, MAX_WRAPPERS)
@@ -32,7 +32,7 @@ fn open_within(json: &Json<'_>, scope: &Scope, wrappers_left: usize) -> Result<O
     }
 }
 
-fn wrapped<'j, 'a>(json: &'j Json<'a>) -> Result<Option<&'j Json<'a>>, Objection> {
+pub(super) fn wrapped<'j, 'a>(json: &'j Json<'a>) -> Result<Option<&'j Json<'a>>, Objection> {
     if json.hint("Type").and_then(Json::as_str) == Some("Notification") {
         json.field("Message")
     } else if json.hint("eventSource").or(json.hint("messageId")).is_some() {

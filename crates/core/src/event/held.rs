@@ -6,7 +6,7 @@ use regex::bytes::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::{Digest, Event, Record};
-use crate::{InvalidId, MAX_JSON_BYTES, SellerId};
+use crate::{InvalidId, MAX_JSON_BYTES, SellerId, quoted};
 
 /// How much of an oversized message is kept: enough to see what it was.
 const KEPT_OF_TOO_LARGE: usize = 64 << 10;
@@ -46,6 +46,8 @@ pub enum HeldReason {
     UnsupportedType,
     /// It carries a credential.
     Secret,
+    /// It is a product's snapshot from before the one that is stored.
+    PossiblyStale,
 }
 
 impl HeldReason {
@@ -54,7 +56,10 @@ impl HeldReason {
         match self {
             Self::Malformed => "Fix whatever sent it, and send it again.",
             Self::TooLarge => "No notification is this large: check what sent it. Only its start was kept.",
-            Self::Conflict => "The first version stands. Refresh the listing if this one may be news.",
+            Self::Conflict => {
+                "What was stored first stands. If this may be news, refresh the listing, or send the product as \
+                 PRODUCT_CHANGED."
+            }
             Self::Untrusted => "If it is yours, add its sender to the configuration and send it again.",
             Self::OutOfScope => {
                 "Add the marketplace to the seller's `marketplaces`, or set `other_marketplaces = \"ignore\"`."
@@ -62,6 +67,9 @@ impl HeldReason {
             Self::MissingMarketplace => "Set the seller's `missing_marketplace`, and send it again.",
             Self::UnsupportedType => "End that subscription, or list the type in `ignore_types`.",
             Self::Secret => "Its bytes were not stored. If it came from a queue, it is still there.",
+            Self::PossiblyStale => {
+                "The newer snapshot stands. If this one is right, send it again as a new event."
+            }
         }
     }
 }
@@ -110,13 +118,6 @@ pub(super) fn carries_secret(bytes: &[u8]) -> bool {
     // Without its zero bytes, UTF-16 that came with no byte-order mark reads as plain text.
     let narrowed = || bytes.iter().copied().filter(|byte| *byte != 0).collect::<Vec<_>>();
     MARKS.is_match(bytes) || (bytes.contains(&0) && MARKS.is_match(&narrowed()))
-}
-
-/// Text from a message, made short and inert enough for a log or a terminal.
-pub(super) fn quoted(text: &str) -> String {
-    const LONGEST: usize = 200;
-    let ellipsis = if text.len() > LONGEST { "…" } else { "" };
-    format!("{:?}{ellipsis}", &text[..text.floor_char_boundary(LONGEST)])
 }
 
 /// A reason to hold a message, with whatever was learned of the message on the way.

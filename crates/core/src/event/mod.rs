@@ -5,6 +5,7 @@
 //! validate: they reject Amazon's own traffic.
 
 mod amazon;
+pub mod catalog;
 mod digest;
 mod envelope;
 mod fields;
@@ -12,6 +13,8 @@ mod held;
 mod normalised;
 mod scope;
 mod split;
+
+use std::time::Duration;
 
 use jiff::Timestamp;
 
@@ -24,6 +27,20 @@ use crate::json::{Json, MAX_JSON_BYTES};
 use crate::listing::Claim;
 use crate::{MarketplaceId, SellerId, Sku};
 use held::Objection;
+
+/// A time further ahead than this is not believed: it would outrank every event until then.
+pub const MAX_CLOCK_SKEW: Duration = Duration::from_hours(1);
+
+/// What a queue, a request or a file holds.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Carries {
+    /// Amazon's notifications.
+    #[default]
+    Listings,
+    /// Catalogue events.
+    Catalog,
+}
 
 /// What to do with a message.
 #[derive(Debug, Clone, PartialEq)]
@@ -117,13 +134,15 @@ pub fn decode(record: Record<'_>, scope: &Scope) -> Verdict {
 }
 
 fn understand(record: Record<'_>, scope: &Scope) -> Result<Option<Event>, Objection> {
+    envelope::open(text_of(record)?, scope)
+}
+
+fn text_of(record: Record<'_>) -> Result<&str, Objection> {
     if record.length > MAX_JSON_BYTES {
         let detail = format!("the event is {} bytes long; the limit is {MAX_JSON_BYTES}", record.length);
         return Err(Objection::new(HeldReason::TooLarge, detail));
     }
-    let text = str::from_utf8(record.bytes)
-        .map_err(|error| Objection::malformed(format!("not valid UTF-8: {error}")))?;
-    envelope::open(text, scope)
+    str::from_utf8(record.bytes).map_err(|error| Objection::malformed(format!("not valid UTF-8: {error}")))
 }
 
 fn parse(text: &str) -> Result<Json<'_>, Objection> {

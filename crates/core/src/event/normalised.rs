@@ -4,10 +4,11 @@
 use jiff::Timestamp;
 
 use super::fields::identity_part;
-use super::held::{Objection, quoted};
+use super::held::Objection;
 use super::scope::Sender;
 use super::{Digest, Event, Form, HeldReason, Identity, Kind, Scope};
 use crate::json::Json;
+use crate::quoted;
 
 const KEYS: [&str; 10] = [
     "schema_version",

@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 
-use super::held::{Objection, quoted};
+use super::held::Objection;
 use super::{HeldReason, Kind};
+use crate::quoted;
 use crate::{MarketplaceId, SellerId};
 
 const PARTNER_SOURCE: &str = "aws.partner/sellingpartnerapi.amazon.com/";

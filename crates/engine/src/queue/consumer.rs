@@ -1,21 +1,20 @@
 //! Receive, commit, and only then delete.
 //!
-//! No message is ever failed by letting it come again: a bad one is held and deleted, and while the
-//! database is down nothing is received and what is in hand stays hidden. Either would otherwise run up
-//! receive counts, and drain good messages into the dead-letter queue.
+//! A bad message is held and deleted, never failed by letting it come again. While the database is down
+//! nothing is received, and what is in hand stays hidden. Either would otherwise run up receive counts,
+//! and drain good messages into the dead-letter queue.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokio::sync::watch;
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
-use trueshelf_core::chain;
-use trueshelf_core::event::{HeldReason, Record, Splitter};
-use trueshelf_store::{Outcome, QueueReport};
+use trueshelf_store::QueueReport;
 
-use super::{Entry, Message, QueueError, QueueSource};
+use super::storing::{Stored, Storing};
+use super::{BATCH, Entry, QueueError, QueueSource};
 use crate::Engine;
 
 /// Shorter than SQS allows, because shutdown waits for it: an abandoned poll can still take messages.
@@ -28,14 +27,18 @@ const EXTEND_EVERY: Duration = Duration::from_secs(10);
 const CALL_TIMEOUT: Duration = Duration::from_secs(8);
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(10);
-const COMMIT_RETRY: Duration = Duration::from_secs(1);
+/// Long enough for a message that failed to come again.
+const SINGLY_FOR: Duration = Duration::from_secs(HIDE_FOR.as_secs() + 15);
 const DELETE_ATTEMPTS: u32 = 3;
 
 pub(crate) struct Consumer {
-    engine: Engine,
-    source: QueueSource,
+    pub(super) engine: Engine,
+    pub(super) source: QueueSource,
     /// How many pollers hold messages that they have failed to commit.
-    stuck: watch::Sender<usize>,
+    pub(super) stuck: watch::Sender<usize>,
+    /// Until then, messages are received one at a time. Those behind a failing one in its group would
+    /// otherwise be received with it each time, and follow it into the dead-letter queue untried.
+    singly_until: Mutex<Option<Instant>>,
     health: Mutex<Health>,
 }
 
@@ -43,19 +46,26 @@ pub(crate) struct Consumer {
 struct Health {
     report: QueueReport,
     /// One for each [`Stage`], since a queue can be polled well while nothing can be deleted from it.
-    problems: [Option<String>; 3],
+    problems: [Option<String>; 4],
 }
 
 #[derive(Clone, Copy)]
-enum Stage {
+pub(super) enum Stage {
     Receive,
     Commit,
+    Message,
     Delete,
 }
 
 impl Consumer {
     pub(crate) fn new(engine: Engine, source: QueueSource) -> Arc<Self> {
-        Arc::new(Self { engine, source, stuck: watch::Sender::new(0), health: Mutex::default() })
+        Arc::new(Self {
+            engine,
+            source,
+            stuck: watch::Sender::new(0),
+            singly_until: Mutex::default(),
+            health: Mutex::default(),
+        })
     }
 
     pub(crate) fn pollers(&self) -> usize {
@@ -89,7 +99,12 @@ impl Consumer {
 
     /// One poll, and all that follows from it.
     async fn pass(&self, stop: &CancellationToken) -> Result<(), QueueError> {
-        let received = limited(POLL_WAIT, self.source.queue.receive(POLL_WAIT, HIDE_FOR)).await;
+        let singly = self.singly_until.lock().is_some_and(|until| Instant::now() < until);
+        if !singly {
+            self.note(Stage::Message, None);
+        }
+        let most = if singly { 1 } else { BATCH };
+        let received = limited(POLL_WAIT, self.source.queue.receive(most, POLL_WAIT, HIDE_FOR)).await;
         self.note(Stage::Receive, received.as_ref().err().map(|error| format!("can't receive: {error}")));
         let messages = received?;
         {
@@ -102,52 +117,21 @@ impl Consumer {
         }
 
         let receipts: Vec<_> = messages.iter().map(|message| message.receipt.clone()).collect();
-        let committed = tokio::select! {
+        let stored = tokio::select! {
             biased;
-            committed = self.commit(&messages, stop) => committed,
+            stored = Storing::new(self, stop).store(&messages) => stored,
             never = self.keep_hidden(&receipts) => match never {},
         };
-        match committed {
-            Some(finished) => self.delete(finished, stop).await,
-            None => self.hide(&receipts, GIVE_BACK_AFTER).await,
-        }
-        Ok(())
-    }
-
-    /// Tries until the messages are stored, and gives the receipts to delete; none if stopped first.
-    async fn commit(&self, messages: &[Message], stop: &CancellationToken) -> Option<Vec<String>> {
-        let events: Vec<_> = messages.iter().map(|message| events_in(&message.body)).collect();
-        let mut stuck = false;
-        let outcomes = loop {
-            let records = events.iter().flatten().map(|bytes| Record::whole(bytes));
-            let result = self.engine.ingest_records(&self.source.name, records).await;
-            self.note(
-                Stage::Commit,
-                result.as_ref().err().map(|error| format!("can't store: {}", chain(error))),
-            );
-            if let Ok(outcomes) = result {
-                break Some(outcomes);
-            }
-            if !std::mem::replace(&mut stuck, true) {
-                self.stuck.send_modify(|count| *count += 1);
-            }
-            if stop.run_until_cancelled(sleep(COMMIT_RETRY)).await.is_none() {
-                break None;
-            }
+        let Some(Stored { finished, failure }) = stored else {
+            self.hide(&receipts, GIVE_BACK_AFTER).await;
+            return Ok(());
         };
-        if stuck {
-            self.stuck.send_modify(|count| *count -= 1);
+        if failure.is_some() {
+            *self.singly_until.lock() = Some(Instant::now() + SINGLY_FOR);
+            self.note(Stage::Message, failure);
         }
-
-        // A secret's bytes weren't stored, so its message stays for whoever needs them.
-        let is_secret =
-            |outcome: &Outcome| matches!(outcome, Outcome::Held { reason: HeldReason::Secret, .. });
-        let mut outcomes = outcomes?.into_iter();
-        let finished = messages
-            .iter()
-            .zip(&events)
-            .filter(|(_, events)| outcomes.by_ref().take(events.len()).filter(is_secret).count() == 0);
-        Some(finished.map(|(message, _)| message.receipt.clone()).collect())
+        self.delete(finished, stop).await;
+        Ok(())
     }
 
     async fn keep_hidden(&self, receipts: &[String]) -> std::convert::Infallible {
@@ -198,7 +182,7 @@ impl Consumer {
     }
 
     /// Records how a stage went, and logs only when that changes.
-    fn note(&self, stage: Stage, problem: Option<String>) {
+    pub(super) fn note(&self, stage: Stage, problem: Option<String>) {
         let known = &mut self.health.lock().problems[stage as usize];
         match (&known, &problem) {
             (None, Some(problem)) => tracing::error!(queue = self.source.name, "{problem}"),
@@ -216,20 +200,4 @@ async fn limited<T>(
 ) -> Result<T, QueueError> {
     let limit = wait + CALL_TIMEOUT;
     timeout(limit, call).await.unwrap_or_else(|_| Err(QueueError(format!("no answer within {limit:?}"))))
-}
-
-/// A message is one event, unless it is an array of them, as from a Pipe. Never empty.
-fn events_in(body: &str) -> Vec<Vec<u8>> {
-    let body = body.trim_start_matches('\u{FEFF}');
-    let mut events = Vec::new();
-    if body.trim_start().starts_with('[') {
-        let (mut splitter, mut keep) =
-            (Splitter::default(), |record: Record<'_>| events.push(record.bytes.to_vec()));
-        splitter.feed(body.as_bytes(), &mut keep);
-        splitter.finish(&mut keep);
-    }
-    if events.is_empty() {
-        events.push(body.into());
-    }
-    events
 }

@@ -1,12 +1,15 @@
-//! Consuming a standard SQS queue.
+//! Consuming an SQS queue.
 
 mod consumer;
 mod sqs;
+mod storing;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
+use jiff::Timestamp;
+use trueshelf_core::event::Carries;
 
 pub(crate) use consumer::Consumer;
 pub use sqs::{QueueAddress, Sqs};
@@ -20,6 +23,8 @@ pub struct QueueSource {
     pub name: String,
     /// The way to it.
     pub queue: Arc<dyn Queue>,
+    /// What its messages are.
+    pub carries: Carries,
     /// How many long polls to keep open.
     pub pollers: usize,
 }
@@ -31,6 +36,12 @@ pub struct Message {
     pub receipt: String,
     /// What was sent.
     pub body: String,
+    /// The queue's id for it, which is the same on each delivery.
+    pub id: Option<String>,
+    /// When the queue took it.
+    pub sent_at: Option<Timestamp>,
+    /// Its group, on a FIFO queue alone: on any other a group promises no order.
+    pub group: Option<String>,
 }
 
 /// Why a whole call failed, for an operator.
@@ -52,8 +63,13 @@ pub enum Entry {
 /// SQS, or a simulation of it. Each batch has from one to [`BATCH`] receipts, and gets as many entries.
 #[async_trait]
 pub trait Queue: Send + Sync + 'static {
-    /// Waits up to `wait` for messages, and hides them for `hide_for`.
-    async fn receive(&self, wait: Duration, hide_for: Duration) -> Result<Vec<Message>, QueueError>;
+    /// Waits up to `wait` for up to `most` messages, and hides them for `hide_for`.
+    async fn receive(
+        &self,
+        most: usize,
+        wait: Duration,
+        hide_for: Duration,
+    ) -> Result<Vec<Message>, QueueError>;
 
     /// Deletes messages.
     async fn delete(&self, receipts: &[String]) -> Result<Vec<Entry>, QueueError>;

@@ -9,13 +9,15 @@ use aws_config::{BehaviorVersion, Region, SdkConfig};
 use aws_sdk_sqs::error::{ProvideErrorMetadata, SdkError};
 use aws_sdk_sqs::types::{
     BatchResultErrorEntry, ChangeMessageVisibilityBatchRequestEntry, DeleteMessageBatchRequestEntry,
+    MessageSystemAttributeName as Attribute,
 };
 use aws_smithy_http_client::tls;
+use jiff::Timestamp;
 use tokio::sync::OnceCell;
 use trueshelf_core::chain;
 use url::Url;
 
-use super::{BATCH, Entry, Message, Queue, QueueError};
+use super::{Entry, Message, Queue, QueueError};
 
 /// Where a queue is.
 #[derive(Debug, Clone, PartialEq)]
@@ -31,6 +33,13 @@ pub struct QueueAddress {
 enum Locator {
     Url(String),
     Account(String),
+}
+
+impl QueueAddress {
+    /// Whether it keeps order within a group.
+    pub fn is_fifo(&self) -> bool {
+        self.name.ends_with(".fifo")
+    }
 }
 
 impl FromStr for QueueAddress {
@@ -127,13 +136,32 @@ impl SqsQueue {
 // Entries are named by position. A message's id won't do: one batch can hold the same message twice.
 #[async_trait]
 impl Queue for SqsQueue {
-    async fn receive(&self, wait: Duration, hide_for: Duration) -> Result<Vec<Message>, QueueError> {
+    async fn receive(
+        &self,
+        most: usize,
+        wait: Duration,
+        hide_for: Duration,
+    ) -> Result<Vec<Message>, QueueError> {
         let call =
-            self.client.receive_message().queue_url(self.url().await?).max_number_of_messages(BATCH as i32);
+            self.client.receive_message().queue_url(self.url().await?).max_number_of_messages(most as i32);
+        let call = call.set_message_system_attribute_names(Some(vec![
+            Attribute::SentTimestamp,
+            Attribute::MessageGroupId,
+        ]));
         let answer =
             call.wait_time_seconds(seconds(wait)).visibility_timeout(seconds(hide_for)).send().await?;
-        let messages = answer.messages.into_iter().flatten();
-        Ok(messages.filter_map(|it| Some(Message { receipt: it.receipt_handle?, body: it.body? })).collect())
+        let message = |message: aws_sdk_sqs::types::Message| {
+            let mut attributes = message.attributes.unwrap_or_default();
+            let millis = attributes.remove(&Attribute::SentTimestamp).and_then(|millis| millis.parse().ok());
+            Some(Message {
+                receipt: message.receipt_handle?,
+                body: message.body?,
+                id: message.message_id,
+                sent_at: millis.and_then(|millis| Timestamp::from_millisecond(millis).ok()),
+                group: attributes.remove(&Attribute::MessageGroupId).filter(|_| self.address.is_fifo()),
+            })
+        };
+        Ok(answer.messages.into_iter().flatten().filter_map(message).collect())
     }
 
     async fn delete(&self, receipts: &[String]) -> Result<Vec<Entry>, QueueError> {

@@ -45,7 +45,7 @@ async fn guarantee_01_a_body_that_is_not_stored_is_not_acknowledged() {
     let rig = Rig::new().await;
     rig.break_database("INSERT ON held");
     let body = format!("{}\nnot JSON", rig.amazon.announce(SELLER, US, MUG).bare());
-    assert!(matches!(rig.engine.ingest_body("test", body).await, Err(IntakeError::Store(_))));
+    assert!(matches!(rig.engine.ingest_body(&source(), body).await, Err(IntakeError::Store(_))));
     let status = rig.status().await;
     assert_eq!((status.inbox, status.listings, status.held), (0, 0, 0));
 }

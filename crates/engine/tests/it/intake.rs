@@ -15,7 +15,7 @@ fn lines(rig: &Rig, skus: &[impl AsRef<str>]) -> Vec<String> {
 async fn stream(rig: &Rig, input: impl Read + Send + 'static) -> (Vec<(u64, bool)>, Result<(), IntakeError>) {
     let mut seen = Vec::new();
     let report = |line, outcome: &Outcome| seen.push((line, *outcome == Outcome::Accepted));
-    let result = rig.engine.ingest_stream("test", input, report).await;
+    let result = rig.engine.ingest_stream(&source(), input, report).await;
     (seen, result)
 }
 
@@ -41,12 +41,12 @@ impl Read for Broken {
 async fn a_byte_order_mark_picks_the_encoding_and_changes_no_identity() {
     let rig = Rig::new().await;
     let text = lines(&rig, &["Küche", "杯🍵"]).join("\r\n");
-    assert_eq!(rig.engine.ingest_body("test", text.clone()).await.unwrap().accepted, 2);
+    assert_eq!(rig.engine.ingest_body(&source(), text.clone()).await.unwrap().accepted, 2);
 
     let marked = format!("\u{FEFF}{text}");
     let utf16 = |bytes: fn(u16) -> [u8; 2]| marked.encode_utf16().flat_map(bytes).collect::<Vec<_>>();
     for body in [marked.clone().into_bytes(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)] {
-        let counts = rig.engine.ingest_body("test", body.clone()).await.unwrap();
+        let counts = rig.engine.ingest_body(&source(), body.clone()).await.unwrap();
         assert_eq!(counts, Counts { duplicate: 2, ..Counts::default() });
         let (seen, result) = stream(&rig, Trickle(Cursor::new(body), false)).await;
         assert_eq!((seen.len(), result.is_ok(), rig.status().await.held), (2, true, 0));
@@ -59,7 +59,7 @@ async fn bytes_that_are_not_utf8_are_held_and_not_repaired() {
         let rig = Rig::new().await;
         let text = format!("{mark}{}", lines(&rig, &["A", "B~", "C"]).join("\n"));
         let body: Vec<_> = text.bytes().map(|byte| if byte == b'~' { 0xFC } else { byte }).collect();
-        let counts = rig.engine.ingest_body("test", body).await.unwrap();
+        let counts = rig.engine.ingest_body(&source(), body).await.unwrap();
         assert_eq!(counts, Counts { accepted: 2, held: 1, ..Counts::default() });
     }
 }
@@ -68,7 +68,7 @@ async fn bytes_that_are_not_utf8_are_held_and_not_repaired() {
 async fn an_empty_body_holds_no_event() {
     let rig = Rig::new().await;
     for body in ["", "\n", "[]", "\u{FEFF}"] {
-        assert_eq!(rig.engine.ingest_body("test", body).await.unwrap().total(), 0, "{body:?}");
+        assert_eq!(rig.engine.ingest_body(&source(), body).await.unwrap().total(), 0, "{body:?}");
     }
 }
 
@@ -87,7 +87,7 @@ async fn a_long_stream_is_reported_in_order_and_a_long_body_is_counted() {
     let (seen, _) = stream(&rig, Cursor::new(lines[..400].join("\n"))).await;
     assert_eq!(seen, (1..=400).map(|line| (line, true)).collect::<Vec<_>>());
 
-    let counts = rig.engine.ingest_body("test", format!("[{}]", lines.join(","))).await.unwrap();
+    let counts = rig.engine.ingest_body(&source(), format!("[{}]", lines.join(","))).await.unwrap();
     assert_eq!(counts, Counts { accepted: 200, duplicate: 400, ..Counts::default() });
 }
 
@@ -116,7 +116,7 @@ async fn guarantee_07_junk_that_starts_like_utf16_spoils_no_event_after_it() {
     let rig = Rig::new().await;
     for (junk, sku) in [(b"\xff\xfe junk\n", "A"), (b"\xfe\xff junk\n", "B")] {
         let body = [junk, lines(&rig, &[sku])[0].as_bytes()].concat();
-        let counts = rig.engine.ingest_body("test", body).await.unwrap();
+        let counts = rig.engine.ingest_body(&source(), body).await.unwrap();
         assert_eq!(counts, Counts { accepted: 1, held: 1, ..Counts::default() });
     }
 }

@@ -14,9 +14,11 @@ use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 use trueshelf_amazon::{Application, SecretSource};
+use trueshelf_core::event::Carries;
 use trueshelf_core::event::{Scope, SellerScope};
 use trueshelf_core::listing::{self, ListingWithDocument};
 use trueshelf_core::{Credentials, ListingKey, Region};
+use trueshelf_engine::Source;
 use trueshelf_engine::queue::QueueSource;
 use trueshelf_engine::{
     AccountSettings, AmazonSettings, Counts, Engine, RefreshRequest, Refreshed, Settings, Status, World,
@@ -123,7 +125,12 @@ impl Rig {
 
     pub(crate) async fn serve_on(&self, engine: Engine) -> Service {
         let queue = Arc::new(QueueWire(self.queue.clone()));
-        let queues = vec![QueueSource { name: "events".into(), queue, pollers: self.pollers }];
+        let queues = vec![QueueSource {
+            name: "events".into(),
+            queue,
+            carries: Carries::Listings,
+            pollers: self.pollers,
+        }];
         let service = Service::start(engine, World { queues, ..self.world() });
         settle().await;
         service
@@ -146,7 +153,7 @@ impl Rig {
 
     pub(crate) async fn notify(&self, notifications: &[Notification]) -> Counts {
         let lines: Vec<_> = notifications.iter().map(|it| it.bare().to_string()).collect();
-        self.engine.ingest_body("test", lines.join("\n")).await.unwrap()
+        self.engine.ingest_body(&source(), lines.join("\n")).await.unwrap()
     }
 
     /// Creates listings at Amazon, and gives one notification for each.
@@ -276,6 +283,10 @@ async fn open(folder: &TempDir, amazon: &Amazon, settings: &Settings) -> Engine 
     Engine::new(store.unwrap(), settings.clone())
 }
 
+pub(crate) fn source() -> Source {
+    Source { carries: Carries::Listings, origin: "test".into(), actor: "test".into() }
+}
+
 fn settings(setup: &Setup, client_secret: SecretSource) -> Settings {
     let marketplaces = vec![US.parse().unwrap()];
     let scope = SellerScope { marketplaces: marketplaces.clone(), ..SellerScope::default() };
@@ -286,6 +297,7 @@ fn settings(setup: &Setup, client_secret: SecretSource) -> Settings {
         marketplaces: marketplaces.clone(),
     };
     Settings {
+        mismatches: Default::default(),
         scope: Scope {
             application_id: Some(APPLICATION_ID.into()),
             sellers: setup.sellers.iter().map(|id| (id.parse().unwrap(), vec![scope.clone()])).collect(),

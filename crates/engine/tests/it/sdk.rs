@@ -20,7 +20,7 @@ async fn listen(rig: &Rig) -> String {
 }
 
 async fn receipts(queue: &dyn Queue) -> Vec<String> {
-    let messages = queue.receive(Duration::ZERO, secs(30.0)).await.unwrap();
+    let messages = queue.receive(10, Duration::ZERO, secs(30.0)).await.unwrap();
     messages.into_iter().map(|message| message.receipt).collect()
 }
 
@@ -63,7 +63,7 @@ async fn aws_bug_12_the_sdk_names_a_missing_queue_and_finds_it_once_it_exists() 
     let rig = Rig::new().await;
     let arn = rig.queue.arn().replace("events", "later");
     let queue = Sqs::simulated(&listen(&rig).await).queue(arn.parse().unwrap());
-    let error = queue.receive(Duration::ZERO, secs(30.0)).await.unwrap_err();
+    let error = queue.receive(10, Duration::ZERO, secs(30.0)).await.unwrap_err();
     assert!(error.0.contains("NonExistentQueue"), "{error}");
 
     rig.sqs.create_queue("later").send("hello");

@@ -38,10 +38,23 @@ pub(crate) struct QueueWire(pub(crate) SqsQueue);
 
 #[async_trait]
 impl Queue for QueueWire {
-    async fn receive(&self, wait: Duration, hide_for: Duration) -> Result<Vec<Message>, QueueError> {
+    async fn receive(
+        &self,
+        most: usize,
+        wait: Duration,
+        hide_for: Duration,
+    ) -> Result<Vec<Message>, QueueError> {
         assert!(hide_for.as_secs() <= 30);
-        let deliveries = self.0.receive(BATCH, wait, hide_for).await.map_err(queue_error)?;
-        Ok(deliveries.into_iter().map(|it| Message { receipt: it.receipt, body: it.body }).collect())
+        let deliveries = self.0.receive(most, wait, hide_for).await.map_err(queue_error)?;
+        let is_fifo = self.0.arn().ends_with(".fifo");
+        let message = |it: trueshelf_sim::Delivery| Message {
+            receipt: it.receipt,
+            body: it.body,
+            id: Some(it.message_id),
+            sent_at: Some(it.sent_at),
+            group: it.group_id.filter(|_| is_fifo),
+        };
+        Ok(deliveries.into_iter().map(message).collect())
     }
 
     async fn delete(&self, receipts: &[String]) -> Result<Vec<Entry>, QueueError> {

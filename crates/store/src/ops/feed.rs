@@ -12,6 +12,7 @@ use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 use trueshelf_core::SellerId;
 use trueshelf_core::change::ChangeType;
+use trueshelf_core::warehouse::WarehouseId;
 
 use crate::sql::{Conditions, Param, Tx, params};
 use crate::{Error, PageRequest, Result, Store};
@@ -93,12 +94,22 @@ pub struct ChangePage {
 pub(crate) struct NewChange {
     kind: ChangeType,
     seller_id: Option<SellerId>,
+    warehouse: Option<WarehouseId>,
     data: String,
 }
 
 impl NewChange {
     pub(super) fn new(kind: ChangeType, seller_id: Option<SellerId>, data: &impl Serialize) -> Self {
-        Self { kind, seller_id, data: serde_json::to_string(data).expect("our types serialise") }
+        Self {
+            kind,
+            seller_id,
+            warehouse: None,
+            data: serde_json::to_string(data).expect("our types serialise"),
+        }
+    }
+
+    pub(super) fn about(self, warehouse: WarehouseId) -> Self {
+        Self { warehouse: Some(warehouse), ..self }
     }
 }
 
@@ -126,10 +137,19 @@ pub(crate) fn append(tx: &mut Tx<'_>) -> Result<()> {
     }
     let count = changes.len() as u64;
     let head: u64 = tx.one("UPDATE feed SET head = head + ?1 RETURNING head", params![count])?.take()?;
-    let rows = changes.iter().zip(head - count + 1..).map(|(change, sequence)| {
-        params![sequence, <&str>::from(change.kind), tx.now, change.seller_id.as_ref(), change.data.as_str()]
-    });
-    tx.batch("INSERT INTO changes (sequence, type, at, seller_id, data) {rows}", rows).map(drop)
+    let rows = changes.iter().zip(head - count + 1..).map(
+        |(NewChange { kind, seller_id, warehouse, data }, sequence)| {
+            params![
+                sequence,
+                <&str>::from(kind),
+                tx.now,
+                seller_id.as_ref(),
+                warehouse.as_ref(),
+                data.as_str()
+            ]
+        },
+    );
+    tx.batch("INSERT INTO changes (sequence, type, at, seller_id, warehouse, data) {rows}", rows).map(drop)
 }
 
 fn changes(tx: &Tx<'_>, filter: &ChangeFilter, page: &PageRequest) -> Result<ChangePage> {

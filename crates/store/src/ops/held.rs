@@ -7,14 +7,15 @@ use serde::Serialize;
 use serde_json::json;
 use trueshelf_core::SellerId;
 use trueshelf_core::change::ChangeType;
-use trueshelf_core::event::{Digest, Held, HeldReason};
+use trueshelf_core::event::catalog::Postmark;
+use trueshelf_core::event::{Carries, Digest, Held, HeldReason};
 
 use super::feed::NewChange;
 use super::page::MAX_PAGE_BYTES;
-use crate::sql::{Conditions, Row, Tx, params};
+use crate::sql::{Conditions, Json, Row, Tx, params};
 use crate::{Page, PageRequest, Result, Store};
 
-const COLUMNS: &str = "id, reason, detail, seller_id, origin, count, first_at, last_at, body";
+const COLUMNS: &str = "id, reason, detail, seller_id, origin, count, first_at, last_at, postmark, body";
 
 /// A held message.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -35,6 +36,8 @@ pub struct HeldMessage {
     pub first_at: Timestamp,
     /// When it last came.
     pub last_at: Timestamp,
+    /// Whether it came as a listing's notification or as a catalogue event.
+    pub carries: Carries,
     /// Its text, with U+FFFD for whatever isn't UTF-8. Null if it holds a secret.
     pub body: Option<String>,
     /// Its exact bytes, only where `body` can't give them.
@@ -93,6 +96,7 @@ fn message(mut row: Row) -> Result<HeldMessage> {
         count: row.take()?,
         first_at: row.take()?,
         last_at: row.take()?,
+        carries: row.take::<Option<String>>()?.map_or(Carries::Listings, |_| Carries::Catalog),
         body: None,
         body_hex: None,
     };
@@ -103,26 +107,26 @@ fn message(mut row: Row) -> Result<HeldMessage> {
     Ok(message)
 }
 
-/// Stores each message, or counts it if it is already held.
+/// Stores each message, or counts it if it is already held. Only a catalogue message has a postmark.
 pub(super) fn keep<'a>(
     tx: &mut Tx<'_>,
     origin: &str,
-    messages: impl Iterator<Item = &'a Held>,
+    messages: impl Iterator<Item = (&'a Held, Option<&'a Postmark>)>,
 ) -> Result<()> {
-    let mut counted: BTreeMap<Digest, (&Held, u64)> = BTreeMap::new();
-    messages.for_each(|held| counted.entry(held.digest).or_insert((held, 0)).1 += 1);
+    let mut counted: BTreeMap<Digest, (&Held, Option<&Postmark>, u64)> = BTreeMap::new();
+    messages.for_each(|(held, postmark)| counted.entry(held.digest).or_insert((held, postmark, 0)).2 += 1);
     let rows = tx.batch(
-        "INSERT INTO held AS h (digest, reason, detail, seller_id, origin, count, first_at, last_at, body) {rows}
-         ON CONFLICT (digest) DO UPDATE SET count = h.count + excluded.count, last_at = excluded.last_at
+        "INSERT INTO held AS h (digest, reason, detail, seller_id, origin, count, first_at, last_at, postmark, body)
+         {rows} ON CONFLICT (digest) DO UPDATE SET count = h.count + excluded.count, last_at = excluded.last_at
          RETURNING id, digest, count",
-        counted.values().map(|&(held, count)| {
+        counted.values().map(|&(held, postmark, count)| {
             let (detail, seller, body) = (held.detail.as_str(), held.seller_id.as_ref(), held.body.as_deref());
-            params![&held.digest, held.reason, detail, seller, origin, count, tx.now, tx.now, body]
+            params![&held.digest, held.reason, detail, seller, origin, count, tx.now, tx.now, postmark.map(Json), body]
         }),
     )?;
     for mut row in rows {
         let (id, digest, total): (u64, Digest, u64) = (row.take()?, row.take()?, row.take()?);
-        let (held, count) = counted[&digest];
+        let (held, _, count) = counted[&digest];
         if total == count {
             let Held { reason, detail, seller_id, .. } = held;
             let data = json!({"id": id, "reason": reason, "detail": detail, "seller_id": seller_id, "origin": origin});

@@ -1,19 +1,15 @@
 //! Stores a batch of messages, and the work that they cause, in one transaction.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::Duration;
 
 use jiff::Timestamp;
-use trueshelf_core::event::{Digest, Event, Held, HeldReason, Verdict};
+use trueshelf_core::event::{Digest, Event, Held, HeldReason, MAX_CLOCK_SKEW, Verdict};
 use trueshelf_core::listing::{Cause, Claim};
 use trueshelf_core::{MarketplaceId, SellerId, Sku, Storefront};
 
 use super::held;
 use crate::sql::{Json, Tx, params};
 use crate::{Result, Store};
-
-/// A time further ahead than this is not believed: it would outrank every claim until then.
-const MAX_CLOCK_SKEW: Duration = Duration::from_hours(1);
 
 /// Decoded messages that came by one way.
 #[derive(Debug)]
@@ -27,7 +23,7 @@ pub struct Arrival {
 /// What became of one message. Whichever it is, the message is dealt with for good.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Outcome {
-    /// It is new, and its listings are due.
+    /// It is new: its listings are due, or its product is as it says.
     Accepted,
     /// It was already stored.
     Duplicate,
@@ -40,6 +36,12 @@ pub enum Outcome {
     },
     /// It is of a kind that the user chose to ignore.
     Ignored,
+}
+
+impl From<&Held> for Outcome {
+    fn from(held: &Held) -> Self {
+        Self::Held { reason: held.reason, detail: held.detail.clone() }
+    }
 }
 
 impl Store {
@@ -61,12 +63,11 @@ fn ingest(tx: &mut Tx<'_>, Arrival { origin, verdicts }: &Arrival) -> Result<Vec
 
     let (mut accepted, mut conflicts, mut to_hold) = (Vec::new(), Vec::new(), Vec::new());
     let mut identities = events.iter().map(|(identity, _)| identity);
-    let held_outcome = |held: &Held| Outcome::Held { reason: held.reason, detail: held.detail.clone() };
     let mut outcome = |verdict| match verdict {
         &Verdict::Ignore => Outcome::Ignored,
         Verdict::Hold(held) => {
             to_hold.push(held);
-            held_outcome(held)
+            Outcome::from(held)
         }
         Verdict::Accept(event) => {
             let identity = identities.next().expect("each accepted event has an identity");
@@ -76,14 +77,14 @@ fn ingest(tx: &mut Tx<'_>, Arrival { origin, verdicts }: &Arrival) -> Result<Vec
             } else if fingerprints.get(identity) == Some(&event.fingerprint) {
                 Outcome::Duplicate
             } else {
-                held_outcome(conflicts.push_mut(Held::conflict(event)))
+                Outcome::from(&*conflicts.push_mut(Held::conflict(event)))
             }
         }
     };
     let outcomes = verdicts.iter().map(&mut outcome).collect();
 
     make_due(tx, &accepted)?;
-    held::keep(tx, origin, to_hold.into_iter().chain(&conflicts))?;
+    held::keep(tx, origin, to_hold.into_iter().chain(&conflicts).map(|held| (held, None)))?;
     count_events(tx, &accepted)?;
     Ok(outcomes)
 }

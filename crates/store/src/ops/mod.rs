@@ -1,7 +1,7 @@
 //! The operations, each a method of [`Store`](crate::Store).
 //!
 //! Writers take their locks in one order, so that none can deadlock with another: jobs' leases, nodes,
-//! sellers' leases, accounts, inbox, listings, held messages, sellers, and last the feed; within a table,
+//! sellers' leases, accounts, the register, inbox, listings, held messages, sellers, and last the feed; within a table,
 //! in key order.
 
 pub(crate) mod due;
@@ -13,4 +13,5 @@ mod listing_rows;
 pub(crate) mod listings;
 pub(crate) mod page;
 pub(crate) mod reads;
+pub(crate) mod register;
 pub(crate) mod status;

@@ -11,6 +11,7 @@ use trueshelf_core::{Calls, Credentials, ListingKey, Region, SellerId, Storefron
 
 use super::listing_rows::IS_DIRTY;
 use super::listings::has_freshness;
+use super::register::{self, RegisterStatus};
 use crate::sql::{Tx, params};
 use crate::{NodeId, QueueReport, Result, Store};
 
@@ -29,6 +30,8 @@ pub struct Overview {
     pub contended: Vec<ListingKey>,
     /// Each seller that anything is stored about.
     pub sellers: BTreeMap<SellerId, SellerStatus>,
+    /// The bin register.
+    pub register: RegisterStatus,
     /// The live nodes.
     pub nodes: Vec<NodeStatus>,
 }
@@ -180,6 +183,7 @@ fn overview(tx: &Tx<'_>) -> Result<Overview> {
         held: held.into_iter().map(|mut row| Ok((row.take()?, row.take()?))).collect::<Result<_>>()?,
         contended: contended.into_iter().map(|mut row| row.take_key()).collect::<Result<_>>()?,
         sellers,
+        register: register::status(tx)?,
         nodes: nodes(tx)?,
     })
 }

@@ -17,7 +17,8 @@ use crate::migrate::usable_version;
 use crate::{Database, Error, Result, Store};
 
 /// What a node or a migration writes to a database that has no data yet.
-const BOOKKEEPING: [&str; 6] = ["schema_version", "feed", "nodes", "node_sellers", "leases", "accounts"];
+const BOOKKEEPING: [&str; 7] =
+    ["schema_version", "feed", "register", "nodes", "node_sellers", "leases", "accounts"];
 const BATCH_ROWS: usize = 5000;
 const BATCH_BYTES: usize = 8 << 20;
 

@@ -21,6 +21,9 @@ pub(crate) use value::{Json, Param, Row, params};
 use crate::ops::feed::NewChange;
 use crate::{Database, Error, Operation, Result};
 
+/// A larger batch is split, so that no one statement runs into the server's time limit.
+const STATEMENT_ROWS: usize = 10_000;
+
 /// What a transaction is for. On SQLite, all but the first are simply writes.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Access {
@@ -58,6 +61,10 @@ impl Backend {
             Self::Postgres(postgres) => postgres.run(access, operation).await,
         }
     }
+}
+
+pub(crate) fn is_exhaustion(error: &(dyn std::error::Error + 'static)) -> bool {
+    sqlite::is_exhaustion(error) || postgres::is_exhaustion(error)
 }
 
 /// A connection that is inside a transaction.
@@ -112,10 +119,13 @@ impl<'c> Tx<'c> {
         rows: impl IntoIterator<Item = [Param<'p>; N]>,
     ) -> Result<Vec<Row>> {
         let rows: Vec<_> = rows.into_iter().collect();
-        if rows.is_empty() {
-            return Ok(Vec::new());
+        let mut results = Vec::new();
+        for chunk in rows.chunks(STATEMENT_ROWS) {
+            results.extend(
+                self.connection.batch(sql, &chunk.iter().map(|row| row.as_slice()).collect::<Vec<_>>())?,
+            );
         }
-        self.connection.batch(sql, &rows.iter().map(|row| row.as_slice()).collect::<Vec<_>>())
+        Ok(results)
     }
 
     /// Runs a batch whose only purpose is its row locks, where there are any to take.
@@ -130,6 +140,14 @@ impl<'c> Tx<'c> {
     /// Runs whichever of the two is in this database's dialect.
     pub(crate) fn script(&self, sqlite: &str, postgres: &str) -> Result<()> {
         self.connection.script(sqlite, postgres)
+    }
+
+    /// Runs `work` free of the short limit on pauses between statements. It must lock nothing that
+    /// a lease depends on.
+    pub(crate) fn at_leisure<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.script("", postgres::AT_LEISURE)?;
+        let value = work()?;
+        self.script("", postgres::IN_HASTE).map(|()| value)
     }
 
     pub(crate) fn has_table(&self, name: &str) -> Result<bool> {

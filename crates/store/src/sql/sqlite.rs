@@ -192,7 +192,7 @@ pub(super) fn connect(path: &Path) -> Result<rusqlite::Connection> {
     };
     open().map_err(|error: rusqlite::Error| Error::Open {
         name: path.display().to_string(),
-        source: plain(&error).into(),
+        source: Arc::new(Plain(error)),
     })
 }
 
@@ -203,13 +203,18 @@ fn wait_for_lock(attempts: i32) -> bool {
 }
 
 /// rusqlite's error repeats its own message as its source.
-fn plain(error: &rusqlite::Error) -> Box<dyn std::error::Error + Send + Sync> {
-    error.to_string().into()
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+struct Plain(rusqlite::Error);
+
+pub(super) fn is_exhaustion(error: &(dyn std::error::Error + 'static)) -> bool {
+    let code = error.downcast_ref().and_then(|Plain(error)| error.sqlite_error_code());
+    matches!(code, Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure | ErrorCode::OutOfMemory))
 }
 
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
-        Self::database(plain(&error))
+        Self::database(Plain(error))
     }
 }
 

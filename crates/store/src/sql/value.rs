@@ -6,8 +6,12 @@ use std::str::FromStr;
 use jiff::Timestamp;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use trueshelf_core::event::catalog::Fate;
 use trueshelf_core::event::{Digest, HeldReason};
 use trueshelf_core::listing::{Cause, State};
+use trueshelf_core::warehouse::{
+    self, BinCode, Blocked, Country, Mode, Origin, StorageClass, WaitReason, WalkKey, WarehouseId,
+};
 use trueshelf_core::{Generation, ListingKey, MarketplaceId, Region, SellerId, Sku, Storefront};
 
 use crate::{Error, Fence, NodeId, Result};
@@ -60,14 +64,26 @@ into_param!(Text {
     &'a SellerId => |id| id.as_str().into(),
     &'a MarketplaceId => |id| id.as_str().into(),
     &'a Sku => |sku| sku.as_str().into(),
+    String => |owned| text(&owned).into_owned().into(),
+    &'a WarehouseId => |id| id.as_str().into(),
+    &'a Country => |id| id.as_str().into(),
+    &'a StorageClass => |id| id.as_str().into(),
+    &'a BinCode => |id| id.as_str().into(),
     &'a NodeId => |node| node.0.as_str().into(),
     State => |state| Cow::Borrowed(state.into()),
     HeldReason => |reason| Cow::Borrowed(reason.into()),
+    Fate => |name| Cow::Borrowed(name.into()),
+    Mode => |name| Cow::Borrowed(name.into()),
+    Blocked => |name| Cow::Borrowed(name.into()),
+    Origin => |name| Cow::Borrowed(name.into()),
+    WaitReason => |name| Cow::Borrowed(name.into()),
+    warehouse::State => |name| Cow::Borrowed(name.into()),
     Region => |region| Cow::Borrowed(region.into()),
 });
 
 into_param!(Bytes {
     &'a [u8] => |bytes| bytes,
+    &'a WalkKey => |key| key.0.as_slice(),
     &'a Digest => |digest| digest.0.as_slice(),
 });
 
@@ -123,6 +139,11 @@ impl Row {
         self.take::<Option<String>>()?.map(parse).transpose()
     }
 
+    /// For a column that is never null.
+    pub(crate) fn take_parsed<T: DeserializeOwned>(&mut self) -> Result<T> {
+        self.take_json()?.ok_or_else(|| Error::Corrupt("expected JSON, not null".to_owned()))
+    }
+
     pub(crate) fn take_storefront(&mut self) -> Result<Storefront> {
         Ok(Storefront { seller_id: self.take()?, marketplace_id: self.take()? })
     }
@@ -175,10 +196,21 @@ from_cell!(Text {
     State => parsed,
     HeldReason => parsed,
     Region => parsed,
+    WarehouseId => parsed,
+    Country => parsed,
+    StorageClass => parsed,
+    BinCode => parsed,
+    Fate => parsed,
+    Mode => parsed,
+    Blocked => parsed,
+    Origin => parsed,
+    WaitReason => parsed,
+    warehouse::State => parsed,
 });
 
 from_cell!(Bytes {
     Vec<u8> => Some,
+    WalkKey => |bytes| Some(WalkKey(bytes)),
     Digest => |bytes| bytes.try_into().ok().map(Digest),
 });
 

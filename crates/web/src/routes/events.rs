@@ -1,67 +1,41 @@
-//! `POST /v1/events`. The statuses are chosen for EventBridge, which retries 401, 409, 429 and 5xx,
+//! The routes that take events. The statuses are chosen for EventBridge, which retries 401, 409, 429 and 5xx,
 //! drops on any other 4xx, and waits five seconds.
 
 use std::time::Duration;
 
 use axum::body::Body;
 use axum::extract::State;
-use axum::http::header::{CONTENT_ENCODING, CONTENT_LENGTH, EXPECT};
-use axum::http::{HeaderMap, StatusCode};
+use axum::http::HeaderMap;
 use axum::{Extension, Json};
-use bytes::Bytes;
-use http_body_util::{BodyExt, LengthLimitError, Limited};
 use tokio::time::timeout;
-use trueshelf_engine::{Counts, Engine, IntakeError};
+use trueshelf_core::event::Carries;
+use trueshelf_engine::{Counts, Engine, IntakeError, Source};
 
 use super::Answer;
 use crate::auth::Actor;
+use crate::body;
 use crate::problem::Problem;
 
-const MAX_REQUEST_BYTES: usize = 16 << 20;
 const COMMIT_WITHIN: Duration = Duration::from_secs(4);
-const SEND_WITHIN: Duration = Duration::from_secs(60);
-const DISCARD_FOR: Duration = Duration::from_secs(2);
 
 pub(crate) async fn push(
     State(engine): State<Engine>,
+    Extension(carries): Extension<Carries>,
     Extension(Actor(actor)): Extension<Actor>,
     headers: HeaderMap,
     body: Body,
 ) -> Answer<Counts> {
-    if headers.get(CONTENT_ENCODING).is_some_and(|encoding| encoding != "identity") {
-        return Err(Problem::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, "send events uncompressed"));
-    }
-    let body = receive(&headers, body).await?;
+    let body = body::receive(&headers, body).await?;
     if body.trim_ascii().is_empty() {
         return Err(Problem::bad_request(
             "the body is empty: send one event, an array of them, or JSON Lines",
         ));
     }
-    match timeout(COMMIT_WITHIN, engine.ingest_body(&format!("HTTP, token {actor}"), body)).await {
+    let source = Source { carries, origin: format!("HTTP, token {actor}"), actor };
+    match timeout(COMMIT_WITHIN, engine.ingest_body(&source, body)).await {
         Ok(Ok(counts)) => Ok(Json(counts)),
         Ok(Err(IntakeError::Store(error))) => Err(error.into()),
         Ok(Err(error @ IntakeError::Input(_))) => Err(Problem::bad_request(trueshelf_core::chain(&error))),
         Err(_) => Err(Problem::unavailable("the events couldn't all be stored in time: send them all again")),
     }
-}
-
-async fn receive(headers: &HeaderMap, mut body: Body) -> Result<Bytes, Problem> {
-    let declared = headers.get(CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse::<usize>().ok());
-    let mut sending = !headers.contains_key(EXPECT);
-    if declared.is_none_or(|length| length <= MAX_REQUEST_BYTES) {
-        match timeout(SEND_WITHIN, Limited::new(&mut body, MAX_REQUEST_BYTES).collect()).await {
-            Ok(Ok(collected)) => return Ok(collected.to_bytes()),
-            Ok(Err(error)) if error.is::<LengthLimitError>() => sending = true,
-            Ok(Err(error)) => return Err(Problem::bad_request(format!("can't read the body: {error}"))),
-            Err(_) => {
-                return Err(Problem::unavailable(format!("the body didn't arrive within {SEND_WITHIN:?}")));
-            }
-        }
-    }
-    // Many clients read nothing until they have sent everything, and would see only a broken pipe.
-    if sending {
-        let _ = timeout(DISCARD_FOR, async { while let Some(Ok(_)) = body.frame().await {} }).await;
-    }
-    let detail = "a request can be at most 16 MiB, and nothing of this one was stored: send it in parts";
-    Err(Problem::new(StatusCode::PAYLOAD_TOO_LARGE, detail))
 }

@@ -1,11 +1,8 @@
-use std::collections::BTreeMap;
 use std::time::Duration;
 
-use axum::body::Body;
 use axum::extract::State;
 use axum::http::StatusCode;
 use axum::{Extension, Json};
-use serde_json::Value;
 use trueshelf_core::listing::ListingWithDocument;
 use trueshelf_core::{ListingKey, MarketplaceId, parse_duration};
 use trueshelf_engine::{Engine, RefreshError, RefreshRequest, Refreshed};
@@ -14,9 +11,8 @@ use trueshelf_store::{ListingFilter, ListingPage};
 use super::Answer;
 use crate::auth::Actor;
 use crate::problem::Problem;
-use crate::query::Query;
+use crate::query::{Form, Query};
 
-const MAX_REFRESH_BYTES: usize = 64 << 10;
 const DEFAULT_WAIT: Duration = Duration::from_secs(30);
 /// Delay and wait together: a request shouldn't stay open for longer.
 const LONGEST_WAIT: Duration = Duration::from_secs(10 * 60);
@@ -47,10 +43,8 @@ pub(crate) async fn show(State(engine): State<Engine>, mut query: Query) -> Answ
 pub(crate) async fn refresh(
     State(engine): State<Engine>,
     Extension(Actor(actor)): Extension<Actor>,
-    mut query: Query,
-    body: Body,
+    Form(mut query): Form,
 ) -> Result<(StatusCode, Json<Refreshed>), Problem> {
-    add_body(&mut query, body).await?;
     let request = RefreshRequest {
         key: key(&mut query)?,
         delay: query.parsed_by("delay", parse_duration)?.unwrap_or_default(),
@@ -72,13 +66,10 @@ pub(crate) async fn refresh(
 }
 
 fn key(query: &mut Query) -> Result<ListingKey, Problem> {
-    let missing = |name| move || Problem::bad_request(format!("`{name}` is required"));
     Ok(ListingKey {
-        seller_id: query.parsed("seller")?.ok_or_else(missing("seller"))?,
-        marketplace_id: query
-            .parsed_by("marketplace", MarketplaceId::from_code_or_id)?
-            .ok_or_else(missing("marketplace"))?,
-        sku: query.parsed("sku")?.ok_or_else(missing("sku"))?,
+        seller_id: query.required("seller")?,
+        marketplace_id: query.required_by("marketplace", MarketplaceId::from_code_or_id)?,
+        sku: query.required("sku")?,
     })
 }
 
@@ -87,22 +78,4 @@ fn parse_wait(text: &str) -> Result<Option<Duration>, String> {
         Ok(wait) => Ok(wait.then_some(DEFAULT_WAIT)),
         Err(_) => parse_duration(text).map(Some),
     }
-}
-
-/// The parameters may come as a JSON object instead, which spares a SKU its encoding.
-async fn add_body(query: &mut Query, body: Body) -> Result<(), Problem> {
-    let invalid = |error: &dyn std::fmt::Display| {
-        Problem::bad_request(format!("the body must be a JSON object: {error}"))
-    };
-    let bytes = axum::body::to_bytes(body, MAX_REFRESH_BYTES).await.map_err(|error| invalid(&error))?;
-    if bytes.trim_ascii().is_empty() {
-        return Ok(());
-    }
-    let fields: BTreeMap<String, Value> = serde_json::from_slice(&bytes).map_err(|error| invalid(&error))?;
-    fields.into_iter().try_for_each(|(name, value)| match value {
-        Value::Null => Ok(()),
-        Value::String(text) => query.add(name, text),
-        Value::Bool(flag) => query.add(name, flag.to_string()),
-        _ => Err(Problem::bad_request(format!("`{name}` must be a string"))),
-    })
 }

@@ -187,5 +187,5 @@ fn settings() -> Settings {
     };
     let amazon =
         AmazonSettings { application, accounts: accounts.into(), batch: true, confirm_after: Arc::default() };
-    Settings { scope, amazon: Some(amazon) }
+    Settings { scope, amazon: Some(amazon), ..Settings::default() }
 }

@@ -45,6 +45,11 @@ const BEGIN_WRITE: &str = "BEGIN ISOLATION LEVEL READ COMMITTED;
     SET LOCAL idle_in_transaction_session_timeout = '3s'; SET LOCAL lock_timeout = '4s';
     SET LOCAL statement_timeout = '5s'";
 
+pub(super) const AT_LEISURE: &str =
+    "SET LOCAL application_name = 'trueshelf bulk'; SET LOCAL idle_in_transaction_session_timeout = '60s'";
+pub(super) const IN_HASTE: &str =
+    "SET LOCAL application_name = 'trueshelf write'; SET LOCAL idle_in_transaction_session_timeout = '3s'";
+
 /// The number is `trueshel` in ASCII. Once it is ours, no statement may make others queue for long.
 const BEGIN_MAINTENANCE: &str = "BEGIN ISOLATION LEVEL READ COMMITTED;
     SET LOCAL idle_in_transaction_session_timeout = '60s'; SET LOCAL lock_timeout = 0; SET LOCAL statement_timeout = 0;
@@ -124,6 +129,12 @@ impl Postgres {
         });
         running.await.map_err(Error::database)?
     }
+}
+
+/// The classes "insufficient resources" and "system error".
+pub(super) fn is_exhaustion(error: &(dyn std::error::Error + 'static)) -> bool {
+    let state = error.downcast_ref().and_then(tokio_postgres::Error::code);
+    state.is_some_and(|state| ["53", "58"].iter().any(|class| state.code().starts_with(class)))
 }
 
 fn silence(access: Access) -> Duration {

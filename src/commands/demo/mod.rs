@@ -1,5 +1,7 @@
 //! `demo`: the real service, over real HTTP, against the simulator; then a check of its copy.
 
+mod warehouse;
+
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
@@ -14,6 +16,7 @@ use trueshelf_engine::queue::Sqs;
 use trueshelf_sim::{Amazon, Effect, Fault};
 use trueshelf_store::{ListingFilter, MAX_PAGE, PageRequest};
 
+use self::warehouse::Warehouse;
 use super::simulate::Simulation;
 use crate::config::Config;
 use crate::exit::Exit;
@@ -25,16 +28,19 @@ const CHANGES_PER_TICK: usize = 25;
 const TICK: Duration = Duration::from_millis(100);
 const TICKS_PER_ACT: usize = 25;
 const SETTLE_WITHIN: Duration = Duration::from_secs(60);
+const BINS_EMPTIED: usize = 10;
 const BROKEN_SHOWN: usize = 5;
 
 pub(super) async fn run(output: Output) -> Result<Exit> {
     let folder = tempfile::tempdir().context("can't make a scratch folder")?;
     let world = Simulation::start(([127, 0, 0, 1], 0).into(), 1, Duration::from_millis(40), 0.2).await?;
-    let config = Config::parse(&world.config("127.0.0.1:0"), folder.path())?;
+    let warehouse = Warehouse::new(world.sqs.create_queue("product-catalog-changes.fifo"));
+    let config = Config::parse(&(world.config("127.0.0.1:0") + &warehouse.config()), folder.path())?;
     let service = Running::start(&config, &world).await?;
     let mut demo = Demo {
         config,
         world,
+        warehouse,
         service,
         bar: output::progress(None, "  {spinner} {wide_msg}"),
         started: Instant::now(),
@@ -47,12 +53,17 @@ pub(super) async fn run(output: Output) -> Result<Exit> {
     demo.bar.finish_and_clear();
     let report = played?;
     output.print(&report, || report.in_words())?;
-    Ok(if report.differences.is_empty() { Exit::Done } else { Exit::PartlyFailed })
+    Ok(if report.differences.is_empty() && report.warehouse.differences.is_empty() {
+        Exit::Done
+    } else {
+        Exit::PartlyFailed
+    })
 }
 
 struct Demo {
     config: Config,
     world: Simulation,
+    warehouse: Warehouse,
     service: Running,
     bar: ProgressBar,
     started: Instant,
@@ -79,6 +90,9 @@ impl Demo {
             "A simulated seller lists {LISTINGS} products. Amazon allows 5 calls a second of each kind."
         ));
         self.world.stock(LISTINGS);
+        self.say(&format!("Its catalogue announces them too, to a warehouse with {} bins.", Warehouse::BINS));
+        let skus = self.world.amazon.keys().into_iter().map(|(.., sku)| sku);
+        self.warehouse.open(self.service.engine.store(), skus).await?;
         self.say(
             "They sell, run out and get suppressed. The news comes out of order, and a fifth of it twice.",
         );
@@ -104,6 +118,10 @@ impl Demo {
                 bail!("the service didn't catch up within {SETTLE_WITHIN:?}");
             }
         }
+        self.say(&format!(
+            "Staff empty {BINS_EMPTIED} bins of withdrawn products. What has waited longest gets them."
+        ));
+        self.warehouse.empty_bins(self.service.engine.store(), BINS_EMPTIED).await?;
         self.say("Comparing its copy with Amazon, listing by listing.\n");
         self.report().await
     }
@@ -116,6 +134,7 @@ impl Demo {
     async fn trade(&mut self, ticks: usize) -> Result<()> {
         for _ in 0..ticks {
             (0..CHANGES_PER_TICK).for_each(|_| self.world.change_one());
+            self.warehouse.change_one();
             self.tick().await?;
         }
         Ok(())
@@ -125,7 +144,7 @@ impl Demo {
     async fn tick(&self) -> Result<bool> {
         tokio::time::sleep(TICK).await;
         // The queue first: once it is empty, every event is in the counts that follow.
-        let queued = self.world.queue.depth().total();
+        let queued = self.world.queue.depth().total() + self.warehouse.queue.depth().total();
         let (status, calls) = (self.service.engine.status().await?, self.world.amazon.calls());
         self.bar.set_message(format!(
             "{queued} queued, {} stored | listings: {} clean, {} to read | {} calls, {} throttled",
@@ -150,16 +169,18 @@ impl Demo {
         let (unbuyable, mut seen) = (broken.len(), BTreeSet::new());
         let (firsts, rest): (Vec<_>, Vec<_>) =
             broken.into_iter().partition(|it| seen.insert(it.facts.reason.clone()));
+        let warehouse = self.warehouse.report(engine).await?;
         Ok(Report {
             notifications: self.world.sent,
             deliveries: self.world.queue.stats().deliveries,
-            stored: engine.status().await?.inbox,
+            stored: engine.status().await?.inbox - warehouse.events,
             calls: calls.gets + calls.searches,
             throttled: calls.throttled,
             listings: copy.len(),
             unbuyable,
             examples: firsts.into_iter().chain(rest).take(BROKEN_SHOWN).collect(),
             differences: differences(&copy, &self.world.amazon),
+            warehouse,
         })
     }
 }
@@ -198,6 +219,7 @@ struct Report {
     unbuyable: usize,
     examples: Vec<Listing>,
     differences: Vec<String>,
+    warehouse: warehouse::Report,
 }
 
 impl Report {
@@ -225,7 +247,10 @@ impl Report {
             [] => format!("The copy equals Amazon: {listings} listings, no difference."),
             skus => format!("The copy DIFFERS from Amazon in: {}", skus.join(", ")),
         };
-        format!("{counts}\n\n{unbuyable} listings can't be bought. Some of them:\n\n{examples}\n\n{verdict}")
+        let warehouse = self.warehouse.in_words();
+        format!(
+            "{counts}\n\n{unbuyable} listings can't be bought. Some of them:\n\n{examples}\n\n{verdict}\n\n{warehouse}"
+        )
     }
 }
 

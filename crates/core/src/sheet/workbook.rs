@@ -1,0 +1,142 @@
+//! XLSX, read cell by cell.
+
+use std::io::{self, Cursor, Read};
+
+use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
+
+use super::cell::Cell;
+use super::header::{Header, Search};
+use super::{Line, Lines, Problems};
+use crate::quoted;
+use crate::warehouse::listed;
+
+const MAX_EXPANDED_BYTES: u64 = 256 << 20;
+/// Cells can share one long text, so a small workbook can stand for any amount of it.
+const MAX_TEXT_BYTES: usize = 128 << 20;
+/// A spreadsheet keeps 15 digits of a number.
+const ROUNDED_FROM: f64 = 1e15;
+
+type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
+
+pub(super) fn read<T>(
+    bytes: &[u8],
+    mut search: Search<'_>,
+    below: impl FnOnce(Header<'_>, Lines<'_>) -> Result<T, Problems>,
+) -> Result<T, Problems> {
+    check_size(bytes)?;
+    let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(unreadable)?;
+    let mut with_table = Vec::new();
+    for name in candidates(&workbook, search.options.sheet.as_deref())? {
+        if search.through(&mut lines(&mut workbook, &name)?)?.is_some() {
+            with_table.push(name);
+        }
+    }
+    match with_table.as_slice() {
+        [] => Err(search.failure().into()),
+        [name] => {
+            let mut lines = lines(&mut workbook, name)?;
+            below(search.through(&mut lines)?.expect("it was just found"), &mut lines)
+        }
+        several => {
+            let names = listed(several.iter().map(|name| quoted(name)));
+            Err(format!("the sheets {names} each have such a table: choose one with --sheet").into())
+        }
+    }
+}
+
+fn unreadable(error: impl std::fmt::Display) -> String {
+    format!("this can't be read as an XLSX workbook: {error}")
+}
+
+/// By unpacking it, since the sizes that an archive declares can be false.
+fn check_size(bytes: &[u8]) -> Result<(), String> {
+    let (mut archive, mut left) =
+        (zip::ZipArchive::new(Cursor::new(bytes)).map_err(unreadable)?, MAX_EXPANDED_BYTES);
+    for index in 0..archive.len() {
+        let mut part = archive.by_index(index).map_err(unreadable)?.take(left + 1);
+        left = left
+            .checked_sub(io::copy(&mut part, &mut io::sink()).map_err(unreadable)?)
+            .ok_or_else(too_large)?;
+    }
+    Ok(())
+}
+
+fn too_large() -> String {
+    "the workbook is too large once unpacked: save the table alone, or import it in parts".to_owned()
+}
+
+fn candidates(workbook: &Workbook<'_>, chosen: Option<&str>) -> Result<Vec<String>, String> {
+    let sheets = workbook.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet);
+    let names = sheets.filter(|sheet| match chosen {
+        Some(chosen) => sheet.name.to_lowercase() == chosen.to_lowercase(),
+        None => sheet.visible == SheetVisible::Visible,
+    });
+    match (names.map(|sheet| sheet.name.clone()).collect::<Vec<_>>(), chosen) {
+        (names, Some(chosen)) if names.is_empty() => {
+            let names = listed(workbook.sheet_names().iter().map(|name| quoted(name)));
+            Err(format!("there is no sheet {}; there are {names}", quoted(chosen)))
+        }
+        (names, _) => Ok(names),
+    }
+}
+
+fn lines(
+    workbook: &mut Workbook<'_>,
+    name: &str,
+) -> Result<impl Iterator<Item = Result<Line, String>>, String> {
+    let mut reader = workbook.worksheet_cells_reader(name).map_err(unreadable)?;
+    let (mut open, mut text_bytes, mut ended) = (None::<Line>, 0, false);
+    let mut next_line = move || {
+        while !ended && let Some((found, style)) = reader.next_cell_with_style_id().map_err(unreadable)? {
+            let format = reader.styles().get(style).and_then(|style| style.number_format.as_ref());
+            let Some(cell) = cell(found.get_value(), format.map_or("", |format| &format.format_code)) else {
+                continue;
+            };
+            text_bytes += cell.text().len();
+            if text_bytes > MAX_TEXT_BYTES {
+                return Err(too_large());
+            }
+            let (row, column) = found.get_position();
+            let number = u64::from(row) + 1;
+            let finished = open.take_if(|line| line.number != number);
+            open.get_or_insert(Line { number, cells: Vec::new() }).cells.push((column as usize, cell));
+            if finished.is_some() {
+                return Ok(finished);
+            }
+        }
+        ended = true;
+        Ok(open.take())
+    };
+    Ok(std::iter::from_fn(move || next_line().transpose()))
+}
+
+fn cell(value: &DataRef<'_>, format: &str) -> Option<Cell> {
+    let spoiled =
+        |what: &str| Some(Cell::Spoiled(format!("{what}: format the column as text, and enter it again")));
+    match value {
+        DataRef::Empty => None,
+        DataRef::String(text) => Cell::of(text),
+        DataRef::SharedString(text) => Cell::of(text),
+        DataRef::Bool(flag) => Cell::of(if *flag { "TRUE" } else { "FALSE" }),
+        DataRef::Int(number) => Cell::of(&as_shown(*number as f64, format)),
+        DataRef::Float(number) if number.abs() >= ROUNDED_FROM => {
+            Cell::of(&format!("{number:E}").replace('E', "E+"))
+        }
+        DataRef::Float(number) => Cell::of(&as_shown(*number, format)),
+        DataRef::DateTime(_) | DataRef::DateTimeIso(_) | DataRef::DurationIso(_) => {
+            spoiled("stored as a date")
+        }
+        DataRef::Error(error) => Some(Cell::Spoiled(format!("{error}, a formula's error"))),
+    }
+}
+
+/// The SKU `00123` is often the number 123 under the format `00000`, and the bin `1.10` a number under `0.00`.
+fn as_shown(number: f64, format: &str) -> String {
+    let decimals = format.split_once('.').map_or("", |(_, decimals)| decimals).len();
+    let is_plain = format.starts_with('0') && format.replacen('.', "", 1).bytes().all(|byte| byte == b'0');
+    if is_plain && format.len() <= 32 {
+        format!("{number:0width$.decimals$}", width = format.len())
+    } else {
+        number.to_string()
+    }
+}

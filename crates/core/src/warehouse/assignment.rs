@@ -1,0 +1,213 @@
+//! A SKU in a warehouse: its four states, and what the catalogue does to them.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{BinCode, WarehouseId};
+use crate::Sku;
+
+/// Where a SKU stands in a warehouse.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+    strum::VariantNames,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum State {
+    /// Wanted, with no bin.
+    Waiting,
+    /// Wanted, and at home in a bin.
+    Assigned,
+    /// No longer wanted, though goods may still be in its bins.
+    Draining,
+    /// Finished.
+    Released,
+}
+
+/// Why a SKU has no bin: the first of these that applies.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::IntoStaticStr,
+    strum::VariantNames,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum WaitReason {
+    /// No warehouse has the id that the event gave.
+    UnknownWarehouse,
+    /// Some warehouse has, but not for the event's country.
+    CountryNotServed,
+    /// The warehouse hands out no bins by itself.
+    ManualMode,
+    /// The warehouse has several classes of bin, and the SKU has no class.
+    UnknownClass,
+    /// The warehouse has no bin of the SKU's class.
+    NoBinOfClass,
+    /// Each that it has is full, blocked, or only for a person to choose.
+    NoFreeBin,
+}
+
+impl WaitReason {
+    /// What an operator can do about it.
+    pub fn advice(self) -> &'static str {
+        match self {
+            Self::UnknownWarehouse => {
+                "import that warehouse's bins, or give one this id with `warehouses set --event-id`"
+            }
+            Self::CountryNotServed => "add the country with `warehouses set --countries`",
+            Self::ManualMode => "choose a bin with `assignments move`, or turn on `warehouses set --auto`",
+            Self::UnknownClass => {
+                "give it one with `classes set`, or name a `warehouses set --default-class`"
+            }
+            Self::NoBinOfClass => "import bins of its class, or correct it with `classes set`",
+            Self::NoFreeBin => "release what is draining, or import more bins",
+        }
+    }
+}
+
+/// Who chose the home bin.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::EnumString, strum::IntoStaticStr,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Origin {
+    /// The rules.
+    Auto,
+    /// A person.
+    Manual,
+    /// A file.
+    Import,
+}
+
+/// What the catalogue asks of one warehouse for one SKU.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Demand {
+    /// In some country it is active and lists the warehouse.
+    Wanted,
+    /// It lists an id of this name, which means no warehouse.
+    Unserved(WaitReason),
+    /// Neither.
+    NotWanted,
+    /// No country that the warehouse serves has a snapshot of it.
+    Unheard,
+}
+
+/// What the catalogue does to an assignment. No step frees a bin, or changes an occupied one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Step {
+    /// Nothing.
+    Stay,
+    /// It keeps its bins, or its lack of any, and takes this state.
+    Become(State),
+    /// It gets a bin if one qualifies, and waits otherwise.
+    Place,
+    /// It waits for something other than a bin.
+    Wait(WaitReason),
+}
+
+/// One SKU in one warehouse.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Assignment {
+    /// Where.
+    pub warehouse: WarehouseId,
+    /// What.
+    pub sku: Sku,
+    /// Where it stands.
+    pub state: State,
+    /// Its home, while assigned or draining.
+    pub bin: Option<BinCode>,
+    /// Its overstock.
+    pub extra_bins: Vec<BinCode>,
+    /// Why it waits.
+    pub reason: Option<WaitReason>,
+    /// The home that it last gave up.
+    pub last_bin: Option<BinCode>,
+    /// Who chose its home.
+    pub origin: Option<Origin>,
+    /// When it came into this state.
+    pub since: Timestamp,
+    /// Rises with each change in the feed.
+    pub version: u64,
+}
+
+impl Assignment {
+    /// What stands for a SKU that a warehouse has never had.
+    pub fn none(warehouse: WarehouseId, sku: Sku, now: Timestamp) -> Self {
+        Self {
+            warehouse,
+            sku,
+            state: State::Released,
+            bin: None,
+            extra_bins: Vec::new(),
+            reason: None,
+            last_bin: None,
+            origin: None,
+            since: now,
+            version: 0,
+        }
+    }
+
+    /// Every bin that it occupies, its home first.
+    pub fn bins(&self) -> impl Iterator<Item = &BinCode> {
+        self.bin.iter().chain(&self.extra_bins)
+    }
+
+    /// Whether it is in that bin, as the bin spells its label.
+    pub fn occupies(&self, code: &BinCode) -> bool {
+        self.bins().any(|bin| bin == code)
+    }
+
+    /// Gives it another home, which may have been one of its extra bins. The old one is given up.
+    pub fn move_home(&mut self, home: BinCode, origin: Origin) {
+        self.extra_bins.retain(|bin| *bin != home);
+        self.last_bin = self.bin.replace(home).or(self.last_bin.take());
+        self.origin = Some(origin);
+    }
+
+    /// Gives up one bin. If that was its home, the first extra bin takes its place.
+    pub fn vacate(&mut self, code: &BinCode) {
+        self.extra_bins.retain(|bin| bin != code);
+        if self.bin.as_ref() == Some(code) {
+            self.last_bin = self.bin.take();
+            self.bin = (!self.extra_bins.is_empty()).then(|| self.extra_bins.remove(0));
+            self.origin = self.origin.filter(|_| self.bin.is_some());
+        }
+    }
+
+    /// What `demand` does to it.
+    pub fn step(&self, demand: Demand) -> Step {
+        let state = match (self.bin.is_some(), demand) {
+            (false, Demand::Wanted) => return Step::Place,
+            (false, Demand::Unserved(reason)) => return Step::Wait(reason),
+            (false, Demand::NotWanted | Demand::Unheard) => State::Released,
+            (true, Demand::Wanted) => State::Assigned,
+            // A person said that the goods are here, and the catalogue has said nothing against it.
+            (true, Demand::Unheard) if self.origin != Some(Origin::Auto) => State::Assigned,
+            (true, _) => State::Draining,
+        };
+        if state == self.state { Step::Stay } else { Step::Become(state) }
+    }
+}

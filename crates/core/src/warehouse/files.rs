@@ -1,0 +1,327 @@
+//! The files that the register imports and exports.
+//!
+//! A row or a column that a file lacks changes nothing. A blank cell means the default.
+
+use std::collections::BTreeSet;
+
+use super::{
+    Assignment, Bin, BinCode, Blocked, Country, MAX_WAREHOUSES, Product, ProductKey, Snapshot, StorageClass,
+    Warehouse, WarehouseId, listed,
+};
+use crate::sheet::{self, Column, Options, Problems, Row, Table};
+use crate::{InvalidId, Sku};
+
+const LONGEST_REMARK: usize = 500;
+
+const WAREHOUSE: Column = Column::required("warehouse", &["warehouse id", "warehouse code"]);
+const BIN: Column = Column::required("bin", &["bin code", "bin name", "bin location"]);
+const SKU: Column = Column::required("sku", &["product code", "item code"]);
+
+/// A row of some kind of file.
+pub trait FileRow: Sized {
+    /// The columns, in the order in which an export has them.
+    const COLUMNS: &'static [Column];
+
+    /// Reads one row.
+    fn parse(row: &Row<'_>) -> Result<Self, String>;
+
+    /// Reads a whole file.
+    fn read(bytes: &[u8], options: &Options) -> Result<Table<Self>, Problems> {
+        sheet::read(bytes, Self::COLUMNS, options, Self::parse)
+    }
+}
+
+/// A zone or a reason: any text, within a limit.
+pub fn remark(text: &str) -> Result<String, String> {
+    match text.trim() {
+        text if text.len() > LONGEST_REMARK => Err(format!("it is longer than {LONGEST_REMARK} bytes")),
+        text => Ok(text.to_owned()),
+    }
+}
+
+/// Countries, with spaces or the usual marks between them. `*` is every country, which is the empty set.
+pub fn countries(text: &str) -> Result<BTreeSet<Country>, InvalidId> {
+    let named = text.split([',', ';', '|', '/', ' ']).filter(|country| !matches!(country.trim(), "" | "*"));
+    named.map(str::parse).collect()
+}
+
+/// A class, or `unknown` for none.
+pub fn class(text: &str) -> Result<Option<StorageClass>, InvalidId> {
+    Ok(Some(text.parse::<StorageClass>()?).filter(StorageClass::is_known))
+}
+
+fn or_blank(value: Option<impl ToString>) -> String {
+    value.map(|value| value.to_string()).unwrap_or_default()
+}
+
+fn yes_or_no(flag: bool) -> String {
+    if flag { "yes" } else { "no" }.to_owned()
+}
+
+/// A bin. Each field that is none stands for a column that the file lacks.
+#[derive(Debug, Clone, PartialEq)]
+pub struct BinRow {
+    /// Where it is.
+    pub warehouse: WarehouseId,
+    /// Its label.
+    pub code: BinCode,
+    zone: Option<Option<String>>,
+    class: Option<StorageClass>,
+    sequence: Option<Option<u32>>,
+    max_skus: Option<u32>,
+    auto: Option<bool>,
+    blocked: Option<Option<Blocked>>,
+    block_reason: Option<Option<String>>,
+    retired: Option<bool>,
+    /// Countries that its warehouse serves.
+    pub countries: BTreeSet<Country>,
+    /// What events call its warehouse.
+    pub event_id: Option<WarehouseId>,
+}
+
+impl FileRow for BinRow {
+    const COLUMNS: &'static [Column] = &[
+        WAREHOUSE,
+        BIN,
+        Column::optional("zone", &["zone name"]),
+        Column::optional("class", &["storage class"]),
+        Column::optional("sequence", &["walk sequence", "walk order"]),
+        Column::optional("max_skus", &[]),
+        Column::optional("auto", &[]),
+        Column::optional("blocked", &[]),
+        Column::optional("country", &["countries"]),
+        Column::optional("event_id", &[]),
+        Column::optional("block_reason", &[]),
+        Column::optional("retired", &[]),
+    ];
+
+    fn parse(row: &Row<'_>) -> Result<Self, String> {
+        let blocked = row.parsed_by("blocked", |text| match Row::yes_or_no(text) {
+            Some(blocked) => Ok(blocked.then_some(Blocked::Both)),
+            None => text.to_lowercase().parse().map(Some).map_err(|_| "expected yes, no, in or out"),
+        })?;
+        let max_skus = row.number("max_skus")?.unwrap_or(1);
+        if max_skus == 0 {
+            return Err("`max_skus` is 0: a bin takes at least one SKU, unless it is blocked".to_owned());
+        }
+        Ok(Self {
+            warehouse: row.key("warehouse")?,
+            code: row.key("bin")?,
+            zone: row.if_present("zone", row.parsed_by("zone", remark)?),
+            class: row.if_present("class", row.id("class")?.unwrap_or_default()),
+            sequence: row.if_present("sequence", row.number("sequence")?),
+            max_skus: row.if_present("max_skus", max_skus),
+            auto: row.if_present("auto", row.flag("auto")?.unwrap_or(true)),
+            blocked: row.if_present("blocked", blocked.flatten()),
+            block_reason: row.if_present("block_reason", row.parsed_by("block_reason", remark)?),
+            retired: row.if_present("retired", row.flag("retired")?.unwrap_or(false)),
+            countries: row.parsed_by("country", countries)?.unwrap_or_default(),
+            event_id: row.id("event_id")?,
+        })
+    }
+}
+
+impl BinRow {
+    /// `bin` with what this row says of it.
+    pub fn applied_to(&self, bin: Bin) -> Bin {
+        let blocked = self.blocked.unwrap_or(bin.blocked);
+        Bin {
+            zone: self.zone.clone().unwrap_or(bin.zone),
+            class: self.class.clone().unwrap_or(bin.class),
+            sequence: self.sequence.unwrap_or(bin.sequence),
+            max_skus: self.max_skus.unwrap_or(bin.max_skus),
+            auto: self.auto.unwrap_or(bin.auto),
+            blocked,
+            block_reason: blocked.and(self.block_reason.clone().unwrap_or(bin.block_reason)),
+            retired: self.retired.unwrap_or(bin.retired),
+            ..bin
+        }
+    }
+
+    /// The row that says all there is of a bin.
+    pub fn export(bin: &Bin, warehouse: &Warehouse) -> Vec<String> {
+        vec![
+            bin.warehouse.to_string(),
+            bin.code.to_string(),
+            or_blank(bin.zone.as_ref()),
+            bin.class.to_string(),
+            or_blank(bin.sequence),
+            bin.max_skus.to_string(),
+            yes_or_no(bin.auto),
+            bin.blocked.map_or(yes_or_no(false), |blocked| blocked.to_string()),
+            listed(&warehouse.countries).replace(',', ""),
+            or_blank(Some(&warehouse.event_id).filter(|id| **id != warehouse.name)),
+            or_blank(bin.block_reason.as_ref()),
+            yes_or_no(bin.retired),
+        ]
+    }
+}
+
+/// A SKU in a bin.
+#[derive(Debug, Clone, PartialEq)]
+pub struct AssignmentRow {
+    /// Where.
+    pub warehouse: WarehouseId,
+    /// What.
+    pub sku: Sku,
+    /// None for a SKU that has no bin yet, as an export lists those that wait.
+    pub bin: Option<BinCode>,
+    /// Whether the bin is overstock, rather than home.
+    pub extra: bool,
+}
+
+impl FileRow for AssignmentRow {
+    /// The last two are for the reader of an export: the catalogue decides both.
+    const COLUMNS: &'static [Column] = &[
+        WAREHOUSE,
+        SKU,
+        BIN,
+        Column::optional("role", &[]),
+        Column::optional("state", &[]),
+        Column::optional("reason", &[]),
+    ];
+
+    fn parse(row: &Row<'_>) -> Result<Self, String> {
+        let extra = row.parsed_by("role", |text| match text.to_lowercase().as_str() {
+            "home" => Ok(false),
+            "extra" | "overstock" => Ok(true),
+            _ => Err("expected home or extra"),
+        })?;
+        let (warehouse, sku, bin) = (row.key("warehouse")?, row.key("sku")?, row.id("bin")?);
+        Ok(Self { warehouse, sku, bin, extra: extra.unwrap_or(false) })
+    }
+}
+
+impl AssignmentRow {
+    /// A row for its home, or for its lack of one, and a row for each extra bin.
+    pub fn export(assignment: &Assignment) -> impl Iterator<Item = Vec<String>> {
+        let Assignment { warehouse, sku, state, bin, extra_bins, reason, .. } = assignment;
+        let places =
+            [(bin.as_ref(), "home")].into_iter().chain(extra_bins.iter().map(|bin| (Some(bin), "extra")));
+        places.map(move |(bin, role)| {
+            let (warehouse, sku, state) = (warehouse.to_string(), sku.to_string(), state.to_string());
+            vec![warehouse, sku, or_blank(bin), role.to_owned(), state, or_blank(*reason)]
+        })
+    }
+}
+
+/// A SKU's class; none, to forget it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct ClassRow(pub Sku, pub Option<StorageClass>);
+
+impl FileRow for ClassRow {
+    const COLUMNS: &'static [Column] = &[SKU, Column::required("class", &["storage class"])];
+
+    fn parse(row: &Row<'_>) -> Result<Self, String> {
+        Ok(Self(row.key("sku")?, row.id("class")?.filter(StorageClass::is_known)))
+    }
+}
+
+/// A SKU on Amazon, and the warehouse's SKU that it stands for; none, to forget it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct AliasRow(pub Sku, pub Option<Sku>);
+
+impl FileRow for AliasRow {
+    const COLUMNS: &'static [Column] = &[Column::required("alias", &["amazon sku", "seller sku"]), SKU];
+
+    fn parse(row: &Row<'_>) -> Result<Self, String> {
+        Ok(Self(row.key("alias")?, row.id("sku")?))
+    }
+}
+
+/// A product's snapshot.
+#[derive(Debug, Clone, PartialEq)]
+pub struct ProductRow {
+    /// Which product.
+    pub key: ProductKey,
+    active: bool,
+    warehouses: BTreeSet<WarehouseId>,
+    published: Option<bool>,
+    barcode: Option<String>,
+}
+
+impl FileRow for ProductRow {
+    const COLUMNS: &'static [Column] = &[
+        Column::required("country", &[]),
+        SKU,
+        Column::required("active", &[]),
+        Column::required("warehouses", &["active warehouses", "warehouse"]),
+        Column::optional("published", &[]),
+        Column::optional("barcode", &["ean", "upc", "gtin"]),
+    ];
+
+    fn parse(row: &Row<'_>) -> Result<Self, String> {
+        Ok(Self {
+            key: ProductKey { sku: row.key("sku")?, country: row.key("country")? },
+            active: row.flag("active")?.ok_or("`active` is empty: expected yes or no")?,
+            warehouses: row.parsed_by("warehouses", Self::warehouses)?.unwrap_or_default(),
+            published: row.if_present("published", row.flag("published")?.unwrap_or(true)),
+            barcode: row.if_present("barcode", row.text("barcode")?.unwrap_or_default().to_owned()),
+        })
+    }
+}
+
+impl ProductRow {
+    fn warehouses(text: &str) -> Result<BTreeSet<WarehouseId>, String> {
+        let ids: BTreeSet<_> = if text.starts_with('[') {
+            serde_json::from_str(text).map_err(|_| "expected W1|W2, or a JSON array of strings")?
+        } else {
+            let ids = text.split([',', ';', '|', '\n']).map(str::trim).filter(|id| !id.is_empty());
+            ids.map(str::parse).collect::<Result<_, InvalidId>>().map_err(|error| error.to_string())?
+        };
+        if ids.len() > MAX_WAREHOUSES {
+            Err(format!("that is over {MAX_WAREHOUSES} warehouses"))
+        } else {
+            Ok(ids)
+        }
+    }
+
+    /// The snapshot, with what the file has no column for taken from the `stored` one.
+    pub fn snapshot(&self, stored: Option<&Snapshot>) -> Snapshot {
+        Snapshot {
+            active: self.active,
+            published: self.published.or(stored.map(|stored| stored.published)).unwrap_or(true),
+            warehouses: self.warehouses.clone(),
+            barcode: self
+                .barcode
+                .as_ref()
+                .or(stored.map(|stored| &stored.barcode))
+                .cloned()
+                .unwrap_or_default(),
+        }
+    }
+
+    /// The row that says all there is of a product.
+    pub fn export(Product { key, snapshot, .. }: &Product) -> Vec<String> {
+        let ids = &snapshot.warehouses;
+        let plain = Some(ids.iter().map(WarehouseId::as_str).collect::<Vec<_>>().join("|"));
+        let warehouses = plain.filter(|plain| Self::warehouses(plain).as_ref() == Ok(ids));
+        vec![
+            key.country.to_string(),
+            key.sku.to_string(),
+            yes_or_no(snapshot.active),
+            warehouses.unwrap_or_else(|| serde_json::json!(ids).to_string()),
+            yes_or_no(snapshot.published),
+            snapshot.barcode.clone(),
+        ]
+    }
+}
+
+/// A draining SKU whose bins were found empty: all of them, or the one named.
+#[derive(Debug, Clone, PartialEq)]
+pub struct ReleaseRow {
+    /// Where.
+    pub warehouse: WarehouseId,
+    /// What.
+    pub sku: Sku,
+    /// Which bin.
+    pub bin: Option<BinCode>,
+}
+
+impl FileRow for ReleaseRow {
+    const COLUMNS: &'static [Column] = &[WAREHOUSE, SKU, Column { required: false, ..BIN }];
+
+    fn parse(row: &Row<'_>) -> Result<Self, String> {
+        Ok(Self { warehouse: row.key("warehouse")?, sku: row.key("sku")?, bin: row.id("bin")? })
+    }
+}

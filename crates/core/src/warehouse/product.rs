@@ -1,0 +1,62 @@
+//! What the catalogue last said of a product.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Country, WarehouseId};
+use crate::{Sku, quoted};
+
+/// The most warehouses that one product can list.
+pub const MAX_WAREHOUSES: usize = 1000;
+
+/// What names a product.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct ProductKey {
+    /// What.
+    pub sku: Sku,
+    /// In whose catalogue.
+    pub country: Country,
+}
+
+impl fmt::Display for ProductKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} in {}", quoted(self.sku.as_str()), self.country)
+    }
+}
+
+/// All that the catalogue says of a product.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Snapshot {
+    /// Whether it is traded at all.
+    pub active: bool,
+    /// Whether its page is shown. Goods come before a launch, so this has no effect on bins.
+    pub published: bool,
+    /// Where it is stocked, by the ids that events use.
+    pub warehouses: BTreeSet<WarehouseId>,
+    /// Its barcode as given; possibly empty.
+    pub barcode: String,
+}
+
+/// A product's last snapshot.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Product {
+    /// Which product.
+    #[serde(flatten)]
+    pub key: ProductKey,
+    /// What was said.
+    #[serde(flatten)]
+    pub snapshot: Snapshot,
+    /// When that was true.
+    pub as_of: Timestamp,
+    /// When we last stored something different.
+    pub changed_at: Timestamp,
+    /// The FIFO group by which the snapshot came.
+    #[serde(skip)]
+    pub group: Option<String>,
+    /// Whether any event has announced it, rather than only imports.
+    #[serde(skip)]
+    pub announced: bool,
+}

@@ -1,0 +1,174 @@
+//! Getting received messages into the store, through an outage if need be.
+//!
+//! A catalogue message can also fail by itself. It is then left to come again, and in the end to the
+//! queue's dead-letter policy, and nothing behind it in its group is touched.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use tokio::time::sleep;
+use tokio_util::sync::CancellationToken;
+use trueshelf_core::chain;
+use trueshelf_core::event::catalog::{self, Postmark};
+use trueshelf_core::event::{Carries, HeldReason, Record, Splitter};
+use trueshelf_store::{Error, Outcome};
+
+use super::Message;
+use super::consumer::{Consumer, Stage};
+use crate::Source;
+
+const RETRY_EVERY: Duration = Duration::from_secs(1);
+/// A message is blamed once it has failed this often while the database took other writes. Once is not
+/// enough: an outage may just have ended.
+const STRIKES: u32 = 2;
+
+/// What came of a batch.
+#[derive(Default)]
+pub(super) struct Stored {
+    /// The receipts to delete.
+    pub(super) finished: Vec<String>,
+    /// Why some message couldn't be stored.
+    pub(super) failure: Option<String>,
+}
+
+impl Stored {
+    /// A secret's bytes weren't stored, so its message stays for whoever needs them.
+    fn add(&mut self, message: &Message, outcomes: &[Outcome]) {
+        if !outcomes.iter().any(|outcome| matches!(outcome, Outcome::Held { reason: HeldReason::Secret, .. }))
+        {
+            self.finished.push(message.receipt.clone());
+        }
+    }
+}
+
+/// One poller's work on one batch. Each method gives none if the service stops first.
+pub(super) struct Storing<'c> {
+    consumer: &'c Consumer,
+    stop: &'c CancellationToken,
+    source: Source,
+    stuck: bool,
+}
+
+impl Drop for Storing<'_> {
+    fn drop(&mut self) {
+        if self.stuck {
+            self.consumer.stuck.send_modify(|count| *count -= 1);
+        }
+    }
+}
+
+impl<'c> Storing<'c> {
+    pub(super) fn new(consumer: &'c Consumer, stop: &'c CancellationToken) -> Self {
+        let name = &consumer.source.name;
+        let source = Source { carries: consumer.source.carries, origin: name.clone(), actor: name.clone() };
+        Self { consumer, stop, source, stuck: false }
+    }
+
+    pub(super) async fn store(mut self, messages: &[Message]) -> Option<Stored> {
+        let stored = match self.source.carries {
+            Carries::Listings => self.notifications(messages).await?,
+            Carries::Catalog => self.catalog(messages).await?,
+        };
+        self.consumer.note(Stage::Commit, None);
+        Some(stored)
+    }
+
+    async fn notifications(&mut self, messages: &[Message]) -> Option<Stored> {
+        let events: Vec<_> = messages.iter().map(|message| events_in(&message.body)).collect();
+        let outcomes = loop {
+            let records = events.iter().flatten().map(|bytes| Record::whole(bytes));
+            match self.consumer.engine.ingest_records(&self.source.origin, records).await {
+                Ok(outcomes) => break outcomes,
+                Err(error) => self.sit_out(&error).await?,
+            }
+        };
+        let (mut stored, mut outcomes) = (Stored::default(), outcomes.as_slice());
+        for (message, events) in messages.iter().zip(&events) {
+            stored.add(message, outcomes.split_off(..events.len()).expect("each event has an outcome"));
+        }
+        Some(stored)
+    }
+
+    async fn catalog(&mut self, messages: &[Message]) -> Option<Stored> {
+        let (decoded, mut stored) =
+            (messages.iter().map(|it| self.decode(it)).collect::<Vec<_>>(), Stored::default());
+        if let Ok(outcomes) = self.consumer.engine.commit_catalog(&self.source, decoded.clone()).await {
+            messages.iter().zip(outcomes).for_each(|(message, outcome)| stored.add(message, &[outcome]));
+            return Some(stored);
+        }
+        let mut failed_groups = BTreeSet::new();
+        for (message, decoded) in messages.iter().zip(decoded) {
+            if message.group.as_ref().is_some_and(|group| failed_groups.contains(group)) {
+                continue;
+            }
+            match self.alone(&decoded).await? {
+                Ok(outcomes) => stored.add(message, &outcomes),
+                Err(error) => {
+                    let (id, group, cause) = (message.id.as_deref(), message.group.as_deref(), chain(&error));
+                    let product = decoded.content.ok().map(|event| event.key.to_string());
+                    let queue = &self.source.origin;
+                    tracing::error!(queue, id, group, product, "technical error, to be retried: {cause}");
+                    stored.failure =
+                        Some(format!("a message can't be stored, and holds up its group: {cause}"));
+                    failed_groups.extend(message.group.as_ref());
+                }
+            }
+        }
+        Some(stored)
+    }
+
+    fn decode(&self, message: &Message) -> catalog::Message {
+        let group = message.group.as_ref().map(|group| format!("{}/{group}", self.source.origin));
+        let postmark = Postmark { id: message.id.clone(), sent_at: message.sent_at, group };
+        catalog::decode(
+            Record::whole(message.body.as_bytes()),
+            Some(postmark),
+            self.consumer.engine.store.now(),
+        )
+    }
+
+    /// Tries until the message is stored, or is shown to be at fault itself.
+    async fn alone(&mut self, message: &catalog::Message) -> Option<Result<Vec<Outcome>, Error>> {
+        let (engine, mut strikes) = (&self.consumer.engine, 0);
+        loop {
+            let error = match engine.commit_catalog(&self.source, vec![message.clone()]).await {
+                Ok(outcomes) => return Some(Ok(outcomes)),
+                Err(error) => error,
+            };
+            if error.is_exhaustion() || engine.store.rehearse_catalog().await.is_err() {
+                strikes = 0;
+                self.sit_out(&error).await?;
+                continue;
+            }
+            strikes += 1;
+            if strikes == STRIKES {
+                return Some(Err(error));
+            }
+        }
+    }
+
+    /// Keeps the queue's other pollers from receiving, and waits a moment.
+    async fn sit_out(&mut self, outage: &Error) -> Option<()> {
+        self.consumer.note(Stage::Commit, Some(format!("can't store: {}", chain(outage))));
+        if !std::mem::replace(&mut self.stuck, true) {
+            self.consumer.stuck.send_modify(|count| *count += 1);
+        }
+        self.stop.run_until_cancelled(sleep(RETRY_EVERY)).await
+    }
+}
+
+/// A message is one event, unless it is an array of them, as from a Pipe. Never empty.
+fn events_in(body: &str) -> Vec<Vec<u8>> {
+    let body = body.trim_start_matches('\u{FEFF}');
+    let mut events = Vec::new();
+    if body.trim_start().starts_with('[') {
+        let (mut splitter, mut keep) =
+            (Splitter::default(), |record: Record<'_>| events.push(record.bytes.to_vec()));
+        splitter.feed(body.as_bytes(), &mut keep);
+        splitter.finish(&mut keep);
+    }
+    if events.is_empty() {
+        events.push(body.into());
+    }
+    events
+}

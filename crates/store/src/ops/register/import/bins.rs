@@ -1,0 +1,135 @@
+//! Bins, and the warehouses that they are in.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use trueshelf_core::quoted;
+use trueshelf_core::warehouse::files::BinRow;
+use trueshelf_core::warehouse::{Bin, Mode, StorageClass, Warehouse, WarehouseId, listed};
+
+use super::Importer;
+use crate::ops::register::{rows, warehouses};
+use crate::{Error, Result};
+
+const LOOK_ALIKES_NAMED: usize = 3;
+
+impl Importer<'_> {
+    pub(super) fn bins(&mut self, rows: &[(u64, BinRow)], auto: bool) -> Result<()> {
+        let before = self.draft.directory.clone();
+        let mut by_warehouse: BTreeMap<&WarehouseId, Vec<_>> = BTreeMap::new();
+        rows.iter()
+            .for_each(|numbered| by_warehouse.entry(&numbered.1.warehouse).or_default().push(numbered));
+        for (name, rows) in &by_warehouse {
+            self.warehouse(name, rows, auto);
+            self.draft.load_all_bins(name)?;
+            self.bins_of_one_warehouse(rows)?;
+            warehouses::recount_classes(&mut self.draft, name)?;
+        }
+        self.check()?;
+        self.draft.directory.check().map_err(|problem| Error::BadFile(problem.into()))?;
+        warehouses::follow_up(&mut self.draft, &before)?;
+        for name in by_warehouse.keys() {
+            let notes = self.notes_on(&self.draft.directory.0[*name], before.0.get(name));
+            self.report.notes.extend(notes);
+        }
+        Ok(())
+    }
+
+    fn warehouse(&mut self, name: &WarehouseId, rows: &[&(u64, BinRow)], auto: bool) {
+        let known = self.draft.directory.0.get(name).cloned();
+        if let Some(other) = self.draft.directory.alike(name).filter(|_| known.is_none()) {
+            self.problems.add(
+                rows[0].0,
+                format!("the warehouses {name} and {other} differ only in case: use one spelling"),
+            );
+        }
+        let mut warehouse = known.unwrap_or_else(|| Warehouse::new(name.clone()));
+        let mut ids = rows.iter().filter_map(|(number, row)| Some((*number, row.event_id.as_ref()?)));
+        if let Some((first, id)) = ids.next() {
+            warehouse.event_id = id.clone();
+            if let Some((number, other)) = ids.find(|(_, other)| *other != id) {
+                self.problems.add(
+                    number,
+                    format!("{name} has the event id {other} here and {id} in row {first}: it takes one"),
+                );
+            }
+        }
+        let countries: BTreeSet<_> = rows.iter().flat_map(|(_, row)| &row.countries).cloned().collect();
+        if !countries.is_empty() {
+            warehouse.countries = countries;
+        }
+        if auto {
+            warehouse.mode = Mode::Auto;
+        }
+        self.draft.put_warehouse(warehouse);
+    }
+
+    fn bins_of_one_warehouse(&mut self, rows: &[&(u64, BinRow)]) -> Result<()> {
+        let (mut seen, mut moved_on_the_walk, mut reclassed) = (BTreeMap::new(), Vec::new(), 0);
+        for (number, row) in rows.iter().copied() {
+            if let Some(first) = seen.insert(row.code.folded(), *number) {
+                self.problems
+                    .add(*number, format!("the bin {} is also in row {first}", quoted(row.code.as_str())));
+                continue;
+            }
+            let before = self.draft.bin(&row.warehouse, &row.code).cloned();
+            let after = row.applied_to(
+                before.clone().unwrap_or_else(|| Bin::new(row.warehouse.clone(), row.code.clone())),
+            );
+            self.count(before.as_ref(), Some(&after));
+            if let Some(before) = before.as_ref().filter(|before| before.occupants > 0) {
+                if after.retired || after.occupants > after.max_skus {
+                    let wish = if after.retired { "be retired" } else { "take fewer SKUs" };
+                    let occupants = self.draft.name_occupants(before)?;
+                    self.problems
+                        .add(*number, format!("{} can't {wish} while it has {occupants}", after.code));
+                }
+                reclassed += u64::from(before.class != after.class);
+                moved_on_the_walk.extend((before.sequence != after.sequence).then(|| after.clone()));
+            }
+            if before.as_ref() != Some(&after) {
+                self.draft.put_bin(after);
+            }
+        }
+        for ((warehouse, _), skus) in self.load_occupants(&moved_on_the_walk)? {
+            skus.iter().for_each(|sku| self.draft.resave(&self.draft.assignment(&warehouse, sku)));
+        }
+        if reclassed > 0 {
+            self.report.notes.push(format!(
+                "Occupied bins with a new class: {reclassed}. Their SKUs stay; `warehouses check` lists any that no longer fit."
+            ));
+        }
+        Ok(())
+    }
+
+    fn load_occupants(&mut self, bins: &[Bin]) -> Result<rows::Occupants> {
+        let occupants = rows::occupants(self.draft.tx, bins)?;
+        self.draft.load_skus(occupants.values().flatten()).map(|()| occupants)
+    }
+
+    fn notes_on(&self, warehouse: &Warehouse, before: Option<&Warehouse>) -> Vec<String> {
+        let Warehouse { name, mode, event_id, countries, default_class, classes } = warehouse;
+        let new = if before.is_none() { "new, and " } else { "" };
+        let mut notes = vec![match mode {
+            Mode::Auto => format!("{name} is {new}in auto mode: each wanted SKU gets a free bin at once."),
+            Mode::Manual => format!(
+                "{name} is {new}in manual mode, and hands out no bins. Import what is in them today, then turn it on \
+                 with `trueshelf warehouses set {name} --auto`."
+            ),
+        }];
+        let before = before.cloned().unwrap_or_else(|| Warehouse::new(name.clone()));
+        if (event_id, countries) != (&before.event_id, &before.countries) {
+            let countries = if countries.is_empty() { "every country".to_owned() } else { listed(countries) };
+            notes.push(format!("{name} is the warehouse that events from {countries} call {event_id}."));
+        }
+        if default_class.is_none() && classes.iter().any(|class| *class != StorageClass::default()) {
+            notes.push(format!(
+                "{name} has bins of class {}, so a SKU with no class waits. Import the SKUs' classes, or name one to \
+                 assume with `trueshelf warehouses set {name} --default-class CLASS`.",
+                listed(classes)
+            ));
+        }
+        let look_alikes = Bin::look_alikes(self.draft.loaded_bins(name)).into_iter().take(LOOK_ALIKES_NAMED);
+        notes.extend(look_alikes.map(|codes| format!("In {name}, {} are separate bins.", listed(codes))));
+        notes
+    }
+}

@@ -1,0 +1,143 @@
+//! The demo's other half: the same SKUs in a catalogue, and a warehouse with slightly too few bins.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+use serde::Serialize;
+use serde_json::json;
+use trueshelf_core::sheet::Options;
+use trueshelf_core::warehouse::{Mismatch, State, listed};
+use trueshelf_engine::Engine;
+use trueshelf_sim::SqsQueue;
+use trueshelf_store::{Action, AssignmentFilter, Import, ImportRequest, MAX_PAGE, PageRequest, Store, Tally};
+
+use crate::output::{fields, register, shortened, table};
+
+const NAME: &str = "RENO";
+const AISLES: [char; 5] = ['A', 'B', 'C', 'D', 'E'];
+const BINS_PER_AISLE: usize = 56;
+const WITHDRAWN_SHARE: f64 = 0.6;
+
+pub(super) struct Warehouse {
+    pub(super) queue: SqsQueue,
+    /// The catalogue's truth: whether each SKU is active.
+    active: BTreeMap<String, bool>,
+    rng: fastrand::Rng,
+}
+
+impl Warehouse {
+    pub(super) const BINS: usize = AISLES.len() * BINS_PER_AISLE;
+
+    pub(super) fn new(queue: SqsQueue) -> Self {
+        Self { queue, active: BTreeMap::new(), rng: fastrand::Rng::with_seed(1) }
+    }
+
+    /// What this half adds to the configuration.
+    pub(super) fn config(&self) -> String {
+        format!(
+            "[[queues]]\nqueue = {:?}\ncarries = \"catalog\"\n\n[mismatches]\ngrace = \"0s\"\n\
+             marketplaces = [{{ marketplace = \"US\", country = \"US\", warehouses = [{NAME:?}] }}]\n",
+            self.queue.arn()
+        )
+    }
+
+    pub(super) async fn open(&mut self, store: &Store, skus: impl Iterator<Item = String>) -> Result<()> {
+        let bins = AISLES
+            .iter()
+            .flat_map(|aisle| (1..=BINS_PER_AISLE).map(move |n| format!("{NAME},{aisle}-{n}\n")));
+        let request = ImportRequest {
+            import: Import::Bins { auto: true },
+            bytes: format!("warehouse,bin\n{}", bins.collect::<String>()).into(),
+            options: Options::default(),
+            origin: "demo".to_owned(),
+            actor: "demo".to_owned(),
+            dry_run: false,
+        };
+        store.import(request).await?;
+        skus.for_each(|sku| self.announce("PRODUCT_NEW", sku, true));
+        Ok(())
+    }
+
+    pub(super) fn change_one(&mut self) {
+        if let Some(sku) = self.rng.choice(self.active.keys().cloned()) {
+            let active = self.rng.f64() > WITHDRAWN_SHARE;
+            self.announce("PRODUCT_CHANGED", sku, active);
+        }
+    }
+
+    fn announce(&mut self, kind: &str, sku: String, active: bool) {
+        let status = json!({"published": true, "active": active, "activeWarehouses": [NAME]});
+        let data =
+            json!({"sku": sku, "country": "US", "barcode": format!("INT-{sku}"), "statusInfo": status});
+        // One group keeps the whole catalogue in order, and so gives the same bins on every run.
+        self.queue.send_in_group("US", json!({"type": kind, "data": data}).to_string());
+        self.active.insert(sku, active);
+    }
+
+    /// Staff confirm that the first draining bins on their walk are empty.
+    pub(super) async fn empty_bins(&self, store: &Store, limit: usize) -> Result<()> {
+        let filter = AssignmentFilter { state: Some(State::Draining), ..AssignmentFilter::default() };
+        for it in store.assignments(filter, PageRequest { after: None, limit }).await?.page.items {
+            let release =
+                Action::Release { warehouse: it.warehouse, sku: Some(it.sku), bin: None, force: false };
+            store.act("demo".to_owned(), release).await?;
+        }
+        Ok(())
+    }
+
+    pub(super) async fn report(&self, engine: &Engine) -> Result<Report> {
+        let (store, everything) = (engine.store(), PageRequest { after: None, limit: MAX_PAGE });
+        let assignments =
+            store.assignments(AssignmentFilter::default(), everything.clone()).await?.page.items;
+        let mut bins = BTreeSet::new();
+        let sharing = assignments.iter().filter(|it| it.bin.as_ref().is_some_and(|bin| !bins.insert(bin)));
+        let mut differences: BTreeSet<_> = sharing.map(|it| it.sku.as_str()).collect();
+
+        let wanted = assignments.iter().filter(|it| matches!(it.state, State::Assigned | State::Waiting));
+        let wanted: BTreeSet<_> = wanted.map(|it| it.sku.as_str()).collect();
+        let active = self.active.iter().filter(|(_, active)| **active).map(|(sku, _)| sku.as_str()).collect();
+        differences.extend(wanted.symmetric_difference(&active));
+
+        let mismatches = store.mismatches(engine.settings().mismatches.clone(), everything).await?.page.items;
+        let (status, mut seen) = (engine.status().await?.catalog, BTreeSet::new());
+        Ok(Report {
+            events: status.events,
+            assignments: status.assignments,
+            mismatches: mismatches.len(),
+            examples: mismatches.into_iter().filter(|mismatch| seen.insert(mismatch.check)).collect(),
+            differences: differences.into_iter().map(str::to_owned).collect(),
+        })
+    }
+}
+
+#[derive(Serialize)]
+pub(super) struct Report {
+    pub(super) events: u64,
+    assignments: Tally,
+    mismatches: usize,
+    examples: Vec<Mismatch>,
+    /// SKUs that share a bin, or whose state isn't what the catalogue asks.
+    pub(super) differences: Vec<String>,
+}
+
+impl Report {
+    pub(super) fn in_words(&self) -> String {
+        let states =
+            listed(register::by_state(self.assignments).map(|(state, count)| format!("{count} {state}")));
+        let counts =
+            fields([("Catalogue events", self.events.to_string()), ("SKUs in the warehouse", states)]);
+        let row = |it: &Mismatch| [it.listing.sku.to_string(), shortened(&it.detail, 90)];
+        let examples = table(["SKU", "WHAT TO CHECK"], self.examples.iter().map(row), "");
+        let verdict = match self.differences.as_slice() {
+            [] => {
+                "The bins follow the catalogue: each active product has one or waits, and none is overbooked."
+                    .to_owned()
+            }
+            skus => format!("The bins DIFFER from the catalogue in: {}", skus.join(", ")),
+        };
+        format!(
+            "{counts}\n\n{} listings disagree with the warehouse. One of each kind:\n\n{examples}\n\n{verdict}",
+            self.mismatches
+        )
+    }
+}
