@@ -13,7 +13,7 @@ use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use trueshelf_store::QueueReport;
 
-use super::storing::{Stored, Storing};
+use super::storing::{Failure, Stored, Storing};
 use super::{BATCH, Entry, QueueError, QueueSource};
 use crate::Engine;
 
@@ -23,12 +23,14 @@ const POLL_WAIT: Duration = Duration::from_secs(5);
 const GIVE_BACK_AFTER: Duration = Duration::from_secs(POLL_WAIT.as_secs() + 1);
 const HIDE_FOR: Duration = Duration::from_secs(30);
 const EXTEND_EVERY: Duration = Duration::from_secs(10);
+/// Soon enough for many tries before a message shows, after which a FIFO queue refuses its receipt.
+const EXTEND_AGAIN_AFTER: Duration = Duration::from_secs(2);
 /// How long past its own wait any call may take.
 const CALL_TIMEOUT: Duration = Duration::from_secs(8);
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(10);
 /// Long enough for a message that failed to come again.
-const SINGLY_FOR: Duration = Duration::from_secs(HIDE_FOR.as_secs() + 15);
+const BACK_WITHIN: Duration = Duration::from_secs(HIDE_FOR.as_secs() + 15);
 const DELETE_ATTEMPTS: u32 = 3;
 
 pub(crate) struct Consumer {
@@ -36,9 +38,10 @@ pub(crate) struct Consumer {
     pub(super) source: QueueSource,
     /// How many pollers hold messages that they have failed to commit.
     pub(super) stuck: watch::Sender<usize>,
-    /// Until then, messages are received one at a time. Those behind a failing one in its group would
-    /// otherwise be received with it each time, and follow it into the dead-letter queue untried.
-    singly_until: Mutex<Option<Instant>>,
+    /// When a message last failed by itself, and whether it had a group. If so, messages are received one
+    /// at a time while it may come again: those behind it would otherwise be received with it each time,
+    /// and follow it into the dead-letter queue untried.
+    last_failure: Mutex<Option<(Instant, bool)>>,
     health: Mutex<Health>,
 }
 
@@ -63,7 +66,7 @@ impl Consumer {
             engine,
             source,
             stuck: watch::Sender::new(0),
-            singly_until: Mutex::default(),
+            last_failure: Mutex::default(),
             health: Mutex::default(),
         })
     }
@@ -99,11 +102,11 @@ impl Consumer {
 
     /// One poll, and all that follows from it.
     async fn pass(&self, stop: &CancellationToken) -> Result<(), QueueError> {
-        let singly = self.singly_until.lock().is_some_and(|until| Instant::now() < until);
-        if !singly {
+        let recent_failure = self.last_failure.lock().filter(|(at, _)| at.elapsed() < BACK_WITHIN);
+        if recent_failure.is_none() {
             self.note(Stage::Message, None);
         }
-        let most = if singly { 1 } else { BATCH };
+        let most = if recent_failure.is_some_and(|(_, in_group)| in_group) { 1 } else { BATCH };
         let received = limited(POLL_WAIT, self.source.queue.receive(most, POLL_WAIT, HIDE_FOR)).await;
         self.note(Stage::Receive, received.as_ref().err().map(|error| format!("can't receive: {error}")));
         let messages = received?;
@@ -123,29 +126,46 @@ impl Consumer {
             never = self.keep_hidden(&receipts) => match never {},
         };
         let Some(Stored { finished, failure }) = stored else {
-            self.hide(&receipts, GIVE_BACK_AFTER).await;
+            if let Err(cause) = self.hide(&receipts, GIVE_BACK_AFTER).await {
+                tracing::warn!(queue = self.source.name, "can't give messages back early: {cause}");
+            }
             return Ok(());
         };
-        if failure.is_some() {
-            *self.singly_until.lock() = Some(Instant::now() + SINGLY_FOR);
-            self.note(Stage::Message, failure);
+        if let Some(Failure { cause, in_group }) = failure {
+            *self.last_failure.lock() = Some((Instant::now(), in_group));
+            let effect = if in_group { ", and holds up its group" } else { "" };
+            self.note(Stage::Message, Some(format!("a message can't be stored{effect}: {cause}")));
         }
         self.delete(finished, stop).await;
         Ok(())
     }
 
     async fn keep_hidden(&self, receipts: &[String]) -> std::convert::Infallible {
+        let mut failures = 0;
         loop {
-            sleep(EXTEND_EVERY).await;
-            self.hide(receipts, HIDE_FOR).await;
+            // By the time that it has tried for as long as they stay hidden, there is no more hurry.
+            let in_haste = failures > 0 && EXTEND_AGAIN_AFTER * failures < HIDE_FOR;
+            sleep(if in_haste { EXTEND_AGAIN_AFTER } else { EXTEND_EVERY }).await;
+            match self.hide(receipts, HIDE_FOR).await {
+                Ok(()) => failures = 0,
+                Err(cause) => {
+                    if failures == 0 {
+                        tracing::warn!(queue = self.source.name, "can't keep messages hidden: {cause}");
+                    }
+                    failures += 1;
+                }
+            }
         }
     }
 
-    /// A failure costs only a redelivery, which is then a duplicate.
-    async fn hide(&self, receipts: &[String], hide_for: Duration) {
-        if let Err(error) = limited(Duration::ZERO, self.source.queue.hide(receipts, hide_for)).await {
-            tracing::warn!(queue = self.source.name, "can't change visibility: {error}");
-        }
+    /// Fails if any entry does. That costs a redelivery, which is a duplicate but counts towards the
+    /// dead-letter policy.
+    async fn hide(&self, receipts: &[String], hide_for: Duration) -> Result<(), QueueError> {
+        let entries = limited(Duration::ZERO, self.source.queue.hide(receipts, hide_for)).await?;
+        entries.into_iter().try_for_each(|entry| match entry {
+            Entry::Done => Ok(()),
+            Entry::Failed(cause) | Entry::Refused(cause) => Err(QueueError(cause)),
+        })
     }
 
     async fn delete(&self, mut receipts: Vec<String>, stop: &CancellationToken) {

@@ -27,8 +27,15 @@ const STRIKES: u32 = 2;
 pub(super) struct Stored {
     /// The receipts to delete.
     pub(super) finished: Vec<String>,
-    /// Why some message couldn't be stored.
-    pub(super) failure: Option<String>,
+    /// The last message that couldn't be stored.
+    pub(super) failure: Option<Failure>,
+}
+
+/// A message that is left to come again.
+pub(super) struct Failure {
+    pub(super) cause: String,
+    /// Whether others may wait behind it.
+    pub(super) in_group: bool,
 }
 
 impl Stored {
@@ -104,12 +111,20 @@ impl<'c> Storing<'c> {
             match self.alone(&decoded).await? {
                 Ok(outcomes) => stored.add(message, &outcomes),
                 Err(error) => {
-                    let (id, group, cause) = (message.id.as_deref(), message.group.as_deref(), chain(&error));
-                    let product = decoded.content.ok().map(|event| event.key.to_string());
+                    let (id, group, cause) =
+                        (message.id.as_deref(), message.group.as_deref(), one_line(&error));
+                    let key = decoded.content.as_ref().ok().map(|event| &event.key);
+                    let (sku, country) = key.map(|key| (key.sku.as_str(), key.country.as_str())).unzip();
                     let queue = &self.source.origin;
-                    tracing::error!(queue, id, group, product, "technical error, to be retried: {cause}");
-                    stored.failure =
-                        Some(format!("a message can't be stored, and holds up its group: {cause}"));
+                    tracing::error!(
+                        queue,
+                        id,
+                        group,
+                        sku,
+                        country,
+                        "technical error, to be retried: {cause}"
+                    );
+                    stored.failure = Some(Failure { cause, in_group: group.is_some() });
                     failed_groups.extend(message.group.as_ref());
                 }
             }
@@ -149,12 +164,17 @@ impl<'c> Storing<'c> {
 
     /// Keeps the queue's other pollers from receiving, and waits a moment.
     async fn sit_out(&mut self, outage: &Error) -> Option<()> {
-        self.consumer.note(Stage::Commit, Some(format!("can't store: {}", chain(outage))));
+        self.consumer.note(Stage::Commit, Some(format!("can't store: {}", one_line(outage))));
         if !std::mem::replace(&mut self.stuck, true) {
             self.consumer.stuck.send_modify(|count| *count += 1);
         }
         self.stop.run_until_cancelled(sleep(RETRY_EVERY)).await
     }
+}
+
+/// PostgreSQL puts its detail on a second line, which would part a log entry from its context.
+fn one_line(error: &Error) -> String {
+    chain(error).lines().collect::<Vec<_>>().join(" ")
 }
 
 /// A message is one event, unless it is an array of them, as from a Pipe. Never empty.

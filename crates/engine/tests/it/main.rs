@@ -1,7 +1,8 @@
 //! The engine and the Amazon client, end to end against the simulator.
 //!
-//! All but `sdk` run on a paused clock, so the times that they assert are exact.
+//! All but those of the SDK run on a paused clock, so the times that they assert are exact.
 
+mod catalog;
 mod commands;
 mod credentials;
 mod guarantees;

@@ -231,7 +231,7 @@ impl Rig {
         self.sql("DROP TRIGGER fault");
     }
 
-    fn sql(&self, sql: &str) {
+    pub(crate) fn sql(&self, sql: &str) {
         rusqlite::Connection::open(self.folder.path().join("test.db")).unwrap().execute_batch(sql).unwrap();
     }
 }
