@@ -88,5 +88,9 @@ fn set_warehouse(query: &mut Query) -> Result<Action, Problem> {
         countries: query.parsed_by("countries", files::countries)?,
         default_class: query.parsed_by("default_class", files::class)?,
     };
-    Ok(Action::SetWarehouse { warehouse: query.required("warehouse")?, settings })
+    let warehouse = query.required("warehouse")?;
+    if settings == WarehouseSettings::default() {
+        return Err(Problem::bad_request("give `mode`, `event_id`, `countries` or `default_class`"));
+    }
+    Ok(Action::SetWarehouse { warehouse, settings })
 }

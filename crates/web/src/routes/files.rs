@@ -2,8 +2,8 @@
 
 use axum::body::Body;
 use axum::extract::State;
-use axum::http::HeaderMap;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
+use axum::http::{HeaderMap, StatusCode};
 use axum::response::IntoResponse;
 use axum::routing::{get, post};
 use axum::{Extension, Json, Router};
@@ -56,6 +56,13 @@ async fn import(
     body: Body,
 ) -> Answer<ImportReport> {
     let bytes = body::receive(&headers, body).await?.into();
+    // A form's own lines would pass for a title above the header, and its last one for a row.
+    let media_type = headers.get(CONTENT_TYPE).map(|value| value.as_bytes().to_ascii_lowercase());
+    if media_type.is_some_and(|media_type| media_type.starts_with(b"multipart/")) {
+        let detail =
+            "send the file itself as the body, as `curl --data-binary @FILE` does, and not in a form";
+        return Err(Problem::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, detail));
+    }
     let (import, dry_run) = (reader(&mut query, engine.store().now())?, query.flag("dry_run")?);
     let mut options = Options {
         map: query.parsed_by("map", Mapping::parse_list)?.unwrap_or_default(),
@@ -68,7 +75,13 @@ async fn import(
     }
     query.finish()?;
     let origin = format!("HTTP, token {actor}");
-    Ok(Json(engine.store().import(ImportRequest { import, bytes, options, origin, actor, dry_run }).await?))
+    let request = ImportRequest { import, bytes, options, origin, actor: actor.clone(), dry_run };
+    let report = engine.store().import(request).await?;
+    if !dry_run {
+        let (rows, assignments) = (report.rows, report.changed.counts.total());
+        tracing::info!(actor, rows, held = report.held, assignments, "imported {import:?}");
+    }
+    Ok(Json(report))
 }
 
 async fn export(

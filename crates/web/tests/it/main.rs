@@ -4,4 +4,5 @@ mod access;
 mod events;
 mod lists;
 mod refresh;
+mod register;
 mod support;

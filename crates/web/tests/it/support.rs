@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use axum::Router;
-use axum::body::Body;
-use axum::http::{HeaderMap, Request, request};
+use axum::body::{Body, Bytes};
+use axum::http::{HeaderMap, Request, request, response};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -47,10 +47,23 @@ impl Api {
     }
 
     pub(crate) async fn send(&self, request: request::Builder, body: impl Into<Body>) -> Answer {
+        let (parts, body) = self.raw(request, body).await;
+        Answer {
+            status: parts.status.as_u16(),
+            headers: parts.headers,
+            body: serde_json::from_slice(&body).unwrap(),
+        }
+    }
+
+    /// For an answer that isn't JSON.
+    pub(crate) async fn raw(
+        &self,
+        request: request::Builder,
+        body: impl Into<Body>,
+    ) -> (response::Parts, Bytes) {
         let response = self.router.clone().oneshot(request.body(body.into()).unwrap()).await.unwrap();
         let (parts, body) = response.into_parts();
-        let body = serde_json::from_slice(&axum::body::to_bytes(body, usize::MAX).await.unwrap()).unwrap();
-        Answer { status: parts.status.as_u16(), headers: parts.headers, body }
+        (parts, axum::body::to_bytes(body, usize::MAX).await.unwrap())
     }
 
     pub(crate) async fn get(&self, target: &str) -> Answer {
