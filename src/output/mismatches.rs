@@ -22,7 +22,10 @@ pub(crate) fn report(report: &MismatchReport, now: Timestamp) -> String {
         ]
     };
     let header = ["PRIORITY", "CHECK", "STORE", "SKU", "LISTING READ", "CATALOGUE", "WHAT TO CHECK"];
-    let mut text = table(header, report.page.items.iter().map(row), "No mismatches were found.");
+    // The counts are of every kind, whichever was asked for.
+    let none =
+        if report.counts.is_empty() { "No mismatches were found." } else { "There are none of those." };
+    let mut text = table(header, report.page.items.iter().map(row), none);
 
     let counts = [
         (report.counts.values().sum(), "to check"),

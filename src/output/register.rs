@@ -116,6 +116,7 @@ pub(crate) fn imported(report: &ImportReport) -> String {
         format!("{}: {created} new, {updated} changed, {unchanged} unchanged", counted(*rows, "row"));
     summary += &match held {
         0 => ".".to_owned(),
+        _ if report.dry_run => format!(", {held} to be held as older than what is stored."),
         _ => format!(", {held} held as older than what is stored (see `trueshelf held list`)."),
     };
     let notes = report.notes.iter().map(|note| format!("\n{}", plain(note)));

@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde::Serialize;
 use serde_json::json;
 use trueshelf_core::sheet::Options;
-use trueshelf_core::warehouse::{Mismatch, State, listed};
+use trueshelf_core::warehouse::{Assignment, Mismatch, State, listed};
 use trueshelf_engine::Engine;
 use trueshelf_sim::SqsQueue;
 use trueshelf_store::{Action, AssignmentFilter, Import, ImportRequest, MAX_PAGE, PageRequest, Store, Tally};
@@ -89,15 +89,6 @@ impl Warehouse {
         let (store, everything) = (engine.store(), PageRequest { after: None, limit: MAX_PAGE });
         let assignments =
             store.assignments(AssignmentFilter::default(), everything.clone()).await?.page.items;
-        let mut bins = BTreeSet::new();
-        let sharing = assignments.iter().filter(|it| it.bin.as_ref().is_some_and(|bin| !bins.insert(bin)));
-        let mut differences: BTreeSet<_> = sharing.map(|it| it.sku.as_str()).collect();
-
-        let wanted = assignments.iter().filter(|it| matches!(it.state, State::Assigned | State::Waiting));
-        let wanted: BTreeSet<_> = wanted.map(|it| it.sku.as_str()).collect();
-        let active = self.active.iter().filter(|(_, active)| **active).map(|(sku, _)| sku.as_str()).collect();
-        differences.extend(wanted.symmetric_difference(&active));
-
         let mismatches = store.mismatches(engine.settings().mismatches.clone(), everything).await?.page.items;
         let (status, mut seen) = (engine.status().await?.catalog, BTreeSet::new());
         Ok(Report {
@@ -105,9 +96,21 @@ impl Warehouse {
             assignments: status.assignments,
             mismatches: mismatches.len(),
             examples: mismatches.into_iter().filter(|mismatch| seen.insert(mismatch.check)).collect(),
-            differences: differences.into_iter().map(str::to_owned).collect(),
+            differences: differences(&assignments, &self.active),
         })
     }
+}
+
+fn differences(assignments: &[Assignment], catalogue: &BTreeMap<String, bool>) -> Vec<String> {
+    let mut bins = BTreeSet::new();
+    let sharing = assignments.iter().filter(|it| it.bin.as_ref().is_some_and(|bin| !bins.insert(bin)));
+    let mut differences: BTreeSet<_> = sharing.map(|it| it.sku.as_str()).collect();
+
+    let wanted = assignments.iter().filter(|it| matches!(it.state, State::Assigned | State::Waiting));
+    let wanted: BTreeSet<_> = wanted.map(|it| it.sku.as_str()).collect();
+    let active = catalogue.iter().filter(|(_, active)| **active).map(|(sku, _)| sku.as_str()).collect();
+    differences.extend(wanted.symmetric_difference(&active));
+    differences.into_iter().map(str::to_owned).collect()
 }
 
 #[derive(Serialize)]
@@ -139,5 +142,31 @@ impl Report {
             "{counts}\n\n{} listings disagree with the warehouse. One of each kind:\n\n{examples}\n\n{verdict}",
             self.mismatches
         )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_comparison_finds_a_shared_bin_and_a_state_that_the_catalogue_does_not_ask() {
+        let assignments = [
+            ("HOUSED", State::Assigned, Some("A-1")),
+            ("WAITING", State::Waiting, None),
+            ("DRAINING", State::Draining, Some("A-2")),
+            ("SHARING", State::Assigned, Some("A-2")),
+            ("WITHDRAWN", State::Assigned, Some("A-3")),
+        ];
+        let assignments = assignments.map(|(sku, state, bin)| Assignment {
+            state,
+            bin: bin.map(|bin| bin.parse().unwrap()),
+            ..Assignment::none(NAME.parse().unwrap(), sku.parse().unwrap(), jiff::Timestamp::UNIX_EPOCH)
+        });
+        let active = ["HOUSED", "WAITING", "SHARING", "MISSING"].map(|sku| (sku.to_owned(), true));
+        let inactive = ["DRAINING", "WITHDRAWN"].map(|sku| (sku.to_owned(), false));
+        let catalogue = active.into_iter().chain(inactive).collect();
+
+        assert_eq!(differences(&assignments, &catalogue), ["MISSING", "SHARING", "WITHDRAWN"]);
     }
 }

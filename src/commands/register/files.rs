@@ -111,9 +111,15 @@ impl Exporting {
         context: &Context,
     ) -> Result<Exit> {
         let file = self.file.filter(|path| path != Path::new("-"));
-        let by_name =
-            file.as_deref().and_then(|path| path.extension()?.to_str()?.to_lowercase().parse().ok());
-        let format = self.format.or(by_name).unwrap_or_default();
+        let extension = file.as_deref().and_then(|path| Some(path.extension()?.to_str()?.to_lowercase()));
+        let format = match (self.format, extension.as_deref()) {
+            (Some(format), _) => format,
+            // A spreadsheet would go by the name, and misread or refuse the file.
+            (None, Some(other @ ("tsv" | "xls" | "xlsm" | "ods" | "json"))) => {
+                bail!(Usage(format!("an export can't be {other}: name the file .csv or .xlsx")))
+            }
+            (None, extension) => extension.and_then(|it| it.parse().ok()).unwrap_or_default(),
+        };
         if format == Format::Xlsx && file.is_none() && io::stdout().is_terminal() {
             bail!(Usage("a workbook can't be shown in a terminal: name a file".to_owned()));
         }
@@ -122,7 +128,7 @@ impl Exporting {
             Some(path) => {
                 std::fs::write(&path, bytes).with_context(|| format!("can't write {}", path.display()))?
             }
-            None => io::stdout().write_all(&bytes)?,
+            None => io::stdout().write_all(&bytes).and_then(|()| io::stdout().flush())?,
         }
         Ok(Exit::Done)
     }

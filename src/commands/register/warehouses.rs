@@ -46,8 +46,16 @@ pub(crate) struct Set {
     #[arg(long, group = "setting", value_name = "ID")]
     event_id: Option<WarehouseId>,
     /// The countries whose events mean it by that id, such as ES,FR; `*` is all
-    #[arg(long, alias = "country", group = "setting", value_parser = files::countries)]
+    #[arg(long, alias = "country", group = "setting", value_parser = countries)]
     countries: Option<Countries>,
+}
+
+/// An empty argument is more likely an unset variable than a wish to serve every country.
+fn countries(text: &str) -> Result<Countries, String> {
+    match files::countries(text).map_err(|error| error.to_string())? {
+        none if none.is_empty() && text.trim() != "*" => Err("expected countries, or `*` for all".to_owned()),
+        countries => Ok(countries),
+    }
 }
 
 impl Warehouses {
