@@ -6,5 +6,6 @@ mod commands;
 mod configuration;
 mod library;
 mod ministack;
+mod register;
 mod rig;
 mod service;
