@@ -25,10 +25,16 @@ impl Cell {
     pub(super) fn of(text: &str) -> Option<Self> {
         match text.trim_start().strip_prefix('\'').filter(|rest| needs_protection(rest)) {
             Some(exact) => Some(Self::Exact(exact.to_owned())),
-            None => {
-                Some(text.trim()).filter(|text| !text.is_empty()).map(|text| Self::Typed(text.to_owned()))
-            }
+            None => match text.trim() {
+                "" => None,
+                text if is_formula_error(text) => Some(Self::formula_error(text)),
+                text => Some(Self::Typed(text.to_owned())),
+            },
         }
+    }
+
+    pub(super) fn formula_error(error: impl Display) -> Self {
+        Self::Spoiled(format!("{error}, a formula's error"))
     }
 
     pub(super) fn text(&self) -> &str {
@@ -42,6 +48,22 @@ fn needs_protection(text: &str) -> bool {
     text.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
         || text != text.trim()
         || damage(text).is_some()
+        || is_formula_error(text)
+        || is_total(text)
+}
+
+/// As a spreadsheet saves one in a text file, in English or Spanish.
+fn is_formula_error(text: &str) -> bool {
+    const ERRORS: &str = "N/A REF! VALUE! NAME? DIV/0! NUM! NULL! SPILL! CALC! ERROR! \
+                          N/D ¡REF! ¡VALOR! ¿NOMBRE? ¡DIV/0! ¡NUM! ¡NULO!";
+    text.strip_prefix('#').is_some_and(|name| ERRORS.split(' ').any(|error| error == name))
+}
+
+/// The label of a row of totals.
+pub(super) fn is_total(text: &str) -> bool {
+    ["total", "totals", "grand total"]
+        .iter()
+        .any(|label| label.eq_ignore_ascii_case(text.trim_end_matches(':')))
 }
 
 pub(super) fn protected(text: &str) -> Cow<'_, str> {
@@ -61,8 +83,6 @@ pub(crate) fn is_rounded_number(text: &str) -> bool {
 fn damage(text: &str) -> Option<&'static str> {
     if is_rounded_number(text) {
         Some("a spreadsheet has rounded it; format the column as text, and enter it again")
-    } else if ["#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!"].contains(&text) {
-        Some("that is a formula's error")
     } else if text.contains(char::is_control) {
         Some("it has a line break or another control character in it; is a quote out of place?")
     } else {
@@ -116,6 +136,14 @@ impl Row<'_> {
             (Some(Cell::Typed(_)), Some(damage)) => Err(damage.to_owned()),
             _ => text.parse().map_err(|error: T::Err| error.to_string()),
         })
+    }
+
+    /// Fails if a cell that lists identifiers is one that a spreadsheet took for a number, and rounded.
+    pub(crate) fn check_unrounded(&self, name: &str) -> Result<(), String> {
+        match self.text(name)? {
+            Some(text) if is_rounded_number(text) => self.id::<String>(name).map(drop),
+            _ => Ok(()),
+        }
     }
 
     /// An identifier that each row must have.

@@ -3,7 +3,8 @@
 //! Only spellings that can mean one thing are recognised. "Location" is a building in one system and a
 //! bin in the next, so the user maps it.
 
-use super::cell::{Cell, Row};
+use super::cell::{Cell, Row, is_total};
+use super::text::SEPARATORS;
 use super::{HEADER_WITHIN, Line, Lines, Mapping, Options};
 use crate::quoted;
 use crate::warehouse::listed;
@@ -29,12 +30,19 @@ impl Column {
     }
 }
 
-/// Equal for `max_skus`, `Max SKUs` and `maxSkus`.
+/// Equal for `max_skus`, `Max SKUs` and `maxSkus`. Separators count, so that the line `bin;;` is no header
+/// of a file with commas.
 fn folded(header: &str) -> String {
-    header.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    letters(header).collect()
+}
+
+fn letters(header: &str) -> impl Iterator<Item = char> {
+    let counts = |c: &char| c.is_alphanumeric() || SEPARATORS.map(char::from).contains(c);
+    header.chars().filter(counts).flat_map(char::to_lowercase)
 }
 
 /// A search for the header, which remembers the row that came closest.
+#[derive(Clone)]
 pub(super) struct Search<'o> {
     columns: &'static [Column],
     pub(super) options: &'o Options,
@@ -59,10 +67,7 @@ impl<'o> Search<'o> {
     pub(super) fn through(&mut self, lines: Lines<'_>) -> Result<Option<Header<'o>>, String> {
         for line in lines.take(HEADER_WITHIN) {
             let line = line?;
-            let found: Vec<_> = self.columns.iter().map(|column| self.positions(column, &line)).collect();
-            let missing =
-                self.columns.iter().zip(&found).filter(|(column, at)| at.is_empty() && self.needs(column));
-            let missing: Vec<_> = missing.map(|(column, _)| column).collect();
+            let (found, missing) = self.survey(&line);
             if missing.is_empty() && found.iter().any(|at| !at.is_empty()) {
                 return self.header(line, &found).map(Some);
             }
@@ -72,6 +77,15 @@ impl<'o> Search<'o> {
             }
         }
         Ok(None)
+    }
+
+    /// Where `line` names each column, and the needed ones that it doesn't name.
+    fn survey(&self, line: &Line) -> (Vec<Vec<usize>>, Vec<&'static Column>) {
+        let found: Vec<_> = self.columns.iter().map(|column| self.positions(column, line)).collect();
+        let missing =
+            self.columns.iter().zip(&found).filter(|(column, at)| at.is_empty() && self.needs(column));
+        let missing = missing.map(|(column, _)| column).collect();
+        (found, missing)
     }
 
     /// Why no header was found.
@@ -128,16 +142,21 @@ impl<'o> Search<'o> {
             }
             positions.extend(at.first().map(|position| (*column, *position)));
         }
-        Ok(Header { line, positions, options: self.options, ends_with_last_cell: false })
+        let needed = self.columns.iter().find(|column| self.needs(column));
+        let names = |column: &Column| match self.mapped(column) {
+            Some(header) => vec![folded(header)],
+            None => column.also.iter().chain([&column.name]).map(|name| folded(name)).collect(),
+        };
+        Ok(Header { line, positions, telltales: needed.map(names).unwrap_or_default(), search: self.clone() })
     }
 }
 
 pub(super) struct Header<'o> {
     line: Line,
     positions: Vec<(Column, usize)>,
-    options: &'o Options,
-    /// In a text file, a cell beyond the header means that a separator has shifted the row.
-    pub(super) ends_with_last_cell: bool,
+    /// The names of one needed column. Only a row with one of them can be a header too.
+    telltales: Vec<String>,
+    search: Search<'o>,
 }
 
 impl Header<'_> {
@@ -148,24 +167,61 @@ impl Header<'_> {
         (!unused.is_empty()).then(|| format!("These columns were not read: {unused}.")).into_iter().collect()
     }
 
-    /// As where two files were joined.
-    pub(super) fn is_repeated_by(&self, line: &Line) -> bool {
-        line.cells == self.line.cells
+    /// Whether `line` is a header too, as where two files were joined. Right below this one, a header that
+    /// names more columns takes its place: this one was a title.
+    pub(super) fn absorbs(&mut self, line: &Line, is_first: bool) -> Result<bool, String> {
+        let is_telltale =
+            |cell: &Cell| self.telltales.iter().any(|name| letters(cell.text()).eq(name.chars()));
+        if !line.cells.iter().any(|(_, cell)| is_telltale(cell)) {
+            return Ok(false);
+        }
+        let (found, missing) = self.search.survey(line);
+        if !missing.is_empty() {
+            return Ok(false);
+        }
+        let other = self.search.header(line.clone(), &found)?;
+        let layout =
+            |it: &Self| it.positions.iter().map(|(column, at)| (column.name, *at)).collect::<Vec<_>>();
+        if is_first
+            && (other.positions.len(), line.cells.len()) > (self.positions.len(), self.line.cells.len())
+        {
+            *self = other;
+        } else if layout(&other) != layout(self) {
+            return Err(format!(
+                "row {} is a header with other columns than row {}: import each table by itself",
+                line.number, self.line.number
+            ));
+        }
+        Ok(true)
     }
 
+    /// Whether `line` has the label of totals, and either lacks what a row needs or has only figures.
     pub(super) fn is_totalled_by(&self, line: &Line) -> bool {
         let is_blank = |position: &usize| line.cells.iter().all(|(at, _)| at != position);
-        matches!(folded(line.cells[0].1.text()).as_str(), "total" | "totals" | "grandtotal")
-            && self.positions.iter().any(|(column, position)| column.required && is_blank(position))
+        let is_figure = |(_, cell): &(usize, Cell)| cell.text().parse::<f64>().is_ok();
+        matches!(&line.cells[0].1, Cell::Typed(label) if is_total(label))
+            && (line.cells[1..].iter().all(is_figure)
+                || self.positions.iter().any(|(column, position)| column.required && is_blank(position)))
     }
 
     pub(super) fn row<'a>(&'a self, line: &'a Line) -> Result<Row<'a>, String> {
         let last = |line: &Line| line.cells.last().map(|(position, _)| *position);
-        if self.ends_with_last_cell && last(line) > last(&self.line) {
+        // A spreadsheet widens the header too, for a remark beside the table. A stray separator doesn't.
+        if line.fields > self.line.fields && last(line) > last(&self.line) {
             return Err(
                 "it has more cells than the header; a value with the separator in it needs quotes".to_owned()
             );
         }
-        Ok(Row { positions: &self.positions, cells: &line.cells, fill: &self.options.fill })
+        // A blank cell can empty a product's warehouses, so a row that was cut short must not pass for one.
+        let is_cut_off = |at: usize| line.fields.is_some_and(|fields| at >= fields);
+        if let Some((column, _)) =
+            self.positions.iter().find(|(column, at)| self.search.needs(column) && is_cut_off(*at))
+        {
+            return Err(format!(
+                "it ends before the column `{}`; even a blank cell needs its separator",
+                column.name
+            ));
+        }
+        Ok(Row { positions: &self.positions, cells: &line.cells, fill: &self.search.options.fill })
     }
 }

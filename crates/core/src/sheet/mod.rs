@@ -132,8 +132,11 @@ pub struct Table<T> {
 }
 
 /// A row that isn't blank, before it is known what its columns are.
+#[derive(Clone)]
 struct Line {
     number: u64,
+    /// In a text file, how many cells it has, the blank ones included.
+    fields: Option<usize>,
     /// The cells that aren't blank, by position.
     cells: Vec<(usize, Cell)>,
 }
@@ -152,7 +155,7 @@ pub fn read<T>(
         return Err(format!("the file is over {} MiB: import it in parts", MAX_FILE_BYTES >> 20).into());
     }
     let search = header::Search::new(columns, options)?;
-    let below = |header: Header<'_>, lines: Lines<'_>| rows(&header, lines, &parse);
+    let below = |header: Header<'_>, lines: Lines<'_>| rows(header, lines, &parse);
     match bytes {
         [b'P', b'K', 3, 4, ..] => workbook::read(bytes, search, below),
         [0xD0, 0xCF, 0x11, 0xE0, ..] => {
@@ -165,17 +168,17 @@ pub fn read<T>(
 }
 
 fn rows<T>(
-    header: &Header<'_>,
+    mut header: Header<'_>,
     lines: Lines<'_>,
     parse: impl Fn(&Row<'_>) -> Result<T, String>,
 ) -> Result<Table<T>, Problems> {
-    let (mut table, mut problems) = (Table { rows: Vec::new(), notes: header.notes() }, Problems::default());
+    let (mut table, mut problems) = (Table { rows: Vec::new(), notes: Vec::new() }, Problems::default());
     let mut lines = lines.enumerate().peekable();
     while let Some((count, line)) = lines.next() {
         let line = line?;
         if count == MAX_ROWS {
             return Err(format!("the file has over {MAX_ROWS} rows: import it in parts").into());
-        } else if header.is_repeated_by(&line) {
+        } else if header.absorbs(&line, count == 0)? {
             continue;
         } else if lines.peek().is_none() && header.is_totalled_by(&line) {
             table.notes.push(format!("Row {} was left out, as a row of totals.", line.number));
@@ -186,5 +189,6 @@ fn rows<T>(
             Err(message) => problems.add(line.number, message),
         }
     }
+    table.notes.splice(..0, header.notes());
     problems.into_result().map(|()| table)
 }

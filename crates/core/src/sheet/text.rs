@@ -7,9 +7,10 @@ use super::header::{Header, Search};
 use super::{Line, Lines, Problems};
 use crate::quoted;
 
-const SEPARATORS: [u8; 4] = *b",;\t|";
-/// Added as a last line. The parser ends an open quote silently, and this then shows up inside it.
-const END: &str = "\u{4}";
+pub(super) const SEPARATORS: [u8; 4] = *b",;\t|";
+/// Added as a last line, which no file can have. The parser ends an open quote silently, and this then
+/// shows up inside it.
+const END: &str = "\0";
 
 pub(super) fn read<T>(
     bytes: &[u8],
@@ -21,10 +22,7 @@ pub(super) fn read<T>(
     for separator in SEPARATORS {
         let mut lines = lines(&text, separator);
         match search.through(&mut lines) {
-            Ok(Some(mut header)) => {
-                header.ends_with_last_cell = true;
-                return below(header, &mut lines);
-            }
+            Ok(Some(header)) => return below(header, &mut lines),
             Ok(None) => {}
             // Quotes that are wrong for one separator can be right for the next.
             Err(problem) => unreadable = unreadable.or(Some(problem)),
@@ -42,10 +40,14 @@ fn decode<'a>(bytes: &'a [u8], label: Option<&str>) -> Result<std::borrow::Cow<'
         None => Ok(text),
         Some(at) => Err(format!(
             "line {} is not {} text: save the file as CSV UTF-8, or name its encoding, as in --encoding windows-1252",
-            text[..at].matches('\n').count() + 1,
+            line_breaks(&text[..at]) + 1,
             encoding.name()
         )),
     }
+}
+
+fn line_breaks(text: &str) -> u64 {
+    (text.matches(['\r', '\n']).count() - text.matches("\r\n").count()) as u64
 }
 
 fn lines(text: &str, separator: u8) -> impl Iterator<Item = Result<Line, String>> {
@@ -57,8 +59,7 @@ fn lines(text: &str, separator: u8) -> impl Iterator<Item = Result<Line, String>
         // The parser's own count misses lone carriage returns, and the blank lines before a record.
         let from = record.position().map_or(0, |position| position.byte() as usize);
         let start = text.len() - text[from..].trim_start_matches(['\r', '\n']).len();
-        let passed = &text[counted_to..start];
-        number += (passed.matches(['\r', '\n']).count() - passed.matches("\r\n").count()) as u64;
+        number += line_breaks(&text[counted_to..start]);
         counted_to = start;
 
         match record.iter().next_back().and_then(|last| last.strip_suffix(END)) {
@@ -67,7 +68,8 @@ fn lines(text: &str, separator: u8) -> impl Iterator<Item = Result<Line, String>
             None => {}
         }
         let cells = record.iter().enumerate().filter_map(|(position, text)| Some((position, cell(text)?)));
-        Some(Line { number, cells: cells.collect() }).filter(|line| !line.cells.is_empty()).map(Ok)
+        let line = Line { number, fields: Some(record.len()), cells: cells.collect() };
+        (!line.cells.is_empty()).then_some(Ok(line))
     })
 }
 

@@ -1,8 +1,9 @@
 //! XLSX, read cell by cell.
 
+use std::collections::BTreeMap;
 use std::io::{self, Cursor, Read};
 
-use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
+use calamine::{DataRef, Dimensions, Reader, SheetType, SheetVisible, Xlsx};
 
 use super::cell::Cell;
 use super::header::{Header, Search};
@@ -34,8 +35,10 @@ pub(super) fn read<T>(
     match with_table.as_slice() {
         [] => Err(search.failure().into()),
         [name] => {
+            let merged = workbook.merge_cells_by_sheet_name(name).map_err(unreadable)?;
             let mut lines = lines(&mut workbook, name)?;
-            below(search.through(&mut lines)?.expect("it was just found"), &mut lines)
+            let header = search.through(&mut lines)?.expect("it was just found");
+            below(header, &mut filled_down(lines, &merged))
         }
         several => {
             let names = listed(several.iter().map(|name| quoted(name)));
@@ -99,7 +102,9 @@ fn lines(
             let (row, column) = found.get_position();
             let number = u64::from(row) + 1;
             let finished = open.take_if(|line| line.number != number);
-            open.get_or_insert(Line { number, cells: Vec::new() }).cells.push((column as usize, cell));
+            open.get_or_insert(Line { number, fields: None, cells: Vec::new() })
+                .cells
+                .push((column as usize, cell));
             if finished.is_some() {
                 return Ok(finished);
             }
@@ -110,6 +115,29 @@ fn lines(
     Ok(std::iter::from_fn(move || next_line().transpose()))
 }
 
+/// A cell that is merged over several rows is stored in the first, and meant for each.
+fn filled_down(
+    lines: impl Iterator<Item = Result<Line, String>>,
+    merged: &[Dimensions],
+) -> impl Iterator<Item = Result<Line, String>> {
+    let span = |it: &Dimensions| ((u64::from(it.start.0) + 1, it.start.1 as usize), u64::from(it.end.0) + 1);
+    let last_rows: BTreeMap<_, _> = merged.iter().map(span).collect();
+    let (mut carried, mut text_bytes) = (BTreeMap::<usize, (u64, Cell)>::new(), 0);
+    lines.map(move |line| {
+        let mut line = line?;
+        carried.retain(|_, (last_row, _)| *last_row >= line.number);
+        line.cells.retain(|(column, _)| !carried.contains_key(column));
+        text_bytes += carried.values().map(|(_, cell)| size_of_val(cell) + cell.text().len()).sum::<usize>();
+        line.cells.extend(carried.iter().map(|(column, (_, cell))| (*column, cell.clone())));
+        line.cells.sort_by_key(|(column, _)| *column);
+        for (column, cell) in &line.cells {
+            carried
+                .extend(last_rows.get(&(line.number, *column)).map(|last| (*column, (*last, cell.clone()))));
+        }
+        if text_bytes > MAX_TEXT_BYTES { Err(too_large()) } else { Ok(line) }
+    })
+}
+
 fn cell(value: &DataRef<'_>, format: &str) -> Option<Cell> {
     let spoiled =
         |what: &str| Some(Cell::Spoiled(format!("{what}: format the column as text, and enter it again")));
@@ -118,25 +146,33 @@ fn cell(value: &DataRef<'_>, format: &str) -> Option<Cell> {
         DataRef::String(text) => Cell::of(text),
         DataRef::SharedString(text) => Cell::of(text),
         DataRef::Bool(flag) => Cell::of(if *flag { "TRUE" } else { "FALSE" }),
-        DataRef::Int(number) => Cell::of(&as_shown(*number as f64, format)),
+        DataRef::Int(number) => cell(&DataRef::Float(*number as f64), format),
         DataRef::Float(number) if number.abs() >= ROUNDED_FROM => {
             Cell::of(&format!("{number:E}").replace('E', "E+"))
         }
-        DataRef::Float(number) => Cell::of(&as_shown(*number, format)),
+        DataRef::Float(number) => match as_shown(*number, format) {
+            Some(text) => Cell::of(&text),
+            None => spoiled(&format!("the number {number}, shown as {}", quoted(format))),
+        },
         DataRef::DateTime(_) | DataRef::DateTimeIso(_) | DataRef::DurationIso(_) => {
             spoiled("stored as a date")
         }
-        DataRef::Error(error) => Some(Cell::Spoiled(format!("{error}, a formula's error"))),
+        DataRef::Error(error) => Some(Cell::formula_error(error)),
     }
 }
 
 /// The SKU `00123` is often the number 123 under the format `00000`, and the bin `1.10` a number under `0.00`.
-fn as_shown(number: f64, format: &str) -> String {
-    let decimals = format.split_once('.').map_or("", |(_, decimals)| decimals).len();
-    let is_plain = format.starts_with('0') && format.replacen('.', "", 1).bytes().all(|byte| byte == b'0');
+/// None where the format adds letters or zeros in some other way, so that what is shown is not what is stored.
+fn as_shown(number: f64, format: &str) -> Option<String> {
+    let format = format.split(';').next().unwrap_or_default();
+    let (whole, decimals) = format.split_once('.').unwrap_or((format, ""));
+    let is_plain = format.starts_with('0') && whole.bytes().chain(decimals.bytes()).all(|byte| byte == b'0');
     if is_plain && format.len() <= 32 {
-        format!("{number:0width$.decimals$}", width = format.len())
-    } else {
-        number.to_string()
+        return Some(format!("{number:0width$.decimals$}", width = format.len(), decimals = decimals.len()));
     }
+    // Colours and locales are in brackets.
+    let shown: String = whole.split(['[', ']']).step_by(2).collect::<String>().to_lowercase();
+    let is_dressed =
+        shown.matches('0').count() > 1 || shown.replace("general", "").contains(char::is_alphabetic);
+    (!is_dressed).then(|| number.to_string())
 }
