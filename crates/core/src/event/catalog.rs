@@ -207,7 +207,7 @@ impl Reader {
         self.postmark.sent_at = millis.and_then(|millis| Timestamp::from_millisecond(millis).ok());
         self.postmark.id = json.optional_text("messageId")?.map(|id| identity_part("id", id)).transpose()?;
         self.postmarked = self.postmark.id.is_some();
-        Ok(())
+        self.check_time()
     }
 
     fn read_postmark(&mut self, json: &Json<'_>) -> Result<(), Objection> {
@@ -221,6 +221,10 @@ impl Reader {
             || Objection::malformed("`sent_at` must be a time with its offset, such as 2026-09-16T10:00:00Z");
         let sent_at = json.optional_text("sent_at").map_err(|_| invalid())?;
         self.postmark.sent_at = sent_at.map(time).transpose().map_err(|_| invalid())?;
+        self.check_time()
+    }
+
+    fn check_time(&self) -> Result<(), Objection> {
         match self.postmark.sent_at.filter(|at| *at > self.now + MAX_CLOCK_SKEW) {
             Some(at) => Err(Objection::malformed(format!("`sent_at` is {at}, which is in the future"))),
             None => Ok(()),

@@ -35,14 +35,15 @@ pub trait FileRow: Sized {
 pub fn remark(text: &str) -> Result<String, String> {
     match text.trim() {
         text if text.len() > LONGEST_REMARK => Err(format!("it is longer than {LONGEST_REMARK} bytes")),
+        text if text.contains('\0') => Err("it contains a NUL character".to_owned()),
         text => Ok(text.to_owned()),
     }
 }
 
 /// Countries, with spaces or the usual marks between them. `*` is every country, which is the empty set.
 pub fn countries(text: &str) -> Result<BTreeSet<Country>, InvalidId> {
-    let named = text.split([',', ';', '|', '/', ' ']).filter(|country| !matches!(country.trim(), "" | "*"));
-    named.map(str::parse).collect()
+    let named = text.split(|c: char| c.is_whitespace() || ",;|/".contains(c)).filter(|name| !name.is_empty());
+    if named.clone().any(|name| name == "*") { Ok(BTreeSet::new()) } else { named.map(str::parse).collect() }
 }
 
 /// A class, or `unknown` for none.
@@ -73,8 +74,8 @@ pub struct BinRow {
     blocked: Option<Option<Blocked>>,
     block_reason: Option<Option<String>>,
     retired: Option<bool>,
-    /// Countries that its warehouse serves.
-    pub countries: BTreeSet<Country>,
+    /// Countries that its warehouse serves, if the row says; every one, if empty.
+    pub countries: Option<BTreeSet<Country>>,
     /// What events call its warehouse.
     pub event_id: Option<WarehouseId>,
 }
@@ -115,7 +116,7 @@ impl FileRow for BinRow {
             blocked: row.if_present("blocked", blocked.flatten()),
             block_reason: row.if_present("block_reason", row.parsed_by("block_reason", remark)?),
             retired: row.if_present("retired", row.flag("retired")?.unwrap_or(false)),
-            countries: row.parsed_by("country", countries)?.unwrap_or_default(),
+            countries: row.parsed_by("country", countries)?,
             event_id: row.id("event_id")?,
         })
     }
@@ -251,6 +252,7 @@ impl FileRow for ProductRow {
     ];
 
     fn parse(row: &Row<'_>) -> Result<Self, String> {
+        row.check_unrounded("warehouses")?;
         Ok(Self {
             key: ProductKey { sku: row.key("sku")?, country: row.key("country")? },
             active: row.flag("active")?.ok_or("`active` is empty: expected yes or no")?,

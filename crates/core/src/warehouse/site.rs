@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Country, Demand, Product, StorageClass, WaitReason, WarehouseId, listed};
+use super::{Assignment, Country, Demand, Product, StorageClass, WaitReason, WarehouseId, listed};
 
 /// Who chooses bins.
 #[derive(
@@ -101,10 +101,16 @@ impl Directory {
         demands
     }
 
-    /// What a SKU's products say of a warehouse in which they ask for no bin.
-    pub fn unasked(&self, name: &WarehouseId, products: &[Product]) -> Demand {
-        let has_say = |product: &Product| self.0.get(name).is_none_or(|it| it.serves(&product.key.country));
-        if products.iter().any(has_say) { Demand::NotWanted } else { Demand::Unheard }
+    /// What a SKU's products say of one assignment, given what they have [`asked`](Self::asked_of) there.
+    /// An id that means no warehouse has no say over goods in a building that merely has its name.
+    pub fn demand(&self, assignment: &Assignment, asked: Option<Demand>, products: &[Product]) -> Demand {
+        let warehouse = self.0.get(&assignment.warehouse);
+        let has_say = |product: &Product| warehouse.is_none_or(|it| it.serves(&product.key.country));
+        match asked.filter(|asked| *asked == Demand::Wanted || assignment.bin.is_none()) {
+            Some(asked) => asked,
+            None if products.iter().any(has_say) => Demand::NotWanted,
+            None => Demand::Unheard,
+        }
     }
 
     /// Fails if some event could mean two warehouses.

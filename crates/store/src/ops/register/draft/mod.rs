@@ -193,10 +193,14 @@ impl<'t> Draft<'t> {
     /// Stores an assignment if it differs, and tells the history and the feed. Its bins' counts are
     /// already right.
     fn put_assignment(&mut self, mut after: Assignment) {
-        after.extra_bins.sort_by_cached_key(|code| self.bin(&after.warehouse, code).map(|bin| bin.walk()));
         let before = self.assignment(&after.warehouse, &after.sku);
         if after == before {
             return;
+        }
+        if after.extra_bins != before.extra_bins {
+            after
+                .extra_bins
+                .sort_by_cached_key(|code| self.bin(&after.warehouse, code).map(|bin| bin.walk()));
         }
         let Assignment { warehouse, sku, .. } = &before;
         self.resave(&before);

@@ -20,8 +20,9 @@ impl Draft<'_> {
     pub(crate) fn settle_sku(&mut self, sku: &Sku) -> Result<()> {
         let dossier = &self.dossiers[sku];
         let mut demands = self.directory.asked_of(&dossier.products);
-        for name in dossier.assignments.keys() {
-            demands.entry(name.clone()).or_insert_with(|| self.directory.unasked(name, &dossier.products));
+        for (name, (assignment, _)) in &dossier.assignments {
+            let demand = self.directory.demand(assignment, demands.remove(name), &dossier.products);
+            demands.insert(name.clone(), demand);
         }
         demands.into_iter().try_for_each(|(name, demand)| self.apply(self.assignment(&name, sku), demand))
     }
@@ -43,10 +44,10 @@ impl Draft<'_> {
         Ok(())
     }
 
-    pub(crate) fn demand(&self, Assignment { warehouse, sku, .. }: &Assignment) -> Demand {
-        let products = &self.dossiers[sku].products;
-        let asked = self.directory.asked_of(products).remove(warehouse);
-        asked.unwrap_or_else(|| self.directory.unasked(warehouse, products))
+    pub(crate) fn demand(&self, assignment: &Assignment) -> Demand {
+        let products = &self.dossiers[&assignment.sku].products;
+        let asked = self.directory.asked_of(products).remove(&assignment.warehouse);
+        self.directory.demand(assignment, asked, products)
     }
 
     fn apply(&mut self, assignment: Assignment, demand: Demand) -> Result<()> {

@@ -53,9 +53,11 @@ impl Importer<'_> {
                 );
             }
         }
-        let countries: BTreeSet<_> = rows.iter().flat_map(|(_, row)| &row.countries).cloned().collect();
-        if !countries.is_empty() {
-            warehouse.countries = countries;
+        let said: BTreeSet<_> = rows.iter().filter_map(|(_, row)| row.countries.as_ref()).collect();
+        if said.iter().any(|countries| countries.is_empty()) {
+            warehouse.countries.clear();
+        } else if !said.is_empty() {
+            warehouse.countries = said.into_iter().flatten().cloned().collect();
         }
         if auto {
             warehouse.mode = Mode::Auto;
