@@ -1,10 +1,15 @@
-//! The rules for events and listings, through the crate's public items.
+//! The rules for events, listings and warehouses, through the crate's public items.
 
+mod catalog;
 mod decoding;
 mod differences;
 mod documents;
 mod identity;
+mod mismatches;
 mod progress;
+mod sheets;
 mod splitting;
 mod support;
 mod trust;
+mod warehouse;
+mod workbooks;
