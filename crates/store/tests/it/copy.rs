@@ -20,6 +20,7 @@ async fn lived_in() -> Shelf {
     shelf.learn("B", fence, broken(&["8541"])).await;
     shelf.send([event("old", "C")]).await;
     shelf.send([junk(b"\xff\0"), junk("{")]).await;
+    crate::conformance::register::fill(&shelf).await;
     shelf.set_clock(60);
     shelf
 }
@@ -31,7 +32,8 @@ async fn copy(source: &Shelf, target: &Schema) -> Result<Copied> {
 
 async fn answers(shelf: &Shelf) -> Value {
     let listings = shelf.listings(ListingFilter::default(), first(10)).await.unwrap();
-    json!([listings, shelf.held().await, shelf.feed().await, shelf.status().await])
+    let register = shelf.look_up(Sought::anything("A1")).await.unwrap();
+    json!([listings, register, shelf.held().await, shelf.feed().await, shelf.status().await])
 }
 
 fn refusal(result: Result<Copied>) -> String {

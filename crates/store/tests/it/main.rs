@@ -7,7 +7,9 @@ mod conformance {
     mod leases;
     mod lists;
     mod reads;
+    pub(crate) mod register;
     mod scheduling;
+    mod upgrade;
 }
 mod copy;
 mod postgres;

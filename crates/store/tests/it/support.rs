@@ -28,6 +28,14 @@ pub(crate) fn empty_database() -> (Database, Box<dyn Any + Send + Sync>) {
     (Database::Sqlite(folder.path().join("shelf.db")), Box::new(folder))
 }
 
+/// Runs statements behind the store's back, in what [`empty_database`] gave.
+pub(crate) fn execute(database: &Database, scratch: &dyn Any, sql: &str) {
+    match database {
+        Database::Sqlite(path) => rusqlite::Connection::open(path).unwrap().execute_batch(sql).unwrap(),
+        Database::Postgres(_) => drop(scratch.downcast_ref::<crate::postgres::Schema>().unwrap().sql(sql)),
+    }
+}
+
 pub(crate) async fn open(database: &Database, clock: impl Clock) -> Result<Store> {
     Store::open(database, Arc::new(clock), &mut fastrand::Rng::new()).await
 }
