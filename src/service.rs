@@ -6,10 +6,10 @@ use anyhow::{Context, Result, anyhow};
 use jiff::Timestamp;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
-use trueshelf_amazon::HttpTransport;
+use trueshelf_amazon::{Client, HttpTransport};
 use trueshelf_core::Clock;
-use trueshelf_engine::queue::{QueueSource, Sqs};
-use trueshelf_engine::{Engine, World};
+use trueshelf_engine::queue::{DeadLetters, QueueAddress, QueueSource, Sqs};
+use trueshelf_engine::{AmazonSettings, Engine, World};
 use trueshelf_store::Store;
 use trueshelf_web::Tokens;
 
@@ -46,9 +46,35 @@ pub(crate) async fn command_world(config: &Config, engine: &Engine) -> Result<Wo
     world()
 }
 
+fn transport() -> Result<Arc<HttpTransport>> {
+    HttpTransport::new().map(Arc::new).map_err(|error| anyhow!(error)).context("can't set up HTTPS")
+}
+
 fn world() -> Result<World> {
-    let amazon = HttpTransport::new().map_err(|error| anyhow!(error)).context("can't set up HTTPS")?;
-    Ok(World { amazon: Arc::new(amazon), queues: Vec::new(), rng: fastrand::Rng::new() })
+    Ok(World {
+        amazon: transport()?,
+        queues: Vec::new(),
+        dead_letters: Vec::new(),
+        rng: fastrand::Rng::new(),
+    })
+}
+
+/// For the few calls of `setup` and `doctor`, which own no seller.
+pub(crate) fn amazon_client(settings: &AmazonSettings) -> Result<Arc<Client>> {
+    Ok(Client::new(settings.application.clone(), transport()?, Arc::default()))
+}
+
+pub(crate) fn dead_letters(config: &Config, sqs: &Sqs) -> Vec<DeadLetters> {
+    let all = config
+        .queues
+        .iter()
+        .flat_map(|queue| queue.dead_letters.iter().map(|address| (&address.0, queue.carries)));
+    let open = |(address, carries): (&QueueAddress, _)| DeadLetters {
+        name: format!("queue {address}"),
+        queue: sqs.queue(address.clone()),
+        carries,
+    };
+    all.map(open).collect()
 }
 
 /// The service, with everything that can fail at the start behind it.
@@ -75,6 +101,7 @@ impl Service {
 
         if !config.queues.is_empty() {
             let sqs = sqs.await;
+            world.dead_letters = dead_letters(config, &sqs);
             world.queues.extend(config.queues.iter().map(|queue| QueueSource {
                 name: format!("queue {}", queue.queue.0.name),
                 queue: sqs.queue(queue.queue.0.clone()),

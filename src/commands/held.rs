@@ -1,13 +1,15 @@
 use anyhow::{Context as _, Result};
-use clap::Subcommand;
-use jiff::Timestamp;
-use trueshelf_core::SellerId;
+use clap::{Args, Subcommand};
+use serde_json::json;
 use trueshelf_core::event::HeldReason;
-use trueshelf_store::{HeldFilter, HeldMessage};
+use trueshelf_core::warehouse::listed;
+use trueshelf_core::{MarketplaceId, SellerId};
+use trueshelf_engine::RetryRequest;
+use trueshelf_store::{HeldFilter, HeldSelection};
 
 use super::{Context, Paging, one_of};
 use crate::exit::Exit;
-use crate::output::{ago, fields, moment, plain, shortened, table, with_next};
+use crate::output::{counted, held, plain, with_next};
 
 #[derive(Subcommand)]
 pub(super) enum Held {
@@ -22,49 +24,92 @@ pub(super) enum Held {
         #[command(flatten)]
         paging: Paging,
     },
-    /// Show one, with its body and what to do about it
+    /// Show one, with its body, what it clashes with, and what to do about it
     Show {
         /// Its id, from `held list`
         id: u64,
     },
+    /// Decode messages again under today's configuration
+    Retry {
+        #[command(flatten)]
+        which: Which,
+        /// The marketplace of any event that names none: a code such as US, or an id
+        #[arg(long, value_parser = MarketplaceId::from_code_or_id)]
+        marketplace: Option<MarketplaceId>,
+        /// Apply catalogue events that are possibly stale, or in conflict
+        #[arg(long)]
+        force: bool,
+        /// Say what would happen, and change nothing
+        #[arg(long)]
+        dry_run: bool,
+    },
+    /// Settle a conflict by having its listing read again
+    Refresh {
+        /// Its id, from `held list`
+        id: u64,
+    },
+    /// Give messages up
+    Discard(Which),
+}
+
+#[derive(Args)]
+#[group(required = true, multiple = true)]
+pub(super) struct Which {
+    /// Their ids, from `held list`
+    #[arg(value_name = "ID")]
+    ids: Vec<u64>,
+    /// All that are held for this reason
+    #[arg(long, value_parser = one_of::<HeldReason>())]
+    reason: Option<HeldReason>,
+    /// All that name this seller
+    #[arg(long)]
+    seller: Option<SellerId>,
+    /// All
+    #[arg(long)]
+    all: bool,
+}
+
+impl From<Which> for HeldSelection {
+    fn from(Which { ids, reason, seller, .. }: Which) -> Self {
+        Self { ids, reasons: reason.into_iter().collect(), seller }
+    }
 }
 
 impl Held {
-    pub(super) async fn run(self, Context { engine, output, .. }: Context) -> Result<Exit> {
-        let (store, now) = (engine.store(), engine.store().now());
+    pub(super) async fn run(self, Context { engine, output, actor, .. }: Context) -> Result<Exit> {
+        let now = engine.store().now();
         match self {
             Self::List { reason, seller, paging } => {
-                let page = store.held_list(HeldFilter { reason, seller }, paging.into()).await?;
-                output.print(&page, || with_next(list(&page.items, now), page.next.as_deref()))?;
+                let page = engine.store().held_list(HeldFilter { reason, seller }, paging.into()).await?;
+                output.print(&page, || with_next(held::list(&page.items, now), page.next.as_deref()))?;
             }
             Self::Show { id } => {
-                let held =
-                    store.held_get(id).await?.with_context(|| format!("no held message has the id {id}"))?;
-                output.print(&held, || show(&held, now))?;
+                let case = engine
+                    .held_case(id)
+                    .await?
+                    .with_context(|| format!("no held message has the id {id}"))?;
+                output.print(&case, || held::show(&case, now))?;
+            }
+            Self::Retry { which, marketplace, force, dry_run } => {
+                let retried = engine
+                    .retry_held(RetryRequest { selection: which.into(), marketplace, force, dry_run }, &actor)
+                    .await?;
+                output.print(&retried, || held::retried(&retried))?;
+                return Ok(if retried.still_held + retried.held_anew > 0 { Exit::Held } else { Exit::Done });
+            }
+            Self::Refresh { id } => {
+                let listings = engine.refresh_held(id, &actor).await?;
+                output.print(&json!({"listings": listings}), || {
+                    plain(&format!("{} will be read again.", listed(&listings)))
+                })?;
+            }
+            Self::Discard(which) => {
+                let discarded = engine.discard_held(which.into(), &actor).await?;
+                output.print(&json!({"discarded": discarded}), || {
+                    format!("{} discarded.", counted(discarded, "message"))
+                })?;
             }
         }
         Ok(Exit::Done)
     }
-}
-
-fn list(messages: &[HeldMessage], now: Timestamp) -> String {
-    let row = |held: &HeldMessage| {
-        let (id, reason, count) = (held.id.to_string(), held.reason.to_string(), held.count.to_string());
-        [id, reason, count, ago(held.last_at, now), shortened(&held.detail, 100)]
-    };
-    table(["ID", "REASON", "COUNT", "LAST CAME", "DETAIL"], messages.iter().map(row), "No held messages.")
-}
-
-fn show(held: &HeldMessage, now: Timestamp) -> String {
-    let mut rows = vec![
-        ("Held as", format!("{}: {}", held.reason, held.detail)),
-        ("What to do", held.reason.advice().to_owned()),
-        ("Came by", held.origin.clone()),
-        ("First came", moment(held.first_at, now)),
-    ];
-    if held.count > 1 {
-        rows.push(("Last came", format!("{}; {} times in all", moment(held.last_at, now), held.count)));
-    }
-    let body = held.body.iter().flat_map(|body| body.lines()).map(|line| format!("\n{}", plain(line)));
-    format!("{}\n{}", fields(rows), body.collect::<String>()).trim_end().to_owned()
 }

@@ -63,7 +63,7 @@ impl Ingest {
     }
 }
 
-fn summary(counts: &Counts) -> String {
+pub(super) fn summary(counts: &Counts) -> String {
     let Counts { accepted, duplicate, held, ignored } = counts;
     let events = output::counted(counts.total(), "event");
     let hint = if *held > 0 { "\nSee what was held with `trueshelf held list`." } else { "" };

@@ -1,12 +1,14 @@
-//! A file named on the command line, where `-` is standard input.
+//! What the user gives: a file named on the command line, where `-` is standard input, or an answer.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::path::Path;
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, bail};
+use trueshelf_core::sheet::Problems;
 
-use crate::exit::Usage;
+use crate::exit::{Exit, Usage};
+use crate::output::{self, Output, counted, plain};
 
 fn is_stdin(path: &Path) -> bool {
     path == Path::new("-")
@@ -30,4 +32,26 @@ pub(super) fn size(path: &Path) -> Result<Option<u64>> {
 
 pub(super) fn open(path: &Path) -> io::Result<Box<dyn Read + Send>> {
     Ok(if is_stdin(path) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) })
+}
+
+/// All of it, or one byte more than `limit`, for its reader to refuse.
+pub(super) fn read(path: &Path, limit: usize) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let read = open(path).and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes));
+    read.map(|_| bytes).context(Usage(format!("can't read {}", path.display())))
+}
+
+/// Says all that is wrong with a file, and fails.
+pub(super) fn refuse(path: &Path, problems: &Problems, output: Output) -> Result<Exit> {
+    problems.errors.iter().for_each(|problem| output::note(&plain(&format!("{}: {problem}", name(path)))));
+    if output.json {
+        output.print(problems, String::new)?;
+    }
+    bail!("nothing was imported: the file has {}", counted(problems.error_count as u64, "error"))
+}
+
+pub(super) fn ask(question: &str) -> io::Result<String> {
+    let mut answer = String::new();
+    write!(io::stderr(), "{question}: ")?;
+    io::stdin().read_line(&mut answer).map(|_| answer.trim().to_owned())
 }

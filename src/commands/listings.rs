@@ -7,7 +7,7 @@ use trueshelf_core::{ListingKey, MarketplaceId, SellerId, Sku, parse_duration};
 use trueshelf_engine::{RefreshError, RefreshRequest};
 use trueshelf_store::{ListingFilter, PageRequest};
 
-use super::{Context, Paging, one_of};
+use super::{Context, Paging, listing_files, one_of};
 use crate::exit::{Exit, Usage};
 use crate::output::{listing, with_next};
 use crate::service;
@@ -20,10 +20,22 @@ pub(super) enum Listings {
     Show(Which),
     /// Have one read again, ahead of any backlog
     Refresh(Refresh),
+    /// Have the SKUs of a report or a list read
+    Import(listing_files::Import),
+    /// Write listings as CSV or JSON Lines
+    Export(listing_files::Export),
 }
 
 #[derive(Args)]
 pub(super) struct List {
+    #[command(flatten)]
+    filter: Filter,
+    #[command(flatten)]
+    paging: Paging,
+}
+
+#[derive(Args)]
+pub(super) struct Filter {
     /// Only this seller's
     #[arg(long)]
     seller: Option<SellerId>,
@@ -45,8 +57,12 @@ pub(super) struct List {
     /// Only with this issue of Amazon's
     #[arg(long, value_name = "CODE")]
     issue_code: Option<String>,
-    #[command(flatten)]
-    paging: Paging,
+}
+
+impl From<Filter> for ListingFilter {
+    fn from(Filter { seller, marketplace, sku, asin, state, freshness, issue_code }: Filter) -> Self {
+        Self { seller, marketplace, sku, asin, state, freshness, issue_code }
+    }
 }
 
 #[derive(Args)]
@@ -86,15 +102,15 @@ impl Listings {
             Self::List(list) => list.run(context).await,
             Self::Show(which) => show(which, context).await,
             Self::Refresh(refresh) => refresh.run(context).await,
+            Self::Import(import) => import.run(context).await,
+            Self::Export(export) => export.run(context).await,
         }
     }
 }
 
 impl List {
     async fn run(self, Context { engine, output, .. }: Context) -> Result<Exit> {
-        let Self { seller, marketplace, sku, asin, state, freshness, issue_code, paging } = self;
-        let filter = ListingFilter { seller, marketplace, sku, asin, state, freshness, issue_code };
-        let found = engine.store().listings(filter, paging.into()).await?;
+        let found = engine.store().listings(self.filter.into(), self.paging.into()).await?;
         let text = || listing::list(found.page.items.iter().map(|item| &item.listing), engine.store().now());
         output.print(&found, || with_next(text(), found.page.next.as_deref()))?;
         Ok(Exit::Done)

@@ -1,17 +1,25 @@
 //! The command line: a file for each command.
 
+mod backup;
 mod changes;
 mod database;
 mod demo;
+mod doctor;
 mod held;
 mod ingest;
+mod init;
 mod input;
+mod listing_files;
 mod listings;
 mod reconcile;
+mod recover;
 mod register;
 mod run;
+mod sellers;
+mod setup;
 mod simulate;
 mod status;
+mod sweep;
 
 use std::path::PathBuf;
 use std::str::FromStr;
@@ -23,7 +31,7 @@ use trueshelf_engine::Engine;
 use trueshelf_store::{MAX_PAGE, PageRequest};
 
 use crate::config::Config;
-use crate::exit::Exit;
+use crate::exit::{Exit, Usage};
 use crate::output::Output;
 use crate::service::{self, Schema};
 
@@ -64,6 +72,12 @@ pub(crate) struct Cli {
 enum Command {
     /// Show the whole product on a simulated Amazon, with no account or configuration
     Demo,
+    /// Write a first configuration
+    Init(init::Init),
+    /// Wire up Amazon's notifications: destination, CloudFormation template, subscriptions
+    Setup(setup::Setup),
+    /// Check every link, and say how to fix what is wrong
+    Doctor,
     /// Run the service: consume the queues, serve the API, read what is due
     Run {
         /// Leave the schema alone, and refuse to start if it is behind
@@ -74,17 +88,21 @@ enum Command {
     Ingest(ingest::Ingest),
     /// Read what is due from Amazon, then exit; beside `run`, wait for the service to do it
     Reconcile,
-    /// Backlog, freshness, held events, credentials and time to catch up
+    /// List every SKU and read every listing again, then exit; beside `run`, wait for the service to do it
+    Sweep(sweep::Sweep),
+    /// Drain the dead-letter queues through the ordinary intake
+    Recover,
+    /// Alerts, backlog, freshness, held events, credentials and time to catch up
     Status,
-    /// Look at listings, or have one read again
+    /// Look at listings, have them read again, or export them
     #[command(subcommand)]
     Listings(listings::Listings),
-    /// Look at messages that couldn't be understood or attributed
+    /// Deal with messages that couldn't be understood or attributed
     #[command(subcommand)]
     Held(held::Held),
-    /// Look at sellers
+    /// Look at sellers, or erase one
     #[command(subcommand)]
-    Sellers(status::Sellers),
+    Sellers(sellers::Sellers),
     /// Look at warehouses, or change their settings
     #[command(subcommand)]
     Warehouses(register::Warehouses),
@@ -109,6 +127,12 @@ enum Command {
     Mismatches(register::Mismatches),
     /// Print the change feed
     Changes(changes::Changes),
+    /// Copy the SQLite database to a file, while it is in use
+    Backup(backup::Backup),
+    /// Go back to a backup: every listing is read again, and warehouses turn manual
+    Restore(backup::Restore),
+    /// Check the database's integrity and invariants
+    Verify,
     /// Bring the database's schema up to date, as other commands do by themselves
     Migrate,
     /// Move everything from SQLite to PostgreSQL
@@ -136,19 +160,29 @@ impl Cli {
 
     pub(crate) async fn run(self) -> Result<Exit> {
         let output = Output { json: self.json };
+        let actor = self.actor.or_else(|| std::env::var("USER").ok()).filter(|name| !name.is_empty());
+        let actor = actor.unwrap_or_else(|| "command line".to_owned());
         let context = async || -> Result<Context> {
             let config = Config::load(&self.config)?;
-            let actor = self.actor.clone().or_else(|| std::env::var("USER").ok());
-            let actor = actor.filter(|name| !name.is_empty()).unwrap_or_else(|| "command line".to_owned());
-            Ok(Context { engine: service::open(&config, Schema::Migrate).await?, config, output, actor })
+            Ok(Context {
+                engine: service::open(&config, Schema::Migrate).await?,
+                config,
+                output,
+                actor: actor.clone(),
+            })
         };
         match self.command {
             Command::Demo => demo::run(output).await,
+            Command::Init(command) => command.run(&self.config, output),
+            Command::Setup(command) => command.run(&Config::load(&self.config)?, output).await,
+            Command::Doctor => doctor::run(&self.config, output).await,
             Command::Run { no_migrate } => {
                 run::run(&self.config, if no_migrate { Schema::Check } else { Schema::Migrate }).await
             }
             Command::Ingest(command) => command.run(context().await?).await,
             Command::Reconcile => reconcile::run(context().await?).await,
+            Command::Sweep(command) => command.run(context().await?).await,
+            Command::Recover => recover::run(context().await?).await,
             Command::Status => status::run(context().await?).await,
             Command::Listings(command) => command.run(context().await?).await,
             Command::Held(command) => command.run(context().await?).await,
@@ -162,6 +196,11 @@ impl Cli {
             Command::Lookup(command) => command.run(context().await?).await,
             Command::Mismatches(command) => command.run(context().await?).await,
             Command::Changes(command) => command.run(context().await?).await,
+            Command::Backup(command) => command.run(&Config::load(&self.config)?, output).await,
+            Command::Restore(command) => {
+                command.run(&Config::load(&self.config)?, actor.clone(), output).await
+            }
+            Command::Verify => backup::verify(&Config::load(&self.config)?, output).await,
             Command::Migrate => database::migrate(&Config::load(&self.config)?, output).await,
             Command::Copy(command) => command.run(&Config::load(&self.config)?, output).await,
             Command::Simulate(command) => command.run().await,
@@ -191,4 +230,12 @@ where
     T: strum::VariantNames + FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static,
 {
     PossibleValuesParser::new(T::VARIANTS).try_map(|name| name.parse())
+}
+
+/// For a command whose flags named something that the configuration lacks.
+fn not_found_is_usage(error: trueshelf_store::Error) -> anyhow::Error {
+    match error {
+        trueshelf_store::Error::NotFound(problem) => Usage(problem).into(),
+        error => error.into(),
+    }
 }

@@ -20,7 +20,7 @@ pub(super) async fn run(Context { config, engine, output, .. }: Context) -> Resu
     Ok(if result.is_complete() { Exit::Done } else { Exit::PartlyFailed })
 }
 
-fn summary(result: &CatchUp) -> String {
+pub(super) fn summary(result: &CatchUp) -> String {
     let due = counted(result.due, "listing");
     let mut lines = vec![match (result.due, result.is_complete()) {
         (0, true) => "Nothing is due.".to_owned(),

@@ -7,22 +7,25 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 use trueshelf_amazon::Application;
+use trueshelf_core::alert::Thresholds;
 use trueshelf_core::event::{MissingMarketplace, OtherMarketplaces, Scope, SellerScope};
+use trueshelf_core::sweep::Schedule;
 use trueshelf_core::{MarketplaceId, Region, SellerId};
 use trueshelf_engine::{AccountSettings, AmazonSettings, Settings};
 use url::Url;
 
 use super::secret::Secret;
-use super::values::{Marketplace, Span};
+use super::values::{Day, Marketplace, Period, Span};
 
 const LONGEST_FOLLOW_UP: Duration = Duration::from_secs(30 * 24 * 3600);
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Amazon {
-    application_id: String,
+    application_id: Option<String>,
     client_id: String,
     client_secret: Secret,
+    client_secret_expires: Option<Day>,
     aws_account_id: Option<String>,
     notifications: Option<bool>,
     #[serde(default)]
@@ -33,7 +36,8 @@ pub(super) struct Amazon {
     sellers: Vec<Seller>,
     #[serde(default)]
     reads: Reads,
-    sweeps: Option<Sweeps>,
+    #[serde(default)]
+    sweeps: Sweeps,
 }
 
 #[derive(Deserialize)]
@@ -65,14 +69,25 @@ impl Default for Reads {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Default)]
 #[serde(deny_unknown_fields)]
-#[expect(dead_code, reason = "the keys are reserved, and `run` says that they do nothing")]
 struct Sweeps {
     enabled: Option<bool>,
-    recent_every: Option<Span>,
-    discover_every: Option<Span>,
-    max_age: Option<Span>,
+    recent_every: Option<Period>,
+    discover_every: Option<Period>,
+    max_age: Option<Period>,
+}
+
+impl Sweeps {
+    fn schedule(&self) -> Schedule {
+        let default = Schedule::default();
+        Schedule {
+            enabled: self.enabled.unwrap_or(default.enabled),
+            recent_every: Period::or(self.recent_every, default.recent_every),
+            discover_every: Period::or(self.discover_every, default.discover_every),
+            max_age: Period::or(self.max_age, default.max_age),
+        }
+    }
 }
 
 #[derive(Deserialize)]
@@ -96,6 +111,10 @@ impl Amazon {
             confirm_after.iter().all(|span| span.0 <= LONGEST_FOLLOW_UP),
             "`confirm_after` can be at most 30d"
         );
+        ensure!(
+            self.application_id.is_some() || !self.expects_notifications(),
+            "[amazon] lacks `application_id`, which it needs unless `notifications = false`"
+        );
         let is_account = |id: &String| id.len() == 12 && id.bytes().all(|byte| byte.is_ascii_digit());
         ensure!(self.aws_account_id.iter().all(is_account), "`aws_account_id` must be 12 digits");
 
@@ -116,7 +135,7 @@ impl Amazon {
 
     pub(super) fn settings(&self, folder: &Path) -> Settings {
         let mut scope = Scope {
-            application_id: Some(self.application_id.clone()),
+            application_id: self.application_id.clone(),
             aws_account_id: self.aws_account_id.clone(),
             ignore_types: self.ignore_types.clone(),
             ..Scope::default()
@@ -146,9 +165,21 @@ impl Amazon {
             quota_share: self.reads.quota_share,
         };
         let confirm_after = self.reads.confirm_after.iter().map(|span| span.0).collect();
+        let (sweeps, default) = (self.sweeps.schedule(), Thresholds::default());
         Settings {
             scope,
-            amazon: Some(AmazonSettings { application, accounts, batch: self.reads.batch, confirm_after }),
+            amazon: Some(AmazonSettings {
+                application,
+                accounts,
+                batch: self.reads.batch,
+                confirm_after,
+                sweeps,
+            }),
+            thresholds: Thresholds {
+                silent_after: default.silent_after.filter(|_| self.expects_notifications()),
+                secret_expires: self.client_secret_expires.map(|day| day.0),
+                ..default
+            },
             ..Settings::default()
         }
     }
@@ -160,8 +191,8 @@ impl Amazon {
         std::iter::once(("`client_secret`".to_owned(), &self.client_secret)).chain(tokens)
     }
 
-    pub(super) fn wants_sweeps(&self) -> bool {
-        self.sweeps.as_ref().map_or(self.notifications == Some(false), |sweeps| sweeps.enabled != Some(false))
+    pub(super) fn expects_notifications(&self) -> bool {
+        self.notifications.unwrap_or(true)
     }
 }
 

@@ -3,6 +3,7 @@
 mod amazon;
 mod mismatches;
 mod secret;
+mod upkeep;
 mod values;
 
 use std::collections::BTreeSet;
@@ -23,6 +24,7 @@ use crate::exit::Usage;
 use amazon::Amazon;
 use mismatches::Mismatches;
 use secret::Secret;
+use upkeep::{Alerts, Retention};
 
 /// A configuration that has been checked. Secrets are read only by the commands that need them.
 #[derive(Deserialize)]
@@ -41,6 +43,10 @@ pub(crate) struct Config {
     destinations: Vec<Destination>,
     #[serde(default)]
     mismatches: Mismatches,
+    #[serde(default)]
+    retention: Retention,
+    #[serde(default)]
+    alerts: Alerts,
 }
 
 #[derive(Deserialize)]
@@ -84,7 +90,7 @@ pub(crate) struct Queue {
     #[serde(default)]
     pub(crate) carries: Carries,
     #[serde(default)]
-    dead_letters: Vec<Address>,
+    pub(crate) dead_letters: Vec<Address>,
     #[serde(default = "default_pollers")]
     pub(crate) pollers: usize,
 }
@@ -122,7 +128,11 @@ impl Config {
             let text = std::fs::read_to_string(path)?;
             Self::parse(&text, std::path::absolute(path)?.parent().unwrap_or(Path::new("/")))
         };
-        let hint = if path.exists() { "" } else { " (name another with --config, or try `trueshelf demo`)" };
+        let hint = if path.exists() {
+            ""
+        } else {
+            " (write one with `trueshelf init`, name another with --config, or try `trueshelf demo`)"
+        };
         load().context(Usage(format!("can't use the configuration {}{hint}", path.display())))
     }
 
@@ -168,8 +178,21 @@ impl Config {
     }
 
     pub(crate) fn settings(&self) -> Settings {
-        let amazon = self.amazon.as_ref().map(|amazon| amazon.settings(&self.folder));
-        Settings { mismatches: self.mismatches.request(), ..amazon.unwrap_or_default() }
+        let amazon = self.amazon.as_ref().map(|amazon| amazon.settings(&self.folder)).unwrap_or_default();
+        Settings {
+            mismatches: self.mismatches.request(),
+            retention: self.retention.settings(),
+            thresholds: self.alerts.thresholds(amazon.thresholds),
+            ..amazon
+        }
+    }
+
+    pub(crate) fn expects_notifications(&self) -> bool {
+        self.amazon.as_ref().is_some_and(Amazon::expects_notifications)
+    }
+
+    pub(crate) fn listing_queues(&self) -> impl Iterator<Item = &QueueAddress> {
+        self.queues.iter().filter(|queue| queue.carries == Carries::Listings).map(|queue| &queue.queue.0)
     }
 
     /// Fails now, rather than at the first read, if one of Amazon's credentials can't be had.
@@ -180,12 +203,7 @@ impl Config {
 
     /// The parts that this version accepts and doesn't act on.
     pub(crate) fn without_effect(&self) -> impl Iterator<Item = &'static str> {
-        let parts = [
-            ("[amazon.sweeps]", self.amazon.as_ref().is_some_and(Amazon::wants_sweeps)),
-            ("`dead_letters`", self.queues.iter().any(|queue| !queue.dead_letters.is_empty())),
-            ("[[destinations]]", !self.destinations.is_empty()),
-        ];
-        parts.into_iter().filter_map(|(name, used)| used.then_some(name))
+        (!self.destinations.is_empty()).then_some("[[destinations]]").into_iter()
     }
 
     fn reveal(&self, name: &str, secret: &Secret) -> Result<secrecy::SecretString> {

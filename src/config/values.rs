@@ -28,3 +28,40 @@ impl TryFrom<String> for Marketplace {
         MarketplaceId::from_code_or_id(&text).map(Self)
     }
 }
+
+/// How often something is done, or for how long.
+#[derive(Deserialize, Clone, Copy)]
+#[serde(try_from = "String")]
+pub(super) struct Period(Duration);
+
+impl TryFrom<String> for Period {
+    type Error = String;
+
+    /// Zero would be a busy loop, and a century is as good as for ever.
+    fn try_from(text: String) -> Result<Self, String> {
+        Ok(Self(
+            parse_duration(&text)?.clamp(Duration::from_millis(100), Duration::from_hours(100 * 365 * 24)),
+        ))
+    }
+}
+
+impl Period {
+    pub(super) fn or(given: Option<Self>, default: Duration) -> Duration {
+        given.map_or(default, |period| period.0)
+    }
+}
+
+/// A day, with or without quotes. It stands for its start in UTC.
+#[derive(Deserialize, Clone, Copy)]
+#[serde(try_from = "toml::Value")]
+pub(super) struct Day(pub(super) jiff::Timestamp);
+
+impl TryFrom<toml::Value> for Day {
+    type Error = &'static str;
+
+    fn try_from(value: toml::Value) -> Result<Self, Self::Error> {
+        let text = value.as_datetime().map(ToString::to_string).or(value.as_str().map(str::to_owned));
+        let start = text.and_then(|text| format!("{}T00:00Z", text.get(..10)?).parse().ok());
+        start.map(Self).ok_or("expected a date, such as 2027-03-01")
+    }
+}

@@ -41,6 +41,9 @@ fn what(kind: &str, data: &Value) -> String {
                 text(&data["actor"])
             )
         }
+        "alert.raised" | "alert.cleared" => format!("{}: {}", text(&data["kind"]), text(&data["problem"])),
+        "seller.purged" => format!("{}, by {}", text(&data["seller_id"]), text(&data["actor"])),
+        "feed.reset" => format!("restored from a backup, by {}", text(&data["actor"])),
         "event.held" => {
             format!("message {}, {}: {}", data["id"], text(&data["reason"]), text(&data["detail"]))
         }

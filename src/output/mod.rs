@@ -1,10 +1,12 @@
 //! What commands print: words and tables for people, JSON for programs.
 
 pub(crate) mod change;
+pub(crate) mod held;
 pub(crate) mod history;
 pub(crate) mod listing;
 pub(crate) mod mismatches;
 pub(crate) mod register;
+pub(crate) mod seller;
 pub(crate) mod status;
 
 use std::io::{self, Write};

@@ -5,8 +5,10 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use trueshelf_core::Credentials;
+use trueshelf_core::alert::AlertKind;
+use trueshelf_core::sweep::SweepKind;
 use trueshelf_engine::{Seller, Status};
-use trueshelf_store::{AccountStatus, NodeStatus, QueueReport};
+use trueshelf_store::{AccountStatus, NodeStatus, QueueReport, Raised};
 
 use super::{ago, counted, fields, plain, register, span, table};
 
@@ -28,6 +30,14 @@ pub(crate) fn overview(status: &Status) -> String {
 
     let mut rows = vec![
         ("Service", service(status)),
+        (
+            "Alerts",
+            if status.alerts.is_empty() {
+                "none".to_owned()
+            } else {
+                format!("{}, below", status.alerts.len())
+            },
+        ),
         ("Events", format!("{} stored{last_event}", status.inbox)),
         ("Listings", breakdown(status.states.iter().map(|(state, count)| (state, *count)))),
         ("Freshness", breakdown(freshness)),
@@ -35,6 +45,7 @@ pub(crate) fn overview(status: &Status) -> String {
         ("Held", breakdown(status.held_reasons.iter().map(|(reason, count)| (reason, *count)))),
         ("Sellers", breakdown_of_sellers(&status.sellers)),
     ];
+    rows.extend((!status.sellers.is_empty()).then(|| ("Sweeps", sweeps(status))));
     if status.catalog.warehouses + status.catalog.events > 0 {
         rows.push(("Warehouses", status.catalog.warehouses.to_string()));
         rows.push(("Assignments", breakdown(register::by_state(status.catalog.assignments))));
@@ -49,7 +60,31 @@ pub(crate) fn overview(status: &Status) -> String {
         rows.push(("  reads", owned_by(node, &status.sellers)));
         rows.extend(node.queues.iter().map(|report| ("  consumes", queue(report, status.at))));
     }
-    fields(rows) + &refusals(&status.sellers)
+    fields(rows)
+        + &refusals(&status.sellers)
+        + &status.alerts.iter().filter_map(|it| alert(it, status.at)).collect::<String>()
+}
+
+/// Refused credentials are told as they stand now, which needs no service.
+fn alert(Raised { alert, raised_at }: &Raised, now: Timestamp) -> Option<String> {
+    let problem = plain(&format!("ALERT, raised {}: {}", ago(*raised_at, now), alert.problem));
+    (alert.kind != <&str>::from(AlertKind::CredentialsRefused))
+        .then(|| format!("\n\n{problem}.\n{}.", plain(&alert.fix)))
+}
+
+fn sweeps(status: &Status) -> String {
+    let sweeps = || status.sellers.iter().flat_map(|seller| &seller.status.sweeps);
+    let discoveries = || sweeps().filter(|it| it.kind == SweepKind::Discovery).map(|it| &it.sweep);
+    let listed = match discoveries().map(|sweep| sweep.succeeded_at).min().flatten() {
+        Some(at) => format!("every SKU listed {}", ago(at, status.at)),
+        None if discoveries().any(|sweep| sweep.ended_at.is_none()) => "listing SKUs".to_owned(),
+        None => "SKUs not listed yet".to_owned(),
+    };
+    let failing = sweeps().filter(|it| it.sweep.error.is_some()).count();
+    let failing =
+        if failing > 0 { format!("; {failing} failing, as `sellers show` tells") } else { String::new() };
+    let missed = status.sellers.iter().map(|seller| seller.status.stream.missed_changes).sum();
+    format!("{listed}; {} that no notification told{failing}", counted(missed, "change"))
 }
 
 pub(crate) fn sellers(sellers: &[Seller], now: Timestamp) -> String {
@@ -63,6 +98,7 @@ pub(crate) fn sellers(sellers: &[Seller], now: Timestamp) -> String {
             credentials(seller).to_owned(),
             status.owner.as_ref().map_or("none".to_owned(), ToString::to_string),
             status.last_event_at.map_or("never".to_owned(), |at| ago(at, now)),
+            status.stream.missed_changes.to_string(),
             status.listings.to_string(),
             status.backlog.due.to_string(),
             status.backlog.failing.to_string(),
@@ -77,6 +113,7 @@ pub(crate) fn sellers(sellers: &[Seller], now: Timestamp) -> String {
         "CREDENTIALS",
         "NODE",
         "LAST EVENT",
+        "MISSED",
         "LISTINGS",
         "DUE",
         "FAILING",

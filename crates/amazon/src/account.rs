@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use bytes::Bytes;
-use http::{Request, Response, StatusCode};
+use http::Response;
 use parking_lot::Mutex;
 use secrecy::SecretString;
 use tokio::time::Instant;
@@ -15,11 +15,10 @@ use url::Url;
 
 use crate::error::{ApiError, describe};
 use crate::gate::Gate;
-use crate::login::{AccessToken, log_in};
-use crate::quota::Quota;
-use crate::refusal::{FORBIDDEN_FIX, Refused};
-use crate::transport::exchange;
-use crate::{CallError, Operation, Quotas, Transport};
+use crate::login::{AccessToken, Grant, log_in};
+use crate::quota::{OPERATIONS, Quota};
+use crate::refusal::{FORBIDDEN_FIX, Refused, role_fix};
+use crate::{CallError, Operation, Quotas, Transport, Turn, Urgency};
 
 /// This many different SKUs denied, with nothing allowed between, means that the seller is denied.
 const DENIED_SKUS_TO_PAUSE: usize = 3;
@@ -43,10 +42,21 @@ pub struct Application {
     pub quota_share: f64,
 }
 
+impl Application {
+    pub(crate) fn host(&self, region: Region) -> &str {
+        match (&self.endpoint, region) {
+            (Some(endpoint), _) => endpoint.as_str().trim_end_matches('/'),
+            (None, Region::Na) => "https://sellingpartnerapi-na.amazon.com",
+            (None, Region::Eu) => "https://sellingpartnerapi-eu.amazon.com",
+            (None, Region::Fe) => "https://sellingpartnerapi-fe.amazon.com",
+        }
+    }
+}
+
 /// What an application's accounts share.
 pub struct Client {
     pub(crate) application: Application,
-    transport: Arc<dyn Transport>,
+    pub(crate) transport: Arc<dyn Transport>,
     quotas: Arc<Quotas>,
     gate: Gate,
     /// Rises when the client secret is refused, which voids every token bought with it.
@@ -94,7 +104,7 @@ pub struct Account {
     /// Where.
     pub region: Region,
     refresh_token: SecretSource,
-    quota: [Quota; 2],
+    pub(crate) quota: [Quota; OPERATIONS.len()],
     gate: Gate,
     logging_in: tokio::sync::Mutex<()>,
     state: Mutex<State>,
@@ -112,23 +122,45 @@ struct State {
     calls: Calls,
 }
 
-struct Session {
-    token: AccessToken,
+pub(crate) struct Session {
+    pub(crate) token: AccessToken,
     secret_number: u64,
 }
 
 impl Account {
     /// Waits until a call may be made: through any pause, for a token, and for quota.
-    pub async fn turn(self: &Arc<Self>, operation: Operation) -> Turn {
+    pub async fn turn(self: &Arc<Self>, operation: Operation, urgency: Urgency) -> Turn {
         loop {
             self.gate.pass().await;
             self.client.gate.pass().await;
             // The token comes first: calls that took quota and then waited for it would leave in a bunch.
             if let Some(session) = self.session().await {
-                self.quota[operation as usize].take().await;
-                return Turn { account: self.clone(), operation, session, spent: false };
+                return self.take_turn(operation, urgency, session).await;
             }
         }
+    }
+
+    /// As [`turn`](Self::turn), for a caller that has its own backoff and wants to hear of a refusal.
+    pub async fn try_turn(self: &Arc<Self>, operation: Operation) -> Result<Turn, CallError> {
+        match (self.session().await, self.credentials()) {
+            (Some(session), _) => Ok(self.take_turn(operation, Urgency::Background, session).await),
+            (None, Credentials::Refused(refusal)) => Err(CallError::Refused(refusal)),
+            (None, _) => Err(CallError::Again),
+        }
+    }
+
+    async fn take_turn(
+        self: &Arc<Self>,
+        operation: Operation,
+        urgency: Urgency,
+        session: Arc<Session>,
+    ) -> Turn {
+        self.quota[operation as usize].take(urgency).await;
+        Turn::new(self.clone(), operation, session)
+    }
+
+    pub(crate) fn count(&self, count: impl FnOnce(&mut Calls)) {
+        count(&mut self.state.lock().calls);
     }
 
     /// Whether quota would allow a call now.
@@ -164,7 +196,9 @@ impl Account {
         if current.is_some() || waited {
             return current;
         }
-        match log_in(&*self.client.transport, &self.client.application, &self.refresh_token).await {
+        match log_in(&*self.client.transport, &self.client.application, Grant::Seller(&self.refresh_token))
+            .await
+        {
             Ok(token) => {
                 Some(self.state.lock().session.insert(Arc::new(Session { token, secret_number })).clone())
             }
@@ -184,7 +218,7 @@ impl Account {
         CallError::Refused(refusal)
     }
 
-    fn accepted(&self) {
+    pub(crate) fn accepted(&self) {
         let mut state = self.state.lock();
         (state.accepted_once, state.rejected_tokens) = (true, 0);
         let denied = std::mem::take(&mut state.denied_skus);
@@ -197,7 +231,13 @@ impl Account {
     }
 
     /// Every 403 has the same code and message; only `details` tells them apart.
-    fn denied(&self, response: &Response<Bytes>, session: &Arc<Session>, sku: Option<&Sku>) -> CallError {
+    pub(crate) fn denied(
+        &self,
+        response: &Response<Bytes>,
+        session: &Arc<Session>,
+        operation: Operation,
+        sku: Option<&Sku>,
+    ) -> CallError {
         let details = ApiError::of(response).details.unwrap_or_default().to_ascii_lowercase();
         let mut state = self.state.lock();
         if details.contains("secret") && details.contains("expired") {
@@ -216,6 +256,10 @@ impl Account {
             let twice = was_current && state.rejected_tokens > 1;
             return if twice { self.pause(&Refused::AccessTokenRejected) } else { CallError::Again };
         }
+        // Each API takes its own roles, so this says nothing of the listings.
+        if !operation.reads_listings() {
+            return CallError::Rejected(format!("{}. {}", describe(response), role_fix(operation)));
+        }
         // Amazon also says this of a path that it dislikes, so an unusual SKU is no evidence.
         let plain = |sku: &&Sku| {
             sku.as_str().bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
@@ -231,65 +275,5 @@ impl Account {
             }
         }
         CallError::Rejected(error)
-    }
-}
-
-/// The right to make one call. Dropped unused, it gives its quota back.
-pub struct Turn {
-    pub(crate) account: Arc<Account>,
-    pub(crate) operation: Operation,
-    session: Arc<Session>,
-    spent: bool,
-}
-
-impl Turn {
-    /// Makes the call, and deals with what any call can meet. `sku` is the one in the path, if any.
-    pub(crate) async fn call(mut self, url: String, sku: Option<&Sku>) -> Result<Response<Bytes>, CallError> {
-        self.spent = true;
-        let (account, quota) = (&self.account, &self.account.quota[self.operation as usize]);
-        match self.operation {
-            Operation::Get => account.state.lock().calls.gets += 1,
-            Operation::Search => account.state.lock().calls.searches += 1,
-        }
-        let request = Request::get(url)
-            .header("x-amz-access-token", self.session.token.header.clone())
-            .header(http::header::ACCEPT, "application/json");
-        let response = exchange(&*account.client.transport, request, Bytes::new())
-            .await
-            .map_err(|cause| CallError::Unavailable(format!("Amazon couldn't be reached: {cause}")))?;
-
-        let rate = response.headers().get("x-amzn-ratelimit-limit");
-        let rate = rate.and_then(|rate| rate.to_str().ok()?.trim().parse::<f64>().ok());
-        if let Some(rate) = rate.filter(|rate| rate.is_finite() && *rate > 0.0) {
-            quota.follow_header(rate);
-        }
-        match response.status() {
-            StatusCode::TOO_MANY_REQUESTS => {
-                account.state.lock().calls.throttled += 1;
-                quota.throttled();
-                Err(CallError::Again)
-            }
-            StatusCode::FORBIDDEN | StatusCode::UNAUTHORIZED => {
-                Err(account.denied(&response, &self.session, sku))
-            }
-            // As from a wrong host: it says nothing of the listing, or of the credentials.
-            StatusCode::NOT_FOUND if ApiError::of(&response).code != "NOT_FOUND" => {
-                Err(CallError::Rejected(describe(&response)))
-            }
-            StatusCode::OK | StatusCode::NOT_FOUND => {
-                account.accepted();
-                Ok(response)
-            }
-            status if status.is_client_error() => Err(CallError::Rejected(describe(&response))),
-            _ => Err(CallError::Unavailable(describe(&response))),
-        }
-    }
-}
-
-impl Drop for Turn {
-    fn drop(&mut self) {
-        if !self.spent {
-            self.account.quota[self.operation as usize].give_back();
-        }
     }
 }

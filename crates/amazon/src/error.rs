@@ -5,6 +5,8 @@ use http::Response;
 use serde::Deserialize;
 use trueshelf_core::Refusal;
 
+use crate::refusal::{FORBIDDEN_FIX, REPORTS_FIX};
+
 /// Why a call gave no answer that counts.
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum CallError {
@@ -20,6 +22,23 @@ pub enum CallError {
     /// Amazon failed, or couldn't be reached.
     #[error("{0}")]
     Unavailable(String),
+}
+
+impl CallError {
+    /// What went wrong and, where it is known, what to do about it.
+    pub fn problem_and_fix(&self) -> (String, Option<String>) {
+        let text = self.to_string();
+        match (
+            self,
+            [FORBIDDEN_FIX, REPORTS_FIX].into_iter().find_map(|fix| Some((text.strip_suffix(fix)?, fix))),
+        ) {
+            (Self::Refused(refusal), _) => (refusal.problem.clone(), Some(refusal.fix.clone())),
+            (_, Some((problem, fix))) => {
+                (problem.trim_end_matches(['.', ' ']).to_owned(), Some(fix.to_owned()))
+            }
+            (_, None) => (text, None),
+        }
+    }
 }
 
 /// The first entry of an error body. All empty if the body isn't Amazon's, as from a gateway.
@@ -63,4 +82,8 @@ pub(crate) fn describe(response: &Response<Bytes>) -> String {
         line += &format!(" (request {id})");
     }
     line
+}
+
+pub(crate) fn doubtful(cause: impl std::fmt::Display) -> CallError {
+    CallError::Rejected(format!("Amazon's answer doesn't count: {}", quotable(&cause.to_string())))
 }

@@ -8,10 +8,10 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, PercentEncode, utf8_percent_e
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use trueshelf_core::listing::{DATASETS, Document, Observation};
-use trueshelf_core::{ListingKey, Region, Sku, Storefront};
+use trueshelf_core::{ListingKey, Sku, Storefront};
 
-use crate::error::{ApiError, describe, quotable};
-use crate::{CallError, Operation, Turn};
+use crate::error::{ApiError, describe, doubtful};
+use crate::{CallError, Operation, Turn, Urgency};
 
 /// The most SKUs in one search.
 pub const SEARCH_SIZE: usize = 20;
@@ -35,7 +35,7 @@ impl Turn {
             return self.get_by_search(key).await;
         }
         let url = self.url(&key.storefront(), &format!("/{}", encoded(key.sku.as_str())));
-        let response = self.call(url, Some(&key.sku)).await?;
+        let response = self.call(url, Some(&key.sku), None).await?;
         if response.status() == StatusCode::NOT_FOUND {
             return not_found(key, &response);
         }
@@ -64,7 +64,7 @@ impl Turn {
         let url = self.url(storefront, "");
         let url =
             format!("{url}&identifiersType=SKU&identifiers={}&pageSize={SEARCH_SIZE}", identifiers.join(","));
-        let response = self.call(url, None).await?;
+        let response = self.call(url, None, None).await?;
         if response.status() != StatusCode::OK {
             return Err(CallError::Rejected(describe(&response)));
         }
@@ -86,19 +86,18 @@ impl Turn {
     async fn get_by_search(self, key: &ListingKey) -> Result<Observation, CallError> {
         let account = self.account.clone();
         drop(self);
-        let mut found = account.turn(Operation::Search).await.search(&key.storefront(), &[&key.sku]).await?;
+        let mut found = account
+            .turn(Operation::Search, Urgency::Normal)
+            .await
+            .search(&key.storefront(), &[&key.sku])
+            .await?;
         found.remove(&key.sku).map(Observation::Found).ok_or_else(|| {
             CallError::Rejected("a search didn't find this SKU, and no URL can name it for a get".to_owned())
         })
     }
 
     fn url(&self, storefront: &Storefront, rest_of_path: &str) -> String {
-        let host = match (&self.account.client.application.endpoint, self.account.region) {
-            (Some(endpoint), _) => endpoint.as_str().trim_end_matches('/'),
-            (None, Region::Na) => "https://sellingpartnerapi-na.amazon.com",
-            (None, Region::Eu) => "https://sellingpartnerapi-eu.amazon.com",
-            (None, Region::Fe) => "https://sellingpartnerapi-fe.amazon.com",
-        };
+        let host = self.account.client.application.host(self.account.region);
         format!(
             "{host}/listings/2021-08-01/items/{}{rest_of_path}?marketplaceIds={}&includedData={}&issueLocale={ISSUE_LOCALE}",
             encoded(storefront.seller_id.as_str()),
@@ -108,12 +107,8 @@ impl Turn {
     }
 }
 
-fn encoded(text: &str) -> PercentEncode<'_> {
+pub(crate) fn encoded(text: &str) -> PercentEncode<'_> {
     utf8_percent_encode(text, RESERVED)
-}
-
-fn doubtful(cause: impl std::fmt::Display) -> CallError {
-    CallError::Rejected(format!("Amazon's answer doesn't count: {}", quotable(&cause.to_string())))
 }
 
 /// A SKU that was mangled on its way also gets a 404. Amazon's message says which SKU and store it

@@ -19,6 +19,14 @@ pub(crate) struct AccessToken {
     pub(crate) renew_at: Instant,
 }
 
+/// On whose behalf.
+pub(crate) enum Grant<'a> {
+    /// A seller's, by its refresh token.
+    Seller(&'a SecretSource),
+    /// The application's own, to manage its destinations.
+    Notifications,
+}
+
 #[derive(Deserialize)]
 struct Granted {
     access_token: SecretString,
@@ -34,12 +42,16 @@ struct Denied {
 pub(crate) async fn log_in(
     transport: &dyn Transport,
     application: &Application,
-    refresh_token: &SecretSource,
+    grant: Grant<'_>,
 ) -> Result<AccessToken, Refused> {
     let read = |source: &SecretSource| source().map_err(Refused::SecretUnreadable);
+    let (grant_type, name, value) = match grant {
+        Grant::Seller(refresh_token) => ("refresh_token", "refresh_token", read(refresh_token)?),
+        Grant::Notifications => ("client_credentials", "scope", "sellingpartnerapi::notifications".into()),
+    };
     let form = form_urlencoded::Serializer::new(String::new())
-        .append_pair("grant_type", "refresh_token")
-        .append_pair("refresh_token", read(refresh_token)?.expose_secret())
+        .append_pair("grant_type", grant_type)
+        .append_pair(name, value.expose_secret())
         .append_pair("client_id", &application.client_id)
         .append_pair("client_secret", read(&application.client_secret)?.expose_secret())
         .finish();

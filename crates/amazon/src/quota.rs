@@ -1,7 +1,8 @@
 //! Amazon's quota: a token bucket for each operation, by seller and by application.
 //!
 //! Callers queue at their seller's bucket, and only the head of each of those lines queues at the
-//! application's. Both lines are first come, first served, so busy sellers take turns.
+//! application's. Both lines are first come, first served, so busy sellers take turns. All sweeps
+//! together get one place in the second.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -36,13 +37,66 @@ pub enum Operation {
     Get,
     /// searchListingsItems.
     Search,
+    /// createReport.
+    CreateReport,
+    /// getReport.
+    GetReport,
+    /// getReports.
+    GetReports,
+    /// getReportDocument.
+    GetReportDocument,
+    /// getSubscription.
+    GetSubscription,
+    /// createSubscription.
+    CreateSubscription,
+    /// getMarketplaceParticipations.
+    GetParticipations,
 }
 
-const OPERATIONS: [Operation; 2] = [Operation::Get, Operation::Search];
+impl Operation {
+    pub(crate) fn reads_listings(self) -> bool {
+        matches!(self, Self::Get | Self::Search)
+    }
+
+    /// Calls a second for one seller, and how many it may make at once.
+    fn limits(self) -> (f64, f64) {
+        match self {
+            Self::Get | Self::Search => (SELLER_RATE, SELLER_BURST as f64),
+            Self::CreateReport | Self::GetReportDocument | Self::GetParticipations => (0.016, 15.0),
+            Self::GetReport => (2.0, 15.0),
+            Self::GetReports => (0.022, 10.0),
+            Self::GetSubscription | Self::CreateSubscription => (1.0, 5.0),
+        }
+    }
+}
+
+/// Whether a call stands aside for other sellers' in the application's quota.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Urgency {
+    /// Someone is waiting for it.
+    Normal,
+    /// It is a sweep's.
+    Background,
+}
+
+pub(crate) const OPERATIONS: [Operation; 9] = {
+    use Operation::*;
+    [
+        Get,
+        Search,
+        CreateReport,
+        GetReport,
+        GetReports,
+        GetReportDocument,
+        GetSubscription,
+        CreateSubscription,
+        GetParticipations,
+    ]
+};
 
 /// All of a process's buckets. They outlive a reload, as Amazon's do.
 pub struct Quotas {
-    application: [Arc<Limiter>; 2],
+    application: [Arc<Limiter>; OPERATIONS.len()],
     sellers: Mutex<BTreeMap<(SellerId, Region, Operation), Arc<Limiter>>>,
 }
 
@@ -66,11 +120,14 @@ impl Quotas {
         region: Region,
         share: f64,
         rested: Option<Duration>,
-    ) -> [Quota; 2] {
+    ) -> [Quota; OPERATIONS.len()] {
         let mut sellers = self.sellers.lock();
         OPERATIONS.map(|operation| {
             let limiter = sellers.entry((seller.clone(), region, operation));
-            let limiter = limiter.or_insert_with(|| Limiter::new(SELLER_RATE, SELLER_BURST as f64));
+            let (rate, burst) = operation.limits();
+            let limiter = limiter.or_insert_with(|| Limiter::new(rate, burst));
+            // Only reads are ever made as fast as the quota allows.
+            let rested = rested.filter(|_| operation.reads_listings());
             let mut bucket = limiter.bucket();
             bucket.share = share;
             let refilled =
@@ -89,9 +146,13 @@ pub(crate) struct Quota {
 
 impl Quota {
     /// Waits for the right to make one call. Nothing is spent if the wait is abandoned.
-    pub(crate) async fn take(&self) {
+    pub(crate) async fn take(&self, urgency: Urgency) {
         let _head_of_seller = self.seller.line.lock().await;
         self.seller.until_ready().await;
+        let _head_of_background = match urgency {
+            Urgency::Normal => None,
+            Urgency::Background => Some(self.application.background.lock().await),
+        };
         let _head_of_application = self.application.line.lock().await;
         self.application.until_ready().await;
         self.seller.bucket().take();
@@ -120,13 +181,18 @@ impl Quota {
 
 struct Limiter {
     line: tokio::sync::Mutex<()>,
+    background: tokio::sync::Mutex<()>,
     bucket: Mutex<Bucket>,
 }
 
 impl Limiter {
     fn new(full_rate: f64, burst: f64) -> Arc<Self> {
         let bucket = Bucket { full_rate, burst, share: 1.0, pace: 1.0, tokens: burst, as_of: Instant::now() };
-        Arc::new(Self { line: tokio::sync::Mutex::default(), bucket: bucket.into() })
+        Arc::new(Self {
+            line: tokio::sync::Mutex::default(),
+            background: tokio::sync::Mutex::default(),
+            bucket: bucket.into(),
+        })
     }
 
     /// The bucket, brought up to date.
@@ -193,14 +259,14 @@ mod tests {
     use super::*;
 
     fn get_quota(quotas: &Quotas, seller: &str, share: f64, rested: Option<Duration>) -> Quota {
-        let [get, _] = quotas.of(&seller.parse().unwrap(), Region::Na, share, rested);
+        let [get, ..] = quotas.of(&seller.parse().unwrap(), Region::Na, share, rested);
         get
     }
 
     async fn seconds_for(quota: &Quota, calls: usize) -> f64 {
         let start = Instant::now();
         for _ in 0..calls {
-            quota.take().await;
+            quota.take(Urgency::Normal).await;
         }
         (start.elapsed().as_secs_f64() * 10.0).round() / 10.0
     }

@@ -4,9 +4,14 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use bytes::Bytes;
+use http::header::{ACCEPT, CONTENT_TYPE};
 use http::{Request, Response};
-use http_body_util::{BodyExt, Limited};
+use http_body_util::combinators::BoxBody;
+use http_body_util::{BodyExt, Full};
 use url::{Host, Url};
+
+use crate::CallError;
+use crate::login::AccessToken;
 
 /// Twenty items at the size limit, and room to spare.
 const MAX_ANSWER_BYTES: usize = 32 << 20;
@@ -20,6 +25,40 @@ pub type TransportError = Box<dyn std::error::Error + Send + Sync>;
 pub trait Transport: Send + Sync + 'static {
     /// Sends the request once, and reads the whole answer.
     async fn send(&self, request: Request<Bytes>) -> Result<Response<Bytes>, TransportError>;
+
+    /// Sends the request once, and leaves an answer of any length to be read as it comes.
+    async fn open(&self, request: Request<Bytes>) -> Result<Response<Stream>, TransportError> {
+        Ok(self.send(request).await?.map(|body| Full::new(body).map_err(Into::into).boxed()))
+    }
+}
+
+/// An answer that is still arriving.
+pub type Stream = BoxBody<Bytes, TransportError>;
+
+/// A call to the Selling Partner API: a `POST` if it has a body.
+pub(crate) async fn authorised(
+    transport: &dyn Transport,
+    token: &AccessToken,
+    url: String,
+    body: Option<&serde_json::Value>,
+) -> Result<Response<Bytes>, CallError> {
+    let request = match body {
+        Some(_) => Request::post(url).header(CONTENT_TYPE, "application/json"),
+        None => Request::get(url),
+    };
+    let request =
+        request.header("x-amz-access-token", token.header.clone()).header(ACCEPT, "application/json");
+    let response =
+        exchange(transport, request, body.map(|body| body.to_string().into()).unwrap_or_default()).await;
+    response.map_err(|cause| CallError::Unavailable(format!("Amazon couldn't be reached: {cause}")))
+}
+
+/// Gives one step of an exchange its time limit. The error is for an operator.
+pub(crate) async fn in_time<T>(step: impl Future<Output = Result<T, TransportError>>) -> Result<T, String> {
+    match tokio::time::timeout(CALL_TIMEOUT, step).await {
+        Ok(result) => result.map_err(|error| trueshelf_core::chain(&*error)),
+        Err(_) => Err(format!("no answer within {CALL_TIMEOUT:?}")),
+    }
 }
 
 /// Sends with the client's user agent and time limit. The error is for an operator.
@@ -31,11 +70,7 @@ pub(crate) async fn exchange(
     let agent = concat!("trueshelf/", env!("CARGO_PKG_VERSION"), " (Language=Rust)");
     let request =
         request.header(http::header::USER_AGENT, agent).body(body).map_err(|error| error.to_string())?;
-    match tokio::time::timeout(CALL_TIMEOUT, transport.send(request)).await {
-        Ok(Ok(response)) => Ok(response),
-        Ok(Err(error)) => Err(trueshelf_core::chain(&*error)),
-        Err(_) => Err(format!("no answer within {CALL_TIMEOUT:?}")),
-    }
+    in_time(transport.send(request)).await
 }
 
 /// The network.
@@ -66,12 +101,28 @@ impl HttpTransport {
 #[async_trait]
 impl Transport for HttpTransport {
     async fn send(&self, request: Request<Bytes>) -> Result<Response<Bytes>, TransportError> {
-        let request = reqwest::Request::try_from(request)?;
+        let (head, body) = self.open(request).await?.into_parts();
+        Ok(Response::from_parts(head, whole(body).await?))
+    }
+
+    // A report's URL is itself a secret, so no error names one.
+    async fn open(&self, request: Request<Bytes>) -> Result<Response<Stream>, TransportError> {
+        let request = reqwest::Request::try_from(request).map_err(reqwest::Error::without_url)?;
         let client = if is_loopback(request.url()) { &self.local } else { &self.remote };
         let response = client.execute(request).await.map_err(reqwest::Error::without_url)?;
-        let (head, body) = Response::from(response).into_parts();
-        Ok(Response::from_parts(head, Limited::new(body, MAX_ANSWER_BYTES).collect().await?.to_bytes()))
+        Ok(Response::from(response).map(|body| body.map_err(|error| error.without_url().into()).boxed()))
     }
+}
+
+async fn whole(mut body: Stream) -> Result<Bytes, TransportError> {
+    let mut bytes = Vec::new();
+    while let Some(frame) = body.frame().await {
+        bytes.extend_from_slice(&frame?.into_data().unwrap_or_default());
+        if bytes.len() > MAX_ANSWER_BYTES {
+            return Err("the answer is too long".into());
+        }
+    }
+    Ok(bytes.into())
 }
 
 fn is_loopback(url: &Url) -> bool {

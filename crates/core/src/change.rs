@@ -41,9 +41,26 @@ pub enum ChangeType {
     /// A message was held for the first time.
     #[strum(serialize = "event.held")]
     EventHeld,
+    /// Something needs an operator.
+    #[strum(serialize = "alert.raised")]
+    AlertRaised,
+    /// It no longer does.
+    #[strum(serialize = "alert.cleared")]
+    AlertCleared,
+    /// All that was stored about a seller is gone.
+    #[strum(serialize = "seller.purged")]
+    SellerPurged,
+    /// The database was restored from a backup, and the feed has a new epoch.
+    #[strum(serialize = "feed.reset")]
+    FeedReset,
 }
 
 impl ChangeType {
+    /// Whether Amazon has a notification for this kind of change to a known listing.
+    pub fn is_announced(self) -> bool {
+        matches!(self, Self::StateChanged | Self::IssueOpened | Self::IssueResolved | Self::QuantityChanged)
+    }
+
     /// The types that a filter names: a comma-separated list, in which `listing.*` is a whole family.
     pub fn matching(filter: &str) -> Result<Vec<Self>, String> {
         let mut types = Vec::new();

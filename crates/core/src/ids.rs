@@ -94,6 +94,12 @@ impl Storefront {
     }
 }
 
+impl fmt::Display for Storefront {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} in {}", self.seller_id, self.marketplace_id.label())
+    }
+}
+
 /// What names a listing.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct ListingKey {

@@ -6,6 +6,7 @@
 mod ids;
 
 mod account;
+pub mod alert;
 mod chain;
 pub mod change;
 mod clock;
@@ -17,6 +18,8 @@ mod marketplace;
 pub mod ownership;
 mod quoted;
 pub mod sheet;
+pub mod sku_list;
+pub mod sweep;
 pub mod warehouse;
 
 pub use account::{Calls, Credentials, Refusal};

@@ -33,6 +33,17 @@ pub enum Region {
     Fe,
 }
 
+impl Region {
+    /// The AWS region that Amazon serves it from.
+    pub fn aws_region(self) -> &'static str {
+        match self {
+            Self::Na => "us-east-1",
+            Self::Eu => "eu-west-1",
+            Self::Fe => "us-west-2",
+        }
+    }
+}
+
 const KNOWN: [(&str, &str, Region); 24] = [
     ("US", "ATVPDKIKX0DER", Region::Na),
     ("CA", "A2EUQ1WTGCTBG2", Region::Na),

@@ -6,7 +6,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::Serialize;
 use tokio::time::{Instant, sleep};
-use trueshelf_core::{Credentials, Refusal, Region, SellerId};
+use trueshelf_core::{Credentials, Refusal, Region, SellerId, Storefront};
 use trueshelf_store::Result;
 
 use crate::{Engine, World};
@@ -16,7 +16,7 @@ const LOOK_AT_CREDENTIALS_EVERY: Duration = Duration::from_secs(1);
 /// Covers a key's first two backoffs, and a refused seller's first two probes.
 const SHORT_BACKOFF: Duration = Duration::from_secs(3);
 /// Longer than a dead node's lease and a call's time limit together.
-const GIVE_UP_AFTER: Duration = Duration::from_secs(30);
+pub(crate) const GIVE_UP_AFTER: Duration = Duration::from_secs(30);
 
 /// How catching up went.
 #[derive(Debug, Clone, Default, Serialize)]
@@ -51,17 +51,18 @@ impl Engine {
     /// Gets everything read that is due or failing now: by a service where one owns the seller, else here.
     pub async fn catch_up(&self, world: World, progress: impl FnMut(&CatchUp)) -> Result<CatchUp> {
         let since = self.store.retry_failing(self.settings().sellers()).await?;
-        let mut state = CatchUp::default();
-        self.count_outstanding(since, &mut state).await?;
+        let (storefronts, mut state) = (self.settings().storefronts(), CatchUp::default());
+        self.count_outstanding(&storefronts, since, &mut state).await?;
         state.due = state.unread;
         if state.due == 0 {
             return Ok(state);
         }
-        self.while_reading(world, self.watch_backlog(since, state, progress)).await
+        self.while_reading(world, self.watch_backlog(&storefronts, since, state, progress)).await
     }
 
-    async fn watch_backlog(
+    pub(crate) async fn watch_backlog(
         &self,
+        storefronts: &BTreeSet<Storefront>,
         since: Timestamp,
         mut state: CatchUp,
         mut progress: impl FnMut(&CatchUp),
@@ -69,11 +70,12 @@ impl Engine {
         let (mut fewest, mut most_failing) = (u64::MAX, 0);
         let [mut moved_at, mut credentials_at, mut unrefused_at] = [Instant::now(); 3];
         loop {
-            sleep(LOOK_EVERY).await;
+            // Counting a long backlog is slow, and it is far from its end anyway.
+            sleep(LOOK_EVERY.max(Duration::from_micros(state.unread * 10)).min(SHORT_BACKOFF)).await;
             if credentials_at.elapsed() >= LOOK_AT_CREDENTIALS_EVERY {
                 (state.refused, credentials_at) = (self.refused_accounts().await?, Instant::now());
             }
-            let readable = self.count_outstanding(since, &mut state).await?;
+            let readable = self.count_outstanding(storefronts, since, &mut state).await?;
             progress(&state);
             // A key's first failure is progress too: there may be good keys behind it.
             if readable < fewest || state.failing > most_failing {
@@ -91,8 +93,14 @@ impl Engine {
     }
 
     /// Updates the counts, and says how many unread listings belong to sellers that aren't refused.
-    async fn count_outstanding(&self, since: Timestamp, state: &mut CatchUp) -> Result<u64> {
-        let outstanding = self.store.outstanding(since, SHORT_BACKOFF).await?;
+    pub(crate) async fn count_outstanding(
+        &self,
+        storefronts: &BTreeSet<Storefront>,
+        since: Timestamp,
+        state: &mut CatchUp,
+    ) -> Result<u64> {
+        let mut outstanding = self.store.outstanding(since, SHORT_BACKOFF).await?;
+        outstanding.retain(|storefront, _| storefronts.contains(storefront));
         let (mut readable, mut unfinished) = (0, BTreeSet::new());
         (state.unread, state.failing) = (0, 0);
         let settings = self.settings();

@@ -197,7 +197,7 @@ impl Engine {
         Ok(receipts.into_iter().map(|receipt| receipt.outcome).collect())
     }
 
-    async fn commit_notifications(
+    pub(crate) async fn commit_notifications(
         &self,
         origin: &str,
         verdicts: Vec<Verdict>,

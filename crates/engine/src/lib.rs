@@ -1,4 +1,4 @@
-//! The tasks that move data: intake, the queue consumer and the reconciler.
+//! The tasks that move data: intake, the queue consumer, the reconciler, sweeps and housekeeping.
 //!
 //! Tasks talk to each other only through the store. A commit wakes the reconciler, but tells it
 //! nothing that it couldn't read back, so a lost wake-up or a restart costs only time.
@@ -10,12 +10,15 @@
 //! This crate is internal: only the `trueshelf` crate's API is public and kept stable.
 
 mod catch_up;
+mod held;
+mod housekeeper;
 mod intake;
 pub mod queue;
 mod reconciler;
 mod refresh;
 mod settings;
 mod status;
+mod sweeper;
 
 use std::sync::Arc;
 
@@ -26,12 +29,15 @@ use trueshelf_amazon::Transport;
 use trueshelf_store::Store;
 
 pub use catch_up::CatchUp;
+pub use held::{HeldCase, Retried, RetryRequest};
 pub use intake::{Counts, IntakeError, Source};
 pub use refresh::{MAX_REFRESH_DELAY, RefreshError, RefreshRequest, Refreshed};
 pub use settings::{AccountSettings, AmazonSettings, Settings};
 pub use status::{Seller, Status};
+pub use sweeper::{Discovered, SweepRequest, Swept};
 
-use queue::{Consumer, QueueSource};
+use housekeeper::Housekeeper;
+use queue::{Consumer, DeadLetters, QueueSource};
 use reconciler::Reconciler;
 
 /// A store, and the settings in force. Clones share both.
@@ -47,6 +53,8 @@ pub struct World {
     pub amazon: Arc<dyn Transport>,
     /// The queues to consume.
     pub queues: Vec<QueueSource>,
+    /// The dead-letter queues to keep an eye on.
+    pub dead_letters: Vec<DeadLetters>,
     /// For the node's id, and for jitter.
     pub rng: fastrand::Rng,
 }
@@ -87,7 +95,8 @@ impl Engine {
         tokio::join!(biased; self.run(world, false, stop.clone()), work).1
     }
 
-    async fn run(&self, World { amazon, queues, mut rng }: World, lasting: bool, stop: CancellationToken) {
+    async fn run(&self, world: World, lasting: bool, stop: CancellationToken) {
+        let World { amazon, queues, dead_letters, mut rng } = world;
         let mut tasks = JoinSet::new();
         let consumers: Vec<_> =
             queues.into_iter().map(|source| Consumer::new(self.clone(), source)).collect();
@@ -96,7 +105,14 @@ impl Engine {
                 tasks.spawn(consumer.clone().poll(rng.fork(), stop.clone()));
             }
         }
-        tasks.spawn(Reconciler::new(self.clone(), amazon, consumers, lasting, rng).run(stop));
+        let reconciler = Reconciler::new(self.clone(), amazon, consumers, lasting, rng);
+        if lasting {
+            tasks.spawn(
+                Housekeeper::new(self.clone(), dead_letters, reconciler.keeps_house.subscribe())
+                    .run(stop.clone()),
+            );
+        }
+        tasks.spawn(reconciler.run(stop));
         // A task that panics ends the process: one that stayed up with nothing polling would look healthy.
         tasks.join_all().await;
     }

@@ -5,9 +5,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use trueshelf_amazon::{Application, SecretSource};
+use trueshelf_core::alert::Thresholds;
 use trueshelf_core::event::Scope;
+use trueshelf_core::sweep::Schedule;
 use trueshelf_core::{MarketplaceId, Region, SellerId, Storefront};
-use trueshelf_store::MismatchRequest;
+use trueshelf_store::{MismatchRequest, Retention};
 
 /// What to accept, and what to read.
 #[derive(Clone, Default)]
@@ -18,6 +20,10 @@ pub struct Settings {
     pub amazon: Option<AmazonSettings>,
     /// How to compare listings with bins.
     pub mismatches: MismatchRequest,
+    /// How long things are kept.
+    pub retention: Retention,
+    /// When to raise alerts.
+    pub thresholds: Thresholds,
 }
 
 /// How to read Amazon.
@@ -31,6 +37,8 @@ pub struct AmazonSettings {
     pub batch: bool,
     /// When to follow up, counted from the first read that disagrees with its notification.
     pub confirm_after: Arc<[Duration]>,
+    /// How often to sweep.
+    pub sweeps: Schedule,
 }
 
 /// One seller in one selling region.
@@ -56,8 +64,13 @@ impl AccountSettings {
 }
 
 impl Settings {
-    pub(crate) fn accounts(&self) -> &[AccountSettings] {
+    /// Each seller in each selling region.
+    pub fn accounts(&self) -> &[AccountSettings] {
         self.amazon.as_ref().map_or(&[], |amazon| &amazon.accounts)
+    }
+
+    pub(crate) fn storefronts(&self) -> BTreeSet<Storefront> {
+        self.accounts().iter().flat_map(AccountSettings::storefronts).collect()
     }
 
     pub(crate) fn sellers(&self) -> BTreeSet<SellerId> {

@@ -9,7 +9,7 @@ use trueshelf_amazon::{APPLICATION_RATE, SEARCH_SIZE, SELLER_RATE};
 use trueshelf_core::event::HeldReason;
 use trueshelf_core::listing::State;
 use trueshelf_core::{ListingKey, MarketplaceId, SellerId};
-use trueshelf_store::{NodeStatus, RegisterStatus, Result, SellerStatus};
+use trueshelf_store::{NodeStatus, Raised, RegisterStatus, Result, SellerStatus};
 
 use crate::{AmazonSettings, Engine};
 
@@ -18,6 +18,8 @@ use crate::{AmazonSettings, Engine};
 pub struct Status {
     /// When this was true.
     pub at: Timestamp,
+    /// What needs an operator, oldest first. A running service keeps it up to date.
+    pub alerts: Vec<Raised>,
     /// Events stored, of both kinds.
     pub inbox: u64,
     /// Listings, in every state.
@@ -94,6 +96,7 @@ impl Engine {
         let count_of = |state: &State| (*state, overview.states.get(state).copied().unwrap_or(0));
         Ok(Status {
             at: overview.now,
+            alerts: overview.alerts,
             inbox: sum(|it| it.events) + overview.register.events,
             listings,
             dirty: sum(|it| it.backlog.dirty),

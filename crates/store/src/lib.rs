@@ -17,21 +17,29 @@ use tokio::sync::{broadcast, watch};
 use trueshelf_core::{Clock, Storefront};
 
 pub use error::{Error, Result};
+pub use ops::alerts::Raised;
 pub use ops::due::{DueKeys, Ticket};
 pub use ops::feed::{Change, ChangeFilter, ChangePage, FeedCursor};
 pub use ops::held::{HeldFilter, HeldMessage};
+pub use ops::held_work::{HeldSelection, Kept, Resolution};
 pub use ops::intake::{Arrival, Outcome};
 pub use ops::leases::{AccountReport, Fence, Heartbeat, Lease, NodeId, QueueReport, Standing};
 pub use ops::listings::{ListingFilter, ListingPage};
 pub use ops::page::{MAX_PAGE, Page, PageRequest};
+pub use ops::purge::Purged;
 pub use ops::reads::{Read, ReadOutcome, Saved};
 pub use ops::register::{
     Action, AssignmentFilter, AssignmentPage, BinFilter, BinWithOccupants, CatalogArrival, Changed, Export,
-    FileKind, Found, HistoryEntry, Import, ImportReport, ImportRequest, Match, Matched, MismatchReport,
-    MismatchRequest, Order, ProductFilter, Receipt, RegisterStatus, Sought, Tally, WarehouseSettings,
-    WarehouseStatus,
+    FileKind, Forced, Found, HistoryEntry, Import, ImportReport, ImportRequest, Match, Matched,
+    MismatchReport, MismatchRequest, Order, ProductFilter, Receipt, RegisterStatus, Sought, Tally,
+    WarehouseSettings, WarehouseStatus,
 };
+pub use ops::restore::Restored;
+pub use ops::retention::Retention;
 pub use ops::status::{AccountStatus, Backlog, NodeStatus, Outstanding, Overview, SellerStatus};
+pub use ops::stream::Stream;
+pub use ops::sweeps::{SWEEP_BATCH, Sighting, SweepStatus};
+pub use ops::verify::Verified;
 
 pub use migrate::Migrated;
 pub use sql::Copied;

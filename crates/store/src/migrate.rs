@@ -16,7 +16,7 @@ struct Migration {
     oldest_program: u32,
 }
 
-const MIGRATIONS: [Migration; 2] = [
+const MIGRATIONS: [Migration; 3] = [
     Migration {
         sqlite: include_str!("../migrations/sqlite/0001_listings.sql"),
         postgres: include_str!("../migrations/postgres/0001_listings.sql"),
@@ -25,6 +25,11 @@ const MIGRATIONS: [Migration; 2] = [
     Migration {
         sqlite: include_str!("../migrations/sqlite/0002_register.sql"),
         postgres: include_str!("../migrations/postgres/0002_register.sql"),
+        oldest_program: 1,
+    },
+    Migration {
+        sqlite: include_str!("../migrations/sqlite/0003_upkeep.sql"),
+        postgres: include_str!("../migrations/postgres/0003_upkeep.sql"),
         oldest_program: 1,
     },
 ];

@@ -36,12 +36,14 @@ pub(crate) enum Access {
     Push,
     Read,
     Operate,
+    Erase,
 }
 
 impl Role {
     fn allows(self, access: Access) -> bool {
         match self {
-            Self::Admin | Self::Operator => true,
+            Self::Admin => true,
+            Self::Operator => access != Access::Erase,
             Self::Read => access == Access::Read,
             Self::Push => access == Access::Push,
         }

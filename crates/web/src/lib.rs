@@ -47,8 +47,11 @@ pub fn router(engine: Engine, tokens: Tokens) -> Router {
         .merge(files::exports());
     let operate = Router::new()
         .route("/v1/listings/refresh", post(listings::refresh))
+        .route("/v1/held/retry", post(held::retry))
+        .route("/v1/held/refresh", post(held::refresh))
         .merge(actions::routes())
         .merge(files::imports());
+    let erase = Router::new().route("/v1/held/discard", post(held::discard));
 
     Router::new()
         .route("/healthz", get(health::alive))
@@ -56,6 +59,7 @@ pub fn router(engine: Engine, tokens: Tokens) -> Router {
         .merge(push.route_layer(needs(Access::Push)))
         .merge(read.route_layer(needs(Access::Read)))
         .merge(operate.route_layer(needs(Access::Operate)))
+        .merge(erase.route_layer(needs(Access::Erase)))
         .fallback(async || Problem::new(StatusCode::NOT_FOUND, "there is no such route"))
         .method_not_allowed_fallback(async || {
             Problem::new(StatusCode::METHOD_NOT_ALLOWED, "this route takes another method")

@@ -55,6 +55,8 @@ impl<S: Send + Sync> FromRequest<S> for Form {
             match value {
                 Value::Null => {}
                 Value::String(text) => query.add(name, text)?,
+                // A SKU written as a number has lost its zeros.
+                Value::Number(id) if name == "id" => query.add(name, id.to_string())?,
                 Value::Bool(flag) => query.add(name, flag.to_string())?,
                 _ => return Err(Problem::bad_request(format!("`{name}` must be a string"))),
             }

@@ -1,17 +1,17 @@
 //! What every `import` and `export` has in common.
 
-use std::io::{self, IsTerminal, Read, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail};
 use clap::Args;
-use trueshelf_core::sheet::{Format, MAX_FILE_BYTES, Mapping, Options, Problems};
+use trueshelf_core::sheet::{Format, MAX_FILE_BYTES, Mapping, Options};
 use trueshelf_core::warehouse::{State, WarehouseId};
 use trueshelf_store::{Error, Export, FileKind, Import, ImportRequest};
 
 use crate::commands::{Context, input, one_of};
 use crate::exit::{Exit, Usage};
-use crate::output::{self, Output, counted, plain, register};
+use crate::output::register;
 
 #[derive(Args)]
 pub(crate) struct Reading {
@@ -61,17 +61,12 @@ impl Reading {
         fill: Fill,
         context: &Context,
     ) -> Result<Exit> {
-        let (Self { dry_run, map, sheet, encoding }, mut bytes) = (self, Vec::new());
-        input::size(path)?;
-        let read =
-            input::open(path).and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes));
-        read.context(Usage(format!("can't read {}", path.display())))?;
-
+        let (Self { dry_run, map, sheet, encoding }, bytes) = (self, input::read(path, MAX_FILE_BYTES)?);
         let options = Options { map: map.concat(), fill: fill.into_iter().collect(), sheet, encoding };
         let (origin, actor) = (input::name(path), context.actor.clone());
-        let request = ImportRequest { import, bytes, options, origin: origin.clone(), actor, dry_run };
+        let request = ImportRequest { import, bytes, options, origin, actor, dry_run };
         match context.engine.store().import(request).await {
-            Err(Error::BadFile(problems)) => refuse(&origin, &problems, context.output),
+            Err(Error::BadFile(problems)) => input::refuse(path, &problems, context.output),
             report => {
                 let report = report?;
                 context.output.print(&report, || register::imported(&report))?;
@@ -79,14 +74,6 @@ impl Reading {
             }
         }
     }
-}
-
-fn refuse(file: &str, problems: &Problems, output: Output) -> Result<Exit> {
-    problems.errors.iter().for_each(|problem| output::note(&plain(&format!("{file}: {problem}"))));
-    if output.json {
-        output.print(problems, String::new)?;
-    }
-    bail!("nothing was imported: the file has {}", counted(problems.error_count as u64, "error"))
 }
 
 #[derive(Args)]

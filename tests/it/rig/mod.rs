@@ -36,7 +36,7 @@ pub(crate) struct Rig {
 }
 
 impl Rig {
-    /// One seller in the US, one admin token and no queue, on SQLite.
+    /// One seller in the US, one admin token, no queue and no scheduled sweep, on SQLite.
     pub(crate) fn new() -> Self {
         Self::on("shelf.db", AmazonOptions::default())
     }
@@ -79,6 +79,9 @@ client_id = "{}"
 client_secret = "{}"
 endpoint = "{endpoint}"
 token_endpoint = "{endpoint}/auth/o2/token"
+
+[amazon.sweeps]
+enabled = false
 {}"#,
             sim::APPLICATION_ID,
             sim::CLIENT_ID,

@@ -19,6 +19,9 @@ const STATUS_AS_IN_SCHEMA: &str = "LISTINGS_ITEM_STATUS_CHANGED";
 const ISSUES: &str = "LISTINGS_ITEM_ISSUES_CHANGE";
 const QUANTITY: &str = "LISTINGS_ITEM_MFN_QUANTITY_CHANGE";
 
+/// Each type that trueshelf reads, with the payload version to subscribe to.
+pub const SUBSCRIPTIONS: [(&str, &str); 3] = [(STATUS, "1.0"), (ISSUES, "2023-12-13"), (QUANTITY, "1.0")];
+
 pub(super) fn is_notification(json: &Json<'_>) -> bool {
     json.members().iter().any(|(key, _)| key.eq_ignore_ascii_case("NotificationType"))
 }

@@ -22,6 +22,11 @@ fn open_within(json: &Json<'_>, scope: &Scope, wrappers_left: usize) -> Result<O
         let source = json.optional_text("source")?.unwrap_or_default();
         return amazon::decode(json.object("detail")?, Some(source), scope);
     }
+    if json.hint("failedMessages").is_some() {
+        return Err(Objection::malformed(
+            "EventBridge's record of a failed delivery, without the events: replay them from the bus, or sweep",
+        ));
+    }
     match (wrapped(json)?, wrappers_left.checked_sub(1)) {
         (Some(Json::String(text)), Some(left)) => open_within(&parse(text)?, scope, left),
         (Some(inner), Some(left)) => open_within(inner, scope, left),

@@ -57,18 +57,22 @@ impl HeldReason {
             Self::Malformed => "Fix whatever sent it, and send it again.",
             Self::TooLarge => "No notification is this large: check what sent it. Only its start was kept.",
             Self::Conflict => {
-                "What was stored first stands. If this may be news, refresh the listing, or send the product as \
-                 PRODUCT_CHANGED."
+                "What was stored first stands. If this may be news, `held refresh` reads its listing, and \
+                 `held retry --force` applies a catalogue event. Else `held discard` it."
             }
-            Self::Untrusted => "If it is yours, add its sender to the configuration and send it again.",
+            Self::Untrusted => {
+                "If it is yours, add its sender to the configuration: a reload then takes it in."
+            }
             Self::OutOfScope => {
                 "Add the marketplace to the seller's `marketplaces`, or set `other_marketplaces = \"ignore\"`."
             }
-            Self::MissingMarketplace => "Set the seller's `missing_marketplace`, and send it again.",
+            Self::MissingMarketplace => {
+                "Set the seller's `missing_marketplace`, or name one with `held retry --marketplace`."
+            }
             Self::UnsupportedType => "End that subscription, or list the type in `ignore_types`.",
             Self::Secret => "Its bytes were not stored. If it came from a queue, it is still there.",
             Self::PossiblyStale => {
-                "The newer snapshot stands. If this one is right, send it again as a new event."
+                "The stored snapshot stands. If this one is right, `held retry --force` applies it."
             }
         }
     }

@@ -18,9 +18,10 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
+pub use amazon::SUBSCRIPTIONS;
 pub use digest::Digest;
 pub use held::{Held, HeldReason};
-pub use scope::{MissingMarketplace, OtherMarketplaces, Scope, SellerScope};
+pub use scope::{MissingMarketplace, OtherMarketplaces, PARTNER_SOURCE, Scope, SellerScope};
 pub use split::{Record, Splitter};
 
 use crate::json::{Json, MAX_JSON_BYTES};

@@ -9,7 +9,8 @@ use super::{HeldReason, Kind};
 use crate::quoted;
 use crate::{MarketplaceId, SellerId};
 
-const PARTNER_SOURCE: &str = "aws.partner/sellingpartnerapi.amazon.com/";
+/// How the name of Amazon's event source starts. The AWS account and the application follow.
+pub const PARTNER_SOURCE: &str = "aws.partner/sellingpartnerapi.amazon.com/";
 
 /// The senders and listings that the user has configured. The default trusts no one.
 #[derive(Debug, Clone, Default)]
@@ -80,6 +81,17 @@ impl SellerScope {
 }
 
 impl Scope {
+    /// This scope, in which an event that names no marketplace is about `marketplace`, for sellers in it.
+    pub fn assuming(mut self, marketplace: &MarketplaceId) -> Self {
+        let sellers = self.sellers.values_mut();
+        let in_it =
+            sellers.filter(|entries| entries.iter().any(|entry| entry.marketplaces.contains(marketplace)));
+        for entry in in_it.flatten() {
+            entry.missing_marketplace = MissingMarketplace::One(marketplace.clone());
+        }
+        self
+    }
+
     pub(super) fn check_source(&self, source: &str) -> Result<(), Objection> {
         let named = source.strip_prefix(PARTNER_SOURCE).and_then(|rest| rest.split_once('/'));
         let problem = match named {
@@ -106,7 +118,8 @@ impl Scope {
         )))
     }
 
-    pub(super) fn ignores(&self, name: &str, version: Option<&str>) -> bool {
+    /// Whether the user chose to drop this type.
+    pub fn ignores(&self, name: &str, version: Option<&str>) -> bool {
         self.ignore_types.iter().any(|entry| match entry.split_once('@') {
             Some((listed, listed_version)) => listed == name && Some(listed_version) == version,
             None => entry == name,

@@ -29,6 +29,8 @@ pub enum Cause {
     Event = 1,
     /// The last read disagreed with a notification, or an exemption ran out.
     FollowUp = 2,
+    /// A sweep listed it, missed it, or found its copy old.
+    Sweep = 3,
 }
 
 /// A read that is wanted.

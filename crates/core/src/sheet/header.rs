@@ -30,7 +30,7 @@ impl Column {
 }
 
 /// Equal for `max_skus`, `Max SKUs` and `maxSkus`.
-fn folded(header: &str) -> String {
+pub(crate) fn folded(header: &str) -> String {
     header.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 

@@ -17,7 +17,9 @@ use serde::Serialize;
 pub use cell::Row;
 pub(crate) use cell::is_rounded_number;
 pub use header::Column;
-pub use write::{Format, write};
+pub(crate) use header::folded;
+pub(crate) use text::decode;
+pub use write::{Format, csv_lines, write};
 
 use cell::Cell;
 use header::Header;
@@ -29,7 +31,7 @@ pub const MAX_ROWS: usize = 250_000;
 /// The most errors that are reported of one file.
 const MAX_PROBLEMS: usize = 100;
 /// How far down a header is sought.
-const HEADER_WITHIN: usize = 50;
+pub(crate) const HEADER_WITHIN: usize = 50;
 
 /// How to read a file that isn't laid out as expected.
 #[derive(Debug, Clone, Default)]

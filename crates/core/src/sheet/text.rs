@@ -33,7 +33,7 @@ pub(super) fn read<T>(
     Err(unreadable.unwrap_or_else(|| search.failure()).into())
 }
 
-fn decode<'a>(bytes: &'a [u8], label: Option<&str>) -> Result<std::borrow::Cow<'a, str>, String> {
+pub(crate) fn decode<'a>(bytes: &'a [u8], label: Option<&str>) -> Result<std::borrow::Cow<'a, str>, String> {
     let named = |label: &str| {
         Encoding::for_label(label.as_bytes()).ok_or_else(|| format!("{} is no known encoding", quoted(label)))
     };

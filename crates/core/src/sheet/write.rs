@@ -50,3 +50,12 @@ fn xlsx(header: &[&str], rows: &[Vec<String>]) -> Result<Vec<u8>, XlsxError> {
     }
     workbook.save_to_buffer()
 }
+
+/// Some rows of a CSV file that is too long to write whole.
+pub fn csv_lines<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> Vec<u8> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    for row in rows {
+        writer.write_record(row.map(|text| protected(&text).into_owned())).expect("memory takes any write");
+    }
+    writer.into_inner().expect("memory takes any write")
+}

@@ -21,7 +21,7 @@ use crate::Engine;
 const POLL_WAIT: Duration = Duration::from_secs(5);
 /// At shutdown, what wasn't stored must outwait the other open polls, or each would receive it in turn.
 const GIVE_BACK_AFTER: Duration = Duration::from_secs(POLL_WAIT.as_secs() + 1);
-const HIDE_FOR: Duration = Duration::from_secs(30);
+pub(super) const HIDE_FOR: Duration = Duration::from_secs(30);
 const EXTEND_EVERY: Duration = Duration::from_secs(10);
 /// How long past its own wait any call may take.
 const CALL_TIMEOUT: Duration = Duration::from_secs(8);
@@ -194,7 +194,7 @@ impl Consumer {
 }
 
 /// A connection can stay open and say nothing, whatever the wait that was asked for.
-async fn limited<T>(
+pub(super) async fn limited<T>(
     wait: Duration,
     call: impl Future<Output = Result<T, QueueError>>,
 ) -> Result<T, QueueError> {

@@ -1,9 +1,12 @@
 //! Consuming an SQS queue.
 
 mod consumer;
+mod recover;
+mod settings;
 mod sqs;
 mod storing;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,6 +15,8 @@ use jiff::Timestamp;
 use trueshelf_core::event::Carries;
 
 pub(crate) use consumer::Consumer;
+pub use recover::{DeadLetters, Recovered};
+pub use settings::QueueSettings;
 pub use sqs::{QueueAddress, Sqs};
 
 /// The most messages in one call, of any kind.
@@ -42,6 +47,8 @@ pub struct Message {
     pub sent_at: Option<Timestamp>,
     /// Its group, on a FIFO queue alone: on any other a group promises no order.
     pub group: Option<String>,
+    /// What its sender, or SQS in giving up on it, said of it.
+    pub attributes: BTreeMap<String, String>,
 }
 
 /// Why a whole call failed, for an operator.
@@ -70,6 +77,9 @@ pub trait Queue: Send + Sync + 'static {
         wait: Duration,
         hide_for: Duration,
     ) -> Result<Vec<Message>, QueueError>;
+
+    /// The queue's settings and counts, by SQS's names for them.
+    async fn attributes(&self) -> Result<BTreeMap<String, String>, QueueError>;
 
     /// Deletes messages.
     async fn delete(&self, receipts: &[String]) -> Result<Vec<Entry>, QueueError>;

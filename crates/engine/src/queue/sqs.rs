@@ -1,5 +1,6 @@
 //! The real SQS, through the AWS SDK.
 
+use std::collections::BTreeMap;
 use std::str::FromStr;
 use std::sync::Arc;
 use std::time::Duration;
@@ -9,7 +10,7 @@ use aws_config::{BehaviorVersion, Region, SdkConfig};
 use aws_sdk_sqs::error::{ProvideErrorMetadata, SdkError};
 use aws_sdk_sqs::types::{
     BatchResultErrorEntry, ChangeMessageVisibilityBatchRequestEntry, DeleteMessageBatchRequestEntry,
-    MessageSystemAttributeName as Attribute,
+    MessageSystemAttributeName as Attribute, QueueAttributeName,
 };
 use aws_smithy_http_client::tls;
 use jiff::Timestamp;
@@ -17,6 +18,7 @@ use tokio::sync::OnceCell;
 use trueshelf_core::chain;
 use url::Url;
 
+use super::recover::SOURCE_ARN;
 use super::{Entry, Message, Queue, QueueError};
 
 /// Where a queue is.
@@ -36,9 +38,22 @@ enum Locator {
 }
 
 impl QueueAddress {
+    /// Whether it is in that AWS region, or its address doesn't say.
+    pub fn may_be_in(&self, region: &str) -> bool {
+        self.region.as_ref().is_none_or(|own| own == region)
+    }
+
     /// Whether it keeps order within a group.
     pub fn is_fifo(&self) -> bool {
         self.name.ends_with(".fifo")
+    }
+}
+
+/// With its region, since one template makes queues of one name in several.
+impl std::fmt::Display for QueueAddress {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.name)?;
+        self.region.iter().try_for_each(|region| write!(f, " in {region}"))
     }
 }
 
@@ -147,13 +162,24 @@ impl Queue for SqsQueue {
         let call = call.set_message_system_attribute_names(Some(vec![
             Attribute::SentTimestamp,
             Attribute::MessageGroupId,
+            Attribute::DeadLetterQueueSourceArn,
         ]));
+        let call = call.message_attribute_names("All");
         let answer =
             call.wait_time_seconds(seconds(wait)).visibility_timeout(seconds(hide_for)).send().await?;
         let message = |message: aws_sdk_sqs::types::Message| {
             let mut attributes = message.attributes.unwrap_or_default();
             let millis = attributes.remove(&Attribute::SentTimestamp).and_then(|millis| millis.parse().ok());
+            let given = message
+                .message_attributes
+                .into_iter()
+                .flatten()
+                .filter_map(|(name, it)| Some((name, it.string_value?)));
+            let source = attributes
+                .remove(&Attribute::DeadLetterQueueSourceArn)
+                .map(|arn| (SOURCE_ARN.to_owned(), arn));
             Some(Message {
+                attributes: given.chain(source).collect(),
                 receipt: message.receipt_handle?,
                 body: message.body?,
                 id: message.message_id,
@@ -162,6 +188,16 @@ impl Queue for SqsQueue {
             })
         };
         Ok(answer.messages.into_iter().flatten().filter_map(message).collect())
+    }
+
+    async fn attributes(&self) -> Result<BTreeMap<String, String>, QueueError> {
+        let call = self
+            .client
+            .get_queue_attributes()
+            .queue_url(self.url().await?)
+            .attribute_names(QueueAttributeName::All);
+        let attributes = call.send().await?.attributes.into_iter().flatten();
+        Ok(attributes.map(|(name, value)| (name.as_str().to_owned(), value)).collect())
     }
 
     async fn delete(&self, receipts: &[String]) -> Result<Vec<Entry>, QueueError> {

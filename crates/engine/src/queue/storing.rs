@@ -32,13 +32,14 @@ pub(super) struct Stored {
 }
 
 impl Stored {
-    /// A secret's bytes weren't stored, so its message stays for whoever needs them.
     fn add(&mut self, message: &Message, outcomes: &[Outcome]) {
-        if !outcomes.iter().any(|outcome| matches!(outcome, Outcome::Held { reason: HeldReason::Secret, .. }))
-        {
-            self.finished.push(message.receipt.clone());
-        }
+        self.finished.extend(may_delete(outcomes).then(|| message.receipt.clone()));
     }
+}
+
+/// A secret's bytes weren't stored, so its message stays for whoever needs them.
+pub(super) fn may_delete(outcomes: &[Outcome]) -> bool {
+    !outcomes.iter().any(|outcome| matches!(outcome, Outcome::Held { reason: HeldReason::Secret, .. }))
 }
 
 /// One poller's work on one batch. Each method gives none if the service stops first.
@@ -158,7 +159,7 @@ impl<'c> Storing<'c> {
 }
 
 /// A message is one event, unless it is an array of them, as from a Pipe. Never empty.
-fn events_in(body: &str) -> Vec<Vec<u8>> {
+pub(super) fn events_in(body: &str) -> Vec<Vec<u8>> {
     let body = body.trim_start_matches('\u{FEFF}');
     let mut events = Vec::new();
     if body.trim_start().starts_with('[') {

@@ -50,11 +50,11 @@ impl Health {
         match (&result, operation) {
             (Err(CallError::Again | CallError::Refused(_)), _) => {}
             (Err(_), Operation::Get) => self.get_failed = true,
-            (Err(_), Operation::Search) => self.search_failed(&call),
+            (Err(_), _) => self.search_failed(&call),
             // If get was down too, search may well be back with it.
             (Ok(_), Operation::Get) if std::mem::take(&mut self.get_failed) => self.rests_until = None,
             (Ok(_), Operation::Get) => {}
-            (Ok(_), Operation::Search) => (self.search_failures, self.rests_until) = (0, None),
+            (Ok(_), _) => (self.search_failures, self.rests_until) = (0, None),
         }
         if result.is_ok() {
             self.answered = self.answered.max(call.number);

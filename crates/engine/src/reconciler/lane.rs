@@ -13,8 +13,8 @@ use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
-use trueshelf_amazon::{Account, CallError, Operation, SEARCH_SIZE, Turn, search_can_carry};
-use trueshelf_core::listing::{Failure, Observation};
+use trueshelf_amazon::{Account, CallError, Operation, SEARCH_SIZE, Turn, Urgency, search_can_carry};
+use trueshelf_core::listing::{Cause, Failure, Observation};
 use trueshelf_core::{Credentials, Sku, Storefront, chain};
 use trueshelf_store::{Fence, Read, ReadOutcome, Store, Ticket};
 
@@ -91,11 +91,12 @@ impl Lane {
                 reads.join_next().await.transpose().expect("a read panicked");
             }
             alarm.mark_unchanged();
-            if self.choose(operation, false).await.is_empty() {
+            let Some(first) = self.choose(operation, false).await.into_iter().next() else {
                 let _ = alarm.changed().await;
                 continue;
-            }
-            let turn = self.account.turn(operation).await;
+            };
+            let urgency = if first.due.cause == Cause::Sweep { Urgency::Background } else { Urgency::Normal };
+            let turn = self.account.turn(operation, urgency).await;
             let tickets = self.choose(operation, true).await;
             if !tickets.is_empty() {
                 reads.spawn(self.clone().read(operation, turn, tickets));
@@ -124,7 +125,6 @@ impl Lane {
         let searching = self.batch && !state.health.search_is_resting();
         let tickets = match operation {
             Operation::Search if searching => choice::for_search(due, self.account.has_quota(Operation::Get)),
-            Operation::Search => Vec::new(),
             Operation::Get => {
                 let Some((ticket, jumps)) = choice::for_get(&due, searching, !state.jumped_last) else {
                     return Vec::new();
@@ -132,6 +132,7 @@ impl Lane {
                 state.jumped_last = if claim { jumps } else { state.jumped_last };
                 vec![ticket.clone()]
             }
+            _ => Vec::new(),
         };
         if claim {
             in_flight.extend(tickets.iter().map(|ticket| ticket.key.sku.clone()));
@@ -142,7 +143,7 @@ impl Lane {
     async fn read(self: Arc<Self>, operation: Operation, turn: Turn, tickets: Vec<Ticket>) {
         let outcomes = match operation {
             Operation::Get => vec![self.get(turn, &tickets[0]).await],
-            Operation::Search => self.search(turn, &tickets).await,
+            _ => self.search(turn, &tickets).await,
         };
         let reads = tickets.iter().zip(outcomes);
         let reads: Vec<_> =

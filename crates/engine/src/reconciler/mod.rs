@@ -1,7 +1,7 @@
 //! Reads what is due, for the sellers that this node owns.
 //!
-//! This file keeps the node's leases, and runs a reader for each. A reader has a [`lane`] for each of
-//! the seller's marketplaces, and [`choice`] decides what a lane asks next. Sellers share nothing but
+//! This file keeps the node's leases, and runs a reader for each. A reader has a [`lane`] and a sweeper for
+//! each of the seller's marketplaces, and [`choice`] decides what a lane asks next. Sellers share nothing but
 //! the application's quota, so none can stall another.
 
 mod choice;
@@ -13,14 +13,17 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 use trueshelf_amazon::{Account, Client, Quotas, Transport};
+use trueshelf_core::sweep::Schedule;
 use trueshelf_core::{Calls, Credentials, SellerId, chain};
 use trueshelf_store::{AccountReport, Fence, Heartbeat, Lease, NodeId, Standing};
 
 use crate::queue::Consumer;
+use crate::sweeper::Sweeper;
 use crate::{AmazonSettings, Engine, Settings};
 use lane::Lane;
 use wake::Alarms;
@@ -35,6 +38,7 @@ pub(crate) struct Reconciler {
     consumers: Vec<Arc<Consumer>>,
     node: NodeId,
     lasting: bool,
+    pub(crate) keeps_house: watch::Sender<bool>,
     rng: fastrand::Rng,
     quotas: Arc<Quotas>,
     alarms: Arc<Alarms>,
@@ -68,6 +72,7 @@ impl Reconciler {
             consumers,
             node: NodeId::random(&mut rng),
             lasting,
+            keeps_house: watch::Sender::new(false),
             rng,
             quotas: Arc::default(),
             alarms: Arc::default(),
@@ -134,7 +139,8 @@ impl Reconciler {
             accounts: self.unsent.clone(),
             queues: self.consumers.iter().map(|consumer| consumer.report()).collect(),
         };
-        let Standing { leases, all_sellers } = self.engine.store.heartbeat(beat).await?;
+        let Standing { leases, all_sellers, keeps_house } = self.engine.store.heartbeat(beat).await?;
+        self.keeps_house.send_if_modified(|was| std::mem::replace(was, keeps_house) != keeps_house);
         self.unsent.clear();
 
         for (seller, reader) in &self.readers {
@@ -184,6 +190,15 @@ impl Reconciler {
             for storefront in settings.storefronts() {
                 let alarm = self.alarms.set(storefront.clone());
                 let store = self.engine.store.clone();
+                let sweeper = Sweeper {
+                    store: store.clone(),
+                    account: account.clone(),
+                    storefront: storefront.clone(),
+                    // A command starts no sweep that it wasn't asked for.
+                    schedule: Schedule { enabled: self.lasting && amazon.sweeps.enabled, ..amazon.sweeps },
+                    requests: self.alarms.sweeps.subscribe(),
+                };
+                lanes.spawn(sweeper.run(reader.stop.clone()));
                 let lane = Lane::new(
                     store,
                     account.clone(),

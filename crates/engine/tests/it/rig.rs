@@ -17,6 +17,7 @@ use trueshelf_amazon::{Application, SecretSource};
 use trueshelf_core::event::Carries;
 use trueshelf_core::event::{Scope, SellerScope};
 use trueshelf_core::listing::{self, ListingWithDocument};
+use trueshelf_core::sweep::Schedule;
 use trueshelf_core::{Credentials, ListingKey, Region};
 use trueshelf_engine::Source;
 use trueshelf_engine::queue::QueueSource;
@@ -116,7 +117,12 @@ impl Rig {
     /// The world of a command, which consumes no queue.
     pub(crate) fn world(&self) -> World {
         let seed = self.worlds.replace(self.worlds.get() + 1);
-        World { amazon: self.wire.clone(), queues: Vec::new(), rng: fastrand::Rng::with_seed(seed) }
+        World {
+            amazon: self.wire.clone(),
+            queues: Vec::new(),
+            dead_letters: Vec::new(),
+            rng: fastrand::Rng::with_seed(seed),
+        }
     }
 
     pub(crate) async fn serve(&self) -> Service {
@@ -297,7 +303,6 @@ fn settings(setup: &Setup, client_secret: SecretSource) -> Settings {
         marketplaces: marketplaces.clone(),
     };
     Settings {
-        mismatches: Default::default(),
         scope: Scope {
             application_id: Some(APPLICATION_ID.into()),
             sellers: setup.sellers.iter().map(|id| (id.parse().unwrap(), vec![scope.clone()])).collect(),
@@ -314,7 +319,9 @@ fn settings(setup: &Setup, client_secret: SecretSource) -> Settings {
             accounts: setup.sellers.iter().map(account).collect(),
             batch: setup.batch,
             confirm_after: [5.0, 15.0, 30.0].map(secs).into(),
+            sweeps: Schedule { enabled: false, ..Schedule::default() },
         }),
+        ..Settings::default()
     }
 }
 

@@ -1,5 +1,6 @@
 //! The ways to the simulator, with no socket in between, and what passed along them.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -48,6 +49,9 @@ impl Queue for QueueWire {
         let deliveries = self.0.receive(most, wait, hide_for).await.map_err(queue_error)?;
         let is_fifo = self.0.arn().ends_with(".fifo");
         let message = |it: trueshelf_sim::Delivery| Message {
+            attributes: (it.attributes.into_iter().map(|(name, attribute)| (name, attribute.value)))
+                .chain(it.dead_letter_source.map(|arn| ("DeadLetterQueueSourceArn".to_owned(), arn)))
+                .collect(),
             receipt: it.receipt,
             body: it.body,
             id: Some(it.message_id),
@@ -55,6 +59,10 @@ impl Queue for QueueWire {
             group: it.group_id.filter(|_| is_fifo),
         };
         Ok(deliveries.into_iter().map(message).collect())
+    }
+
+    async fn attributes(&self) -> Result<BTreeMap<String, String>, QueueError> {
+        Ok(self.0.attributes().into_iter().map(|(name, value)| (name.to_string(), value)).collect())
     }
 
     async fn delete(&self, receipts: &[String]) -> Result<Vec<Entry>, QueueError> {

@@ -166,10 +166,7 @@ fn changes(tx: &Tx<'_>, filter: &ChangeFilter, page: &PageRequest) -> Result<Cha
     conditions.add("sequence > ? AND sequence <= ?", params![from, until]);
     conditions.add_if_some("seller_id = ?", filter.seller.as_ref());
     conditions.add_if_some("warehouse = ?", filter.warehouse.as_deref());
-    if !filter.types.is_empty() {
-        let clause = format!("type IN ({})", vec!["?"; filter.types.len()].join(", "));
-        conditions.add(&clause, filter.types.iter().map(|kind| Param::from(<&str>::from(kind))));
-    }
+    conditions.add_if_any("type", filter.types.iter().map(|kind| Param::from(<&str>::from(kind))));
     let sql = format!(
         "SELECT sequence, type, at, data FROM changes WHERE {} ORDER BY sequence LIMIT {}",
         conditions.sql(),

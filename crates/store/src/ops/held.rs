@@ -15,7 +15,7 @@ use super::page::MAX_PAGE_BYTES;
 use crate::sql::{Conditions, Json, Row, Tx, params};
 use crate::{Page, PageRequest, Result, Store};
 
-const COLUMNS: &str = "id, reason, detail, seller_id, origin, count, first_at, last_at, postmark, body";
+const COLUMNS: &str = "id, reason, detail, seller_id, origin, count, first_at, last_at, postmark, resolved_at, resolution, resolved_by, body";
 
 /// A held message.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -38,6 +38,12 @@ pub struct HeldMessage {
     pub last_at: Timestamp,
     /// Whether it came as a listing's notification or as a catalogue event.
     pub carries: Carries,
+    /// When it was dealt with; null while it is held.
+    pub resolved_at: Option<Timestamp>,
+    /// How: `retried`, `forced`, `refreshed` or `discarded`.
+    pub resolution: Option<String>,
+    /// By whom.
+    pub resolved_by: Option<String>,
     /// Its text, with U+FFFD for whatever isn't UTF-8. Null if it holds a secret.
     pub body: Option<String>,
     /// Its exact bytes, only where `body` can't give them.
@@ -55,10 +61,11 @@ pub struct HeldFilter {
 }
 
 impl Store {
-    /// Held messages, oldest first.
+    /// Unresolved messages, oldest first.
     pub async fn held_list(&self, filter: HeldFilter, page: PageRequest) -> Result<Page<HeldMessage>> {
         self.read(move |tx| {
             let mut conditions = Conditions::default();
+            conditions.add("resolved_at IS NULL", []);
             conditions.add_if_some("id > ?", page.after::<u64>()?);
             conditions.add_if_some("reason = ?", filter.reason);
             conditions.add_if_some("seller_id = ?", filter.seller.as_ref());
@@ -79,7 +86,7 @@ impl Store {
         .await
     }
 
-    /// One held message.
+    /// One held message, resolved or not.
     pub async fn held_get(&self, id: u64) -> Result<Option<HeldMessage>> {
         let sql = format!("SELECT {COLUMNS} FROM held WHERE id = ?1");
         self.read(move |tx| tx.query(&sql, params![id])?.pop().map(message).transpose()).await
@@ -97,6 +104,9 @@ fn message(mut row: Row) -> Result<HeldMessage> {
         first_at: row.take()?,
         last_at: row.take()?,
         carries: row.take::<Option<String>>()?.map_or(Carries::Listings, |_| Carries::Catalog),
+        resolved_at: row.take()?,
+        resolution: row.take()?,
+        resolved_by: row.take()?,
         body: None,
         body_hex: None,
     };
@@ -117,7 +127,9 @@ pub(super) fn keep<'a>(
     messages.for_each(|(held, postmark)| counted.entry(held.digest).or_insert((held, postmark, 0)).2 += 1);
     let rows = tx.batch(
         "INSERT INTO held AS h (digest, reason, detail, seller_id, origin, count, first_at, last_at, postmark, body)
-         {rows} ON CONFLICT (digest) DO UPDATE SET count = h.count + excluded.count, last_at = excluded.last_at
+         {rows} ON CONFLICT (digest) DO UPDATE SET last_at = excluded.last_at,
+             count = excluded.count + CASE WHEN h.resolved_at IS NULL THEN h.count ELSE 0 END,
+             resolved_at = NULL, resolution = NULL, resolved_by = NULL
          RETURNING id, digest, count",
         counted.values().map(|&(held, postmark, count)| {
             let (detail, seller, body) = (held.detail.as_str(), held.seller_id.as_ref(), held.body.as_deref());

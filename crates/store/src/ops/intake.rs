@@ -8,6 +8,7 @@ use trueshelf_core::listing::{Cause, Claim};
 use trueshelf_core::{MarketplaceId, SellerId, Sku, Storefront};
 
 use super::held;
+use super::stream::Measures;
 use crate::sql::{Json, Tx, params};
 use crate::{Result, Store};
 
@@ -85,8 +86,9 @@ fn ingest(tx: &mut Tx<'_>, Arrival { origin, verdicts }: &Arrival) -> Result<Vec
 
     make_due(tx, &accepted)?;
     held::keep(tx, origin, to_hold.into_iter().chain(&conflicts).map(|held| (held, None)))?;
-    count_events(tx, &accepted)?;
-    Ok(outcomes)
+    let mut measures = Measures::default();
+    accepted.iter().for_each(|event| measures.event(event, tx.now));
+    measures.save(tx).map(|()| outcomes)
 }
 
 struct Inbox {
@@ -183,16 +185,4 @@ fn make_due(tx: &mut Tx<'_>, events: &[&Event]) -> Result<()> {
         tx.woken.insert(Storefront { seller_id: seller.clone(), marketplace_id: marketplace.clone() });
     }
     Ok(())
-}
-
-fn count_events(tx: &Tx<'_>, events: &[&Event]) -> Result<()> {
-    let mut counts: BTreeMap<&SellerId, u64> = BTreeMap::new();
-    events.iter().for_each(|event| *counts.entry(&event.seller_id).or_default() += 1);
-    tx.batch(
-        "INSERT INTO sellers AS s (seller_id, events, last_event_at) {rows}
-         ON CONFLICT (seller_id) DO UPDATE SET
-             events = s.events + excluded.events, last_event_at = excluded.last_event_at",
-        counts.into_iter().map(|(seller, count)| params![seller, count, tx.now]),
-    )
-    .map(drop)
 }

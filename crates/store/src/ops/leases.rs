@@ -105,6 +105,8 @@ pub struct Standing {
     pub leases: BTreeMap<SellerId, Lease>,
     /// How many sellers all live nodes have configured between them.
     pub all_sellers: usize,
+    /// Whether it is the one service that raises alerts and applies retention.
+    pub keeps_house: bool,
 }
 
 struct LeaseRow {
@@ -119,11 +121,12 @@ impl Store {
     /// Renews a node's leases, takes those that it should have, and frees those that it shouldn't.
     pub async fn heartbeat(&self, beat: Heartbeat) -> Result<Standing> {
         self.write_as(Access::Lease, move |tx| {
+            let keeps_house = beat.lasting && hold_job(tx, "housekeeping", &beat.node)?.is_some();
             clean_up(tx, &beat.node)?;
             register(tx, &beat)?;
             let standing = settle_leases(tx, &beat)?;
             record_accounts(tx, &beat.accounts)?;
-            Ok(standing)
+            Ok(Standing { keeps_house, ..standing })
         })
         .await
     }

@@ -1,17 +1,25 @@
 //! The operations, each a method of [`Store`](crate::Store).
 //!
 //! Writers take their locks in one order, so that none can deadlock with another: jobs' leases, nodes,
-//! sellers' leases, accounts, the register, inbox, listings, held messages, sellers, and last the feed; within a table,
-//! in key order.
+//! sellers' leases, accounts, the register, inbox, listings, held messages, sellers and their hours, and
+//! last the feed; within a table, in key order.
 
+pub(crate) mod alerts;
 pub(crate) mod due;
 pub(crate) mod feed;
 pub(crate) mod held;
+pub(crate) mod held_work;
 pub(crate) mod intake;
 pub(crate) mod leases;
 mod listing_rows;
 pub(crate) mod listings;
 pub(crate) mod page;
+pub(crate) mod purge;
 pub(crate) mod reads;
 pub(crate) mod register;
+pub(crate) mod restore;
+pub(crate) mod retention;
 pub(crate) mod status;
+pub(crate) mod stream;
+pub(crate) mod sweeps;
+pub(crate) mod verify;

@@ -8,11 +8,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use trueshelf_core::change::{ListingChange, differences};
-use trueshelf_core::listing::{Failure, Observation, Progress, Snapshot};
+use trueshelf_core::listing::{Cause, Failure, Freshness, Observation, Progress, Snapshot, State};
 
 use super::feed::NewChange;
 use super::leases;
 use super::listing_rows::{self, Stored};
+use super::stream::Measures;
 use crate::sql::Tx;
 use crate::{Result, Store, Ticket};
 
@@ -71,7 +72,7 @@ fn finish(tx: &mut Tx<'_>, reads: &[Read], confirm_after: &[Duration]) -> Result
         reads.iter().map(|read| &read.ticket).filter(|t| owned(t)).map(|t| &t.key).collect();
     let mut listings = listing_rows::lock(tx, &keys)?;
 
-    let mut replaced = BTreeMap::new();
+    let (mut replaced, mut measures) = (BTreeMap::new(), Measures::default());
     let mut save = |Read { ticket, outcome }: &Read| {
         let Some(stored) = listings.get_mut(&ticket.key).filter(|_| owned(ticket)) else {
             return Saved::Fenced;
@@ -86,7 +87,7 @@ fn finish(tx: &mut Tx<'_>, reads: &[Read], confirm_after: &[Duration]) -> Result
                 return Saved::Overtaken;
             }
             ReadOutcome::Observed(observation) => {
-                let before = apply(tx, stored, ticket, observation, confirm_after);
+                let before = apply(tx, stored, ticket, observation, confirm_after, &mut measures);
                 replaced.entry(ticket.key.clone()).or_insert(before);
                 return Saved::Applied;
             }
@@ -109,7 +110,7 @@ fn finish(tx: &mut Tx<'_>, reads: &[Read], confirm_after: &[Duration]) -> Result
         tx,
         &pairs.filter(|(stored, before)| stored.snapshot != **before).collect::<Vec<_>>(),
     )?;
-    Ok(saved)
+    measures.save(tx).map(|()| saved)
 }
 
 /// Whether a later read is already saved, which only happens to one that its owner abandoned.
@@ -127,13 +128,27 @@ fn apply(
     ticket: &Ticket,
     observation: &Observation,
     confirm_after: &[Duration],
+    measures: &mut Measures,
 ) -> Snapshot {
     let before = stored.listing();
     let snapshot = stored.snapshot.after(observation, ticket.started_at);
     let replaced = std::mem::replace(&mut stored.snapshot, snapshot);
     stored.progress.accept(observation, ticket.started_at, confirm_after);
 
+    if ticket.due.cause == Cause::Event {
+        measures.read_for_event(&stored.key, ticket.due.at, tx.now);
+    }
+    if stored.snapshot.state == State::NotFound && !matches!(replaced.state, State::NotFound | State::Unknown)
+    {
+        measures.vanished(&stored.key);
+    }
     for difference in &differences(&replaced, &stored.snapshot) {
+        if ticket.due.cause == Cause::Sweep
+            && before.freshness == Freshness::Clean
+            && difference.kind.is_announced()
+        {
+            measures.unannounced_change(&stored.key);
+        }
         stored.snapshot.version += 1;
         let (key, version, cause) = (&stored.key, stored.snapshot.version, ticket.due.cause);
         let change =

@@ -12,8 +12,9 @@ use trueshelf_core::{Calls, Credentials, ListingKey, Region, SellerId, Storefron
 use super::listing_rows::IS_DIRTY;
 use super::listings::has_freshness;
 use super::register::{self, RegisterStatus};
+use super::{alerts, stream, sweeps};
 use crate::sql::{Tx, params};
-use crate::{NodeId, QueueReport, Result, Store};
+use crate::{NodeId, QueueReport, Raised, Result, Store, Stream, SweepStatus};
 
 const CONTENDED_SHOWN: u64 = 10;
 
@@ -30,6 +31,8 @@ pub struct Overview {
     pub contended: Vec<ListingKey>,
     /// Each seller that anything is stored about.
     pub sellers: BTreeMap<SellerId, SellerStatus>,
+    /// The alerts that stand, oldest first.
+    pub alerts: Vec<Raised>,
     /// The bin register.
     pub register: RegisterStatus,
     /// The live nodes.
@@ -50,6 +53,11 @@ pub struct SellerStatus {
     /// Its listings with a read ahead.
     #[serde(flatten)]
     pub backlog: Backlog,
+    /// How well its notifications come.
+    #[serde(flatten)]
+    pub stream: Stream,
+    /// Its sweeps.
+    pub sweeps: Vec<SweepStatus>,
     /// Its standing with Amazon in each selling region.
     pub accounts: Vec<AccountStatus>,
 }
@@ -170,8 +178,15 @@ fn overview(tx: &Tx<'_>) -> Result<Overview> {
     }
     add_backlogs(tx, &mut sellers)?;
     add_accounts(tx, &mut sellers)?;
+    stream::all(tx)?
+        .into_iter()
+        .for_each(|(seller, stream)| sellers.entry(seller).or_default().stream = stream);
+    sweeps::all(tx)?
+        .into_iter()
+        .for_each(|(seller, sweeps)| sellers.entry(seller).or_default().sweeps = sweeps);
 
-    let held = tx.query("SELECT reason, count(*) FROM held GROUP BY reason", params![])?;
+    let held =
+        tx.query("SELECT reason, count(*) FROM held WHERE resolved_at IS NULL GROUP BY reason", params![])?;
     let contended = tx.query(
         "SELECT seller_id, marketplace_id, sku FROM listings WHERE due_at IS NOT NULL AND overtaken >= ?1
          ORDER BY overtaken DESC LIMIT ?2",
@@ -183,6 +198,7 @@ fn overview(tx: &Tx<'_>) -> Result<Overview> {
         held: held.into_iter().map(|mut row| Ok((row.take()?, row.take()?))).collect::<Result<_>>()?,
         contended: contended.into_iter().map(|mut row| row.take_key()).collect::<Result<_>>()?,
         sellers,
+        alerts: alerts::all(tx)?,
         register: register::status(tx)?,
         nodes: nodes(tx)?,
     })

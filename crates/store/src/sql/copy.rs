@@ -17,8 +17,8 @@ use crate::migrate::usable_version;
 use crate::{Database, Error, Result, Store};
 
 /// What a node or a migration writes to a database that has no data yet.
-const BOOKKEEPING: [&str; 7] =
-    ["schema_version", "feed", "register", "nodes", "node_sellers", "leases", "accounts"];
+const BOOKKEEPING: [&str; 9] =
+    ["schema_version", "feed", "register", "nodes", "node_sellers", "leases", "accounts", "sweeps", "alerts"];
 const BATCH_ROWS: usize = 5000;
 const BATCH_BYTES: usize = 8 << 20;
 

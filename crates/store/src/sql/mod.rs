@@ -4,6 +4,7 @@
 //! - `{rows}`: a table of the rows given to [`Tx::batch`], with columns `column1`, `column2`…
 //! - `{for update}`, `{for share}`: row locks, where writers run side by side.
 
+mod backup;
 mod copy;
 pub(crate) mod postgres;
 mod sqlite;
@@ -24,11 +25,13 @@ use crate::{Database, Error, Operation, Result};
 /// A larger batch is split, so that no one statement runs into the server's time limit.
 const STATEMENT_ROWS: usize = 10_000;
 
-/// What a transaction is for. On SQLite, all but the first are simply writes.
+/// What a transaction is for. On SQLite, all but the first two are simply writes.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Access {
     /// One consistent view, and no writes.
     Read,
+    /// The same, over whole tables, and so with no time limit.
+    Audit,
     Write,
     /// A write that leases depend on, and so must not queue behind the others.
     Lease,
@@ -56,7 +59,9 @@ impl Backend {
         operation: impl Operation<T>,
     ) -> Result<T> {
         match self {
-            Self::Sqlite(sqlite) if access == Access::Read => sqlite.read(operation).await,
+            Self::Sqlite(sqlite) if matches!(access, Access::Read | Access::Audit) => {
+                sqlite.read(operation).await
+            }
             Self::Sqlite(sqlite) => sqlite.write(operation).await,
             Self::Postgres(postgres) => postgres.run(access, operation).await,
         }
@@ -80,6 +85,11 @@ trait Connection {
     fn script(&self, sqlite: &str, postgres: &str) -> Result<()>;
 
     fn has_table(&self, name: &str) -> Result<bool>;
+
+    /// The database's own verdict on its files, where it gives one.
+    fn integrity(&self) -> Result<Option<String>> {
+        Ok(None)
+    }
 }
 
 /// One operation's view of its transaction.
@@ -150,6 +160,10 @@ impl<'c> Tx<'c> {
         self.script("", postgres::IN_HASTE).map(|()| value)
     }
 
+    pub(crate) fn integrity(&self) -> Result<Option<String>> {
+        self.connection.integrity()
+    }
+
     pub(crate) fn has_table(&self, name: &str) -> Result<bool> {
         self.connection.has_table(name)
     }
@@ -177,6 +191,13 @@ impl<'p> Conditions<'p> {
     pub(crate) fn add_if_some(&mut self, clause: &str, param: Option<impl Into<Param<'p>>>) {
         if let Some(param) = param {
             self.add(clause, [param.into()]);
+        }
+    }
+
+    /// Adds that `column` is one of `values`, unless there are none.
+    pub(crate) fn add_if_any(&mut self, column: &str, values: impl ExactSizeIterator<Item = Param<'p>>) {
+        if values.len() > 0 {
+            self.add(&format!("{column} IN ({})", vec!["?"; values.len()].join(", ")), values);
         }
     }
 

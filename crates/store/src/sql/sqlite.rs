@@ -239,6 +239,10 @@ impl Connection for rusqlite::Connection {
         Ok(self.execute_batch(sql)?)
     }
 
+    fn integrity(&self) -> Result<Option<String>> {
+        self.query("PRAGMA integrity_check(1)", &[])?.pop().map(|mut row| row.take()).transpose()
+    }
+
     fn has_table(&self, name: &str) -> Result<bool> {
         Ok(!self.query("SELECT 1 FROM sqlite_schema WHERE name = ?1", &params![name])?.is_empty())
     }

@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 use trueshelf_core::event::catalog::Fate;
 use trueshelf_core::event::{Digest, HeldReason};
 use trueshelf_core::listing::{Cause, State};
+use trueshelf_core::sweep::SweepKind;
 use trueshelf_core::warehouse::{
     self, BinCode, Blocked, Country, Mode, Origin, StorageClass, WaitReason, WalkKey, WarehouseId,
 };
@@ -50,6 +51,7 @@ macro_rules! into_param {
 }
 
 into_param!(Integer {
+    i64 => |number| number,
     u32 => i64::from,
     bool => i64::from,
     u64 => |number| i64::try_from(number).unwrap_or(i64::MAX),
@@ -72,6 +74,7 @@ into_param!(Text {
     &'a NodeId => |node| node.0.as_str().into(),
     State => |state| Cow::Borrowed(state.into()),
     HeldReason => |reason| Cow::Borrowed(reason.into()),
+    SweepKind => |name| Cow::Borrowed(name.into()),
     Fate => |name| Cow::Borrowed(name.into()),
     Mode => |name| Cow::Borrowed(name.into()),
     Blocked => |name| Cow::Borrowed(name.into()),
@@ -200,6 +203,7 @@ from_cell!(Text {
     Country => parsed,
     StorageClass => parsed,
     BinCode => parsed,
+    SweepKind => parsed,
     Fate => parsed,
     Mode => parsed,
     Blocked => parsed,

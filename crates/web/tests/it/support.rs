@@ -185,7 +185,12 @@ fn settings() -> Settings {
         token_endpoint: nowhere,
         quota_share: 1.0,
     };
-    let amazon =
-        AmazonSettings { application, accounts: accounts.into(), batch: true, confirm_after: Arc::default() };
+    let amazon = AmazonSettings {
+        application,
+        accounts: accounts.into(),
+        batch: true,
+        confirm_after: Arc::default(),
+        sweeps: Default::default(),
+    };
     Settings { scope, amazon: Some(amazon), ..Settings::default() }
 }

@@ -13,6 +13,7 @@ mod import;
 mod lists;
 mod lookup;
 mod mismatches;
+mod overrule;
 mod rows;
 mod warehouses;
 
@@ -28,6 +29,8 @@ pub use lists::{
 };
 pub use lookup::{Found, Match, Matched, Sought};
 pub use mismatches::{MismatchReport, MismatchRequest};
+pub use overrule::Forced;
+pub(super) use overrule::set_all_manual;
 pub(super) use warehouses::status;
 pub use warehouses::{RegisterStatus, WarehouseSettings, WarehouseStatus};
 

@@ -86,7 +86,7 @@ pub(crate) fn status(tx: &Tx<'_>) -> Result<RegisterStatus> {
         assignments.add(row.take()?, row.take()?);
     }
     let mut row = tx.one(
-        "SELECT messages, last_message_at, (SELECT count(*) FROM warehouses) FROM register",
+        "SELECT messages + 1 - coalesce((SELECT min(id) FROM catalog_inbox), messages + 1), last_message_at, (SELECT count(*) FROM warehouses) FROM register",
         params![],
     )?;
     Ok(RegisterStatus {

@@ -100,7 +100,7 @@ impl Postgres {
         operation: impl Operation<T>,
     ) -> Result<T> {
         let slot = match access {
-            Access::Read => Some(self.readers.clone().acquire_owned().await),
+            Access::Read | Access::Audit => Some(self.readers.clone().acquire_owned().await),
             Access::Write => Some(self.writers.clone().acquire_owned().await),
             Access::Lease | Access::Maintenance => None,
         };
@@ -141,7 +141,7 @@ fn silence(access: Access) -> Duration {
     match access {
         Access::Read => SILENCE_OF_READ,
         Access::Write | Access::Lease => SILENCE,
-        Access::Maintenance => Duration::MAX,
+        Access::Audit | Access::Maintenance => Duration::MAX,
     }
 }
 
@@ -155,6 +155,7 @@ fn transact<T>(
 ) -> Result<T> {
     let begin = match access {
         Access::Read => BEGIN_READ,
+        Access::Audit => &format!("{BEGIN_READ}; SET LOCAL statement_timeout = 0"),
         Access::Write | Access::Lease => BEGIN_WRITE,
         Access::Maintenance => BEGIN_MAINTENANCE,
     };

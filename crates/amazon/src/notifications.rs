@@ -1,0 +1,131 @@
+//! Destinations and subscriptions. Nothing here deletes: a destination made anew may never associate again.
+
+use std::sync::Arc;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use trueshelf_core::Region;
+
+use crate::error::doubtful;
+use crate::login::{AccessToken, Grant, log_in};
+use crate::transport::authorised;
+use crate::turn::{parsed, persistently};
+use crate::{Account, CallError, Client, Operation};
+
+#[derive(Deserialize)]
+struct Wrapped<T> {
+    payload: T,
+}
+
+/// Where Amazon sends an application's notifications.
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+pub struct Destination {
+    /// Its id.
+    #[serde(rename = "destinationId")]
+    pub id: String,
+    resource: Resource,
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Resource {
+    event_bridge: Option<EventBridge>,
+}
+
+/// A partner event source.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct EventBridge {
+    /// The AWS account.
+    pub account_id: String,
+    /// The AWS region.
+    pub region: String,
+}
+
+impl Destination {
+    /// None for a queue, to which Amazon sends no listing's notification.
+    pub fn event_bridge(&self) -> Option<&EventBridge> {
+        self.resource.event_bridge.as_ref()
+    }
+}
+
+/// An application's destinations in one selling region.
+pub struct Destinations {
+    client: Arc<Client>,
+    url: String,
+    token: AccessToken,
+}
+
+impl Client {
+    /// Logs in as the application itself.
+    pub async fn destinations(self: &Arc<Self>, region: Region) -> Result<Destinations, CallError> {
+        let token = log_in(&*self.transport, &self.application, Grant::Notifications).await;
+        Ok(Destinations {
+            token: token.map_err(|refused| CallError::Refused(refused.explain()))?,
+            url: format!("{}/notifications/v1/destinations", self.application.host(region)),
+            client: self.clone(),
+        })
+    }
+}
+
+impl Destinations {
+    /// All of them.
+    pub async fn list(&self) -> Result<Vec<Destination>, CallError> {
+        self.ask(None).await?.ok_or_else(|| doubtful("it has no list of destinations"))
+    }
+
+    /// Makes one; none if Amazon has such a one already.
+    pub async fn create(&self, name: &str, target: &EventBridge) -> Result<Option<Destination>, CallError> {
+        self.ask(Some(&json!({"name": name, "resourceSpecification": {"eventBridge": target}}))).await
+    }
+
+    /// These calls are too few to need a bucket: a 429 is simply waited out.
+    async fn ask<T: DeserializeOwned>(&self, body: Option<&Value>) -> Result<Option<T>, CallError> {
+        let call = || async {
+            parsed(authorised(&*self.client.transport, &self.token, self.url.clone(), body).await?)
+        };
+        Ok(persistently(call).await?.map(|Wrapped { payload }| payload))
+    }
+}
+
+/// One seller's subscription to one type and version.
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+pub struct Subscription {
+    /// Its id.
+    #[serde(rename = "subscriptionId")]
+    pub id: String,
+    /// The id of its destination.
+    #[serde(rename = "destinationId")]
+    pub destination: String,
+}
+
+impl Account {
+    /// The seller's subscription, if it has one.
+    pub async fn subscription(
+        self: &Arc<Self>,
+        kind: &str,
+        version: &str,
+    ) -> Result<Option<Subscription>, CallError> {
+        let path = format!("/notifications/v1/subscriptions/{kind}?payloadVersion={version}");
+        Ok(self.ask(Operation::GetSubscription, &path, None).await?.map(|Wrapped { payload }| payload))
+    }
+
+    /// Subscribes the seller, and gives the subscription that it then has, which may be an earlier one.
+    pub async fn subscribe(
+        self: &Arc<Self>,
+        kind: &str,
+        version: &str,
+        destination: &str,
+    ) -> Result<Subscription, CallError> {
+        let body = json!({"payloadVersion": version, "destinationId": destination});
+        let path = format!("/notifications/v1/subscriptions/{kind}");
+        match self.ask(Operation::CreateSubscription, &path, Some(&body)).await? {
+            Some(Wrapped { payload }) => Ok(payload),
+            None => self
+                .subscription(kind, version)
+                .await?
+                .ok_or_else(|| doubtful("it neither makes nor shows the subscription")),
+        }
+    }
+}

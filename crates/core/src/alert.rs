@@ -1,0 +1,261 @@
+//! What needs an operator. An alert is a condition: it is raised when it becomes true, and cleared when
+//! it no longer is, however often it is looked at in between.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use jiff::{SignedDuration, Timestamp};
+use serde::Serialize;
+
+use crate::sweep::{Sweep, SweepKind};
+use crate::{Credentials, MarketplaceId, Region, SellerId};
+
+/// This many held messages, or bytes of them, are a flood.
+pub const FLOOD_MESSAGES: u64 = 10_000;
+const FLOOD_BYTES: u64 = 64 << 20;
+/// A wave of 404s is at least this many listings, and a tenth of the seller's or else very many.
+pub const WAVE_FROM: u64 = 10;
+const WAVE_WHATEVER_THE_SHARE: u64 = 1000;
+/// A sweep that fails once is tried again within seconds.
+const SWEEP_FAILURES: u32 = 2;
+
+/// A kind of trouble, the most pressing first.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display, strum::IntoStaticStr,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum AlertKind {
+    /// Amazon refuses a seller's credentials.
+    CredentialsRefused,
+    /// Many listings are suddenly not found.
+    NotFoundWave,
+    /// Held messages are taking much room.
+    HeldFlood,
+    /// An event has waited too long for its read.
+    BacklogTooOld,
+    /// A seller's notifications have stopped.
+    StreamSilent,
+    /// None has ever come.
+    StreamNeverHeard,
+    /// A sweep can't finish.
+    SweepFailing,
+    /// A dead-letter queue has messages.
+    DeadLettersWaiting,
+    /// The client secret must soon be rotated.
+    SecretExpiring,
+    /// Messages are held.
+    MessagesHeld,
+}
+
+/// A condition that is true now.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Alert {
+    /// Of what kind. It is text, since a later release on another node may raise kinds that this one lacks.
+    pub kind: String,
+    /// Of what, where several can be of one kind.
+    pub subject: String,
+    /// The seller that it is about.
+    pub seller_id: Option<SellerId>,
+    /// What was wrong when it was raised.
+    pub problem: String,
+    /// What an operator can do.
+    pub fix: String,
+}
+
+/// Where trouble starts.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Thresholds {
+    /// How long a seller may send no notification; for ever, where none are expected.
+    pub silent_after: Option<Duration>,
+    /// How long an event may wait for its read.
+    pub backlog_older_than: Duration,
+    /// When the client secret expires, if the user has said.
+    pub secret_expires: Option<Timestamp>,
+    /// How long before that to warn.
+    pub secret_warning: Duration,
+}
+
+impl Default for Thresholds {
+    fn default() -> Self {
+        Self {
+            silent_after: Some(Duration::from_hours(24)),
+            backlog_older_than: Duration::from_mins(15),
+            secret_expires: None,
+            secret_warning: Duration::from_hours(30 * 24),
+        }
+    }
+}
+
+/// What alerts are judged by.
+#[derive(Debug, Clone, Default)]
+pub struct Vitals {
+    /// The database's time.
+    pub now: Timestamp,
+    /// Each seller that a live node has configured.
+    pub sellers: BTreeMap<SellerId, SellerVitals>,
+    /// Held messages, counted no further than a flood.
+    pub held: u64,
+    /// The size of those.
+    pub held_bytes: u64,
+    /// The messages in each dead-letter queue; none where that isn't known.
+    pub dead_letters: BTreeMap<String, Option<u64>>,
+    /// The alerts that stand.
+    pub raised: Vec<Alert>,
+}
+
+/// The same, for one seller.
+#[derive(Debug, Clone, Default)]
+pub struct SellerVitals {
+    /// Since when a service has had it configured.
+    pub watched_since: Option<Timestamp>,
+    /// When its last notification came.
+    pub last_event_at: Option<Timestamp>,
+    /// Since when the longest waiting event or refresh has been due.
+    pub oldest_due_at: Option<Timestamp>,
+    /// What Amazon makes of its credentials in each region.
+    pub credentials: BTreeMap<Region, Credentials>,
+    /// Its listings that turned out not found in this hour and the last.
+    pub vanished: u64,
+    /// All of its listings, counted only if those are many.
+    pub listings: u64,
+    /// Its sweeps.
+    pub sweeps: Vec<(MarketplaceId, SweepKind, Sweep)>,
+}
+
+impl Vitals {
+    /// The alerts that should stand now.
+    pub fn alerts(&self, thresholds: &Thresholds) -> Vec<Alert> {
+        let mut alerts: Vec<_> =
+            self.sellers.iter().flat_map(|(id, seller)| self.of_seller(id, seller, thresholds)).collect();
+        let mut raise = |kind, subject: &str, problem: String, fix: &str| {
+            alerts.push(alert(kind, subject, None, problem, fix))
+        };
+        if let Some(expires) =
+            thresholds.secret_expires.filter(|at| *at <= self.now + thresholds.secret_warning)
+        {
+            let problem = format!("The LWA client secret expires on {}", expires.strftime("%Y-%m-%d"));
+            let fix = "Rotate it in Amazon's developer console, then update `client_secret` and `client_secret_expires`";
+            raise(AlertKind::SecretExpiring, "", problem, fix);
+        }
+        if self.held > 0 {
+            let fix = "See them with `trueshelf held list`, then retry or discard them";
+            raise(AlertKind::MessagesHeld, "", "Messages are held".to_owned(), fix);
+        }
+        if self.held >= FLOOD_MESSAGES || self.held_bytes >= FLOOD_BYTES {
+            let problem = format!("At least {} held messages take {} MiB", self.held, self.held_bytes >> 20);
+            raise(
+                AlertKind::HeldFlood,
+                "",
+                problem,
+                "Stop whatever sends them, then `trueshelf held discard --reason REASON`",
+            );
+        }
+        for (queue, waiting) in self.dead_letters.iter().filter_map(|(queue, count)| Some((queue, (*count)?)))
+        {
+            if waiting > 0 {
+                raise(
+                    AlertKind::DeadLettersWaiting,
+                    queue,
+                    format!("{queue} has messages: {waiting}"),
+                    "Run `trueshelf recover`",
+                );
+            }
+        }
+        let unknown = self.dead_letters.iter().filter(|(_, count)| count.is_none());
+        alerts.extend(unknown.filter_map(|(queue, _)| self.standing(AlertKind::DeadLettersWaiting, queue)));
+        alerts
+    }
+
+    /// Where we can't tell, an alert stays as it is.
+    fn standing(&self, kind: AlertKind, subject: &str) -> Option<Alert> {
+        self.raised.iter().find(|alert| alert.kind == <&str>::from(kind) && alert.subject == subject).cloned()
+    }
+
+    fn of_seller(&self, id: &SellerId, seller: &SellerVitals, thresholds: &Thresholds) -> Vec<Alert> {
+        let (mut alerts, mut unknown) = (Vec::new(), Vec::new());
+        let mut raise = |kind, subject: &str, problem: String, fix: &str| {
+            alerts.push(alert(kind, subject, Some(id), problem, fix))
+        };
+        let is_older = |at: &Timestamp, age: Duration| *at + age <= self.now;
+        let words =
+            |age: Duration| format!("{:#}", SignedDuration::try_from(age).unwrap_or(SignedDuration::MAX));
+
+        for (region, credentials) in &seller.credentials {
+            let subject = format!("{id} {region}");
+            match credentials {
+                Credentials::Refused(it) => raise(
+                    AlertKind::CredentialsRefused,
+                    &subject,
+                    format!("{id} ({region}): {}", it.problem),
+                    &it.fix,
+                ),
+                Credentials::Untried => {
+                    unknown.extend(self.standing(AlertKind::CredentialsRefused, &subject))
+                }
+                Credentials::Ok => {}
+            }
+        }
+        if seller.vanished >= WAVE_FROM.max((seller.listings / 10).min(WAVE_WHATEVER_THE_SHARE)) {
+            let problem = format!(
+                "{} of the {} listings of {id} are suddenly not found",
+                seller.vanished, seller.listings
+            );
+            let fix = "Check the account in Seller Central. Their last documents are kept, and a sweep brings them back";
+            raise(AlertKind::NotFoundWave, id.as_str(), problem, fix);
+        }
+        if seller.oldest_due_at.is_some_and(|at| is_older(&at, thresholds.backlog_older_than)) {
+            let problem = format!(
+                "A listing of {id} has waited over {} to be read",
+                words(thresholds.backlog_older_than)
+            );
+            raise(
+                AlertKind::BacklogTooOld,
+                id.as_str(),
+                problem,
+                "`trueshelf status` gives the time to catch up, and any pause",
+            );
+        }
+        let quiet_since = seller.last_event_at.max(seller.watched_since);
+        if let Some(age) =
+            thresholds.silent_after.filter(|age| quiet_since.is_some_and(|at| is_older(&at, *age)))
+        {
+            let (kind, problem) = match seller.last_event_at {
+                Some(_) => {
+                    (AlertKind::StreamSilent, format!("No notification of {id} has come for {}", words(age)))
+                }
+                None => (AlertKind::StreamNeverHeard, format!("No notification of {id} has ever come")),
+            };
+            raise(
+                kind,
+                id.as_str(),
+                problem,
+                "Run `trueshelf doctor`; or, to live on sweeps alone, set `notifications = false`",
+            );
+        }
+        for (marketplace, kind, sweep) in
+            seller.sweeps.iter().filter(|(.., sweep)| sweep.failures >= SWEEP_FAILURES)
+        {
+            let (store, error) = (marketplace.label(), sweep.error.as_deref().unwrap_or_default());
+            let problem = format!("The {kind} sweep of {id} in {store} can't finish: {error}");
+            raise(
+                AlertKind::SweepFailing,
+                &format!("{id} {store} {kind}"),
+                problem,
+                "It is tried again; if this lasts, run `trueshelf doctor`",
+            );
+        }
+        alerts.extend(unknown);
+        alerts
+    }
+}
+
+fn alert(kind: AlertKind, subject: &str, seller_id: Option<&SellerId>, problem: String, fix: &str) -> Alert {
+    Alert {
+        kind: kind.to_string(),
+        subject: subject.to_owned(),
+        seller_id: seller_id.cloned(),
+        problem,
+        fix: fix.to_owned(),
+    }
+}

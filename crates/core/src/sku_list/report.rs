@@ -1,0 +1,154 @@
+//! The all-listings report, piece by piece: tab-separated, with no quoting, and columns that vary by account.
+
+use std::borrow::Cow;
+use std::io::Write;
+
+use encoding_rs::{Decoder, Encoding, SHIFT_JIS, UTF_8};
+use flate2::write::GzDecoder;
+
+use super::{COLUMNS, Skus};
+use crate::sheet::folded;
+use crate::{MarketplaceId, Sku, quoted};
+
+const LONGEST_ROW: usize = 1 << 20;
+const MAX_LINES: u64 = 10_000_000;
+const MAX_TEXT_BYTES: u64 = 16 << 30;
+
+/// Takes a report in pieces of any size. Its memory is bounded if the SKUs are taken as they come.
+pub struct ReportReader {
+    gzip: Option<GzDecoder<Vec<u8>>>,
+    decoder: Decoder,
+    unfinished_line: String,
+    text_bytes: u64,
+    rows: Rows,
+}
+
+impl ReportReader {
+    /// A byte-order mark overrides `charset`. Japan's reports are the ones that can come with neither.
+    pub fn new(gzip: bool, charset: Option<&str>, marketplace: &MarketplaceId) -> Self {
+        let declared =
+            charset.and_then(|label| Encoding::for_label(label.trim_matches(['"', ';', ' ']).as_bytes()));
+        let encoding = declared.unwrap_or(if marketplace.label() == "JP" { SHIFT_JIS } else { UTF_8 });
+        Self {
+            gzip: gzip.then(|| GzDecoder::new(Vec::new())),
+            decoder: encoding.new_decoder(),
+            unfinished_line: String::new(),
+            text_bytes: 0,
+            rows: Rows::default(),
+        }
+    }
+
+    /// Reads the next piece.
+    pub fn feed(&mut self, piece: &[u8]) -> Result<(), String> {
+        let Some(gzip) = &mut self.gzip else { return self.decode(piece, false) };
+        gzip.write_all(piece).map_err(|error| format!("it isn't whole gzip: {error}"))?;
+        let unpacked = std::mem::take(gzip.get_mut());
+        self.decode(&unpacked, false)
+    }
+
+    /// How many SKUs are ready to be taken.
+    pub fn waiting(&self) -> usize {
+        self.rows.found.skus.len()
+    }
+
+    /// The SKUs read since the last were taken.
+    pub fn take_skus(&mut self) -> Vec<Sku> {
+        std::mem::take(&mut self.rows.found.skus)
+    }
+
+    /// Ends the report, and gives what is left.
+    pub fn finish(mut self) -> Result<Skus, String> {
+        let rest = self.gzip.take().map(GzDecoder::finish).transpose();
+        self.decode(&rest.map_err(|error| format!("it is cut short: {error}"))?.unwrap_or_default(), true)?;
+        self.rows.line(&self.unfinished_line)?;
+        self.rows.finish()
+    }
+
+    fn decode(&mut self, bytes: &[u8], last: bool) -> Result<(), String> {
+        let text = &mut self.unfinished_line;
+        text.reserve(self.decoder.max_utf8_buffer_length(bytes.len()).expect("a piece is small"));
+        let _ = self.decoder.decode_to_string(bytes, text, last);
+        let whole_lines = text.rfind('\n').map_or(0, |at| at + 1);
+        text[..whole_lines].lines().try_for_each(|line| self.rows.line(line))?;
+        text.drain(..whole_lines);
+        self.text_bytes += bytes.len() as u64;
+        if text.len() > LONGEST_ROW || self.text_bytes > MAX_TEXT_BYTES {
+            return Err(format!("it, or its row {}, is too long", self.rows.lines + 1));
+        }
+        Ok(())
+    }
+}
+
+/// A report that may have been through a spreadsheet, with its header after `above` lines.
+pub(super) fn read_saved(text: &str, above: usize) -> Result<Skus, String> {
+    let mut rows = Rows { lines: above as u64, saved: true, ..Rows::default() };
+    text.lines().skip(above).try_for_each(|line| rows.line(line))?;
+    rows.finish()
+}
+
+#[derive(Default)]
+struct Rows {
+    /// The SKU's column, and how many there are.
+    layout: Option<(usize, usize)>,
+    lines: u64,
+    saved: bool,
+    /// A row that ended before its SKU, as at a line break in a description: its line, and its tabs so far.
+    broken: Option<(u64, usize)>,
+    found: Skus,
+}
+
+impl Rows {
+    fn line(&mut self, line: &str) -> Result<(), String> {
+        let line = line.trim_start_matches('\u{feff}').trim_end_matches('\r');
+        self.lines += 1;
+        if self.lines > MAX_LINES {
+            return Err(format!("it has over {MAX_LINES} lines"));
+        } else if line.trim().is_empty() {
+            return Ok(());
+        }
+        let tabs = line.matches('\t').count();
+        let Some((column, width)) = self.layout else {
+            let missing = || format!("no column is the SKU's in the header {}", quoted(line));
+            self.layout = Some((sku_column(line).ok_or_else(missing)?, tabs + 1));
+            return Ok(());
+        };
+        self.found
+            .skipped_rows
+            .extend(self.broken.take_if(|(_, before)| *before + tabs >= width).map(|(row, _)| row));
+        let (row, before) = self.broken.take().unwrap_or((self.lines, 0));
+        if before + tabs < column {
+            self.broken = Some((row, before + tabs));
+            return Ok(());
+        }
+        // Free text comes before the SKU, so in a row with a tab too many it could be anywhere.
+        let mut cells = line.split('\t');
+        let cell = cells.nth(column - before).filter(|cell| !cell.contains(char::REPLACEMENT_CHARACTER));
+        let cell = cell.filter(|_| cells.skip(width - column - 1).all(|extra| extra.trim().is_empty()));
+        match cell.and_then(|cell| if self.saved { unquoted(cell) } else { cell.into() }.parse().ok()) {
+            Some(sku) => self.found.skus.push(sku),
+            None => self.found.skipped_rows.push(row),
+        }
+        Ok(())
+    }
+
+    fn finish(mut self) -> Result<Skus, String> {
+        self.found.skipped_rows.extend(self.broken.map(|(row, _)| row));
+        self.layout.map(|_| self.found).ok_or_else(|| "it is empty".to_owned())
+    }
+}
+
+/// The column with a known header or, failing that, the only one that mentions a SKU.
+pub(super) fn sku_column(header: &str) -> Option<usize> {
+    let headers: Vec<_> = header.split('\t').map(folded).collect();
+    let mut known = COLUMNS[0].also.iter().chain([&COLUMNS[0].name]);
+    known.find_map(|name| headers.iter().position(|header| *header == folded(name))).or_else(|| {
+        let mut mentions = headers.iter().enumerate().filter(|(_, header)| header.contains("sku"));
+        mentions.next().filter(|_| mentions.next().is_none()).map(|(column, _)| column)
+    })
+}
+
+/// A cell, less what an editor or a spreadsheet put around it.
+pub(super) fn unquoted(cell: &str) -> Cow<'_, str> {
+    let inside = cell.trim().strip_prefix('"').and_then(|cell| cell.strip_suffix('"'));
+    inside.map_or(cell.trim().into(), |inside| inside.replace("\"\"", "\"").into())
+}

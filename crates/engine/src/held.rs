@@ -1,0 +1,269 @@
+//! Dealing with held messages. One is marked resolved only after what it leads to has committed, so
+//! being cut off in between costs a duplicate at most.
+
+use serde::Serialize;
+use trueshelf_core::event::catalog::{self, Postmark};
+use trueshelf_core::event::{Carries, Event, HeldReason, Record, Scope, Verdict, decode};
+use trueshelf_core::{ListingKey, MarketplaceId};
+use trueshelf_store::{Error, Forced, HeldMessage, HeldSelection, Kept, Outcome, Resolution, Result};
+
+use crate::{Engine, Source};
+
+/// The most forced events that one answer spells out.
+const FORCED_SHOWN: usize = 100;
+
+/// Which held messages to decode again, and how.
+#[derive(Debug, Clone, Default)]
+pub struct RetryRequest {
+    /// Which.
+    pub selection: HeldSelection,
+    /// The marketplace of any event that names none.
+    pub marketplace: Option<MarketplaceId>,
+    /// Whether to apply catalogue events that are possibly stale, or in conflict.
+    pub force: bool,
+    /// Whether only to say what would happen.
+    pub dry_run: bool,
+}
+
+/// What came of a retry.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+pub struct Retried {
+    /// Whether nothing was stored.
+    pub dry_run: bool,
+    /// Messages that are no longer held as they were. Each is in one of the next four counts.
+    pub resolved: u64,
+    /// Those now stored or applied. A dry run counts duplicates here too.
+    pub accepted: u64,
+    /// Those that had come by another way since.
+    pub duplicate: u64,
+    /// Those of a kind that is now ignored.
+    pub ignored: u64,
+    /// Those that are now held for another reason, under a new id.
+    pub held_anew: u64,
+    /// Messages that stay as they were.
+    pub still_held: u64,
+    /// What the first hundred forced events changed.
+    pub forced: Vec<Forced>,
+}
+
+impl Retried {
+    fn add(&mut self, outcome: &Outcome) {
+        self.resolved += 1;
+        *match outcome {
+            Outcome::Accepted => &mut self.accepted,
+            Outcome::Duplicate => &mut self.duplicate,
+            Outcome::Ignored => &mut self.ignored,
+            Outcome::Held { .. } => &mut self.held_anew,
+        } += 1;
+    }
+}
+
+/// A held message, with what it takes to decide on it.
+#[derive(Debug, Clone, Serialize)]
+pub struct HeldCase {
+    /// The message.
+    #[serde(flatten)]
+    pub message: HeldMessage,
+    /// What it clashes with: the notification stored under its identity, or its product as an event.
+    pub stored_body: Option<String>,
+    /// The listings that a conflicting notification names.
+    pub listings: Vec<ListingKey>,
+    /// What forcing a catalogue event would do.
+    pub if_forced: Option<Forced>,
+}
+
+/// What a held message decodes to today.
+enum Today {
+    Same,
+    Notification(Verdict),
+    Catalog(catalog::Message),
+    Forcible(catalog::Event),
+}
+
+impl Engine {
+    /// Decodes held messages again under today's configuration, and takes in those that now come out otherwise.
+    pub async fn retry_held(&self, request: RetryRequest, actor: &str) -> Result<Retried> {
+        let RetryRequest { selection, marketplace, force, dry_run } = request;
+        let scope = marketplace.iter().fold(self.settings().scope.clone(), Scope::assuming);
+        let (mut retried, mut walk) =
+            (Retried { dry_run, ..Retried::default() }, Walk::new(self, selection).await?);
+        while let Some(page) = walk.next_page().await? {
+            let (mut taken_in, mut forced_ids, mut to_force) = (Vec::new(), Vec::new(), Vec::new());
+            for kept in page {
+                let outcome = match self.decode_again(&kept, &scope) {
+                    Today::Forcible(event) if force => {
+                        forced_ids.push(kept.id);
+                        to_force.push(event);
+                        continue;
+                    }
+                    Today::Same | Today::Forcible(_) => {
+                        retried.still_held += 1;
+                        continue;
+                    }
+                    Today::Notification(Verdict::Ignore) => vec![Outcome::Ignored],
+                    Today::Notification(Verdict::Hold(held))
+                    | Today::Catalog(catalog::Message { content: Err(held), .. })
+                        if dry_run =>
+                    {
+                        vec![Outcome::from(&held)]
+                    }
+                    _ if dry_run => vec![Outcome::Accepted],
+                    Today::Notification(verdict) => {
+                        self.commit_notifications(&kept.origin, vec![verdict]).await?
+                    }
+                    Today::Catalog(message) => {
+                        let source = Source {
+                            carries: Carries::Catalog,
+                            origin: kept.origin,
+                            actor: actor.to_owned(),
+                        };
+                        self.commit_catalog(&source, vec![message]).await?
+                    }
+                };
+                outcome.iter().for_each(|outcome| retried.add(outcome));
+                taken_in.push(kept.id);
+            }
+            if !to_force.is_empty() {
+                let forced = self.store.force_catalog(to_force, actor.to_owned(), dry_run).await?;
+                forced.iter().for_each(|_| retried.add(&Outcome::Accepted));
+                retried.forced.extend(forced.into_iter().take(FORCED_SHOWN - retried.forced.len()));
+            }
+            if !dry_run {
+                self.store.resolve(taken_in, Resolution::Retried, actor.to_owned()).await?;
+                self.store.resolve(forced_ids, Resolution::Forced, actor.to_owned()).await?;
+            }
+        }
+        Ok(retried)
+    }
+
+    /// Gives messages up, and says how many.
+    pub async fn discard_held(&self, selection: HeldSelection, actor: &str) -> Result<u64> {
+        let (mut discarded, mut walk) = (0, Walk::new(self, selection).await?);
+        while let Some(page) = walk.next_page().await? {
+            discarded += page.len() as u64;
+            self.store
+                .resolve(page.iter().map(|kept| kept.id).collect(), Resolution::Discarded, actor.to_owned())
+                .await?;
+        }
+        Ok(discarded)
+    }
+
+    /// Settles a conflict by asking Amazon, and gives the listings that will be read.
+    pub async fn refresh_held(&self, id: u64, actor: &str) -> Result<Vec<ListingKey>> {
+        let keys = self.conflicting(&self.unresolved(id).await?).as_ref().map(keys_of).unwrap_or_default();
+        if keys.is_empty() {
+            return Err(Error::Declined(format!(
+                "held message {id} is not a conflict about a configured listing"
+            )));
+        }
+        for key in &keys {
+            self.store.refresh(key.clone(), std::time::Duration::ZERO).await?;
+        }
+        self.store.resolve(vec![id], Resolution::Refreshed, actor.to_owned()).await.map(|()| keys)
+    }
+
+    /// One held message, resolved or not.
+    pub async fn held_case(&self, id: u64) -> Result<Option<HeldCase>> {
+        let Some(message) = self.store.held_get(id).await? else { return Ok(None) };
+        let mut case = HeldCase { message, stored_body: None, listings: Vec::new(), if_forced: None };
+        let Some(kept) =
+            self.store.kept(HeldSelection { ids: vec![id], ..HeldSelection::default() }, 0).await?.pop()
+        else {
+            return Ok(Some(case));
+        };
+        let stored = if let Some(event) = self.conflicting(&kept) {
+            case.listings = keys_of(&event);
+            self.store.stored_notification(&event.identity).await?
+        } else if let Today::Forcible(event) = self.decode_again(&kept, &self.settings().scope) {
+            case.if_forced = self.store.force_catalog(vec![event], String::new(), true).await?.pop();
+            let before = case.if_forced.as_ref().and_then(|forced| forced.before.clone());
+            before.map(|product| catalog::Event::changed(product.key, product.snapshot).body)
+        } else {
+            None
+        };
+        Ok(Some(HeldCase {
+            stored_body: stored.map(|body| String::from_utf8_lossy(&body).into_owned()),
+            ..case
+        }))
+    }
+
+    async fn unresolved(&self, id: u64) -> Result<Kept> {
+        let kept =
+            self.store.kept(HeldSelection { ids: vec![id], ..HeldSelection::default() }, 0).await?.pop();
+        kept.ok_or_else(|| Error::NotFound(format!("no unresolved held message has the id {id}")))
+    }
+
+    fn conflicting(&self, kept: &Kept) -> Option<Event> {
+        let body = kept
+            .body
+            .as_deref()
+            .filter(|_| kept.reason == HeldReason::Conflict && kept.postmark.is_none())?;
+        let Verdict::Accept(event) = decode(Record::whole(body), &self.settings().scope) else { return None };
+        Some(event)
+    }
+
+    fn decode_again(&self, kept: &Kept, scope: &Scope) -> Today {
+        // Only the start of an oversized message was kept, and nothing of a secret.
+        let Some(body) = kept.body.as_deref().filter(|_| kept.reason != HeldReason::TooLarge) else {
+            return Today::Same;
+        };
+        let (record, now) = (Record::whole(body), self.store.now());
+        let clashes = matches!(kept.reason, HeldReason::Conflict | HeldReason::PossiblyStale);
+        match &kept.postmark {
+            None if clashes => Today::Same,
+            None => match decode(record, scope) {
+                Verdict::Hold(held) if held.reason == kept.reason => Today::Same,
+                verdict => Today::Notification(verdict),
+            },
+            Some(postmark) if clashes => catalog::decode(record, Some(postmark.clone()), now)
+                .content
+                .map_or(Today::Same, Today::Forcible),
+            Some(Postmark { id, sent_at, .. }) => match catalog::decode(record, None, now) {
+                catalog::Message { content: Err(held), .. } if held.reason == kept.reason => Today::Same,
+                // It is as old as it was, and no longer in its group's order.
+                catalog::Message { content, postmark } => {
+                    let sent_at = sent_at.or(postmark.sent_at).or(Some(kept.first_at));
+                    Today::Catalog(catalog::Message {
+                        content,
+                        postmark: Postmark { id: id.clone(), sent_at, group: None },
+                    })
+                }
+            },
+        }
+    }
+}
+
+fn keys_of(Event { seller_id, sku, marketplace_ids, .. }: &Event) -> Vec<ListingKey> {
+    let key = |id: &MarketplaceId| ListingKey {
+        seller_id: seller_id.clone(),
+        marketplace_id: id.clone(),
+        sku: sku.clone(),
+    };
+    marketplace_ids.iter().map(key).collect()
+}
+
+/// A selection, page by page. It ends where it did at the start, however many messages come meanwhile.
+struct Walk<'e> {
+    engine: &'e Engine,
+    selection: HeldSelection,
+    after: u64,
+    last: u64,
+}
+
+impl<'e> Walk<'e> {
+    /// A mistyped id is found before anything is done.
+    async fn new(engine: &'e Engine, selection: HeldSelection) -> Result<Self> {
+        for id in &selection.ids {
+            engine.unresolved(*id).await?;
+        }
+        Ok(Self { engine, selection, after: 0, last: engine.store.last_held().await? })
+    }
+
+    async fn next_page(&mut self) -> Result<Option<Vec<Kept>>> {
+        let mut page = self.engine.store.kept(self.selection.clone(), self.after).await?;
+        page.retain(|kept| kept.id <= self.last);
+        let Some(last) = page.last() else { return Ok(None) };
+        self.after = last.id;
+        Ok(Some(page))
+    }
+}

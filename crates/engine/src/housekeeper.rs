@@ -1,0 +1,153 @@
+//! A service's chores: alerts and retention, which one node does for all, and retrying what a new
+//! configuration may now accept. Each is safe to do twice, so a lease that overlaps costs nothing.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::convert::Infallible;
+use std::time::Duration;
+
+use tokio::sync::watch;
+use tokio::time::sleep;
+use tokio_util::sync::CancellationToken;
+use trueshelf_core::alert::{Alert, Vitals};
+use trueshelf_core::chain;
+use trueshelf_core::event::HeldReason;
+use trueshelf_store::{HeldSelection, Raised, Result};
+
+use crate::queue::{DeadLetters, QueueSettings};
+use crate::{Engine, RetryRequest};
+
+const ALERTS_EVERY: Duration = Duration::from_secs(2);
+/// Each look is a billed request.
+const DEAD_LETTERS_EVERY: Duration = Duration::from_secs(30);
+const LARGEST_BATCH: u64 = 1000;
+/// Leaves the database to others between batches.
+const BETWEEN_BATCHES: Duration = Duration::from_millis(10);
+const AFTER_FAILURE: Duration = Duration::from_secs(5);
+
+pub(crate) struct Housekeeper {
+    engine: Engine,
+    dead_letters: Vec<DeadLetters>,
+    /// Whether this node holds the lease.
+    on_duty: watch::Receiver<bool>,
+    depths: watch::Sender<BTreeMap<String, Option<u64>>>,
+}
+
+impl Housekeeper {
+    pub(crate) fn new(
+        engine: Engine,
+        dead_letters: Vec<DeadLetters>,
+        on_duty: watch::Receiver<bool>,
+    ) -> Self {
+        let depths = watch::Sender::new(dead_letters.iter().map(|it| (it.name.clone(), None)).collect());
+        Self { engine, dead_letters, on_duty, depths }
+    }
+
+    pub(crate) async fn run(self, stop: CancellationToken) {
+        let chores = async {
+            tokio::join!(biased; self.follow_reloads(), self.count_dead_letters(), self.alert(), self.retain())
+        };
+        stop.run_until_cancelled(chores).await;
+    }
+
+    async fn until_on_duty(&self) {
+        if self.on_duty.clone().wait_for(|on_duty| *on_duty).await.is_err() {
+            std::future::pending().await
+        }
+    }
+
+    async fn follow_reloads(&self) -> Infallible {
+        let mut reloads = self.engine.settings.subscribe();
+        loop {
+            match self.engine.take_up_settings().await {
+                Ok(()) => drop(reloads.changed().await),
+                Err(_) => sleep(AFTER_FAILURE).await,
+            }
+        }
+    }
+
+    async fn count_dead_letters(&self) -> Infallible {
+        loop {
+            self.until_on_duty().await;
+            for queue in &self.dead_letters {
+                let depth = QueueSettings::of(&*queue.queue)
+                    .await
+                    .inspect_err(|error| tracing::warn!("can't look at {}: {error}", queue.name));
+                let waiting = depth.ok().map(|depth| depth.visible + depth.hidden);
+                self.depths.send_modify(|depths| depths.extend([(queue.name.clone(), waiting)]));
+            }
+            sleep(DEAD_LETTERS_EVERY).await;
+        }
+    }
+
+    async fn alert(&self) -> Infallible {
+        loop {
+            self.until_on_duty().await;
+            let depths = self.depths.borrow().clone();
+            // The heartbeat reports a database that fails.
+            let _ = self.engine.review_alerts(depths).await;
+            sleep(ALERTS_EVERY).await;
+        }
+    }
+
+    async fn retain(&self) -> Infallible {
+        let mut batch = LARGEST_BATCH;
+        loop {
+            let retention = self.engine.settings().retention;
+            let shortest =
+                retention.identities.min(retention.feed).min(retention.held).min(retention.history);
+            sleep((shortest / 10).clamp(Duration::from_millis(500), Duration::from_mins(1))).await;
+            self.until_on_duty().await;
+            loop {
+                match self.engine.store.expire(retention, batch).await {
+                    Ok(true) => sleep(BETWEEN_BATCHES).await,
+                    Ok(false) => break batch = (batch * 2).min(LARGEST_BATCH),
+                    Err(error) => {
+                        tracing::warn!("can't remove what has expired: {}", chain(&error));
+                        break batch = (batch / 2).max(1);
+                    }
+                }
+            }
+        }
+    }
+}
+
+impl Engine {
+    async fn take_up_settings(&self) -> Result<()> {
+        self.store.start_watching(self.settings().sellers()).await?;
+        let reasons = vec![HeldReason::Untrusted, HeldReason::OutOfScope, HeldReason::MissingMarketplace];
+        let request = RetryRequest {
+            selection: HeldSelection { reasons, ..HeldSelection::default() },
+            ..RetryRequest::default()
+        };
+        let retried = self.retry_held(request, "configuration").await?;
+        if retried.resolved > 0 {
+            tracing::info!(
+                retried.resolved,
+                retried.accepted,
+                "took in held messages that the configuration now covers"
+            );
+        }
+        Ok(())
+    }
+
+    /// Raises what has become true and clears what no longer is.
+    async fn review_alerts(&self, dead_letters: BTreeMap<String, Option<u64>>) -> Result<()> {
+        let settings = self.settings();
+        let vitals =
+            Vitals { dead_letters, ..self.store.vitals(settings.storefronts().into_iter().collect()).await? };
+        let wanted = vitals.alerts(&settings.thresholds);
+        let names = |alerts: &[Alert]| {
+            alerts.iter().map(|it| (it.kind.clone(), it.subject.clone())).collect::<BTreeSet<_>>()
+        };
+        if names(&wanted) != names(&vitals.raised) {
+            let (raised, cleared) = self.store.set_alerts(wanted).await?;
+            raised.iter().for_each(|Raised { alert, .. }| {
+                tracing::warn!(alert.kind, "alert: {}. {}", alert.problem, alert.fix)
+            });
+            cleared.iter().for_each(|Raised { alert, .. }| {
+                tracing::info!(alert.kind, "no longer true: {}", alert.problem)
+            });
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,189 @@
+//! Draining a dead-letter queue through the ordinary intake.
+//!
+//! SQS's own redrive gives each message a new id and time, so that an old catalogue event looks like the
+//! newest. Read where it lies, a message keeps its id, and can be known for late.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::Serialize;
+use tokio::time::Instant;
+use trueshelf_core::event::catalog::{self, Postmark};
+use trueshelf_core::event::{Carries, Record};
+use trueshelf_core::{chain, quoted};
+use trueshelf_store::Outcome;
+
+use super::consumer::{HIDE_FOR, limited};
+use super::storing::{events_in, may_delete};
+use super::{BATCH, Entry, Message, Queue, QueueError, QueueSettings};
+use crate::{Counts, Engine, Source};
+
+/// One short or empty answer doesn't prove a queue empty.
+const EMPTY_POLLS: u32 = 2;
+const POLL_WAIT: Duration = Duration::from_secs(1);
+/// No queue keeps a message longer, so none was sent earlier than this before it was given up.
+const LONGEST_RETENTION: Duration = Duration::from_hours(14 * 24);
+const MAX_CAUSES: usize = 20;
+
+/// A queue of messages that didn't get to us.
+#[derive(Clone)]
+pub struct DeadLetters {
+    /// What to call it.
+    pub name: String,
+    /// The way to it.
+    pub queue: Arc<dyn Queue>,
+    /// What its messages are.
+    pub carries: Carries,
+}
+
+/// What came of draining one queue.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Recovered {
+    /// Which.
+    pub queue: String,
+    /// The messages that it gave.
+    pub messages: u64,
+    /// What became of their events.
+    #[serde(flatten)]
+    pub counts: Counts,
+    /// How many were there for each cause.
+    pub causes: BTreeMap<String, u64>,
+    /// Messages that are still there.
+    pub left: u64,
+    /// What went wrong, if anything did.
+    pub error: Option<String>,
+}
+
+impl Engine {
+    /// Takes in all that a dead-letter queue has. A message is deleted only after its commit.
+    pub async fn recover(
+        &self,
+        from: &DeadLetters,
+        actor: &str,
+        mut progress: impl FnMut(&Recovered),
+    ) -> Recovered {
+        let source = Source { carries: from.carries, origin: from.name.clone(), actor: actor.to_owned() };
+        let mut recovered = Recovered { queue: from.name.clone(), ..Recovered::default() };
+        let (mut seen, mut empty_polls, mut active_at) = (BTreeSet::new(), 0, Instant::now());
+        let mut drain = async || loop {
+            let mut messages = limited(POLL_WAIT, from.queue.receive(BATCH, POLL_WAIT, HIDE_FOR)).await?;
+            // What was left on purpose comes round again.
+            messages.retain(|message| message.id.as_ref().is_none_or(|id| !seen.contains(id)));
+            if !messages.is_empty() {
+                (empty_polls, active_at) = (0, Instant::now());
+                seen.extend(self.recover_batch(from, &source, &messages, &mut recovered).await?);
+                progress(&recovered);
+                continue;
+            }
+            empty_polls += 1;
+            if empty_polls < EMPTY_POLLS {
+                continue;
+            }
+            // A run that was killed leaves its last batch hidden for a while. The counts only say whether to wait.
+            let QueueSettings { visible, hidden, .. } =
+                QueueSettings::of(&*from.queue).await.unwrap_or_default();
+            if visible + hidden <= recovered.left || active_at.elapsed() > HIDE_FOR + POLL_WAIT {
+                return Ok::<_, QueueError>(());
+            }
+        };
+        let failure = drain().await.err().map(|error| error.0);
+        Recovered { error: failure.or(recovered.error.take()), ..recovered }
+    }
+
+    /// Gives the ids of the messages that stay.
+    async fn recover_batch(
+        &self,
+        from: &DeadLetters,
+        source: &Source,
+        messages: &[Message],
+        recovered: &mut Recovered,
+    ) -> Result<Vec<String>, QueueError> {
+        let (mut finished, mut staying) = (Vec::new(), Vec::new());
+        for message in messages {
+            recovered.messages += 1;
+            let cause = Some(cause(message))
+                .filter(|it| recovered.causes.len() < MAX_CAUSES || recovered.causes.contains_key(it));
+            *recovered.causes.entry(cause.unwrap_or_else(|| "Other causes".to_owned())).or_default() += 1;
+            match self.take_in_late(source, message).await {
+                Ok(outcomes) => {
+                    outcomes.iter().for_each(|outcome| recovered.counts.add(outcome));
+                    if may_delete(&outcomes) { &mut finished } else { &mut staying }.push(message);
+                }
+                Err(error) if self.store.rehearse_catalog().await.is_err() => {
+                    return Err(QueueError(chain(&error)));
+                }
+                Err(error) => {
+                    recovered.error = Some(format!("a message still can't be stored: {}", chain(&error)));
+                    staying.push(message);
+                }
+            }
+        }
+        let receipts: Vec<_> = finished.iter().map(|message| message.receipt.clone()).collect();
+        if !receipts.is_empty() {
+            for (message, entry) in
+                finished.into_iter().zip(limited(Duration::ZERO, from.queue.delete(&receipts)).await?)
+            {
+                if let Entry::Failed(cause) | Entry::Refused(cause) = entry {
+                    recovered.error = Some(format!("a stored message can't be deleted: {cause}"));
+                    staying.push(message);
+                }
+            }
+        }
+        recovered.left += staying.len() as u64;
+        Ok(staying.into_iter().filter_map(|message| message.id.clone()).collect())
+    }
+
+    async fn take_in_late(
+        &self,
+        source: &Source,
+        message: &Message,
+    ) -> trueshelf_store::Result<Vec<Outcome>> {
+        if source.carries == Carries::Listings {
+            let events = events_in(&message.body);
+            return self
+                .ingest_records(&source.origin, events.iter().map(|bytes| Record::whole(bytes)))
+                .await;
+        }
+        // Only a standard queue's dead letter keeps the time it was sent. Any other gets the earliest that it can be.
+        let (now, kept_its_time) =
+            (self.store.now(), message.group.is_none() && message.attributes.contains_key(SOURCE_ARN));
+        let sent_at = message
+            .sent_at
+            .filter(|_| kept_its_time)
+            .unwrap_or(message.sent_at.unwrap_or(now) - LONGEST_RETENTION);
+        let postmark = Postmark { id: message.id.clone(), sent_at: Some(sent_at), group: None };
+        self.commit_catalog(
+            source,
+            vec![catalog::decode(Record::whole(message.body.as_bytes()), Some(postmark), now)],
+        )
+        .await
+    }
+}
+
+/// The attribute that SQS gives a message when it gives up on it.
+pub(super) const SOURCE_ARN: &str = "DeadLetterQueueSourceArn";
+
+/// Why a message is in a dead-letter queue.
+fn cause(message: &Message) -> String {
+    let attribute = |name: &str| message.attributes.get(name).map(|text| quoted(text));
+    if let Some(source) = attribute(SOURCE_ARN) {
+        format!("Received from {source} too often without being stored")
+    } else if attribute("RULE_ARN").or(attribute("ERROR_CODE")).is_some() {
+        let fix = match message.attributes.get("ERROR_CODE").map(String::as_str) {
+            Some("NO_PERMISSIONS") => "; the queue's policy must let events.amazonaws.com send to it",
+            Some("NO_RESOURCE") => "; the rule's target doesn't exist",
+            _ => "",
+        };
+        let said =
+            ["ERROR_CODE", "ERROR_MESSAGE", "EXHAUSTED_RETRY_CONDITION"].into_iter().filter_map(attribute);
+        format!(
+            "EventBridge couldn't deliver it{}{fix}",
+            said.map(|text| format!(", {text}")).collect::<String>()
+        )
+    } else if message.body.contains("\"failedMessages\"") {
+        "EventBridge kept only a record of the failure; replay the events from the bus, or sweep".to_owned()
+    } else {
+        "It doesn't say".to_owned()
+    }
+}

@@ -1,0 +1,145 @@
+//! Listing every SKU: by search where it can show them all, and else by the all-listings report.
+
+use std::collections::HashSet;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::time::Duration;
+
+use jiff::Timestamp;
+use tokio::time::{Instant, sleep};
+use trueshelf_amazon::{Browse, Listed, ReportStatus, SEARCH_CEILING};
+use trueshelf_core::Sku;
+use trueshelf_core::sweep::{Sweep, SweepKind};
+use trueshelf_store::{SWEEP_BATCH, Sighting};
+
+use super::{Stop, Sweeper};
+
+const FIRST_POLL: Duration = Duration::from_secs(1);
+const RAREST_POLL: Duration = Duration::from_mins(1);
+const REPORT_WITHIN: Duration = Duration::from_hours(2);
+/// A report is often hours old, so it may differ a little from the search's count. Below this it is cut short.
+const COMPLETE_ENOUGH: f64 = 0.9;
+
+struct Discovery<'a> {
+    sweeper: &'a Sweeper,
+    sweep: &'a mut Sweep,
+    /// A read since then knows better than the list.
+    began: Timestamp,
+    /// Hashes, since there can be millions. A collision only leaves a deletion to the age sweep.
+    listed: HashSet<u64>,
+}
+
+fn hash(sku: &Sku) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(sku)
+}
+
+impl Sweeper {
+    pub(super) async fn discover(&self, sweep: &mut Sweep, began: Timestamp) -> Result<(), Stop> {
+        Discovery { sweeper: self, sweep, began, listed: HashSet::new() }.run().await
+    }
+}
+
+impl Discovery<'_> {
+    async fn run(mut self) -> Result<(), Stop> {
+        self.save().await?;
+        let total = self.search(Browse::All, |total, _| total > SEARCH_CEILING).await?;
+        if self.sweep.listed < total || self.sweep.report_id.is_some() {
+            self.report().await?;
+        }
+        // What an old report lacks is most likely what was listed since.
+        if self.sweep.listed < total {
+            self.search(Browse::Newest, |total, listed| listed >= total).await?;
+        }
+        let missing = self.check_on_the_missing().await?;
+
+        let shortfall = format!("Amazon counts {total} listings, and listed {}", self.sweep.listed);
+        if (self.sweep.listed as f64) < total as f64 * COMPLETE_ENOUGH {
+            return Err(Stop::Incomplete(format!("its report is cut short: {shortfall}")));
+        }
+        let notes = [
+            self.sweep.note.take(),
+            (self.sweep.listed < total).then_some(shortfall),
+            (missing > 0).then(|| format!("known listings that the list lacks: {missing}")),
+        ];
+        self.sweep.note = notes.into_iter().flatten().reduce(|all, note| format!("{all}; {note}"));
+        Ok(())
+    }
+
+    /// Pages until it is `enough`, given Amazon's count and how many are listed. Gives that count.
+    async fn search(&mut self, which: Browse, enough: fn(u64, u64) -> bool) -> Result<u64, Stop> {
+        let mut browsing = self.sweeper.account.browse(&self.sweeper.storefront, which);
+        while let Some(page) = self.sweeper.next_page(&mut browsing).await? {
+            self.take(page.into_iter().map(|Listed { sku, .. }| sku).collect()).await?;
+            if enough(browsing.total(), self.sweep.listed) {
+                break;
+            }
+        }
+        Ok(browsing.total())
+    }
+
+    async fn report(&mut self) -> Result<(), Stop> {
+        let Sweeper { account, storefront, .. } = self.sweeper;
+        let id = match self.sweep.report_id.clone() {
+            Some(id) => id,
+            None => {
+                self.sweep.report_id.insert(account.order_report(&storefront.marketplace_id).await?).clone()
+            }
+        };
+        self.save().await?;
+
+        let (ordered, mut pause) = (Instant::now(), FIRST_POLL);
+        let ready = loop {
+            sleep(pause).await;
+            pause = (ordered.elapsed() / 2).clamp(FIRST_POLL, RAREST_POLL);
+            match account.report_status(&id).await? {
+                ReportStatus::Pending if ordered.elapsed() < REPORT_WITHIN => {}
+                ReportStatus::Pending => {
+                    break Err("Amazon didn't finish the report within two hours".to_owned());
+                }
+                ReportStatus::Failed(why) => break Err(why),
+                ReportStatus::Done(document) => break Ok(document),
+            }
+        };
+        // A restart from here on still finds the id stored. After a failure, a new report is the better try.
+        self.sweep.report_id = None;
+        let mut download =
+            account.download(&ready.map_err(Stop::Incomplete)?, &storefront.marketplace_id).await?;
+        while let Some(skus) = download.next_skus(SWEEP_BATCH).await? {
+            self.take(skus).await?;
+        }
+        self.sweep.note = (download.skipped > 0)
+            .then(|| format!("rows of the report that can't be read: {}", download.skipped));
+        Ok(())
+    }
+
+    async fn take(&mut self, skus: Vec<Sku>) -> Result<(), Stop> {
+        let new = skus.into_iter().filter(|sku| self.listed.insert(hash(sku))).collect();
+        self.sweep.listed = self.listed.len() as u64;
+        self.sight(new, true).await
+    }
+
+    /// Only a get can say that a listing is gone. Gives how many it is to say that of.
+    async fn check_on_the_missing(&mut self) -> Result<usize, Stop> {
+        let (Sweeper { store, storefront, .. }, mut after, mut missing) = (self.sweeper, None, 0);
+        loop {
+            let mut skus = store.existing_skus(storefront.clone(), after).await?;
+            let Some(last) = skus.last().cloned() else { return Ok(missing) };
+            skus.retain(|sku| !self.listed.contains(&hash(sku)));
+            (after, missing) = (Some(last), missing + skus.len());
+            self.sight(skus, false).await?;
+        }
+    }
+
+    async fn sight(&mut self, skus: Vec<Sku>, only_if_gone: bool) -> Result<(), Stop> {
+        let sightings =
+            skus.into_iter().map(|sku| Sighting { sku, read_before: self.began, only_if_gone }).collect();
+        self.sweep.made_due += self.sweeper.store.sight(&self.sweeper.storefront, sightings).await?;
+        Ok(())
+    }
+
+    async fn save(&self) -> trueshelf_store::Result<()> {
+        self.sweeper
+            .store
+            .save_sweep(self.sweeper.storefront.clone(), SweepKind::Discovery, self.sweep.clone())
+            .await
+    }
+}

@@ -1,0 +1,176 @@
+//! Listing every SKU and reading every listing again, now, as the `sweep` command does.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::Serialize;
+use tokio::time::{Instant, sleep};
+use trueshelf_core::sweep::SweepKind;
+use trueshelf_core::{MarketplaceId, SellerId, Sku, Storefront};
+use trueshelf_store::{Error, Result, Sighting};
+
+use crate::catch_up::GIVE_UP_AFTER;
+use crate::{CatchUp, Engine, World};
+
+const LOOK_EVERY: Duration = Duration::from_millis(250);
+
+/// Which of the configured storefronts to sweep. The default is all.
+#[derive(Debug, Clone, Default)]
+pub struct SweepRequest {
+    /// Only this seller's.
+    pub seller: Option<SellerId>,
+    /// Only in this marketplace.
+    pub marketplace: Option<MarketplaceId>,
+}
+
+/// How a sweep goes, or went.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Swept {
+    /// How listing each storefront's SKUs went.
+    pub storefronts: Vec<Discovered>,
+    /// How reading them went.
+    #[serde(flatten)]
+    pub reads: CatchUp,
+}
+
+/// How listing one storefront's SKUs went.
+#[derive(Debug, Clone, Serialize)]
+pub struct Discovered {
+    /// Where.
+    #[serde(flatten)]
+    pub storefront: Storefront,
+    /// Whether it has ended.
+    pub ended: bool,
+    /// Whether it is waiting for Amazon's report.
+    #[serde(skip)]
+    pub awaits_report: bool,
+    /// The SKUs that Amazon listed.
+    pub listed: u64,
+    /// Why it couldn't finish.
+    pub error: Option<String>,
+    /// What else is worth knowing.
+    pub note: Option<String>,
+}
+
+impl Swept {
+    /// Whether every SKU was listed and every listing read.
+    pub fn is_complete(&self) -> bool {
+        self.reads.is_complete() && self.storefronts.iter().all(|it| it.ended && it.error.is_none())
+    }
+}
+
+impl Engine {
+    /// Has every SKU listed and every listing read: by a service where one owns the seller, else here.
+    pub async fn sweep(
+        &self,
+        request: SweepRequest,
+        world: World,
+        progress: impl FnMut(&Swept),
+    ) -> Result<Swept> {
+        let storefronts = self.configured(&request)?;
+        let since = self.store.request_discovery(storefronts.clone()).await?;
+        let known = self.make_all_due(&storefronts, since).await?;
+        self.while_reading(world, self.watch_sweep(&storefronts, since, known, progress)).await
+    }
+
+    /// Makes listings of `skus` due, as a sweep that had listed them would. Gives how many weren't already.
+    pub async fn import_skus(&self, storefront: Storefront, skus: Vec<Sku>) -> Result<u64> {
+        let Storefront { seller_id, marketplace_id } = storefront.clone();
+        self.configured(&SweepRequest { seller: Some(seller_id), marketplace: Some(marketplace_id) })?;
+        let sightings =
+            skus.into_iter().map(|sku| Sighting { sku, read_before: Timestamp::MAX, only_if_gone: false });
+        self.store.sight(&storefront, sightings.collect()).await
+    }
+
+    fn configured(
+        &self,
+        SweepRequest { seller, marketplace }: &SweepRequest,
+    ) -> Result<BTreeSet<Storefront>> {
+        let mut storefronts = self.settings().storefronts();
+        storefronts.retain(|it| {
+            seller.iter().all(|id| *id == it.seller_id)
+                && marketplace.iter().all(|id| *id == it.marketplace_id)
+        });
+        match storefronts.is_empty() {
+            true => Err(Error::NotFound("no configured seller and marketplace matches".to_owned())),
+            false => Ok(storefronts),
+        }
+    }
+
+    async fn make_all_due(&self, storefronts: &BTreeSet<Storefront>, since: Timestamp) -> Result<u64> {
+        let mut made_due = 0;
+        for storefront in storefronts {
+            made_due += self.store.sweep_oldest(storefront, since, u64::MAX).await?;
+        }
+        Ok(made_due)
+    }
+
+    async fn watch_sweep(
+        &self,
+        storefronts: &BTreeSet<Storefront>,
+        since: Timestamp,
+        known: u64,
+        mut progress: impl FnMut(&Swept),
+    ) -> Result<Swept> {
+        let (mut swept, mut running_at) = (Swept::default(), Instant::now());
+        while swept.storefronts.is_empty() || swept.storefronts.iter().any(|it| !it.ended) {
+            sleep(LOOK_EVERY).await;
+            let running;
+            (swept.storefronts, running) = self.discoveries(storefronts, since).await?;
+            running_at = if running { Instant::now() } else { running_at };
+            if running_at.elapsed() >= GIVE_UP_AFTER {
+                let unanswered = swept.storefronts.iter_mut().filter(|it| !it.ended);
+                unanswered.for_each(|it| {
+                    it.error = Some("the node that owns the seller didn't start to list it".to_owned())
+                });
+                break;
+            }
+            self.count_outstanding(storefronts, self.store.now(), &mut swept.reads).await?;
+            swept.reads.due = swept.reads.due.max(swept.reads.unread).max(known);
+            progress(&swept);
+        }
+
+        let due = swept.reads.due.max(swept.storefronts.iter().map(|it| it.listed).sum());
+        loop {
+            let sellers = storefronts.iter().map(|it| it.seller_id.clone()).collect();
+            let (now, state) =
+                (self.store.retry_failing(sellers).await?, CatchUp { due, ..CatchUp::default() });
+            let report = |reads: &CatchUp| {
+                progress(&Swept { storefronts: swept.storefronts.clone(), reads: reads.clone() })
+            };
+            swept.reads = self.watch_backlog(storefronts, now, state, report).await?;
+            // A read that was in flight when the sweep began may have missed a change from just before it.
+            if !swept.reads.is_complete() || self.make_all_due(storefronts, since).await? == 0 {
+                return Ok(swept);
+            }
+        }
+    }
+
+    /// Also says whether any is running, for this request or an earlier.
+    async fn discoveries(
+        &self,
+        storefronts: &BTreeSet<Storefront>,
+        since: Timestamp,
+    ) -> Result<(Vec<Discovered>, bool)> {
+        let (all, mut running) = (self.store.sweeps().await?, false);
+        let discovered = |storefront: &Storefront| {
+            let mut of_seller = all.get(&storefront.seller_id).into_iter().flatten();
+            let found = of_seller
+                .find(|it| it.kind == SweepKind::Discovery && it.marketplace_id == storefront.marketplace_id);
+            let sweep = found.map(|it| it.sweep.clone()).unwrap_or_default();
+            running |= sweep.started_at.is_some() && sweep.ended_at.is_none();
+            let (ended, awaits_report) = (sweep.answers(Some(since)), sweep.report_id.is_some());
+            let sweep = if ended { sweep } else { Default::default() };
+            Discovered {
+                storefront: storefront.clone(),
+                ended,
+                awaits_report,
+                listed: sweep.listed,
+                error: sweep.error,
+                note: sweep.note,
+            }
+        };
+        Ok((storefronts.iter().map(discovered).collect(), running))
+    }
+}

@@ -1,0 +1,113 @@
+//! What it takes to deal with held messages: their exact bytes, what they clash with, and resolving them.
+
+use jiff::Timestamp;
+use trueshelf_core::SellerId;
+use trueshelf_core::event::catalog::Postmark;
+use trueshelf_core::event::{HeldReason, Identity};
+
+use crate::sql::{Conditions, Param, Row, params};
+use crate::{Result, Store};
+
+/// Small, since each body can be a mebibyte.
+const PAGE: u32 = 64;
+
+/// Which unresolved messages. The default is all.
+#[derive(Debug, Clone, Default)]
+pub struct HeldSelection {
+    /// Only these; any, if empty.
+    pub ids: Vec<u64>,
+    /// Only for these reasons; any, if empty.
+    pub reasons: Vec<HeldReason>,
+    /// Only those that name this seller.
+    pub seller: Option<SellerId>,
+}
+
+/// An unresolved message, as it is stored.
+#[derive(Debug, Clone)]
+pub struct Kept {
+    /// Its number.
+    pub id: u64,
+    /// Why it is held.
+    pub reason: HeldReason,
+    /// How it came.
+    pub origin: String,
+    /// When it first came.
+    pub first_at: Timestamp,
+    /// Present for a catalogue message.
+    pub postmark: Option<Postmark>,
+    /// Its bytes, if they were kept.
+    pub body: Option<Vec<u8>>,
+}
+
+/// How a held message was dealt with.
+#[derive(Debug, Clone, Copy, PartialEq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Resolution {
+    /// It was taken in again, with another outcome.
+    Retried,
+    /// It was applied in spite of its reason.
+    Forced,
+    /// Its listing was read again.
+    Refreshed,
+    /// It was given up.
+    Discarded,
+}
+
+impl Store {
+    /// The next few of a selection, oldest first.
+    pub async fn kept(&self, selection: HeldSelection, after: u64) -> Result<Vec<Kept>> {
+        self.read(move |tx| {
+            let mut conditions = Conditions::default();
+            conditions.add("resolved_at IS NULL AND id > ?", params![after]);
+            conditions.add_if_any("id", selection.ids.iter().map(|id| Param::from(*id)));
+            conditions.add_if_any("reason", selection.reasons.iter().map(|reason| Param::from(*reason)));
+            conditions.add_if_some("seller_id = ?", selection.seller.as_ref());
+            let columns = "id, reason, origin, first_at, postmark, body";
+            let sql =
+                format!("SELECT {columns} FROM held WHERE {} ORDER BY id LIMIT {PAGE}", conditions.sql());
+            let kept = |mut row: Row| {
+                let (id, reason, origin, first_at) = (row.take()?, row.take()?, row.take()?, row.take()?);
+                Ok(Kept { id, reason, origin, first_at, postmark: row.take_json()?, body: row.take()? })
+            };
+            tx.query(&sql, &conditions.params)?.into_iter().map(kept).collect()
+        })
+        .await
+    }
+
+    /// The highest id that a held message has.
+    pub async fn last_held(&self) -> Result<u64> {
+        self.read(|tx| tx.one("SELECT coalesce(max(id), 0) FROM held", params![])?.take()).await
+    }
+
+    /// Marks messages as dealt with. They stay until retention removes them, and count again if they come again.
+    pub async fn resolve(&self, ids: Vec<u64>, resolution: Resolution, actor: String) -> Result<()> {
+        if ids.is_empty() {
+            return Ok(());
+        }
+        self.write(move |tx| {
+            let mut conditions = Conditions::default();
+            conditions.params.extend(params![tx.now, <&str>::from(resolution), actor.as_str()]);
+            conditions.add_if_any("id", ids.iter().map(|id| Param::from(*id)));
+            // In the order in which intake locks them.
+            let chosen =
+                format!("SELECT id FROM held WHERE {} ORDER BY digest {{for update}}", conditions.sql());
+            let sql = format!(
+                "UPDATE held SET resolved_at = ?1, resolution = ?2, resolved_by = ?3 WHERE id IN ({chosen})"
+            );
+            tx.execute(&sql, &conditions.params)
+        })
+        .await
+    }
+
+    /// The notification that the inbox has under an identity.
+    pub async fn stored_notification(&self, identity: &Identity) -> Result<Option<Vec<u8>>> {
+        let digest = identity.digest();
+        self.read(move |tx| {
+            tx.query("SELECT body FROM inbox WHERE identity = ?1", params![&digest])?
+                .pop()
+                .map(|mut row| row.take())
+                .transpose()
+        })
+        .await
+    }
+}

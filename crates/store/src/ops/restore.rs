@@ -1,0 +1,72 @@
+//! Making a database that was restored from a backup safe to go on with.
+//!
+//! Whatever was acknowledged since the backup is lost, and can't be asked for again. So no listing is
+//! trusted, no bin is handed out, and no reader of the feed carries on as if nothing had happened.
+
+use serde::Serialize;
+use trueshelf_core::change::ChangeType;
+use trueshelf_core::listing::Cause;
+
+use super::feed::{self, NewChange};
+use super::register;
+use crate::migrate::usable_version;
+use crate::sql::{Access, Tx, params};
+use crate::{Error, Result, Store};
+
+/// More than any seller's owners since the backup, whose fences must never be given again.
+const FENCE_LEAP: u32 = 1_000_000;
+
+/// What marking a restore did.
+#[derive(Debug, Clone, Serialize)]
+pub struct Restored {
+    /// Listings made dirty.
+    pub listings: u64,
+    /// Warehouses, all now in manual mode.
+    pub warehouses: u64,
+    /// Who did it.
+    pub actor: String,
+}
+
+impl Store {
+    /// Marks this database as restored. No node may be using it. `rng` picks the feed's new epoch.
+    pub async fn mark_restored(&self, actor: String, rng: &mut fastrand::Rng) -> Result<Restored> {
+        let step = rng.u32(1..);
+        let mark = move |tx: &mut Tx<'_>| {
+            usable_version(tx)?;
+            refuse_if_live(tx)?;
+            tx.execute("DELETE FROM nodes", params![])?;
+            tx.execute("DELETE FROM node_sellers", params![])?;
+            tx.execute("UPDATE leases SET holder = NULL, fence = fence + ?1", params![FENCE_LEAP])?;
+            let (warehouses, changes) = register::set_all_manual(tx, &actor)?;
+
+            // As a sweep's, so that events which come now are read first.
+            tx.execute(
+                "UPDATE listings SET generation = generation + 1,
+                     cause = CASE WHEN due_at <= ?1 THEN cause ELSE ?2 END,
+                     due_at = CASE WHEN due_at <= ?1 THEN due_at ELSE ?1 END",
+                params![tx.now, Cause::Sweep],
+            )?;
+            tx.execute("DELETE FROM sweeps", params![])?;
+            let listings = tx.one("SELECT count(*) FROM listings", params![])?.take()?;
+
+            tx.execute("UPDATE feed SET epoch = (epoch + ?1) % 4294967296", params![step])?;
+            let restored = Restored { listings, warehouses, actor };
+            tx.changes.push(NewChange::new(ChangeType::FeedReset, None, &restored));
+            tx.changes.extend(changes);
+            feed::append(tx).map(|()| restored)
+        };
+        self.backend.run(Access::Maintenance, mark).await
+    }
+}
+
+pub(crate) fn refuse_if_live(tx: &Tx<'_>) -> Result<()> {
+    let Some(mut node) =
+        tx.query("SELECT host, pid FROM nodes WHERE expires_at > ?1", params![tx.now])?.pop()
+    else {
+        return Ok(());
+    };
+    let (host, pid): (String, u32) = (node.take()?, node.take()?);
+    Err(Error::Declined(format!(
+        "a node is live (process {pid} on {host}): stop it, or wait 10 seconds if it was killed or is only in the backup"
+    )))
+}

@@ -1,0 +1,112 @@
+//! Forgetting what is old, a small batch at a time.
+//!
+//! Work is never in what is removed: an event's lives on in its listing or product, an unresolved held
+//! message stays, and a reader behind the feed's floor is told so.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use trueshelf_core::SellerId;
+
+use super::stream;
+use crate::sql::{Tx, params};
+use crate::{Result, Store};
+
+/// How long things are kept.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Retention {
+    /// Events of both kinds, and so how long a repeat is recognised.
+    pub identities: Duration,
+    /// The feed.
+    pub feed: Duration,
+    /// Held messages, once resolved.
+    pub held: Duration,
+    /// SKUs' history in the register.
+    pub history: Duration,
+}
+
+impl Default for Retention {
+    fn default() -> Self {
+        let [identities, feed, held, history] = [45, 30, 7, 400].map(|days| Duration::from_hours(24 * days));
+        Self { identities, feed, held, history }
+    }
+}
+
+type Step = fn(&Tx<'_>, Timestamp, u64) -> Result<usize>;
+
+impl Store {
+    /// Removes up to `batch` expired rows of each kind, and says whether there may be more.
+    pub async fn expire(&self, retention: Retention, batch: u64) -> Result<bool> {
+        let steps: [(Duration, Step); 6] = [
+            (retention.identities, inbox),
+            (retention.identities, |tx, before, batch| {
+                oldest(tx, "catalog_inbox", "received_at", before, batch)
+            }),
+            (retention.history, |tx, before, batch| oldest(tx, "history", "at", before, batch)),
+            (retention.held, held),
+            (stream::WINDOW + Duration::from_hours(1), measures),
+            (retention.feed, feed),
+        ];
+        let mut more = false;
+        for (kept_for, step) in steps {
+            more |= self.write(move |tx| step(tx, tx.now - kept_for, batch)).await? as u64 >= batch;
+        }
+        Ok(more)
+    }
+}
+
+fn inbox(tx: &Tx<'_>, before: Timestamp, batch: u64) -> Result<usize> {
+    let removed = tx.query(
+        "DELETE FROM inbox WHERE identity IN (SELECT identity FROM inbox WHERE received_at < ?1 ORDER BY received_at LIMIT ?2)
+         RETURNING seller_id",
+        params![before, batch],
+    )?;
+    let (total, mut counts) = (removed.len(), BTreeMap::<SellerId, i64>::new());
+    for mut row in removed {
+        *counts.entry(row.take()?).or_default() -= 1;
+    }
+    tx.batch(
+        "INSERT INTO sellers AS s (seller_id, events) {rows} ON CONFLICT (seller_id) DO UPDATE SET events = s.events + excluded.events",
+        counts.iter().map(|(seller, change)| params![seller, *change]),
+    )?;
+    Ok(total)
+}
+
+/// For a table whose ids rise with its times, and so needs no index of them.
+fn oldest(tx: &Tx<'_>, table: &str, time: &str, before: Timestamp, batch: u64) -> Result<usize> {
+    let sql = format!(
+        "DELETE FROM {table} WHERE id < (SELECT min(id) FROM {table}) + ?2 AND {time} < ?1 RETURNING 1"
+    );
+    Ok(tx.query(&sql, params![before, batch])?.len())
+}
+
+/// The outer condition spares a message that has just come again.
+fn held(tx: &Tx<'_>, before: Timestamp, batch: u64) -> Result<usize> {
+    let sql = "DELETE FROM held WHERE resolved_at < ?1 AND id IN (SELECT id FROM held WHERE resolved_at < ?1 LIMIT ?2) RETURNING 1";
+    Ok(tx.query(sql, params![before, batch])?.len())
+}
+
+fn measures(tx: &Tx<'_>, before: Timestamp, batch: u64) -> Result<usize> {
+    let sql = "DELETE FROM unannounced WHERE (seller_id, marketplace_id, sku) IN
+               (SELECT seller_id, marketplace_id, sku FROM unannounced WHERE found_at < ?1 LIMIT ?2) RETURNING 1";
+    let removed = tx.query(sql, params![before, batch])?.len();
+    tx.execute("DELETE FROM seller_hours WHERE hour < ?1", params![before]).map(|()| removed)
+}
+
+/// Only from the front, since the floor tells a reader that all up to it is gone and all after it is there.
+fn feed(tx: &Tx<'_>, before: Timestamp, batch: u64) -> Result<usize> {
+    let (mut floor, mut count) = (None, 0);
+    for mut row in tx.query("SELECT sequence, at FROM changes ORDER BY sequence LIMIT ?1", params![batch])? {
+        let (sequence, at): (u64, Timestamp) = (row.take()?, row.take()?);
+        if at >= before {
+            break;
+        }
+        (floor, count) = (Some(sequence), count + 1);
+    }
+    if let Some(floor) = floor {
+        tx.execute("DELETE FROM changes WHERE sequence <= ?1", params![floor])?;
+        tx.execute("UPDATE feed SET floor = ?1 WHERE floor < ?1", params![floor])?;
+    }
+    Ok(count)
+}

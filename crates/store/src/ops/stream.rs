@@ -1,0 +1,178 @@
+//! How well each seller's notifications come: when they last did, how late, and what they never told.
+//!
+//! Amazon's own delay is often twenty minutes, so a sweep can beat a notification that is on its way. A
+//! change that a sweep finds counts as missed at once, and as late instead if its notification then comes.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::Serialize;
+use trueshelf_core::event::{Event, Kind};
+use trueshelf_core::{ListingKey, SellerId};
+
+use super::listing_rows::key_params;
+use crate::Result;
+use crate::sql::{Tx, params};
+
+const HOUR_MS: i64 = 3_600_000;
+/// Delays are averaged over this long, and a notification is awaited for as long.
+pub(super) const WINDOW: Duration = Duration::from_hours(24);
+
+/// How one seller's notifications come.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+pub struct Stream {
+    /// When the last of each type came.
+    pub last_event_by_type: BTreeMap<&'static str, Timestamp>,
+    /// Changes that have a type of notification, and that only a sweep found.
+    pub missed_changes: u64,
+    /// Those that a sweep found before their notification came.
+    pub late_changes: u64,
+    /// The mean, over the last day, from a change to Amazon's sending its notification.
+    pub amazon_delay_ms: Option<u64>,
+    /// From there to our inbox.
+    pub queue_delay_ms: Option<u64>,
+    /// From there to the read's being saved.
+    pub read_delay_ms: Option<u64>,
+}
+
+#[derive(Default)]
+struct Sums {
+    events: u64,
+    last_of_kind: [Option<Timestamp>; 3],
+    missed: i64,
+    late: u64,
+    timed_events: u64,
+    amazon_ms: u64,
+    queue_ms: u64,
+    reads: u64,
+    read_ms: u64,
+    vanished: u64,
+}
+
+/// What one transaction adds to the measures.
+#[derive(Default)]
+pub(super) struct Measures {
+    sellers: BTreeMap<SellerId, Sums>,
+    unannounced: BTreeMap<ListingKey, u64>,
+    announced: Vec<ListingKey>,
+}
+
+fn millis(from: Timestamp, to: Timestamp) -> u64 {
+    (to.as_millisecond() - from.as_millisecond()).try_into().unwrap_or(0)
+}
+
+pub(super) fn hour_of(at: Timestamp) -> i64 {
+    at.as_millisecond().div_euclid(HOUR_MS) * HOUR_MS
+}
+
+impl Measures {
+    fn of(&mut self, seller: &SellerId) -> &mut Sums {
+        if !self.sellers.contains_key(seller) {
+            self.sellers.insert(seller.clone(), Sums::default());
+        }
+        self.sellers.get_mut(seller).expect("it was just added")
+    }
+
+    pub(super) fn event(&mut self, event: &Event, now: Timestamp) {
+        let sums = self.of(&event.seller_id);
+        sums.events += 1;
+        sums.last_of_kind[event.kind as usize] = Some(now);
+        // An old file, replayed, says nothing of today's delays.
+        if let Some((happened, sent)) =
+            event.event_time.zip(event.publish_time).filter(|(at, _)| *at > now - WINDOW)
+        {
+            sums.timed_events += 1;
+            sums.amazon_ms += millis(happened, sent.min(now));
+            sums.queue_ms += millis(sent.max(happened), now);
+        }
+    }
+
+    pub(super) fn read_for_event(&mut self, key: &ListingKey, due_at: Timestamp, now: Timestamp) {
+        let sums = self.of(&key.seller_id);
+        (sums.reads, sums.read_ms) = (sums.reads + 1, sums.read_ms + millis(due_at, now));
+        self.announced.push(key.clone());
+    }
+
+    pub(super) fn unannounced_change(&mut self, key: &ListingKey) {
+        self.of(&key.seller_id).missed += 1;
+        *self.unannounced.entry(key.clone()).or_default() += 1;
+    }
+
+    pub(super) fn vanished(&mut self, key: &ListingKey) {
+        self.of(&key.seller_id).vanished += 1;
+    }
+
+    /// The listings that it names must be locked.
+    pub(super) fn save(mut self, tx: &Tx<'_>) -> Result<()> {
+        let explained = tx.batch(
+            "DELETE FROM unannounced AS u WHERE (seller_id, marketplace_id, sku) IN ({rows})
+                 AND found_at >= (SELECT claim_time FROM listings AS l WHERE l.seller_id = u.seller_id
+                                  AND l.marketplace_id = u.marketplace_id AND l.sku = u.sku)
+             RETURNING seller_id, changes",
+            self.announced.iter().map(key_params),
+        )?;
+        for mut row in explained {
+            let (sums, changes) = (self.of(&row.take()?), row.take::<u32>()?);
+            (sums.missed, sums.late) = (sums.missed - i64::from(changes), sums.late + u64::from(changes));
+        }
+        tx.batch(
+            "INSERT INTO unannounced (seller_id, marketplace_id, sku, found_at, changes) {rows}
+             ON CONFLICT (seller_id, marketplace_id, sku) DO UPDATE SET found_at = excluded.found_at, changes = excluded.changes",
+            self.unannounced.iter().map(|(key, changes)| params![&key.seller_id, &key.marketplace_id, &key.sku, tx.now, *changes]),
+        )?;
+        self.save_totals(tx)?;
+        tx.batch(
+            "INSERT INTO seller_hours AS h (seller_id, hour, events, amazon_ms, queue_ms, reads, read_ms, vanished) {rows}
+             ON CONFLICT (seller_id, hour) DO UPDATE SET events = h.events + excluded.events,
+                 amazon_ms = h.amazon_ms + excluded.amazon_ms, queue_ms = h.queue_ms + excluded.queue_ms,
+                 reads = h.reads + excluded.reads, read_ms = h.read_ms + excluded.read_ms,
+                 vanished = h.vanished + excluded.vanished",
+            self.sellers.iter().filter(|(_, it)| it.timed_events + it.reads + it.vanished > 0).map(|(seller, it)| {
+                params![seller, hour_of(tx.now), it.timed_events, it.amazon_ms, it.queue_ms, it.reads, it.read_ms, it.vanished]
+            }),
+        )?;
+        Ok(())
+    }
+
+    fn save_totals(&self, tx: &Tx<'_>) -> Result<()> {
+        tx.batch(
+            "INSERT INTO sellers AS s (seller_id, events, last_event_at, last_status_at, last_issues_at, last_quantity_at,
+                                       missed, late)
+             {rows} ON CONFLICT (seller_id) DO UPDATE SET events = s.events + excluded.events,
+                 last_event_at = coalesce(excluded.last_event_at, s.last_event_at),
+                 last_status_at = coalesce(excluded.last_status_at, s.last_status_at),
+                 last_issues_at = coalesce(excluded.last_issues_at, s.last_issues_at),
+                 last_quantity_at = coalesce(excluded.last_quantity_at, s.last_quantity_at),
+                 missed = s.missed + excluded.missed, late = s.late + excluded.late",
+            self.sellers.iter().filter(|(_, it)| it.events + it.late > 0 || it.missed != 0).map(|(seller, it)| {
+                let ([status, issues, quantity], last) = (it.last_of_kind, (it.events > 0).then_some(tx.now));
+                params![seller, it.events, last, status, issues, quantity, it.missed, it.late]
+            }),
+        )
+        .map(drop)
+    }
+}
+
+pub(super) fn all(tx: &Tx<'_>) -> Result<BTreeMap<SellerId, Stream>> {
+    let mut streams: BTreeMap<SellerId, Stream> = BTreeMap::new();
+    let totals =
+        "SELECT seller_id, last_status_at, last_issues_at, last_quantity_at, missed, late FROM sellers";
+    for mut row in tx.query(totals, params![])? {
+        let stream = streams.entry(row.take()?).or_default();
+        for kind in [Kind::Status, Kind::Issues, Kind::Quantity] {
+            stream.last_event_by_type.extend(row.take::<Option<Timestamp>>()?.map(|at| (kind.into(), at)));
+        }
+        (stream.missed_changes, stream.late_changes) = (row.take()?, row.take()?);
+    }
+    let mean = |sum: &str, count: &str| format!("CAST(sum({sum}) / nullif(sum({count}), 0) AS BIGINT)");
+    let means =
+        [mean("amazon_ms", "events"), mean("queue_ms", "events"), mean("read_ms", "reads")].join(", ");
+    let sql = format!("SELECT seller_id, {means} FROM seller_hours WHERE hour >= ?1 GROUP BY seller_id");
+    for mut row in tx.query(&sql, params![hour_of(tx.now - WINDOW)])? {
+        let stream = streams.entry(row.take()?).or_default();
+        (stream.amazon_delay_ms, stream.queue_delay_ms, stream.read_delay_ms) =
+            (row.take()?, row.take()?, row.take()?);
+    }
+    Ok(streams)
+}

@@ -1,0 +1,240 @@
+//! Sweeps: how each stands, and making listings due for them.
+//!
+//! A sweep raises no generation, so a listing that is due only for a sweep stays clean, and goes last.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+use serde::Serialize;
+use trueshelf_core::listing::{Cause, State};
+use trueshelf_core::sweep::{Sweep, SweepKind};
+use trueshelf_core::{MarketplaceId, SellerId, Sku, Storefront};
+
+use super::listing_rows::IS_DIRTY;
+use crate::sql::{Json, Row, Tx, params};
+use crate::{Result, Store};
+
+/// The most listings that one transaction of a sweep touches.
+pub const SWEEP_BATCH: usize = 1000;
+
+/// A sweep may bring a follow-up forward, but leaves a backoff or a delayed refresh as it is.
+fn is_idle(now: &str) -> String {
+    format!("(l.due_at IS NULL OR (l.due_at > {now} AND l.error IS NULL AND NOT {IS_DIRTY}))")
+}
+
+/// One kind of sweep in one marketplace.
+#[derive(Debug, Clone, Serialize)]
+pub struct SweepStatus {
+    /// Where.
+    pub marketplace_id: MarketplaceId,
+    /// Which.
+    pub kind: SweepKind,
+    /// How it stands.
+    #[serde(flatten)]
+    pub sweep: Sweep,
+}
+
+/// A SKU that a sweep has come across. An unknown one is always added, and due.
+#[derive(Debug, Clone)]
+pub struct Sighting {
+    /// Which.
+    pub sku: Sku,
+    /// A known one is due if it was last read before this,
+    pub read_before: Timestamp,
+    /// and, with this, only if that read didn't find it.
+    pub only_if_gone: bool,
+}
+
+impl Store {
+    /// How a sweep stands, and when it was asked for, if that is unanswered.
+    pub async fn sweep(&self, storefront: Storefront, kind: SweepKind) -> Result<(Sweep, Option<Timestamp>)> {
+        self.read(move |tx| {
+            let sql = "SELECT progress, requested_at FROM sweeps WHERE seller_id = ?1 AND marketplace_id = ?2 AND kind = ?3";
+            let found = tx.query(sql, params![&storefront.seller_id, &storefront.marketplace_id, kind])?.pop();
+            found.map_or(Ok(Default::default()), |mut row| Ok((row.take_parsed()?, row.take()?)))
+        })
+        .await
+    }
+
+    /// How every sweep stands.
+    pub async fn sweeps(&self) -> Result<BTreeMap<SellerId, Vec<SweepStatus>>> {
+        self.read(|tx| all(tx)).await
+    }
+
+    /// Records how a sweep stands.
+    pub async fn save_sweep(&self, storefront: Storefront, kind: SweepKind, sweep: Sweep) -> Result<()> {
+        self.write(move |tx| {
+            let answered = sweep.started_at.filter(|_| sweep.ended_at.is_some());
+            tx.execute(
+                "INSERT INTO sweeps AS s (seller_id, marketplace_id, kind, progress) VALUES (?1, ?2, ?3, ?4)
+                 ON CONFLICT (seller_id, marketplace_id, kind) DO UPDATE SET progress = excluded.progress,
+                     requested_at = CASE WHEN s.requested_at <= ?5 THEN NULL ELSE s.requested_at END",
+                params![&storefront.seller_id, &storefront.marketplace_id, kind, Json(&sweep), answered],
+            )
+        })
+        .await
+    }
+
+    /// Asks each storefront's owner to list its SKUs, and gives a time after every read so far.
+    pub async fn request_discovery(&self, storefronts: BTreeSet<Storefront>) -> Result<Timestamp> {
+        self.write(move |tx| {
+            let at = tx.now + std::time::Duration::from_millis(1);
+            tx.batch(
+                "INSERT INTO sweeps (seller_id, marketplace_id, kind, progress, requested_at) {rows}
+                 ON CONFLICT (seller_id, marketplace_id, kind) DO UPDATE SET requested_at = excluded.requested_at",
+                storefronts.iter().map(|it| params![&it.seller_id, &it.marketplace_id, SweepKind::Discovery, "{}", at]),
+            )?;
+            Ok(at)
+        })
+        .await
+    }
+
+    /// Where such a request is unanswered.
+    pub async fn requested_discoveries(&self) -> Result<BTreeSet<Storefront>> {
+        let sql = "SELECT seller_id, marketplace_id FROM sweeps WHERE requested_at IS NOT NULL";
+        self.read(move |tx| {
+            tx.query(sql, params![])?.into_iter().map(|mut row| row.take_storefront()).collect()
+        })
+        .await
+    }
+
+    /// Makes due those of `sightings` that call for it, and says how many those were.
+    pub async fn sight(&self, storefront: &Storefront, sightings: Vec<Sighting>) -> Result<u64> {
+        let mut made_due = 0;
+        for chunk in sightings.chunks(SWEEP_BATCH) {
+            let (place, chunk) = (storefront.clone(), chunk.to_vec());
+            let wanted = self.read(move |tx| worth_reading(tx, &place, chunk)).await?;
+            made_due += self.make_due(storefront, wanted).await?;
+        }
+        Ok(made_due)
+    }
+
+    /// Makes due up to `most` of the listings last read before a time, the longest unread first.
+    pub async fn sweep_oldest(
+        &self,
+        storefront: &Storefront,
+        read_before: Timestamp,
+        most: u64,
+    ) -> Result<u64> {
+        let (mut made_due, mut from) = (0, Timestamp::UNIX_EPOCH);
+        while made_due < most {
+            let (place, limit) = (storefront.clone(), (most - made_due).min(SWEEP_BATCH as u64));
+            let oldest = self.read(move |tx| {
+                let sql = format!(
+                    "SELECT sku, verified_at FROM listings AS l WHERE seller_id = ?1 AND marketplace_id = ?2
+                     AND verified_at >= ?3 AND verified_at < ?4 AND {} ORDER BY verified_at LIMIT ?6",
+                    is_idle("?5")
+                );
+                let rows = tx.query(
+                    &sql,
+                    params![&place.seller_id, &place.marketplace_id, from, read_before, tx.now, limit],
+                )?;
+                rows.into_iter()
+                    .map(|mut row| Ok((row.take()?, row.take()?)))
+                    .collect::<Result<Vec<(Sku, Timestamp)>>>()
+            });
+            let oldest = oldest.await?;
+            let Some((_, last)) = oldest.last() else { break };
+            from = *last;
+            made_due += self.make_due(storefront, oldest.into_iter().map(|(sku, _)| sku).collect()).await?;
+        }
+        Ok(made_due)
+    }
+
+    /// How many listings have been read, and how many of those that aren't due were last read before a time.
+    pub async fn count_by_age(&self, storefront: Storefront, read_before: Timestamp) -> Result<(u64, u64)> {
+        self.read(move |tx| {
+            let count = "SELECT count(*) FROM listings AS l WHERE seller_id = ?1 AND marketplace_id = ?2";
+            let sql = format!(
+                "SELECT ({count} AND verified_at IS NOT NULL), ({count} AND verified_at < ?3 AND {})",
+                is_idle("?4")
+            );
+            let mut row = tx
+                .one(&sql, params![&storefront.seller_id, &storefront.marketplace_id, read_before, tx.now])?;
+            Ok((row.take()?, row.take()?))
+        })
+        .await
+    }
+
+    /// The next SKUs that Amazon had when they were last read.
+    pub async fn existing_skus(&self, storefront: Storefront, after: Option<Sku>) -> Result<Vec<Sku>> {
+        self.read(move |tx| {
+            let rows = tx.query(
+                "SELECT sku FROM listings WHERE seller_id = ?1 AND marketplace_id = ?2 AND sku > ?3
+                     AND state NOT IN ('unknown', 'not_found') ORDER BY sku LIMIT ?4",
+                params![
+                    &storefront.seller_id,
+                    &storefront.marketplace_id,
+                    after.as_ref().map_or("", Sku::as_str),
+                    SWEEP_BATCH as u64
+                ],
+            )?;
+            rows.into_iter().map(|mut row| row.take()).collect()
+        })
+        .await
+    }
+
+    /// Whether more than `few` listings wait for a search because of an event or a refresh.
+    pub async fn has_urgent(&self, storefront: Storefront, few: u64) -> Result<bool> {
+        self.read(move |tx| {
+            let rows = tx.query(
+                "SELECT 1 FROM listings WHERE seller_id = ?1 AND marketplace_id = ?2 AND by_get = 0 AND cause IN (0, 1)
+                     AND due_at <= ?3 LIMIT 1 OFFSET ?4",
+                params![&storefront.seller_id, &storefront.marketplace_id, tx.now, few],
+            )?;
+            Ok(!rows.is_empty())
+        })
+        .await
+    }
+
+    async fn make_due(&self, storefront: &Storefront, skus: BTreeSet<Sku>) -> Result<u64> {
+        if skus.is_empty() {
+            return Ok(0);
+        }
+        let place = storefront.clone();
+        self.write(move |tx| {
+            let sql = format!(
+                "INSERT INTO listings AS l (seller_id, marketplace_id, sku, generation, due_at, cause) {{rows}}
+                 ON CONFLICT (seller_id, marketplace_id, sku) DO UPDATE SET due_at = excluded.due_at, cause = excluded.cause
+                 WHERE {} RETURNING 1",
+                is_idle("excluded.due_at")
+            );
+            let rows = skus.iter().map(|sku| params![&place.seller_id, &place.marketplace_id, sku, 0_u32, tx.now, Cause::Sweep]);
+            let made_due = tx.batch(&sql, rows)?.len() as u64;
+            tx.woken.insert(place);
+            Ok(made_due)
+        })
+        .await
+    }
+}
+
+fn worth_reading(tx: &Tx<'_>, storefront: &Storefront, sightings: Vec<Sighting>) -> Result<BTreeSet<Sku>> {
+    let rows = tx.batch(
+        "SELECT sku, state, verified_at FROM listings WHERE (seller_id, marketplace_id, sku) IN ({rows})",
+        sightings.iter().map(|it| params![&storefront.seller_id, &storefront.marketplace_id, &it.sku]),
+    )?;
+    let known = |mut row: Row| Ok((row.take()?, (row.take()?, row.take()?)));
+    let known: BTreeMap<Sku, (State, Option<Timestamp>)> =
+        rows.into_iter().map(known).collect::<Result<_>>()?;
+    let is_wanted = |it: &Sighting| {
+        known.get(&it.sku).is_none_or(|(state, read_at)| {
+            read_at.is_some_and(|at| at < it.read_before) && (!it.only_if_gone || *state == State::NotFound)
+        })
+    };
+    Ok(sightings.into_iter().filter(is_wanted).map(|it| it.sku).collect())
+}
+
+pub(super) fn all(tx: &Tx<'_>) -> Result<BTreeMap<SellerId, Vec<SweepStatus>>> {
+    let mut sweeps: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for mut row in
+        tx.query("SELECT seller_id, marketplace_id, kind, progress FROM sweeps ORDER BY 1, 2, 3", params![])?
+    {
+        let of_seller = sweeps.entry(row.take()?).or_default();
+        of_seller.push(SweepStatus {
+            marketplace_id: row.take()?,
+            kind: row.take()?,
+            sweep: row.take_parsed()?,
+        });
+    }
+    Ok(sweeps)
+}

@@ -1,0 +1,131 @@
+//! Backups of a SQLite database. Each file is made whole beside its place, and then renamed into it.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rusqlite::OpenFlags;
+use tokio::task::spawn_blocking;
+use trueshelf_core::{Clock, chain};
+
+use super::{Tx, params, sqlite};
+use crate::ops::restore::refuse_if_live;
+use crate::{Database, Error, Restored, Result, Store};
+
+impl Store {
+    /// Writes a consistent copy of the database at `source`, which may be in use, and gives its size.
+    pub async fn backup(source: &Path, target: &Path) -> Result<u64> {
+        let (source, target) = (source.to_owned(), target.to_owned());
+        let backing_up = spawn_blocking(move || {
+            let partial = with_suffix(&target, ".partial");
+            copy_out(&source, &partial)?;
+            put_in_place(&partial, &target)?;
+            Ok(fs::metadata(&target).map_err(Error::database)?.len())
+        });
+        backing_up.await.map_err(Error::database)?
+    }
+
+    /// Puts `backup` in place of the database at `target`, and gives where that was moved to, if there was one.
+    pub async fn restore(
+        backup: &Path,
+        target: &Path,
+        actor: String,
+        clock: Arc<dyn Clock>,
+        rng: &mut fastrand::Rng,
+    ) -> Result<(Restored, Option<PathBuf>)> {
+        let (backup, target, partial) =
+            (backup.to_owned(), target.to_owned(), with_suffix(target, ".partial"));
+        let (in_use, copy, now) = (target.clone(), partial.clone(), clock.now());
+        spawn_blocking(move || refuse_if_in_use(&in_use, now).and_then(|()| copy_out(&backup, &copy)))
+            .await
+            .map_err(Error::database)??;
+
+        let store = Self::open(&Database::Sqlite(partial.clone()), clock.clone(), rng).await?;
+        // The nodes that were live at the backup are not using this copy.
+        store.write(|tx| tx.execute("DELETE FROM nodes", params![])).await?;
+        if let Some(failed) = store.verify().await?.into_iter().find(|check| check.problem.is_some()) {
+            return Err(Error::Declined(format!(
+                "the backup is damaged: it is not true that {}",
+                failed.check
+            )));
+        }
+        let restored = store.mark_restored(actor, rng).await?;
+        drop(store);
+
+        let swapping = spawn_blocking(move || {
+            // The file moves without its log, so all of that must be in it.
+            let busy: bool =
+                sqlite::connect(&partial)?
+                    .query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))?;
+            if busy {
+                return Err(Error::database("something else is using the restored copy"));
+            }
+            refuse_if_in_use(&target, clock.now())?;
+            let aside = with_suffix(
+                &target,
+                &format!(".before-restore-{}", clock.now().strftime("%Y%m%dT%H%M%S%3fZ")),
+            );
+            for suffix in ["", "-wal", "-shm"] {
+                if_present(fs::rename(with_suffix(&target, suffix), with_suffix(&aside, suffix)))?;
+            }
+            put_in_place(&partial, &target)?;
+            Ok((restored, aside.exists().then_some(aside)))
+        });
+        swapping.await.map_err(Error::database)?
+    }
+}
+
+fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(suffix);
+    name.into()
+}
+
+fn if_present(result: std::io::Result<()>) -> Result<()> {
+    result.or_else(|error| {
+        if error.kind() == std::io::ErrorKind::NotFound { Ok(()) } else { Err(Error::database(error)) }
+    })
+}
+
+fn remove_log(path: &Path) -> Result<()> {
+    ["-wal", "-shm"].into_iter().try_for_each(|suffix| if_present(fs::remove_file(with_suffix(path, suffix))))
+}
+
+/// A database too damaged to say is not in use.
+fn refuse_if_in_use(path: &Path, now: jiff::Timestamp) -> Result<()> {
+    let connection = path.exists().then(|| sqlite::connect(path).ok()).flatten();
+    match connection.map(|connection| refuse_if_live(&Tx::new(&connection, now))) {
+        Some(Err(refusal)) if refusal.is_refusal() => Err(refusal),
+        _ => Ok(()),
+    }
+}
+
+fn copy_out(source: &Path, target: &Path) -> Result<()> {
+    let open = || {
+        let connection = rusqlite::Connection::open_with_flags(source, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+        connection.query_row("SELECT version FROM schema_version", [], |_| Ok(()))?;
+        Ok(connection)
+    };
+    let connection = open().map_err(|error: rusqlite::Error| {
+        Error::Declined(format!("{} is not a trueshelf database: {error}", source.display()))
+    })?;
+    if_present(fs::remove_file(target))?;
+    remove_log(target)?;
+    let name = target.to_str().ok_or_else(|| Error::Declined("the file's name must be UTF-8".to_owned()))?;
+    connection.execute("VACUUM INTO ?1", [name]).map(drop).map_err(|error| {
+        let _ = fs::remove_file(target);
+        Error::Declined(format!("can't copy {} to {name}: {}", source.display(), chain(&Error::from(error))))
+    })
+}
+
+fn put_in_place(partial: &Path, target: &Path) -> Result<()> {
+    let put = || {
+        File::open(partial)?.sync_all()?;
+        fs::rename(partial, target)?;
+        File::open(std::path::absolute(target)?.parent().unwrap_or(Path::new("/")))?.sync_all()
+    };
+    // A log left by an earlier file of that name would be replayed into this one.
+    remove_log(target)?;
+    put().map_err(Error::database)?;
+    remove_log(partial)
+}

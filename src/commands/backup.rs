@@ -1,0 +1,118 @@
+//! `backup`, `restore` and `verify`.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use clap::Args;
+use indicatif::HumanBytes;
+use serde_json::json;
+use trueshelf_store::{Database, Restored, Store, Verified};
+
+use crate::config::Config;
+use crate::exit::{Exit, Usage};
+use crate::output::{Output, counted, or_blank, table};
+use crate::service::{self, Schema, clock};
+
+#[derive(Args)]
+pub(super) struct Backup {
+    /// Where to write it
+    file: PathBuf,
+    /// Replace the file if it exists
+    #[arg(long)]
+    force: bool,
+}
+
+impl Backup {
+    pub(super) async fn run(self, config: &Config, output: Output) -> Result<Exit> {
+        let Database::Sqlite(database) = config.database()? else {
+            bail!(Usage(
+                "PostgreSQL has its own tools: back up with `pg_dump --format=custom`, and after `pg_restore` run \
+                 `trueshelf restore --mark`"
+                    .to_owned()
+            ));
+        };
+        if let Ok(existing) = self.file.canonicalize() {
+            let is_database = database.canonicalize().is_ok_and(|database| database == existing);
+            if is_database || !self.force {
+                let remedy =
+                    if is_database { "it is the database itself" } else { "name another, or add --force" };
+                bail!(Usage(format!("{} exists: {remedy}", self.file.display())));
+            }
+        }
+        let bytes = Store::backup(&database, &self.file).await?;
+        let file = self.file.display().to_string();
+        output.print(&json!({"file": file, "bytes": bytes}), || {
+            format!("Backed up to {file}: {}.", HumanBytes(bytes))
+        })?;
+        Ok(Exit::Done)
+    }
+}
+
+#[derive(Args)]
+#[group(required = true, multiple = false)]
+pub(super) struct Restore {
+    /// A file that `backup` wrote
+    file: Option<PathBuf>,
+    /// The database was restored by other tools, such as pg_restore: only make it safe to use
+    #[arg(long)]
+    mark: bool,
+}
+
+impl Restore {
+    pub(super) async fn run(self, config: &Config, actor: String, output: Output) -> Result<Exit> {
+        let mut rng = fastrand::Rng::new();
+        let (restored, aside) = match (self.file, config.database()?) {
+            (Some(backup), Database::Sqlite(path)) => {
+                Store::restore(&backup, &path, actor, clock(), &mut rng).await?
+            }
+            (Some(_), Database::Postgres(_)) => {
+                bail!(Usage(
+                    "restore PostgreSQL with its own tools, then run `trueshelf restore --mark`".to_owned()
+                ))
+            }
+            (None, _) => (
+                service::open(config, Schema::Migrate).await?.store().mark_restored(actor, &mut rng).await?,
+                None,
+            ),
+        };
+        let Restored { listings, warehouses, .. } = restored;
+        let aside = aside.map(|path| path.display().to_string());
+        output.print(&json!({"listings": listings, "warehouses": warehouses, "previous_database": aside}), || {
+            let mut lines = vec![format!(
+                "Restored. {} will be read again, and each reader of the feed will be told to start over.",
+                counted(listings, "listing")
+            )];
+            lines.extend((warehouses > 0).then(|| {
+                "Every warehouse is in manual mode. Import the catalogue and what is in the bins today, then turn each \
+                 on with `trueshelf warehouses set W --auto`."
+                    .to_owned()
+            }));
+            lines.extend(aside.as_ref().map(|path| format!("The database that it replaced is now {path}.")));
+            lines.join("\n")
+        })?;
+        Ok(Exit::Done)
+    }
+}
+
+pub(super) async fn verify(config: &Config, output: Output) -> Result<Exit> {
+    if let Database::Sqlite(path) = config.database()?
+        && !path.exists()
+    {
+        bail!("there is no database at {}", path.display());
+    }
+    let checks = service::open(config, Schema::Migrate).await?.store().verify().await?;
+    let ok = checks.iter().all(|check| check.problem.is_none());
+    let row = |Verified { check, problem }: &Verified| {
+        [
+            if problem.is_some() { "FAILED" } else { "ok" }.to_owned(),
+            (*check).to_owned(),
+            or_blank(problem.as_ref()),
+        ]
+    };
+    output.print(&json!({"ok": ok, "checks": checks}), || {
+        let verdict =
+            if ok { "The database is sound." } else { "The database is DAMAGED: restore a backup." };
+        format!("{}\n\n{verdict}", table(["", "CHECK", ""], checks.iter().map(row), ""))
+    })?;
+    Ok(if ok { Exit::Done } else { Exit::PartlyFailed })
+}

@@ -1,0 +1,174 @@
+//! `doctor`: checks each link from Amazon to the database, and says how to mend it. It changes nothing.
+
+mod amazon;
+mod queues;
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::Result;
+use serde::Serialize;
+use serde_json::json;
+use trueshelf_core::alert::Vitals;
+use trueshelf_core::chain;
+use trueshelf_store::{Database, Error, Store};
+
+use crate::config::Config;
+use crate::exit::Exit;
+use crate::output::{Output, counted, plain};
+use crate::service::clock;
+
+/// EventBridge retries for a day, and a queue can then keep a message for fourteen.
+const LATEST_REPEAT: Duration = Duration::from_hours(15 * 24);
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Verdict {
+    Ok,
+    /// It works, or may be meant.
+    Warning,
+    Failed,
+}
+
+#[derive(Serialize)]
+struct Check {
+    link: String,
+    verdict: Verdict,
+    detail: String,
+    fix: Option<String>,
+}
+
+#[derive(Default)]
+struct Checks(Vec<Check>);
+
+impl Checks {
+    fn add(&mut self, link: &str, verdict: Verdict, detail: impl ToString, fix: Option<String>) {
+        self.0.push(Check { link: link.to_owned(), verdict, detail: detail.to_string(), fix });
+    }
+
+    fn ok(&mut self, link: &str, detail: impl ToString) {
+        self.add(link, Verdict::Ok, detail, None);
+    }
+
+    fn warn(&mut self, link: &str, detail: impl ToString, fix: impl ToString) {
+        self.add(link, Verdict::Warning, detail, Some(fix.to_string()));
+    }
+
+    fn fail(&mut self, link: &str, detail: impl ToString, fix: impl ToString) {
+        self.add(link, Verdict::Failed, detail, Some(fix.to_string()));
+    }
+}
+
+pub(super) async fn run(path: &Path, output: Output) -> Result<Exit> {
+    let mut checks = Checks::default();
+    match Config::load(path) {
+        Err(error) => checks.fail(
+            "Configuration",
+            format!("{error:#}"),
+            "Correct the file, or write one with `trueshelf init`",
+        ),
+        Ok(config) => {
+            configuration(&config, &mut checks);
+            database(&config, &mut checks).await;
+            amazon::check(&config, &mut checks).await?;
+            queues::check(&config, &mut checks).await;
+        }
+    }
+    let failed = checks.0.iter().filter(|check| check.verdict == Verdict::Failed).count() as u64;
+    output.print(&json!({"ok": failed == 0, "checks": checks.0}), || {
+        let ending = if failed == 0 {
+            "Every link holds.".to_owned()
+        } else {
+            format!("{} FAILED.", counted(failed, "check"))
+        };
+        format!("{}\n{ending}", checks.0.iter().map(lines).collect::<String>())
+    })?;
+    Ok(if failed == 0 { Exit::Done } else { Exit::PartlyFailed })
+}
+
+fn lines(Check { link, verdict, detail, fix }: &Check) -> String {
+    let mark = match verdict {
+        Verdict::Ok => "ok",
+        Verdict::Warning => "warning",
+        Verdict::Failed => "FAILED",
+    };
+    let fix = fix.as_ref().map(|fix| format!("{:9}Fix: {}.\n", "", plain(fix))).unwrap_or_default();
+    format!("{mark:9}{}\n{fix}", plain(&format!("{link}: {detail}")))
+}
+
+fn configuration(config: &Config, checks: &mut Checks) {
+    let (link, settings, now) = ("Configuration", config.settings(), clock().now());
+    checks.ok(link, "the file is valid");
+    match config.tokens() {
+        Err(error) => checks.fail(link, format!("{error:#}"), "Set it, or `run` won't start"),
+        Ok(tokens) if tokens.is_empty() => {
+            checks.warn(link, "no token is configured, so the API lets no one in", "Add [[http.tokens]]")
+        }
+        Ok(_) => {}
+    }
+    for alert in (Vitals { now, ..Vitals::default() }).alerts(&settings.thresholds) {
+        let expired = settings.thresholds.secret_expires.is_some_and(|at| at <= now);
+        checks.add(
+            link,
+            if expired { Verdict::Failed } else { Verdict::Warning },
+            alert.problem,
+            Some(alert.fix),
+        );
+    }
+    for part in config.without_effect() {
+        checks.warn(link, format!("{part} has no effect in this version"), "Take it out");
+    }
+    if settings.retention.identities < LATEST_REPEAT && !config.queues.is_empty() {
+        let problem =
+            "`retention.identities` is under 15 days, so a late repeat would be taken for a new event";
+        checks.fail(link, problem, "Raise it to 15d, plus however far back you replay archives");
+    }
+    let Some(amazon) = settings.amazon.filter(|amazon| !amazon.accounts.is_empty()) else { return };
+    let has_queue = config.listing_queues().next().is_some();
+    match (config.expects_notifications(), amazon.sweeps.enabled) {
+        (false, false) => checks.fail(
+            link,
+            "notifications and sweeps are both off, so nothing keeps the copy fresh",
+            "Turn one on",
+        ),
+        (true, _) if !has_queue => {
+            let fix =
+                "Run `trueshelf setup`, or set `notifications = false`; unless they are pushed to /v1/events";
+            checks.warn(link, "notifications are on, and no queue carries them", fix);
+        }
+        (true, false) => checks.warn(
+            link,
+            "sweeps are off, and Amazon announces no edit of a price or title",
+            "Turn them on",
+        ),
+        _ => {}
+    }
+}
+
+async fn database(config: &Config, checks: &mut Checks) {
+    let link = "Database";
+    let database = match config.database() {
+        Err(error) => return checks.fail(link, format!("{error:#}"), "Correct `database`"),
+        Ok(Database::Sqlite(path)) if !path.exists() => {
+            return match tempfile::tempfile_in(path.parent().unwrap_or(&path)) {
+                Ok(_) => checks.ok(link, format!("{} will be created", path.display())),
+                Err(error) => checks.fail(
+                    link,
+                    format!("{} can't be created: {error}", path.display()),
+                    "Make its folder, and let this user write there",
+                ),
+            };
+        }
+        Ok(database) => database,
+    };
+    let usable = async {
+        let store = Store::connect(&database, clock()).await?;
+        store.check_schema().await?;
+        store.rehearse_catalog().await
+    };
+    match usable.await {
+        Ok(()) => checks.ok(link, "it is up to date, and takes writes"),
+        Err(Error::NotMigrated { found, needed }) => checks.ok(link, format!("it will be migrated from schema {found} to {needed}")),
+        Err(error) => checks.fail(link, chain(&error), "Check `database`, that its server is up, and this user's rights; `trueshelf verify` looks for damage"),
+    }
+}

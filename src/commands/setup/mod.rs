@@ -1,0 +1,115 @@
+//! `setup`: wires up notifications, in the one order that loses none: destination, queue, subscriptions.
+//!
+//! It keeps no record of its own. Each run looks at what Amazon and AWS have, and adds what is missing, so
+//! it can be cut off anywhere and run again. It deletes nothing.
+
+mod plan;
+mod stack;
+
+use std::path::PathBuf;
+
+use anyhow::{Context as _, Result, anyhow};
+use clap::Args;
+use serde::Serialize;
+use serde_json::json;
+
+use crate::config::Config;
+use crate::exit::{Exit, Usage};
+use crate::output::{self, Output, table};
+use crate::service;
+use plan::Wiring;
+use stack::Stack;
+
+#[derive(Args)]
+pub(super) struct Setup {
+    /// Print the plan, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Where to write the CloudFormation template
+    #[arg(long, value_name = "FILE", default_value = "trueshelf-stack.yaml")]
+    template: PathBuf,
+    /// The AWS region for new destinations; by default, the one that Amazon serves each selling region from
+    #[arg(long, value_name = "REGION")]
+    aws_region: Option<String>,
+    /// The bus, rule and target exist: subscribe without checking a queue
+    #[arg(long)]
+    assume_ready: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+enum Standing {
+    /// It was there already.
+    Exists,
+    /// It will be made.
+    Create,
+    /// It was made.
+    Created,
+    /// It needs something done first.
+    Waiting,
+    /// It can't be made.
+    Failed,
+}
+
+#[derive(Serialize)]
+struct Step {
+    what: String,
+    standing: Standing,
+    detail: String,
+}
+
+impl Step {
+    fn new(what: String, standing: Standing, detail: impl ToString) -> Self {
+        Self { what, standing, detail: detail.to_string() }
+    }
+}
+
+impl Setup {
+    pub(super) async fn run(self, config: &Config, output: Output) -> Result<Exit> {
+        let settings = config.settings();
+        let needs =
+            |what: &str| anyhow!(Usage(format!("setup needs {what} under [amazon] in the configuration")));
+        let amazon =
+            settings.amazon.as_ref().filter(|it| !it.accounts.is_empty()).ok_or_else(|| needs("a seller"))?;
+        let application = settings.scope.application_id.as_ref().ok_or_else(|| needs("`application_id`"))?;
+        let aws_account = settings.scope.aws_account_id.as_ref().ok_or_else(|| needs("`aws_account_id`"))?;
+        config.expects_notifications().then_some(()).ok_or_else(|| needs("`notifications = true`"))?;
+        config.check_credentials()?;
+
+        let stack = Stack::new(self.template, aws_account, application);
+        let client = service::amazon_client(amazon)?;
+        let wiring =
+            Wiring { config, client, stack, aws_region: self.aws_region, assume_ready: self.assume_ready };
+        let mut outcome = wiring.go_through(false).await.context("can't look at what is there")?;
+        let has_work = outcome.steps.iter().any(|step| step.standing == Standing::Create);
+        if has_work && !self.dry_run {
+            output::note(&format!("The plan:\n\n{}\n", steps(&outcome.steps)));
+            outcome =
+                wiring.go_through(true).await.context("setup was cut short; it is safe to run again")?;
+        }
+
+        let failed = outcome.steps.iter().any(|step| step.standing == Standing::Failed);
+        let done =
+            outcome.steps.iter().all(|step| matches!(step.standing, Standing::Exists | Standing::Created));
+        output.print(&json!({"done": done, "steps": outcome.steps, "next": outcome.next}), || {
+            let ending = match (done, self.dry_run) {
+                (true, _) => "All is in place. Check it with `trueshelf doctor`.".to_owned(),
+                (false, true) => "That was a dry run: nothing was changed.".to_owned(),
+                (false, false) => {
+                    format!("{}Setup is NOT finished: then run it again.", outcome.next.concat())
+                }
+            };
+            format!("{}\n\n{ending}", steps(&outcome.steps))
+        })?;
+        Ok(if done || (self.dry_run && !failed) { Exit::Done } else { Exit::PartlyFailed })
+    }
+}
+
+fn steps(steps: &[Step]) -> String {
+    table(
+        ["WHAT", "STANDING", ""],
+        steps.iter().map(|it| [it.what.clone(), it.standing.to_string(), it.detail.clone()]),
+        "",
+    )
+}

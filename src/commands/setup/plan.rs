@@ -1,0 +1,176 @@
+//! Going through the steps: once to look, and once more to act.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+use trueshelf_amazon::{CallError, Client, Destination, EventBridge, Subscription};
+use trueshelf_core::Region;
+use trueshelf_core::event::SUBSCRIPTIONS;
+use trueshelf_engine::AccountSettings;
+use trueshelf_engine::queue::{QueueSettings, Sqs};
+
+use super::stack::Stack;
+use super::{Standing, Step};
+use crate::config::Config;
+
+pub(super) struct Wiring<'c> {
+    pub(super) config: &'c Config,
+    pub(super) client: Arc<Client>,
+    pub(super) stack: Stack,
+    pub(super) aws_region: Option<String>,
+    pub(super) assume_ready: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Outcome {
+    pub(super) steps: Vec<Step>,
+    /// What the user must do next.
+    pub(super) next: Vec<String>,
+}
+
+impl Wiring<'_> {
+    pub(super) async fn go_through(&self, act: bool) -> Result<Outcome> {
+        let (settings, mut outcome) = (self.config.settings(), Outcome::default());
+        let regions: BTreeSet<_> = settings.accounts().iter().map(|account| account.region).collect();
+        let mut destinations = Vec::new();
+        for region in &regions {
+            destinations.push((*region, self.destination(*region, &regions, act, &mut outcome).await?));
+        }
+        outcome.steps.push(self.stack.write(act)?);
+
+        for (region, destination) in destinations {
+            let target = destination.as_ref().and_then(Destination::event_bridge);
+            let aws_region = target.map_or(self.wanted(region).region, |target| target.region.clone());
+            let ready = self.queue(&aws_region, &mut outcome).await;
+            for account in settings.accounts().iter().filter(|account| account.region == region) {
+                let wanted = SUBSCRIPTIONS
+                    .into_iter()
+                    .filter(|(kind, version)| !settings.scope.ignores(kind, Some(version)));
+                for subscription in wanted {
+                    let what =
+                        format!("{} ({region}): {} {}", account.seller_id, subscription.0, subscription.1);
+                    // One seller's trouble holds up no other.
+                    let result =
+                        self.subscription(account, subscription, destination.as_ref(), ready, act).await;
+                    let (standing, detail) =
+                        result.unwrap_or_else(|error| (Standing::Failed, error.to_string()));
+                    outcome.steps.push(Step::new(what, standing, detail));
+                }
+            }
+        }
+        Ok(outcome)
+    }
+
+    fn wanted(&self, region: Region) -> EventBridge {
+        let region = self.aws_region.clone().unwrap_or_else(|| region.aws_region().to_owned());
+        EventBridge { account_id: self.stack.aws_account.clone(), region }
+    }
+
+    /// None if it is still to be made.
+    async fn destination(
+        &self,
+        region: Region,
+        all: &BTreeSet<Region>,
+        act: bool,
+        outcome: &mut Outcome,
+    ) -> Result<Option<Destination>> {
+        let (destinations, wanted) = (self.client.destinations(region).await?, self.wanted(region));
+        // Amazon allows one for each AWS account, so one in another AWS region is adopted too.
+        let ours = |listed: Vec<Destination>, last_resort: bool| {
+            let is_another_regions = |target: &EventBridge| {
+                *target != wanted && all.iter().any(|other| self.wanted(*other) == *target)
+            };
+            let in_account = listed.into_iter().filter(|it| {
+                it.event_bridge().is_some_and(|to| {
+                    to.account_id == wanted.account_id && (last_resort || !is_another_regions(to))
+                })
+            });
+            in_account.min_by_key(|it| it.event_bridge() != Some(&wanted))
+        };
+        let (destination, standing) = match ours(destinations.list().await?, false) {
+            Some(found) => (Some(found), Standing::Exists),
+            None if !act => (None, Standing::Create),
+            None => match destinations.create(&format!("trueshelf-{}", wanted.region), &wanted).await? {
+                Some(made) => (Some(made), Standing::Created),
+                None if let found @ Some(_) = ours(destinations.list().await?, true) => {
+                    (found, Standing::Exists)
+                }
+                None => bail!(
+                    "Amazon says that {region} has such a destination, and lists none in the AWS account {}",
+                    wanted.account_id
+                ),
+            },
+        };
+        let target = destination.as_ref().and_then(Destination::event_bridge).unwrap_or(&wanted);
+        let id = destination.as_ref().map(|it| format!("{}, ", it.id)).unwrap_or_default();
+        let detail = format!("{id}EventBridge in {}, account {}", target.region, target.account_id);
+        outcome.steps.push(Step::new(format!("Destination for {region}"), standing, detail));
+        Ok(destination)
+    }
+
+    /// Whether events would now get through. The queue's policy names the rule, which needs the bus, so it comes last.
+    async fn queue(&self, aws_region: &str, outcome: &mut Outcome) -> bool {
+        let what = format!("Queue in {aws_region}");
+        if let Some(seen) = outcome.steps.iter().find(|step| step.what == what) {
+            return seen.standing == Standing::Exists;
+        }
+        let queues: Vec<_> =
+            self.config.listing_queues().filter(|queue| queue.may_be_in(aws_region)).collect();
+        let mut verdict = if self.assume_ready {
+            Ok("not checked".to_owned())
+        } else {
+            Err("none is configured".to_owned())
+        };
+        for address in queues.iter().copied() {
+            if verdict.is_err() {
+                verdict =
+                    match QueueSettings::of(&*Sqs::from_environment().await.queue(address.clone())).await {
+                        Ok(settings) if settings.lets_events_in() => Ok(address.name.clone()),
+                        Ok(_) => {
+                            Err(format!("the policy of {} doesn't let EventBridge send to it", address.name))
+                        }
+                        Err(error) => Err(format!("{}: {error}", address.name)),
+                    };
+            }
+        }
+        outcome
+            .next
+            .extend(verdict.is_err().then(|| self.stack.instructions(aws_region, !queues.is_empty())));
+        let (ready, Ok(detail) | Err(detail)) = (verdict.is_ok(), verdict);
+        outcome.steps.push(Step::new(what, if ready { Standing::Exists } else { Standing::Waiting }, detail));
+        ready
+    }
+
+    async fn subscription(
+        &self,
+        AccountSettings { seller_id, region, refresh_token, .. }: &AccountSettings,
+        (kind, version): (&str, &str),
+        destination: Option<&Destination>,
+        ready: bool,
+        act: bool,
+    ) -> Result<(Standing, String), CallError> {
+        let account = self.client.account(seller_id.clone(), *region, refresh_token.clone(), None);
+        let (Subscription { id, destination: to }, standing) =
+            match (account.subscription(kind, version).await?, destination) {
+                (Some(found), _) => (found, Standing::Exists),
+                (None, _) if !ready => {
+                    return Ok((
+                        Standing::Waiting,
+                        "for the queue, or its first events would be lost".to_owned(),
+                    ));
+                }
+                (None, Some(destination)) if act => {
+                    (account.subscribe(kind, version, &destination.id).await?, Standing::Created)
+                }
+                (None, _) => return Ok((Standing::Create, String::new())),
+            };
+        Ok(match destination.is_some_and(|destination| destination.id == to) {
+            true => (standing, id),
+            false => (
+                Standing::Failed,
+                format!("subscription {id} goes to another destination, {to}; only you can delete it"),
+            ),
+        })
+    }
+}

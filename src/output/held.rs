@@ -1,0 +1,104 @@
+//! Held messages in plain words.
+
+use jiff::Timestamp;
+use serde_json::Value;
+use trueshelf_engine::{HeldCase, Retried};
+use trueshelf_store::{Forced, HeldMessage};
+
+use super::{ago, counted, fields, history, moment, or_blank, plain, register, shortened, table};
+
+const SIDE_WIDTH: usize = 70;
+
+pub(crate) fn list(messages: &[HeldMessage], now: Timestamp) -> String {
+    let row = |held: &HeldMessage| {
+        let (id, reason, count) = (held.id.to_string(), held.reason.to_string(), held.count.to_string());
+        [id, reason, count, ago(held.last_at, now), shortened(&held.detail, 100)]
+    };
+    table(["ID", "REASON", "COUNT", "LAST CAME", "DETAIL"], messages.iter().map(row), "No held messages.")
+}
+
+pub(crate) fn show(
+    HeldCase { message: held, stored_body, if_forced, .. }: &HeldCase,
+    now: Timestamp,
+) -> String {
+    let resolved = held.resolved_at.map(|at| {
+        format!(
+            "{} by {}, {}",
+            or_blank(held.resolution.as_ref()),
+            or_blank(held.resolved_by.as_ref()),
+            moment(at, now)
+        )
+    });
+    let mut rows = vec![
+        ("Held as", format!("{}: {}", held.reason, held.detail)),
+        resolved.map_or(("What to do", held.reason.advice().to_owned()), |how| ("Resolved", how)),
+        ("Came by", held.origin.clone()),
+        ("First came", moment(held.first_at, now)),
+    ];
+    if held.count > 1 {
+        rows.push(("Last came", format!("{}; {} times in all", moment(held.last_at, now), held.count)));
+    }
+    let mut parts = vec![fields(rows)];
+    parts.extend(held.body.as_deref().map(|body| match stored_body {
+        Some(stored) => side_by_side(stored, body),
+        None => body.lines().map(plain).collect::<Vec<_>>().join("\n"),
+    }));
+    parts.extend(
+        if_forced.as_ref().map(|it| format!("With `held retry {} --force`:\n{}", held.id, forced(it))),
+    );
+    parts.join("\n\n").trim_end().to_owned()
+}
+
+/// Field by field, with a mark on each that differs.
+fn side_by_side(stored: &str, held: &str) -> String {
+    let mut sides = std::collections::BTreeMap::<String, [String; 3]>::new();
+    for (side, body) in [(1, stored), (2, held)] {
+        flatten(
+            String::new(),
+            &serde_json::from_str(body).unwrap_or_else(|_| Value::from(body)),
+            &mut |path, value| {
+                let row = sides.entry(path.to_lowercase()).or_default();
+                (row[0], row[side]) = (path, value);
+            },
+        );
+    }
+    let row = |[path, stored, held]: [String; 3]| {
+        [
+            if stored == held { "" } else { "≠" }.to_owned(),
+            path,
+            shortened(&stored, SIDE_WIDTH),
+            shortened(&held, SIDE_WIDTH),
+        ]
+    };
+    table(["", "FIELD", "STORED", "HELD"], sides.into_values().map(row), "")
+}
+
+fn flatten(path: String, value: &Value, emit: &mut impl FnMut(String, String)) {
+    match value.as_object() {
+        Some(members) => {
+            members.iter().for_each(|(key, value)| flatten(format!("{path}.{key}"), value, emit))
+        }
+        None => emit(path.trim_start_matches('.').to_owned(), value.to_string()),
+    }
+}
+
+fn forced(Forced { before, after, changed }: &Forced) -> String {
+    let before = before.as_ref().map_or("unknown".to_owned(), |product| history::snapshot(&product.snapshot));
+    let product = plain(&format!("{}: {before} -> {}", after.key, history::snapshot(&after.snapshot)));
+    format!(
+        "{product}\n{}",
+        register::changed(changed).unwrap_or_else(|| "No assignment changes.".to_owned())
+    )
+}
+
+pub(crate) fn retried(retried: &Retried) -> String {
+    let Retried { accepted, duplicate, ignored, held_anew, still_held, .. } = retried;
+    let mut parts: Vec<_> = retried.forced.iter().map(forced).collect();
+    parts.push(format!(
+        "{}: {accepted} accepted, {duplicate} duplicate, {ignored} ignored, {held_anew} held for another reason, \
+         {still_held} still held.",
+        counted(retried.resolved + still_held, "message")
+    ));
+    parts.extend(retried.dry_run.then(|| "That was a dry run: nothing was stored.".to_owned()));
+    parts.join("\n\n")
+}

@@ -1,0 +1,51 @@
+//! One seller in plain words: what its notifications missed, and what its sweeps found.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use trueshelf_core::warehouse::listed;
+use trueshelf_engine::Seller;
+use trueshelf_store::SweepStatus;
+
+use super::{ago, fields, or_blank, span, table};
+
+pub(crate) fn show(Seller { seller_id, marketplaces, status }: &Seller, now: Timestamp) -> String {
+    let stream = &status.stream;
+    let by_type =
+        listed(stream.last_event_by_type.iter().map(|(kind, at)| format!("{kind} {}", ago(*at, now))));
+    let delay = |millis: Option<u64>, what: &str| match millis {
+        None => "not measured in the last day".to_owned(),
+        Some(millis @ ..10_000) => format!("{millis} ms {what}"),
+        Some(millis) => format!("{} {what}", span(Duration::from_millis(millis))),
+    };
+    let facts = fields([
+        ("Seller", format!("{seller_id} in {}", listed(marketplaces.iter().map(|id| id.label())))),
+        (
+            "Listings",
+            format!("{}; {} due, {} failing", status.listings, status.backlog.due, status.backlog.failing),
+        ),
+        (
+            "Last event",
+            status.last_event_at.map_or("never".to_owned(), |at| format!("{} ({by_type})", ago(at, now))),
+        ),
+        ("Never announced", format!("{} changes that only a sweep found", stream.missed_changes)),
+        ("Announced late", format!("{} changes that a sweep found first", stream.late_changes)),
+        ("Amazon's delay", delay(stream.amazon_delay_ms, "from a change to its notification")),
+        ("Queue's delay", delay(stream.queue_delay_ms, "from there to the inbox")),
+        ("Our delay", delay(stream.read_delay_ms, "from there to a saved read")),
+    ]);
+    let row = |SweepStatus { marketplace_id, kind, sweep }: &SweepStatus| {
+        let (store, note) =
+            (marketplace_id.label().to_owned(), or_blank(sweep.error.as_ref().or(sweep.note.as_ref())));
+        let ended = match (sweep.started_at, sweep.ended_at) {
+            (_, Some(at)) => {
+                format!("{} {}", if sweep.error.is_some() { "FAILED" } else { "ended" }, ago(at, now))
+            }
+            (Some(at), None) => format!("started {}", ago(at, now)),
+            (None, None) => "asked for".to_owned(),
+        };
+        [store, kind.to_string(), ended, sweep.listed.to_string(), sweep.made_due.to_string(), note]
+    };
+    let header = ["STORE", "SWEEP", "LAST RUN", "FOUND", "MADE DUE", "NOTE"];
+    format!("{facts}\n\n{}", table(header, status.sweeps.iter().map(row), "No sweep has run."))
+}
