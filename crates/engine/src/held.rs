@@ -65,10 +65,13 @@ pub struct HeldCase {
     #[serde(flatten)]
     pub message: HeldMessage,
     /// What it clashes with: the notification stored under its identity, or its product as an event.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub stored_body: Option<String>,
     /// The listings that a conflicting notification names.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub listings: Vec<ListingKey>,
     /// What forcing a catalogue event would do.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub if_forced: Option<Forced>,
 }
 

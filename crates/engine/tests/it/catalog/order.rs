@@ -135,6 +135,10 @@ impl Queue for Backwards {
         Ok(messages.map(|it| Message { sent_at: it.sent_at.map(mirrored), ..it }).collect())
     }
 
+    async fn attributes(&self) -> Result<std::collections::BTreeMap<String, String>, QueueError> {
+        self.0.attributes().await
+    }
+
     async fn delete(&self, receipts: &[String]) -> Result<Vec<Entry>, QueueError> {
         self.0.delete(receipts).await
     }
