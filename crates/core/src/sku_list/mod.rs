@@ -6,6 +6,8 @@ mod report;
 
 pub use report::ReportReader;
 
+use std::cmp::Reverse;
+
 use crate::Sku;
 use crate::sheet::{self, Column, HEADER_WITHIN, Options, Problems};
 
@@ -45,27 +47,40 @@ pub fn read(bytes: &[u8], options: &Options) -> Result<Skus, Problems> {
             format!("the file is over {} MiB: let `sweep` fetch the report", MAX_FILE_BYTES >> 20).into()
         );
     }
-    let is_workbook = bytes.starts_with(b"PK\x03\x04");
-    let text = if is_workbook { "".into() } else { sheet::decode(bytes, options.encoding.as_deref())? };
+    let as_table = || {
+        let table = sheet::read(bytes, COLUMNS, options, |row| row.key("sku"))?;
+        Ok(Skus { skus: table.rows.into_iter().map(|(_, sku)| sku).collect(), ..Skus::default() })
+    };
+    let is_workbook = bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"\xD0\xCF\x11\xE0");
+    if is_workbook || !options.map.is_empty() {
+        return as_table();
+    }
+    let text = sheet::decode(bytes, options.encoding.as_deref())?;
     let text = if text.contains('\n') { text } else { text.replace('\r', "\n").into() };
 
     // Amazon's own file has no quoting, and a CSV parser would merge its rows at each inch mark.
-    let mut first_lines = text.lines().take(HEADER_WITHIN);
-    let header = first_lines.position(|line| line.contains('\t') && report::sku_column(line).is_some());
-    if let Some(above) = header.filter(|_| options.map.is_empty()) {
+    if let Some(above) = tabbed_header(&text, report::named_column) {
         return Ok(report::read_saved(&text, above)?);
     }
-    match sheet::read(bytes, COLUMNS, options, |row| row.key("sku")) {
-        Ok(table) => {
-            Ok(Skus { skus: table.rows.into_iter().map(|(_, sku)| sku).collect(), ..Skus::default() })
-        }
-        Err(problems)
-            if problems.errors[0].row.is_none() && options.map.is_empty() && is_plain_list(&text) =>
-        {
-            plain_list(&text)
-        }
-        Err(problems) => Err(problems),
-    }
+    as_table().or_else(|problems: Problems| match tabbed_header(&text, report::sku_column) {
+        _ if problems.errors[0].row.is_some() => Err(problems),
+        Some(above) => Ok(report::read_saved(&text, above)?),
+        None if is_plain_list(&text) => plain_list(&text),
+        None => Err(problems),
+    })
+}
+
+/// How many lines are above it. A title that mentions SKUs has fewer cells than the header below it.
+fn tabbed_header(text: &str, column: fn(&str) -> Option<usize>) -> Option<usize> {
+    let cells = |line: &str| line.split('\t').filter(|cell| !cell.trim().is_empty()).count();
+    // Below a CSV file's header, a tab is only a character.
+    let heads_csv = |line: &str| {
+        let tabbed = line.replace([',', ';', '|'], "\t");
+        !line.contains('\t') && cells(&tabbed) > 1 && report::named_column(&tabbed).is_some()
+    };
+    let lines = text.lines().take(HEADER_WITHIN).take_while(|line| !heads_csv(line)).enumerate();
+    let headers = lines.filter(|(_, line)| line.contains('\t') && column(line).is_some());
+    headers.min_by_key(|(_, line)| Reverse(cells(line))).map(|(above, _)| above)
 }
 
 /// A SKU may have a comma in it, but where most lines have a separator they are a table's.
@@ -78,13 +93,12 @@ fn is_plain_list(text: &str) -> bool {
 
 fn plain_list(text: &str) -> Result<Skus, Problems> {
     let (mut list, mut problems) = (Skus::default(), Problems::default());
-    for (number, line) in (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()) {
-        match report::unquoted(line).parse::<Sku>() {
-            Ok(sku) if sheet::is_rounded_number(sku.as_str()) => {
-                problems.add(number, format!("a spreadsheet has rounded {sku}"))
-            }
+    let lines = text.lines().map(|line| line.trim_start_matches('\u{feff}').trim());
+    for (number, line) in (1..).zip(lines).filter(|(_, line)| !line.is_empty()) {
+        match report::typed(line) {
+            Ok(_) if report::named_column(line).is_some() => {}
             Ok(sku) => list.skus.push(sku),
-            Err(error) => problems.add(number, error.to_string()),
+            Err(problem) => problems.add(number, problem),
         }
     }
     problems.into_result().map(|()| list)

@@ -2,13 +2,14 @@
 
 use std::borrow::Cow;
 use std::io::Write;
+use std::sync::LazyLock;
 
 use encoding_rs::{Decoder, Encoding, SHIFT_JIS, UTF_8};
 use flate2::write::GzDecoder;
 
 use super::{COLUMNS, Skus};
-use crate::sheet::folded;
-use crate::{MarketplaceId, Sku, quoted};
+use crate::sheet::{folded, is_rounded_number};
+use crate::{InvalidId, MarketplaceId, Sku, quoted};
 
 const LONGEST_ROW: usize = 1 << 20;
 const MAX_LINES: u64 = 10_000_000;
@@ -60,7 +61,16 @@ impl ReportReader {
     pub fn finish(mut self) -> Result<Skus, String> {
         let rest = self.gzip.take().map(GzDecoder::finish).transpose();
         self.decode(&rest.map_err(|error| format!("it is cut short: {error}"))?.unwrap_or_default(), true)?;
-        self.rows.line(&self.unfinished_line)?;
+        let tabs = self.unfinished_line.matches('\t').count();
+        match self.rows.layout {
+            // It stops inside a SKU, or may.
+            Some((column, width))
+                if tabs == column && column + 1 < width && !self.unfinished_line.trim().is_empty() =>
+            {
+                self.rows.found.skipped_rows.push(self.rows.lines + 1)
+            }
+            _ => self.rows.line(&self.unfinished_line)?,
+        }
         self.rows.finish()
     }
 
@@ -82,8 +92,26 @@ impl ReportReader {
 /// A report that may have been through a spreadsheet, with its header after `above` lines.
 pub(super) fn read_saved(text: &str, above: usize) -> Result<Skus, String> {
     let mut rows = Rows { lines: above as u64, saved: true, ..Rows::default() };
-    text.lines().skip(above).try_for_each(|line| rows.line(line))?;
+    let mut lines = text.lines().skip(above);
+    while let Some(line) = lines.next() {
+        let (mut row, mut joined) = (Cow::from(line), 0);
+        while let Some(count) = rest_of_cell(&row, lines.clone()) {
+            row.to_mut().extend(lines.by_ref().take(count).flat_map(|line| ["\n", line]));
+            joined += count as u64;
+        }
+        rows.line(&row)?;
+        rows.lines += joined;
+    }
     rows.finish()
+}
+
+/// How many more lines a quoted cell at the end of `row` takes. It can't pass a tab, and so no row
+/// of Amazon's own is swallowed by a quote that is only a character.
+fn rest_of_cell<'t>(row: &str, lines: impl Iterator<Item = &'t str>) -> Option<usize> {
+    let is_odd = |cell: &str| cell.matches('"').count() % 2 == 1;
+    row.rsplit('\t').next().filter(|cell| cell.starts_with('"') && is_odd(cell))?;
+    let (last, line) = lines.enumerate().find(|(_, line)| line.contains('\t') || is_odd(line))?;
+    line.split('\t').next().filter(|cell| cell.ends_with('"') && is_odd(cell)).map(|_| last + 1)
 }
 
 #[derive(Default)]
@@ -112,6 +140,10 @@ impl Rows {
             self.layout = Some((sku_column(line).ok_or_else(missing)?, tabs + 1));
             return Ok(());
         };
+        // As where two files were joined.
+        if self.saved && tabs + 1 == width && line.split('\t').nth(column).and_then(named_column).is_some() {
+            return Ok(());
+        }
         self.found
             .skipped_rows
             .extend(self.broken.take_if(|(_, before)| *before + tabs >= width).map(|(row, _)| row));
@@ -124,7 +156,7 @@ impl Rows {
         let mut cells = line.split('\t');
         let cell = cells.nth(column - before).filter(|cell| !cell.contains(char::REPLACEMENT_CHARACTER));
         let cell = cell.filter(|_| cells.skip(width - column - 1).all(|extra| extra.trim().is_empty()));
-        match cell.and_then(|cell| if self.saved { unquoted(cell) } else { cell.into() }.parse().ok()) {
+        match cell.and_then(|cell| if self.saved { typed(cell).ok() } else { cell.parse().ok() }) {
             Some(sku) => self.found.skus.push(sku),
             None => self.found.skipped_rows.push(row),
         }
@@ -137,14 +169,36 @@ impl Rows {
     }
 }
 
-/// The column with a known header or, failing that, the only one that mentions a SKU.
-pub(super) fn sku_column(header: &str) -> Option<usize> {
+/// The column with a known header.
+pub(super) fn named_column(header: &str) -> Option<usize> {
+    static KNOWN: LazyLock<Vec<String>> =
+        LazyLock::new(|| COLUMNS[0].also.iter().chain([&COLUMNS[0].name]).map(|name| folded(name)).collect());
     let headers: Vec<_> = header.split('\t').map(folded).collect();
-    let mut known = COLUMNS[0].also.iter().chain([&COLUMNS[0].name]);
-    known.find_map(|name| headers.iter().position(|header| *header == folded(name))).or_else(|| {
-        let mut mentions = headers.iter().enumerate().filter(|(_, header)| header.contains("sku"));
+    KNOWN.iter().find_map(|name| headers.iter().position(|header| header == name))
+}
+
+/// That or, failing it, the only one that mentions a SKU. With a digit, such as `SKU-001`, it is no header.
+pub(super) fn sku_column(header: &str) -> Option<usize> {
+    named_column(header).or_else(|| {
+        let is_mention = |header: &str| header.contains("sku") && !header.contains(|c: char| c.is_numeric());
+        let mut mentions = header.split('\t').enumerate().filter(|(_, header)| is_mention(&folded(header)));
         mentions.next().filter(|_| mentions.next().is_none()).map(|(column, _)| column)
     })
+}
+
+/// The SKU in a cell that may have been through a spreadsheet.
+pub(super) fn typed(cell: &str) -> Result<Sku, String> {
+    let text = unquoted(cell);
+    if is_rounded_number(&text) {
+        return Err(format!(
+            "a spreadsheet has rounded {text}; format the column as text, and enter it again"
+        ));
+    } else if text == "#N/A" || (text.starts_with('#') && text.ends_with(['!', '?'])) {
+        return Err(format!("{} is a formula's error", quoted(&text)));
+    } else if text.contains(char::is_control) {
+        return Err(format!("{} has a line break or another control character in it", quoted(&text)));
+    }
+    text.parse().map_err(|error: InvalidId| error.to_string())
 }
 
 /// A cell, less what an editor or a spreadsheet put around it.

@@ -5,6 +5,7 @@ mod differences;
 mod documents;
 mod identity;
 mod progress;
+mod sku_lists;
 mod splitting;
 mod support;
 mod trust;
