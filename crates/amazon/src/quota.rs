@@ -1,15 +1,15 @@
 //! Amazon's quota: a token bucket for each operation, by seller and by application.
 //!
 //! Callers queue at their seller's bucket, and only the head of each of those lines queues at the
-//! application's. Both lines are first come, first served, so busy sellers take turns. All sweeps
-//! together get one place in the second.
+//! application's. Both lines are first come, first served, so busy sellers take turns. A sweep joins
+//! its seller's line only while that is empty, and all sweeps together get one place in the application's.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, timeout_at};
 use trueshelf_core::{Region, SellerId};
 
 /// Calls a second for one seller and operation, until Amazon's rate header says otherwise.
@@ -29,6 +29,9 @@ const TRAVEL_MARGIN: Duration = Duration::from_millis(100);
 const PACE_CUT: f64 = 0.75;
 const SLOWEST_PACE: f64 = 0.05;
 const PACE_DOUBLES_IN: Duration = Duration::from_secs(8);
+
+/// For each call, so that a seller whose events never let up is still swept in the end.
+const LONGEST_STAND_ASIDE: Duration = Duration::from_secs(30);
 
 /// An operation with a quota of its own.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -70,7 +73,7 @@ impl Operation {
     }
 }
 
-/// Whether a call stands aside for other sellers' in the application's quota.
+/// Whether a call stands aside for others, its own seller's and other sellers'.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Urgency {
     /// Someone is waiting for it.
@@ -147,16 +150,35 @@ pub(crate) struct Quota {
 impl Quota {
     /// Waits for the right to make one call. Nothing is spent if the wait is abandoned.
     pub(crate) async fn take(&self, urgency: Urgency) {
+        let _places = match urgency {
+            Urgency::Normal => None,
+            Urgency::Background => Some((self.seller.background.lock().await, self.stand_aside().await)),
+        };
         let _head_of_seller = self.seller.line.lock().await;
         self.seller.until_ready().await;
-        let _head_of_background = match urgency {
-            Urgency::Normal => None,
-            Urgency::Background => Some(self.application.background.lock().await),
-        };
         let _head_of_application = self.application.line.lock().await;
         self.application.until_ready().await;
         self.seller.bucket().take();
         self.application.bucket().take();
+    }
+
+    /// Waits for the sweeps' place in the application's line, at a moment when the seller has quota to spare.
+    /// Gives none if that moment doesn't come.
+    async fn stand_aside(&self) -> Option<tokio::sync::MutexGuard<'_, ()>> {
+        let give_up_at = Instant::now() + LONGEST_STAND_ASIDE;
+        loop {
+            let to_spare = async {
+                drop(self.seller.line.lock().await);
+                self.seller.until_ready().await;
+            };
+            let _ = timeout_at(give_up_at, to_spare).await;
+            let place = self.application.background.lock().await;
+            if self.seller.line.try_lock().is_ok() && self.seller.bucket().wait().is_none() {
+                return Some(place);
+            } else if Instant::now() >= give_up_at {
+                return None;
+            }
+        }
     }
 
     pub(crate) fn give_back(&self) {
@@ -276,6 +298,18 @@ mod tests {
         let quota = get_quota(&Quotas::default(), "A", 1.0, None);
         assert_eq!(seconds_for(&quota, 5).await, 0.0);
         assert_eq!(seconds_for(&quota, 95).await, 19.1);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_sweep_gets_one_call_in_half_a_minute_while_events_never_let_up() {
+        let quota = get_quota(&Quotas::default(), "A", 1.0, Some(Duration::ZERO));
+        let start = Instant::now();
+        tokio::select! {
+            biased;
+            _ = seconds_for(&quota, 1000) => {}
+            () = quota.take(Urgency::Background) => {}
+        }
+        assert_eq!(start.elapsed().as_secs(), 30);
     }
 
     #[tokio::test(start_paused = true)]

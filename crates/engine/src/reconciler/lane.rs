@@ -26,6 +26,8 @@ use crate::AmazonSettings;
 const MAX_CALLS_IN_FLIGHT: usize = 32;
 /// How long a lane that is stopping waits for its calls. A read that it abandons simply stays due.
 const GRACE: Duration = Duration::from_secs(2);
+/// How soon a sweep's wait for quota gives way to an event. An ordinary wait is over before this.
+const LOOK_FOR_NEWS_EVERY: Duration = Duration::from_millis(250);
 const AFTER_FAILED_SAVE: Duration = Duration::from_secs(1);
 
 pub(super) struct Lane {
@@ -96,12 +98,25 @@ impl Lane {
                 continue;
             };
             let urgency = if first.due.cause == Cause::Sweep { Urgency::Background } else { Urgency::Normal };
-            let turn = self.account.turn(operation, urgency).await;
+            let turn = tokio::select! {
+                biased;
+                turn = self.account.turn(operation, urgency) => turn,
+                () = self.until_urgent(operation), if urgency == Urgency::Background => continue,
+            };
             let tickets = self.choose(operation, true).await;
             if !tickets.is_empty() {
                 reads.spawn(self.clone().read(operation, turn, tickets));
                 // What is left may now suit the other loop.
                 self.alarm.send_replace(());
+            }
+        }
+    }
+
+    async fn until_urgent(&self, operation: Operation) {
+        loop {
+            sleep(LOOK_FOR_NEWS_EVERY).await;
+            if self.choose(operation, false).await.first().is_some_and(|it| it.due.cause != Cause::Sweep) {
+                return;
             }
         }
     }
