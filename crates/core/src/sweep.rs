@@ -80,7 +80,8 @@ pub struct Sweep {
     pub made_due: u64,
     /// The report that it is waiting for.
     pub report_id: Option<String>,
-    /// Where the next run starts from: an update date, or the time up to which old listings were paced.
+    /// Where the next run starts from: an update date, the time up to which old listings were paced, or
+    /// when the listing of SKUs began that failures have since been repeating.
     pub covered_to: Option<Timestamp>,
 }
 
@@ -120,11 +121,15 @@ impl Schedule {
     }
 
     /// How many of the longest unread to make due, `elapsed` after the last were: enough to get through all
-    /// `listings` in time at an even pace, and all that are `overdue`, in whole searches.
-    pub fn age_quota(&self, listings: u64, overdue: u64, elapsed: Duration) -> u64 {
-        let paced = (listings as f64 * elapsed.div_duration_f64(self.max_age.mul_f64(DUE_AT_SHARE))) as u64;
-        let paced = if paced >= BATCH { paced } else { 0 };
-        paced.max(overdue).next_multiple_of(BATCH).min(listings)
+    /// `listings` in time at an even pace, and all that are `overdue`, in whole searches. With it comes the
+    /// part of `elapsed` that is left for next time.
+    pub fn age_quota(&self, listings: u64, overdue: u64, elapsed: Duration) -> (u64, Duration) {
+        let round = self.max_age.mul_f64(DUE_AT_SHARE);
+        let paced = (listings as f64 * elapsed.div_duration_f64(round)) as u64;
+        match (paced - paced % BATCH).max(overdue.next_multiple_of(BATCH)) {
+            quota if quota >= listings => (listings, Duration::ZERO),
+            quota => (quota, elapsed.saturating_sub(round.mul_f64(quota as f64 / listings as f64))),
+        }
     }
 }
 

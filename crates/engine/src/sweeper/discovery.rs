@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use tokio::time::{Instant, sleep};
-use trueshelf_amazon::{Browse, Listed, ReportStatus, SEARCH_CEILING};
+use trueshelf_amazon::{Browse, CallError, Listed, ReportStatus, SEARCH_CEILING};
 use trueshelf_core::Sku;
 use trueshelf_core::sweep::{Sweep, SweepKind};
 use trueshelf_store::{SWEEP_BATCH, Sighting};
@@ -24,8 +24,19 @@ struct Discovery<'a> {
     sweep: &'a mut Sweep,
     /// A read since then knows better than the list.
     began: Timestamp,
+    /// The same, for the first of a row of tries.
+    first_began: Timestamp,
     /// Hashes, since there can be millions. A collision only leaves a deletion to the age sweep.
     listed: HashSet<u64>,
+}
+
+/// How a search stands after a page.
+struct Paged {
+    /// Amazon's count.
+    total: u64,
+    listed: u64,
+    /// Those of `listed` that this page added.
+    added: u64,
 }
 
 fn hash(sku: &Sku) -> u64 {
@@ -33,21 +44,28 @@ fn hash(sku: &Sku) -> u64 {
 }
 
 impl Sweeper {
-    pub(super) async fn discover(&self, sweep: &mut Sweep, began: Timestamp) -> Result<(), Stop> {
-        Discovery { sweeper: self, sweep, began, listed: HashSet::new() }.run().await
+    pub(super) async fn discover(
+        &self,
+        sweep: &mut Sweep,
+        now: Timestamp,
+        requested_at: Option<Timestamp>,
+    ) -> Result<(), Stop> {
+        let began = requested_at.unwrap_or(now);
+        // Amazon can repeat a short report for hours, and what it lacks needs checking only once.
+        let first_try = sweep.covered_to.filter(|_| sweep.failures > 0 && requested_at.is_none());
+        let first_began = *sweep.covered_to.insert(first_try.unwrap_or(began));
+        Discovery { sweeper: self, sweep, began, first_began, listed: HashSet::new() }.run().await
     }
 }
 
 impl Discovery<'_> {
     async fn run(mut self) -> Result<(), Stop> {
         self.save().await?;
-        let total = self.search(Browse::All, |total, _| total > SEARCH_CEILING).await?;
+        let total = self.search(Browse::All, |page| page.total > SEARCH_CEILING).await?;
         if self.sweep.listed < total || self.sweep.report_id.is_some() {
             self.report().await?;
-        }
-        // What an old report lacks is most likely what was listed since.
-        if self.sweep.listed < total {
-            self.search(Browse::Newest, |total, listed| listed >= total).await?;
+            // An old report lacks what was listed since, even where deletions make its count come out right.
+            self.search(Browse::Newest, |page| page.added == 0 && page.listed >= page.total).await?;
         }
         let missing = self.check_on_the_missing().await?;
 
@@ -64,12 +82,14 @@ impl Discovery<'_> {
         Ok(())
     }
 
-    /// Pages until it is `enough`, given Amazon's count and how many are listed. Gives that count.
-    async fn search(&mut self, which: Browse, enough: fn(u64, u64) -> bool) -> Result<u64, Stop> {
+    /// Pages until it is `enough`, and gives Amazon's count.
+    async fn search(&mut self, which: Browse, enough: fn(Paged) -> bool) -> Result<u64, Stop> {
         let mut browsing = self.sweeper.account.browse(&self.sweeper.storefront, which);
-        while let Some(page) = self.sweeper.next_page(&mut browsing).await? {
+        while let Some(page) = browsing.next_page().await? {
+            let before = self.sweep.listed;
             self.take(page.into_iter().map(|Listed { sku, .. }| sku).collect()).await?;
-            if enough(browsing.total(), self.sweep.listed) {
+            let listed = self.sweep.listed;
+            if enough(Paged { total: browsing.total(), listed, added: listed - before }) {
                 break;
             }
         }
@@ -90,13 +110,15 @@ impl Discovery<'_> {
         let ready = loop {
             sleep(pause).await;
             pause = (ordered.elapsed() / 2).clamp(FIRST_POLL, RAREST_POLL);
-            match account.report_status(&id).await? {
-                ReportStatus::Pending if ordered.elapsed() < REPORT_WITHIN => {}
-                ReportStatus::Pending => {
+            match account.report_status(&id).await {
+                Ok(ReportStatus::Pending) if ordered.elapsed() < REPORT_WITHIN => {}
+                Ok(ReportStatus::Pending) => {
                     break Err("Amazon didn't finish the report within two hours".to_owned());
                 }
-                ReportStatus::Failed(why) => break Err(why),
-                ReportStatus::Done(document) => break Ok(document),
+                Ok(ReportStatus::Failed(why)) | Err(CallError::Rejected(why)) => break Err(why),
+                Ok(ReportStatus::Done(document)) => break Ok(document),
+                // The report outlasts an outage.
+                Err(error) => return Err(error.into()),
             }
         };
         // A restart from here on still finds the id stored. After a failure, a new report is the better try.
@@ -114,7 +136,7 @@ impl Discovery<'_> {
     async fn take(&mut self, skus: Vec<Sku>) -> Result<(), Stop> {
         let new = skus.into_iter().filter(|sku| self.listed.insert(hash(sku))).collect();
         self.sweep.listed = self.listed.len() as u64;
-        self.sight(new, true).await
+        self.sight(new, self.began, true).await
     }
 
     /// Only a get can say that a listing is gone. Gives how many it is to say that of.
@@ -125,13 +147,17 @@ impl Discovery<'_> {
             let Some(last) = skus.last().cloned() else { return Ok(missing) };
             skus.retain(|sku| !self.listed.contains(&hash(sku)));
             (after, missing) = (Some(last), missing + skus.len());
-            self.sight(skus, false).await?;
+            self.sight(skus, self.first_began, false).await?;
         }
     }
 
-    async fn sight(&mut self, skus: Vec<Sku>, only_if_gone: bool) -> Result<(), Stop> {
-        let sightings =
-            skus.into_iter().map(|sku| Sighting { sku, read_before: self.began, only_if_gone }).collect();
+    async fn sight(
+        &mut self,
+        skus: Vec<Sku>,
+        read_before: Timestamp,
+        only_if_gone: bool,
+    ) -> Result<(), Stop> {
+        let sightings = skus.into_iter().map(|sku| Sighting { sku, read_before, only_if_gone }).collect();
         self.sweep.made_due += self.sweeper.store.sight(&self.sweeper.storefront, sightings).await?;
         Ok(())
     }

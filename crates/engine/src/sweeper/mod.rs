@@ -14,11 +14,10 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use tokio::sync::watch;
-use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
-use trueshelf_amazon::{Account, Browse, Browsing, CallError, Listed, SEARCH_CEILING, SELLER_BURST};
+use trueshelf_amazon::{Account, Browse, CallError, Listed, SEARCH_CEILING};
 use trueshelf_core::sweep::{Schedule, Sweep, SweepKind};
-use trueshelf_core::{Credentials, Storefront, chain};
+use trueshelf_core::{Storefront, chain};
 use trueshelf_store::{Sighting, Store};
 
 pub use on_demand::{Discovered, SweepRequest, Swept};
@@ -28,9 +27,6 @@ const AMAZON_LAG: Duration = Duration::from_mins(5);
 const AFTER_DATABASE_FAILED: Duration = Duration::from_secs(1);
 /// Also bounds how long a jump of the clock goes unnoticed.
 const LONGEST_SLEEP: Duration = Duration::from_mins(1);
-const STAND_ASIDE_STEP: Duration = Duration::from_millis(200);
-/// For each page, so that a seller whose events never let up is still swept in the end.
-const LONGEST_STAND_ASIDE: Duration = Duration::from_secs(30);
 
 /// Why a run couldn't finish.
 #[derive(Debug, thiserror::Error)]
@@ -88,7 +84,7 @@ impl Sweeper {
             Some(_) => sweep.start(now, requested_at),
         }
         let result = match kind {
-            SweepKind::Discovery => self.discover(&mut sweep, requested_at.unwrap_or(now)).await,
+            SweepKind::Discovery => self.discover(&mut sweep, now, requested_at).await,
             SweepKind::Recent => self.recent(&mut sweep, now).await,
             SweepKind::Age => self.age(&mut sweep, now).await,
         };
@@ -114,9 +110,7 @@ impl Sweeper {
         };
         let mut browsing = self.account.browse(&self.storefront, Browse::UpdatedSince(since));
         let settled_after = AMAZON_LAG.min(self.schedule.recent_every);
-        while let Some(page) =
-            self.next_page(&mut browsing).await?.filter(|_| browsing.total() <= SEARCH_CEILING)
-        {
+        while let Some(page) = browsing.next_page().await?.filter(|_| browsing.total() <= SEARCH_CEILING) {
             sweep.listed += page.len() as u64;
             let sighting = |Listed { sku, updated_at }| {
                 let read_before =
@@ -145,23 +139,9 @@ impl Sweeper {
         let elapsed = now.duration_since(*sweep.covered_to.get_or_insert(now)).try_into().unwrap_or_default();
         let (listings, overdue) =
             self.store.count_by_age(self.storefront.clone(), self.schedule.overdue_before(now)).await?;
-        let quota = self.schedule.age_quota(listings, overdue, elapsed);
-        if quota > 0 || listings == 0 {
-            sweep.made_due = self.store.sweep_oldest(&self.storefront, now, quota).await?;
-            sweep.covered_to = Some(now);
-        }
+        let (quota, unspent) = self.schedule.age_quota(listings, overdue, elapsed);
+        sweep.made_due = self.store.sweep_oldest(&self.storefront, now, quota).await?;
+        sweep.covered_to = Some(now - unspent);
         Ok(())
-    }
-
-    /// A search's pages spend the quota that a backlog of events needs, and so wait for it.
-    async fn next_page(&self, browsing: &mut Browsing) -> Result<Option<Vec<Listed>>, Stop> {
-        let started = Instant::now();
-        while started.elapsed() < LONGEST_STAND_ASIDE
-            && !matches!(self.account.credentials(), Credentials::Refused(_))
-            && self.store.has_urgent(self.storefront.clone(), SELLER_BURST as u64).await?
-        {
-            sleep(STAND_ASIDE_STEP).await;
-        }
-        Ok(browsing.next_page().await?)
     }
 }

@@ -174,19 +174,6 @@ impl Store {
         .await
     }
 
-    /// Whether more than `few` listings wait for a search because of an event or a refresh.
-    pub async fn has_urgent(&self, storefront: Storefront, few: u64) -> Result<bool> {
-        self.read(move |tx| {
-            let rows = tx.query(
-                "SELECT 1 FROM listings WHERE seller_id = ?1 AND marketplace_id = ?2 AND by_get = 0 AND cause IN (0, 1)
-                     AND due_at <= ?3 LIMIT 1 OFFSET ?4",
-                params![&storefront.seller_id, &storefront.marketplace_id, tx.now, few],
-            )?;
-            Ok(!rows.is_empty())
-        })
-        .await
-    }
-
     async fn make_due(&self, storefront: &Storefront, skus: BTreeSet<Sku>) -> Result<u64> {
         if skus.is_empty() {
             return Ok(0);
