@@ -1,6 +1,8 @@
 //! Dealing with held messages. One is marked resolved only after what it leads to has committed, so
 //! being cut off in between costs a duplicate at most.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 use trueshelf_core::event::catalog::{self, Postmark};
 use trueshelf_core::event::{Carries, Event, HeldReason, Record, Scope, Verdict, decode};
@@ -11,6 +13,7 @@ use crate::{Engine, Source};
 
 /// The most forced events that one answer spells out.
 const FORCED_SHOWN: usize = 100;
+const FORCED_AT_ONCE: usize = 256;
 
 /// Which held messages to decode again, and how.
 #[derive(Debug, Clone, Default)]
@@ -90,13 +93,14 @@ impl Engine {
         let scope = marketplace.iter().fold(self.settings().scope.clone(), Scope::assuming);
         let (mut retried, mut walk) =
             (Retried { dry_run, ..Retried::default() }, Walk::new(self, selection).await?);
+        let mut to_force = BTreeMap::new();
         while let Some(page) = walk.next_page().await? {
-            let (mut taken_in, mut forced_ids, mut to_force) = (Vec::new(), Vec::new(), Vec::new());
+            let mut taken_in = Vec::new();
             for kept in page {
                 let outcome = match self.decode_again(&kept, &scope) {
                     Today::Forcible(event) if force => {
-                        forced_ids.push(kept.id);
-                        to_force.push(event);
+                        let sent_at = kept.postmark.and_then(|it| it.sent_at).unwrap_or(kept.first_at);
+                        to_force.insert((sent_at, kept.id), catalog::Event { body: Vec::new(), ..event });
                         continue;
                     }
                     Today::Same | Today::Forcible(_) => {
@@ -126,14 +130,18 @@ impl Engine {
                 outcome.iter().for_each(|outcome| retried.add(outcome));
                 taken_in.push(kept.id);
             }
-            if !to_force.is_empty() {
-                let forced = self.store.force_catalog(to_force, actor.to_owned(), dry_run).await?;
-                forced.iter().for_each(|_| retried.add(&Outcome::Accepted));
-                retried.forced.extend(forced.into_iter().take(FORCED_SHOWN - retried.forced.len()));
-            }
             if !dry_run {
                 self.store.resolve(taken_in, Resolution::Retried, actor.to_owned()).await?;
-                self.store.resolve(forced_ids, Resolution::Forced, actor.to_owned()).await?;
+            }
+        }
+        // In the order of sending, which ids don't keep, so that a product ends as its latest event has it.
+        for batch in Vec::from_iter(to_force).chunks(FORCED_AT_ONCE) {
+            let (ids, events) = batch.iter().map(|((_, id), event)| (*id, event.clone())).unzip();
+            let forced = self.store.force_catalog(events, actor.to_owned(), dry_run).await?;
+            forced.iter().for_each(|_| retried.add(&Outcome::Accepted));
+            retried.forced.extend(forced.into_iter().take(FORCED_SHOWN - retried.forced.len()));
+            if !dry_run {
+                self.store.resolve(ids, Resolution::Forced, actor.to_owned()).await?;
             }
         }
         Ok(retried)

@@ -11,10 +11,11 @@ use tokio_util::sync::CancellationToken;
 use trueshelf_core::alert::{Alert, Vitals};
 use trueshelf_core::chain;
 use trueshelf_core::event::HeldReason;
+use trueshelf_core::sweep::SweepKind;
 use trueshelf_store::{HeldSelection, Raised, Result};
 
 use crate::queue::{DeadLetters, QueueSettings};
-use crate::{Engine, RetryRequest};
+use crate::{Engine, RetryRequest, Settings};
 
 const ALERTS_EVERY: Duration = Duration::from_secs(2);
 /// Each look is a billed request.
@@ -114,7 +115,12 @@ impl Housekeeper {
 impl Engine {
     async fn take_up_settings(&self) -> Result<()> {
         self.store.start_watching(self.settings().sellers()).await?;
-        let reasons = vec![HeldReason::Untrusted, HeldReason::OutOfScope, HeldReason::MissingMarketplace];
+        let reasons = vec![
+            HeldReason::Untrusted,
+            HeldReason::OutOfScope,
+            HeldReason::MissingMarketplace,
+            HeldReason::UnsupportedType,
+        ];
         let request = RetryRequest {
             selection: HeldSelection { reasons, ..HeldSelection::default() },
             ..RetryRequest::default()
@@ -133,8 +139,9 @@ impl Engine {
     /// Raises what has become true and clears what no longer is.
     async fn review_alerts(&self, dead_letters: BTreeMap<String, Option<u64>>) -> Result<()> {
         let settings = self.settings();
-        let vitals =
+        let mut vitals =
             Vitals { dead_letters, ..self.store.vitals(settings.storefronts().into_iter().collect()).await? };
+        forget_the_unconfigured(&mut vitals, &settings);
         let wanted = vitals.alerts(&settings.thresholds);
         let names = |alerts: &[Alert]| {
             alerts.iter().map(|it| (it.kind.clone(), it.subject.clone())).collect::<BTreeSet<_>>()
@@ -149,5 +156,17 @@ impl Engine {
             });
         }
         Ok(())
+    }
+}
+
+/// A region that was taken out, or a schedule that was turned off, would never get to clear its alert.
+fn forget_the_unconfigured(vitals: &mut Vitals, settings: &Settings) {
+    let scheduled = settings.amazon.as_ref().is_some_and(|amazon| amazon.sweeps.enabled);
+    for (id, seller) in &mut vitals.sellers {
+        let regions: Vec<_> =
+            settings.accounts().iter().filter(|it| it.seller_id == *id).map(|it| it.region).collect();
+        // With none, the seller is another node's.
+        seller.credentials.retain(|region, _| regions.is_empty() || regions.contains(region));
+        seller.sweeps.retain(|(_, kind, _)| scheduled || *kind == SweepKind::Discovery);
     }
 }

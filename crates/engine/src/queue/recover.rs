@@ -84,6 +84,10 @@ impl Engine {
             let QueueSettings { visible, hidden, .. } =
                 QueueSettings::of(&*from.queue).await.unwrap_or_default();
             if visible + hidden <= recovered.left || active_at.elapsed() > HIDE_FOR + POLL_WAIT {
+                // On a FIFO queue, a message that stays withholds the rest of its group.
+                if recovered.left > 0 {
+                    recovered.left = recovered.left.max(visible + hidden);
+                }
                 return Ok::<_, QueueError>(());
             }
         };

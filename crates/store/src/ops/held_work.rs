@@ -87,6 +87,7 @@ impl Store {
         self.write(move |tx| {
             let mut conditions = Conditions::default();
             conditions.params.extend(params![tx.now, <&str>::from(resolution), actor.as_str()]);
+            conditions.add("resolved_at IS NULL", []);
             conditions.add_if_any("id", ids.iter().map(|id| Param::from(*id)));
             // In the order in which intake locks them.
             let chosen =
