@@ -1,4 +1,5 @@
-//! Erasing all that is stored about one seller, in batches. Cut off, it can simply be run again.
+//! Erasing all that is stored about one seller, in batches. Each batch leaves a database that passes
+//! `verify`, so a backup made meanwhile is good. Cut off, it can simply be run again.
 
 use std::collections::BTreeMap;
 
@@ -8,20 +9,24 @@ use trueshelf_core::SellerId;
 use trueshelf_core::change::ChangeType;
 
 use super::feed::NewChange;
-use crate::sql::{Tx, params};
+use super::listing_rows::key_params;
+use crate::sql::{Conditions, Param, Tx, params};
 use crate::{Error, Result, Store};
 
 const BATCH: u64 = 1000;
 
-/// Each table that can be large, its key, and a column that an index has in order, to go on from.
-const LARGE: [(&str, &str, &str); 7] = [
-    ("inbox", "identity", "received_at"),
-    ("listings", "seller_id, marketplace_id, sku", "CAST(0 AS BIGINT)"),
-    ("snapshots", "seller_id, marketplace_id, sku", "CAST(0 AS BIGINT)"),
-    ("listing_issues", "code, seller_id, marketplace_id, sku", "CAST(0 AS BIGINT)"),
-    ("unannounced", "seller_id, marketplace_id, sku", "CAST(0 AS BIGINT)"),
-    ("held", "id", "id"),
-    ("changes", "sequence", "sequence"),
+/// The tables with no index by seller: a column that one has in order, and which of the seller's rows go.
+const LOGS: [(&str, &str, &str); 3] = [
+    ("inbox", "received_at", "true"),
+    ("held", "id", "true"),
+    ("changes", "sequence", "type <> 'seller.purged'"),
+];
+const LISTING: &str = "seller_id, marketplace_id, sku";
+/// The tables of listings, with their keys. A snapshot goes with its listing.
+const KEYED: [(&str, &str); 3] = [
+    ("listing_issues", "code, seller_id, marketplace_id, sku"),
+    ("unannounced", LISTING),
+    ("listings", LISTING),
 ];
 const SMALL: [&str; 6] = ["node_sellers", "accounts", "sellers", "seller_hours", "sweeps", "alerts"];
 
@@ -38,21 +43,18 @@ impl Store {
     /// Erases a seller that no live node lists, and tells the feed.
     pub async fn purge(&self, seller_id: SellerId, actor: String) -> Result<Purged> {
         let mut rows = BTreeMap::new();
-        for (table, key, cursor) in LARGE {
-            let mut from = Some(0);
-            while let Some(start) = from {
+        for log in LOGS {
+            rows.insert(log.0, self.purge_log(&seller_id, log).await?);
+        }
+        for (table, key) in KEYED {
+            loop {
                 let seller = seller_id.clone();
-                let removed = self.write(move |tx| {
-                    refuse_if_listed(tx, &seller)?;
-                    let sql = format!(
-                        "DELETE FROM {table} WHERE ({key}) IN (SELECT {key} FROM {table}
-                         WHERE seller_id = ?1 AND {cursor} >= ?2 ORDER BY {cursor} LIMIT ?3) RETURNING {cursor}"
-                    );
-                    tx.query(&sql, params![&seller, start, BATCH])?.into_iter().map(|mut row| row.take()).collect()
-                });
-                let removed: Vec<u64> = removed.await?;
-                *rows.entry(table).or_default() += removed.len() as u64;
-                from = removed.into_iter().max();
+                let (removed, snapshots) = self.write(move |tx| purge_keys(tx, &seller, table, key)).await?;
+                *rows.entry(table).or_default() += removed;
+                *rows.entry("snapshots").or_default() += snapshots;
+                if removed < BATCH {
+                    break;
+                }
             }
         }
         self.write(move |tx| {
@@ -72,6 +74,58 @@ impl Store {
         })
         .await
     }
+
+    /// The search can be long, and so is a read, which holds up no one.
+    async fn purge_log(
+        &self,
+        seller_id: &SellerId,
+        (table, cursor, which): (&'static str, &'static str, &'static str),
+    ) -> Result<u64> {
+        let (mut removed, mut from) = (0, 0_u64);
+        loop {
+            let seller = seller_id.clone();
+            let found = self.read(move |tx| {
+                let sql = format!(
+                    "SELECT {cursor} FROM {table} WHERE seller_id = ?1 AND {cursor} >= ?2 AND {which}
+                     ORDER BY {cursor} LIMIT ?3"
+                );
+                tx.query(&sql, params![&seller, from, BATCH])?.into_iter().map(|mut row| row.take()).collect()
+            });
+            let (found, seller): (Vec<u64>, _) = (found.await?, seller_id.clone());
+            let Some(last) = found.last() else { return Ok(removed) };
+            from = last + 1;
+            let removing = self.write(move |tx| {
+                refuse_if_listed(tx, &seller)?;
+                let mut conditions = Conditions::default();
+                conditions.add("seller_id = ?", params![&seller]);
+                conditions.add_if_any(cursor, found.into_iter().map(Param::from));
+                let sql = format!("DELETE FROM {table} WHERE {} RETURNING 1", conditions.sql());
+                let count = tx.query(&sql, &conditions.params)?.len() as u64;
+                if table == "inbox" {
+                    let sql = "UPDATE sellers SET events = events - ?2 WHERE seller_id = ?1";
+                    tx.execute(sql, params![&seller, count])?;
+                }
+                Ok(count)
+            });
+            removed += removing.await?;
+        }
+    }
+}
+
+/// Gives how many rows it removed, and how many snapshots with them.
+fn purge_keys(tx: &Tx<'_>, seller: &SellerId, table: &str, key: &str) -> Result<(u64, u64)> {
+    refuse_if_listed(tx, seller)?;
+    let sql = format!(
+        "DELETE FROM {table} WHERE ({key}) IN (SELECT {key} FROM {table} WHERE seller_id = ?1 LIMIT ?2)
+         RETURNING {LISTING}"
+    );
+    let keys = tx.query(&sql, params![seller, BATCH])?.into_iter().map(|mut row| row.take_key());
+    let keys = keys.collect::<Result<Vec<_>>>()?;
+    let snapshots = tx.batch(
+        &format!("DELETE FROM snapshots WHERE ({LISTING}) IN ({{rows}}) RETURNING 1"),
+        keys.iter().filter(|_| table == "listings").map(key_params),
+    )?;
+    Ok((keys.len() as u64, snapshots.len() as u64))
 }
 
 fn refuse_if_listed(tx: &Tx<'_>, seller: &SellerId) -> Result<()> {

@@ -17,9 +17,10 @@ impl Store {
     pub async fn backup(source: &Path, target: &Path) -> Result<u64> {
         let (source, target) = (source.to_owned(), target.to_owned());
         let backing_up = spawn_blocking(move || {
-            let partial = with_suffix(&target, ".partial");
-            copy_out(&source, &partial)?;
-            put_in_place(&partial, &target)?;
+            refuse_if_part_of(&source, &target)?;
+            let partial = Partial::beside(&target, &source)?;
+            copy_out(&source, &partial.0)?;
+            put_in_place(&partial.0, &target)?;
             Ok(fs::metadata(&target).map_err(Error::database)?.len())
         });
         backing_up.await.map_err(Error::database)?
@@ -33,8 +34,8 @@ impl Store {
         clock: Arc<dyn Clock>,
         rng: &mut fastrand::Rng,
     ) -> Result<(Restored, Option<PathBuf>)> {
-        let (backup, target, partial) =
-            (backup.to_owned(), target.to_owned(), with_suffix(target, ".partial"));
+        let tidied = Partial::beside(target, backup)?;
+        let (backup, target, partial) = (backup.to_owned(), target.to_owned(), tidied.0.clone());
         let (in_use, copy, now) = (target.clone(), partial.clone(), clock.now());
         spawn_blocking(move || refuse_if_in_use(&in_use, now).and_then(|()| copy_out(&backup, &copy)))
             .await
@@ -75,6 +76,33 @@ impl Store {
     }
 }
 
+/// A file in the making. Whatever is left of it is removed, however the making ends.
+struct Partial(PathBuf);
+
+impl Partial {
+    fn beside(target: &Path, source: &Path) -> Result<Self> {
+        let path = with_suffix(target, ".partial");
+        refuse_if_part_of(source, &path).map(|()| Self(path))
+    }
+}
+
+impl Drop for Partial {
+    fn drop(&mut self) {
+        let _ = (fs::remove_file(&self.0), remove_log(&self.0));
+    }
+}
+
+fn refuse_if_part_of(database: &Path, file: &Path) -> Result<()> {
+    let (Ok(database), Ok(real)) = (database.canonicalize(), file.canonicalize()) else { return Ok(()) };
+    if ["", "-wal", "-shm"].iter().any(|suffix| with_suffix(&database, suffix) == real) {
+        return Err(Error::Declined(format!(
+            "that would overwrite {}, which is being copied",
+            file.display()
+        )));
+    }
+    Ok(())
+}
+
 fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
     let mut name = path.as_os_str().to_owned();
     name.push(suffix);
@@ -113,7 +141,6 @@ fn copy_out(source: &Path, target: &Path) -> Result<()> {
     remove_log(target)?;
     let name = target.to_str().ok_or_else(|| Error::Declined("the file's name must be UTF-8".to_owned()))?;
     connection.execute("VACUUM INTO ?1", [name]).map(drop).map_err(|error| {
-        let _ = fs::remove_file(target);
         Error::Declined(format!("can't copy {} to {name}: {}", source.display(), chain(&Error::from(error))))
     })
 }
@@ -126,6 +153,5 @@ fn put_in_place(partial: &Path, target: &Path) -> Result<()> {
     };
     // A log left by an earlier file of that name would be replayed into this one.
     remove_log(target)?;
-    put().map_err(Error::database)?;
-    remove_log(partial)
+    put().map_err(Error::database)
 }
