@@ -8,27 +8,31 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use serde_json::json;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 use trueshelf_amazon::{Application, SecretSource};
+use trueshelf_core::change::ChangeType;
 use trueshelf_core::event::Carries;
 use trueshelf_core::event::{Scope, SellerScope};
 use trueshelf_core::listing::{self, ListingWithDocument};
 use trueshelf_core::sweep::Schedule;
 use trueshelf_core::{Credentials, ListingKey, Region};
 use trueshelf_engine::Source;
-use trueshelf_engine::queue::QueueSource;
+use trueshelf_engine::queue::{DeadLetters, QueueSource};
 use trueshelf_engine::{
-    AccountSettings, AmazonSettings, Counts, Engine, RefreshRequest, Refreshed, Settings, Status, World,
+    AccountSettings, AmazonSettings, Counts, Engine, RefreshRequest, Refreshed, Settings, Status,
+    SweepRequest, Swept, World,
 };
 use trueshelf_sim::{
     APPLICATION_ID, Amazon, AmazonOptions, CLIENT_ID, CLIENT_SECRET, Effect, Fault, Listing, Notification,
     Operation, Request, Sqs, SqsOptions, SqsQueue, US, refresh_token,
 };
-use trueshelf_store::{ChangeFilter, Database, PageRequest, QueueReport, Store};
+use trueshelf_store::{
+    ChangeFilter, Database, HeldFilter, HeldMessage, MAX_PAGE, PageRequest, QueueReport, Store,
+};
 
 use crate::wires::{AmazonWire, QueueWire};
 
@@ -107,6 +111,38 @@ impl Rig {
             worlds: Cell::new(0),
             folder,
         }
+    }
+
+    /// Changes the settings, as a reload does.
+    pub(crate) fn configure(&self, change: impl FnOnce(&mut Settings)) {
+        let mut settings = Settings::clone(&self.engine.settings());
+        change(&mut settings);
+        self.engine.reload(settings);
+    }
+
+    pub(crate) fn schedule(&self, schedule: Schedule) {
+        self.configure(|settings| settings.amazon.as_mut().unwrap().sweeps = schedule);
+    }
+
+    /// Runs the `sweep` command.
+    pub(crate) async fn sweep(&self) -> Swept {
+        self.engine.sweep(SweepRequest::default(), self.world(), |_| {}).await.unwrap()
+    }
+
+    pub(crate) async fn held(&self) -> Vec<HeldMessage> {
+        self.engine.store().held_list(HeldFilter::default(), PageRequest::default()).await.unwrap().items
+    }
+
+    /// The feed's entries of the types that a filter names.
+    pub(crate) async fn changes(&self, types: &str) -> Vec<Value> {
+        let filter = ChangeFilter { types: ChangeType::matching(types).unwrap(), ..ChangeFilter::default() };
+        let page = self.engine.store().changes(filter, PageRequest { after: None, limit: MAX_PAGE }).await;
+        page.unwrap().items.iter().map(|change| json!(change)).collect()
+    }
+
+    pub(crate) fn database_pages(&self) -> i64 {
+        let connection = rusqlite::Connection::open(self.folder.path().join("test.db")).unwrap();
+        connection.query_row("PRAGMA page_count", [], |row| row.get(0)).unwrap()
     }
 
     /// An engine with connections of its own, as another process has.
@@ -349,6 +385,15 @@ pub(crate) fn unbuyable() -> Listing {
 
 pub(crate) fn reply(status: u16, body: impl ToString) -> Fault {
     Fault::new(Effect::Reply { status, body: body.to_string() })
+}
+
+/// Has Amazon's search count `total` listings and show none, so that a sweep needs the report.
+pub(crate) fn blind_search(total: u64) -> Fault {
+    reply(200, json!({"numberOfResults": total, "items": []})).on(Operation::Search)
+}
+
+pub(crate) fn dead_letters(queue: &SqsQueue, carries: Carries) -> DeadLetters {
+    DeadLetters { name: queue.name().into(), queue: Arc::new(QueueWire(queue.clone())), carries }
 }
 
 /// An error in the shape that Amazon gives.

@@ -2,6 +2,7 @@
 
 mod access;
 mod events;
+mod held;
 mod lists;
 mod refresh;
 mod register;

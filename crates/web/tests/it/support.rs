@@ -180,6 +180,7 @@ fn settings() -> Settings {
     };
     let scope = Scope {
         sellers: SELLERS.into_iter().map(|id| (id.parse().unwrap(), vec![seller()])).collect(),
+        application_id: Some("app".to_owned()),
         ignore_types: vec!["unwanted".to_owned()],
         ..Scope::default()
     };

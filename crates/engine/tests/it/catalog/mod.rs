@@ -1,6 +1,7 @@
 //! The consumer of catalogue events, on a FIFO queue unless a test says otherwise.
 
 mod failures;
+mod late;
 mod order;
 
 use std::sync::Arc;
