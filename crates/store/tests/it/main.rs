@@ -2,14 +2,19 @@
 
 /// What every database must do, shown through `Store`'s public operations alone.
 mod conformance {
+    mod alerts;
     mod feed;
     mod intake;
     mod leases;
     mod lists;
     mod reads;
     mod scheduling;
+    mod sweeps;
+    mod upkeep;
 }
+mod backup;
 mod copy;
+mod lived_in;
 mod postgres;
 mod sqlite;
 mod support;
