@@ -1,14 +1,15 @@
 //! Amazon's quota: a token bucket for each operation, by seller and by application.
 //!
 //! Callers queue at their seller's bucket, and only the head of each of those lines queues at the
-//! application's. Both lines are first come, first served, so busy sellers take turns.
+//! application's. Both lines are first come, first served, so busy sellers take turns. A sweep joins
+//! its seller's line only while that is empty, and all sweeps together get one place in the application's.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, timeout_at};
 use trueshelf_core::{Region, SellerId};
 
 /// Calls a second for one seller and operation, until Amazon's rate header says otherwise.
@@ -29,6 +30,9 @@ const PACE_CUT: f64 = 0.75;
 const SLOWEST_PACE: f64 = 0.05;
 const PACE_DOUBLES_IN: Duration = Duration::from_secs(8);
 
+/// For each call, so that a seller whose events never let up is still swept in the end.
+const LONGEST_STAND_ASIDE: Duration = Duration::from_secs(30);
+
 /// An operation with a quota of its own.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Operation {
@@ -36,13 +40,66 @@ pub enum Operation {
     Get,
     /// searchListingsItems.
     Search,
+    /// createReport.
+    CreateReport,
+    /// getReport.
+    GetReport,
+    /// getReports.
+    GetReports,
+    /// getReportDocument.
+    GetReportDocument,
+    /// getSubscription.
+    GetSubscription,
+    /// createSubscription.
+    CreateSubscription,
+    /// getMarketplaceParticipations.
+    GetParticipations,
 }
 
-const OPERATIONS: [Operation; 2] = [Operation::Get, Operation::Search];
+impl Operation {
+    pub(crate) fn reads_listings(self) -> bool {
+        matches!(self, Self::Get | Self::Search)
+    }
+
+    /// Calls a second for one seller, and how many it may make at once.
+    fn limits(self) -> (f64, f64) {
+        match self {
+            Self::Get | Self::Search => (SELLER_RATE, SELLER_BURST as f64),
+            Self::CreateReport | Self::GetReportDocument | Self::GetParticipations => (0.016, 15.0),
+            Self::GetReport => (2.0, 15.0),
+            Self::GetReports => (0.022, 10.0),
+            Self::GetSubscription | Self::CreateSubscription => (1.0, 5.0),
+        }
+    }
+}
+
+/// Whether a call stands aside for others, its own seller's and other sellers'.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Urgency {
+    /// Someone is waiting for it.
+    Normal,
+    /// It is a sweep's.
+    Background,
+}
+
+pub(crate) const OPERATIONS: [Operation; 9] = {
+    use Operation::*;
+    [
+        Get,
+        Search,
+        CreateReport,
+        GetReport,
+        GetReports,
+        GetReportDocument,
+        GetSubscription,
+        CreateSubscription,
+        GetParticipations,
+    ]
+};
 
 /// All of a process's buckets. They outlive a reload, as Amazon's do.
 pub struct Quotas {
-    application: [Arc<Limiter>; 2],
+    application: [Arc<Limiter>; OPERATIONS.len()],
     sellers: Mutex<BTreeMap<(SellerId, Region, Operation), Arc<Limiter>>>,
 }
 
@@ -66,11 +123,14 @@ impl Quotas {
         region: Region,
         share: f64,
         rested: Option<Duration>,
-    ) -> [Quota; 2] {
+    ) -> [Quota; OPERATIONS.len()] {
         let mut sellers = self.sellers.lock();
         OPERATIONS.map(|operation| {
             let limiter = sellers.entry((seller.clone(), region, operation));
-            let limiter = limiter.or_insert_with(|| Limiter::new(SELLER_RATE, SELLER_BURST as f64));
+            let (rate, burst) = operation.limits();
+            let limiter = limiter.or_insert_with(|| Limiter::new(rate, burst));
+            // Only reads are ever made as fast as the quota allows.
+            let rested = rested.filter(|_| operation.reads_listings());
             let mut bucket = limiter.bucket();
             bucket.share = share;
             let refilled =
@@ -89,13 +149,36 @@ pub(crate) struct Quota {
 
 impl Quota {
     /// Waits for the right to make one call. Nothing is spent if the wait is abandoned.
-    pub(crate) async fn take(&self) {
+    pub(crate) async fn take(&self, urgency: Urgency) {
+        let _places = match urgency {
+            Urgency::Normal => None,
+            Urgency::Background => Some((self.seller.background.lock().await, self.stand_aside().await)),
+        };
         let _head_of_seller = self.seller.line.lock().await;
         self.seller.until_ready().await;
         let _head_of_application = self.application.line.lock().await;
         self.application.until_ready().await;
         self.seller.bucket().take();
         self.application.bucket().take();
+    }
+
+    /// Waits for the sweeps' place in the application's line, at a moment when the seller has quota to spare.
+    /// Gives none if that moment doesn't come.
+    async fn stand_aside(&self) -> Option<tokio::sync::MutexGuard<'_, ()>> {
+        let give_up_at = Instant::now() + LONGEST_STAND_ASIDE;
+        loop {
+            let to_spare = async {
+                drop(self.seller.line.lock().await);
+                self.seller.until_ready().await;
+            };
+            let _ = timeout_at(give_up_at, to_spare).await;
+            let place = self.application.background.lock().await;
+            if self.seller.line.try_lock().is_ok() && self.seller.bucket().wait().is_none() {
+                return Some(place);
+            } else if Instant::now() >= give_up_at {
+                return None;
+            }
+        }
     }
 
     pub(crate) fn give_back(&self) {
@@ -120,13 +203,18 @@ impl Quota {
 
 struct Limiter {
     line: tokio::sync::Mutex<()>,
+    background: tokio::sync::Mutex<()>,
     bucket: Mutex<Bucket>,
 }
 
 impl Limiter {
     fn new(full_rate: f64, burst: f64) -> Arc<Self> {
         let bucket = Bucket { full_rate, burst, share: 1.0, pace: 1.0, tokens: burst, as_of: Instant::now() };
-        Arc::new(Self { line: tokio::sync::Mutex::default(), bucket: bucket.into() })
+        Arc::new(Self {
+            line: tokio::sync::Mutex::default(),
+            background: tokio::sync::Mutex::default(),
+            bucket: bucket.into(),
+        })
     }
 
     /// The bucket, brought up to date.
@@ -193,14 +281,14 @@ mod tests {
     use super::*;
 
     fn get_quota(quotas: &Quotas, seller: &str, share: f64, rested: Option<Duration>) -> Quota {
-        let [get, _] = quotas.of(&seller.parse().unwrap(), Region::Na, share, rested);
+        let [get, ..] = quotas.of(&seller.parse().unwrap(), Region::Na, share, rested);
         get
     }
 
     async fn seconds_for(quota: &Quota, calls: usize) -> f64 {
         let start = Instant::now();
         for _ in 0..calls {
-            quota.take().await;
+            quota.take(Urgency::Normal).await;
         }
         (start.elapsed().as_secs_f64() * 10.0).round() / 10.0
     }
@@ -210,6 +298,18 @@ mod tests {
         let quota = get_quota(&Quotas::default(), "A", 1.0, None);
         assert_eq!(seconds_for(&quota, 5).await, 0.0);
         assert_eq!(seconds_for(&quota, 95).await, 19.1);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_sweep_gets_one_call_in_half_a_minute_while_events_never_let_up() {
+        let quota = get_quota(&Quotas::default(), "A", 1.0, Some(Duration::ZERO));
+        let start = Instant::now();
+        tokio::select! {
+            biased;
+            _ = seconds_for(&quota, 1000) => {}
+            () = quota.take(Urgency::Background) => {}
+        }
+        assert_eq!(start.elapsed().as_secs(), 30);
     }
 
     #[tokio::test(start_paused = true)]

@@ -32,7 +32,7 @@ impl Column {
 
 /// Equal for `max_skus`, `Max SKUs` and `maxSkus`. Separators count, so that the line `bin;;` is no header
 /// of a file with commas.
-fn folded(header: &str) -> String {
+pub(crate) fn folded(header: &str) -> String {
     letters(header).collect()
 }
 

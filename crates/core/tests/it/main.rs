@@ -8,6 +8,7 @@ mod identity;
 mod mismatches;
 mod progress;
 mod sheets;
+mod sku_lists;
 mod splitting;
 mod support;
 mod trust;

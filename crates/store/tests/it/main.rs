@@ -2,6 +2,7 @@
 
 /// What every database must do, shown through `Store`'s public operations alone.
 mod conformance {
+    mod alerts;
     mod feed;
     mod intake;
     mod leases;
@@ -10,8 +11,12 @@ mod conformance {
     pub(crate) mod register;
     mod scheduling;
     mod upgrade;
+    mod sweeps;
+    mod upkeep;
 }
+mod backup;
 mod copy;
+mod lived_in;
 mod postgres;
 mod sqlite;
 mod support;

@@ -180,6 +180,7 @@ fn settings() -> Settings {
     };
     let scope = Scope {
         sellers: SELLERS.into_iter().map(|id| (id.parse().unwrap(), vec![seller()])).collect(),
+        application_id: Some("app".to_owned()),
         ignore_types: vec!["unwanted".to_owned()],
         ..Scope::default()
     };
@@ -198,7 +199,12 @@ fn settings() -> Settings {
         token_endpoint: nowhere,
         quota_share: 1.0,
     };
-    let amazon =
-        AmazonSettings { application, accounts: accounts.into(), batch: true, confirm_after: Arc::default() };
+    let amazon = AmazonSettings {
+        application,
+        accounts: accounts.into(),
+        batch: true,
+        confirm_after: Arc::default(),
+        sweeps: Default::default(),
+    };
     Settings { scope, amazon: Some(amazon), ..Settings::default() }
 }

@@ -1,0 +1,105 @@
+//! Lists of SKUs: Amazon's all-listings report, as it comes or as a person saved it, and plain lists.
+//!
+//! Only the SKU is taken. A report can be hours old, so nothing else in it is worth believing.
+
+mod report;
+
+pub use report::ReportReader;
+
+use std::cmp::Reverse;
+
+use crate::Sku;
+use crate::sheet::{self, Column, HEADER_WITHIN, Options, Problems};
+
+/// The largest report or plain list. A table of another kind has the limits of any sheet.
+pub const MAX_FILE_BYTES: usize = 256 << 20;
+
+/// The header of the SKU's column, in each language that Amazon has been seen to use.
+const COLUMNS: &[Column] = &[Column::required(
+    "sku",
+    &[
+        "seller-sku",
+        "Händler-SKU",
+        "sku-vendeur",
+        "SKU venditore",
+        "SKU del vendedor",
+        "出品者SKU",
+        "卖家 SKU",
+        "seller-sku (satıcı sku)",
+        "skus",
+        "msku",
+    ],
+)];
+
+/// The SKUs of a list.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Skus {
+    /// In the list's order.
+    pub skus: Vec<Sku>,
+    /// The rows of a report that have no SKU that can be trusted.
+    pub skipped_rows: Vec<u64>,
+}
+
+/// Reads a file that a person brings.
+pub fn read(bytes: &[u8], options: &Options) -> Result<Skus, Problems> {
+    if bytes.len() > MAX_FILE_BYTES {
+        return Err(
+            format!("the file is over {} MiB: let `sweep` fetch the report", MAX_FILE_BYTES >> 20).into()
+        );
+    }
+    let as_table = || {
+        let table = sheet::read(bytes, COLUMNS, options, |row| row.key("sku"))?;
+        Ok(Skus { skus: table.rows.into_iter().map(|(_, sku)| sku).collect(), ..Skus::default() })
+    };
+    let is_workbook = bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"\xD0\xCF\x11\xE0");
+    if is_workbook || !options.map.is_empty() {
+        return as_table();
+    }
+    let text = sheet::decode(bytes, options.encoding.as_deref())?;
+    let text = if text.contains('\n') { text } else { text.replace('\r', "\n").into() };
+
+    // Amazon's own file has no quoting, and a CSV parser would merge its rows at each inch mark.
+    if let Some(above) = tabbed_header(&text, report::named_column) {
+        return Ok(report::read_saved(&text, above)?);
+    }
+    as_table().or_else(|problems: Problems| match tabbed_header(&text, report::sku_column) {
+        _ if problems.errors[0].row.is_some() => Err(problems),
+        Some(above) => Ok(report::read_saved(&text, above)?),
+        None if is_plain_list(&text) => plain_list(&text),
+        None => Err(problems),
+    })
+}
+
+/// How many lines are above it. A title that mentions SKUs has fewer cells than the header below it.
+fn tabbed_header(text: &str, column: fn(&str) -> Option<usize>) -> Option<usize> {
+    let cells = |line: &str| line.split('\t').filter(|cell| !cell.trim().is_empty()).count();
+    // Below a CSV file's header, a tab is only a character.
+    let heads_csv = |line: &str| {
+        let tabbed = line.replace([',', ';', '|'], "\t");
+        !line.contains('\t') && cells(&tabbed) > 1 && report::named_column(&tabbed).is_some()
+    };
+    let lines = text.lines().take(HEADER_WITHIN).take_while(|line| !heads_csv(line)).enumerate();
+    let headers = lines.filter(|(_, line)| line.contains('\t') && column(line).is_some());
+    headers.min_by_key(|(_, line)| Reverse(cells(line))).map(|(above, _)| above)
+}
+
+/// A SKU may have a comma in it, but where most lines have a separator they are a table's.
+fn is_plain_list(text: &str) -> bool {
+    let lines = || text.lines().map(str::trim).filter(|line| !line.is_empty());
+    let separated =
+        lines().filter(|line| report::unquoted(line) == *line && line.contains([',', ';', '|'])).count();
+    2 * separated < lines().count() && !lines().any(|line| line.contains('\t'))
+}
+
+fn plain_list(text: &str) -> Result<Skus, Problems> {
+    let (mut list, mut problems) = (Skus::default(), Problems::default());
+    let lines = text.lines().map(|line| line.trim_start_matches('\u{feff}').trim());
+    for (number, line) in (1..).zip(lines).filter(|(_, line)| !line.is_empty()) {
+        match report::typed(line) {
+            Ok(_) if report::named_column(line).is_some() => {}
+            Ok(sku) => list.skus.push(sku),
+            Err(problem) => problems.add(number, problem),
+        }
+    }
+    problems.into_result().map(|()| list)
+}

@@ -1,0 +1,139 @@
+//! Erasing all that is stored about one seller, in batches. Each batch leaves a database that passes
+//! `verify`, so a backup made meanwhile is good. Cut off, it can simply be run again.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use serde_json::json;
+use trueshelf_core::SellerId;
+use trueshelf_core::change::ChangeType;
+
+use super::feed::NewChange;
+use super::listing_rows::key_params;
+use crate::sql::{Conditions, Param, Tx, params};
+use crate::{Error, Result, Store};
+
+const BATCH: u64 = 1000;
+
+/// The tables with no index by seller: a column that one has in order, and which of the seller's rows go.
+const LOGS: [(&str, &str, &str); 3] = [
+    ("inbox", "received_at", "true"),
+    ("held", "id", "true"),
+    ("changes", "sequence", "type <> 'seller.purged'"),
+];
+const LISTING: &str = "seller_id, marketplace_id, sku";
+/// The tables of listings, with their keys. A snapshot goes with its listing.
+const KEYED: [(&str, &str); 3] = [
+    ("listing_issues", "code, seller_id, marketplace_id, sku"),
+    ("unannounced", LISTING),
+    ("listings", LISTING),
+];
+const SMALL: [&str; 6] = ["node_sellers", "accounts", "sellers", "seller_hours", "sweeps", "alerts"];
+
+/// What a purge removed.
+#[derive(Debug, Clone, Serialize)]
+pub struct Purged {
+    /// Whose.
+    pub seller_id: SellerId,
+    /// The rows of each table that had any.
+    pub rows: BTreeMap<&'static str, u64>,
+}
+
+impl Store {
+    /// Erases a seller that no live node lists, and tells the feed.
+    pub async fn purge(&self, seller_id: SellerId, actor: String) -> Result<Purged> {
+        let mut rows = BTreeMap::new();
+        for log in LOGS {
+            rows.insert(log.0, self.purge_log(&seller_id, log).await?);
+        }
+        for (table, key) in KEYED {
+            loop {
+                let seller = seller_id.clone();
+                let (removed, snapshots) = self.write(move |tx| purge_keys(tx, &seller, table, key)).await?;
+                *rows.entry(table).or_default() += removed;
+                *rows.entry("snapshots").or_default() += snapshots;
+                if removed < BATCH {
+                    break;
+                }
+            }
+        }
+        self.write(move |tx| {
+            refuse_if_listed(tx, &seller_id)?;
+            tx.execute("DELETE FROM leases WHERE kind = 'seller' AND subject = ?1", params![&seller_id])?;
+            for table in SMALL {
+                let sql = format!("DELETE FROM {table} WHERE seller_id = ?1 RETURNING 1");
+                rows.insert(table, tx.query(&sql, params![&seller_id])?.len() as u64);
+            }
+            rows.retain(|_, count| *count > 0);
+            if rows.is_empty() {
+                return Err(Error::NotFound(format!("nothing is stored about the seller {seller_id}")));
+            }
+            let data = json!({"seller_id": seller_id, "actor": actor});
+            tx.changes.push(NewChange::new(ChangeType::SellerPurged, Some(seller_id.clone()), &data));
+            Ok(Purged { seller_id, rows })
+        })
+        .await
+    }
+
+    /// The search can be long, and so is a read, which holds up no one.
+    async fn purge_log(
+        &self,
+        seller_id: &SellerId,
+        (table, cursor, which): (&'static str, &'static str, &'static str),
+    ) -> Result<u64> {
+        let (mut removed, mut from) = (0, 0_u64);
+        loop {
+            let seller = seller_id.clone();
+            let found = self.read(move |tx| {
+                let sql = format!(
+                    "SELECT {cursor} FROM {table} WHERE seller_id = ?1 AND {cursor} >= ?2 AND {which}
+                     ORDER BY {cursor} LIMIT ?3"
+                );
+                tx.query(&sql, params![&seller, from, BATCH])?.into_iter().map(|mut row| row.take()).collect()
+            });
+            let (found, seller): (Vec<u64>, _) = (found.await?, seller_id.clone());
+            let Some(last) = found.last() else { return Ok(removed) };
+            from = last + 1;
+            let removing = self.write(move |tx| {
+                refuse_if_listed(tx, &seller)?;
+                let mut conditions = Conditions::default();
+                conditions.add("seller_id = ?", params![&seller]);
+                conditions.add_if_any(cursor, found.into_iter().map(Param::from));
+                let sql = format!("DELETE FROM {table} WHERE {} RETURNING 1", conditions.sql());
+                let count = tx.query(&sql, &conditions.params)?.len() as u64;
+                if table == "inbox" {
+                    let sql = "UPDATE sellers SET events = events - ?2 WHERE seller_id = ?1";
+                    tx.execute(sql, params![&seller, count])?;
+                }
+                Ok(count)
+            });
+            removed += removing.await?;
+        }
+    }
+}
+
+/// Gives how many rows it removed, and how many snapshots with them.
+fn purge_keys(tx: &Tx<'_>, seller: &SellerId, table: &str, key: &str) -> Result<(u64, u64)> {
+    refuse_if_listed(tx, seller)?;
+    let sql = format!(
+        "DELETE FROM {table} WHERE ({key}) IN (SELECT {key} FROM {table} WHERE seller_id = ?1 LIMIT ?2)
+         RETURNING {LISTING}"
+    );
+    let keys = tx.query(&sql, params![seller, BATCH])?.into_iter().map(|mut row| row.take_key());
+    let keys = keys.collect::<Result<Vec<_>>>()?;
+    let snapshots = tx.batch(
+        &format!("DELETE FROM snapshots WHERE ({LISTING}) IN ({{rows}}) RETURNING 1"),
+        keys.iter().filter(|_| table == "listings").map(key_params),
+    )?;
+    Ok((keys.len() as u64, snapshots.len() as u64))
+}
+
+fn refuse_if_listed(tx: &Tx<'_>, seller: &SellerId) -> Result<()> {
+    let sql =
+        "SELECT host, pid FROM nodes JOIN node_sellers ON node = id WHERE seller_id = ?1 AND expires_at > ?2";
+    let Some(mut node) = tx.query(sql, params![seller, tx.now])?.pop() else { return Ok(()) };
+    let (host, pid): (String, u32) = (node.take()?, node.take()?);
+    Err(Error::Declined(format!(
+        "process {pid} on {host} still lists {seller}: take the seller out of its configuration, and send it SIGHUP"
+    )))
+}
