@@ -34,6 +34,12 @@ impl Ingest {
 
         let (mut counts, mut result) = (Counts::default(), Ok(()));
         let carries = if self.catalog { Carries::Catalog } else { Carries::Listings };
+        let again = match carries {
+            Carries::Listings => "it is safe to ingest again",
+            Carries::Catalog => {
+                "ingest it again, which repeats any event that has neither `id` nor `sent_at`"
+            }
+        };
         for path in &self.files {
             let name = input::name(path);
             let source = Source { carries, origin: name.clone(), actor: actor.clone() };
@@ -48,9 +54,7 @@ impl Ingest {
             let ingest = async {
                 anyhow::Ok(engine.ingest_stream(&source, bar.wrap_read(input::open(path)?), report).await?)
             };
-            result = ingest
-                .await
-                .with_context(|| format!("{name} was not stored to its end; it is safe to ingest again"));
+            result = ingest.await.with_context(|| format!("{name} was not stored to its end; {again}"));
             if result.is_err() {
                 break;
             }

@@ -69,7 +69,9 @@ impl HeldReason {
             Self::MissingMarketplace => {
                 "Set the seller's `missing_marketplace`, or name one with `held retry --marketplace`."
             }
-            Self::UnsupportedType => "End that subscription, or list the type in `ignore_types`.",
+            Self::UnsupportedType => {
+                "Have its sender stop, or discard it. One of Amazon's types can be listed in `ignore_types`."
+            }
             Self::Secret => "Its bytes were not stored. If it came from a queue, it is still there.",
             Self::PossiblyStale => {
                 "The stored snapshot stands. If this one is right, `held retry --force` applies it."

@@ -18,6 +18,11 @@ async fn lived_in() -> Shelf {
     shelf.heartbeat(Heartbeat { accounts, ..service(0, &["S1"]) }).await.unwrap();
     shelf.learn("A", fence, stocked(3)).await;
     shelf.learn("B", fence, broken(&["8541"])).await;
+    let storefront = key("A").storefront();
+    shelf.sweep_oldest(&storefront, at(1), 2).await.unwrap();
+    shelf.read("A", fence, found("A", stocked(2))).await;
+    shelf.request_discovery([storefront].into()).await.unwrap();
+    shelf.set_alerts(vec![crate::lived_in::alert("S1")]).await.unwrap();
     shelf.send([event("old", "C")]).await;
     shelf.send([junk(b"\xff\0"), junk("{")]).await;
     crate::conformance::register::fill(&shelf).await;

@@ -10,8 +10,8 @@ mod conformance {
     mod reads;
     pub(crate) mod register;
     mod scheduling;
-    mod upgrade;
     mod sweeps;
+    mod upgrade;
     mod upkeep;
 }
 mod backup;

@@ -234,3 +234,25 @@ async fn a_secret_is_left_to_the_dead_letter_policy_and_takes_nothing_with_it() 
     assert_eq!(site.assignments().await, ["A assigned A1"]);
     assert_eq!((site.held().await, site.dead().await), (vec![(HeldReason::Secret, 2)], vec![secret.into()]));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_fault_in_any_one_table_is_an_outage_and_no_messages_fault() {
+    for writes in
+        ["UPDATE ON bins", "INSERT ON occupants", "INSERT ON held", "INSERT ON history", "INSERT ON changes"]
+    {
+        let site = Site::fifo(1).await;
+        site.rig.break_database(writes);
+        site.queue.send_in_group("a", "junk");
+        site.send("a", &["MUG"]);
+        let _service = site.serve(1).await;
+        tokio::time::sleep(std::time::Duration::from_secs(35)).await;
+        site.rig.mend_database();
+        tokio::time::sleep(std::time::Duration::from_secs(2)).await;
+
+        assert_eq!(
+            (site.assignments().await, site.dead().await),
+            (vec!["MUG assigned A1".to_owned()], vec![]),
+            "{writes}"
+        );
+    }
+}

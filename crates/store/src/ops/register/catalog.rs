@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use trueshelf_core::event::catalog::{Event, Fate, Message, Postmark};
 use trueshelf_core::event::{Digest, Held, HeldReason};
-use trueshelf_core::warehouse::{Product, ProductKey, Snapshot};
+use trueshelf_core::warehouse::{Product, ProductKey};
 
 use super::draft::Author;
 use super::{Draft, Tally};
-use crate::ops::{feed, held};
+use crate::ops::held;
 use crate::sql::{Tx, params};
 use crate::{Outcome, Result, Store};
 
@@ -43,35 +43,12 @@ impl Store {
     pub async fn ingest_catalog(&self, arrival: CatalogArrival) -> Result<Vec<Receipt>> {
         self.write(move |tx| ingest(tx, &arrival)).await
     }
-
-    /// Checks that a harmless message could be stored now, by storing one and taking it back. That tells
-    /// a message that can't be stored from a database that can't store.
-    pub async fn rehearse_catalog(&self) -> Result<()> {
-        let build = || {
-            let key = ProductKey { sku: "trueshelf rehearsal".parse()?, country: "rehearsal".parse()? };
-            let (warehouses, barcode) = (["rehearsal".parse()?].into(), "rehearsal".to_owned());
-            Ok(Event::changed(key, Snapshot { active: true, published: false, warehouses, barcode }))
-        };
-        let event: Result<_, trueshelf_core::InvalidId> = build();
-        let message =
-            Message { postmark: Postmark::default(), content: Ok(event.expect("the names are valid")) };
-        let arrival = CatalogArrival { origin: String::new(), actor: String::new(), messages: vec![message] };
-        self.write(move |tx| {
-            tx.execute("SAVEPOINT rehearsal", params![])?;
-            ingest(tx, &arrival)?;
-            feed::append(tx)?;
-            tx.execute("ROLLBACK TO rehearsal", params![])?;
-            // A commit can fail too, but only if there is something to commit.
-            tx.execute("UPDATE register SET latest = latest", params![])
-        })
-        .await
-    }
 }
 
 /// The content and fate of each message that has come under an id.
 type Inbox = BTreeMap<String, Vec<(Digest, Fate)>>;
 
-fn ingest(
+pub(super) fn ingest(
     tx: &mut Tx<'_>,
     CatalogArrival { origin, actor, messages }: &CatalogArrival,
 ) -> Result<Vec<Receipt>> {

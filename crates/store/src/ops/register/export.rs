@@ -95,5 +95,9 @@ fn assignments(tx: &Tx<'_>, Export { warehouse, state, .. }: &Export) -> Result<
     for mut row in tx.query(&sql, &conditions.params)? {
         cells.extend(AssignmentRow::export(&rows::assignment(&mut row)?));
     }
+    // SKUs can wait under an id that is no warehouse's, so only an empty answer shows a mistyped name.
+    if let Some(name) = warehouse.as_ref().filter(|_| cells.is_empty()) {
+        rows::directory(tx)?.named(name).map_err(Error::NotFound)?;
+    }
     Ok(cells)
 }

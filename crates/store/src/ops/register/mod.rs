@@ -14,6 +14,7 @@ mod lists;
 mod lookup;
 mod mismatches;
 mod overrule;
+mod rehearsal;
 mod rows;
 mod warehouses;
 
