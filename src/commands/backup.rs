@@ -1,17 +1,18 @@
 //! `backup`, `restore` and `verify`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use clap::Args;
 use indicatif::HumanBytes;
 use serde_json::json;
-use trueshelf_store::{Database, Restored, Store, Verified};
+use trueshelf_store::{Database, Error, Restored, Store, Verified};
 
+use super::input;
 use crate::config::Config;
 use crate::exit::{Exit, Usage};
 use crate::output::{Output, counted, or_blank, table};
-use crate::service::{self, Schema, clock};
+use crate::service::clock;
 
 #[derive(Args)]
 pub(super) struct Backup {
@@ -31,13 +32,10 @@ impl Backup {
                     .to_owned()
             ));
         };
-        if let Ok(existing) = self.file.canonicalize() {
-            let is_database = database.canonicalize().is_ok_and(|database| database == existing);
-            if is_database || !self.force {
-                let remedy =
-                    if is_database { "it is the database itself" } else { "name another, or add --force" };
-                bail!(Usage(format!("{} exists: {remedy}", self.file.display())));
-            }
+        require_file(&database)?;
+        refuse_if_database(&self.file, config)?;
+        if self.file.exists() && !self.force {
+            bail!(Usage(format!("{} exists: name another, or add --force", self.file.display())));
         }
         let bytes = Store::backup(&database, &self.file).await?;
         let file = self.file.display().to_string();
@@ -63,6 +61,7 @@ impl Restore {
         let mut rng = fastrand::Rng::new();
         let (restored, aside) = match (self.file, config.database()?) {
             (Some(backup), Database::Sqlite(path)) => {
+                input::size(&backup)?;
                 Store::restore(&backup, &path, actor, clock(), &mut rng).await?
             }
             (Some(_), Database::Postgres(_)) => {
@@ -70,10 +69,7 @@ impl Restore {
                     "restore PostgreSQL with its own tools, then run `trueshelf restore --mark`".to_owned()
                 ))
             }
-            (None, _) => (
-                service::open(config, Schema::Migrate).await?.store().mark_restored(actor, &mut rng).await?,
-                None,
-            ),
+            (None, _) => (existing(config).await?.mark_restored(actor, &mut rng).await?, None),
         };
         let Restored { listings, warehouses, .. } = restored;
         let aside = aside.map(|path| path.display().to_string());
@@ -94,13 +90,39 @@ impl Restore {
     }
 }
 
-pub(super) async fn verify(config: &Config, output: Output) -> Result<Exit> {
-    if let Database::Sqlite(path) = config.database()?
-        && !path.exists()
-    {
-        bail!("there is no database at {}", path.display());
+/// Other commands create the database. These would then call an empty one restored, or sound.
+async fn existing(config: &Config) -> Result<Store> {
+    let database = config.database()?;
+    if let Database::Sqlite(path) = &database {
+        require_file(path)?;
     }
-    let checks = service::open(config, Schema::Migrate).await?.store().verify().await?;
+    let store = Store::connect(&database, clock()).await?;
+    if let Err(Error::NotMigrated { found: 0, .. }) = store.check_schema().await {
+        bail!("the database has none of trueshelf's tables: check `database`");
+    }
+    store.migrate(&mut fastrand::Rng::new()).await?;
+    Ok(store)
+}
+
+fn require_file(database: &Path) -> Result<()> {
+    ensure!(database.exists(), "there is no database at {}", database.display());
+    Ok(())
+}
+
+/// For a file that a command is about to replace.
+pub(super) fn refuse_if_database(file: &Path, config: &Config) -> Result<()> {
+    let (Database::Sqlite(database), Ok(existing)) = (config.database()?, file.canonicalize()) else {
+        return Ok(());
+    };
+    let database = database.canonicalize().unwrap_or(database).display().to_string();
+    let is_part =
+        ["", "-wal", "-shm"].iter().any(|suffix| existing == Path::new(&format!("{database}{suffix}")));
+    ensure!(!is_part, Usage(format!("{} is the database itself", file.display())));
+    Ok(())
+}
+
+pub(super) async fn verify(config: &Config, output: Output) -> Result<Exit> {
+    let checks = existing(config).await?.verify().await?;
     let ok = checks.iter().all(|check| check.problem.is_none());
     let row = |Verified { check, problem }: &Verified| {
         [

@@ -1,4 +1,4 @@
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, bail};
 use clap::{Args, Subcommand};
 use serde_json::json;
 use trueshelf_core::event::HeldReason;
@@ -8,7 +8,7 @@ use trueshelf_engine::RetryRequest;
 use trueshelf_store::{HeldFilter, HeldSelection};
 
 use super::{Context, Paging, one_of};
-use crate::exit::Exit;
+use crate::exit::{Exit, Usage};
 use crate::output::{counted, held, plain, with_next};
 
 #[derive(Subcommand)]
@@ -65,7 +65,7 @@ pub(super) struct Which {
     #[arg(long)]
     seller: Option<SellerId>,
     /// All
-    #[arg(long)]
+    #[arg(long, conflicts_with = "ids")]
     all: bool,
 }
 
@@ -76,7 +76,7 @@ impl From<Which> for HeldSelection {
 }
 
 impl Held {
-    pub(super) async fn run(self, Context { engine, output, actor, .. }: Context) -> Result<Exit> {
+    pub(super) async fn run(self, Context { config, engine, output, actor, .. }: Context) -> Result<Exit> {
         let now = engine.store().now();
         match self {
             Self::List { reason, seller, paging } => {
@@ -91,6 +91,12 @@ impl Held {
                 output.print(&case, || held::show(&case, now))?;
             }
             Self::Retry { which, marketplace, force, dry_run } => {
+                let settings = config.settings();
+                if let Some(id) = &marketplace
+                    && settings.accounts().iter().all(|account| !account.marketplaces.contains(id))
+                {
+                    bail!(Usage(format!("no configured seller is in the marketplace {}", id.label())));
+                }
                 let retried = engine
                     .retry_held(RetryRequest { selection: which.into(), marketplace, force, dry_run }, &actor)
                     .await?;

@@ -1,10 +1,11 @@
 //! `listings import` and `listings export`.
 
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, bail};
 use clap::{Args, ValueEnum};
 use serde_json::json;
 use trueshelf_core::listing::{Listing, ListingWithDocument};
@@ -13,10 +14,11 @@ use trueshelf_core::warehouse::listed;
 use trueshelf_core::{MarketplaceId, SellerId, Storefront, sku_list};
 use trueshelf_store::{ListingFilter, PageRequest};
 
+use super::backup::refuse_if_database;
 use super::listings::Filter;
 use super::{Context, input, not_found_is_usage};
-use crate::exit::Exit;
-use crate::output::{counted, or_blank};
+use crate::exit::{Exit, Usage};
+use crate::output::{self, counted, or_blank};
 
 const SKIPPED_NAMED: usize = 20;
 /// Each listing of a page brings its document.
@@ -59,9 +61,10 @@ impl Import {
 
         output.print(&json!({"skus": skus, "made_due": made_due, "skipped_rows": skipped}), || {
             let rows = listed(skipped.iter().take(SKIPPED_NAMED));
+            let more = if skipped.len() > SKIPPED_NAMED { ", …" } else { "" };
             let skipped = (!skipped.is_empty()).then(|| {
                 format!(
-                    "\n{} had no SKU that can be trusted, as after a stray tab: {rows}",
+                    "\n{} had no SKU that can be trusted, as after a stray tab or a spreadsheet's rounding: {rows}{more}",
                     counted(skipped.len() as u64, "row")
                 )
             });
@@ -87,7 +90,7 @@ enum Format {
 pub(super) struct Export {
     /// Where to write; standard output, if left out
     file: Option<PathBuf>,
-    /// By default jsonl for a file so named or with --json, and else csv
+    /// By default as the file's name says; else jsonl with --json, and csv without
     #[arg(long)]
     format: Option<Format>,
     #[command(flatten)]
@@ -114,12 +117,22 @@ const HEADER: [&str; 16] = [
 ];
 
 impl Export {
-    pub(super) async fn run(self, Context { engine, output, .. }: Context) -> Result<Exit> {
+    pub(super) async fn run(self, Context { config, engine, output, .. }: Context) -> Result<Exit> {
         let file = self.file.filter(|path| path != Path::new("-"));
-        let named_json =
-            file.as_deref().and_then(Path::extension).is_some_and(|it| it == "jsonl" || it == "ndjson");
-        let format =
-            self.format.unwrap_or(if named_json || output.json { Format::Jsonl } else { Format::Csv });
+        file.iter().try_for_each(|file| refuse_if_database(file, &config))?;
+        let extension = file.as_deref().and_then(Path::extension).map(OsStr::to_ascii_lowercase);
+        let format = match (self.format, extension.as_deref().and_then(OsStr::to_str)) {
+            (Some(format), _) => format,
+            (None, Some("csv")) => Format::Csv,
+            (None, Some("jsonl" | "ndjson" | "json")) => Format::Jsonl,
+            (None, Some(other @ ("xlsx" | "xls" | "tsv"))) => {
+                bail!(Usage(format!(
+                    "listings aren't written as .{other}: name a .csv file, which spreadsheets open"
+                )))
+            }
+            _ if output.json => Format::Jsonl,
+            _ => Format::Csv,
+        };
         let mut out = BufWriter::<Box<dyn Write>>::new(match &file {
             Some(path) => {
                 Box::new(File::create(path).with_context(|| format!("can't write {}", path.display()))?)
@@ -134,8 +147,10 @@ impl Export {
 
         let (filter, mut request) =
             (ListingFilter::from(self.filter), PageRequest { after: None, limit: EXPORT_PAGE });
+        let mut listings = 0;
         loop {
             let page = engine.store().listings(filter.clone(), request.clone()).await?.page;
+            listings += page.items.len() as u64;
             match format {
                 Format::Csv => out.write_all(&csv_lines(page.items.iter().map(row)))?,
                 Format::Jsonl => page.items.iter().try_for_each(|item| writeln!(out, "{}", json!(item)))?,
@@ -144,6 +159,9 @@ impl Export {
             request.after = Some(next);
         }
         out.flush()?;
+        if let Some(file) = file {
+            output::note(&format!("Wrote {} to {}.", counted(listings, "listing"), file.display()));
+        }
         Ok(Exit::Done)
     }
 }

@@ -35,6 +35,8 @@ use crate::exit::{Exit, Usage};
 use crate::output::Output;
 use crate::service::{self, Schema};
 
+const DEFAULT_CONFIG: &str = "trueshelf.toml";
+
 /// Turns Amazon's listing notifications into a verified copy of your listings, and catalogue events into warehouse bins.
 #[derive(Parser)]
 #[command(
@@ -48,7 +50,7 @@ pub(crate) struct Cli {
         long,
         global = true,
         value_name = "FILE",
-        default_value = "trueshelf.toml",
+        default_value = DEFAULT_CONFIG,
         help_heading = "Global options"
     )]
     config: PathBuf,

@@ -43,7 +43,7 @@ impl Which {
 }
 
 impl Sellers {
-    pub(super) async fn run(self, Context { engine, output, actor, .. }: Context) -> Result<Exit> {
+    pub(super) async fn run(self, Context { config, engine, output, actor }: Context) -> Result<Exit> {
         match self {
             Self::List(paging) => {
                 let status = engine.status().await?;
@@ -69,9 +69,12 @@ impl Sellers {
                 }
                 let purged = engine.store().purge(id.clone(), actor).await?;
                 let rows = purged.rows.iter().map(|(name, rows)| [(*name).to_owned(), rows.to_string()]);
+                let returns = config.settings().accounts().iter().any(|account| account.seller_id == id);
+                let warning =
+                    if returns { " It is still in the configuration, so it will be read again." } else { "" };
                 output.print(&purged, || {
                     format!(
-                        "{}\n\n{}",
+                        "{}\n\n{}{warning}",
                         table(["TABLE", "ROWS"], rows, ""),
                         plain(&format!("{id} is erased."))
                     )

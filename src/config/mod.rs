@@ -154,6 +154,10 @@ impl Config {
                  carries = \"catalog\""
             );
             ensure!((1..=64).contains(pollers), "queue {name}: `pollers` must be from 1 to 64");
+            ensure!(
+                config.queues.iter().flat_map(|queue| &queue.dead_letters).all(|dead| dead.0 != *address),
+                "queue {name} is also among `dead_letters`, and `recover` would take its messages out of order"
+            );
         }
         Ok(config)
     }
@@ -197,8 +201,12 @@ impl Config {
 
     /// Fails now, rather than at the first read, if one of Amazon's credentials can't be had.
     pub(crate) fn check_credentials(&self) -> Result<()> {
-        let mut secrets = self.amazon.iter().flat_map(Amazon::secrets);
-        secrets.try_for_each(|(name, secret)| self.reveal(&name, secret).map(drop))
+        self.missing_credentials().next().map_or(Ok(()), Err)
+    }
+
+    pub(crate) fn missing_credentials(&self) -> impl Iterator<Item = anyhow::Error> {
+        let secrets = self.amazon.iter().flat_map(Amazon::secrets);
+        secrets.filter_map(|(name, secret)| self.reveal(&name, secret).err())
     }
 
     /// The parts that this version accepts and doesn't act on.

@@ -37,11 +37,14 @@ pub(super) struct Period(Duration);
 impl TryFrom<String> for Period {
     type Error = String;
 
-    /// Zero would be a busy loop, and a century is as good as for ever.
+    /// Many programs take zero for "never" or "for ever", and here it would mean the opposite.
     fn try_from(text: String) -> Result<Self, String> {
-        Ok(Self(
-            parse_duration(&text)?.clamp(Duration::from_millis(100), Duration::from_hours(100 * 365 * 24)),
-        ))
+        match parse_duration(&text)? {
+            Duration::ZERO => {
+                Err(r#"it can't be zero: for "never" or "for ever", write "36500d""#.to_owned())
+            }
+            period => Ok(Self(period.clamp(Duration::from_millis(100), Duration::from_hours(36_500 * 24)))),
+        }
     }
 }
 

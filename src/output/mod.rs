@@ -59,6 +59,12 @@ pub(crate) fn plain(text: &str) -> String {
     text.chars().map(spell_out).collect()
 }
 
+/// As it must be typed into a shell.
+pub(crate) fn shell_word(text: &str) -> String {
+    let is_plain = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_./".contains(&byte));
+    if is_plain { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
+}
+
 pub(crate) fn shortened(text: &str, most: usize) -> String {
     match text.char_indices().nth(most) {
         Some((end, _)) => format!("{}…", text[..end].trim_end()),

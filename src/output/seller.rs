@@ -7,7 +7,7 @@ use trueshelf_core::warehouse::listed;
 use trueshelf_engine::Seller;
 use trueshelf_store::SweepStatus;
 
-use super::{ago, fields, or_blank, span, table};
+use super::{ago, counted, fields, or_blank, span, table};
 
 pub(crate) fn show(Seller { seller_id, marketplaces, status }: &Seller, now: Timestamp) -> String {
     let stream = &status.stream;
@@ -28,8 +28,8 @@ pub(crate) fn show(Seller { seller_id, marketplaces, status }: &Seller, now: Tim
             "Last event",
             status.last_event_at.map_or("never".to_owned(), |at| format!("{} ({by_type})", ago(at, now))),
         ),
-        ("Never announced", format!("{} changes that only a sweep found", stream.missed_changes)),
-        ("Announced late", format!("{} changes that a sweep found first", stream.late_changes)),
+        ("Never announced", format!("{} that only a sweep found", counted(stream.missed_changes, "change"))),
+        ("Announced late", format!("{} that a sweep found first", counted(stream.late_changes, "change"))),
         ("Amazon's delay", delay(stream.amazon_delay_ms, "from a change to its notification")),
         ("Queue's delay", delay(stream.queue_delay_ms, "from there to the inbox")),
         ("Our delay", delay(stream.read_delay_ms, "from there to a saved read")),

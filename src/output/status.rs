@@ -8,7 +8,7 @@ use trueshelf_core::Credentials;
 use trueshelf_core::alert::AlertKind;
 use trueshelf_core::sweep::SweepKind;
 use trueshelf_engine::{Seller, Status};
-use trueshelf_store::{AccountStatus, NodeStatus, QueueReport, Raised};
+use trueshelf_store::{AccountStatus, NodeStatus, QueueReport, Raised, SweepStatus};
 
 use super::{ago, counted, fields, plain, register, span, table};
 
@@ -75,10 +75,17 @@ fn alert(Raised { alert, raised_at }: &Raised, now: Timestamp) -> Option<String>
 fn sweeps(status: &Status) -> String {
     let sweeps = || status.sellers.iter().flat_map(|seller| &seller.status.sweeps);
     let discoveries = || sweeps().filter(|it| it.kind == SweepKind::Discovery).map(|it| &it.sweep);
-    let listed = match discoveries().map(|sweep| sweep.succeeded_at).min().flatten() {
+    // A storefront that was never swept has no row.
+    let last_listed = |seller: &Seller, store| {
+        let is_it = |it: &&SweepStatus| it.kind == SweepKind::Discovery && it.marketplace_id == store;
+        seller.status.sweeps.iter().find(is_it)?.sweep.succeeded_at
+    };
+    let storefronts =
+        status.sellers.iter().flat_map(|seller| seller.marketplaces.iter().map(move |id| (seller, id)));
+    let listed = match storefronts.map(|(seller, store)| last_listed(seller, store.clone())).min().flatten() {
         Some(at) => format!("every SKU listed {}", ago(at, status.at)),
         None if discoveries().any(|sweep| sweep.ended_at.is_none()) => "listing SKUs".to_owned(),
-        None => "SKUs not listed yet".to_owned(),
+        None => "not every SKU listed yet".to_owned(),
     };
     let failing = sweeps().filter(|it| it.sweep.error.is_some()).count();
     let failing =

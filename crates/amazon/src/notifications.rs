@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
+use http::StatusCode;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use trueshelf_core::Region;
 
-use crate::error::doubtful;
+use crate::error::{ApiError, describe, doubtful};
 use crate::login::{AccessToken, Grant, log_in};
+use crate::refusal::Refused;
 use crate::transport::authorised;
 use crate::turn::{parsed, persistently};
 use crate::{Account, CallError, Client, Operation};
@@ -30,7 +32,14 @@ pub struct Destination {
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Resource {
-    event_bridge: Option<EventBridge>,
+    event_bridge: Option<Source>,
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+struct Source {
+    name: Option<String>,
+    #[serde(flatten)]
+    target: EventBridge,
 }
 
 /// A partner event source.
@@ -46,7 +55,13 @@ pub struct EventBridge {
 impl Destination {
     /// None for a queue, to which Amazon sends no listing's notification.
     pub fn event_bridge(&self) -> Option<&EventBridge> {
-        self.resource.event_bridge.as_ref()
+        self.resource.event_bridge.as_ref().map(|source| &source.target)
+    }
+
+    /// The application's id, where the source's name ends in one. Its events will carry that id.
+    pub fn application(&self) -> Option<&str> {
+        let name = self.resource.event_bridge.as_ref()?.name.as_deref()?;
+        name.rsplit('/').next().filter(|id| id.starts_with("amzn1.sp.solution."))
     }
 }
 
@@ -83,7 +98,16 @@ impl Destinations {
     /// These calls are too few to need a bucket: a 429 is simply waited out.
     async fn ask<T: DeserializeOwned>(&self, body: Option<&Value>) -> Result<Option<T>, CallError> {
         let call = || async {
-            parsed(authorised(&*self.client.transport, &self.token, self.url.clone(), body).await?)
+            let response = authorised(&*self.client.transport, &self.token, self.url.clone(), body).await?;
+            let details = ApiError::of(&response).details.unwrap_or_default().to_ascii_lowercase();
+            match response.status() {
+                StatusCode::FORBIDDEN if details.contains("secret") && details.contains("expired") => {
+                    Err(CallError::Refused(Refused::ClientSecretExpired.explain()))
+                }
+                // As from a wrong host. It must not pass for a destination that exists.
+                StatusCode::NOT_FOUND => Err(CallError::Rejected(describe(&response))),
+                _ => parsed(response),
+            }
         };
         Ok(persistently(call).await?.map(|Wrapped { payload }| payload))
     }

@@ -10,6 +10,7 @@ use trueshelf_engine::AccountSettings;
 
 use super::{Checks, Verdict};
 use crate::config::Config;
+use crate::output::counted;
 use crate::service;
 
 const RUN_SETUP: &str = "Run `trueshelf setup`";
@@ -17,12 +18,11 @@ const RUN_SETUP: &str = "Run `trueshelf setup`";
 pub(super) async fn check(config: &Config, checks: &mut Checks) -> Result<()> {
     let settings = config.settings();
     let Some(amazon) = &settings.amazon else { return Ok(()) };
-    if let Err(error) = config.check_credentials() {
-        checks.fail(
-            "Credentials",
-            format!("{error:#}"),
-            "Set it; nothing of Amazon's can be checked until then",
-        );
+    let missing: Vec<_> = config.missing_credentials().collect();
+    for error in &missing {
+        checks.fail("Credentials", error, "Set it; nothing of Amazon's can be checked until then");
+    }
+    if !missing.is_empty() {
         return Ok(());
     }
     for seller @ AccountSettings { seller_id, region, refresh_token, .. } in &amazon.accounts {
@@ -78,6 +78,10 @@ impl Exam<'_> {
                 self.report(Verdict::Warning, "can't see which marketplaces it sells in", error);
                 return true;
             }
+            Err(error @ CallError::Unavailable(_)) => {
+                self.failed("Amazon can't be reached, or is failing", error);
+                return false;
+            }
             Err(error) => {
                 self.failed("the credentials don't work", error);
                 return false;
@@ -106,9 +110,10 @@ impl Exam<'_> {
         };
         match read.await {
             // A service beside us may have the quota, and being throttled shows that the call is allowed.
-            Ok(true) | Err(CallError::Again) => self
-                .checks
-                .ok(&self.link, format!("read one of its {} listings in {store}", browsing.total())),
+            Ok(true) | Err(CallError::Again) => self.checks.ok(
+                &self.link,
+                format!("it has {} in {store}, and one was read", counted(browsing.total(), "listing")),
+            ),
             Ok(false) => self.checks.warn(
                 &self.link,
                 format!("it has no listings in {store}"),
@@ -122,6 +127,11 @@ impl Exam<'_> {
     async fn reports(&mut self, listings: u64) {
         match self.account.check_reports().await {
             Ok(()) => self.checks.ok(&self.link, "it may order the all-listings report"),
+            Err(error @ CallError::Unavailable(_)) => self.report(
+                Verdict::Warning,
+                "can't tell whether it may order the all-listings report",
+                error,
+            ),
             Err(error) if listings > SEARCH_CEILING => {
                 self.failed("its SKUs are too many to search, and the report is denied", error)
             }
@@ -136,6 +146,11 @@ impl Exam<'_> {
         scope: &Scope,
         config: &Config,
     ) {
+        let mut applications = destinations.iter().filter_map(Destination::application);
+        if let Some(own) = applications.find(|own| Some(*own) != scope.application_id.as_deref()) {
+            let problem = format!("Amazon calls the application {own}, so its events won't be trusted");
+            self.checks.fail(&self.link, problem, "Correct `application_id`");
+        }
         let mut entries = scope.sellers.get(&seller.seller_id).into_iter().flatten();
         let trusted = entries
             .find(|entry| entry.marketplaces == seller.marketplaces)
@@ -148,9 +163,12 @@ impl Exam<'_> {
                 Ok(None) => {
                     let is_old = version != "1.0"
                         && matches!(self.account.subscription(kind, "1.0").await, Ok(Some(_)));
-                    let problem =
-                        if is_old { "only in version 1.0, which Amazon has ended" } else { "in no version" };
-                    self.checks.fail(&self.link, format!("it is subscribed to {kind} {problem}"), RUN_SETUP);
+                    let problem = if is_old { ", only to version 1.0, which Amazon has ended" } else { "" };
+                    self.checks.fail(
+                        &self.link,
+                        format!("it isn't subscribed to {kind} {version}{problem}"),
+                        RUN_SETUP,
+                    );
                     continue;
                 }
                 Err(error) => return self.failed("can't see its subscriptions", error),

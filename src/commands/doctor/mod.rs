@@ -17,6 +17,7 @@ use crate::config::Config;
 use crate::exit::Exit;
 use crate::output::{Output, counted, plain};
 use crate::service::clock;
+pub(super) use queues::is_closed_by_its_key;
 
 /// EventBridge retries for a day, and a queue can then keep a message for fourteen.
 const LATEST_REPEAT: Duration = Duration::from_hours(15 * 24);
@@ -74,12 +75,13 @@ pub(super) async fn run(path: &Path, output: Output) -> Result<Exit> {
             queues::check(&config, &mut checks).await;
         }
     }
-    let failed = checks.0.iter().filter(|check| check.verdict == Verdict::Failed).count() as u64;
+    let count = |verdict| checks.0.iter().filter(|check| check.verdict == verdict).count() as u64;
+    let failed = count(Verdict::Failed);
     output.print(&json!({"ok": failed == 0, "checks": checks.0}), || {
-        let ending = if failed == 0 {
-            "Every link holds.".to_owned()
-        } else {
-            format!("{} FAILED.", counted(failed, "check"))
+        let ending = match (failed, count(Verdict::Warning)) {
+            (0, 0) => "Every link holds.".to_owned(),
+            (0, warnings) => format!("Nothing failed, but see the {}.", counted(warnings, "warning")),
+            _ => format!("{} FAILED.", counted(failed, "check")),
         };
         format!("{}\n{ending}", checks.0.iter().map(lines).collect::<String>())
     })?;
@@ -123,7 +125,14 @@ fn configuration(config: &Config, checks: &mut Checks) {
             "`retention.identities` is under 15 days, so a late repeat would be taken for a new event";
         checks.fail(link, problem, "Raise it to 15d, plus however far back you replay archives");
     }
-    let Some(amazon) = settings.amazon.filter(|amazon| !amazon.accounts.is_empty()) else { return };
+    let Some(amazon) = settings.amazon else { return };
+    if amazon.accounts.is_empty() {
+        return checks.warn(
+            link,
+            "[amazon] has no seller, so nothing will be read",
+            "Add [[amazon.sellers]]",
+        );
+    }
     let has_queue = config.listing_queues().next().is_some();
     match (config.expects_notifications(), amazon.sweeps.enabled) {
         (false, false) => checks.fail(

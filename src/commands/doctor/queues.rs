@@ -51,6 +51,11 @@ async fn look_at(sqs: &Sqs, address: &QueueAddress, checks: &mut Checks) -> Opti
     None
 }
 
+/// AWS's own key has a policy that can't be edited to admit EventBridge.
+pub(in crate::commands) fn is_closed_by_its_key(settings: &QueueSettings) -> bool {
+    settings.kms_key.as_deref().is_some_and(|key| key.ends_with("alias/aws/sqs"))
+}
+
 fn own_settings(queue: &Queue, settings: &QueueSettings, link: &str, checks: &mut Checks) {
     let mut fail_if = |wrong: bool, problem: &str, fix: &str| {
         if wrong {
@@ -78,7 +83,7 @@ fn own_settings(queue: &Queue, settings: &QueueSettings, link: &str, checks: &mu
         "Use a standard queue, or correct `carries`",
     );
     fail_if(
-        settings.kms_key.as_deref().is_some_and(|key| key.ends_with("alias/aws/sqs")),
+        is_closed_by_its_key(settings),
         "it is encrypted with alias/aws/sqs, which EventBridge can't use",
         "Use SQS-managed encryption, or a key of your own that admits events.amazonaws.com",
     );

@@ -9,10 +9,10 @@ use anyhow::{Context as _, Result, anyhow, bail};
 use clap::Args;
 use serde_json::json;
 
-use super::input;
+use super::{DEFAULT_CONFIG, input};
 use crate::config::Config;
 use crate::exit::{Exit, Usage};
-use crate::output::Output;
+use crate::output::{Output, or_blank, shell_word};
 
 const TOKEN_FILE: &str = "trueshelf.token";
 
@@ -60,6 +60,11 @@ impl Init {
                 path.display()
             )));
         }
+        // As from a shell variable that isn't set.
+        for id in [&mut self.seller, &mut self.client_id, &mut self.aws_account_id, &mut self.application_id]
+        {
+            id.take_if(|text| text.trim().is_empty());
+        }
         if !self.no_amazon && io::stdin().is_terminal() {
             self.ask()?;
         }
@@ -78,20 +83,24 @@ impl Init {
         let folder = std::path::absolute(path)?.parent().unwrap_or(Path::new("/")).to_owned();
         Config::parse(&text, &folder).context(Usage("nothing was written".to_owned()))?;
 
-        write_token(&folder.join(TOKEN_FILE)).with_context(|| format!("can't write {TOKEN_FILE}"))?;
+        let token_file = path.with_file_name(TOKEN_FILE).display().to_string();
+        let written = std::fs::create_dir_all(&folder).and_then(|()| write_token(&folder.join(TOKEN_FILE)));
+        written.with_context(|| format!("can't write {token_file}"))?;
         let written = File::create_new(path).and_then(|mut file| file.write_all(text.as_bytes()));
         written.with_context(|| format!("can't write {}", path.display()))?;
         let file = path.display().to_string();
-        output.print(&json!({"config": file, "token_file": TOKEN_FILE, "environment": variables}), || {
-            let exports = variables.iter().map(|name| format!("  export {name}=…\n")).collect::<String>();
-            let setup = if self.aws_account_id.is_some() {
-                "  trueshelf setup     # wires up notifications\n"
-            } else {
-                ""
-            };
+        output.print(&json!({"config": file, "token_file": token_file, "environment": variables}), || {
+            let exports = variables.iter().map(|name| format!("  export {name}='…'\n")).collect::<String>();
+            let option = (file != DEFAULT_CONFIG).then(|| format!(" --config {}", shell_word(&file)));
+            let program = format!("trueshelf{}", or_blank(option));
+            let setup = self
+                .aws_account_id
+                .as_ref()
+                .map(|_| format!("  {program} setup     # wires up notifications\n"));
             format!(
-                "Wrote {file}, and a token for the API in {TOKEN_FILE}. Next:\n\n\
-                 {exports}{setup}  trueshelf doctor    # checks every link\n  trueshelf run"
+                "Wrote {file}; the API's token is in {token_file}. Next:\n\n\
+                 {exports}{}  {program} doctor    # checks every link\n  {program} run",
+                or_blank(setup)
             )
         })?;
         Ok(Exit::Done)
@@ -130,9 +139,10 @@ impl Init {
             self.client_id.as_deref().ok_or_else(|| missing("--client-id"))?,
         );
         if [Some(seller), Some(client_id), self.application_id.as_deref()]
-            .iter()
+            .into_iter()
             .flatten()
-            .any(|id| id.contains("oa2-cs.") || id.contains("Atzr|"))
+            .chain(self.marketplaces.iter().map(String::as_str))
+            .any(|id| ["oa2-cs.", "Atzr|", "Atza|"].iter().any(|mark| id.contains(mark)))
         {
             bail!(Usage(
                 "one of those ids is a secret, which doesn't belong in the configuration".to_owned()
@@ -156,6 +166,13 @@ impl Init {
         }
         if self.aws_account_id.is_some() && self.application_id.is_none() {
             bail!(Usage("notifications also need --application-id".to_owned()));
+        }
+
+        // The two are side by side in Amazon's console, and with the wrong one every event is held.
+        if self.application_id.as_deref().is_some_and(|id| id.contains("application-oa2-client")) {
+            bail!(Usage(
+                "--application-id is the client id: give the one that starts amzn1.sp.solution".to_owned()
+            ));
         }
 
         let optional = |key: &str, value: Option<&str>, example: &str| match value {

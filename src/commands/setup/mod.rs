@@ -8,7 +8,7 @@ mod stack;
 
 use std::path::PathBuf;
 
-use anyhow::{Context as _, Result, anyhow};
+use anyhow::{Context as _, Result, anyhow, ensure};
 use clap::Args;
 use serde::Serialize;
 use serde_json::json;
@@ -77,11 +77,21 @@ impl Setup {
         config.expects_notifications().then_some(()).ok_or_else(|| needs("`notifications = true`"))?;
         config.check_credentials()?;
 
+        let is_region = |name: &String| {
+            name.split('-').count() >= 3
+                && name.ends_with(|c: char| c.is_ascii_digit())
+                && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
+        };
+        ensure!(
+            self.aws_region.iter().all(is_region),
+            Usage("--aws-region takes a name such as us-east-1".to_owned())
+        );
+
         let stack = Stack::new(self.template, aws_account, application);
         let client = service::amazon_client(amazon)?;
         let wiring =
             Wiring { config, client, stack, aws_region: self.aws_region, assume_ready: self.assume_ready };
-        let mut outcome = wiring.go_through(false).await.context("can't look at what is there")?;
+        let mut outcome = wiring.go_through(false).await.context("nothing was changed")?;
         let has_work = outcome.steps.iter().any(|step| step.standing == Standing::Create);
         if has_work && !self.dry_run {
             output::note(&format!("The plan:\n\n{}\n", steps(&outcome.steps)));
@@ -97,7 +107,8 @@ impl Setup {
                 (true, _) => "All is in place. Check it with `trueshelf doctor`.".to_owned(),
                 (false, true) => "That was a dry run: nothing was changed.".to_owned(),
                 (false, false) => {
-                    format!("{}Setup is NOT finished: then run it again.", outcome.next.concat())
+                    let remedy = if failed { "put right what failed" } else { "do the above" };
+                    format!("{}Setup is NOT finished: {remedy}, and run it again.", outcome.next.concat())
                 }
             };
             format!("{}\n\n{ending}", steps(&outcome.steps))

@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
-use trueshelf_amazon::{CallError, Client, Destination, EventBridge, Subscription};
+use trueshelf_amazon::{Account, CallError, Client, Destination, EventBridge, Subscription};
 use trueshelf_core::Region;
 use trueshelf_core::event::SUBSCRIPTIONS;
-use trueshelf_engine::AccountSettings;
 use trueshelf_engine::queue::{QueueSettings, Sqs};
 
 use super::stack::Stack;
 use super::{Standing, Step};
+use crate::commands::doctor::is_closed_by_its_key;
 use crate::config::Config;
 
 pub(super) struct Wiring<'c> {
@@ -39,11 +39,18 @@ impl Wiring<'_> {
         }
         outcome.steps.push(self.stack.write(act)?);
 
-        for (region, destination) in destinations {
+        let aws_region = |region: Region, destination: &Option<Destination>| {
             let target = destination.as_ref().and_then(Destination::event_bridge);
-            let aws_region = target.map_or(self.wanted(region).region, |target| target.region.clone());
-            let ready = self.queue(&aws_region, &mut outcome).await;
-            for account in settings.accounts().iter().filter(|account| account.region == region) {
+            target.map_or(self.wanted(region).region, |target| target.region.clone())
+        };
+        let older = destinations.iter().filter(|(_, (_, standing))| *standing == Standing::Exists);
+        let with_source: BTreeSet<_> = older.map(|(region, (it, _))| aws_region(*region, it)).collect();
+        for (region, (destination, _)) in destinations {
+            let aws_region = aws_region(region, &destination);
+            let ready = self.queue(&aws_region, with_source.contains(&aws_region), &mut outcome).await;
+            for seller in settings.accounts().iter().filter(|seller| seller.region == region) {
+                let account =
+                    self.client.account(seller.seller_id.clone(), region, seller.refresh_token.clone(), None);
                 let wanted = SUBSCRIPTIONS
                     .into_iter()
                     .filter(|(kind, version)| !settings.scope.ignores(kind, Some(version)));
@@ -52,7 +59,7 @@ impl Wiring<'_> {
                         format!("{} ({region}): {} {}", account.seller_id, subscription.0, subscription.1);
                     // One seller's trouble holds up no other.
                     let result =
-                        self.subscription(account, subscription, destination.as_ref(), ready, act).await;
+                        self.subscription(&account, subscription, destination.as_ref(), ready, act).await;
                     let (standing, detail) =
                         result.unwrap_or_else(|error| (Standing::Failed, error.to_string()));
                     outcome.steps.push(Step::new(what, standing, detail));
@@ -74,7 +81,7 @@ impl Wiring<'_> {
         all: &BTreeSet<Region>,
         act: bool,
         outcome: &mut Outcome,
-    ) -> Result<Option<Destination>> {
+    ) -> Result<(Option<Destination>, Standing)> {
         let (destinations, wanted) = (self.client.destinations(region).await?, self.wanted(region));
         // Amazon allows one for each AWS account, so one in another AWS region is adopted too.
         let ours = |listed: Vec<Destination>, last_resort: bool| {
@@ -88,10 +95,12 @@ impl Wiring<'_> {
             });
             in_account.min_by_key(|it| it.event_bridge() != Some(&wanted))
         };
+        // Amazon refuses a second destination of one name, whatever its account.
+        let name = format!("trueshelf-{}-{}", wanted.account_id, wanted.region);
         let (destination, standing) = match ours(destinations.list().await?, false) {
             Some(found) => (Some(found), Standing::Exists),
             None if !act => (None, Standing::Create),
-            None => match destinations.create(&format!("trueshelf-{}", wanted.region), &wanted).await? {
+            None => match destinations.create(&name, &wanted).await? {
                 Some(made) => (Some(made), Standing::Created),
                 None if let found @ Some(_) = ours(destinations.list().await?, true) => {
                     (found, Standing::Exists)
@@ -102,15 +111,23 @@ impl Wiring<'_> {
                 ),
             },
         };
+        let configured = self.config.settings().scope.application_id;
+        let application = destination.as_ref().and_then(Destination::application);
+        if let Some(own) = application.filter(|own| Some(*own) != configured.as_deref()) {
+            bail!(
+                "Amazon calls the application {own}: correct `application_id`, or no event will be trusted"
+            );
+        }
         let target = destination.as_ref().and_then(Destination::event_bridge).unwrap_or(&wanted);
         let id = destination.as_ref().map(|it| format!("{}, ", it.id)).unwrap_or_default();
         let detail = format!("{id}EventBridge in {}, account {}", target.region, target.account_id);
         outcome.steps.push(Step::new(format!("Destination for {region}"), standing, detail));
-        Ok(destination)
+        Ok((destination, standing))
     }
 
     /// Whether events would now get through. The queue's policy names the rule, which needs the bus, so it comes last.
-    async fn queue(&self, aws_region: &str, outcome: &mut Outcome) -> bool {
+    /// A bus needs its source, so no queue is ready for one that was only just made.
+    async fn queue(&self, aws_region: &str, had_source: bool, outcome: &mut Outcome) -> bool {
         let what = format!("Queue in {aws_region}");
         if let Some(seen) = outcome.steps.iter().find(|step| step.what == what) {
             return seen.standing == Standing::Exists;
@@ -119,13 +136,18 @@ impl Wiring<'_> {
             self.config.listing_queues().filter(|queue| queue.may_be_in(aws_region)).collect();
         let mut verdict = if self.assume_ready {
             Ok("not checked".to_owned())
-        } else {
+        } else if had_source || queues.is_empty() {
             Err("none is configured".to_owned())
+        } else {
+            Err("the destination is new, so it has no bus or rule yet".to_owned())
         };
-        for address in queues.iter().copied() {
+        for address in queues.iter().copied().filter(|_| had_source) {
             if verdict.is_err() {
                 verdict =
                     match QueueSettings::of(&*Sqs::from_environment().await.queue(address.clone())).await {
+                        Ok(settings) if is_closed_by_its_key(&settings) => {
+                            Err(format!("EventBridge can't use the key of {}, alias/aws/sqs", address.name))
+                        }
                         Ok(settings) if settings.lets_events_in() => Ok(address.name.clone()),
                         Ok(_) => {
                             Err(format!("the policy of {} doesn't let EventBridge send to it", address.name))
@@ -144,13 +166,12 @@ impl Wiring<'_> {
 
     async fn subscription(
         &self,
-        AccountSettings { seller_id, region, refresh_token, .. }: &AccountSettings,
+        account: &Arc<Account>,
         (kind, version): (&str, &str),
         destination: Option<&Destination>,
         ready: bool,
         act: bool,
     ) -> Result<(Standing, String), CallError> {
-        let account = self.client.account(seller_id.clone(), *region, refresh_token.clone(), None);
         let (Subscription { id, destination: to }, standing) =
             match (account.subscription(kind, version).await?, destination) {
                 (Some(found), _) => (found, Standing::Exists),
@@ -169,7 +190,10 @@ impl Wiring<'_> {
             true => (standing, id),
             false => (
                 Standing::Failed,
-                format!("subscription {id} goes to another destination, {to}; only you can delete it"),
+                format!(
+                    "subscription {id} goes to another destination, {to}; if nothing else needs it, delete it \
+                     with Amazon's deleteSubscriptionById"
+                ),
             ),
         })
     }

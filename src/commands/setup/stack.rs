@@ -1,62 +1,62 @@
 //! The CloudFormation template, and how to deploy it. One template serves every AWS region.
 
-use std::fs::File;
-use std::io::Write;
-use std::path::PathBuf;
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use trueshelf_core::event::PARTNER_SOURCE;
 
 use super::{Standing, Step};
+use crate::output::shell_word;
 
+/// The defaults of the template's parameters. It is valid as it stands, so that it can be linted.
 const QUEUE_NAME: &str = "trueshelf-listing-events";
+const EXAMPLE_SOURCE: &str = r#""aws.partner/sellingpartnerapi.amazon.com/ACCOUNT/APPLICATION""#;
 
 pub(super) struct Stack {
     path: PathBuf,
     pub(super) aws_account: String,
-    template: String,
+    source: String,
 }
 
 impl Stack {
     pub(super) fn new(path: PathBuf, aws_account: &str, application: &str) -> Self {
-        // A JSON string is a YAML string, whatever the configuration put in it.
-        let source =
-            serde_json::Value::from(format!("{PARTNER_SOURCE}{aws_account}/{application}")).to_string();
-        let template = include_str!("stack.yaml")
-            .replace("@QUEUE_NAME@", QUEUE_NAME)
-            .replace("\"@EVENT_SOURCE@\"", &source);
-        Self { path, aws_account: aws_account.to_owned(), template }
+        let source = format!("{PARTNER_SOURCE}{aws_account}/{application}");
+        Self { path, aws_account: aws_account.to_owned(), source }
     }
 
     /// A file that is there is the user's, who may have edited it.
     pub(super) fn write(&self, act: bool) -> Result<Step> {
-        let what = format!("Template {}", self.path.display());
-        Ok(match std::fs::read_to_string(&self.path) {
-            Ok(text) if text == self.template => Step::new(what, Standing::Exists, ""),
-            Ok(text) if !text.is_empty() => {
-                Step::new(what, Standing::Exists, "it differs from ours, and is left as it is")
+        // A JSON string is a YAML string, whatever the configuration put in it.
+        let source = serde_json::Value::from(self.source.as_str()).to_string();
+        let template = include_str!("stack.yaml").replace(EXAMPLE_SOURCE, &source);
+        let (standing, detail) = match std::fs::read(&self.path) {
+            Ok(bytes) if bytes == template.as_bytes() => (Standing::Exists, ""),
+            Ok(bytes) if !bytes.is_empty() => {
+                (Standing::Exists, "it differs from ours, and is left as it is")
             }
-            _ if !act => {
-                Step::new(what, Standing::Create, "bus, rule, queue, two dead-letter queues, policies")
+            Err(error) if error.kind() != ErrorKind::NotFound => {
+                return Err(error).with_context(|| format!("can't read {}", self.path.display()));
             }
+            _ if !act => (Standing::Create, "bus, rule, queue, two dead-letter queues, policies"),
             _ => {
-                let written =
-                    File::create(&self.path).and_then(|mut file| file.write_all(self.template.as_bytes()));
-                written.with_context(|| format!("can't write {}", self.path.display()))?;
-                Step::new(what, Standing::Created, "")
+                write_whole(&self.path, &template)
+                    .with_context(|| format!("can't write {}", self.path.display()))?;
+                (Standing::Created, "")
             }
-        })
+        };
+        Ok(Step::new(format!("Template {}", self.path.display()), standing, detail))
     }
 
     /// What the user must do before anyone can be subscribed in `aws_region`.
     pub(super) fn instructions(&self, aws_region: &str, is_configured: bool) -> String {
-        let file = self.path.display().to_string();
-        let is_plain = file.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_./".contains(&byte));
-        let file = if is_plain { file } else { format!("'{}'", file.replace('\'', r"'\''")) };
+        // The source is given again, since the file may be from before the configuration was corrected.
         let deploy = format!(
-            "Deploy the template, and attach its ConsumerPolicyArn to whatever runs trueshelf:\n\n  \
-             aws cloudformation deploy --region {aws_region} --stack-name trueshelf --capabilities CAPABILITY_IAM \
-             --template-file {file}\n\n"
+            "Deploy the template in {aws_region}, and attach its ConsumerPolicyArn to whatever runs trueshelf:\n\n  \
+             aws cloudformation deploy --region {aws_region} --stack-name trueshelf --capabilities CAPABILITY_IAM \\\n    \
+             --template-file {} --parameter-overrides EventSource={}\n\n",
+            shell_word(&self.path.display().to_string()),
+            shell_word(&self.source),
         );
         let arn = format!("arn:aws:sqs:{aws_region}:{}:{QUEUE_NAME}", self.aws_account);
         let configure = format!(
@@ -65,4 +65,12 @@ impl Stack {
         );
         if is_configured { deploy } else { deploy + &configure }
     }
+}
+
+/// Half a file would be taken for one that the user had edited.
+fn write_whole(path: &Path, text: &str) -> io::Result<()> {
+    let folder = std::path::absolute(path)?.parent().unwrap_or(Path::new("/")).to_owned();
+    let mut file = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
+    file.write_all(text.as_bytes())?;
+    Ok(file.persist(path).map(drop)?)
 }

@@ -4,7 +4,7 @@ Description: Carries Amazon's listing notifications to trueshelf. Written by `tr
 Parameters:
   EventSource:
     Type: String
-    Default: "@EVENT_SOURCE@"
+    Default: "aws.partner/sellingpartnerapi.amazon.com/ACCOUNT/APPLICATION"
     Description: The partner event source that Amazon made for the destination. The bus takes its name.
   CreateBus:
     Type: String
@@ -13,7 +13,7 @@ Parameters:
     Description: Set to false if that source has its bus already.
   QueueName:
     Type: String
-    Default: "@QUEUE_NAME@"
+    Default: trueshelf-listing-events
     Description: The queue's name. The two dead-letter queues are named after it.
 
 Conditions:
@@ -49,8 +49,11 @@ Resources:
             Arn: !GetAtt Undelivered.Arn
 
   # A message keeps its age in a dead-letter queue, which must therefore keep it for longer.
+  # The three queues outlive the stack, since they may hold events that nothing has stored.
   Queue:
     Type: AWS::SQS::Queue
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
     Properties:
       QueueName: !Ref QueueName
       VisibilityTimeout: 30
@@ -63,6 +66,8 @@ Resources:
   # What trueshelf received ten times and never stored.
   Unprocessed:
     Type: AWS::SQS::Queue
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
     Properties:
       QueueName: !Sub "${QueueName}-unprocessed"
       MessageRetentionPeriod: 1209600
@@ -71,6 +76,8 @@ Resources:
   # What EventBridge couldn't put in the queue.
   Undelivered:
     Type: AWS::SQS::Queue
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
     Properties:
       QueueName: !Sub "${QueueName}-undelivered"
       MessageRetentionPeriod: 1209600
