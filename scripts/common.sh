@@ -29,3 +29,17 @@ python_tools() {
     "$venv/bin/pip" install --quiet --disable-pip-version-check "$@"
     echo "$wanted" >"$venv/installed"
 }
+
+# use_dummy_aws ENDPOINT: nothing may find real credentials, or go looking for them.
+use_dummy_aws() {
+    unset "${!AWS_@}"
+    export AWS_EC2_METADATA_DISABLED=true AWS_ACCESS_KEY_ID=test AWS_SECRET_ACCESS_KEY=test
+    export AWS_REGION=us-east-1 AWS_DEFAULT_REGION=us-east-1 AWS_ENDPOINT_URL=$1
+    export AWS_CONFIG_FILE=/dev/null AWS_SHARED_CREDENTIALS_FILE=/dev/null
+}
+
+# without_aws COMMAND...: for a program that loads an AWS SDK and has no call to make. Nothing can listen on port 0.
+without_aws() (
+    use_dummy_aws http://127.0.0.1:0
+    "$@"
+)
