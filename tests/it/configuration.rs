@@ -87,7 +87,7 @@ fn every_section_is_optional() {
 #[test]
 fn an_unknown_key_names_its_line_in_any_section() {
     let rig = Rig::new();
-    let more = "[amazon.reads]\n[amazon.sweeps]\n[[destinations]]\nname = 'a'\nkind = 'slack'\n";
+    let more = "[amazon.reads]\n[retention]\n[alerts]\n[[destinations]]\nname = 'a'\nkind = 'slack'\n";
     let text = rig.config() + &queue_section(&rig.sqs.create_queue("events").arn()) + more;
     let lines: Vec<_> = text.lines().collect();
     for at in (0..=lines.len()).filter(|at| *at == 0 || lines[at - 1].starts_with('[')) {
@@ -126,6 +126,7 @@ fn no_mistake_gets_a_secret_quoted() {
 #[test]
 fn settings_that_make_no_sense_are_explained() {
     let rig = Rig::new();
+    let arn = &rig.sqs.create_queue("events").arn();
     let stores = |list| rig.config().replace(r#"["US"]"#, list);
     let cases = [
         (stores("[]"), "`marketplaces` is empty"),
@@ -137,6 +138,11 @@ fn settings_that_make_no_sense_are_explained() {
         (rig.config() + "[amazon.reads]\nquota_share = nan", "`quota_share` must be"),
         (rig.config() + "[amazon.reads]\nconfirm_after = ['5']", "with its unit"),
         (rig.config() + &queue_section("listing-events"), "ARN"),
+        (rig.config() + "[retention]\nfeed = '0d'", "it can't be zero"),
+        (
+            rig.config() + &queue_section(arn) + &format!("dead_letters = ['{arn}']"),
+            "also among `dead_letters`",
+        ),
         (rig.config().replace("127.0.0.1:0", "8420"), "an address and a port"),
         (rig.config().replace("\"admin\"", "\"root\""), "operator"),
     ];

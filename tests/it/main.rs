@@ -6,6 +6,8 @@ mod commands;
 mod configuration;
 mod library;
 mod ministack;
+mod operations;
 mod register;
 mod rig;
 mod service;
+mod wiring;

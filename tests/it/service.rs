@@ -7,7 +7,7 @@ use trueshelf_sim::{Listing, Operation, US};
 use crate::rig::{Process, Rig, SELLER, TOKEN, lines, queue_section, seller_section, until};
 
 #[test]
-fn sighup_adds_a_seller_and_swaps_tokens() {
+fn sighup_adds_a_seller_takes_in_what_was_held_for_it_and_swaps_tokens() {
     let rig = Rig::new();
     let mut node = rig.start();
     let event = lines(rig.amazon.put("A2NEWCOMER", US, "MUG", Listing::default()));
@@ -19,7 +19,8 @@ fn sighup_adds_a_seller_and_swaps_tokens() {
 
     assert_eq!(node.request("GET", "/v1/status", "").0, 401);
     node.token = "the-next-token";
-    assert_eq!(node.push(event)["accepted"], 1);
+    until("the held event is taken in", || node.status()["held"] == 0);
+    assert_eq!(node.push(event)["duplicate"], 1);
     node.await_clean();
     rig.assert_copy_equals_amazon();
 }

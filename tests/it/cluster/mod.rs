@@ -6,6 +6,7 @@ mod failover;
 mod outage;
 mod pooler;
 mod postgres;
+mod restore;
 mod sharing;
 mod tls;
 mod upgrades;

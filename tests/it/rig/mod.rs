@@ -104,6 +104,23 @@ enabled = false
         fs::write(path, content).unwrap();
     }
 
+    pub(crate) fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// Changes some words of the configuration.
+    #[track_caller]
+    pub(crate) fn edit(&self, from: &str, to: &str) {
+        let text = self.read("trueshelf.toml");
+        assert!(text.contains(from), "no {from:?} in:\n{text}");
+        self.configure(text.replace(from, to));
+    }
+
+    /// Adds to the end of the configuration.
+    pub(crate) fn append(&self, section: &str) {
+        self.configure(self.read("trueshelf.toml") + section);
+    }
+
     /// The program, in an environment that has no real credentials and leads only to the simulator.
     pub(crate) fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_trueshelf"));
@@ -126,6 +143,12 @@ enabled = false
     #[track_caller]
     pub(crate) fn cli(&self, arguments: &[&str]) -> Ended {
         Process::spawn(&mut self.command(arguments)).wait()
+    }
+
+    /// As `cli`, for arguments that have no spaces in them.
+    #[track_caller]
+    pub(crate) fn run(&self, line: &str) -> Ended {
+        self.cli(&line.split(' ').collect::<Vec<_>>())
     }
 
     /// What a command that succeeds prints with `--json`.
@@ -218,8 +241,19 @@ pub(crate) fn within(limit: Duration, what: &str, mut holds: impl FnMut() -> boo
     }
 }
 
+/// Runs cases that spend their time waiting, several at once.
+pub(crate) fn side_by_side<T: Sync>(cases: &[T], run: impl Fn(&T) + Sync) {
+    for batch in cases.chunks(10) {
+        std::thread::scope(|scope| {
+            for case in batch {
+                scope.spawn(|| run(case));
+            }
+        });
+    }
+}
+
 /// Serves the simulators, so that the tests themselves can be plain blocking code.
-fn runtime() -> &'static Runtime {
+pub(crate) fn runtime() -> &'static Runtime {
     static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Runtime::new().unwrap());
     &RUNTIME
 }
