@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use trueshelf_core::event::catalog::{Event, Fate, Message, Postmark};
+use trueshelf_core::event::catalog::{Event, Fate, Message};
 use trueshelf_core::event::{Digest, Held, HeldReason};
 use trueshelf_core::warehouse::{Product, ProductKey};
 
