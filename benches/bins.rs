@@ -161,7 +161,8 @@ impl Site {
             let data =
                 json!({"sku": sku, "country": "US", "barcode": format!("INT-{sku}"), "statusInfo": status});
             let body = json!({"type": "PRODUCT_NEW", "data": data}).to_string();
-            let postmark = Postmark { id: Some(self.name()), sent_at: Some(now), group: Some(sku) };
+            let postmark =
+                Postmark { id: Some(self.name()), sent_at: Some(now), sent_by: None, group: Some(sku) };
             catalog::decode(Record::whole(body.as_bytes()), Some(postmark), now)
         };
         let messages = (0..events).map(message).collect();

@@ -103,7 +103,7 @@ impl Service {
             let sqs = sqs.await;
             world.dead_letters = dead_letters(config, &sqs);
             world.queues.extend(config.queues.iter().map(|queue| QueueSource {
-                name: format!("queue {}", queue.queue.0.name),
+                name: config.name_of(queue),
                 queue: sqs.queue(queue.queue.0.clone()),
                 carries: queue.carries,
                 pollers: queue.pollers,

@@ -22,7 +22,7 @@ pub(super) async fn run(Context { config, engine, output, actor }: Context) -> R
 
     output
         .print(&json!({"items": queues}), || queues.iter().map(summary).collect::<Vec<_>>().join("\n\n"))?;
-    Ok(if queues.iter().any(|queue| queue.error.is_some()) {
+    Ok(if queues.iter().any(|queue| queue.error.is_some() || queue.left > 0) {
         Exit::PartlyFailed
     } else if queues.iter().any(|queue| queue.counts.held > 0) {
         Exit::Held

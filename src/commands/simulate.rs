@@ -6,8 +6,10 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::Args;
+use serde_json::json;
 use tokio::net::TcpListener;
 use tokio::task::JoinHandle;
+use trueshelf_core::event::SUBSCRIPTIONS;
 use trueshelf_core::parse_duration;
 use trueshelf_sim as sim;
 
@@ -15,6 +17,7 @@ use crate::exit::Exit;
 use crate::output;
 
 pub(super) const SELLER: &str = "A1EXAMPLESELLER";
+const DEAD: &str = "-unprocessed";
 
 #[derive(Args)]
 pub(super) struct Simulate {
@@ -73,6 +76,21 @@ impl Simulate {
     }
 }
 
+/// Leaves all as `setup` and its template would, and gives the queue.
+fn wire_up(amazon: &sim::Amazon, sqs: &sim::Sqs) -> Result<sim::SqsQueue> {
+    let resource = sim::DestinationResource::event_bridge(sim::AWS_ACCOUNT_ID, "us-east-1");
+    let destination = amazon.add_destination(sim::Region::Na, "trueshelf", resource);
+    for (kind, version) in SUBSCRIPTIONS {
+        amazon.add_subscription(sim::Region::Na, SELLER, kind, version, &destination);
+    }
+    let dead =
+        sqs.create_queue_with(&format!("listing-events{DEAD}"), &[("MessageRetentionPeriod", "1209600")])?;
+    let redrive = json!({"deadLetterTargetArn": dead.arn(), "maxReceiveCount": 1000}).to_string();
+    let allow = json!({"Effect": "Allow", "Principal": {"Service": "events.amazonaws.com"}, "Action": "sqs:SendMessage"});
+    let policy = json!({"Statement": [allow]}).to_string();
+    Ok(sqs.create_queue_with("listing-events", &[("Policy", &policy), ("RedrivePolicy", &redrive)])?)
+}
+
 /// One seller in the US, whose notifications go to one queue, served over HTTP.
 pub(super) struct Simulation {
     pub(super) amazon: sim::Amazon,
@@ -103,7 +121,7 @@ impl Simulation {
             reorder: true,
             ..Default::default()
         });
-        let queue = sqs.create_queue("listing-events");
+        let queue = wire_up(&amazon, &sqs)?;
         let server = tokio::spawn(sim::serve(listener, amazon.clone(), sqs.clone(), Some(queue.clone())));
         Ok(Self {
             catalog: sim::Catalog::new(amazon.clone(), seed),
@@ -162,6 +180,7 @@ marketplaces = ["US"]
 [[queues]]
 queue = "{queue}"
 carries = "listings"
+dead_letters = ["{queue}{DEAD}"]
 "#
         )
     }

@@ -73,9 +73,9 @@ impl Default for Reads {
 #[serde(deny_unknown_fields)]
 struct Sweeps {
     enabled: Option<bool>,
-    recent_every: Option<Period>,
-    discover_every: Option<Period>,
-    max_age: Option<Period>,
+    recent_every: Option<Span>,
+    discover_every: Option<Span>,
+    max_age: Option<Span>,
 }
 
 impl Sweeps {
@@ -83,9 +83,15 @@ impl Sweeps {
         let default = Schedule::default();
         Schedule {
             enabled: self.enabled.unwrap_or(default.enabled),
-            recent_every: Period::or(self.recent_every, default.recent_every),
-            discover_every: Period::or(self.discover_every, default.discover_every),
-            max_age: Period::or(self.max_age, default.max_age),
+            recent_every: Period::or(
+                self.recent_every.as_ref().map(Period::zero_as_never),
+                default.recent_every,
+            ),
+            discover_every: Period::or(
+                self.discover_every.as_ref().map(Period::zero_as_never),
+                default.discover_every,
+            ),
+            max_age: Period::or(self.max_age.as_ref().map(Period::zero_as_never), default.max_age),
         }
     }
 }

@@ -146,7 +146,7 @@ impl Config {
         for token in &config.http.tokens {
             ensure!(names.insert(&token.name), "two of [[http.tokens]] are named {:?}", token.name);
         }
-        for Queue { queue: Address(address), carries, pollers, .. } in &config.queues {
+        for Queue { queue: Address(address), carries, pollers, dead_letters } in &config.queues {
             let name = &address.name;
             ensure!(
                 *carries == Carries::Catalog || config.amazon.is_some(),
@@ -157,6 +157,12 @@ impl Config {
             ensure!(
                 config.queues.iter().flat_map(|queue| &queue.dead_letters).all(|dead| dead.0 != *address),
                 "queue {name} is also among `dead_letters`, and `recover` would take its messages out of order"
+            );
+            let others = config.queues.iter().filter(|other| other.carries != *carries);
+            ensure!(
+                !others.flat_map(|other| &other.dead_letters).any(|theirs| dead_letters.contains(theirs)),
+                "queue {name} shares a dead-letter queue with one that carries the other kind of event, and `recover` \
+                 couldn't tell them apart"
             );
         }
         Ok(config)
@@ -193,6 +199,16 @@ impl Config {
 
     pub(crate) fn expects_notifications(&self) -> bool {
         self.amazon.as_ref().is_some_and(Amazon::expects_notifications)
+    }
+
+    /// Unlike any other queue's, since a FIFO group is known by it.
+    pub(crate) fn name_of(&self, Queue { queue: Address(address), .. }: &Queue) -> String {
+        let namesakes =
+            self.queues.iter().map(|other| &other.queue.0).filter(|other| other.name == address.name);
+        match namesakes.take_while(|other| *other != address).count() {
+            0 => format!("queue {}", address.name),
+            earlier => format!("queue {address} ({})", earlier + 1),
+        }
     }
 
     pub(crate) fn listing_queues(&self) -> impl Iterator<Item = &QueueAddress> {

@@ -43,12 +43,18 @@ impl TryFrom<String> for Period {
             Duration::ZERO => {
                 Err(r#"it can't be zero: for "never" or "for ever", write "36500d""#.to_owned())
             }
-            period => Ok(Self(period.clamp(Duration::from_millis(100), Duration::from_hours(36_500 * 24)))),
+            period => Ok(Self::zero_as_never(&Span(period))),
         }
     }
 }
 
 impl Period {
+    /// For how often a sweep runs, where zero has just the one sensible meaning.
+    pub(super) fn zero_as_never(Span(period): &Span) -> Self {
+        let never = Duration::from_hours(36_500 * 24);
+        Self(if period.is_zero() { never } else { (*period).clamp(Duration::from_millis(100), never) })
+    }
+
     pub(super) fn or(given: Option<Self>, default: Duration) -> Duration {
         given.map_or(default, |period| period.0)
     }

@@ -138,6 +138,16 @@ fn settings_that_make_no_sense_are_explained() {
         (rig.config() + "[amazon.reads]\nquota_share = nan", "`quota_share` must be"),
         (rig.config() + "[amazon.reads]\nconfirm_after = ['5']", "with its unit"),
         (rig.config() + &queue_section("listing-events"), "ARN"),
+        (
+            rig.config()
+                + &["listings", "catalog"]
+                    .map(|kind| {
+                        queue_section(&format!("{arn}-{kind}"))
+                            + &format!("carries = '{kind}'\ndead_letters = ['{arn}']")
+                    })
+                    .concat(),
+            "shares a dead-letter queue",
+        ),
         (rig.config() + "[retention]\nfeed = '0d'", "it can't be zero"),
         (
             rig.config() + &queue_section(arn) + &format!("dead_letters = ['{arn}']"),
@@ -168,4 +178,25 @@ fn relative_paths_start_at_the_file_and_a_secret_file_is_read_again_when_refused
     node.push(rig.list_healthy("JUG"));
     node.await_clean();
     assert_eq!(node.status()["states"]["buyable"], 2);
+}
+
+#[test]
+fn a_sweep_period_of_zero_is_never() {
+    let rig = Rig::new();
+    rig.list_healthy("MUG");
+    rig.configure(
+        rig.config().replace("enabled = false", "recent_every = '0s'\ndiscover_every = '0s'\nmax_age = '0s'"),
+    );
+    let node = rig.start();
+    until("the first discovery is read", || node.status()["freshness"]["clean"] == 1);
+    assert_eq!(rig.amazon.calls().searches, 1);
+}
+
+#[test]
+fn no_export_overwrites_the_database() {
+    let rig = Rig::new();
+    for kind in ["bins", "assignments", "products", "classes", "aliases", "listings"] {
+        rig.cli(&[kind, "export", "shelf.db"]).exits(2).complains("is the database itself");
+    }
+    rig.cli(&["verify"]).exits(0);
 }

@@ -107,7 +107,7 @@ pub struct Vitals {
 /// The same, for one seller.
 #[derive(Debug, Clone, Default)]
 pub struct SellerVitals {
-    /// Since when a service has had it configured.
+    /// Since when a service has expected its notifications.
     pub watched_since: Option<Timestamp>,
     /// When its last notification came.
     pub last_event_at: Option<Timestamp>,

@@ -229,17 +229,23 @@ impl Engine {
             Some(postmark) if clashes => catalog::decode(record, Some(postmark.clone()), now)
                 .content
                 .map_or(Today::Same, Today::Forcible),
-            Some(Postmark { id, sent_at, .. }) => match catalog::decode(record, None, now) {
-                catalog::Message { content: Err(held), .. } if held.reason == kept.reason => Today::Same,
-                // It is as old as it was, and no longer in its group's order.
-                catalog::Message { content, postmark } => {
-                    let sent_at = sent_at.or(postmark.sent_at).or(Some(kept.first_at));
-                    Today::Catalog(catalog::Message {
-                        content,
-                        postmark: Postmark { id: id.clone(), sent_at, group: None },
-                    })
+            Some(stored) => {
+                // A queue's message is read under its postmark, and any other with the one in its body.
+                let [queued, own] =
+                    [Some(stored.clone()), None].map(|postmark| catalog::decode(record, postmark, now));
+                if [&queued, &own]
+                    .iter()
+                    .any(|it| it.content.as_ref().is_err_and(|held| held.reason == kept.reason))
+                {
+                    return Today::Same;
                 }
-            },
+                // It is as old as it was, and no longer in its group's order.
+                let sent_at = stored.sent_at.or(own.postmark.sent_at).or(Some(kept.first_at));
+                Today::Catalog(catalog::Message {
+                    postmark: Postmark { sent_at, group: None, ..stored.clone() },
+                    ..own
+                })
+            }
         }
     }
 }

@@ -114,7 +114,8 @@ impl Housekeeper {
 
 impl Engine {
     async fn take_up_settings(&self) -> Result<()> {
-        self.store.start_watching(self.settings().sellers()).await?;
+        let settings = self.settings();
+        self.store.expect_events(settings.sellers(), settings.thresholds.silent_after.is_some()).await?;
         let reasons = vec![
             HeldReason::Untrusted,
             HeldReason::OutOfScope,
@@ -141,6 +142,10 @@ impl Engine {
         let settings = self.settings();
         let mut vitals =
             Vitals { dead_letters, ..self.store.vitals(settings.storefronts().into_iter().collect()).await? };
+        // Our own heartbeat has lapsed, as behind a long import. That mends nothing, and so clears no alert.
+        if !settings.sellers().iter().all(|seller| vitals.sellers.contains_key(seller)) {
+            return Ok(());
+        }
         forget_the_unconfigured(&mut vitals, &settings);
         let wanted = vitals.alerts(&settings.thresholds);
         let names = |alerts: &[Alert]| {

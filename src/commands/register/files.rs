@@ -9,6 +9,7 @@ use trueshelf_core::sheet::{Format, MAX_FILE_BYTES, Mapping, Options};
 use trueshelf_core::warehouse::{State, WarehouseId};
 use trueshelf_store::{Error, Export, FileKind, Import, ImportRequest};
 
+use crate::commands::backup::refuse_if_database;
 use crate::commands::{Context, input, one_of};
 use crate::exit::{Exit, Usage};
 use crate::output::register;
@@ -98,6 +99,7 @@ impl Exporting {
         context: &Context,
     ) -> Result<Exit> {
         let file = self.file.filter(|path| path != Path::new("-"));
+        file.iter().try_for_each(|path| refuse_if_database(path, &context.config))?;
         let extension = file.as_deref().and_then(|path| Some(path.extension()?.to_str()?.to_lowercase()));
         let format = match (self.format, extension.as_deref()) {
             (Some(format), _) => format,

@@ -97,8 +97,14 @@ impl Wiring<'_> {
         };
         // Amazon refuses a second destination of one name, whatever its account.
         let name = format!("trueshelf-{}-{}", wanted.account_id, wanted.region);
-        let (destination, standing) = match ours(destinations.list().await?, false) {
+        let listed = destinations.list().await?;
+        let (destination, standing) = match ours(listed.clone(), false) {
             Some(found) => (Some(found), Standing::Exists),
+            None if let Some(shared) = ours(listed, true)
+                && self.is_subscribed_to(region, &shared).await =>
+            {
+                (Some(shared), Standing::Exists)
+            }
             None if !act => (None, Standing::Create),
             None => match destinations.create(&name, &wanted).await? {
                 Some(made) => (Some(made), Standing::Created),
@@ -123,6 +129,20 @@ impl Wiring<'_> {
         let detail = format!("{id}EventBridge in {}, account {}", target.region, target.account_id);
         outcome.steps.push(Step::new(format!("Destination for {region}"), standing, detail));
         Ok((destination, standing))
+    }
+
+    /// Whether an earlier run has settled on another selling region's destination for this one.
+    async fn is_subscribed_to(&self, region: Region, destination: &Destination) -> bool {
+        for seller in self.config.settings().accounts().iter().filter(|seller| seller.region == region) {
+            let account =
+                self.client.account(seller.seller_id.clone(), region, seller.refresh_token.clone(), None);
+            for (kind, version) in SUBSCRIPTIONS {
+                if let Ok(Some(found)) = account.subscription(kind, version).await {
+                    return found.destination == destination.id;
+                }
+            }
+        }
+        false
     }
 
     /// Whether events would now get through. The queue's policy names the rule, which needs the bus, so it comes last.

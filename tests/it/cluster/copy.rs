@@ -44,7 +44,7 @@ fn after_a_copy_answers_identities_and_cursors_carry_on_and_the_source_is_closed
 
     node.push(rig.list_healthy("CUP"));
     node.await_clean();
-    let since = node.get(&format!("/v1/changes?after={cursor}"));
+    let since = node.get(&format!("/v1/changes?after={cursor}&type=listing.*"));
     assert_eq!(
         list(&since["items"]).iter().map(|change| &change["data"]["sku"]).collect::<Vec<_>>(),
         ["CUP"]

@@ -181,3 +181,18 @@ fn a_mistake_is_named_before_anything_is_made() {
     rig.run("setup").exits(1).complains("client secret has expired").complains("Rotate it");
     assert!(creates(&rig) == 0 && !rig.path(TEMPLATE).exists());
 }
+
+#[test]
+fn a_region_that_shares_anothers_destination_is_found_in_place() {
+    let rig = two_regions();
+    let shared = add_destination(&rig, AWS_ACCOUNT_ID, "us-east-1");
+    for (seller, (kind, version)) in
+        [SELLER, EUROPEAN].into_iter().flat_map(|it| SUBSCRIPTIONS.map(|kind| (it, kind)))
+    {
+        rig.amazon.add_subscription(Region::Na, seller, kind, version, &shared);
+    }
+    deploy(&rig, "us-east-1", &[]);
+
+    rig.run("setup").exits(0).prints("All is in place").never_says("deleteSubscriptionById");
+    assert_eq!(creates(&rig), 0);
+}

@@ -23,6 +23,8 @@ pub struct Postmark {
     pub id: Option<String>,
     /// When it was sent.
     pub sent_at: Option<Timestamp>,
+    /// Where that isn't known, `sent_at` is the earliest that it can be, and this the latest.
+    pub sent_by: Option<Timestamp>,
     /// Its FIFO queue and group, within which the order of delivery is the order of sending.
     pub group: Option<String>,
 }

@@ -57,14 +57,17 @@ fn the_body_may_give_an_id_and_a_time_which_ends_at_the_millisecond() {
     let marked = changed().with("id", "e1").with("sent_at", "2026-05-01T10:00:00.1239+02:00");
     let sent_at = "2026-05-01T08:00:00.123Z".parse().ok();
     for message in [sns(&marked), envelope(&marked), marked] {
-        assert_eq!(read(message).postmark, Postmark { id: Some("e1".into()), sent_at, group: None });
+        assert_eq!(
+            read(message).postmark,
+            Postmark { id: Some("e1".into()), sent_at, sent_by: None, group: None }
+        );
     }
 }
 
 #[test]
 fn a_queues_id_and_time_replace_the_bodys_even_through_a_pipe() {
     let body = changed().with("id", 7).with("sent_at", "soon");
-    let postmark = Postmark { id: Some("m-2".into()), sent_at: Some(at(-5)), group: None };
+    let postmark = Postmark { id: Some("m-2".into()), sent_at: Some(at(-5)), sent_by: None, group: None };
     let direct = decode(Record::whole(body.to_string().as_bytes()), Some(postmark.clone()), at(0));
     for message in [direct, read(from_a_queue(&body, -5))] {
         assert_eq!((&message.postmark, message.content.is_ok()), (&postmark, true));

@@ -80,13 +80,15 @@ impl Engine {
             if empty_polls < EMPTY_POLLS {
                 continue;
             }
-            // A run that was killed leaves its last batch hidden for a while. The counts only say whether to wait.
-            let QueueSettings { visible, hidden, .. } =
-                QueueSettings::of(&*from.queue).await.unwrap_or_default();
-            if visible + hidden <= recovered.left || active_at.elapsed() > HIDE_FOR + POLL_WAIT {
+            // A run that was killed leaves its last batch hidden for a while. The counts can lag or be denied, so
+            // they only spare us waiting that out.
+            let remaining = QueueSettings::of(&*from.queue).await.ok().map(|it| it.visible + it.hidden);
+            if remaining.is_some_and(|count| count <= recovered.left)
+                || active_at.elapsed() > HIDE_FOR + POLL_WAIT
+            {
                 // On a FIFO queue, a message that stays withholds the rest of its group.
                 if recovered.left > 0 {
-                    recovered.left = recovered.left.max(visible + hidden);
+                    recovered.left = recovered.left.max(remaining.unwrap_or(0));
                 }
                 return Ok::<_, QueueError>(());
             }
@@ -149,19 +151,18 @@ impl Engine {
                 .ingest_records(&source.origin, events.iter().map(|bytes| Record::whole(bytes)))
                 .await;
         }
-        // Only a standard queue's dead letter keeps the time it was sent. Any other gets the earliest that it can be.
+        // Only a standard queue's dead letter keeps the time it was sent. Any other has the time it was given up.
         let (now, kept_its_time) =
             (self.store.now(), message.group.is_none() && message.attributes.contains_key(SOURCE_ARN));
-        let sent_at = message
-            .sent_at
-            .filter(|_| kept_its_time)
-            .unwrap_or(message.sent_at.unwrap_or(now) - LONGEST_RETENTION);
-        let postmark = Postmark { id: message.id.clone(), sent_at: Some(sent_at), group: None };
-        self.commit_catalog(
-            source,
-            vec![catalog::decode(Record::whole(message.body.as_bytes()), Some(postmark), now)],
-        )
-        .await
+        let stamped = message.sent_at.unwrap_or(now);
+        let postmark = Postmark {
+            id: message.id.clone(),
+            sent_at: Some(if kept_its_time { stamped } else { stamped - LONGEST_RETENTION }),
+            sent_by: Some(stamped),
+            group: message.group.as_ref().map(|group| format!("{}/{group}", source.origin)),
+        };
+        let message = catalog::decode(Record::whole(message.body.as_bytes()), Some(postmark), now);
+        self.commit_catalog(source, vec![message]).await
     }
 }
 

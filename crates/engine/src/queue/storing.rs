@@ -112,8 +112,7 @@ impl<'c> Storing<'c> {
             match self.alone(&decoded).await? {
                 Ok(outcomes) => stored.add(message, &outcomes),
                 Err(error) => {
-                    let (id, group, cause) =
-                        (message.id.as_deref(), message.group.as_deref(), one_line(&error));
+                    let (id, group, cause) = (message.id.as_deref(), message.group.as_deref(), chain(&error));
                     let key = decoded.content.as_ref().ok().map(|event| &event.key);
                     let (sku, country) = key.map(|key| (key.sku.as_str(), key.country.as_str())).unzip();
                     let queue = &self.source.origin;
@@ -135,7 +134,7 @@ impl<'c> Storing<'c> {
 
     fn decode(&self, message: &Message) -> catalog::Message {
         let group = message.group.as_ref().map(|group| format!("{}/{group}", self.source.origin));
-        let postmark = Postmark { id: message.id.clone(), sent_at: message.sent_at, group };
+        let postmark = Postmark { id: message.id.clone(), sent_at: message.sent_at, sent_by: None, group };
         catalog::decode(
             Record::whole(message.body.as_bytes()),
             Some(postmark),
@@ -165,17 +164,12 @@ impl<'c> Storing<'c> {
 
     /// Keeps the queue's other pollers from receiving, and waits a moment.
     async fn sit_out(&mut self, outage: &Error) -> Option<()> {
-        self.consumer.note(Stage::Commit, Some(format!("can't store: {}", one_line(outage))));
+        self.consumer.note(Stage::Commit, Some(format!("can't store: {}", chain(outage))));
         if !std::mem::replace(&mut self.stuck, true) {
             self.consumer.stuck.send_modify(|count| *count += 1);
         }
         self.stop.run_until_cancelled(sleep(RETRY_EVERY)).await
     }
-}
-
-/// PostgreSQL puts its detail on a second line, which would part a log entry from its context.
-fn one_line(error: &Error) -> String {
-    chain(error).lines().collect::<Vec<_>>().join(" ")
 }
 
 /// A message is one event, unless it is an array of them, as from a Pipe. Never empty.

@@ -142,9 +142,17 @@ impl Engine {
             swept.reads = self.watch_backlog(storefronts, now, state, report).await?;
             // A read that was in flight when the sweep began may have missed a change from just before it.
             if !swept.reads.is_complete() || self.make_all_due(storefronts, since).await? == 0 {
-                return Ok(swept);
+                break;
             }
         }
+        // Until now this was an estimate, from counts that the reads kept lowering.
+        if swept.reads.is_complete() {
+            swept.reads.due = 0;
+            for storefront in storefronts {
+                swept.reads.due += self.store.count_by_age(storefront.clone(), since).await?.0;
+            }
+        }
+        Ok(swept)
     }
 
     /// Also says whether any is running, for this request or an earlier.

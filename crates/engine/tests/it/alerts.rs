@@ -136,3 +136,28 @@ async fn a_wave_of_404s_alerts_until_it_is_two_hours_old() {
     let mend = async || rig.sql("UPDATE seller_hours SET hour = hour - 7200000");
     raised_and_cleared_once(&rig, "not_found_wave", mend).await;
 }
+
+#[tokio::test(start_paused = true)]
+async fn silence_counts_only_from_when_notifications_are_turned_on() {
+    let rig = Rig::new().await;
+    rig.configure(|it| it.thresholds.silent_after = None);
+    let _service = rig.serve().await;
+    pass(10.0).await;
+
+    rig.configure(|it| it.thresholds.silent_after = Some(secs(6.0)));
+    pass(5.0).await;
+    assert_eq!(rig.status().await.alerts, []);
+    until(4.0, async || !rig.status().await.alerts.is_empty()).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_heartbeat_that_lapses_clears_no_alert() {
+    let rig = Rig::new().await;
+    rig.configure(|it| it.thresholds.silent_after = Some(secs(1.0)));
+    let _service = rig.serve().await;
+    until(5.0, async || !rig.status().await.alerts.is_empty()).await;
+
+    rig.break_database("UPDATE ON nodes");
+    pass(15.0).await;
+    assert_eq!((rig.status().await.nodes.len(), rig.changes("alert.*").await.len()), (0, 1));
+}

@@ -68,13 +68,14 @@ impl Store {
         .await
     }
 
-    /// Notes that notifications of these sellers are expected from now on, unless they already were.
-    pub async fn start_watching(&self, sellers: BTreeSet<SellerId>) -> Result<()> {
+    /// Notes whether notifications of these sellers are `expected`. Silence counts from when they first were.
+    pub async fn expect_events(&self, sellers: BTreeSet<SellerId>, expected: bool) -> Result<()> {
         self.write(move |tx| {
             tx.batch(
                 "INSERT INTO sellers AS s (seller_id, events, watched_since) {rows}
-                 ON CONFLICT (seller_id) DO UPDATE SET watched_since = coalesce(s.watched_since, excluded.watched_since)",
-                sellers.iter().map(|seller| params![seller, 0_u32, tx.now]),
+                 ON CONFLICT (seller_id) DO UPDATE SET watched_since =
+                     CASE WHEN excluded.watched_since IS NOT NULL THEN coalesce(s.watched_since, excluded.watched_since) END",
+                sellers.iter().map(|seller| params![seller, 0_u32, expected.then_some(tx.now)]),
             )
             .map(drop)
         })

@@ -6,6 +6,7 @@
 use serde::Serialize;
 use trueshelf_core::change::ChangeType;
 use trueshelf_core::listing::Cause;
+use trueshelf_core::sweep::SweepKind;
 
 use super::feed::{self, NewChange};
 use super::register;
@@ -46,7 +47,10 @@ impl Store {
                      due_at = CASE WHEN due_at <= ?1 THEN due_at ELSE ?1 END",
                 params![tx.now, Cause::Sweep],
             )?;
-            tx.execute("DELETE FROM sweeps", params![])?;
+            tx.execute(
+                "UPDATE sweeps SET progress = '{}', requested_at = CASE WHEN kind = ?1 THEN ?2 END",
+                params![SweepKind::Discovery, tx.now],
+            )?;
             let listings = tx.one("SELECT count(*) FROM listings", params![])?.take()?;
 
             tx.execute("UPDATE feed SET epoch = (epoch + ?1) % 4294967296", params![step])?;

@@ -89,3 +89,25 @@ async fn events_are_forced_in_the_order_in_which_they_were_sent() {
     let forced = site.retry(true, false).await.forced;
     assert_eq!(forced.iter().map(|it| &it.after.snapshot.barcode).collect::<Vec<_>>(), ["1", "2", "3"]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_recovered_event_is_not_undone_by_one_that_may_be_older() {
+    let site = Site::fifo(1).await;
+    site.give_up_on(&[("A", true)]).await;
+    site.recover().await;
+
+    site.push(changed("A", false).replacen('{', r#"{"sent_at":"2026-03-01T09:00:00Z","#, 1)).await;
+    assert_eq!(site.assignments().await, ["A assigned A1"]);
+    assert_eq!(site.held().await, [(HeldReason::PossiblyStale, 1)]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_retry_does_not_fault_a_queues_message_for_an_id_that_the_queue_ignores() {
+    let site = Site::fifo(1).await;
+    site.queue.send_in_group("A", r#"{"type": "PRODUCT_DELETED", "id": 123, "data": {}}"#);
+    let _service = site.serve(1).await;
+    pass(1.0).await;
+
+    assert_eq!(site.retry(false, false).await.still_held, 1);
+    assert_eq!(site.held().await, [(HeldReason::UnsupportedType, 1)]);
+}

@@ -127,10 +127,12 @@ fn handle(
     let (stored, sent_at) = (draft.product(&event.key), postmark.sent_at.unwrap_or(draft.now));
     let fate = event.fate(stored, sent_at, postmark.group.as_deref());
     if fate == Fate::Applied {
+        // A snapshot of uncertain age must give way to nothing that may be older.
+        let sent_by = postmark.sent_by.unwrap_or(sent_at);
         let product = Product {
             key: event.key.clone(),
             snapshot: event.snapshot.clone(),
-            as_of: stored.map_or(sent_at, |stored| stored.as_of.max(sent_at)),
+            as_of: stored.map_or(sent_by, |stored| stored.as_of.max(sent_by)),
             changed_at: draft.now,
             group: postmark.group.clone(),
             announced: true,

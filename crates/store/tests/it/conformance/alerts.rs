@@ -11,7 +11,7 @@ async fn vitals_are_those_of_the_sellers_that_a_live_service_lists() {
     let LivedIn { shelf, fence, .. } = &LivedIn::new().await;
     for second in [1, 2] {
         shelf.set_clock(second);
-        shelf.start_watching([seller("S1"), seller("S3")].into()).await.unwrap();
+        shelf.expect_events([seller("S1"), seller("S3")].into(), true).await.unwrap();
     }
     for name in (0..10).map(|number| format!("K{number}")) {
         shelf.learn(&name, *fence, stocked(1)).await;

@@ -6,7 +6,7 @@ use super::*;
 
 async fn from_group(depot: &Depot, group: &str, seconds: i64, event: Value) -> Fate {
     let (id, group) = (Some(format!("{group} {seconds}")), Some(group.to_owned()));
-    let postmark = Postmark { id, sent_at: Some(at(seconds)), group };
+    let postmark = Postmark { id, sent_at: Some(at(seconds)), sent_by: None, group };
     depot.ingest_catalog(batch([event], Some(postmark))).await.unwrap()[0].fate
 }
 
