@@ -171,6 +171,7 @@ fn json_output_is_what_the_api_answers() {
     let rig = stocked();
     let node = rig.start();
     node.await_ownership();
+    node.await_alert();
     let mug = format!("seller={SELLER}&marketplace=US&sku=MUG");
     assert_eq!(rig.json(&["listings", "list", "--limit", "1"]), node.get("/v1/listings?limit=1"));
     assert_eq!(rig.json(&["listings", "show", "MUG"]), node.get(&format!("/v1/listings/show?{mug}")));

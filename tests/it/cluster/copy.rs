@@ -27,6 +27,7 @@ fn after_a_copy_answers_identities_and_cursors_carry_on_and_the_source_is_closed
     node.push(events.clone());
     node.push(b"not \0 an \xff event".as_slice());
     node.await_clean();
+    node.await_alert();
     let before = answers(&node);
     let cursor = node.get("/v1/changes")["next"].as_str().unwrap().to_owned();
 
@@ -44,7 +45,7 @@ fn after_a_copy_answers_identities_and_cursors_carry_on_and_the_source_is_closed
 
     node.push(rig.list_healthy("CUP"));
     node.await_clean();
-    let since = node.get(&format!("/v1/changes?after={cursor}&type=listing.*"));
+    let since = node.get(&format!("/v1/changes?after={cursor}"));
     assert_eq!(
         list(&since["items"]).iter().map(|change| &change["data"]["sku"]).collect::<Vec<_>>(),
         ["CUP"]

@@ -50,6 +50,12 @@ impl Node {
         until("nothing is dirty", || self.status()["dirty"] == 0);
     }
 
+    /// An alert is raised moments after its cause, and so adds to the feed at a time of its own.
+    #[track_caller]
+    pub(crate) fn await_alert(&self) {
+        until("an alert is raised", || self.status()["alerts"][0].is_object());
+    }
+
     /// Waits until some node owns each seller.
     #[track_caller]
     pub(crate) fn await_ownership(&self) {
