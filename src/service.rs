@@ -1,5 +1,6 @@
 //! Wiring: the real clock, randomness and network, handed to the engine and the API.
 
+use std::net::SocketAddr;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow};
@@ -9,9 +10,9 @@ use tokio_util::sync::CancellationToken;
 use trueshelf_amazon::{Client, HttpTransport};
 use trueshelf_core::Clock;
 use trueshelf_engine::queue::{DeadLetters, QueueAddress, QueueSource, Sqs};
-use trueshelf_engine::{AmazonSettings, Engine, World};
+use trueshelf_engine::{AmazonSettings, Engine, Outlets, World};
 use trueshelf_store::Store;
-use trueshelf_web::Tokens;
+use trueshelf_web::{Site, Tokens};
 
 use crate::config::Config;
 
@@ -43,18 +44,25 @@ pub(crate) async fn command_world(config: &Config, engine: &Engine) -> Result<Wo
     {
         return Err(missing);
     }
-    world()
+    world(Sqs::from_environment())
 }
 
 fn transport() -> Result<Arc<HttpTransport>> {
     HttpTransport::new().map(Arc::new).map_err(|error| anyhow!(error)).context("can't set up HTTPS")
 }
 
-fn world() -> Result<World> {
+/// `sqs` looks for AWS credentials only once a queue is used.
+pub(crate) fn outlets(sqs: Sqs) -> Result<Outlets> {
+    Ok(Outlets { http: transport()?, sqs })
+}
+
+fn world(sqs: Sqs) -> Result<World> {
+    let outlets = outlets(sqs)?;
     Ok(World {
-        amazon: transport()?,
+        amazon: outlets.http.clone(),
         queues: Vec::new(),
         dead_letters: Vec::new(),
+        outlets,
         rng: fastrand::Rng::new(),
     })
 }
@@ -81,40 +89,44 @@ pub(crate) fn dead_letters(config: &Config, sqs: &Sqs) -> Vec<DeadLetters> {
 pub(crate) struct Service {
     pub(crate) engine: Engine,
     pub(crate) tokens: Tokens,
+    pub(crate) address: SocketAddr,
     world: World,
     listener: TcpListener,
 }
 
 impl Service {
-    /// `sqs` is awaited only if there is a queue, so that nothing else ever looks for AWS credentials.
-    pub(crate) async fn prepare(
-        config: &Config,
-        schema: Schema,
-        sqs: impl Future<Output = Sqs>,
-    ) -> Result<Self> {
+    pub(crate) async fn prepare(config: &Config, schema: Schema, sqs: Sqs) -> Result<Self> {
         config.check_credentials()?;
-        let (tokens, mut world) = (Tokens::default(), world()?);
+        let (tokens, settings) = (Tokens::default(), config.service_settings()?);
         tokens.replace(config.tokens()?);
         let engine = open(config, schema).await?;
         let listener = TcpListener::bind(config.listen()).await;
         let listener = listener.with_context(|| format!("can't listen on {}", config.listen()))?;
+        // Before any event can be taken, or a new destination would miss it.
+        engine.enrol(&settings.destinations).await?;
+        engine.reload(settings);
 
-        if !config.queues.is_empty() {
-            let sqs = sqs.await;
-            world.dead_letters = dead_letters(config, &sqs);
-            world.queues.extend(config.queues.iter().map(|queue| QueueSource {
-                name: config.name_of(queue),
-                queue: sqs.queue(queue.queue.0.clone()),
-                carries: queue.carries,
-                pollers: queue.pollers,
-            }));
-        }
-        tracing::info!("listening on http://{}", listener.local_addr()?);
-        Ok(Self { engine, tokens, world, listener })
+        let queues = config.queues.iter().map(|queue| QueueSource {
+            name: config.name_of(queue),
+            queue: sqs.queue(queue.queue.0.clone()),
+            carries: queue.carries,
+            pollers: queue.pollers,
+        });
+        let world =
+            World { queues: queues.collect(), dead_letters: dead_letters(config, &sqs), ..world(sqs)? };
+        let address = listener.local_addr()?;
+        tracing::info!("listening on http://{address}");
+        Ok(Self { engine, tokens, address, world, listener })
     }
 
     pub(crate) async fn run(self, stop: CancellationToken) {
-        let router = trueshelf_web::router(self.engine.clone(), self.tokens);
+        let router = trueshelf_web::router(Site {
+            engine: self.engine.clone(),
+            tokens: self.tokens,
+            outlets: self.world.outlets.clone(),
+            dead_letters: self.world.dead_letters.clone().into(),
+            stop: stop.clone(),
+        });
         tokio::join!(
             self.engine.serve(self.world, stop.clone()),
             trueshelf_web::serve(self.listener, router, stop)

@@ -6,23 +6,20 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail};
-use clap::{Args, ValueEnum};
-use serde_json::json;
-use trueshelf_core::listing::{Listing, ListingWithDocument};
-use trueshelf_core::sheet::{Mapping, Options, csv_lines};
+use clap::Args;
+use trueshelf_core::sheet::{Mapping, Options};
 use trueshelf_core::warehouse::listed;
 use trueshelf_core::{MarketplaceId, SellerId, Storefront, sku_list};
-use trueshelf_store::{ListingFilter, PageRequest};
+use trueshelf_engine::ListingFormat as Format;
+use trueshelf_store::Error;
 
 use super::backup::refuse_if_database;
 use super::listings::Filter;
-use super::{Context, input, not_found_is_usage};
+use super::{Context, input, not_found_is_usage, one_of};
 use crate::exit::{Exit, Usage};
 use crate::output::{self, counted, or_blank};
 
 const SKIPPED_NAMED: usize = 20;
-/// Each listing of a page brings its document.
-const EXPORT_PAGE: usize = 250;
 
 #[derive(Args)]
 pub(super) struct Import {
@@ -49,17 +46,17 @@ impl Import {
     pub(super) async fn run(self, Context { engine, output, .. }: Context) -> Result<Exit> {
         let Self { file, seller, marketplace, map, sheet, encoding } = self;
         let options = Options { map: map.unwrap_or_default(), sheet, encoding, ..Options::default() };
-        let mut list = match sku_list::read(&input::read(&file, sku_list::MAX_FILE_BYTES)?, &options) {
-            Ok(list) => list,
-            Err(problems) => return input::refuse(&file, &problems, output),
-        };
-        list.skus.sort_unstable();
-        list.skus.dedup();
-        let (skus, skipped) = (list.skus.len() as u64, list.skipped_rows);
         let storefront = Storefront { seller_id: seller, marketplace_id: marketplace };
-        let made_due = engine.import_skus(storefront, list.skus).await.map_err(not_found_is_usage)?;
+        let imported = match engine
+            .import_listings(storefront, input::read(&file, sku_list::MAX_FILE_BYTES)?, options)
+            .await
+        {
+            Err(Error::BadFile(problems)) => return input::refuse(&file, &problems, output),
+            imported => imported.map_err(not_found_is_usage)?,
+        };
+        let (skus, skipped) = (imported.skus, &imported.skipped_rows);
 
-        output.print(&json!({"skus": skus, "made_due": made_due, "skipped_rows": skipped}), || {
+        output.print(&imported, || {
             let rows = listed(skipped.iter().take(SKIPPED_NAMED));
             let more = if skipped.len() > SKIPPED_NAMED { ", …" } else { "" };
             let skipped = (!skipped.is_empty()).then(|| {
@@ -78,43 +75,17 @@ impl Import {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Format {
-    /// What people ask of a listing, a row each
-    Csv,
-    /// Each listing as the API gives it, document and all, a line each
-    Jsonl,
-}
-
 #[derive(Args)]
 pub(super) struct Export {
     /// Where to write; standard output, if left out
     file: Option<PathBuf>,
-    /// By default as the file's name says; else jsonl with --json, and csv without
-    #[arg(long)]
+    /// A row of what people ask of each listing, or all that the API gives of it. By default as the file's
+    /// name says; else jsonl with --json, and csv without
+    #[arg(long, value_parser = one_of::<Format>())]
     format: Option<Format>,
     #[command(flatten)]
     filter: Filter,
 }
-
-const HEADER: [&str; 16] = [
-    "seller_id",
-    "marketplace",
-    "sku",
-    "asin",
-    "title",
-    "state",
-    "reason",
-    "discoverable",
-    "price",
-    "currency",
-    "quantity",
-    "channel",
-    "issue_codes",
-    "freshness",
-    "verified_at",
-    "state_since",
-];
 
 impl Export {
     pub(super) async fn run(self, Context { config, engine, output, .. }: Context) -> Result<Exit> {
@@ -139,51 +110,18 @@ impl Export {
             }
             None => Box::new(io::stdout()),
         });
-        if format == Format::Csv {
+        if format == Format::Csv && file.is_some() {
             // Excel takes a file with no byte-order mark for the system's own encoding.
-            out.write_all(if file.is_some() { "\u{feff}" } else { "" }.as_bytes())?;
-            out.write_all(&csv_lines([HEADER.map(str::to_owned)]))?;
+            out.write_all("\u{feff}".as_bytes())?;
         }
-
-        let (filter, mut request) =
-            (ListingFilter::from(self.filter), PageRequest { after: None, limit: EXPORT_PAGE });
-        let mut listings = 0;
-        loop {
-            let page = engine.store().listings(filter.clone(), request.clone()).await?.page;
-            listings += page.items.len() as u64;
-            match format {
-                Format::Csv => out.write_all(&csv_lines(page.items.iter().map(row)))?,
-                Format::Jsonl => page.items.iter().try_for_each(|item| writeln!(out, "{}", json!(item)))?,
-            }
-            let Some(next) = page.next else { break };
-            request.after = Some(next);
+        let mut export = engine.export_listings(self.filter.into(), format);
+        while let Some(part) = export.next_part().await? {
+            out.write_all(&part)?;
         }
         out.flush()?;
         if let Some(file) = file {
-            output::note(&format!("Wrote {} to {}.", counted(listings, "listing"), file.display()));
+            output::note(&format!("Wrote {} to {}.", counted(export.listings, "listing"), file.display()));
         }
         Ok(Exit::Done)
     }
-}
-
-fn row(ListingWithDocument { listing, .. }: &ListingWithDocument) -> [String; HEADER.len()] {
-    let Listing { key, facts, .. } = listing;
-    [
-        key.seller_id.to_string(),
-        key.marketplace_id.label().to_owned(),
-        key.sku.to_string(),
-        or_blank(facts.asin.as_ref()),
-        or_blank(facts.title.as_ref()),
-        listing.state.to_string(),
-        or_blank(facts.reason.as_ref()),
-        or_blank(facts.discoverable),
-        or_blank(facts.price.as_ref().map(|price| &price.amount)),
-        or_blank(facts.price.as_ref().map(|price| &price.currency)),
-        or_blank(facts.quantity),
-        or_blank(facts.channel.as_ref()),
-        facts.issues().iter().map(|issue| issue.code.as_str()).collect::<Vec<_>>().join(" "),
-        listing.freshness.to_string(),
-        or_blank(listing.verified_at),
-        or_blank(listing.state_since),
-    ]
 }

@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use anyhow::{Context as _, Result, anyhow, bail};
 use clap::{Args, Subcommand};
-use trueshelf_core::listing::{Freshness, State};
+use trueshelf_core::listing::{Freshness, ReasonCode, State};
 use trueshelf_core::{ListingKey, MarketplaceId, SellerId, Sku, parse_duration};
 use trueshelf_engine::{RefreshError, RefreshRequest};
 use trueshelf_store::{ListingFilter, PageRequest};
@@ -57,11 +57,19 @@ pub(super) struct Filter {
     /// Only with this issue of Amazon's
     #[arg(long, value_name = "CODE")]
     issue_code: Option<String>,
+    /// Only those that can't be bought for this reason
+    #[arg(long, value_parser = one_of::<ReasonCode>())]
+    reason_code: Option<ReasonCode>,
+    /// Only with this in the SKU, ASIN or title
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    search: Option<String>,
 }
 
 impl From<Filter> for ListingFilter {
-    fn from(Filter { seller, marketplace, sku, asin, state, freshness, issue_code }: Filter) -> Self {
-        Self { seller, marketplace, sku, asin, state, freshness, issue_code }
+    fn from(
+        Filter { seller, marketplace, sku, asin, state, freshness, issue_code, reason_code, search }: Filter,
+    ) -> Self {
+        Self { seller, marketplace, sku, asin, state, freshness, issue_code, reason_code, search }
     }
 }
 

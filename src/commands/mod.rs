@@ -4,6 +4,7 @@ mod backup;
 mod changes;
 mod database;
 mod demo;
+mod destinations;
 mod doctor;
 mod held;
 mod ingest;
@@ -21,17 +22,19 @@ mod simulate;
 mod status;
 mod sweep;
 
+use std::io::Write;
 use std::path::PathBuf;
 use std::str::FromStr;
 
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 use trueshelf_engine::Engine;
 use trueshelf_store::{MAX_PAGE, PageRequest};
 
 use crate::config::Config;
 use crate::exit::{Exit, Usage};
+use crate::logging;
 use crate::output::Output;
 use crate::service::{self, Schema};
 
@@ -66,6 +69,16 @@ pub(crate) struct Cli {
         help_heading = "Global options"
     )]
     actor: Option<String>,
+    /// How to write the log on standard error; TRUESHELF_LOG says how much
+    #[arg(
+        long,
+        global = true,
+        value_name = "FORMAT",
+        env = "TRUESHELF_LOG_FORMAT",
+        default_value = "text",
+        help_heading = "Global options"
+    )]
+    pub(crate) log_format: logging::Format,
     #[command(subcommand)]
     command: Command,
 }
@@ -73,7 +86,7 @@ pub(crate) struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Show the whole product on a simulated Amazon, with no account or configuration
-    Demo,
+    Demo(demo::Options),
     /// Write a first configuration
     Init(init::Init),
     /// Wire up Amazon's notifications: destination, CloudFormation template, subscriptions
@@ -129,6 +142,9 @@ enum Command {
     Mismatches(register::Mismatches),
     /// Print the change feed
     Changes(changes::Changes),
+    /// See how webhooks, Slack and SQS keep up with the feed; test, replay or skip
+    #[command(subcommand)]
+    Destinations(destinations::Destinations),
     /// Copy the SQLite database to a file, while it is in use
     Backup(backup::Backup),
     /// Go back to a backup: every listing is read again, and warehouses turn manual
@@ -141,6 +157,11 @@ enum Command {
     Copy(database::Copy),
     /// Serve a simulated Amazon and SQS, and print a configuration that uses them
     Simulate(simulate::Simulate),
+    /// Print a script that completes commands and flags in a shell
+    Completions {
+        /// Which shell
+        shell: clap_complete::Shell,
+    },
 }
 
 /// What a command that works on the database starts from.
@@ -174,7 +195,7 @@ impl Cli {
             })
         };
         match self.command {
-            Command::Demo => demo::run(output).await,
+            Command::Demo(command) => command.run(output).await,
             Command::Init(command) => command.run(&self.config, output),
             Command::Setup(command) => command.run(&Config::load(&self.config)?, output).await,
             Command::Doctor => doctor::run(&self.config, output).await,
@@ -198,6 +219,7 @@ impl Cli {
             Command::Lookup(command) => command.run(context().await?).await,
             Command::Mismatches(command) => command.run(context().await?).await,
             Command::Changes(command) => command.run(context().await?).await,
+            Command::Destinations(command) => command.run(context().await?).await,
             Command::Backup(command) => command.run(&Config::load(&self.config)?, output).await,
             Command::Restore(command) => {
                 command.run(&Config::load(&self.config)?, actor.clone(), output).await
@@ -206,6 +228,13 @@ impl Cli {
             Command::Migrate => database::migrate(&Config::load(&self.config)?, output).await,
             Command::Copy(command) => command.run(&Config::load(&self.config)?, output).await,
             Command::Simulate(command) => command.run().await,
+            Command::Completions { shell } => {
+                // Straight to a closed pipe, it would panic.
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "trueshelf", &mut script);
+                std::io::stdout().write_all(&script)?;
+                Ok(Exit::Done)
+            }
         }
     }
 }

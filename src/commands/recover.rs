@@ -14,7 +14,7 @@ pub(super) async fn run(Context { config, engine, output, actor }: Context) -> R
         ));
     }
     let (bar, mut queues) = (output::progress(None, "{spinner} {msg}: {pos} messages"), Vec::new());
-    for queue in service::dead_letters(&config, &Sqs::from_environment().await) {
+    for queue in service::dead_letters(&config, &Sqs::from_environment()) {
         bar.set_message(queue.name.clone());
         queues.push(engine.recover(&queue, &actor, |so_far| bar.set_position(so_far.messages)).await);
     }

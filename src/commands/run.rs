@@ -1,9 +1,11 @@
 //! `run`: the service, under the control of signals.
 
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::{Result, bail};
 use tokio::signal::unix::{SignalKind, signal};
+use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use trueshelf_engine::Engine;
 use trueshelf_engine::queue::Sqs;
@@ -12,6 +14,8 @@ use trueshelf_web::Tokens;
 use crate::config::Config;
 use crate::exit::Exit;
 use crate::service::{Schema, Service};
+
+const ENROL_WITHIN: Duration = Duration::from_secs(2);
 
 pub(super) async fn run(path: &Path, schema: Schema) -> Result<Exit> {
     let mut hangup = signal(SignalKind::hangup())?;
@@ -24,14 +28,14 @@ pub(super) async fn run(path: &Path, schema: Schema) -> Result<Exit> {
         _ = terminate.recv() => return Ok(Exit::Done),
         _ = interrupt.recv() => return Ok(Exit::Done),
     };
-    point_out_gaps(&config)?;
+    point_out_gaps(&config);
     let (engine, tokens, stop) = (service.engine.clone(), service.tokens.clone(), CancellationToken::new());
-    let mut running = std::pin::pin!(service.run(stop.clone()));
+    let mut running = tokio::spawn(service.run(stop.clone()));
     loop {
         tokio::select! {
-            () = &mut running => return Ok(Exit::Done),
+            ended = &mut running => return Ok(ended.map(|()| Exit::Done)?),
             _ = hangup.recv() => {
-                match reload(path, &config, &engine, &tokens) {
+                match reload(path, &config, &engine, &tokens).await {
                     Ok(()) => tracing::info!("configuration reloaded"),
                     Err(error) => tracing::error!("the running configuration stays in force: {error:#}"),
                 }
@@ -48,7 +52,7 @@ pub(super) async fn run(path: &Path, schema: Schema) -> Result<Exit> {
     }
 }
 
-fn reload(path: &Path, at_start: &Config, engine: &Engine, tokens: &Tokens) -> Result<()> {
+async fn reload(path: &Path, at_start: &Config, engine: &Engine, tokens: &Tokens) -> Result<()> {
     let config = Config::load(path)?;
     config.check_credentials()?;
     if (config.database()?, config.listen(), &config.queues)
@@ -56,19 +60,17 @@ fn reload(path: &Path, at_start: &Config, engine: &Engine, tokens: &Tokens) -> R
     {
         tracing::warn!("changes to `database`, `listen` and [[queues]] take a restart");
     }
+    let settings = config.service_settings()?;
     tokens.replace(config.tokens()?);
-    engine.reload(config.settings());
-    point_out_gaps(&config)
+    // So that a new destination gets all that happens once the reload is logged. Delivery tries again if need be.
+    let _ = timeout(ENROL_WITHIN, engine.enrol(&settings.destinations)).await;
+    engine.reload(settings);
+    point_out_gaps(&config);
+    Ok(())
 }
 
-fn point_out_gaps(config: &Config) -> Result<()> {
-    if config.tokens()?.is_empty() {
-        tracing::warn!(
-            "no token is configured, so the API lets no one in: add [[http.tokens]] and send SIGHUP"
-        );
+fn point_out_gaps(config: &Config) {
+    for (gap, fix) in config.gaps() {
+        tracing::warn!("{gap}. {fix}, and send SIGHUP");
     }
-    for part in config.without_effect() {
-        tracing::warn!("{part} has no effect in this version");
-    }
-    Ok(())
 }

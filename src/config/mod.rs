@@ -1,6 +1,7 @@
 //! `trueshelf.toml`: reading it, checking it, and turning it into what the other crates take.
 
 mod amazon;
+mod destinations;
 mod mismatches;
 mod secret;
 mod upkeep;
@@ -13,7 +14,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, ensure};
 use secrecy::ExposeSecret;
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 use trueshelf_core::event::Carries;
 use trueshelf_engine::Settings;
 use trueshelf_engine::queue::QueueAddress;
@@ -22,6 +22,7 @@ use trueshelf_web::{Role, Token};
 
 use crate::exit::Usage;
 use amazon::Amazon;
+use destinations::Destination;
 use mismatches::Mismatches;
 use secret::Secret;
 use upkeep::{Alerts, Retention};
@@ -111,17 +112,6 @@ impl TryFrom<String> for Address {
     }
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-#[expect(dead_code, reason = "the keys are reserved, and `run` says that they do nothing")]
-struct Destination {
-    name: String,
-    kind: IgnoredAny,
-    url: Option<IgnoredAny>,
-    secret: Option<IgnoredAny>,
-    types: Option<IgnoredAny>,
-}
-
 impl Config {
     pub(crate) fn load(path: &Path) -> Result<Self> {
         let load = || {
@@ -145,6 +135,15 @@ impl Config {
         let mut names = BTreeSet::new();
         for token in &config.http.tokens {
             ensure!(names.insert(&token.name), "two of [[http.tokens]] are named {:?}", token.name);
+        }
+        names.clear();
+        for destination in &config.destinations {
+            destination.check()?;
+            ensure!(
+                names.insert(&destination.name),
+                "two of [[destinations]] are named {:?}",
+                destination.name
+            );
         }
         for Queue { queue: Address(address), carries, pollers, dead_letters } in &config.queues {
             let name = &address.name;
@@ -187,6 +186,13 @@ impl Config {
         self.http.tokens.iter().map(token).collect()
     }
 
+    /// With the destinations, whose secrets only what delivers has need of.
+    pub(crate) fn service_settings(&self) -> Result<Settings> {
+        let destinations = self.destinations.iter().map(|destination| destination.open(&self.folder));
+        let destinations = destinations.collect::<Result<_>>().map_err(|error| Usage(error.to_string()))?;
+        Ok(Settings { destinations, ..self.settings() })
+    }
+
     pub(crate) fn settings(&self) -> Settings {
         let amazon = self.amazon.as_ref().map(|amazon| amazon.settings(&self.folder)).unwrap_or_default();
         Settings {
@@ -225,9 +231,16 @@ impl Config {
         secrets.filter_map(|(name, secret)| self.reveal(&name, secret).err())
     }
 
-    /// The parts that this version accepts and doesn't act on.
-    pub(crate) fn without_effect(&self) -> impl Iterator<Item = &'static str> {
-        (!self.destinations.is_empty()).then_some("[[destinations]]").into_iter()
+    /// What is allowed and seldom meant, each with what to do about it.
+    pub(crate) fn gaps(&self) -> impl Iterator<Item = (String, &'static str)> {
+        let no_token =
+            self.http.tokens.is_empty().then(|| {
+                ("no token is configured, so the API lets no one in".to_owned(), "Add [[http.tokens]]")
+            });
+        let unsigned = self.destinations.iter().filter(|it| it.is_unsigned()).map(|it| {
+            (format!("destination {:?} has no `secret`, so its webhooks go unsigned", it.name), "Give it one")
+        });
+        no_token.into_iter().chain(unsigned)
     }
 
     fn reveal(&self, name: &str, secret: &Secret) -> Result<secrecy::SecretString> {

@@ -1,7 +1,7 @@
 //! Held messages in plain words.
 
 use jiff::Timestamp;
-use serde_json::Value;
+use trueshelf_core::words;
 use trueshelf_engine::{HeldCase, Retried};
 use trueshelf_store::{Forced, HeldMessage};
 
@@ -51,17 +51,6 @@ pub(crate) fn show(
 
 /// Field by field, with a mark on each that differs.
 fn side_by_side(stored: &str, held: &str) -> String {
-    let mut sides = std::collections::BTreeMap::<String, [String; 3]>::new();
-    for (side, body) in [(1, stored), (2, held)] {
-        flatten(
-            String::new(),
-            &serde_json::from_str(body).unwrap_or_else(|_| Value::from(body)),
-            &mut |path, value| {
-                let row = sides.entry(path.to_lowercase()).or_default();
-                (row[0], row[side]) = (path, value);
-            },
-        );
-    }
     let row = |[path, stored, held]: [String; 3]| {
         [
             if stored == held { "" } else { "≠" }.to_owned(),
@@ -70,16 +59,7 @@ fn side_by_side(stored: &str, held: &str) -> String {
             shortened(&held, SIDE_WIDTH),
         ]
     };
-    table(["", "FIELD", "STORED", "HELD"], sides.into_values().map(row), "")
-}
-
-fn flatten(path: String, value: &Value, emit: &mut impl FnMut(String, String)) {
-    match value.as_object() {
-        Some(members) => {
-            members.iter().for_each(|(key, value)| flatten(format!("{path}.{key}"), value, emit))
-        }
-        None => emit(path.trim_start_matches('.').to_owned(), value.to_string()),
-    }
+    table(["", "FIELD", "STORED", "HELD"], words::side_by_side(stored, held).into_iter().map(row), "")
 }
 
 fn forced(Forced { before, after, changed }: &Forced) -> String {

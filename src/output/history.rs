@@ -31,7 +31,7 @@ fn what(HistoryEntry { subject, before, after, .. }: &HistoryEntry) -> String {
 }
 
 /// From one assignment, if any, to the next.
-pub(super) fn step(before: &Value, after: &Value) -> String {
+fn step(before: &Value, after: &Value) -> String {
     let sides = [before, after].into_iter().filter_map(|side| Assignment::deserialize(side).ok());
     sides.map(|side| register::standing(&side)).collect::<Vec<_>>().join(" -> ")
 }

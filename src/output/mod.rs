@@ -1,6 +1,7 @@
 //! What commands print: words and tables for people, JSON for programs.
 
 pub(crate) mod change;
+pub(crate) mod destinations;
 pub(crate) mod held;
 pub(crate) mod history;
 pub(crate) mod listing;
@@ -10,13 +11,13 @@ pub(crate) mod seller;
 pub(crate) mod status;
 
 use std::io::{self, Write};
-use std::time::Duration;
 
 use anyhow::Result;
 use comfy_table::{Table, presets};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use jiff::Timestamp;
 use serde::Serialize;
+pub(crate) use trueshelf_core::words::{ago, counted, or_blank, shortened, span};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Output {
@@ -65,21 +66,6 @@ pub(crate) fn shell_word(text: &str) -> String {
     if is_plain { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }
 
-pub(crate) fn shortened(text: &str, most: usize) -> String {
-    match text.char_indices().nth(most) {
-        Some((end, _)) => format!("{}…", text[..end].trim_end()),
-        None => text.to_owned(),
-    }
-}
-
-pub(crate) fn or_blank(value: Option<impl ToString>) -> String {
-    value.map(|value| value.to_string()).unwrap_or_default()
-}
-
-pub(crate) fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 pub(crate) fn table<const N: usize>(
     header: [&str; N],
     rows: impl Iterator<Item = [String; N]>,
@@ -111,21 +97,6 @@ pub(crate) fn with_next(text: String, next: Option<&str>) -> String {
         Some(cursor) => format!("{text}\n\nThere is more: add --after {cursor}"),
         None => text,
     }
-}
-
-/// A length of time, in the one unit that suits it.
-pub(crate) fn span(duration: Duration) -> String {
-    match duration.as_secs() {
-        seconds @ ..120 => format!("{seconds} s"),
-        seconds @ ..7200 => format!("{} min", seconds / 60),
-        seconds @ ..172_800 => format!("{} h", seconds / 3600),
-        seconds => format!("{} days", seconds / 86_400),
-    }
-}
-
-pub(crate) fn ago(at: Timestamp, now: Timestamp) -> String {
-    let distance = span(now.duration_since(at).unsigned_abs());
-    if at <= now { format!("{distance} ago") } else { format!("in {distance}") }
 }
 
 pub(crate) fn moment(at: Timestamp, now: Timestamp) -> String {

@@ -92,11 +92,8 @@ fn advice(assignments: &[Assignment]) -> String {
 }
 
 /// Each state that has any, with its count.
-pub(crate) fn by_state(
-    Tally { waiting, assigned, draining, released }: Tally,
-) -> impl Iterator<Item = (State, u64)> {
-    let states = [State::Assigned, State::Waiting, State::Draining, State::Released];
-    states.into_iter().zip([assigned, waiting, draining, released]).filter(|(_, count)| *count > 0)
+pub(crate) fn by_state(tally: Tally) -> impl Iterator<Item = (State, u64)> {
+    tally.each().into_iter().filter(|(_, count)| *count > 0)
 }
 
 /// None if nothing changed.

@@ -13,13 +13,6 @@ use trueshelf_store::{AccountStatus, NodeStatus, QueueReport, Raised, SweepStatu
 use super::{ago, counted, fields, plain, register, span, table};
 
 pub(crate) fn overview(status: &Status) -> String {
-    let fresh = &status.freshness;
-    let freshness = [
-        ("clean", fresh.clean),
-        ("dirty", fresh.dirty),
-        ("unconfirmed", fresh.unconfirmed),
-        ("failing", fresh.failing),
-    ];
     let last_event = status
         .sellers
         .iter()
@@ -40,7 +33,7 @@ pub(crate) fn overview(status: &Status) -> String {
         ),
         ("Events", format!("{} stored{last_event}", status.inbox)),
         ("Listings", breakdown(status.states.iter().map(|(state, count)| (state, *count)))),
-        ("Freshness", breakdown(freshness)),
+        ("Freshness", breakdown(status.freshness.each())),
         ("Backlog", backlog(status)),
         ("Held", breakdown(status.held_reasons.iter().map(|(reason, count)| (reason, *count)))),
         ("Sellers", breakdown_of_sellers(&status.sellers)),
@@ -49,6 +42,9 @@ pub(crate) fn overview(status: &Status) -> String {
     if status.catalog.warehouses + status.catalog.events > 0 {
         rows.push(("Warehouses", status.catalog.warehouses.to_string()));
         rows.push(("Assignments", breakdown(register::by_state(status.catalog.assignments))));
+    }
+    for it in &status.destinations {
+        rows.push(("Destination", format!("{}: {}, {} delivered", it.name, it.condition(), it.delivered)));
     }
     if status.contended > 0 {
         let listings = counted(status.contended, "listing");
@@ -102,7 +98,7 @@ pub(crate) fn sellers(sellers: &[Seller], now: Timestamp) -> String {
         [
             seller.seller_id.to_string(),
             stores.collect::<Vec<_>>().join(","),
-            credentials(seller).to_owned(),
+            seller.credentials().to_owned(),
             status.owner.as_ref().map_or("none".to_owned(), ToString::to_string),
             status.last_event_at.map_or("never".to_owned(), |at| ago(at, now)),
             status.stream.missed_changes.to_string(),
@@ -184,22 +180,8 @@ fn breakdown(parts: impl IntoIterator<Item = (impl Display, u64)>) -> String {
 }
 
 fn breakdown_of_sellers(sellers: &[Seller]) -> String {
-    let count = |name| sellers.iter().filter(|seller| credentials(seller) == name).count() as u64;
+    let count = |name| sellers.iter().filter(|seller| seller.credentials() == name).count() as u64;
     breakdown(["ok", "untried", "refused", "not configured"].map(|name| (name, count(name))))
-}
-
-/// The worst of the seller's regions.
-fn credentials(seller: &Seller) -> &'static str {
-    let states = || seller.status.accounts.iter().map(|account| &account.credentials);
-    if seller.marketplaces.is_empty() {
-        "not configured"
-    } else if states().any(|state| matches!(state, Credentials::Refused(_))) {
-        "refused"
-    } else if states().any(|state| *state == Credentials::Ok) {
-        "ok"
-    } else {
-        "untried"
-    }
 }
 
 fn refusals(sellers: &[Seller]) -> String {

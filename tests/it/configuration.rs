@@ -59,7 +59,12 @@ fn every_documented_key_loads_and_secrets_come_from_the_environment() {
         "#
     ));
     let refresh_token = sim::refresh_token(SELLER);
-    let secrets = [("API_TOKEN", TOKEN), ("CLIENT_SECRET", CLIENT_SECRET), ("REFRESH_TOKEN", &refresh_token)];
+    let secrets = [
+        ("API_TOKEN", TOKEN),
+        ("CLIENT_SECRET", CLIENT_SECRET),
+        ("REFRESH_TOKEN", &refresh_token),
+        ("HOOK_SECRET", "whsec_c2ltdWxhdGVk"),
+    ];
     rig.cli(&["reconcile"]).exits(2).complains("the environment variable CLIENT_SECRET is not set");
     let node = Node::start(rig.command(&["run"]).envs(secrets));
 
@@ -67,7 +72,8 @@ fn every_documented_key_loads_and_secrets_come_from_the_environment() {
     until("the listing is verified", || node.status()["freshness"]["clean"] == 1);
     // A command that only looks needs none of the secrets.
     rig.assert_copy_equals_amazon();
-    node.stop(Signal::SIGKILL).complains("[[destinations]] has no effect");
+    rig.cli(&["destinations", "list"]).exits(0).prints("erp");
+    node.stop(Signal::SIGKILL);
 }
 
 #[test]

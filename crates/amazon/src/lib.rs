@@ -13,6 +13,7 @@ mod gate;
 mod listings;
 mod login;
 mod notifications;
+mod observe;
 mod quota;
 mod refusal;
 mod reports;

@@ -34,7 +34,8 @@ const PACE_DOUBLES_IN: Duration = Duration::from_secs(8);
 const LONGEST_STAND_ASIDE: Duration = Duration::from_secs(30);
 
 /// An operation with a quota of its own.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum Operation {
     /// getListingsItem.
     Get,

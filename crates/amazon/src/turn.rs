@@ -12,7 +12,7 @@ use trueshelf_core::Sku;
 use crate::account::Session;
 use crate::error::{ApiError, describe, doubtful};
 use crate::transport::authorised;
-use crate::{Account, CallError, Operation};
+use crate::{Account, CallError, Operation, observe};
 
 const ATTEMPTS: u32 = 4;
 
@@ -43,7 +43,10 @@ impl Turn {
             calls.gets += u64::from(self.operation == Operation::Get);
             calls.searches += u64::from(self.operation == Operation::Search);
         });
-        let response = authorised(&*account.client.transport, &self.session.token, url, body).await?;
+        let started = tokio::time::Instant::now();
+        let response = authorised(&*account.client.transport, &self.session.token, url, body).await;
+        observe::call(&account.seller_id, self.operation, response.as_ref().ok(), started.elapsed());
+        let response = response?;
 
         let rate = response.headers().get("x-amzn-ratelimit-limit");
         let rate = rate.and_then(|rate| rate.to_str().ok()?.trim().parse::<f64>().ok());

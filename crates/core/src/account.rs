@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 /// The standing of one seller's credentials in one selling region.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(tag = "state", rename_all = "snake_case")]
 pub enum Credentials {
     /// No call has shown yet whether they work.
@@ -16,7 +16,7 @@ pub enum Credentials {
 }
 
 /// Why reads are paused, and what to do about it.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, thiserror::Error)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, thiserror::Error, schemars::JsonSchema)]
 #[error("{problem}. {fix}")]
 pub struct Refusal {
     /// A short name for programs, such as `client_secret_expired`.
@@ -28,7 +28,7 @@ pub struct Refusal {
 }
 
 /// Counts of calls to Amazon.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 pub struct Calls {
     /// getListingsItem.
     pub gets: u64,

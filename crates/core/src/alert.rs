@@ -18,10 +18,24 @@ pub const WAVE_FROM: u64 = 10;
 const WAVE_WHATEVER_THE_SHARE: u64 = 1000;
 /// A sweep that fails once is tried again within seconds.
 const SWEEP_FAILURES: u32 = 2;
+/// A receiver gets this many attempts at one change, or this long, before anyone is troubled.
+const DELIVERY_FAILURES: u32 = 5;
+const DELIVERY_PATIENCE: Duration = Duration::from_mins(1);
 
 /// A kind of trouble, the most pressing first.
 #[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display, strum::IntoStaticStr,
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    strum::Display,
+    strum::EnumString,
+    strum::IntoStaticStr,
+    strum::VariantNames,
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -40,6 +54,8 @@ pub enum AlertKind {
     StreamNeverHeard,
     /// A sweep can't finish.
     SweepFailing,
+    /// A destination isn't taking its changes.
+    DestinationFailing,
     /// A dead-letter queue has messages.
     DeadLettersWaiting,
     /// The client secret must soon be rotated.
@@ -49,7 +65,7 @@ pub enum AlertKind {
 }
 
 /// A condition that is true now.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, schemars::JsonSchema)]
 pub struct Alert {
     /// Of what kind. It is text, since a later release on another node may raise kinds that this one lacks.
     pub kind: String,
@@ -100,8 +116,25 @@ pub struct Vitals {
     pub held_bytes: u64,
     /// The messages in each dead-letter queue; none where that isn't known.
     pub dead_letters: BTreeMap<String, Option<u64>>,
+    /// The destinations that are configured and stuck.
+    pub stuck: BTreeMap<String, Stuck>,
     /// The alerts that stand.
     pub raised: Vec<Alert>,
+}
+
+/// Why a destination isn't getting past one change.
+#[derive(Debug, Clone, PartialEq, Serialize, schemars::JsonSchema)]
+pub struct Stuck {
+    /// Attempts that have failed.
+    pub failures: u32,
+    /// When the first did.
+    #[schemars(with = "crate::schema::Time")]
+    pub since: Timestamp,
+    /// How the last did.
+    pub error: String,
+    /// When the next is due.
+    #[schemars(with = "crate::schema::Time")]
+    pub next_attempt_at: Timestamp,
 }
 
 /// The same, for one seller.
@@ -150,6 +183,13 @@ impl Vitals {
                 problem,
                 "Stop whatever sends them, then `trueshelf held discard --reason REASON`",
             );
+        }
+        for (name, stuck) in &self.stuck {
+            if stuck.failures >= DELIVERY_FAILURES || stuck.since + DELIVERY_PATIENCE <= self.now {
+                let problem = format!("The destination {name} is not taking changes: {}", stuck.error);
+                let fix = "They wait for it. Mend the receiver, or pass one that it refuses with `trueshelf destinations skip`";
+                raise(AlertKind::DestinationFailing, name, problem, fix);
+            }
         }
         for (queue, waiting) in self.dead_letters.iter().filter_map(|(queue, count)| Some((queue, (*count)?)))
         {

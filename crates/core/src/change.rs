@@ -79,7 +79,7 @@ impl ChangeType {
 }
 
 /// The `data` of a `listing.*` entry.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, schemars::JsonSchema)]
 pub struct ListingChange<'a> {
     /// Which listing.
     #[serde(flatten)]
@@ -98,7 +98,7 @@ pub struct ListingChange<'a> {
 }
 
 /// One way in which a read differs from the one before.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, schemars::JsonSchema)]
 pub struct Difference {
     /// Which way.
     #[serde(skip)]
@@ -112,7 +112,7 @@ pub struct Difference {
 }
 
 /// What a content change consists of.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, schemars::JsonSchema)]
 pub struct Content {
     /// The names of Amazon's attributes that differ.
     pub attributes: Vec<String>,

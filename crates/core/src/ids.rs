@@ -28,8 +28,9 @@ pub(crate) fn check_id(what: &'static str, text: &str, max_bytes: usize) -> Resu
 macro_rules! text_id {
     ($(#[$doc:meta])* $name:ident, $what:literal, $max_bytes:literal $(, $tidy:expr)?) => {
         $(#[$doc])*
-        #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+        #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
         #[serde(try_from = "String")]
+        #[schemars(inline)]
         pub struct $name(String);
 
         impl $name {
@@ -79,7 +80,7 @@ text_id!(
 );
 
 /// One seller in one marketplace: the most that a single call to Amazon asks about.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Storefront {
     /// Who sells.
     pub seller_id: SellerId,
@@ -101,7 +102,7 @@ impl fmt::Display for Storefront {
 }
 
 /// What names a listing.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct ListingKey {
     /// Who sells it.
     pub seller_id: SellerId,
@@ -125,7 +126,9 @@ impl fmt::Display for ListingKey {
 }
 
 /// How many times a listing has been declared changed. It is our counter, not a revision of Amazon's.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema,
+)]
 pub struct Generation(pub u64);
 
 impl fmt::Display for Generation {

@@ -17,10 +17,12 @@ pub mod listing;
 mod marketplace;
 pub mod ownership;
 mod quoted;
+pub mod schema;
 pub mod sheet;
 pub mod sku_list;
 pub mod sweep;
 pub mod warehouse;
+pub mod words;
 
 pub use account::{Calls, Credentials, Refusal};
 pub use chain::chain;

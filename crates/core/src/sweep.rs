@@ -26,6 +26,7 @@ const BATCH: u64 = 20;
     strum::Display,
     strum::EnumString,
     strum::IntoStaticStr,
+    schemars::JsonSchema,
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -59,14 +60,17 @@ impl Default for Schedule {
 }
 
 /// How one kind of sweep stands in one storefront. It is all that a restart needs.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default)]
 pub struct Sweep {
     /// When the latest run began.
+    #[schemars(with = "Option<crate::schema::Time>")]
     pub started_at: Option<Timestamp>,
     /// When it ended, well or not; null while it runs.
+    #[schemars(with = "Option<crate::schema::Time>")]
     pub ended_at: Option<Timestamp>,
     /// When a run last ended well.
+    #[schemars(with = "Option<crate::schema::Time>")]
     pub succeeded_at: Option<Timestamp>,
     /// Runs that have failed since.
     pub failures: u32,
@@ -82,6 +86,7 @@ pub struct Sweep {
     pub report_id: Option<String>,
     /// Where the next run starts from: an update date, the time up to which old listings were paced, or
     /// when the listing of SKUs began that failures have since been repeating.
+    #[schemars(with = "Option<crate::schema::Time>")]
     pub covered_to: Option<Timestamp>,
 }
 

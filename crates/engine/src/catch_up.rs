@@ -19,7 +19,7 @@ const SHORT_BACKOFF: Duration = Duration::from_secs(3);
 pub(crate) const GIVE_UP_AFTER: Duration = Duration::from_secs(30);
 
 /// How catching up went.
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, schemars::JsonSchema)]
 pub struct CatchUp {
     /// Listings that were due at the start.
     pub due: u64,
@@ -32,7 +32,7 @@ pub struct CatchUp {
 }
 
 /// A seller whose reads are paused.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
 pub struct RefusedAccount {
     pub seller_id: SellerId,
     pub region: Region,
@@ -50,14 +50,26 @@ impl CatchUp {
 impl Engine {
     /// Gets everything read that is due or failing now: by a service where one owns the seller, else here.
     pub async fn catch_up(&self, world: World, progress: impl FnMut(&CatchUp)) -> Result<CatchUp> {
-        let since = self.store.retry_failing(self.settings().sellers()).await?;
-        let (storefronts, mut state) = (self.settings().storefronts(), CatchUp::default());
-        self.count_outstanding(&storefronts, since, &mut state).await?;
-        state.due = state.unread;
+        let (storefronts, (since, state)) = (self.settings().storefronts(), self.retry_failing().await?);
         if state.due == 0 {
             return Ok(state);
         }
         self.while_reading(world, self.watch_backlog(&storefronts, since, state, progress)).await
+    }
+
+    /// The same where a service does the reading, waiting for it no longer than `wait`.
+    pub async fn wait_to_catch_up(&self, wait: Duration) -> Result<CatchUp> {
+        let (storefronts, (since, mut latest)) = (self.settings().storefronts(), self.retry_failing().await?);
+        let watching =
+            self.watch_backlog(&storefronts, since, latest.clone(), |state| latest = state.clone());
+        tokio::time::timeout(wait, watching).await.unwrap_or(Ok(latest))
+    }
+
+    async fn retry_failing(&self) -> Result<(Timestamp, CatchUp)> {
+        let (since, mut state) =
+            (self.store.retry_failing(self.settings().sellers()).await?, CatchUp::default());
+        self.count_outstanding(&self.settings().storefronts(), since, &mut state).await?;
+        Ok((since, CatchUp { due: state.unread, ..state }))
     }
 
     pub(crate) async fn watch_backlog(

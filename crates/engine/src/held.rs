@@ -29,7 +29,7 @@ pub struct RetryRequest {
 }
 
 /// What came of a retry.
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, schemars::JsonSchema)]
 pub struct Retried {
     /// Whether nothing was stored.
     pub dry_run: bool,
@@ -62,7 +62,7 @@ impl Retried {
 }
 
 /// A held message, with what it takes to decide on it.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
 pub struct HeldCase {
     /// The message.
     #[serde(flatten)]

@@ -1,4 +1,4 @@
-//! A service's chores: alerts and retention, which one node does for all, and retrying what a new
+//! A service's chores: alerts, samples and retention, which one node does for all, and retrying what a new
 //! configuration may now accept. Each is safe to do twice, so a lease that overlaps costs nothing.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -18,6 +18,7 @@ use crate::queue::{DeadLetters, QueueSettings};
 use crate::{Engine, RetryRequest, Settings};
 
 const ALERTS_EVERY: Duration = Duration::from_secs(2);
+const SAMPLE_EVERY: Duration = Duration::from_secs(5);
 /// Each look is a billed request.
 const DEAD_LETTERS_EVERY: Duration = Duration::from_secs(30);
 const LARGEST_BATCH: u64 = 1000;
@@ -45,7 +46,7 @@ impl Housekeeper {
 
     pub(crate) async fn run(self, stop: CancellationToken) {
         let chores = async {
-            tokio::join!(biased; self.follow_reloads(), self.count_dead_letters(), self.alert(), self.retain())
+            tokio::join!(biased; self.follow_reloads(), self.count_dead_letters(), self.alert(), self.sample(), self.retain())
         };
         stop.run_until_cancelled(chores).await;
     }
@@ -87,6 +88,17 @@ impl Housekeeper {
             // The heartbeat reports a database that fails.
             let _ = self.engine.review_alerts(depths).await;
             sleep(ALERTS_EVERY).await;
+        }
+    }
+
+    async fn sample(&self) -> Infallible {
+        loop {
+            self.until_on_duty().await;
+            let _ = self.engine.store.sample().await;
+            // Just after each step of the clock, so that a chart's stretches all hold as many samples.
+            let into_step =
+                self.engine.store.now().as_millisecond().rem_euclid(SAMPLE_EVERY.as_millis() as i64);
+            sleep(SAMPLE_EVERY - Duration::from_millis(into_step.cast_unsigned()) + SAMPLE_EVERY / 10).await;
         }
     }
 

@@ -9,7 +9,7 @@ use tokio::time::Instant;
 use trueshelf_core::event::{Carries, Record, Splitter, Verdict, catalog, decode};
 use trueshelf_store::{Arrival, CatalogArrival, Outcome, Receipt};
 
-use crate::Engine;
+use crate::{Engine, metrics};
 
 const PIECE_BYTES: usize = 64 << 10;
 /// The decoder hands over at most this many events at a time, and runs at most this many parcels
@@ -31,7 +31,7 @@ pub struct Source {
 }
 
 /// How many messages came to each outcome.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 pub struct Counts {
     /// New, and now stored.
     pub accepted: u64,
@@ -184,6 +184,7 @@ impl Engine {
                 ),
             }
         }
+        metrics::count_commit(Carries::Catalog, counts, started.elapsed());
         let (Counts { accepted, duplicate, held, .. }, elapsed_ms) = (counts, started.elapsed().as_millis());
         tracing::info!(
             origin,
@@ -202,7 +203,10 @@ impl Engine {
         origin: &str,
         verdicts: Vec<Verdict>,
     ) -> trueshelf_store::Result<Vec<Outcome>> {
+        let (started, mut counts) = (Instant::now(), Counts::default());
         let outcomes = self.store.ingest(Arrival { origin: origin.to_owned(), verdicts }).await?;
+        outcomes.iter().for_each(|outcome| counts.add(outcome));
+        metrics::count_commit(Carries::Listings, counts, started.elapsed());
         let mut held = outcomes.iter().filter_map(|outcome| match outcome {
             Outcome::Held { reason, detail } => Some((reason, detail)),
             _ => None,

@@ -1,4 +1,4 @@
-//! The tasks that move data: intake, the queue consumer, the reconciler, sweeps and housekeeping.
+//! The tasks that move data: intake, the queue consumer, the reconciler, sweeps, delivery and housekeeping.
 //!
 //! Tasks talk to each other only through the store. A commit wakes the reconciler, but tells it
 //! nothing that it couldn't read back, so a lost wake-up or a restart costs only time.
@@ -10,9 +10,12 @@
 //! This crate is internal: only the `trueshelf` crate's API is public and kept stable.
 
 mod catch_up;
+mod delivery;
 mod held;
 mod housekeeper;
 mod intake;
+mod listing_files;
+mod metrics;
 pub mod queue;
 mod reconciler;
 mod refresh;
@@ -29,12 +32,14 @@ use trueshelf_amazon::Transport;
 use trueshelf_store::Store;
 
 pub use catch_up::CatchUp;
+pub use delivery::{Destination, Outlets, SigningKey, Target, Tested};
 pub use held::{HeldCase, Retried, RetryRequest};
 pub use intake::{Counts, IntakeError, Source};
+pub use listing_files::{ListingExport, ListingFormat, ListingsImported};
 pub use refresh::{MAX_REFRESH_DELAY, RefreshError, RefreshRequest, Refreshed};
 pub use settings::{AccountSettings, AmazonSettings, Settings};
 pub use status::{Seller, Status};
-pub use sweeper::{Discovered, SweepRequest, Swept};
+pub use sweeper::{Discovered, SweepRequest, SweepStarted, Swept};
 
 use housekeeper::Housekeeper;
 use queue::{Consumer, DeadLetters, QueueSource};
@@ -55,6 +60,8 @@ pub struct World {
     pub queues: Vec<QueueSource>,
     /// The dead-letter queues to keep an eye on.
     pub dead_letters: Vec<DeadLetters>,
+    /// The ways to destinations.
+    pub outlets: Outlets,
     /// For the node's id, and for jitter.
     pub rng: fastrand::Rng,
 }
@@ -96,7 +103,7 @@ impl Engine {
     }
 
     async fn run(&self, world: World, lasting: bool, stop: CancellationToken) {
-        let World { amazon, queues, dead_letters, mut rng } = world;
+        let World { amazon, queues, dead_letters, outlets, mut rng } = world;
         let mut tasks = JoinSet::new();
         let consumers: Vec<_> =
             queues.into_iter().map(|source| Consumer::new(self.clone(), source)).collect();
@@ -107,6 +114,8 @@ impl Engine {
         }
         let reconciler = Reconciler::new(self.clone(), amazon, consumers, lasting, rng);
         if lasting {
+            metrics::start_at_zero();
+            tasks.spawn(self.clone().deliver(outlets, reconciler.node.clone(), stop.clone()));
             tasks.spawn(
                 Housekeeper::new(self.clone(), dead_letters, reconciler.keeps_house.subscribe())
                     .run(stop.clone()),

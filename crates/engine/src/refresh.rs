@@ -26,7 +26,7 @@ pub struct RefreshRequest {
 }
 
 /// The listing after a refresh.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
 pub struct Refreshed {
     /// Whether the read that was asked for has been saved.
     pub verified: bool,

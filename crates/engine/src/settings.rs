@@ -11,6 +11,8 @@ use trueshelf_core::sweep::Schedule;
 use trueshelf_core::{MarketplaceId, Region, SellerId, Storefront};
 use trueshelf_store::{MismatchRequest, Retention};
 
+use crate::Destination;
+
 /// What to accept, and what to read.
 #[derive(Clone, Default)]
 pub struct Settings {
@@ -24,6 +26,8 @@ pub struct Settings {
     pub retention: Retention,
     /// When to raise alerts.
     pub thresholds: Thresholds,
+    /// Where to deliver changes.
+    pub destinations: Vec<Destination>,
 }
 
 /// How to read Amazon.

@@ -7,16 +7,17 @@ use serde::Serialize;
 use strum::VariantArray;
 use trueshelf_amazon::{APPLICATION_RATE, SEARCH_SIZE, SELLER_RATE};
 use trueshelf_core::event::HeldReason;
-use trueshelf_core::listing::State;
-use trueshelf_core::{ListingKey, MarketplaceId, SellerId};
-use trueshelf_store::{NodeStatus, Raised, RegisterStatus, Result, SellerStatus};
+use trueshelf_core::listing::{Freshness, State};
+use trueshelf_core::{Credentials, ListingKey, MarketplaceId, SellerId};
+use trueshelf_store::{DestinationStatus, NodeStatus, Raised, RegisterStatus, Result, SellerStatus};
 
 use crate::{AmazonSettings, Engine};
 
 /// The whole picture.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
 pub struct Status {
     /// When this was true.
+    #[schemars(with = "trueshelf_core::schema::Time")]
     pub at: Timestamp,
     /// What needs an operator, oldest first. A running service keeps it up to date.
     pub alerts: Vec<Raised>,
@@ -31,6 +32,7 @@ pub struct Status {
     /// Listings waiting to be read now.
     pub due: u64,
     /// Since when the longest waiting has been due.
+    #[schemars(with = "Option<trueshelf_core::schema::Time>")]
     pub oldest_due_at: Option<Timestamp>,
     /// How long Amazon's standard quota needs for them.
     pub catch_up_seconds: u64,
@@ -48,12 +50,14 @@ pub struct Status {
     pub catalog: RegisterStatus,
     /// Each seller that is configured, or that anything is stored about.
     pub sellers: Vec<Seller>,
+    /// Each destination that a service has ever loaded.
+    pub destinations: Vec<DestinationStatus>,
     /// The live nodes.
     pub nodes: Vec<NodeStatus>,
 }
 
 /// Listings by freshness. Each is in exactly one.
-#[derive(Debug, Clone, Copy, Serialize)]
+#[derive(Debug, Clone, Copy, Serialize, schemars::JsonSchema)]
 pub struct FreshnessCounts {
     pub failing: u64,
     pub dirty: u64,
@@ -62,7 +66,7 @@ pub struct FreshnessCounts {
 }
 
 /// How one seller stands.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
 pub struct Seller {
     /// Who.
     pub seller_id: SellerId,
@@ -71,6 +75,34 @@ pub struct Seller {
     /// What is stored about it.
     #[serde(flatten)]
     pub status: SellerStatus,
+}
+
+impl FreshnessCounts {
+    /// The best first.
+    pub fn each(&self) -> [(Freshness, u64); 4] {
+        [
+            (Freshness::Clean, self.clean),
+            (Freshness::Dirty, self.dirty),
+            (Freshness::Unconfirmed, self.unconfirmed),
+            (Freshness::Failing, self.failing),
+        ]
+    }
+}
+
+impl Seller {
+    /// The worst of its regions: `not configured`, `refused`, `ok` or `untried`.
+    pub fn credentials(&self) -> &'static str {
+        let states = || self.status.accounts.iter().map(|account| &account.credentials);
+        if self.marketplaces.is_empty() {
+            "not configured"
+        } else if states().any(|state| matches!(state, Credentials::Refused(_))) {
+            "refused"
+        } else if states().any(|state| *state == Credentials::Ok) {
+            "ok"
+        } else {
+            "untried"
+        }
+    }
 }
 
 impl Engine {
@@ -119,8 +151,16 @@ impl Engine {
             held_reasons: overview.held,
             catalog: overview.register,
             sellers,
+            destinations: overview.destinations,
             nodes: overview.nodes,
         })
+    }
+}
+
+impl AmazonSettings {
+    /// The calls a second of each kind that Amazon's standard quota allows all the sellers together.
+    pub fn allowed_rate(&self) -> f64 {
+        (self.accounts.len() as f64 * SELLER_RATE).min(APPLICATION_RATE) * self.application.quota_share
     }
 }
 

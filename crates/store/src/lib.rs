@@ -17,7 +17,9 @@ use tokio::sync::{broadcast, watch};
 use trueshelf_core::{Clock, Storefront};
 
 pub use error::{Error, Result};
+pub use ops::activity::Activity;
 pub use ops::alerts::Raised;
+pub use ops::destinations::{Delivery, DestinationStatus, Interest, Place, ReplayFrom, Setback};
 pub use ops::due::{DueKeys, Ticket};
 pub use ops::feed::{Change, ChangeFilter, ChangePage, FeedCursor};
 pub use ops::held::{HeldFilter, HeldMessage};
@@ -32,13 +34,14 @@ pub use ops::register::{
     Action, AssignmentFilter, AssignmentPage, BinFilter, BinWithOccupants, CatalogArrival, Changed, Export,
     FileKind, Forced, Found, HistoryEntry, Import, ImportReport, ImportRequest, Match, Matched,
     MismatchReport, MismatchRequest, Order, ProductFilter, Receipt, RegisterStatus, Sought, Tally,
-    WarehouseSettings, WarehouseStatus,
+    WarehouseSettings, WarehouseStatus, Zone,
 };
 pub use ops::restore::Restored;
 pub use ops::retention::Retention;
 pub use ops::status::{AccountStatus, Backlog, NodeStatus, Outstanding, Overview, SellerStatus};
 pub use ops::stream::Stream;
 pub use ops::sweeps::{SWEEP_BATCH, Sighting, SweepStatus};
+pub use ops::triage::Timeline;
 pub use ops::verify::Verified;
 
 pub use migrate::Migrated;
@@ -86,6 +89,9 @@ pub struct Store {
     writable: watch::Sender<bool>,
     /// Counting every listing is slow, so it takes one reading connection and leaves the reconciler the rest.
     counting: Arc<tokio::sync::Mutex<()>>,
+    /// So can a search by text be.
+    searching: Arc<tokio::sync::Mutex<()>>,
+    lookout: Arc<ops::feed::Lookout>,
 }
 
 impl Store {
@@ -107,12 +113,22 @@ impl Store {
             woken,
             writable: watch::Sender::new(true),
             counting: Arc::default(),
+            searching: Arc::default(),
+            lookout: Arc::default(),
         })
     }
 
     /// The time on the clock that this handle was given.
     pub fn now(&self) -> jiff::Timestamp {
         self.clock.now()
+    }
+
+    /// The SQLite file, if it is one.
+    pub fn file(&self) -> Option<&Path> {
+        match &self.backend {
+            Backend::Sqlite(sqlite) => Some(&sqlite.path),
+            Backend::Postgres(_) => None,
+        }
     }
 
     /// Names each storefront in which a commit makes something due. This is a hint that can be lost, and
@@ -156,14 +172,14 @@ impl Store {
                 // Since this handle was opened, the database may have been migrated past us, or moved.
                 migrate::usable_version(tx)?;
                 let value = operation(tx)?;
-                ops::feed::append(tx)?;
-                Ok((value, std::mem::take(&mut tx.woken)))
+                Ok((value, ops::feed::append(tx)?, std::mem::take(&mut tx.woken)))
             })
             .await;
         let writable = committed.as_ref().err().is_none_or(Error::is_refusal);
         self.writable.send_if_modified(|was| std::mem::replace(was, writable) != writable);
 
-        let (value, woken) = committed?;
+        let (value, head, woken) = committed?;
+        head.into_iter().for_each(|head| self.lookout.saw(head));
         for storefront in woken {
             // No one listens unless a reconciler runs in this process.
             let _ = (self.committed.send(storefront.clone()), self.woken.send(storefront));

@@ -16,7 +16,7 @@ struct Migration {
     oldest_program: u32,
 }
 
-const MIGRATIONS: [Migration; 3] = [
+const MIGRATIONS: [Migration; 4] = [
     Migration {
         sqlite: include_str!("../migrations/sqlite/0001_listings.sql"),
         postgres: include_str!("../migrations/postgres/0001_listings.sql"),
@@ -30,6 +30,11 @@ const MIGRATIONS: [Migration; 3] = [
     Migration {
         sqlite: include_str!("../migrations/sqlite/0003_upkeep.sql"),
         postgres: include_str!("../migrations/postgres/0003_upkeep.sql"),
+        oldest_program: 1,
+    },
+    Migration {
+        sqlite: include_str!("../migrations/sqlite/0004_destinations.sql"),
+        postgres: include_str!("../migrations/postgres/0004_destinations.sql"),
         oldest_program: 1,
     },
 ];

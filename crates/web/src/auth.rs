@@ -1,12 +1,15 @@
-//! Tokens and roles.
+//! Tokens, roles, and the passes that stand for a token in the console.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::extract::{Request, State};
 use axum::http::header::AUTHORIZATION;
 use axum::http::{HeaderMap, StatusCode};
 use axum::middleware::Next;
 use axum::response::Response;
+use hmac::{Hmac, KeyInit, Mac};
+use jiff::Timestamp;
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
@@ -14,6 +17,8 @@ use subtle::ConstantTimeEq;
 use tokio::sync::watch;
 
 use crate::problem::Problem;
+
+pub(crate) const PASS_LASTS: Duration = Duration::from_hours(12);
 
 /// What a token may do.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, strum::Display)]
@@ -36,14 +41,14 @@ pub(crate) enum Access {
     Push,
     Read,
     Operate,
-    Erase,
+    Administer,
 }
 
 impl Role {
-    fn allows(self, access: Access) -> bool {
+    pub(crate) fn allows(self, access: Access) -> bool {
         match self {
             Self::Admin => true,
-            Self::Operator => access != Access::Erase,
+            Self::Operator => access != Access::Administer,
             Self::Read => access == Access::Read,
             Self::Push => access == Access::Push,
         }
@@ -64,6 +69,17 @@ impl Token {
     pub fn new(name: String, role: Role, secret: &SecretString) -> Self {
         Self { name, role, digest: Sha256::digest(secret.expose_secret()).into() }
     }
+
+    fn caller(&self) -> Caller {
+        Caller { name: self.name.clone(), role: self.role }
+    }
+
+    /// Keyed by the token, so any node can check it, nothing is stored, and changing the token ends it.
+    fn pass(&self, expires: i64) -> String {
+        let mac = Hmac::<Sha256>::new_from_slice(&self.digest).expect("HMAC takes a key of any length");
+        let mac = mac.chain_update(format!("console {expires} {}", self.name)).finalize();
+        format!("{expires}.{}", hex::encode(mac.into_bytes()))
+    }
 }
 
 /// The tokens in force. Clones share them.
@@ -76,7 +92,27 @@ impl Tokens {
         self.0.send_replace(tokens.into());
     }
 
-    fn authorise(&self, headers: &HeaderMap, access: Access) -> Result<Actor, Problem> {
+    /// What signs in to the console as the token of this name, for the next twelve hours.
+    pub fn pass(&self, name: &str, now: Timestamp) -> Option<String> {
+        let tokens = self.0.borrow();
+        Some(tokens.iter().find(|token| token.name == name)?.pass((now + PASS_LASTS).as_second()))
+    }
+
+    pub(crate) fn holder_of(&self, pass: &str, now: Timestamp) -> Option<Caller> {
+        let expires = pass.split_once('.')?.0.parse().ok().filter(|expires| now.as_second() < *expires)?;
+        let is_its = |token: &&Token| token.pass(expires).as_bytes().ct_eq(pass.as_bytes()).into();
+        self.0.borrow().iter().find(is_its).map(Token::caller)
+    }
+
+    pub(crate) fn are_none(&self) -> bool {
+        self.0.borrow().is_empty()
+    }
+
+    pub(crate) fn authorise<'a>(
+        &self,
+        offered: impl Iterator<Item = &'a str>,
+        access: Access,
+    ) -> Result<Caller, Problem> {
         let unauthorised = |detail: &str| Problem::new(StatusCode::UNAUTHORIZED, detail);
         let tokens = self.0.borrow().clone();
         if tokens.is_empty() {
@@ -84,23 +120,36 @@ impl Tokens {
                 "no token is configured: add [[http.tokens]] to trueshelf.toml and send SIGHUP",
             ));
         }
-        let offered: Vec<[u8; 32]> = offered(headers).map(|secret| Sha256::digest(secret).into()).collect();
+        let offered: Vec<[u8; 32]> = offered.map(|secret| Sha256::digest(secret).into()).collect();
         if offered.is_empty() {
             return Err(unauthorised("send a token, as `Authorization: Bearer TOKEN` or `x-api-key: TOKEN`"));
         }
         let is_offered = |token: &&Token| offered.iter().any(|digest| digest.ct_eq(&token.digest).into());
         let known: Vec<_> = tokens.iter().filter(is_offered).collect();
-        if let Some(token) = known.iter().find(|token| token.role.allows(access)) {
-            return Ok(Actor(token.name.clone()));
-        }
-        let token = known.first().ok_or_else(|| unauthorised("the token is not a configured one"))?;
-        // EventBridge retries a 401 and drops a 403, so a botched rotation then loses no event.
-        let status = if access == Access::Push { StatusCode::UNAUTHORIZED } else { StatusCode::FORBIDDEN };
-        Err(Problem::new(status, format!("a token with the role `{}` can't use this route", token.role)))
+        let best = known.iter().find(|token| token.role.allows(access)).or(known.first());
+        best.ok_or_else(|| unauthorised("the token is not a configured one"))?.caller().needing(access)
     }
 }
 
-fn offered(headers: &HeaderMap) -> impl Iterator<Item = &str> {
+/// Whose token a request came with.
+#[derive(Debug, Clone)]
+pub(crate) struct Caller {
+    pub(crate) name: String,
+    pub(crate) role: Role,
+}
+
+impl Caller {
+    pub(crate) fn needing(self, access: Access) -> Result<Self, Problem> {
+        if self.role.allows(access) {
+            return Ok(self);
+        }
+        // EventBridge retries a 401 and drops a 403, so a botched rotation then loses no event.
+        let status = if access == Access::Push { StatusCode::UNAUTHORIZED } else { StatusCode::FORBIDDEN };
+        Err(Problem::new(status, format!("a token with the role `{}` can't use this route", self.role)))
+    }
+}
+
+pub(crate) fn offered(headers: &HeaderMap) -> impl Iterator<Item = &str> {
     let text = |name| str::from_utf8(headers.get(name)?.as_bytes()).ok();
     let bearer = text(AUTHORIZATION.as_str()).and_then(|value| value.split_once(' '));
     let bearer =
@@ -117,7 +166,7 @@ pub(crate) async fn require(
     mut request: Request,
     next: Next,
 ) -> Result<Response, Problem> {
-    let actor = tokens.authorise(request.headers(), access)?;
-    request.extensions_mut().insert(actor);
+    let caller = tokens.authorise(offered(request.headers()), access)?;
+    request.extensions_mut().insert(Actor(caller.name));
     Ok(next.run(request).await)
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use axum::body::Body;
-use axum::http::header::{CONTENT_ENCODING, CONTENT_LENGTH, EXPECT};
+use axum::http::header::{CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE, EXPECT};
 use axum::http::{HeaderMap, StatusCode};
 use bytes::Bytes;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
@@ -11,8 +11,10 @@ use tokio::time::timeout;
 
 use crate::problem::Problem;
 
-const MAX_REQUEST_BYTES: usize = 16 << 20;
-const SEND_WITHIN: Duration = Duration::from_secs(60);
+pub(crate) const MAX_REQUEST_BYTES: usize = 16 << 20;
+const MAX_FORM_BYTES: usize = 64 << 10;
+const SEND_FORM_WITHIN: Duration = Duration::from_secs(10);
+pub(crate) const SEND_WITHIN: Duration = Duration::from_secs(60);
 const DISCARD_FOR: Duration = Duration::from_secs(2);
 
 pub(crate) async fn receive(headers: &HeaderMap, mut body: Body) -> Result<Bytes, Problem> {
@@ -26,9 +28,7 @@ pub(crate) async fn receive(headers: &HeaderMap, mut body: Body) -> Result<Bytes
             Ok(Ok(collected)) => return Ok(collected.to_bytes()),
             Ok(Err(error)) if error.is::<LengthLimitError>() => sending = true,
             Ok(Err(error)) => return Err(Problem::bad_request(format!("can't read the body: {error}"))),
-            Err(_) => {
-                return Err(Problem::unavailable(format!("the body didn't arrive within {SEND_WITHIN:?}")));
-            }
+            Err(_) => return Err(too_slow(SEND_WITHIN)),
         }
     }
     // Many clients read nothing until they have sent everything, and would see only a broken pipe.
@@ -37,4 +37,29 @@ pub(crate) async fn receive(headers: &HeaderMap, mut body: Body) -> Result<Bytes
     }
     let detail = "a request can be at most 16 MiB, and nothing of this one was stored: send it in parts";
     Err(Problem::new(StatusCode::PAYLOAD_TOO_LARGE, detail))
+}
+
+/// A body that is a file, and no form around one.
+pub(crate) async fn receive_file(headers: &HeaderMap, body: Body) -> Result<Vec<u8>, Problem> {
+    let bytes = receive(headers, body).await?;
+    // A form's own lines would pass for a title above the header, and its last one for a row.
+    let media_type = headers.get(CONTENT_TYPE).map(|value| value.as_bytes().to_ascii_lowercase());
+    if media_type.is_some_and(|media_type| media_type.starts_with(b"multipart/")) {
+        let detail =
+            "send the file itself as the body, as `curl --data-binary @FILE` does, and not in a form";
+        return Err(Problem::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, detail));
+    }
+    Ok(bytes.into())
+}
+
+/// A body that has only a few parameters.
+pub(crate) async fn receive_form(body: Body) -> Result<Bytes, Problem> {
+    let received = timeout(SEND_FORM_WITHIN, axum::body::to_bytes(body, MAX_FORM_BYTES)).await;
+    received.map_err(|_| too_slow(SEND_FORM_WITHIN))?.map_err(|error| {
+        Problem::bad_request(format!("can't read the body, which can be at most 64 KiB: {error}"))
+    })
+}
+
+pub(crate) fn too_slow(limit: Duration) -> Problem {
+    Problem::unavailable(format!("the body didn't arrive within {limit:?}"))
 }

@@ -3,17 +3,34 @@
 use axum::http::header::{CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
+use schemars::JsonSchema;
+use serde::Serialize;
 use serde_json::json;
 use trueshelf_core::chain;
 use trueshelf_core::sheet::Problems;
+use trueshelf_engine::RefreshError;
 use trueshelf_store::Error;
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Problem {
-    status: StatusCode,
-    detail: String,
+    pub(crate) status: StatusCode,
+    pub(crate) detail: String,
     /// What is wrong with a file, by row.
-    rows: Option<Box<Problems>>,
+    pub(crate) rows: Option<Box<Problems>>,
+}
+
+/// Why a request failed, as RFC 9457 has it.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Problem")]
+pub(crate) struct Document<'a> {
+    r#type: &'static str,
+    /// The name of the status.
+    title: &'static str,
+    status: u16,
+    /// The cause, for a person.
+    detail: &'a str,
+    #[serde(flatten)]
+    rows: Option<&'a Problems>,
 }
 
 impl Problem {
@@ -23,6 +40,10 @@ impl Problem {
 
     pub(crate) fn bad_request(detail: impl Into<String>) -> Self {
         Self::new(StatusCode::BAD_REQUEST, detail)
+    }
+
+    pub(crate) fn not_found(detail: impl Into<String>) -> Self {
+        Self::new(StatusCode::NOT_FOUND, detail)
     }
 
     pub(crate) fn unavailable(detail: impl Into<String>) -> Self {
@@ -35,7 +56,7 @@ impl From<Error> for Problem {
         match error {
             Error::InvalidCursor => Self::bad_request(error.to_string()),
             Error::CursorGone => Self::new(StatusCode::GONE, error.to_string()),
-            Error::NotFound(detail) => Self::new(StatusCode::NOT_FOUND, detail),
+            Error::NotFound(detail) => Self::not_found(detail),
             Error::Declined(detail) => Self::new(StatusCode::CONFLICT, detail),
             Error::BadFile(problems) => {
                 let detail = format!("nothing was imported: {problems}");
@@ -49,18 +70,25 @@ impl From<Error> for Problem {
     }
 }
 
+impl From<RefreshError> for Problem {
+    fn from(error: RefreshError) -> Self {
+        match error {
+            RefreshError::Store(error) => error.into(),
+            error => Self::new(StatusCode::UNPROCESSABLE_ENTITY, error.to_string()),
+        }
+    }
+}
+
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
-        let Self { status, detail, rows } = self;
-        let mut body = json!({
-            "type": "about:blank",
-            "title": status.canonical_reason(),
-            "status": status.as_u16(),
-            "detail": detail,
+        let status = self.status;
+        let body = json!(Document {
+            r#type: "about:blank",
+            title: status.canonical_reason().unwrap_or_default(),
+            status: status.as_u16(),
+            detail: &self.detail,
+            rows: self.rows.as_deref(),
         });
-        if let Some(rows) = rows {
-            (body["errors"], body["error_count"]) = (json!(rows.errors), json!(rows.error_count));
-        }
         let mut response =
             (status, [(CONTENT_TYPE, "application/problem+json")], body.to_string()).into_response();
         response.headers_mut().extend(match status {
@@ -68,6 +96,8 @@ impl IntoResponse for Problem {
             StatusCode::SERVICE_UNAVAILABLE => Some((RETRY_AFTER, HeaderValue::from_static("5"))),
             _ => None,
         });
+        // For the console, which tells it in a page.
+        response.extensions_mut().insert(self);
         response
     }
 }

@@ -3,16 +3,20 @@
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::str::FromStr;
+use std::time::Duration;
 
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::request::Parts;
 use serde_json::Value;
+use trueshelf_core::{MarketplaceId, parse_duration};
 use trueshelf_store::{MAX_PAGE, PageRequest};
 
+use crate::body;
 use crate::problem::Problem;
 
-const MAX_FORM_BYTES: usize = 64 << 10;
+const LONGEST_WAIT: Duration = Duration::from_mins(5);
 
+#[derive(Clone, Default)]
 pub(crate) struct Query {
     values: BTreeMap<String, String>,
     asked: Vec<&'static str>,
@@ -22,15 +26,7 @@ impl<S: Sync> FromRequestParts<S> for Query {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Problem> {
-        let mut query = Self { values: BTreeMap::new(), asked: Vec::new() };
-        let encoded = parts.uri.query().unwrap_or_default().as_bytes();
-        // The parser would repair it, and so name another SKU.
-        if percent_encoding::percent_decode(encoded).decode_utf8().is_err() {
-            return Err(Problem::bad_request("the query must be percent-encoded UTF-8"));
-        }
-        let pairs = form_urlencoded::parse(encoded);
-        pairs.into_owned().try_for_each(|(name, value)| query.add(name, value))?;
-        Ok(query)
+        Self::decode(parts.uri.query().unwrap_or_default().as_bytes())
     }
 }
 
@@ -45,7 +41,7 @@ impl<S: Send + Sync> FromRequest<S> for Form {
         let mut query = Query::from_request_parts(&mut parts, state).await?;
         let invalid =
             |error: &dyn Display| Problem::bad_request(format!("the body must be a JSON object: {error}"));
-        let bytes = axum::body::to_bytes(body, MAX_FORM_BYTES).await.map_err(|error| invalid(&error))?;
+        let bytes = body::receive_form(body).await?;
         if bytes.trim_ascii().is_empty() {
             return Ok(Self(query));
         }
@@ -65,9 +61,35 @@ impl<S: Send + Sync> FromRequest<S> for Form {
     }
 }
 
+/// The fields of a form that a browser posted.
+pub(crate) struct Fields(pub(crate) Query);
+
+impl<S: Send + Sync> FromRequest<S> for Fields {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, _: &S) -> Result<Self, Problem> {
+        Query::decode(&body::receive_form(request.into_body()).await?).map(Self)
+    }
+}
+
 impl Query {
+    fn decode(encoded: &[u8]) -> Result<Self, Problem> {
+        // The parser would repair it, and so name another SKU.
+        if percent_encoding::percent_decode(encoded).decode_utf8().is_err() {
+            return Err(Problem::bad_request("the query must be percent-encoded UTF-8"));
+        }
+        let mut query = Self::default();
+        form_urlencoded::parse(encoded).into_owned().try_for_each(|(name, value)| query.add(name, value))?;
+        Ok(query)
+    }
+
+    /// What no one has asked for yet.
+    pub(crate) fn pairs(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.values.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+
     /// An empty value counts as none, as a form with a blank field sends it.
-    fn add(&mut self, name: String, value: String) -> Result<(), Problem> {
+    pub(crate) fn add(&mut self, name: String, value: String) -> Result<(), Problem> {
         if !value.is_empty() && self.values.insert(name.clone(), value).is_some() {
             return Err(Problem::bad_request(format!("`{name}` is given twice")));
         }
@@ -128,6 +150,20 @@ impl Query {
         };
         let limit = self.parsed_by("limit", in_range)?.unwrap_or(PageRequest::default().limit);
         Ok(PageRequest { after: self.parsed("after")?, limit })
+    }
+
+    /// How long to wait for something: a duration, or a bare number of seconds.
+    pub(crate) fn wait(&mut self) -> Result<Duration, Problem> {
+        let within_limit =
+            |text: &str| match text.parse().map(Duration::from_secs).or_else(|_| parse_duration(text))? {
+                wait if wait <= LONGEST_WAIT => Ok(wait),
+                _ => Err("it can be at most 5 minutes".to_owned()),
+            };
+        Ok(self.parsed_by("wait", within_limit)?.unwrap_or_default())
+    }
+
+    pub(crate) fn marketplace(&mut self) -> Result<Option<MarketplaceId>, Problem> {
+        self.parsed_by("marketplace", MarketplaceId::from_code_or_id)
     }
 
     /// Refuses whatever no one has asked for.

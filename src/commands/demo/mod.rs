@@ -1,11 +1,14 @@
 //! `demo`: the real service, over real HTTP, against the simulator; then a check of its copy.
 
+mod live;
 mod warehouse;
 
 use std::collections::BTreeSet;
+use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
+use clap::Args;
 use indicatif::ProgressBar;
 use serde::Serialize;
 use tokio::task::JoinHandle;
@@ -23,18 +26,40 @@ use crate::exit::Exit;
 use crate::output::{self, Output, fields, shortened, table};
 use crate::service::{Schema, Service};
 
+const CATALOG_QUEUE: &str = "product-catalog-changes.fifo";
 const LISTINGS: usize = 300;
 const CHANGES_PER_TICK: usize = 25;
 const TICK: Duration = Duration::from_millis(100);
 const TICKS_PER_ACT: usize = 25;
 const SETTLE_WITHIN: Duration = Duration::from_secs(60);
+const WITHDRAWN_SHARE: f64 = 0.6;
 const BINS_EMPTIED: usize = 10;
 const BROKEN_SHOWN: usize = 5;
 
-pub(super) async fn run(output: Output) -> Result<Exit> {
+#[derive(Args)]
+pub(super) struct Options {
+    /// Keep running, and print a link to the console
+    #[arg(long)]
+    serve: bool,
+    /// Where to serve it; port 0 picks a free one
+    #[arg(long, default_value = "127.0.0.1:8420", requires = "serve")]
+    listen: SocketAddr,
+}
+
+impl Options {
+    pub(super) async fn run(self, output: Output) -> Result<Exit> {
+        if self.serve { live::run(self.listen, output).await } else { play(output).await }
+    }
+}
+
+async fn simulation() -> Result<Simulation> {
+    Simulation::start(([127, 0, 0, 1], 0).into(), 1, Duration::from_millis(40), 0.2).await
+}
+
+async fn play(output: Output) -> Result<Exit> {
     let folder = tempfile::tempdir().context("can't make a scratch folder")?;
-    let world = Simulation::start(([127, 0, 0, 1], 0).into(), 1, Duration::from_millis(40), 0.2).await?;
-    let warehouse = Warehouse::new(world.sqs.create_queue("product-catalog-changes.fifo"));
+    let world = simulation().await?;
+    let warehouse = Warehouse::new(world.sqs.create_queue(CATALOG_QUEUE));
     let config = Config::parse(&(world.config("127.0.0.1:0") + &warehouse.config()), folder.path())?;
     let service = Running::start(&config, &world).await?;
     let mut demo = Demo {
@@ -77,8 +102,7 @@ struct Running {
 
 impl Running {
     async fn start(config: &Config, world: &Simulation) -> Result<Self> {
-        let service =
-            Service::prepare(config, Schema::Migrate, async { Sqs::simulated(&world.endpoint) }).await?;
+        let service = Service::prepare(config, Schema::Migrate, Sqs::simulated(&world.endpoint)).await?;
         let (engine, stop) = (service.engine.clone(), CancellationToken::new());
         Ok(Self { engine, task: tokio::spawn(service.run(stop.clone())), stop })
     }
@@ -134,7 +158,7 @@ impl Demo {
     async fn trade(&mut self, ticks: usize) -> Result<()> {
         for _ in 0..ticks {
             (0..CHANGES_PER_TICK).for_each(|_| self.world.change_one());
-            self.warehouse.change_one();
+            self.warehouse.change_one(WITHDRAWN_SHARE);
             self.tick().await?;
         }
         Ok(())

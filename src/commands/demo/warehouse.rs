@@ -13,10 +13,9 @@ use trueshelf_store::{Action, AssignmentFilter, Import, ImportRequest, MAX_PAGE,
 
 use crate::output::{fields, register, shortened, table};
 
-const NAME: &str = "RENO";
+pub(super) const NAME: &str = "RENO";
 const AISLES: [char; 5] = ['A', 'B', 'C', 'D', 'E'];
 const BINS_PER_AISLE: usize = 56;
-const WITHDRAWN_SHARE: f64 = 0.6;
 
 pub(super) struct Warehouse {
     pub(super) queue: SqsQueue,
@@ -42,12 +41,12 @@ impl Warehouse {
     }
 
     pub(super) async fn open(&mut self, store: &Store, skus: impl Iterator<Item = String>) -> Result<()> {
-        let bins = AISLES
-            .iter()
-            .flat_map(|aisle| (1..=BINS_PER_AISLE).map(move |n| format!("{NAME},{aisle}-{n}\n")));
+        let bins = AISLES.iter().flat_map(|aisle| {
+            (1..=BINS_PER_AISLE).map(move |n| format!("{NAME},{aisle}-{n},Aisle {aisle}\n"))
+        });
         let request = ImportRequest {
             import: Import::Bins { auto: true },
-            bytes: format!("warehouse,bin\n{}", bins.collect::<String>()).into(),
+            bytes: format!("warehouse,bin,zone\n{}", bins.collect::<String>()).into(),
             options: Options::default(),
             origin: "demo".to_owned(),
             actor: "demo".to_owned(),
@@ -58,9 +57,9 @@ impl Warehouse {
         Ok(())
     }
 
-    pub(super) fn change_one(&mut self) {
+    pub(super) fn change_one(&mut self, withdrawn_share: f64) {
         if let Some(sku) = self.rng.choice(self.active.keys().cloned()) {
-            let active = self.rng.f64() > WITHDRAWN_SHARE;
+            let active = self.rng.f64() > withdrawn_share;
             self.announce("PRODUCT_CHANGED", sku, active);
         }
     }

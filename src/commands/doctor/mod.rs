@@ -101,12 +101,11 @@ fn lines(Check { link, verdict, detail, fix }: &Check) -> String {
 fn configuration(config: &Config, checks: &mut Checks) {
     let (link, settings, now) = ("Configuration", config.settings(), clock().now());
     checks.ok(link, "the file is valid");
-    match config.tokens() {
-        Err(error) => checks.fail(link, format!("{error:#}"), "Set it, or `run` won't start"),
-        Ok(tokens) if tokens.is_empty() => {
-            checks.warn(link, "no token is configured, so the API lets no one in", "Add [[http.tokens]]")
-        }
-        Ok(_) => {}
+    for error in [config.tokens().err(), config.service_settings().err()].into_iter().flatten() {
+        checks.fail(link, format!("{error:#}"), "Set it, or `run` won't start");
+    }
+    for (gap, fix) in config.gaps() {
+        checks.warn(link, gap, fix);
     }
     for alert in (Vitals { now, ..Vitals::default() }).alerts(&settings.thresholds) {
         let expired = settings.thresholds.secret_expires.is_some_and(|at| at <= now);
@@ -116,9 +115,6 @@ fn configuration(config: &Config, checks: &mut Checks) {
             alert.problem,
             Some(alert.fix),
         );
-    }
-    for part in config.without_effect() {
-        checks.warn(link, format!("{part} has no effect in this version"), "Take it out");
     }
     if settings.retention.identities < LATEST_REPEAT && !config.queues.is_empty() {
         let problem =

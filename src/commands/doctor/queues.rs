@@ -14,7 +14,7 @@ pub(super) async fn check(config: &Config, checks: &mut Checks) {
     if config.queues.is_empty() {
         return;
     }
-    let sqs = Sqs::from_environment().await;
+    let sqs = Sqs::from_environment();
     for queue in &config.queues {
         let Some(settings) = look_at(&sqs, &queue.queue.0, checks).await else { continue };
         let (link, before) = (format!("Queue {}", queue.queue.0), checks.0.len());

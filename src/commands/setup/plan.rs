@@ -163,17 +163,16 @@ impl Wiring<'_> {
         };
         for address in queues.iter().copied().filter(|_| had_source) {
             if verdict.is_err() {
-                verdict =
-                    match QueueSettings::of(&*Sqs::from_environment().await.queue(address.clone())).await {
-                        Ok(settings) if is_closed_by_its_key(&settings) => {
-                            Err(format!("EventBridge can't use the key of {}, alias/aws/sqs", address.name))
-                        }
-                        Ok(settings) if settings.lets_events_in() => Ok(address.name.clone()),
-                        Ok(_) => {
-                            Err(format!("the policy of {} doesn't let EventBridge send to it", address.name))
-                        }
-                        Err(error) => Err(format!("{}: {error}", address.name)),
-                    };
+                verdict = match QueueSettings::of(&*Sqs::from_environment().queue(address.clone())).await {
+                    Ok(settings) if is_closed_by_its_key(&settings) => {
+                        Err(format!("EventBridge can't use the key of {}, alias/aws/sqs", address.name))
+                    }
+                    Ok(settings) if settings.lets_events_in() => Ok(address.name.clone()),
+                    Ok(_) => {
+                        Err(format!("the policy of {} doesn't let EventBridge send to it", address.name))
+                    }
+                    Err(error) => Err(format!("{}: {error}", address.name)),
+                };
             }
         }
         outcome

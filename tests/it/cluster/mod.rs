@@ -5,7 +5,7 @@ mod copy;
 mod failover;
 mod outage;
 mod pooler;
-mod postgres;
+pub(crate) mod postgres;
 mod restore;
 mod sharing;
 mod tls;

@@ -9,13 +9,13 @@ use std::process::{Command, Output};
 use tempfile::TempDir;
 
 /// A schema of its own on the tests' server, dropped with this.
-pub(super) struct Schema {
+pub(crate) struct Schema {
     name: String,
-    pub(super) url: String,
+    pub(crate) url: String,
 }
 
 impl Schema {
-    pub(super) fn new() -> Self {
+    pub(crate) fn new() -> Self {
         let server =
             std::env::var("TRUESHELF_TEST_POSTGRES").expect("scripts/test starts a server and sets this");
         let name = format!("test_{:x}", fastrand::u64(..));

@@ -11,7 +11,7 @@ pub(crate) struct Node {
     pub(crate) process: Process,
     /// What requests are sent with.
     pub(crate) token: &'static str,
-    url: String,
+    pub(crate) url: String,
 }
 
 impl Node {

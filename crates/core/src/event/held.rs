@@ -26,6 +26,7 @@ const KEPT_OF_TOO_LARGE: usize = 64 << 10;
     strum::EnumString,
     strum::IntoStaticStr,
     strum::VariantNames,
+    schemars::JsonSchema,
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]

@@ -33,8 +33,20 @@ use held::Objection;
 pub const MAX_CLOCK_SKEW: Duration = Duration::from_hours(1);
 
 /// What a queue, a request or a file holds.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    serde::Serialize,
+    serde::Deserialize,
+    strum::IntoStaticStr,
+    schemars::JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Carries {
     /// Amazon's notifications.
     #[default]

@@ -9,7 +9,7 @@ use super::document::{Document, ItemIssue};
 pub(crate) const SELLER_FULFILLED: &str = "DEFAULT";
 
 /// The plain facts of a listing. Each is null where it is unknown.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default)]
 pub struct Facts {
     /// The product that the listing is attached to.
@@ -35,7 +35,7 @@ pub struct Facts {
 }
 
 /// An amount of money, as the decimal text that Amazon gave.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Price {
     /// Such as `12.50`.
     pub amount: String,
@@ -44,7 +44,7 @@ pub struct Price {
 }
 
 /// One of Amazon's objections to a listing.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Issue {
     /// Amazon's code.
     pub code: String,
@@ -61,8 +61,24 @@ pub struct Issue {
 }
 
 /// Why a listing can't be bought.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::IntoStaticStr,
+    strum::VariantNames,
+    schemars::JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum ReasonCode {
     /// Amazon has no such listing.
     NotFound,

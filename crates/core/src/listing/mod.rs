@@ -4,6 +4,7 @@ mod claim;
 mod document;
 mod facts;
 mod progress;
+mod trail;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -15,6 +16,7 @@ pub use document::{DATASETS, Document, DocumentError, Observation};
 pub(crate) use facts::SELLER_FULFILLED;
 pub use facts::{Facts, Issue, Price, ReasonCode};
 pub use progress::{Cause, Due, Failure, Progress};
+pub use trail::{STEP_CHARS, Step, TRAIL_STEPS};
 
 use crate::{Generation, ListingKey};
 
@@ -35,9 +37,11 @@ use crate::{Generation, ListingKey};
     strum::IntoStaticStr,
     strum::VariantArray,
     strum::VariantNames,
+    schemars::JsonSchema,
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
+#[schemars(rename = "ListingState")]
 pub enum State {
     /// Never read.
     #[default]
@@ -65,6 +69,7 @@ pub enum State {
     strum::EnumString,
     strum::IntoStaticStr,
     strum::VariantNames,
+    schemars::JsonSchema,
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -80,7 +85,7 @@ pub enum Freshness {
 }
 
 /// A listing as the API, the command line and the feed give it.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, schemars::JsonSchema)]
 pub struct Listing {
     /// Which listing.
     #[serde(flatten)]
@@ -88,6 +93,7 @@ pub struct Listing {
     /// What the last accepted read found.
     pub state: State,
     /// The first read that found this state.
+    #[schemars(with = "Option<crate::schema::Time>")]
     pub state_since: Option<Timestamp>,
     /// How far to trust it.
     pub freshness: Freshness,
@@ -98,8 +104,10 @@ pub struct Listing {
     /// The generation that the last accepted read started from.
     pub applied_generation: Generation,
     /// When the last accepted read started.
+    #[schemars(with = "Option<crate::schema::Time>")]
     pub verified_at: Option<Timestamp>,
     /// When the next read is due, if one is.
+    #[schemars(with = "Option<crate::schema::Time>")]
     pub next_read_at: Option<Timestamp>,
     /// Rises with each change in the feed.
     pub version: u64,
@@ -109,7 +117,7 @@ pub struct Listing {
 }
 
 /// A listing, with Amazon's item as last read.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, schemars::JsonSchema)]
 pub struct ListingWithDocument {
     /// The listing.
     #[serde(flatten)]

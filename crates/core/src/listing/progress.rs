@@ -19,7 +19,19 @@ const FIRST_OVERTAKEN_HOLD: Duration = Duration::from_millis(500);
 const MAX_DELAYED_REFRESHES: usize = 64;
 
 /// Why a listing is due. Earlier variants are read first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::FromRepr)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::FromRepr,
+    schemars::JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 #[repr(u8)]
 pub enum Cause {

@@ -70,7 +70,8 @@ impl Mapping {
 }
 
 /// One thing wrong with a file.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, schemars::JsonSchema)]
+#[schemars(rename = "RowProblem")]
 pub struct Problem {
     /// The row, as a spreadsheet or an editor numbers it; null if it is about the whole file.
     pub row: Option<u64>,
@@ -88,7 +89,7 @@ impl fmt::Display for Problem {
 }
 
 /// All that is wrong with a file.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, thiserror::Error)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, thiserror::Error, schemars::JsonSchema)]
 #[error("{}", .errors.iter().map(Problem::to_string).collect::<Vec<_>>().join("; "))]
 pub struct Problems {
     /// The first of them.

@@ -22,9 +22,11 @@ use crate::Sku;
     strum::IntoStaticStr,
     strum::VariantArray,
     strum::VariantNames,
+    schemars::JsonSchema,
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
+#[schemars(rename = "AssignmentState")]
 pub enum State {
     /// Wanted, with no bin.
     Waiting,
@@ -51,6 +53,7 @@ pub enum State {
     strum::EnumString,
     strum::IntoStaticStr,
     strum::VariantNames,
+    schemars::JsonSchema,
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -89,7 +92,16 @@ impl WaitReason {
 
 /// Who chose the home bin.
 #[derive(
-    Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::EnumString, strum::IntoStaticStr,
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::EnumString,
+    strum::IntoStaticStr,
+    schemars::JsonSchema,
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -129,7 +141,7 @@ pub enum Step {
 }
 
 /// One SKU in one warehouse.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Assignment {
     /// Where.
     pub warehouse: WarehouseId,
@@ -148,6 +160,7 @@ pub struct Assignment {
     /// Who chose its home.
     pub origin: Option<Origin>,
     /// When it came into this state.
+    #[schemars(with = "crate::schema::Time")]
     pub since: Timestamp,
     /// Rises with each change in the feed.
     pub version: u64,

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{BinCode, StorageClass, WarehouseId};
 
 /// A place for goods.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, schemars::JsonSchema)]
 pub struct Bin {
     /// Where it is.
     pub warehouse: WarehouseId,
@@ -47,6 +47,7 @@ pub struct Bin {
     strum::EnumString,
     strum::IntoStaticStr,
     strum::VariantNames,
+    schemars::JsonSchema,
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]

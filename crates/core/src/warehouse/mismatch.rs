@@ -58,6 +58,7 @@ pub struct Holding {
     strum::Display,
     strum::EnumString,
     strum::VariantNames,
+    schemars::JsonSchema,
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -73,7 +74,19 @@ pub enum Check {
 }
 
 /// How soon to look.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    schemars::JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Priority {
@@ -84,7 +97,7 @@ pub enum Priority {
 }
 
 /// Something to check.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, schemars::JsonSchema)]
 pub struct Mismatch {
     /// How soon.
     pub priority: Priority,
@@ -98,8 +111,10 @@ pub struct Mismatch {
     /// In words.
     pub detail: String,
     /// When Amazon's side was read.
+    #[schemars(with = "Option<crate::schema::Time>")]
     pub verified_at: Option<Timestamp>,
     /// When the catalogue's side was true.
+    #[schemars(with = "Option<crate::schema::Time>")]
     pub product_as_of: Option<Timestamp>,
     /// The SKU in the marketplace's warehouses.
     pub assignments: Vec<Assignment>,

@@ -13,7 +13,7 @@ use crate::{Sku, quoted};
 pub const MAX_WAREHOUSES: usize = 1000;
 
 /// What names a product.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, schemars::JsonSchema)]
 pub struct ProductKey {
     /// What.
     pub sku: Sku,
@@ -28,7 +28,7 @@ impl fmt::Display for ProductKey {
 }
 
 /// All that the catalogue says of a product.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Snapshot {
     /// Whether it is traded at all.
     pub active: bool,
@@ -41,7 +41,7 @@ pub struct Snapshot {
 }
 
 /// A product's last snapshot.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, schemars::JsonSchema)]
 pub struct Product {
     /// Which product.
     #[serde(flatten)]
@@ -50,8 +50,10 @@ pub struct Product {
     #[serde(flatten)]
     pub snapshot: Snapshot,
     /// When that was true.
+    #[schemars(with = "crate::schema::Time")]
     pub as_of: Timestamp,
     /// When we last stored something different.
+    #[schemars(with = "crate::schema::Time")]
     pub changed_at: Timestamp,
     /// The FIFO group by which the snapshot came.
     #[serde(skip)]

@@ -19,6 +19,7 @@ use super::{Assignment, Country, Demand, Product, StorageClass, WaitReason, Ware
     strum::EnumString,
     strum::IntoStaticStr,
     strum::VariantNames,
+    schemars::JsonSchema,
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -30,7 +31,7 @@ pub enum Mode {
 }
 
 /// A building.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, schemars::JsonSchema)]
 pub struct Warehouse {
     /// What people call it.
     #[serde(rename = "warehouse")]

@@ -17,6 +17,7 @@ use trueshelf_core::event::Carries;
 pub(crate) use consumer::Consumer;
 pub use recover::{DeadLetters, Recovered};
 pub use settings::QueueSettings;
+pub(crate) use sqs::SqsQueue;
 pub use sqs::{QueueAddress, Sqs};
 
 /// The most messages in one call, of any kind.

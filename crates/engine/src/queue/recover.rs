@@ -38,7 +38,7 @@ pub struct DeadLetters {
 }
 
 /// What came of draining one queue.
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, schemars::JsonSchema)]
 pub struct Recovered {
     /// Which.
     pub queue: String,

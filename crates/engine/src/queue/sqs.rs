@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use aws_config::{BehaviorVersion, Region, SdkConfig};
+use aws_config::{BehaviorVersion, Region};
 use aws_sdk_sqs::error::{ProvideErrorMetadata, SdkError};
 use aws_sdk_sqs::types::{
     BatchResultErrorEntry, ChangeMessageVisibilityBatchRequestEntry, DeleteMessageBatchRequestEntry,
@@ -80,14 +80,15 @@ impl FromStr for QueueAddress {
     }
 }
 
-/// AWS credentials and settings, from which to open queues.
-pub struct Sqs(aws_sdk_sqs::config::Builder);
+/// AWS credentials and settings, from which to open queues. Clones share them.
+#[derive(Clone)]
+pub struct Sqs(Arc<OnceCell<aws_sdk_sqs::config::Builder>>);
 
 impl Sqs {
-    /// Uses the SDK's standard chain for credentials, region and endpoint.
-    pub async fn from_environment() -> Self {
-        let loader = aws_config::defaults(BehaviorVersion::latest()).http_client(http_client());
-        Self::from(&loader.load().await)
+    /// Uses the SDK's standard chain for credentials, region and endpoint. That is loaded by the first call to
+    /// a queue, so a service without any never looks for credentials.
+    pub fn from_environment() -> Self {
+        Self(Arc::default())
     }
 
     /// For a simulator: uses dummy keys, and looks at neither the environment nor any file.
@@ -95,27 +96,31 @@ impl Sqs {
         let keys = aws_sdk_sqs::config::Credentials::new("simulated", "simulated", None, None, "simulated");
         let config = aws_sdk_sqs::Config::builder().behavior_version(BehaviorVersion::latest());
         let config = config.region(Region::from_static("us-east-1"));
-        Self(config.http_client(http_client()).endpoint_url(endpoint).credentials_provider(keys))
+        Self(Arc::new(
+            config.http_client(http_client()).endpoint_url(endpoint).credentials_provider(keys).into(),
+        ))
     }
 
     /// Makes no call yet, so a queue that is missing at the start is found once it exists.
     pub fn queue(&self, address: QueueAddress) -> Arc<dyn Queue> {
-        // The consumer has its own retries, and can tell which are safe.
-        let mut config = self.0.clone().retry_config(aws_config::retry::RetryConfig::disabled());
-        if let Some(region) = &address.region {
-            config = config.region(Region::new(region.clone()));
-        }
-        Arc::new(SqsQueue {
-            client: aws_sdk_sqs::Client::from_conf(config.build()),
-            address,
-            url: OnceCell::new(),
-        })
+        Arc::new(self.open(address))
     }
-}
 
-impl From<&SdkConfig> for Sqs {
-    fn from(config: &SdkConfig) -> Self {
-        Self(config.into())
+    pub(crate) fn open(&self, address: QueueAddress) -> SqsQueue {
+        SqsQueue { sqs: self.clone(), address, client: OnceCell::new(), url: OnceCell::new() }
+    }
+
+    async fn client(&self, region: Option<String>) -> aws_sdk_sqs::Client {
+        let load = async || {
+            (&aws_config::defaults(BehaviorVersion::latest()).http_client(http_client()).load().await).into()
+        };
+        // Our callers have their own retries, and can tell which are safe.
+        let mut config =
+            self.0.get_or_init(load).await.clone().retry_config(aws_config::retry::RetryConfig::disabled());
+        if let Some(region) = region {
+            config = config.region(Region::new(region));
+        }
+        aws_sdk_sqs::Client::from_conf(config.build())
     }
 }
 
@@ -124,13 +129,27 @@ fn http_client() -> aws_sdk_sqs::config::SharedHttpClient {
     aws_smithy_http_client::Builder::new().tls_provider(ring).build_https()
 }
 
-struct SqsQueue {
-    client: aws_sdk_sqs::Client,
+pub(crate) struct SqsQueue {
+    sqs: Sqs,
     address: QueueAddress,
+    client: OnceCell<aws_sdk_sqs::Client>,
     url: OnceCell<String>,
 }
 
 impl SqsQueue {
+    /// Only a FIFO queue is told the message's `group`, and the `id` by which to drop a repeat.
+    pub(crate) async fn send(&self, body: String, group: String, id: String) -> Result<(), QueueError> {
+        let mut call = self.client().await.send_message().queue_url(self.url().await?).message_body(body);
+        if self.address.is_fifo() {
+            call = call.message_group_id(group).message_deduplication_id(id);
+        }
+        Ok(call.send().await.map(drop)?)
+    }
+
+    async fn client(&self) -> &aws_sdk_sqs::Client {
+        self.client.get_or_init(|| self.sqs.client(self.address.region.clone())).await
+    }
+
     async fn url(&self) -> Result<&String, QueueError> {
         let account = match &self.address.locator {
             Locator::Url(url) => return Ok(url),
@@ -138,7 +157,8 @@ impl SqsQueue {
         };
         let look_up = async || {
             let call = self
-                .client
+                .client()
+                .await
                 .get_queue_url()
                 .queue_name(&self.address.name)
                 .queue_owner_aws_account_id(account);
@@ -157,8 +177,12 @@ impl Queue for SqsQueue {
         wait: Duration,
         hide_for: Duration,
     ) -> Result<Vec<Message>, QueueError> {
-        let call =
-            self.client.receive_message().queue_url(self.url().await?).max_number_of_messages(most as i32);
+        let call = self
+            .client()
+            .await
+            .receive_message()
+            .queue_url(self.url().await?)
+            .max_number_of_messages(most as i32);
         let call = call.set_message_system_attribute_names(Some(vec![
             Attribute::SentTimestamp,
             Attribute::MessageGroupId,
@@ -192,7 +216,8 @@ impl Queue for SqsQueue {
 
     async fn attributes(&self) -> Result<BTreeMap<String, String>, QueueError> {
         let call = self
-            .client
+            .client()
+            .await
             .get_queue_attributes()
             .queue_url(self.url().await?)
             .attribute_names(QueueAttributeName::All);
@@ -201,7 +226,7 @@ impl Queue for SqsQueue {
     }
 
     async fn delete(&self, receipts: &[String]) -> Result<Vec<Entry>, QueueError> {
-        let mut call = self.client.delete_message_batch().queue_url(self.url().await?);
+        let mut call = self.client().await.delete_message_batch().queue_url(self.url().await?);
         for (position, receipt) in receipts.iter().enumerate() {
             let entry =
                 DeleteMessageBatchRequestEntry::builder().id(position.to_string()).receipt_handle(receipt);
@@ -216,7 +241,7 @@ impl Queue for SqsQueue {
     }
 
     async fn hide(&self, receipts: &[String], hide_for: Duration) -> Result<Vec<Entry>, QueueError> {
-        let mut call = self.client.change_message_visibility_batch().queue_url(self.url().await?);
+        let mut call = self.client().await.change_message_visibility_batch().queue_url(self.url().await?);
         for (position, receipt) in receipts.iter().enumerate() {
             let entry = ChangeMessageVisibilityBatchRequestEntry::builder().id(position.to_string());
             let entry = entry.receipt_handle(receipt).visibility_timeout(seconds(hide_for));

@@ -16,11 +16,11 @@ use tokio_util::sync::CancellationToken;
 use trueshelf_amazon::{Account, CallError, Operation, SEARCH_SIZE, Turn, Urgency, search_can_carry};
 use trueshelf_core::listing::{Cause, Failure, Observation};
 use trueshelf_core::{Credentials, Sku, Storefront, chain};
-use trueshelf_store::{Fence, Read, ReadOutcome, Store, Ticket};
+use trueshelf_store::{Fence, Read, ReadOutcome, Saved, Store, Ticket};
 
 use super::choice;
 use super::health::Health;
-use crate::AmazonSettings;
+use crate::{AmazonSettings, metrics};
 
 /// For each of the two operations.
 const MAX_CALLS_IN_FLIGHT: usize = 32;
@@ -163,11 +163,8 @@ impl Lane {
         let reads = tickets.iter().zip(outcomes);
         let reads: Vec<_> =
             reads.filter_map(|(ticket, it)| Some(Read { ticket: ticket.clone(), outcome: it? })).collect();
-        if !reads.is_empty()
-            && let Err(error) = self.store.finish_reads(reads, self.confirm_after.clone()).await
-        {
-            tracing::warn!(seller = %self.storefront.seller_id, "a read wasn't saved: {}", chain(&error));
-            sleep(AFTER_FAILED_SAVE).await;
+        if !reads.is_empty() {
+            self.save(reads).await;
         }
 
         let mut in_flight = self.in_flight.lock().await;
@@ -175,6 +172,26 @@ impl Lane {
             in_flight.remove(&ticket.key.sku);
         }
         self.alarm.send_replace(());
+    }
+
+    async fn save(&self, reads: Vec<Read>) {
+        let asked: Vec<_> = reads.iter().map(|read| read.ticket.due).collect();
+        match self.store.finish_reads(reads, self.confirm_after.clone()).await {
+            Ok(saved) => {
+                let verified = asked
+                    .iter()
+                    .zip(saved)
+                    .filter(|(due, saved)| due.cause == Cause::Event && *saved == Saved::Applied);
+                let now = self.store.now();
+                verified.for_each(|(due, _)| {
+                    metrics::count_verified(now.duration_since(due.at).try_into().unwrap_or_default())
+                });
+            }
+            Err(error) => {
+                tracing::warn!(seller = %self.storefront.seller_id, "a read wasn't saved: {}", chain(&error));
+                sleep(AFTER_FAILED_SAVE).await;
+            }
+        }
     }
 
     /// No outcome means that nothing is to be recorded, and the key is asked for again.

@@ -36,7 +36,7 @@ pub(crate) struct Reconciler {
     engine: Engine,
     transport: Arc<dyn Transport>,
     consumers: Vec<Arc<Consumer>>,
-    node: NodeId,
+    pub(crate) node: NodeId,
     lasting: bool,
     pub(crate) keeps_house: watch::Sender<bool>,
     rng: fastrand::Rng,

@@ -20,7 +20,7 @@ use trueshelf_core::sweep::{Schedule, Sweep, SweepKind};
 use trueshelf_core::{Storefront, chain};
 use trueshelf_store::{Sighting, Store};
 
-pub use on_demand::{Discovered, SweepRequest, Swept};
+pub use on_demand::{Discovered, SweepRequest, SweepStarted, Swept};
 
 /// Amazon's search and its reads can each be this far behind a change.
 const AMAZON_LAG: Duration = Duration::from_mins(5);

@@ -53,6 +53,18 @@ pub struct Discovered {
     pub note: Option<String>,
 }
 
+/// A sweep that the service will now carry out.
+#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
+pub struct SweepStarted {
+    /// Where.
+    pub storefronts: BTreeSet<Storefront>,
+    /// A storefront is done once a discovery that started at this time or later has ended, and nothing is due.
+    #[schemars(with = "trueshelf_core::schema::Time")]
+    pub requested_at: Timestamp,
+    /// The known listings that are now due.
+    pub made_due: u64,
+}
+
 impl Swept {
     /// Whether every SKU was listed and every listing read.
     pub fn is_complete(&self) -> bool {
@@ -68,10 +80,19 @@ impl Engine {
         world: World,
         progress: impl FnMut(&Swept),
     ) -> Result<Swept> {
-        let storefronts = self.configured(&request)?;
-        let since = self.store.request_discovery(storefronts.clone()).await?;
-        let known = self.make_all_due(&storefronts, since).await?;
-        self.while_reading(world, self.watch_sweep(&storefronts, since, known, progress)).await
+        let SweepStarted { storefronts, requested_at, made_due } = self.start_sweep(&request).await?;
+        self.while_reading(world, self.watch_sweep(&storefronts, requested_at, made_due, progress)).await
+    }
+
+    /// Asks for the same, and leaves it to the service.
+    pub async fn start_sweep(&self, request: &SweepRequest) -> Result<SweepStarted> {
+        let storefronts = self.configured(request)?;
+        let requested_at = self.store.request_discovery(storefronts.clone()).await?;
+        Ok(SweepStarted {
+            made_due: self.make_all_due(&storefronts, requested_at).await?,
+            storefronts,
+            requested_at,
+        })
     }
 
     /// Makes listings of `skus` due, as a sweep that had listed them would. Gives how many weren't already.

@@ -23,7 +23,7 @@ use trueshelf_core::{Credentials, ListingKey, Region};
 use trueshelf_engine::Source;
 use trueshelf_engine::queue::{DeadLetters, QueueSource};
 use trueshelf_engine::{
-    AccountSettings, AmazonSettings, Counts, Engine, RefreshRequest, Refreshed, Settings, Status,
+    AccountSettings, AmazonSettings, Counts, Engine, Outlets, RefreshRequest, Refreshed, Settings, Status,
     SweepRequest, Swept, World,
 };
 use trueshelf_sim::{
@@ -154,6 +154,10 @@ impl Rig {
     pub(crate) fn world(&self) -> World {
         let seed = self.worlds.replace(self.worlds.get() + 1);
         World {
+            outlets: Outlets {
+                http: self.wire.clone(),
+                sqs: trueshelf_engine::queue::Sqs::simulated("http://127.0.0.1:0"),
+            },
             amazon: self.wire.clone(),
             queues: Vec::new(),
             dead_letters: Vec::new(),

@@ -29,6 +29,7 @@ pub(crate) fn router(amazon: Amazon, notify: Option<SqsQueue>) -> Router {
         .route("/_sim/seller", put(accounts::put_seller))
         .route("/_sim/reports", put(accounts::set_report_plan).post(accounts::plan_next_report))
         .route("/_sim/subscriptions", get(accounts::list_subscriptions))
+        .route("/_sim/hook", post(async |_: Bytes| StatusCode::NO_CONTENT))
         .route("/_sim/{*unknown}", any(unknown_route))
         .method_not_allowed_fallback(wrong_method)
         .with_state(Control { amazon, notify })

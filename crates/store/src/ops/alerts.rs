@@ -10,19 +10,20 @@ use trueshelf_core::change::ChangeType;
 use trueshelf_core::{SellerId, Storefront};
 
 use super::feed::NewChange;
-use super::{stream, sweeps};
+use super::{destinations, stream, sweeps};
 use crate::sql::{Row, Tx, params};
 use crate::{Result, Store};
 
 const COLUMNS: &str = "kind, subject, seller_id, problem, fix, raised_at";
 
 /// An alert that stands.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, schemars::JsonSchema)]
 pub struct Raised {
     /// What is wrong.
     #[serde(flatten)]
     pub alert: Alert,
     /// Since when.
+    #[schemars(with = "trueshelf_core::schema::Time")]
     pub raised_at: Timestamp,
 }
 
@@ -110,6 +111,10 @@ fn vitals(tx: &Tx<'_>, storefronts: &[Storefront]) -> Result<Vitals> {
     let raised = all(tx)?.into_iter().map(|it| it.alert).collect();
     let mut vitals =
         Vitals { now: tx.now, held: held.take()?, held_bytes: held.take()?, raised, ..Vitals::default() };
+
+    let active =
+        destinations::all(tx)?.into_iter().filter(|it| it.configured_at + destinations::HAND_OVER > tx.now);
+    vitals.stuck = active.filter_map(|it| Some((it.name, it.failing?))).collect();
 
     let mut sweeps = sweeps::all(tx)?;
     for mut row in tx.query(

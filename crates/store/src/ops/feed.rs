@@ -6,25 +6,32 @@
 
 use std::fmt;
 use std::str::FromStr;
+use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
-use trueshelf_core::SellerId;
+use tokio::sync::{Mutex, watch};
+use tokio::time::{Instant, timeout};
 use trueshelf_core::change::ChangeType;
 use trueshelf_core::warehouse::WarehouseId;
+use trueshelf_core::words::Told;
+use trueshelf_core::{ListingKey, SellerId};
 
-use crate::sql::{Conditions, Param, Tx, params};
+use crate::sql::{Conditions, Param, Row, Tx, params};
 use crate::{Error, PageRequest, Result, Store};
 
 /// How far one request looks for changes that match its filters.
 const MAX_SCAN: u64 = 20_000;
+/// How soon a waiting reader hears of what another process appended.
+const LOOK_EVERY: Duration = Duration::from_millis(200);
 
 /// A place in the feed.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, schemars::JsonSchema)]
+#[schemars(with = "String", inline)]
 pub struct FeedCursor {
-    epoch: u32,
-    sequence: u64,
+    pub(super) epoch: u32,
+    pub(super) sequence: u64,
 }
 
 impl fmt::Display for FeedCursor {
@@ -56,7 +63,7 @@ impl Serialize for FeedCursor {
 }
 
 /// One entry of the feed.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
 pub struct Change {
     /// Its place.
     pub cursor: FeedCursor,
@@ -64,9 +71,18 @@ pub struct Change {
     #[serde(rename = "type")]
     pub kind: String,
     /// When it was recorded.
+    #[schemars(with = "trueshelf_core::schema::Time")]
     pub at: Timestamp,
     /// What changed.
+    #[schemars(with = "serde_json::Map<String, serde_json::Value>")]
     pub data: Box<RawValue>,
+}
+
+impl Change {
+    /// As a person would say it.
+    pub fn told(&self) -> Told {
+        Told::of(&self.kind, self.data.get())
+    }
 }
 
 /// Which entries to list.
@@ -81,7 +97,7 @@ pub struct ChangeFilter {
 }
 
 /// Part of the feed.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
 pub struct ChangePage {
     /// The entries, oldest first.
     pub items: Vec<Change>,
@@ -95,6 +111,7 @@ pub(crate) struct NewChange {
     kind: ChangeType,
     seller_id: Option<SellerId>,
     warehouse: Option<WarehouseId>,
+    listing: Option<ListingKey>,
     data: String,
 }
 
@@ -104,6 +121,7 @@ impl NewChange {
             kind,
             seller_id,
             warehouse: None,
+            listing: None,
             data: serde_json::to_string(data).expect("our types serialise"),
         }
     }
@@ -111,12 +129,43 @@ impl NewChange {
     pub(super) fn about(self, warehouse: WarehouseId) -> Self {
         Self { warehouse: Some(warehouse), ..self }
     }
+
+    pub(super) fn of_listing(self, key: ListingKey) -> Self {
+        Self { listing: Some(key), ..self }
+    }
+}
+
+/// The end of the feed as last seen. All who wait share it, so a thousand cost the database what one does.
+#[derive(Default)]
+pub(crate) struct Lookout {
+    head: watch::Sender<u64>,
+    looked_at: Mutex<Option<Instant>>,
+}
+
+impl Lookout {
+    pub(crate) fn saw(&self, head: u64) {
+        self.head.send_if_modified(|seen| std::mem::replace(seen, head.max(*seen)) < head);
+    }
 }
 
 impl Store {
     /// The entries after a cursor, or from the oldest that is kept.
     pub async fn changes(&self, filter: ChangeFilter, page: PageRequest) -> Result<ChangePage> {
         self.read(move |tx| changes(tx, &filter, &page)).await
+    }
+
+    /// Waits until the feed goes on past `cursor`.
+    pub async fn until_feed_passes(&self, cursor: FeedCursor) -> Result<()> {
+        let mut head = self.lookout.head.subscribe();
+        while timeout(LOOK_EVERY, head.wait_for(|head| *head > cursor.sequence)).await.is_err() {
+            if let Ok(mut looked_at) = self.lookout.looked_at.try_lock()
+                && looked_at.is_none_or(|at| at.elapsed() >= LOOK_EVERY / 2)
+            {
+                self.lookout.saw(self.feed_head().await?.sequence);
+                *looked_at = Some(Instant::now());
+            }
+        }
+        Ok(())
     }
 
     /// The end of the feed.
@@ -130,55 +179,93 @@ pub(super) fn head(tx: &Tx<'_>) -> Result<FeedCursor> {
     Ok(FeedCursor { epoch: row.take()?, sequence: row.take()? })
 }
 
-pub(crate) fn append(tx: &mut Tx<'_>) -> Result<()> {
+/// Gives the new head, if there was anything to append.
+pub(crate) fn append(tx: &mut Tx<'_>) -> Result<Option<u64>> {
     let changes = std::mem::take(&mut tx.changes);
     if changes.is_empty() {
-        return Ok(());
+        return Ok(None);
     }
     let count = changes.len() as u64;
     let head: u64 = tx.one("UPDATE feed SET head = head + ?1 RETURNING head", params![count])?.take()?;
-    let rows = changes.iter().zip(head - count + 1..).map(
-        |(NewChange { kind, seller_id, warehouse, data }, sequence)| {
-            params![
-                sequence,
-                <&str>::from(kind),
-                tx.now,
-                seller_id.as_ref(),
-                warehouse.as_ref(),
-                data.as_str()
-            ]
-        },
-    );
-    tx.batch("INSERT INTO changes (sequence, type, at, seller_id, warehouse, data) {rows}", rows).map(drop)
+    let rows = changes.iter().zip(head - count + 1..).map(|(change, sequence)| {
+        let NewChange { kind, seller_id, warehouse, listing, data } = change;
+        let (marketplace, sku) = listing.as_ref().map(|key| (&key.marketplace_id, &key.sku)).unzip();
+        let kind = <&str>::from(kind);
+        params![
+            sequence,
+            kind,
+            tx.now,
+            seller_id.as_ref(),
+            warehouse.as_ref(),
+            marketplace,
+            sku,
+            data.as_str()
+        ]
+    });
+    tx.batch(
+        "INSERT INTO changes (sequence, type, at, seller_id, warehouse, marketplace_id, sku, data) {rows}",
+        rows,
+    )?;
+    Ok(Some(head))
+}
+
+/// The places that a reader can go on from.
+pub(super) struct Extent {
+    pub(super) floor: FeedCursor,
+    pub(super) head: FeedCursor,
+}
+
+impl Extent {
+    pub(super) fn of(tx: &Tx<'_>) -> Result<Self> {
+        let mut row = tx.one("SELECT epoch, head, floor FROM feed", params![])?;
+        let (epoch, head, floor) = (row.take()?, row.take()?, row.take()?);
+        Ok(Self { floor: FeedCursor { epoch, sequence: floor }, head: FeedCursor { epoch, sequence: head } })
+    }
+
+    pub(super) fn check(&self, cursor: FeedCursor) -> Result<FeedCursor> {
+        if (self.floor..=self.head).contains(&cursor) { Ok(cursor) } else { Err(Error::CursorGone) }
+    }
 }
 
 fn changes(tx: &Tx<'_>, filter: &ChangeFilter, page: &PageRequest) -> Result<ChangePage> {
-    let mut row = tx.one("SELECT epoch, head, floor FROM feed", params![])?;
-    let (epoch, head, floor): (u32, u64, u64) = (row.take()?, row.take()?, row.take()?);
-    let from = match page.after.as_deref().map(FeedCursor::from_str).transpose()? {
-        None => floor,
-        Some(cursor) if cursor.epoch == epoch && (floor..=head).contains(&cursor.sequence) => cursor.sequence,
-        Some(_) => return Err(Error::CursorGone),
-    };
-    let until = head.min(from + MAX_SCAN);
-
     let mut conditions = Conditions::default();
-    conditions.add("sequence > ? AND sequence <= ?", params![from, until]);
-    conditions.add_if_some("seller_id = ?", filter.seller.as_ref());
+    conditions.add_if_some("seller_id || '' = ?", filter.seller.as_ref());
     conditions.add_if_some("warehouse = ?", filter.warehouse.as_deref());
     conditions.add_if_any("type", filter.types.iter().map(|kind| Param::from(<&str>::from(kind))));
+    scan(tx, page.after.as_deref().map(FeedCursor::from_str).transpose()?, conditions, page.size())
+}
+
+/// The next entries that meet `conditions`, from the oldest that is kept unless `after` says otherwise.
+pub(super) fn scan(
+    tx: &Tx<'_>,
+    after: Option<FeedCursor>,
+    mut conditions: Conditions<'_>,
+    limit: usize,
+) -> Result<ChangePage> {
+    let extent = Extent::of(tx)?;
+    let from = extent.check(after.unwrap_or(extent.floor))?;
+    let until = extent.head.min(FeedCursor { sequence: from.sequence + MAX_SCAN, ..from });
+    conditions.add("sequence > ? AND sequence <= ?", params![from.sequence, until.sequence]);
+    let items = select(tx, from, &conditions, "ASC", limit)?;
+    let next = items.last().filter(|_| items.len() == limit).map_or(until, |last| last.cursor);
+    Ok(ChangePage { items, next, more: next < extent.head })
+}
+
+pub(super) fn select(
+    tx: &Tx<'_>,
+    FeedCursor { epoch, .. }: FeedCursor,
+    conditions: &Conditions<'_>,
+    direction: &str,
+    limit: usize,
+) -> Result<Vec<Change>> {
     let sql = format!(
-        "SELECT sequence, type, at, data FROM changes WHERE {} ORDER BY sequence LIMIT {}",
-        conditions.sql(),
-        page.size()
+        "SELECT sequence, type, at, data FROM changes WHERE {} ORDER BY sequence {direction} LIMIT {limit}",
+        conditions.sql()
     );
-    let mut items = Vec::new();
-    for mut row in tx.query(&sql, &conditions.params)? {
+    let change = |mut row: Row| {
         let (sequence, kind, at) = (row.take()?, row.take()?, row.take()?);
         let data = RawValue::from_string(row.take()?).map_err(|error| Error::Corrupt(error.to_string()))?;
-        items.push(Change { cursor: FeedCursor { epoch, sequence }, kind, at, data });
-    }
-    let sequence =
-        items.last().filter(|_| items.len() == page.size()).map_or(until, |last| last.cursor.sequence);
-    Ok(ChangePage { items, next: FeedCursor { epoch, sequence }, more: sequence < head })
+        Ok(Change { cursor: FeedCursor { epoch, sequence }, kind, at, data })
+    };
+    tx.query(&sql, &conditions.params)?.into_iter().map(change).collect()
 }

@@ -18,7 +18,7 @@ use crate::{Page, PageRequest, Result, Store};
 const COLUMNS: &str = "id, reason, detail, seller_id, origin, count, first_at, last_at, postmark, resolved_at, resolution, resolved_by, body";
 
 /// A held message.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, schemars::JsonSchema)]
 pub struct HeldMessage {
     /// Its number.
     pub id: u64,
@@ -33,12 +33,15 @@ pub struct HeldMessage {
     /// How many times it came.
     pub count: u64,
     /// When it first came.
+    #[schemars(with = "trueshelf_core::schema::Time")]
     pub first_at: Timestamp,
     /// When it last came.
+    #[schemars(with = "trueshelf_core::schema::Time")]
     pub last_at: Timestamp,
     /// Whether it came as a listing's notification or as a catalogue event.
     pub carries: Carries,
     /// When it was dealt with; null while it is held.
+    #[schemars(with = "Option<trueshelf_core::schema::Time>")]
     pub resolved_at: Option<Timestamp>,
     /// How: `retried`, `forced`, `refreshed` or `discarded`.
     pub resolution: Option<String>,
@@ -60,7 +63,18 @@ pub struct HeldFilter {
     pub seller: Option<SellerId>,
 }
 
+pub(super) fn counts(tx: &Tx<'_>) -> Result<BTreeMap<HeldReason, u64>> {
+    let rows =
+        tx.query("SELECT reason, count(*) FROM held WHERE resolved_at IS NULL GROUP BY reason", params![])?;
+    rows.into_iter().map(|mut row| Ok((row.take()?, row.take()?))).collect()
+}
+
 impl Store {
+    /// How many messages are unresolved, for each reason that has any.
+    pub async fn held_counts(&self) -> Result<BTreeMap<HeldReason, u64>> {
+        self.read(|tx| counts(tx)).await
+    }
+
     /// Unresolved messages, oldest first.
     pub async fn held_list(&self, filter: HeldFilter, page: PageRequest) -> Result<Page<HeldMessage>> {
         self.read(move |tx| {

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use trueshelf_core::event::{Digest, Event, Held, HeldReason, MAX_CLOCK_SKEW, Verdict};
-use trueshelf_core::listing::{Cause, Claim};
+use trueshelf_core::listing::{Cause, Claim, Step};
 use trueshelf_core::{MarketplaceId, SellerId, Sku, Storefront};
 
 use super::held;
+use super::listing_rows::EXTEND_TRAIL;
 use super::stream::Measures;
 use crate::sql::{Json, Tx, params};
 use crate::{Result, Store};
@@ -141,6 +142,7 @@ struct Work<'a> {
     events: u64,
     latest: Timestamp,
     claim: Option<&'a Claim>,
+    trail: String,
 }
 
 fn make_due(tx: &mut Tx<'_>, events: &[&Event]) -> Result<()> {
@@ -151,7 +153,13 @@ fn make_due(tx: &mut Tx<'_>, events: &[&Event]) -> Result<()> {
         let time = times.find(|time| *time <= horizon).unwrap_or(tx.now);
         for marketplace in &event.marketplace_ids {
             let key = (&event.seller_id, marketplace, &event.sku);
-            let work = work.entry(key).or_insert(Work { events: 0, latest: time, claim: None });
+            let work = work.entry(key).or_insert(Work {
+                events: 0,
+                latest: time,
+                claim: None,
+                trail: String::new(),
+            });
+            Step::from(event.kind).record(tx.now, &mut work.trail);
             work.events += 1;
             if time >= work.latest {
                 (work.latest, work.claim) = (time, event.claim.as_ref());
@@ -161,8 +169,8 @@ fn make_due(tx: &mut Tx<'_>, events: &[&Event]) -> Result<()> {
     // A listing that already waits for an event or a refresh keeps its place in line. Any other is due
     // now, or as soon as its backoff allows, but never later than it already was.
     tx.batch(
-        "INSERT INTO listings AS l (seller_id, marketplace_id, sku, generation, due_at, cause, claim, claim_time)
-         {rows} ON CONFLICT (seller_id, marketplace_id, sku) DO UPDATE SET
+        &format!("INSERT INTO listings AS l (seller_id, marketplace_id, sku, generation, due_at, cause, claim, claim_time, trail)
+         {{rows}} ON CONFLICT (seller_id, marketplace_id, sku) DO UPDATE SET {EXTEND_TRAIL},
              generation = l.generation + excluded.generation,
              due_at = CASE WHEN l.due_at <= excluded.due_at AND l.cause <= excluded.cause THEN l.due_at
                            WHEN l.not_before > excluded.due_at AND l.due_at < l.not_before THEN l.due_at
@@ -173,9 +181,10 @@ fn make_due(tx: &mut Tx<'_>, events: &[&Event]) -> Result<()> {
              claim = CASE WHEN l.claim_time > excluded.claim_time THEN l.claim ELSE excluded.claim END,
              disagreed_at = CASE WHEN l.claim_time > excluded.claim_time THEN l.disagreed_at END,
              claim_time = CASE WHEN l.claim_time > excluded.claim_time THEN l.claim_time
-                               ELSE excluded.claim_time END",
+                               ELSE excluded.claim_time END"),
         work.iter().map(|(&(seller, marketplace, sku), work)| {
-            params![seller, marketplace, sku, work.events, tx.now, Cause::Event, work.claim.map(Json), work.latest]
+            let Work { events, latest, claim, trail } = work;
+            params![seller, marketplace, sku, *events, tx.now, Cause::Event, claim.map(Json), *latest, trail.as_str()]
         }),
     )?;
 

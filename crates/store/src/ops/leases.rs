@@ -17,7 +17,7 @@ use crate::sql::{Access, Json, Tx, params};
 use crate::{Result, Store};
 
 /// One run of one process.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, schemars::JsonSchema)]
 pub struct NodeId(pub(crate) String);
 
 impl NodeId {
@@ -72,12 +72,13 @@ pub struct AccountReport {
 }
 
 /// How one queue's consumer is doing.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default)]
 pub struct QueueReport {
     /// The queue, as configured.
     pub queue: String,
     /// When a poll last ended well.
+    #[schemars(with = "Option<trueshelf_core::schema::Time>")]
     pub last_poll_at: Option<Timestamp>,
     /// Messages received.
     pub received: u64,

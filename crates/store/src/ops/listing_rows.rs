@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use trueshelf_core::ListingKey;
-use trueshelf_core::listing::{Cause, Due, Listing, ListingWithDocument, Progress, Snapshot};
+use trueshelf_core::listing::{
+    Cause, Due, Listing, ListingWithDocument, Progress, STEP_CHARS, Snapshot, TRAIL_STEPS,
+};
 
 use crate::Result;
 use crate::sql::{Json, Param, Row, Tx, params};
@@ -20,10 +22,15 @@ pub(super) const SELECT: &str = "
 /// Mirrors [`Progress::freshness`], for a listing that isn't failing.
 pub(super) const IS_DIRTY: &str = "(l.verified_at IS NULL OR l.generation > l.applied_generation)";
 
+pub(super) const EXTEND_TRAIL: &str = "trail = substr(excluded.trail || l.trail, 1, 192)";
+const _: () = assert!(TRAIL_STEPS * STEP_CHARS == 192);
+
 pub(super) struct Stored {
     pub(super) key: ListingKey,
     pub(super) progress: Progress,
     pub(super) snapshot: Snapshot,
+    /// The steps to add to its trail.
+    pub(super) new_steps: String,
 }
 
 impl Stored {
@@ -53,7 +60,7 @@ impl Stored {
             facts: row.take_json()?.unwrap_or_default(),
             document: row.take_json()?,
         };
-        Ok(Self { key, progress, snapshot })
+        Ok(Self { key, progress, snapshot, new_steps: String::new() })
     }
 
     pub(super) fn listing(&self) -> Listing {
@@ -91,17 +98,17 @@ pub(super) fn save_progress<'a>(
     listings: impl IntoIterator<Item = &'a Stored> + Clone,
 ) -> Result<()> {
     tx.batch(
-        "INSERT INTO listings (seller_id, marketplace_id, sku, state, generation, applied_generation, verified_at,
+        &format!("INSERT INTO listings AS l (seller_id, marketplace_id, sku, state, generation, applied_generation, verified_at,
                                due_at, cause, not_before, by_get, failures, error, overtaken, claim, disagreed_at,
-                               refreshes)
-         {rows} ON CONFLICT (seller_id, marketplace_id, sku) DO UPDATE SET
+                               refreshes, trail)
+         {{rows}} ON CONFLICT (seller_id, marketplace_id, sku) DO UPDATE SET
              state = excluded.state, generation = excluded.generation,
              applied_generation = excluded.applied_generation, verified_at = excluded.verified_at,
              due_at = excluded.due_at, cause = excluded.cause, not_before = excluded.not_before,
              by_get = excluded.by_get, failures = excluded.failures, error = excluded.error,
              overtaken = excluded.overtaken, claim = excluded.claim, disagreed_at = excluded.disagreed_at,
-             refreshes = excluded.refreshes",
-        listings.clone().into_iter().map(|Stored { key, progress, snapshot }| {
+             refreshes = excluded.refreshes, {EXTEND_TRAIL}"),
+        listings.clone().into_iter().map(|Stored { key, progress, snapshot, new_steps }| {
             params![
                 &key.seller_id,
                 &key.marketplace_id,
@@ -120,6 +127,7 @@ pub(super) fn save_progress<'a>(
                 progress.claim.as_ref().map(Json),
                 progress.disagreed_at,
                 Some(&progress.refreshes).filter(|times| !times.is_empty()).map(Json),
+                new_steps.as_str(),
             ]
         }),
     )?;

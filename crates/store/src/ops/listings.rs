@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::Serialize;
-use trueshelf_core::listing::{Freshness, Listing, ListingWithDocument, State};
+use trueshelf_core::listing::{Freshness, Listing, ListingWithDocument, ReasonCode, State, Step};
 use trueshelf_core::{ListingKey, MarketplaceId, SellerId, Sku};
 
 use super::feed;
@@ -35,10 +35,14 @@ pub struct ListingFilter {
     pub freshness: Option<Freshness>,
     /// Only with this issue.
     pub issue_code: Option<String>,
+    /// Only those that can't be bought for this reason.
+    pub reason_code: Option<ReasonCode>,
+    /// Only with this in the SKU, ASIN or title, in either case of ASCII's letters.
+    pub search: Option<String>,
 }
 
 /// Part of the list of listings.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
 pub struct ListingPage {
     /// The listings, ordered by seller, marketplace and SKU.
     #[serde(flatten)]
@@ -50,7 +54,15 @@ pub struct ListingPage {
 impl Store {
     /// Listings that match `filter`.
     pub async fn listings(&self, filter: ListingFilter, page: PageRequest) -> Result<ListingPage> {
-        self.read(move |tx| list(tx, &filter, &page)).await
+        let searching = match filter.search {
+            Some(_) => Some(self.searching.clone().lock_owned().await),
+            None => None,
+        };
+        self.read(move |tx| {
+            let _searching = searching;
+            list(tx, &filter, &page)
+        })
+        .await
     }
 
     /// One listing.
@@ -74,6 +86,7 @@ impl Store {
                 listing_rows::lock(tx, &BTreeSet::from([&key]))?.remove(&key).expect("it was just added");
             let at = tx.now + Duration::from_millis(delay.min(LONGEST_DELAY).as_millis() as u64);
             stored.progress.refresh(tx.now, at);
+            Step::RefreshAsked.record(tx.now, &mut stored.new_steps);
             listing_rows::save_progress(tx, [&stored])?;
             Ok((stored.listing(), at))
         })
@@ -106,6 +119,13 @@ fn list(tx: &Tx<'_>, filter: &ListingFilter, page: &PageRequest) -> Result<Listi
     conditions.add_if_some("l.state = ?", filter.state);
     conditions.add_if_some("s.asin = ?", filter.asin.as_deref());
     conditions.add_if_some("i.code = ?", filter.issue_code.as_deref());
+    conditions.add_if_some("s.reason_code = ?", filter.reason_code);
+    if let Some(text) = &filter.search {
+        let literal = text.to_ascii_lowercase().replace('!', "!!").replace('%', "!%").replace('_', "!_");
+        let tests = ["l.sku", "s.asin", "s.title"].map(|column| format!("lower({column}) LIKE ? ESCAPE '!'"));
+        conditions
+            .add(&format!("({})", tests.join(" OR ")), tests.iter().map(|_| format!("%{literal}%").into()));
+    }
     if let Some(freshness) = filter.freshness {
         conditions.add(&has_freshness(freshness), []);
     }

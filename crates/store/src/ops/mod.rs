@@ -1,10 +1,12 @@
 //! The operations, each a method of [`Store`](crate::Store).
 //!
 //! Writers take their locks in one order, so that none can deadlock with another: jobs' leases, nodes,
-//! sellers' leases, accounts, the register, inbox, listings, held messages, sellers and their hours, and
-//! last the feed; within a table, in key order.
+//! sellers' leases, accounts, the register, inbox, listings, held messages, sellers and their hours,
+//! destinations, and last the feed; within a table, in key order.
 
+pub(crate) mod activity;
 pub(crate) mod alerts;
+pub(crate) mod destinations;
 pub(crate) mod due;
 pub(crate) mod feed;
 pub(crate) mod held;
@@ -22,4 +24,5 @@ pub(crate) mod retention;
 pub(crate) mod status;
 pub(crate) mod stream;
 pub(crate) mod sweeps;
+pub(crate) mod triage;
 pub(crate) mod verify;

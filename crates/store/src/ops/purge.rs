@@ -31,7 +31,7 @@ const KEYED: [(&str, &str); 3] = [
 const SMALL: [&str; 6] = ["node_sellers", "accounts", "sellers", "seller_hours", "sweeps", "alerts"];
 
 /// What a purge removed.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
 pub struct Purged {
     /// Whose.
     pub seller_id: SellerId,

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use trueshelf_core::change::{ListingChange, differences};
-use trueshelf_core::listing::{Cause, Failure, Freshness, Observation, Progress, Snapshot, State};
+use trueshelf_core::listing::{Cause, Failure, Freshness, Observation, Progress, Snapshot, State, Step};
 
 use super::feed::NewChange;
 use super::leases;
@@ -84,6 +84,7 @@ fn finish(tx: &mut Tx<'_>, reads: &[Read], confirm_after: &[Duration]) -> Result
         match outcome {
             ReadOutcome::Observed(_) if progress.generation != ticket.generation => {
                 progress.overtake(tx.now);
+                Step::Overtaken.record(tx.now, &mut stored.new_steps);
                 return Saved::Overtaken;
             }
             ReadOutcome::Observed(observation) => {
@@ -93,6 +94,7 @@ fn finish(tx: &mut Tx<'_>, reads: &[Read], confirm_after: &[Duration]) -> Result
             }
             ReadOutcome::Failed { failure, jitter } => {
                 progress.fail(failure, tx.now, *jitter);
+                Step::Failed.record(tx.now, &mut stored.new_steps);
                 if progress.generation != ticket.generation {
                     progress.shorten_backoff();
                 }
@@ -134,6 +136,7 @@ fn apply(
     let snapshot = stored.snapshot.after(observation, ticket.started_at);
     let replaced = std::mem::replace(&mut stored.snapshot, snapshot);
     stored.progress.accept(observation, ticket.started_at, confirm_after);
+    Step::from(ticket.due.cause).record(tx.now, &mut stored.new_steps);
 
     if ticket.due.cause == Cause::Event {
         measures.read_for_event(&stored.key, ticket.due.at, tx.now);
@@ -153,7 +156,9 @@ fn apply(
         let (key, version, cause) = (&stored.key, stored.snapshot.version, ticket.due.cause);
         let change =
             ListingChange { key, version, cause, difference, before: &before, after: &stored.listing() };
-        tx.changes.push(NewChange::new(difference.kind, Some(key.seller_id.clone()), &change));
+        tx.changes.push(
+            NewChange::new(difference.kind, Some(key.seller_id.clone()), &change).of_listing(key.clone()),
+        );
     }
     replaced
 }

@@ -57,7 +57,7 @@ impl Store {
             let restored = Restored { listings, warehouses, actor };
             tx.changes.push(NewChange::new(ChangeType::FeedReset, None, &restored));
             tx.changes.extend(changes);
-            feed::append(tx).map(|()| restored)
+            feed::append(tx).map(|_| restored)
         };
         self.backend.run(Access::Maintenance, mark).await
     }

@@ -1,7 +1,7 @@
 //! Forgetting what is old, a small batch at a time.
 //!
 //! Work is never in what is removed: an event's lives on in its listing or product, an unresolved held
-//! message stays, and a reader behind the feed's floor is told so.
+//! message stays, so does what a destination has yet to take, and a reader behind the feed's floor is told so.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -9,7 +9,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use trueshelf_core::SellerId;
 
-use super::stream;
+use super::{destinations, stream};
 use crate::sql::{Tx, params};
 use crate::{Result, Store};
 
@@ -91,15 +91,19 @@ fn measures(tx: &Tx<'_>, before: Timestamp, batch: u64) -> Result<usize> {
     let sql = "DELETE FROM unannounced WHERE (seller_id, marketplace_id, sku) IN
                (SELECT seller_id, marketplace_id, sku FROM unannounced WHERE found_at < ?1 LIMIT ?2) RETURNING 1";
     let removed = tx.query(sql, params![before, batch])?.len();
+    tx.execute(
+        "DELETE FROM samples WHERE at < ?1 AND at < (SELECT max(at) FROM samples WHERE at < ?1)",
+        params![before],
+    )?;
     tx.execute("DELETE FROM seller_hours WHERE hour < ?1", params![before]).map(|()| removed)
 }
 
 /// Only from the front, since the floor tells a reader that all up to it is gone and all after it is there.
 fn feed(tx: &Tx<'_>, before: Timestamp, batch: u64) -> Result<usize> {
-    let (mut floor, mut count) = (None, 0);
+    let (mut floor, mut count, wanted_after) = (None, 0, destinations::slowest(tx, before)?);
     for mut row in tx.query("SELECT sequence, at FROM changes ORDER BY sequence LIMIT ?1", params![batch])? {
         let (sequence, at): (u64, Timestamp) = (row.take()?, row.take()?);
-        if at >= before {
+        if at >= before || wanted_after.is_some_and(|position| sequence > position) {
             break;
         }
         (floor, count) = (Some(sequence), count + 1);

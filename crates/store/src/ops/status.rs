@@ -12,9 +12,9 @@ use trueshelf_core::{Calls, Credentials, ListingKey, Region, SellerId, Storefron
 use super::listing_rows::IS_DIRTY;
 use super::listings::has_freshness;
 use super::register::{self, RegisterStatus};
-use super::{alerts, stream, sweeps};
+use super::{alerts, destinations, stream, sweeps};
 use crate::sql::{Tx, params};
-use crate::{NodeId, QueueReport, Raised, Result, Store, Stream, SweepStatus};
+use crate::{DestinationStatus, NodeId, QueueReport, Raised, Result, Store, Stream, SweepStatus};
 
 const CONTENDED_SHOWN: u64 = 10;
 
@@ -35,18 +35,21 @@ pub struct Overview {
     pub alerts: Vec<Raised>,
     /// The bin register.
     pub register: RegisterStatus,
+    /// The destinations.
+    pub destinations: Vec<DestinationStatus>,
     /// The live nodes.
     pub nodes: Vec<NodeStatus>,
 }
 
 /// How one seller stands.
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, schemars::JsonSchema)]
 pub struct SellerStatus {
     /// The live node that reads it.
     pub owner: Option<NodeId>,
     /// Its events in the inbox.
     pub events: u64,
     /// When the last one came.
+    #[schemars(with = "Option<trueshelf_core::schema::Time>")]
     pub last_event_at: Option<Timestamp>,
     /// Its listings, in every state.
     pub listings: u64,
@@ -63,7 +66,7 @@ pub struct SellerStatus {
 }
 
 /// Counts of listings with a read ahead. One listing may be in several.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, schemars::JsonSchema)]
 pub struct Backlog {
     /// Never read or changed since, failing or not.
     pub dirty: u64,
@@ -79,6 +82,7 @@ pub struct Backlog {
     /// Reads keep being overtaken by new events.
     pub contended: u64,
     /// Since when the longest waiting has been due.
+    #[schemars(with = "Option<trueshelf_core::schema::Time>")]
     pub oldest_due_at: Option<Timestamp>,
     /// Those of `dirty` that aren't failing.
     #[serde(skip)]
@@ -86,7 +90,7 @@ pub struct Backlog {
 }
 
 /// One seller's standing with Amazon in one selling region.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
 pub struct AccountStatus {
     /// Where.
     pub region: Region,
@@ -100,7 +104,7 @@ pub struct AccountStatus {
 }
 
 /// A live node.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
 pub struct NodeStatus {
     /// Its id.
     pub id: NodeId,
@@ -113,6 +117,7 @@ pub struct NodeStatus {
     /// The version of trueshelf that it runs.
     pub version: String,
     /// When it started.
+    #[schemars(with = "trueshelf_core::schema::Time")]
     pub started_at: Timestamp,
     /// Its queues.
     pub queues: Vec<QueueReport>,
@@ -185,8 +190,6 @@ fn overview(tx: &Tx<'_>) -> Result<Overview> {
         .into_iter()
         .for_each(|(seller, sweeps)| sellers.entry(seller).or_default().sweeps = sweeps);
 
-    let held =
-        tx.query("SELECT reason, count(*) FROM held WHERE resolved_at IS NULL GROUP BY reason", params![])?;
     let contended = tx.query(
         "SELECT seller_id, marketplace_id, sku FROM listings WHERE due_at IS NOT NULL AND overtaken >= ?1
          ORDER BY overtaken DESC LIMIT ?2",
@@ -195,11 +198,12 @@ fn overview(tx: &Tx<'_>) -> Result<Overview> {
     Ok(Overview {
         now: tx.now,
         states,
-        held: held.into_iter().map(|mut row| Ok((row.take()?, row.take()?))).collect::<Result<_>>()?,
+        held: super::held::counts(tx)?,
         contended: contended.into_iter().map(|mut row| row.take_key()).collect::<Result<_>>()?,
         sellers,
         alerts: alerts::all(tx)?,
         register: register::status(tx)?,
+        destinations: destinations::all(tx)?,
         nodes: nodes(tx)?,
     })
 }

@@ -20,9 +20,10 @@ const HOUR_MS: i64 = 3_600_000;
 pub(super) const WINDOW: Duration = Duration::from_hours(24);
 
 /// How one seller's notifications come.
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, schemars::JsonSchema)]
 pub struct Stream {
     /// When the last of each type came.
+    #[schemars(with = "BTreeMap<String, trueshelf_core::schema::Time>")]
     pub last_event_by_type: BTreeMap<&'static str, Timestamp>,
     /// Changes that have a type of notification, and that only a sweep found.
     pub missed_changes: u64,
@@ -138,16 +139,17 @@ impl Measures {
     fn save_totals(&self, tx: &Tx<'_>) -> Result<()> {
         tx.batch(
             "INSERT INTO sellers AS s (seller_id, events, last_event_at, last_status_at, last_issues_at, last_quantity_at,
-                                       missed, late)
+                                       missed, late, arrived, reads, read_ms)
              {rows} ON CONFLICT (seller_id) DO UPDATE SET events = s.events + excluded.events,
                  last_event_at = coalesce(excluded.last_event_at, s.last_event_at),
                  last_status_at = coalesce(excluded.last_status_at, s.last_status_at),
                  last_issues_at = coalesce(excluded.last_issues_at, s.last_issues_at),
                  last_quantity_at = coalesce(excluded.last_quantity_at, s.last_quantity_at),
-                 missed = s.missed + excluded.missed, late = s.late + excluded.late",
-            self.sellers.iter().filter(|(_, it)| it.events + it.late > 0 || it.missed != 0).map(|(seller, it)| {
+                 missed = s.missed + excluded.missed, late = s.late + excluded.late, arrived = s.arrived + excluded.arrived,
+                 reads = s.reads + excluded.reads, read_ms = s.read_ms + excluded.read_ms",
+            self.sellers.iter().filter(|(_, it)| it.events + it.late + it.reads > 0 || it.missed != 0).map(|(seller, it)| {
                 let ([status, issues, quantity], last) = (it.last_of_kind, (it.events > 0).then_some(tx.now));
-                params![seller, it.events, last, status, issues, quantity, it.missed, it.late]
+                params![seller, it.events, last, status, issues, quantity, it.missed, it.late, it.events, it.reads, it.read_ms]
             }),
         )
         .map(drop)

@@ -23,7 +23,7 @@ fn is_idle(now: &str) -> String {
 }
 
 /// One kind of sweep in one marketplace.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
 pub struct SweepStatus {
     /// Where.
     pub marketplace_id: MarketplaceId,

@@ -63,7 +63,7 @@ const INVARIANTS: [(&str, &str); 13] = [
 ];
 
 /// One check of the database.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, schemars::JsonSchema)]
 pub struct Verified {
     /// What should be true.
     pub check: &'static str,

@@ -17,8 +17,19 @@ use crate::migrate::usable_version;
 use crate::{Database, Error, Result, Store};
 
 /// What a node or a migration writes to a database that has no data yet.
-const BOOKKEEPING: [&str; 9] =
-    ["schema_version", "feed", "register", "nodes", "node_sellers", "leases", "accounts", "sweeps", "alerts"];
+const BOOKKEEPING: [&str; 11] = [
+    "schema_version",
+    "feed",
+    "register",
+    "nodes",
+    "node_sellers",
+    "leases",
+    "accounts",
+    "sweeps",
+    "alerts",
+    "destinations",
+    "samples",
+];
 const BATCH_ROWS: usize = 5000;
 const BATCH_BYTES: usize = 8 << 20;
 

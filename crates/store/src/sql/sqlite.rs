@@ -30,7 +30,7 @@ const MAX_GROUP: usize = 256;
 const LOCK_ATTEMPTS: i32 = 4500;
 
 pub(crate) struct Sqlite {
-    path: PathBuf,
+    pub(crate) path: PathBuf,
     clock: Arc<dyn Clock>,
     writer: Mutex<Writer>,
     idle_readers: Mutex<Vec<rusqlite::Connection>>,

@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use trueshelf_core::event::catalog::Fate;
 use trueshelf_core::event::{Digest, HeldReason};
-use trueshelf_core::listing::{Cause, State};
+use trueshelf_core::listing::{Cause, ReasonCode, State};
 use trueshelf_core::sweep::SweepKind;
 use trueshelf_core::warehouse::{
     self, BinCode, Blocked, Country, Mode, Origin, StorageClass, WaitReason, WalkKey, WarehouseId,
@@ -73,6 +73,7 @@ into_param!(Text {
     &'a BinCode => |id| id.as_str().into(),
     &'a NodeId => |node| node.0.as_str().into(),
     State => |state| Cow::Borrowed(state.into()),
+    ReasonCode => |code| Cow::Borrowed(code.into()),
     HeldReason => |reason| Cow::Borrowed(reason.into()),
     SweepKind => |name| Cow::Borrowed(name.into()),
     Fate => |name| Cow::Borrowed(name.into()),
@@ -197,6 +198,7 @@ from_cell!(Text {
     Sku => |text| text.try_into().ok(),
     NodeId => |text| Some(NodeId(text)),
     State => parsed,
+    ReasonCode => parsed,
     HeldReason => parsed,
     Region => parsed,
     WarehouseId => parsed,

@@ -1,9 +1,15 @@
-//! The HTTP API, called in-process through its router.
+//! The HTTP API and the console, called in-process through its router.
 
 mod access;
+mod connections;
+mod console;
 mod events;
 mod held;
 mod lists;
+mod long_poll;
+mod openapi;
 mod refresh;
 mod register;
 mod support;
+mod upkeep;
+mod walk;

@@ -8,14 +8,16 @@ use axum::http::{HeaderMap, Request, request, response};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 use tempfile::TempDir;
+use tokio_util::sync::CancellationToken;
 use tower::ServiceExt;
-use trueshelf_amazon::{Application, SecretSource};
+use trueshelf_amazon::{Application, HttpTransport, SecretSource};
 use trueshelf_core::event::{MissingMarketplace, OtherMarketplaces, Scope, SellerScope};
 use trueshelf_core::listing::{Document, Observation};
 use trueshelf_core::{ListingKey, MarketplaceId};
-use trueshelf_engine::{AccountSettings, AmazonSettings, Engine, Settings};
+use trueshelf_engine::queue::Sqs;
+use trueshelf_engine::{AccountSettings, AmazonSettings, Engine, Outlets, Settings};
 use trueshelf_store::{Database, Heartbeat, NodeId, Read, ReadOutcome, Saved, Store};
-use trueshelf_web::{Role, Token, Tokens};
+use trueshelf_web::{Role, Site, Token, Tokens};
 
 pub(crate) const US: &str = "ATVPDKIKX0DER";
 pub(crate) const CA: &str = "A2EUQ1WTGCTBG2";
@@ -24,8 +26,9 @@ pub(crate) const ROLES: [Role; 4] = [Role::Admin, Role::Operator, Role::Read, Ro
 
 pub(crate) struct Api {
     pub(crate) tokens: Tokens,
-    engine: Engine,
-    router: Router,
+    pub(crate) engine: Engine,
+    pub(crate) router: Router,
+    pub(crate) stop: CancellationToken,
     folder: TempDir,
 }
 
@@ -43,7 +46,19 @@ impl Api {
         let store = Store::open(&database, Arc::new(Timestamp::now), &mut fastrand::Rng::new()).await;
         let (engine, tokens) = (Engine::new(store.unwrap(), settings()), Tokens::default());
         tokens.replace(ROLES.map(|role| Token::new(role.to_string(), role, &secret(role).into())).into());
-        Self { router: trueshelf_web::router(engine.clone(), tokens.clone()), engine, tokens, folder }
+        let outlets = Outlets {
+            http: Arc::new(HttpTransport::new().unwrap()),
+            sqs: Sqs::simulated("http://127.0.0.1:0"),
+        };
+        let stop = CancellationToken::new();
+        let site = Site {
+            engine: engine.clone(),
+            tokens: tokens.clone(),
+            outlets,
+            dead_letters: Arc::default(),
+            stop: stop.clone(),
+        };
+        Self { router: trueshelf_web::router(site), engine, tokens, stop, folder }
     }
 
     pub(crate) async fn send(&self, request: request::Builder, body: impl Into<Body>) -> Answer {
@@ -64,6 +79,18 @@ impl Api {
         let response = self.router.clone().oneshot(request.body(body.into()).unwrap()).await.unwrap();
         let (parts, body) = response.into_parts();
         (parts, axum::body::to_bytes(body, usize::MAX).await.unwrap())
+    }
+
+    /// The status and the text of an answer.
+    pub(crate) async fn text(&self, request: request::Builder, body: impl Into<Body>) -> (u16, String) {
+        let (parts, body) = self.raw(request, body).await;
+        (parts.status.as_u16(), String::from_utf8_lossy(&body).into_owned())
+    }
+
+    /// A request by a browser that has signed in with `role`'s token.
+    pub(crate) fn browse(&self, role: Role, method: &str, target: &str) -> request::Builder {
+        let pass = self.tokens.pass(&role.to_string(), Timestamp::now()).unwrap();
+        anonymous(method, target).header("cookie", format!("other=1; trueshelf_pass={pass}"))
     }
 
     pub(crate) async fn get(&self, target: &str) -> Answer {

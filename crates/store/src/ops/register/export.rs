@@ -9,7 +9,7 @@ use crate::sql::{Conditions, Row, Tx, params};
 use crate::{Error, Result, Store};
 
 /// What a file is of.
-#[derive(Debug, Clone, Copy, PartialEq, strum::Display, strum::VariantArray)]
+#[derive(Debug, Clone, Copy, PartialEq, strum::Display, strum::EnumString, strum::VariantArray)]
 #[strum(serialize_all = "snake_case")]
 pub enum FileKind {
     /// Bins.

@@ -41,7 +41,7 @@ pub struct AssignmentFilter {
 }
 
 /// Part of the list of assignments.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
 pub struct AssignmentPage {
     /// The assignments.
     #[serde(flatten)]
@@ -68,7 +68,7 @@ pub struct BinFilter {
 }
 
 /// A bin, and what is in it.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, schemars::JsonSchema)]
 pub struct BinWithOccupants {
     /// The bin.
     #[serde(flatten)]
@@ -87,11 +87,12 @@ pub struct ProductFilter {
 }
 
 /// Something that happened to a SKU.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, schemars::JsonSchema)]
 pub struct HistoryEntry {
     /// Its number.
     pub id: u64,
     /// When.
+    #[schemars(with = "trueshelf_core::schema::Time")]
     pub at: Timestamp,
     /// What changed: its `product`, its `class` or an `assignment`.
     pub subject: String,

@@ -39,7 +39,7 @@ impl Sought {
 }
 
 /// What was found.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
 pub struct Found {
     /// The SKUs, the surest match first.
     pub skus: Vec<Match>,
@@ -50,7 +50,7 @@ pub struct Found {
 }
 
 /// One SKU, with all that is known of it.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
 pub struct Match {
     /// Which.
     pub sku: Sku,
@@ -65,7 +65,9 @@ pub struct Match {
 }
 
 /// By what a SKU was found, the surest first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display, schemars::JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Matched {

@@ -32,7 +32,7 @@ pub struct MismatchRequest {
 }
 
 /// The mismatches, and what couldn't be judged.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
 pub struct MismatchReport {
     /// The mismatches, the most pressing first.
     #[serde(flatten)]

@@ -33,7 +33,7 @@ pub use mismatches::{MismatchReport, MismatchRequest};
 pub use overrule::Forced;
 pub(super) use overrule::set_all_manual;
 pub(super) use warehouses::status;
-pub use warehouses::{RegisterStatus, WarehouseSettings, WarehouseStatus};
+pub use warehouses::{RegisterStatus, WarehouseSettings, WarehouseStatus, Zone};
 
 use draft::Draft;
 
@@ -41,7 +41,7 @@ use draft::Draft;
 const CHANGED_SHOWN: usize = 1000;
 
 /// A count of assignments in each state.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 #[expect(missing_docs, reason = "the fields are the states")]
 pub struct Tally {
     pub waiting: u64,
@@ -51,6 +51,16 @@ pub struct Tally {
 }
 
 impl Tally {
+    /// Each state, with its count.
+    pub fn each(self) -> [(State, u64); 4] {
+        [
+            (State::Assigned, self.assigned),
+            (State::Waiting, self.waiting),
+            (State::Draining, self.draining),
+            (State::Released, self.released),
+        ]
+    }
+
     /// Counts `count` more in `state`.
     pub fn add(&mut self, state: State, count: u64) {
         *match state {
@@ -68,7 +78,7 @@ impl Tally {
 }
 
 /// The assignments that something changed, as each change left them.
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, schemars::JsonSchema)]
 pub struct Changed {
     /// How many.
     pub counts: Tally,

@@ -11,7 +11,7 @@ use crate::sql::Tx;
 use crate::{Result, Store};
 
 /// What forcing an event did, or would do.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, schemars::JsonSchema)]
 pub struct Forced {
     /// The product before.
     pub before: Option<Product>,

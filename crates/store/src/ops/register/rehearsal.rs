@@ -42,7 +42,7 @@ fn rehearse(tx: &mut Tx<'_>) -> Result<()> {
     for messages in [vec![message(active), junk], vec![message(inactive)]] {
         catalog::ingest(tx, &CatalogArrival { origin: String::new(), actor: String::new(), messages })?;
     }
-    feed::append(tx)
+    feed::append(tx).map(drop)
 }
 
 fn props() -> Result<(Warehouse, Bin, Event, Event), InvalidId> {

@@ -10,7 +10,7 @@ use trueshelf_core::warehouse::{
 };
 
 use super::{Draft, Tally, rows};
-use crate::sql::{Tx, params};
+use crate::sql::{Row, Tx, params};
 use crate::{Error, Page, PageRequest, Result, Store};
 
 /// Settings to change. Each that is none stays as it is.
@@ -68,11 +68,12 @@ pub(super) fn follow_up(draft: &mut Draft<'_>, before: &Directory) -> Result<()>
 }
 
 /// How the register stands.
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, schemars::JsonSchema)]
 pub struct RegisterStatus {
     /// Catalogue messages stored.
     pub events: u64,
     /// When the last one came.
+    #[schemars(with = "Option<trueshelf_core::schema::Time>")]
     pub last_event_at: Option<Timestamp>,
     /// Warehouses.
     pub warehouses: u64,
@@ -98,7 +99,7 @@ pub(crate) fn status(tx: &Tx<'_>) -> Result<RegisterStatus> {
 }
 
 /// A warehouse, and what is in it.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
 pub struct WarehouseStatus {
     /// The warehouse.
     #[serde(flatten)]
@@ -113,7 +114,34 @@ pub struct WarehouseStatus {
     pub waiting_for: BTreeMap<WaitReason, u64>,
 }
 
+/// How full one zone of a warehouse is. Retired bins don't count.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Zone {
+    /// None for the bins that have no zone.
+    pub name: Option<String>,
+    /// Its bins.
+    pub bins: u64,
+    /// How many SKUs they have room for.
+    pub places: u64,
+    /// How many they hold.
+    pub taken: u64,
+}
+
 impl Store {
+    /// A warehouse's zones, by name.
+    pub async fn zones(&self, warehouse: WarehouseId) -> Result<Vec<Zone>> {
+        self.read(move |tx| {
+            let rows = tx.query(
+                "SELECT zone, count(*), CAST(sum(max_skus) AS BIGINT), CAST(sum(occupants) AS BIGINT) FROM bins
+                 WHERE warehouse = ?1 AND retired = 0 GROUP BY zone ORDER BY zone NULLS LAST",
+                params![&warehouse],
+            )?;
+            let zone = |mut row: Row| Ok(Zone { name: row.take()?, bins: row.take()?, places: row.take()?, taken: row.take()? });
+            rows.into_iter().map(zone).collect()
+        })
+        .await
+    }
+
     /// Every warehouse, by name.
     pub async fn warehouses(&self, page: PageRequest) -> Result<Page<WarehouseStatus>> {
         let all =

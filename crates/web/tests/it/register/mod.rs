@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::support::Api;
 
 /// W1 hands out A1, A2 and A10. MUG, CUP and PAN are in them, in that order, and POT waits.
-async fn stocked() -> Api {
+pub(crate) async fn stocked() -> Api {
     let api = Api::new().await;
     let bins = "warehouse,bin,zone,auto\nW1,A10,back,\nW1,A2,front,\nW1,A1,front,\nW1,DOCK,,no\n";
     api.post("/v1/bins/import?auto=true", bins).await.ok();
@@ -18,7 +18,7 @@ async fn stocked() -> Api {
     api
 }
 
-fn product(sku: &str, active: bool) -> Value {
+pub(crate) fn product(sku: &str, active: bool) -> Value {
     let status = json!({"published": true, "active": active, "activeWarehouses": ["W1"]});
     let data = json!({"sku": sku, "country": "US", "barcode": format!("INT-{sku}"), "statusInfo": status});
     json!({"type": "PRODUCT_CHANGED", "data": data})

@@ -57,7 +57,7 @@ pub struct ImportRequest {
 }
 
 /// What an import did, or would do.
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, schemars::JsonSchema)]
 pub struct ImportReport {
     /// Whether nothing was stored.
     pub dry_run: bool,

@@ -11,14 +11,29 @@ use tokio::time::timeout;
 use trueshelf_core::event::Carries;
 use trueshelf_engine::{Counts, Engine, IntakeError, Source};
 
-use super::Answer;
-use crate::auth::Actor;
+use super::{Answer, Route};
+use crate::auth::{Access, Actor};
 use crate::body;
 use crate::problem::Problem;
 
 const COMMIT_WITHIN: Duration = Duration::from_secs(4);
 
-pub(crate) async fn push(
+pub(super) fn routes() -> Vec<Route> {
+    let route = |(path, carries, summary): (_, Carries, _)| {
+        Route::post(path, push, summary)
+            .given(carries)
+            .needs(Access::Push)
+            .takes_file(&["application/json", "application/x-ndjson"])
+            .gives_with::<Counts>(200, "Committed, held events too")
+    };
+    let kinds = [
+        ("/v1/events", Carries::Listings, "Take in notifications: one, an array, or JSON Lines"),
+        ("/v1/catalog-events", Carries::Catalog, "Take in catalogue events: one, an array, or JSON Lines"),
+    ];
+    kinds.map(route).into()
+}
+
+async fn push(
     State(engine): State<Engine>,
     Extension(carries): Extension<Carries>,
     Extension(Actor(actor)): Extension<Actor>,

@@ -1,0 +1,45 @@
+//! Wording that the command line, the console and Slack share. All of it is plain text, for each to escape.
+
+mod change;
+mod sides;
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+pub use change::Told;
+pub use sides::side_by_side;
+
+/// At most `most` characters, and a mark if there were more.
+pub fn shortened(text: &str, most: usize) -> String {
+    match text.char_indices().nth(most) {
+        Some((end, _)) => format!("{}…", text[..end].trim_end()),
+        None => text.to_owned(),
+    }
+}
+
+/// The value, or nothing.
+pub fn or_blank(value: Option<impl ToString>) -> String {
+    value.map(|value| value.to_string()).unwrap_or_default()
+}
+
+/// Such as `1 listing` or `2 listings`.
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// A length of time, in the one unit that suits it.
+pub fn span(duration: Duration) -> String {
+    match duration.as_secs() {
+        seconds @ ..120 => format!("{seconds} s"),
+        seconds @ ..7200 => format!("{} min", seconds / 60),
+        seconds @ ..172_800 => format!("{} h", seconds / 3600),
+        seconds => format!("{} days", seconds / 86_400),
+    }
+}
+
+/// Such as `5 min ago` or `in 30 s`.
+pub fn ago(at: Timestamp, now: Timestamp) -> String {
+    let distance = span(now.duration_since(at).unsigned_abs());
+    if at <= now { format!("{distance} ago") } else { format!("in {distance}") }
+}

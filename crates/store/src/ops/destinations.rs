@@ -1,0 +1,360 @@
+//! Each destination's place in the feed, and the one node that delivers to it.
+//!
+//! The place moves only after the receiver has taken what lies before it, and only under the latest fence.
+//! So a crash, a frozen node or an operator's replay can repeat a change, and can't lose one.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::Serialize;
+use trueshelf_core::SellerId;
+use trueshelf_core::alert::Stuck;
+use trueshelf_core::change::ChangeType;
+use trueshelf_core::warehouse::WarehouseId;
+
+use super::feed::{self, Extent};
+use crate::sql::{Conditions, Param, Row, Tx, params};
+use crate::{ChangePage, Error, FeedCursor, Fence, NodeId, Result, Store};
+
+/// How often a holder notes that it still has a destination configured.
+const NOTE_EVERY: Duration = Duration::from_secs(10);
+/// A destination that no one has noted for this long is in no service's configuration.
+pub(super) const HAND_OVER: Duration = Duration::from_secs(30);
+
+const NOT_STUCK: &str =
+    "failures = 0, failing_since = NULL, error = NULL, refused = NULL, next_attempt_at = NULL";
+
+/// Which changes a destination wants. An empty list means all.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Interest {
+    /// Only of these types.
+    pub types: Vec<ChangeType>,
+    /// Only about these sellers, or else the warehouses.
+    pub sellers: Vec<SellerId>,
+    /// Only about these warehouses, or else the sellers.
+    pub warehouses: Vec<WarehouseId>,
+}
+
+/// The right to deliver to one destination, and where to go on from.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Place {
+    /// All that it wants up to here is dealt with.
+    pub cursor: FeedCursor,
+    /// Under which to report.
+    pub fence: Fence,
+    /// How often an operator has had changes sent again.
+    pub replays: u64,
+}
+
+/// What came of a spell of delivering.
+#[derive(Debug, Clone)]
+pub struct Delivery {
+    /// All up to here is dealt with.
+    pub reached: FeedCursor,
+    /// How many changes the receiver took.
+    pub delivered: u64,
+    /// Why it got no further, if something failed.
+    pub setback: Option<Setback>,
+}
+
+/// A failed attempt.
+#[derive(Debug, Clone)]
+pub struct Setback {
+    /// For an operator.
+    pub error: String,
+    /// The change that wasn't taken, which is where a skip goes on from.
+    pub refused: Option<FeedCursor>,
+    /// How long until the next attempt.
+    pub retry_in: Duration,
+}
+
+/// Where a replay starts.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum ReplayFrom {
+    /// With the oldest change that is kept.
+    Oldest,
+    /// With the next change to happen.
+    Now,
+    /// With the one that follows this.
+    After(FeedCursor),
+}
+
+impl std::str::FromStr for ReplayFrom {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text {
+            "oldest" => Ok(Self::Oldest),
+            "now" => Ok(Self::Now),
+            _ => {
+                text.parse().map(Self::After).map_err(|_| "expected a cursor of the feed, `oldest` or `now`")
+            }
+        }
+    }
+}
+
+/// How one destination stands.
+#[derive(Debug, Clone, PartialEq, Serialize, schemars::JsonSchema)]
+pub struct DestinationStatus {
+    /// Its name in the configuration.
+    pub name: String,
+    /// `webhook`, `slack` or `sqs`.
+    pub kind: String,
+    /// The live node that delivers to it.
+    pub node: Option<NodeId>,
+    /// All that it wants up to here is delivered, or was skipped.
+    pub cursor: FeedCursor,
+    /// Entries of the feed past that, wanted or not.
+    pub behind: u64,
+    /// Changes that it has taken.
+    pub delivered: u64,
+    /// Times that an operator passed over what it refused.
+    pub skipped: u64,
+    /// When it last took one.
+    #[schemars(with = "Option<trueshelf_core::schema::Time>")]
+    pub last_delivered_at: Option<Timestamp>,
+    /// Null unless its last attempt failed.
+    pub failing: Option<Stuck>,
+    /// The change that it didn't take.
+    pub refused: Option<FeedCursor>,
+    /// When a service last had it configured.
+    #[schemars(with = "trueshelf_core::schema::Time")]
+    pub configured_at: Timestamp,
+}
+
+impl DestinationStatus {
+    /// In a word or two.
+    pub fn condition(&self) -> &'static str {
+        match self {
+            Self { node: None, .. } => "not running",
+            Self { failing: Some(_), .. } => "failing",
+            Self { behind: 0, .. } => "up to date",
+            _ => "delivering",
+        }
+    }
+}
+
+impl Store {
+    /// Notes that these destinations, each a name and a kind, are configured. A new one starts from now.
+    pub async fn enrol_destinations(&self, mut destinations: Vec<(String, &'static str)>) -> Result<()> {
+        destinations.sort();
+        self.write(move |tx| {
+            let head = feed::head(tx)?.sequence;
+            let rows = destinations.iter().map(|(name, kind)| params![name.as_str(), *kind, head, tx.now]);
+            tx.batch(
+                "INSERT INTO destinations (name, kind, position, configured_at, fence, replays, delivered, skipped, failures)
+                 SELECT new.*, 0, 0, 0, 0, 0 FROM ({rows}) AS new WHERE true
+                 ON CONFLICT (name) DO UPDATE SET kind = excluded.kind, configured_at = excluded.configured_at",
+                rows,
+            )
+            .map(drop)
+        })
+        .await
+    }
+
+    /// The destination's place, if `node` lives and either holds it or can take it.
+    pub async fn hold_destination(&self, name: String, node: NodeId) -> Result<Option<Place>> {
+        let (looked_up, me) = (name.clone(), node.clone());
+        let look = self.read(move |tx| {
+            let Some(mut row) = tx
+                .query(
+                    "SELECT d.position, d.fence, d.replays, d.configured_at, holder.id
+                     FROM destinations AS d JOIN nodes AS me ON me.id = ?2 AND me.expires_at > ?3
+                     LEFT JOIN nodes AS holder ON holder.id = d.holder AND holder.expires_at > ?3 WHERE d.name = ?1",
+                    params![looked_up.as_str(), &me, tx.now],
+                )?
+                .pop()
+            else {
+                return Ok(None);
+            };
+            let place = place(tx, &mut row)?;
+            let (noted_at, holder): (Timestamp, Option<NodeId>) = (row.take()?, row.take()?);
+            let is_settled = holder.is_some() && noted_at + NOTE_EVERY > tx.now;
+            Ok(holder.is_none_or(|holder| holder == me).then_some((place, is_settled)))
+        });
+        match look.await? {
+            None => Ok(None),
+            Some((place, true)) => Ok(Some(place)),
+            Some((seen, false)) => {
+                self.write(move |tx| {
+                    let mut taken = tx.query(
+                        "UPDATE destinations SET fence = fence + CASE WHEN holder = ?2 THEN 0 ELSE 1 END, holder = ?2,
+                             configured_at = ?4
+                         WHERE name = ?1 AND fence = ?3 RETURNING position, fence, replays",
+                        params![name.as_str(), &node, seen.fence, tx.now],
+                    )?;
+                    taken.pop().map(|mut row| place(tx, &mut row)).transpose()
+                })
+                .await
+            }
+        }
+    }
+
+    /// Lets another node have a destination that `node` no longer has configured.
+    pub async fn release_destination(&self, name: String, node: NodeId) -> Result<()> {
+        let sql = "UPDATE destinations SET holder = NULL WHERE name = ?1 AND holder = ?2";
+        self.write(move |tx| tx.execute(sql, params![name.as_str(), &node])).await
+    }
+
+    /// The changes of `interest` after a cursor. A reset is everyone's: it says that their copy may be wrong.
+    pub async fn undelivered(
+        &self,
+        interest: Interest,
+        after: FeedCursor,
+        limit: usize,
+    ) -> Result<ChangePage> {
+        self.read(move |tx| {
+            let Interest { types, sellers, warehouses } = &interest;
+            let reset = <&str>::from(ChangeType::FeedReset);
+            let mut conditions = Conditions::default();
+            if !types.is_empty() {
+                let types: Vec<Param<'_>> =
+                    types.iter().map(<&str>::from).chain([reset]).map(Param::from).collect();
+                conditions.add_if_any("type", types.into_iter());
+            }
+            if !(sellers.is_empty() && warehouses.is_empty()) {
+                let tests = [
+                    " OR seller_id || '' = ?".repeat(sellers.len()),
+                    " OR warehouse = ?".repeat(warehouses.len()),
+                ];
+                let subjects = sellers.iter().map(Param::from).chain(warehouses.iter().map(Param::from));
+                conditions.add(&format!("(type = '{reset}'{})", tests.concat()), subjects);
+            }
+            feed::scan(tx, Some(after), conditions, limit)
+        })
+        .await
+    }
+
+    /// Moves a destination's place, unless its fence has risen since.
+    pub async fn record_delivery(&self, name: String, fence: Fence, delivery: Delivery) -> Result<()> {
+        let Delivery { reached, delivered, setback } = delivery;
+        self.write(move |tx| {
+            let (name, reached) = (name.as_str(), reached.sequence);
+            tx.execute(
+                &format!("UPDATE destinations SET position = ?3, {NOT_STUCK} WHERE name = ?1 AND fence = ?2 AND position < ?3"),
+                params![name, fence, reached],
+            )?;
+            if delivered > 0 {
+                tx.execute(
+                    "UPDATE destinations SET delivered = delivered + ?2, last_delivered_at = ?3 WHERE name = ?1",
+                    params![name, delivered, tx.now],
+                )?;
+            }
+            let Some(Setback { error, refused, retry_in }) = setback else { return Ok(()) };
+            tx.execute(
+                "UPDATE destinations SET failures = failures + 1, failing_since = coalesce(failing_since, ?3), error = ?4,
+                     refused = ?5, next_attempt_at = ?6
+                 WHERE name = ?1 AND fence = ?2",
+                params![name, fence, tx.now, error, refused.map(|it| it.sequence), tx.now + retry_in],
+            )
+        })
+        .await
+    }
+
+    /// Every destination that a service has ever loaded, by name.
+    pub async fn destinations(&self) -> Result<Vec<DestinationStatus>> {
+        self.read(|tx| all(tx)).await
+    }
+
+    /// Has a destination go on from another place.
+    pub async fn replay(&self, name: String, from: ReplayFrom) -> Result<DestinationStatus> {
+        self.write(move |tx| {
+            // Retention takes the same lock, and so can't remove what is about to be wanted again.
+            lock(tx, &name)?;
+            let extent = Extent::of(tx)?;
+            let cursor = match from {
+                ReplayFrom::Oldest => extent.floor,
+                ReplayFrom::Now => extent.head,
+                ReplayFrom::After(cursor) => extent.check(cursor)?,
+            };
+            move_to(tx, &name, cursor, "replays")
+        })
+        .await
+    }
+
+    /// Passes over what a destination refuses, if that is `expected` or nothing in particular is.
+    pub async fn skip(&self, name: String, expected: Option<FeedCursor>) -> Result<DestinationStatus> {
+        self.write(move |tx| {
+            lock(tx, &name)?;
+            match named(tx, &name)?.refused {
+                Some(refused) if expected.is_none_or(|cursor| cursor == refused) => {
+                    move_to(tx, &name, refused, "skipped")
+                }
+                Some(refused) => {
+                    Err(Error::Declined(format!("{name} is stuck at another change, {refused}")))
+                }
+                None => {
+                    Err(Error::Declined(format!("{name} is refusing no change, so there is none to skip")))
+                }
+            }
+        })
+        .await
+    }
+}
+
+fn place(tx: &Tx<'_>, row: &mut Row) -> Result<Place> {
+    let cursor = FeedCursor { sequence: row.take()?, ..feed::head(tx)? };
+    Ok(Place { cursor, fence: row.take()?, replays: row.take()? })
+}
+
+fn lock(tx: &Tx<'_>, name: &str) -> Result<()> {
+    tx.lock("SELECT 1 FROM destinations WHERE name IN ({rows}) {for update}", [params![name]])
+}
+
+fn move_to(tx: &Tx<'_>, name: &str, cursor: FeedCursor, count: &str) -> Result<DestinationStatus> {
+    let sql = format!(
+        "UPDATE destinations SET position = ?2, fence = fence + 1, {count} = {count} + 1, {NOT_STUCK} WHERE name = ?1"
+    );
+    tx.execute(&sql, params![name, cursor.sequence])?;
+    named(tx, name)
+}
+
+fn named(tx: &Tx<'_>, name: &str) -> Result<DestinationStatus> {
+    let unknown = || Error::NotFound(format!("no service has loaded a destination named {name:?}"));
+    all(tx)?.into_iter().find(|it| it.name == name).ok_or_else(unknown)
+}
+
+pub(super) fn all(tx: &Tx<'_>) -> Result<Vec<DestinationStatus>> {
+    let head = feed::head(tx)?;
+    let rows = tx.query(
+        "SELECT d.name, d.kind, n.id, d.position, d.delivered, d.skipped, d.last_delivered_at, d.refused, d.configured_at,
+                d.failures, d.failing_since, d.error, d.next_attempt_at
+         FROM destinations AS d LEFT JOIN nodes AS n ON n.id = d.holder AND n.expires_at > ?1 ORDER BY d.name",
+        params![tx.now],
+    )?;
+    let status = |mut row: Row| {
+        let (name, kind, node, position): (_, _, _, u64) =
+            (row.take()?, row.take()?, row.take()?, row.take()?);
+        Ok(DestinationStatus {
+            name,
+            kind,
+            node,
+            cursor: FeedCursor { sequence: position, ..head },
+            behind: head.sequence.saturating_sub(position),
+            delivered: row.take()?,
+            skipped: row.take()?,
+            last_delivered_at: row.take()?,
+            refused: row.take::<Option<u64>>()?.map(|sequence| FeedCursor { sequence, ..head }),
+            configured_at: row.take()?,
+            failing: match row.take()? {
+                0 => None,
+                failures => Some(Stuck {
+                    failures,
+                    since: row.take()?,
+                    error: row.take()?,
+                    next_attempt_at: row.take()?,
+                }),
+            },
+        })
+    };
+    rows.into_iter().map(status).collect()
+}
+
+/// The place of the destination that is furthest behind, of those configured at any time since `before`.
+pub(super) fn slowest(tx: &Tx<'_>, before: Timestamp) -> Result<Option<u64>> {
+    let rows = tx.query(
+        "SELECT position FROM destinations WHERE configured_at >= ?1 ORDER BY name {for share}",
+        params![before.min(tx.now - HAND_OVER)],
+    )?;
+    Ok(rows.into_iter().map(|mut row| row.take()).collect::<Result<Vec<u64>>>()?.into_iter().min())
+}

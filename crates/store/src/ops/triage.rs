@@ -1,0 +1,93 @@
+//! What the person who fixes listings asks: which can't be bought, and what has happened to this one.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use trueshelf_core::listing::{Listing, ReasonCode, Step};
+use trueshelf_core::{ListingKey, MarketplaceId, SellerId, Sku};
+
+use super::feed;
+use super::listing_rows::{self, key_params};
+use crate::sql::{Conditions, params};
+use crate::{Change, Page, PageRequest, Result, Store};
+
+const CHANGES_SHOWN: usize = 50;
+
+/// What has happened to one listing lately. Both lists are newest first.
+#[derive(Debug, Clone)]
+pub struct Timeline {
+    /// Its events and reads.
+    pub steps: Vec<(Timestamp, Step)>,
+    /// What those reads found.
+    pub changes: Vec<Change>,
+}
+
+impl Store {
+    /// How many listings can't be bought, for each reason that has any.
+    pub async fn unbuyable_counts(&self, seller: Option<SellerId>) -> Result<BTreeMap<ReasonCode, u64>> {
+        self.read(move |tx| {
+            let mut conditions = Conditions::default();
+            conditions.add("reason_code IS NOT NULL", []);
+            conditions.add_if_some("seller_id || '' = ?", seller.as_ref());
+            let sql = format!(
+                "SELECT reason_code, count(*) FROM snapshots WHERE {} GROUP BY reason_code",
+                conditions.sql()
+            );
+            tx.query(&sql, &conditions.params)?
+                .into_iter()
+                .map(|mut row| Ok((row.take()?, row.take()?)))
+                .collect()
+        })
+        .await
+    }
+
+    /// Those with one reason, the latest to stop selling first.
+    pub async fn unbuyable(
+        &self,
+        reason: ReasonCode,
+        seller: Option<SellerId>,
+        page: PageRequest,
+    ) -> Result<Page<Listing>> {
+        self.read(move |tx| {
+            let after = page.after::<(Option<Timestamp>, SellerId, MarketplaceId, Sku)>()?;
+            let mut conditions = Conditions::default();
+            conditions.add("reason_code = ?", params![reason]);
+            conditions.add_if_some("seller_id || '' = ?", seller.as_ref());
+            if let Some((since, seller, marketplace, sku)) = &after {
+                conditions.add(
+                    "(state_since, seller_id, marketplace_id, sku) < (?, ?, ?, ?)",
+                    params![*since, seller, marketplace, sku],
+                );
+            }
+            let sql = format!(
+                "SELECT seller_id, marketplace_id, sku FROM snapshots WHERE {}
+                 ORDER BY state_since DESC, seller_id DESC, marketplace_id DESC, sku DESC LIMIT {}",
+                conditions.sql(),
+                page.size() + 1
+            );
+            let keys = tx.query(&sql, &conditions.params)?.into_iter().map(|mut row| row.take_key());
+            let keys = keys.collect::<Result<Vec<_>>>()?;
+            let stored = listing_rows::load(tx, &keys.iter().collect())?;
+            let listings = keys.iter().filter_map(|key| Some(stored.get(key)?.listing())).collect();
+            Ok(Page::cut(listings, page.size(), |Listing { key, state_since, .. }| {
+                (*state_since, key.seller_id.clone(), key.marketplace_id.clone(), key.sku.clone())
+            }))
+        })
+        .await
+    }
+
+    /// A listing's latest events, reads and changes.
+    pub async fn timeline(&self, key: ListingKey) -> Result<Timeline> {
+        self.read(move |tx| {
+            let sql = "SELECT trail FROM listings WHERE seller_id = ?1 AND marketplace_id = ?2 AND sku = ?3";
+            let trail: Option<String> =
+                tx.query(sql, key_params(&key))?.pop().map(|mut row| row.take()).transpose()?;
+
+            let mut conditions = Conditions::default();
+            conditions.add("seller_id = ? AND marketplace_id = ? AND sku = ?", key_params(&key));
+            let changes = feed::select(tx, feed::head(tx)?, &conditions, "DESC", CHANGES_SHOWN)?;
+            Ok(Timeline { steps: Step::all_in(&trail.unwrap_or_default()), changes })
+        })
+        .await
+    }
+}

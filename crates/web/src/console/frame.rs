@@ -1,0 +1,118 @@
+//! What is around every page.
+
+use axum::response::{IntoResponse, Response};
+use maud::{DOCTYPE, Markup, html};
+
+use super::parts::prose;
+use super::{Done, View};
+use crate::auth::Caller;
+use crate::problem::Problem;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Section {
+    Overview,
+    Listings,
+    Held,
+    Warehouse,
+    Sellers,
+    Sweeps,
+    Destinations,
+    Nodes,
+}
+
+/// Each with its name, its first page and the outline of its icon.
+const SECTIONS: [(Section, &str, &str, &str); 8] = [
+    (Section::Overview, "Overview", "/", "M1.5 8.5h3l2-5.5 3 10 2-4.5h3"),
+    (Section::Listings, "Listings", "/listings", "M2 2h5.5L14 8.5 8.5 14 2 7.5zM5 5h.01"),
+    (Section::Held, "Held messages", "/held", "M2 9l2-6h8l2 6v4H2zM2 9h3.5l1 1.5h3l1-1.5H14"),
+    (Section::Warehouse, "Warehouse", "/warehouse", "M2 14V5.5L8 2l6 3.5V14M5 14V8h6v6M5 11h6"),
+    (
+        Section::Sellers,
+        "Sellers",
+        "/sellers",
+        "M8 8a2.75 2.75 0 100-5.5A2.75 2.75 0 008 8zM2.5 14c.5-2.5 2.7-3.5 5.5-3.5s5 1 5.5 3.5",
+    ),
+    (Section::Sweeps, "Sweeps", "/sweeps", "M13.5 8A5.5 5.5 0 1112 4.2M12.5 1.5v3h-3"),
+    (Section::Destinations, "Destinations", "/destinations", "M14 2L2 6.5l5 2.5 2.5 5zM14 2L7 9"),
+    (Section::Nodes, "Nodes", "/nodes", "M2 2.5h12V7H2zM2 9h12v4.5H2zM4.5 4.75h.01M4.5 11.25h.01"),
+];
+
+pub(super) fn page(caller: Option<&Caller>, view: &View, notice: Option<&Done>) -> Markup {
+    document(
+        &view.title,
+        html! {
+            a.skip href="#main" { "Skip to the page" }
+            div.shell {
+                header.side {
+                    a.brand href="/" { (brand()) }
+                    nav aria-label="Sections" {
+                        @for (section, name, path, outline) in SECTIONS {
+                            a href=(path) aria-current=[(view.section == Some(section)).then_some("page")] {
+                                svg.icon viewBox="0 0 16 16" aria-hidden="true" { path d=(outline) {} }
+                                (name)
+                            }
+                        }
+                    }
+                    @if let Some(Caller { name, role }) = caller {
+                        form.who method="post" action="/sign-out" {
+                            span { b { (name) } " " span.quiet { (role) } }
+                            button.plain { "Sign out" }
+                        }
+                    }
+                }
+                main #main tabindex="-1" {
+                    @if let Some(Done { went_well, message }) = notice {
+                        p.notice.good[*went_well].bad[!went_well] role=(if *went_well { "status" } else { "alert" }) {
+                            (prose(message))
+                        }
+                    }
+                    (view.body)
+                }
+            }
+        },
+    )
+}
+
+/// A page with no way around the console, for someone who hasn't been let in.
+pub(super) fn alone(title: &str, body: Markup) -> Markup {
+    document(title, html! { main.alone { p.brand { (brand()) } div.card.padded { (body) } } })
+}
+
+pub(super) fn problem(caller: Option<&Caller>, problem: &Problem) -> Response {
+    let title = problem.status.canonical_reason().unwrap_or_default();
+    let body = html! {
+        div.empty { h1 { (title) } p { (prose(&sentence(&problem.detail))) } a.button href="/" { "Go to the overview" } }
+    };
+    let page = match caller {
+        Some(_) => page(caller, &View { section: None, title: title.to_owned(), body }, None),
+        None => alone(title, body),
+    };
+    (problem.status, page).into_response()
+}
+
+/// Errors are worded to follow a colon. One may start with a SKU, whose case must stay.
+pub(super) fn sentence(clause: &str) -> String {
+    format!("That didn't work: {}.", clause.trim_end_matches('.'))
+}
+
+fn brand() -> Markup {
+    html! { img src="/assets/icon.svg" alt="" width="22" height="22"; "trueshelf" }
+}
+
+fn document(title: &str, body: Markup) -> Markup {
+    let version = env!("CARGO_PKG_VERSION");
+    html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                title { (title) " · trueshelf" }
+                link rel="icon" href="/assets/icon.svg";
+                link rel="stylesheet" href={ "/assets/console.css?" (version) };
+                script type="module" src={ "/assets/console.js?" (version) } {}
+            }
+            body { (body) }
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! What stands around every route of the console: who may come in, and what a handler's answer becomes.
+
+use axum::extract::{FromRequestParts, Request, State};
+use axum::http::header::{
+    CACHE_CONTROL, CONTENT_SECURITY_POLICY, HOST, ORIGIN, REFERER, REFERRER_POLICY, SET_COOKIE,
+    X_CONTENT_TYPE_OPTIONS,
+};
+use axum::http::request::Parts;
+use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, Uri};
+use axum::middleware::Next;
+use axum::response::{AppendHeaders, IntoResponse, Redirect, Response};
+
+use super::{Done, View, Visit, frame, session};
+use crate::Site;
+use crate::auth::{self, Access, Caller};
+use crate::problem::Problem;
+use crate::query::Query;
+
+/// Nothing inline runs or styles, so text that escaped escaping could still do nothing.
+const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; \
+    form-action 'self'; frame-ancestors 'none'; base-uri 'none'";
+
+pub(super) async fn attend(
+    State((site, access)): State<(Site, Option<Access>)>,
+    request: Request,
+    next: Next,
+) -> Response {
+    let is_form = !request.method().is_safe();
+    let mut response = match access {
+        _ if is_form && is_from_elsewhere(request.headers()) => {
+            let problem = Problem::new(
+                StatusCode::FORBIDDEN,
+                "this form was sent from another site, and nothing was done",
+            );
+            frame::problem(None, &problem)
+        }
+        Some(access) => admit(site, access, request, next).await,
+        None => next.run(request).await,
+    };
+    let headers = response.headers_mut();
+    headers.entry(CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
+    for (name, value) in [
+        (CONTENT_SECURITY_POLICY, POLICY),
+        (REFERRER_POLICY, "same-origin"),
+        (X_CONTENT_TYPE_OPTIONS, "nosniff"),
+    ] {
+        headers.insert(name, HeaderValue::from_static(value));
+    }
+    response
+}
+
+async fn admit(site: Site, access: Access, request: Request, next: Next) -> Response {
+    let (mut parts, body) = request.into_parts();
+    let (is_form, now) = (parts.method == Method::POST, site.engine.store().now());
+    let back = if is_form { referring_page(&parts.headers) } else { session::local(&parts.uri) };
+    let caller = match session::pass(&parts.headers).and_then(|pass| site.tokens.holder_of(&pass, now)) {
+        Some(caller) => caller.needing(access),
+        None => site.tokens.authorise(auth::offered(&parts.headers), access),
+    };
+    let caller = match caller {
+        Ok(caller) => caller,
+        Err(problem) if problem.status == StatusCode::UNAUTHORIZED => {
+            return session::ask(&site, &back, None);
+        }
+        Err(problem) => return frame::problem(None, &problem),
+    };
+    let query = match Query::from_request_parts(&mut parts, &()).await {
+        Ok(query) => query,
+        Err(problem) => return frame::problem(Some(&caller), &problem),
+    };
+    let Parts { headers, uri, .. } = &parts;
+    let (headers, path) = (headers.clone(), uri.path().to_owned());
+    parts.extensions.insert(Visit { site, caller: caller.clone(), now, path, query });
+    let response = next.run(Request::from_parts(parts, body)).await;
+    present(response, &caller, &headers, is_form.then_some(&back))
+}
+
+/// After a form the browser is sent `back`, so that reloading the page doesn't send the form again.
+fn present(mut response: Response, caller: &Caller, headers: &HeaderMap, back: Option<&String>) -> Response {
+    let answer = response.extensions_mut();
+    if let Some(view) = answer.remove::<View>() {
+        let notice = session::notice(headers);
+        let forget = notice.is_some().then(|| (SET_COOKIE, session::forget_notice()));
+        return (AppendHeaders(forget), frame::page(Some(caller), &view, notice.as_ref())).into_response();
+    }
+    let done = match (answer.remove::<Problem>(), back) {
+        (Some(problem), None) => return frame::problem(Some(caller), &problem),
+        (Some(problem), Some(_)) => Some(Done::badly(frame::sentence(&problem.detail))),
+        (None, _) => answer.remove::<Done>(),
+    };
+    match done.zip(back) {
+        Some((done, back)) => {
+            ([(SET_COOKIE, session::keep_notice(&done))], Redirect::to(back)).into_response()
+        }
+        None => response,
+    }
+}
+
+/// A browser sends at least one of these two headers with a form. Anything else has no cookie to be tricked out of.
+fn is_from_elsewhere(headers: &HeaderMap) -> bool {
+    if let Some(site) = headers.get("sec-fetch-site") {
+        return site != "same-origin" && site != "none";
+    }
+    let Some(origin) = headers.get(ORIGIN) else { return false };
+    let origin = origin.to_str().ok().and_then(|origin| Some(origin.split_once("://")?.1));
+    let mut hosts = headers.get(HOST).into_iter().chain(headers.get("x-forwarded-host"));
+    !hosts.any(|host| origin.is_some_and(|origin| host == origin))
+}
+
+fn referring_page(headers: &HeaderMap) -> String {
+    let uri = headers.get(REFERER).and_then(|referer| Uri::try_from(referer.as_bytes()).ok());
+    session::local(&uri.unwrap_or_default())
+}

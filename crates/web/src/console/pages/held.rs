@@ -1,0 +1,213 @@
+//! Messages that wait for a decision.
+
+use axum::extract::Path;
+use axum::extract::rejection::PathRejection;
+use maud::{Markup, html};
+use trueshelf_core::event::{Carries, HeldReason};
+use trueshelf_core::words::{counted, shortened, side_by_side};
+use trueshelf_engine::HeldCase;
+use trueshelf_store::{HeldFilter, HeldMessage};
+
+use super::{Posted, ROWS, Shown, page};
+use crate::api::held::{known, retry_request, selection};
+use crate::auth::Access;
+use crate::console::frame::Section;
+use crate::console::parts::{
+    ago, ask_first, button, card, chips, empty, facts, heading, number, or_dash, pager, post, prose,
+};
+use crate::console::{Done, View, Visit};
+use crate::query::Fields;
+
+const BODY_SHOWN: usize = 20_000;
+
+pub(in crate::console) async fn list(visit: Visit) -> Shown {
+    let reason: Option<HeldReason> = visit.query.clone().one_of("reason")?;
+    let held = visit.store().held_list(HeldFilter { reason, seller: None }, page(&visit, ROWS)).await?;
+    let counts = visit.store().held_counts().await?;
+    let choices =
+        counts.iter().map(|(reason, count)| (reason.to_string(), explained(*reason).0.to_owned(), *count));
+    let choices = [(String::new(), "All".to_owned(), counts.values().sum())].into_iter().chain(choices);
+    let shown = [reason.map_or(("all", "true"), |reason| ("reason", reason.into()))];
+    let actions = html! {
+        @if !held.items.is_empty() && visit.operates() { (button("/held/retry", &shown, "Retry all of these")) }
+        @if !held.items.is_empty() && reason.is_some() { (discard_button(&visit, &shown, "Discard all of these")) }
+    };
+    Ok(View::new(
+        Section::Held,
+        "Held messages",
+        html! {
+            (heading("Held messages", "What could not be understood or trusted is kept here, and never dropped.", actions))
+            @if !counts.is_empty() { div.filters { (chips(&visit, "reason", choices)) } }
+            div.card {
+                @if held.items.is_empty() {
+                    (empty("Nothing is held", "A message that can't be taken in appears here, with the reason."))
+                } @else {
+                    table {
+                        thead { tr {
+                            th { "Why" } th.wide { "From" } th.wide.figure { "Times" } th.wide { "Last came" }
+                            @if visit.operates() { th { span.unseen { "Actions" } } }
+                        } }
+                        tbody {
+                            @for message in &held.items {
+                                tr {
+                                    td { a href={ "/held/" (message.id) } { (explained(message.reason).0) } small.quiet { (shortened(&message.detail, 140)) } }
+                                    td.wide { (shortened(&message.origin, 40)) }
+                                    td.wide.figure { (number(message.count)) }
+                                    td.wide { (ago(message.last_at, visit.now)) }
+                                    @if visit.operates() { td.end { (button("/held/retry", &[("id", &message.id.to_string())], "Retry")) } }
+                                }
+                            }
+                        }
+                    }
+                }
+            }
+            (pager(&visit, held.next.as_deref()))
+        },
+    ))
+}
+
+pub(in crate::console) async fn show(visit: Visit, id: Result<Path<u64>, PathRejection>) -> Shown {
+    let case = known(visit.engine(), id).await?;
+    let (message, (title, advice)) = (&case.message, explained(case.message.reason));
+    Ok(View::new(
+        Section::Held,
+        title,
+        html! {
+            a.back href="/held" { "Held messages" }
+            (heading(title, html! { "Message " (message.id) }, actions(&visit, &case)))
+            section.card.verdict.good[message.resolution.is_some()].warn[message.resolution.is_none()] {
+                @if let Some(resolution) = &message.resolution {
+                    h2 { span.dot.good {} "Settled" }
+                    p { "It was " (resolution) " by " (or_dash(message.resolved_by.as_ref())) ", " (ago(message.resolved_at, visit.now)) "." }
+                } @else {
+                    h2 { span.dot.warn {} "What to do" }
+                    p { (prose(advice)) }
+                }
+                p.quiet { "What was found: " (message.detail) }
+            }
+            (card("Where it came from", html! {}, facts([
+                ("Source", html! { (message.origin) }),
+                ("Kind", html! { @if message.carries == Carries::Catalog { "Catalogue event" } @else { "Amazon notification" } }),
+                ("Seller", or_dash(message.seller_id.as_ref().map(ToString::to_string))),
+                ("First came", ago(message.first_at, visit.now)),
+                ("Last came", ago(message.last_at, visit.now)),
+                ("Times", html! { (number(message.count)) }),
+            ])))
+            @if let Some((stored, body)) = case.stored_body.as_ref().zip(message.body.as_ref()) {
+                (card("How it differs from what is stored", html! {}, differences(stored, body)))
+            }
+            (card("The message", html! {}, body(message)))
+        },
+    ))
+}
+
+pub(in crate::console) async fn retry(visit: Visit, Fields(mut fields): Fields) -> Posted {
+    let retried = visit.engine().retry_held(retry_request(&mut fields)?, visit.actor()).await?;
+    let (taken, left) = (retried.resolved - retried.held_anew, retried.still_held + retried.held_anew);
+    Ok(match (taken, left) {
+        (_, 0) => Done::well(format!("{} taken in.", counted(taken, "message"))),
+        (0, _) => {
+            Done::badly(format!("{} still held: the cause has to be mended first.", counted(left, "message")))
+        }
+        _ => Done::well(format!("{} taken in, and {left} still held.", counted(taken, "message"))),
+    })
+}
+
+pub(in crate::console) async fn refresh(visit: Visit, Fields(mut fields): Fields) -> Posted {
+    let listings = visit.engine().refresh_held(fields.required("id")?, visit.actor()).await?;
+    Ok(Done::well(format!("{} will be read from Amazon.", counted(listings.len() as u64, "listing"))))
+}
+
+pub(in crate::console) async fn discard(visit: Visit, Fields(mut fields): Fields) -> Posted {
+    let discarded = visit.engine().discard_held(selection(&mut fields)?, visit.actor()).await?;
+    Ok(Done::well(format!("{} discarded.", counted(discarded, "message"))))
+}
+
+fn actions(visit: &Visit, HeldCase { message, listings, if_forced, .. }: &HeldCase) -> Markup {
+    let id = message.id.to_string();
+    let id = ("id", id.as_str());
+    html! {
+        @if message.resolution.is_none() && visit.operates() {
+            (post("/held/retry", &[id], html! {
+                @if message.reason == HeldReason::MissingMarketplace {
+                    input name="marketplace" placeholder="Marketplace, as US" aria-label="Marketplace" size="16";
+                }
+                button.primary { "Retry" }
+            }))
+            @if !listings.is_empty() { (button("/held/refresh", &[id], "Read its listing")) }
+            @if let Some(forced) = if_forced {
+                @let question = format!("This replaces the stored product, and changes {}.", counted(forced.changed.counts.total(), "assignment"));
+                (ask_first("force", "Apply anyway", question, post("/held/retry", &[id, ("force", "true")], html! { button.primary { "Apply" } })))
+            }
+            (discard_button(visit, &[id], "Discard"))
+        }
+    }
+}
+
+fn discard_button(visit: &Visit, which: &[(&str, &str)], text: &str) -> Markup {
+    html! {
+        @if visit.may(Access::Administer) {
+            (ask_first("discard", text, "What is discarded is never taken in. This can't be undone.", post("/held/discard", which, html! { button.danger { "Discard for good" } })))
+        }
+    }
+}
+
+fn differences(stored: &str, held: &str) -> Markup {
+    html! {
+        table.fixed {
+            thead { tr { th { "Field" } th { "Stored" } th { "This message" } } }
+            tbody {
+                @for row in side_by_side(stored, held).iter().filter(|[_, stored, held]| stored != held).take(ROWS) {
+                    tr { @for cell in row { td.id { (shortened(cell, 300)) } } }
+                }
+            }
+        }
+    }
+}
+
+fn body(message: &HeldMessage) -> Markup {
+    let Some(body) = &message.body else { return html! { p.lede { "Its text was not kept." } } };
+    // A tidied copy would hide a repeated key, and round a long number.
+    html! { pre { (shortened(body, BODY_SHOWN)) } }
+}
+
+/// A name, and what to do about it.
+fn explained(reason: HeldReason) -> (&'static str, &'static str) {
+    match reason {
+        HeldReason::Malformed => (
+            "Can't be read",
+            "Have whatever sent it fixed, and the message sent again. Then discard this one.",
+        ),
+        HeldReason::TooLarge => (
+            "Too large",
+            "No real notification is this large, so check what sent it. Only its start was kept.",
+        ),
+        HeldReason::Conflict => (
+            "Contradicts an earlier message",
+            "A message with the same id came before, and stands. If this one may be news, have its listing read or apply it. Otherwise discard it.",
+        ),
+        HeldReason::Untrusted => (
+            "From an unknown sender",
+            "If the seller or application is yours, have it added to the configuration, which takes the message in. Otherwise discard it.",
+        ),
+        HeldReason::OutOfScope => (
+            "For another marketplace",
+            "If you sell there, have the marketplace added to the seller's `marketplaces`. Otherwise discard it.",
+        ),
+        HeldReason::MissingMarketplace => {
+            ("Names no marketplace", "Type the marketplace that it is about, and retry.")
+        }
+        HeldReason::UnsupportedType => (
+            "Of a type that isn't used",
+            "Discard it. To stop more from coming, end the subscription or have the type listed in `ignore_types`.",
+        ),
+        HeldReason::Secret => (
+            "Carries a password",
+            "Its text was not kept. Send such notifications to another queue, and discard this one.",
+        ),
+        HeldReason::PossiblyStale => (
+            "Older than what is stored",
+            "The product has been told of more recently. Discard this one, unless you know that it is the truth.",
+        ),
+    }
+}

@@ -1,0 +1,152 @@
+//! One listing: what is wrong with it, how far to trust that, and what has happened to it.
+
+use std::cmp::Reverse;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use maud::{Markup, html};
+use trueshelf_core::listing::{Freshness, Issue, Listing, ListingWithDocument, Step};
+use trueshelf_core::warehouse::listed;
+use trueshelf_engine::RefreshRequest;
+use trueshelf_store::Timeline;
+
+use super::listings::{freshness_tone, key_params, price, reason_advice, state_tone};
+use super::{Posted, Shown};
+use crate::api::listings::{key, known};
+use crate::console::frame::Section;
+use crate::console::parts::{Tone, ago, badge, card, empty, facts, heading, label, link, or_dash, post};
+use crate::console::{Done, View, Visit};
+use crate::query::Fields;
+
+const WAIT_FOR_READ: Duration = Duration::from_secs(8);
+
+pub(in crate::console) async fn show(visit: Visit) -> Shown {
+    let ListingWithDocument { listing, document } =
+        known(visit.engine(), key(&mut visit.query.clone())?).await?;
+    let (key, timeline) = (&listing.key, visit.store().timeline(listing.key.clone()).await?);
+    let about = html! { span.id { (key.sku) } " · " (key.marketplace_id.label()) " · " (key.seller_id) };
+    let actions = html! {
+        a.button href=(link("/warehouse/lookup", [("q", key.sku.as_str())])) { "Find its bin" }
+        @if visit.operates() { (post("/listings/refresh", &key_params(key), html! { button.primary { "Refresh from Amazon" } })) }
+    };
+    Ok(View::new(
+        Section::Listings,
+        &key.sku,
+        html! {
+            a.back href="/listings" { "Listings" }
+            (heading(listing.facts.title.as_deref().unwrap_or(key.sku.as_str()), about, actions))
+            @if let Some(reason) = &listing.facts.reason {
+                section.card.verdict.bad {
+                    h2 { span.dot.bad {} "It can't be bought" }
+                    p { (reason.trim_end_matches('.')) "." }
+                    @if let Some(code) = listing.facts.reason_code { p.quiet { (reason_advice(code)) } }
+                }
+            }
+            div.split {
+                div {
+                    (card("Offer", badge(state_tone(listing.state), label(listing.state)), offer(&listing, visit.now)))
+                    (card("Issues", html! {}, issues(listing.facts.issues())))
+                    (card("Freshness", badge(freshness_tone(listing.freshness), label(listing.freshness)), freshness(&listing, visit.now)))
+                    @if let Some(document) = document {
+                        details.card { summary { "What Amazon gave" } pre { (format!("{document:#}")) } }
+                    }
+                }
+                (card("Timeline", html! {}, history(&timeline, visit.now)))
+            }
+        },
+    ))
+}
+
+pub(in crate::console) async fn refresh(visit: Visit, Fields(mut fields): Fields) -> Posted {
+    let request = RefreshRequest { key: key(&mut fields)?, delay: Duration::ZERO, wait: Some(WAIT_FOR_READ) };
+    tracing::info!(actor = visit.actor(), "refresh of {}", request.key);
+    let refreshed = visit.engine().refresh(request).await?;
+    let listing = refreshed.listing.listing;
+    Ok(match (refreshed.verified, listing.error) {
+        (true, _) => {
+            Done::well(format!("Read from Amazon just now: {}.", label(listing.state).to_lowercase()))
+        }
+        (false, Some(error)) => {
+            Done::badly(format!("It could not be read, and will be tried again: {error}"))
+        }
+        (false, None) => Done::well("It is first in line to be read. Look again in a moment."),
+    })
+}
+
+fn offer(listing: &Listing, now: Timestamp) -> Markup {
+    let it = &listing.facts;
+    let shipper =
+        it.channel.as_deref().map(|channel| if channel == "DEFAULT" { "The seller" } else { "Amazon" });
+    facts([
+        ("Price", price(listing)),
+        ("Stock", or_dash(it.quantity)),
+        ("Shipped by", or_dash(shipper)),
+        ("ASIN", or_dash(it.asin.as_ref().map(|asin| html! { span.id { (asin) } }))),
+        ("Found in search", or_dash(it.discoverable.map(|so| if so { "Yes" } else { "No" }))),
+        ("In this state since", or_dash(listing.state_since.map(|at| ago(at, now)))),
+    ])
+}
+
+fn issues(issues: &[Issue]) -> Markup {
+    html! {
+        @if issues.is_empty() { p.lede { "Amazon reports none." } }
+        ul.items {
+            @for issue in issues {
+                @let tone = match issue.severity.as_str() { "ERROR" => Tone::Bad, "WARNING" => Tone::Warn, _ => Tone::Plain };
+                li {
+                    p { (badge(tone, label(issue.severity.to_lowercase()))) " " (issue.message) }
+                    p.quiet {
+                        a href=(link("/listings", [("issue_code", issue.code.as_str())])) { "All with issue " (issue.code) }
+                        @if !issue.attribute_names.is_empty() { " · about " (listed(&issue.attribute_names)) }
+                        @if !issue.enforcements.is_empty() { " · " (label(listed(&issue.enforcements).to_lowercase())) }
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn freshness(listing: &Listing, now: Timestamp) -> Markup {
+    let meaning = match listing.freshness {
+        Freshness::Clean => "No news of it has come since it was last read.",
+        Freshness::Dirty => "There is news of it, and it is in line to be read.",
+        Freshness::Unconfirmed => {
+            "The last read disagrees with Amazon's own notification, so it will be read again."
+        }
+        Freshness::Failing => "The last read failed, so this may be out of date.",
+    };
+    html! {
+        p.lede { (meaning) @if let Some(error) = &listing.error { " " (error) } }
+        (facts([("Last read", ago(listing.verified_at, now)), ("Next read", or_dash(listing.next_read_at.map(|at| ago(at, now))))]))
+    }
+}
+
+fn history(Timeline { steps, changes }: &Timeline, now: Timestamp) -> Markup {
+    // A read's differences go above it, as what followed.
+    let changes = changes.iter().map(|change| (change.at, Tone::Warn, html! { b { (change.told().what) } }));
+    let steps = steps.iter().map(|(at, step)| {
+        let (tone, text) = told(*step);
+        (*at, tone, html! { (text) })
+    });
+    let mut entries: Vec<_> = changes.chain(steps).collect();
+    entries.sort_by_key(|(at, ..)| Reverse(*at));
+    html! {
+        @if entries.is_empty() { (empty("Nothing lately", "Notifications, reads and what they find appear here.")) }
+        ol.timeline { @for (at, tone, text) in entries { li { span class={ "dot " (tone) } {} span { (text) } (ago(at, now)) } } }
+    }
+}
+
+fn told(step: Step) -> (Tone, &'static str) {
+    match step {
+        Step::StatusEvent => (Tone::Busy, "Amazon said its status changed"),
+        Step::IssuesEvent => (Tone::Busy, "Amazon said its issues changed"),
+        Step::QuantityEvent => (Tone::Busy, "Amazon said its stock changed"),
+        Step::RefreshAsked => (Tone::Plain, "A refresh was asked for"),
+        Step::ReadForRefresh => (Tone::Good, "Read, as asked"),
+        Step::ReadForEvent => (Tone::Good, "Read, after a notification"),
+        Step::ReadToFollowUp => (Tone::Good, "Read again, to confirm"),
+        Step::ReadForSweep => (Tone::Good, "Read by a sweep"),
+        Step::Overtaken => (Tone::Plain, "A read was dropped, since news came while it ran"),
+        Step::Failed => (Tone::Bad, "A read failed"),
+    }
+}

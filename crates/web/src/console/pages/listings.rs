@@ -1,0 +1,230 @@
+//! Lists of listings: all of them, and those that can't be bought.
+
+use std::collections::BTreeSet;
+
+use maud::{Markup, html};
+use strum::VariantNames;
+use trueshelf_core::listing::{Freshness, Listing, ReasonCode, State};
+use trueshelf_core::words::shortened;
+use trueshelf_core::{ListingKey, SellerId};
+
+use super::{ROWS, Shown, page};
+use crate::api;
+use crate::console::frame::Section;
+use crate::console::parts::{
+    Tone, ago, badge, card, chips, empty, heading, label, link, number, or_dash, pager, select, tabs,
+};
+use crate::console::{View, Visit};
+
+const SHOWN_OF_EACH_REASON: usize = 5;
+
+pub(in crate::console) async fn all(visit: Visit) -> Shown {
+    let mut filter = api::listings::filter(&mut visit.query.clone())?;
+    filter.search = filter.search.map(|text| text.trim().to_owned());
+    let found = visit.store().listings(filter, page(&visit, ROWS)).await?.page;
+    let filters = || visit.query.pairs().filter(|(name, _)| *name != "after");
+    let export = link(
+        "/listings/export",
+        filters().map(|(name, value)| (name, if name == "search" { value.trim() } else { value })),
+    );
+    let named = |names: &'static [&'static str]| names.iter().map(|name| (*name, label(name)));
+
+    Ok(View::new(
+        Section::Listings,
+        "Listings",
+        html! {
+            (top(&visit, &export))
+            form.filters role="search" {
+                input type="search" name="search" value=(visit.param("search")) placeholder="SKU, ASIN or title" aria-label="Search" data-search;
+                (select(&visit, "state", "Any state", named(State::VARIANTS)))
+                (select(&visit, "freshness", "Any freshness", named(Freshness::VARIANTS)))
+                (stores(&visit, true))
+                @for (name, value) in filters().filter(|(name, _)| ["issue_code", "asin", "sku", "reason_code"].contains(name)) {
+                    input type="hidden" name=(name) value=(value);
+                    (badge(Tone::Plain, html! { (label(name)) " " (value) }))
+                }
+                button { "Search" }
+                @if filters().next().is_some() { a href="/listings" { "Clear" } }
+            }
+            div.card {
+                @if !found.items.is_empty() {
+                    table {
+                        thead { tr {
+                            th { "Listing" } th.wide { "Store" } th { "State" } th.wide { "Freshness" }
+                            th.wide.figure { "Price" } th.wide.figure { "Stock" } th.wide { "Verified" }
+                        } }
+                        tbody { @for item in &found.items { (row(&item.listing, &visit)) } }
+                    }
+                } @else if filters().next().is_some() {
+                    (empty("No listing matches", "Try fewer words, or clear a filter."))
+                } @else {
+                    (empty("No listings yet", "They appear as Amazon announces them, and once the first sweep has run."))
+                }
+            }
+            (pager(&visit, found.next.as_deref()))
+        },
+    ))
+}
+
+pub(in crate::console) async fn unbuyable(visit: Visit) -> Shown {
+    let mut query = visit.query.clone();
+    let (seller, only): (Option<SellerId>, Option<ReasonCode>) =
+        (query.parsed("seller")?, query.one_of("reason")?);
+    let counts = visit.store().unbuyable_counts(seller.clone()).await?;
+    let mut groups = Vec::new();
+    for (reason, count) in counts.iter().filter(|(reason, _)| only.is_none_or(|only| only == **reason)) {
+        let request = page(&visit, if only.is_some() { ROWS } else { SHOWN_OF_EACH_REASON });
+        groups.push((*reason, *count, visit.store().unbuyable(*reason, seller.clone(), request).await?));
+    }
+    let choices =
+        counts.iter().map(|(reason, count)| (reason.to_string(), reason_name(*reason).to_owned(), *count));
+    let choices = [(String::new(), "All".to_owned(), counts.values().sum())].into_iter().chain(choices);
+    let export = [
+        ("seller", visit.param("seller")),
+        only.map_or(("state", "not_buyable"), |only| ("reason_code", only.into())),
+    ];
+
+    Ok(View::new(
+        Section::Listings,
+        "Can't be bought",
+        html! {
+            (top(&visit, &link("/listings/export", export)))
+            form.filters { (chips(&visit, "reason", choices)) (stores(&visit, false)) noscript { button { "Show" } } }
+            @if groups.is_empty() { div.card { (empty("Nothing to fix here", "A listing appears as soon as a read shows that it can't be bought.")) } }
+            @for (reason, count, found) in &groups {
+                @let more = html! {
+                    @if only.is_none() && found.next.is_some() { a href=(visit.here_with("reason", reason.into())) { "See all " (number(*count)) } }
+                };
+                (card(html! { (reason_name(*reason)) " " span.count { (number(*count)) } }, more, html! {
+                    p.lede { (reason_advice(*reason)) }
+                    table.fixed {
+                        thead { tr { th { "Listing" } th.wide { "Why" } th.wide.short { "Store" } th.short { "Since" } } }
+                        tbody {
+                            @for listing in &found.items {
+                                tr {
+                                    td { (name(listing)) }
+                                    td.wide { (shortened(listing.facts.reason.as_deref().unwrap_or_default(), 160)) }
+                                    td.wide { (store(&listing.key)) }
+                                    td { (ago(listing.state_since, visit.now)) }
+                                }
+                            }
+                        }
+                    }
+                }))
+                @if only.is_some() { (pager(&visit, found.next.as_deref())) }
+            }
+        },
+    ))
+}
+
+fn top(visit: &Visit, export: &str) -> Markup {
+    let tab = |(name, path): (&str, &str)| (html! { (name) }, path.to_owned(), visit.path == path);
+    html! {
+        (heading("Listings", "Each as Amazon last gave it.", html! { a.button href=(export) download { "Export CSV" } }))
+        (tabs("Listings", "tabs", [("All", "/listings"), ("Can't be bought", "/listings/unbuyable")].map(tab)))
+    }
+}
+
+/// Offers a choice only where there is one.
+fn stores(visit: &Visit, with_marketplaces: bool) -> Markup {
+    let settings = visit.engine().settings();
+    let sellers: BTreeSet<_> = settings.accounts().iter().map(|account| account.seller_id.as_str()).collect();
+    let marketplaces: BTreeSet<_> =
+        settings.accounts().iter().flat_map(|it| &it.marketplaces).map(|id| id.label()).collect();
+    let choice = |name, any, values: BTreeSet<&str>| {
+        html! {
+            @if values.len() > 1 { (select(visit, name, any, values.into_iter().map(|value| (value, value.to_owned())))) }
+        }
+    };
+    html! { (choice("seller", "Any seller", sellers)) @if with_marketplaces { (choice("marketplace", "Any marketplace", marketplaces)) } }
+}
+
+fn row(listing: &Listing, visit: &Visit) -> Markup {
+    html! {
+        tr {
+            td { (name(listing)) }
+            td.wide { (store(&listing.key)) }
+            td { (badge(state_tone(listing.state), label(listing.state))) }
+            td.wide { span class={ "dot " (freshness_tone(listing.freshness)) } {} (label(listing.freshness)) }
+            td.wide.figure { (price(listing)) }
+            td.wide.figure { (or_dash(listing.facts.quantity)) }
+            td.wide { (ago(listing.verified_at, visit.now)) }
+        }
+    }
+}
+
+fn name(Listing { key, facts, .. }: &Listing) -> Markup {
+    html! { a.id href=(href(key)) { (key.sku) } @if let Some(title) = &facts.title { small.quiet { (shortened(title, 90)) } } }
+}
+
+pub(super) fn store(key: &ListingKey) -> Markup {
+    html! { (key.marketplace_id.label()) small.quiet { (key.seller_id) } }
+}
+
+pub(super) fn price(listing: &Listing) -> Markup {
+    or_dash(
+        listing
+            .facts
+            .price
+            .as_ref()
+            .map(|price| html! { (price.amount) " " span.quiet { (price.currency) } }),
+    )
+}
+
+pub(super) fn key_params(key: &ListingKey) -> [(&'static str, &str); 3] {
+    [
+        ("seller", key.seller_id.as_str()),
+        ("marketplace", key.marketplace_id.label()),
+        ("sku", key.sku.as_str()),
+    ]
+}
+
+pub(super) fn href(key: &ListingKey) -> String {
+    link("/listings/show", key_params(key))
+}
+
+pub(super) fn state_tone(state: State) -> Tone {
+    match state {
+        State::Buyable => Tone::Good,
+        State::NotBuyable => Tone::Bad,
+        State::Incomplete => Tone::Warn,
+        State::NotFound => Tone::Plain,
+        State::Unknown => Tone::Busy,
+    }
+}
+
+pub(super) fn freshness_tone(freshness: Freshness) -> Tone {
+    match freshness {
+        Freshness::Clean => Tone::Good,
+        Freshness::Dirty => Tone::Busy,
+        Freshness::Unconfirmed => Tone::Warn,
+        Freshness::Failing => Tone::Bad,
+    }
+}
+
+pub(super) fn reason_name(reason: ReasonCode) -> &'static str {
+    match reason {
+        ReasonCode::NotFound => "Not on Amazon",
+        ReasonCode::Incomplete => "Not matched to a product",
+        ReasonCode::Suppressed => "Suppressed by Amazon",
+        ReasonCode::VariationParent => "Variation parent",
+        ReasonCode::OutOfStock => "Out of stock",
+        ReasonCode::NoPrice => "No price",
+        ReasonCode::Error => "Has an error",
+        ReasonCode::Unexplained => "No reason given",
+    }
+}
+
+pub(super) fn reason_advice(reason: ReasonCode) -> &'static str {
+    match reason {
+        ReasonCode::NotFound => "If it should be for sale, list it again. Its last known details are kept.",
+        ReasonCode::Incomplete => "Complete its product details in Seller Central.",
+        ReasonCode::Suppressed | ReasonCode::Error => {
+            "Fix what the issue names in Seller Central, then refresh it here."
+        }
+        ReasonCode::VariationParent => "There is nothing to do: only its children are sold.",
+        ReasonCode::OutOfStock => "It sells again once Amazon is given a quantity.",
+        ReasonCode::NoPrice => "Give it a price for consumers.",
+        ReasonCode::Unexplained => "Look at it in Seller Central, and at its stock if Amazon ships it.",
+    }
+}

@@ -1,0 +1,146 @@
+//! A picture of the bins, by zone and by how full they are.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use maud::{Markup, html};
+use trueshelf_core::Sku;
+use trueshelf_core::warehouse::{Mode, State, WarehouseId, listed};
+use trueshelf_core::words::{counted, shortened};
+use trueshelf_store::{
+    AssignmentFilter, BinFilter, BinWithOccupants, MAX_PAGE, PageRequest, WarehouseStatus, Zone,
+};
+
+use super::{Floor, bin_href};
+use crate::console::Visit;
+use crate::console::pages::{Shown, page};
+use crate::console::parts::{Tone, ask_first, badge, card, empty, link, number, pager, post, tile};
+use crate::problem::Problem;
+
+/// Each look of a bin, by its class in the style sheet.
+const LEGEND: [(&str, &str); 5] =
+    [("free", "Free"), ("part", "Has room"), ("full", "Full"), ("drain", "To empty"), ("blocked", "Blocked")];
+
+pub(in crate::console) async fn show(visit: Visit) -> Shown {
+    let floor = Floor::of(&visit).await?;
+    let body = match floor.chosen().collect::<Vec<_>>()[..] {
+        [] => html! {
+            div.card { (empty("No warehouse yet", html! { a href="/warehouse/files" { "Import a spreadsheet of bins" } " to make one." })) }
+        },
+        [only] => picture(&visit, only).await?,
+        ref several => html! {
+            div.tiles {
+                @for WarehouseStatus { warehouse, bins, open_bins, assignments, .. } in several {
+                    @let note = format!("{} open, {} waiting", number(*open_bins), number(assignments.waiting));
+                    (tile(warehouse.name.as_str(), format!("{} bins", number(*bins)), note, &visit.here_with("warehouse", warehouse.name.as_str())))
+                }
+            }
+        },
+    };
+    Ok(floor.view("Warehouse", body))
+}
+
+async fn picture(visit: &Visit, status: &WarehouseStatus) -> Result<Markup, Problem> {
+    let (store, name) = (visit.store(), &status.warehouse.name);
+    let filter = BinFilter {
+        warehouse: Some(name.clone()),
+        zone: visit.query.clone().parsed("zone")?,
+        ..BinFilter::default()
+    };
+    let (bins, zones) = (store.bins(filter, page(visit, MAX_PAGE)).await?, store.zones(name.clone()).await?);
+    let draining = draining(visit, name).await?;
+    let mut by_zone = BTreeMap::<_, Vec<_>>::new();
+    for it in bins.items.iter().filter(|it| !it.bin.retired) {
+        by_zone.entry(&it.bin.zone).or_default().push(it);
+    }
+    let (taken, places) =
+        zones.iter().fold((0, 0), |(taken, places), zone| (taken + zone.taken, places + zone.places));
+    let here = |path| link(path, [("warehouse", name.as_str())]);
+
+    Ok(html! {
+        div.tiles {
+            (tile("Occupied", format!("{}%", percent(taken, places)), format!("{} of {} places", number(taken), number(places)), &here("/warehouse")))
+            (tile("Open bins", number(status.open_bins), format!("of {}", number(status.bins)), &here("/warehouse")))
+            (tile("Waiting for a bin", number(status.assignments.waiting), "products", &here("/warehouse/waiting")))
+            (tile("To empty", number(status.assignments.draining), "withdrawn products", &here("/warehouse/draining")))
+        }
+        (card(html! { (name) " " (mode(status.warehouse.mode)) }, switch_mode(visit, status), html! {
+            ul.legend { @for (look, meaning) in LEGEND { li { span class={ "cell " (look) } {} (meaning) } } }
+            @for zone in &zones {
+                div.zone {
+                    (zone_label(visit, zone))
+                    div.cells data-grid { @for it in by_zone.get(&zone.name).into_iter().flatten() { (cell(it, &draining)) } }
+                }
+            }
+        }))
+        (pager(visit, bins.next.as_deref()))
+    })
+}
+
+async fn draining(visit: &Visit, warehouse: &WarehouseId) -> Result<BTreeSet<Sku>, Problem> {
+    let filter = AssignmentFilter {
+        warehouse: Some(warehouse.clone()),
+        state: Some(State::Draining),
+        ..AssignmentFilter::default()
+    };
+    let (mut skus, mut after) = (BTreeSet::new(), None);
+    loop {
+        let page =
+            visit.store().assignments(filter.clone(), PageRequest { after, limit: MAX_PAGE }).await?.page;
+        skus.extend(page.items.into_iter().map(|it| it.sku));
+        after = page.next;
+        if after.is_none() {
+            return Ok(skus);
+        }
+    }
+}
+
+fn zone_label(visit: &Visit, Zone { name, bins, places, taken }: &Zone) -> Markup {
+    html! {
+        div {
+            h3 { @if let Some(name) = name { a href=(visit.here_with("zone", name)) { (name) } } @else { "No zone" } }
+            small.quiet { (counted(*bins, "bin")) ", " (percent(*taken, *places)) "% full" }
+        }
+    }
+}
+
+fn cell(BinWithOccupants { bin, skus }: &BinWithOccupants, draining: &BTreeSet<Sku>) -> Markup {
+    let (look, meaning) = LEGEND[match bin.occupants {
+        _ if bin.blocked.is_some() => 4,
+        _ if !skus.is_disjoint(draining) => 3,
+        0 => 0,
+        some if some < bin.max_skus => 1,
+        _ => 2,
+    }];
+    let told = format!("{}: {meaning}. {}", bin.code, shortened(&listed(skus), 80));
+    html! { a class={ "cell " (look) } href=(bin_href(bin.warehouse.as_str(), bin.code.as_str())) title=(told) aria-label=(told) {} }
+}
+
+fn mode(mode: Mode) -> Markup {
+    match mode {
+        Mode::Auto => badge(Tone::Good, "Hands out bins"),
+        Mode::Manual => badge(Tone::Warn, "Bins chosen by hand"),
+    }
+}
+
+fn switch_mode(visit: &Visit, WarehouseStatus { warehouse, .. }: &WarehouseStatus) -> Markup {
+    let (to, text, question) = match warehouse.mode {
+        Mode::Auto => {
+            ("manual", "Choose bins by hand", "New products will wait until someone gives each a bin.")
+        }
+        Mode::Manual => (
+            "auto",
+            "Hand out bins",
+            "Every bin that is free here must really be empty: what waits gets one at once.",
+        ),
+    };
+    let form = post(
+        "/warehouse/set",
+        &[("warehouse", warehouse.name.as_str()), ("mode", to)],
+        html! { button.primary { "Switch" } },
+    );
+    html! { @if visit.operates() { (ask_first("mode", text, question, form)) } }
+}
+
+fn percent(part: u64, whole: u64) -> u64 {
+    (part * 100).checked_div(whole).unwrap_or(0)
+}

@@ -1,0 +1,65 @@
+//! Where Amazon and the warehouse disagree.
+
+use maud::html;
+use trueshelf_core::warehouse::{Check, Priority, listed};
+
+use super::Floor;
+use crate::api::register::mismatch_request;
+use crate::console::Visit;
+use crate::console::pages::{ROWS, Shown, listings, page};
+use crate::console::parts::{Tone, ago, badge, chips, empty, link, number, pager, prose};
+
+pub(in crate::console) async fn show(visit: Visit) -> Shown {
+    let request = mismatch_request(visit.engine(), &mut visit.query.clone())?;
+    let report = visit.store().mismatches(request, page(&visit, ROWS)).await?;
+    let choices =
+        report.counts.iter().map(|(check, count)| (check.to_string(), name(*check).to_owned(), *count));
+    let choices =
+        [(String::new(), "All".to_owned(), report.counts.values().sum())].into_iter().chain(choices);
+    Ok(Floor::of(&visit).await?.view("Mismatches", html! {
+        @if !report.not_compared.is_empty() {
+            p.notice.warn {
+                "Not compared: " (listed(report.not_compared.iter().take(10))) ". "
+                (prose("`[[mismatches.marketplaces]]` in the configuration says which warehouses serve each marketplace."))
+            }
+        }
+        @if !report.counts.is_empty() { div.filters { (chips(&visit, "check", choices)) } }
+        div.card {
+            @if report.page.items.is_empty() {
+                (empty("No mismatch", "A listing appears here if it sells with nothing to pick, or has a bin and can't be bought."))
+            } @else {
+                table {
+                    thead { tr { th { "Listing" } th { "What to check" } th.wide { "Store" } th.wide { "Verified" } th.wide { "Product" } } }
+                    tbody {
+                        @for it in &report.page.items {
+                            tr {
+                                td { a.id href=(listings::href(&it.listing)) { (it.listing.sku) } }
+                                td {
+                                    (badge(if it.priority == Priority::High { Tone::Bad } else { Tone::Plain }, name(it.check)))
+                                    small.quiet { (it.detail) }
+                                }
+                                td.wide { (listings::store(&it.listing)) }
+                                td.wide { (ago(it.verified_at, visit.now)) }
+                                td.wide { a href=(link("/warehouse/lookup", [("sku", it.product_sku.as_str())])) { "Look up" } }
+                            }
+                        }
+                    }
+                }
+            }
+        }
+        (pager(&visit, report.page.next.as_deref()))
+        p.quiet {
+            (number(report.agreeing)) " agree, " (number(report.too_recent)) " changed too lately to judge, "
+            (number(report.unknown)) " aren't known well enough, and Amazon ships " (number(report.fulfilled_by_amazon)) "."
+        }
+    }))
+}
+
+fn name(check: Check) -> &'static str {
+    match check {
+        Check::SellingWithdrawn => "Selling, but withdrawn",
+        Check::NowhereToPick => "Selling, with no bin",
+        Check::CannotBeBought => "In a bin, not selling",
+        Check::NoProduct => "Not in the catalogue",
+    }
+}

@@ -1,0 +1,132 @@
+//! Signing in and out, and the two cookies: the pass, and the notice that outlives one redirect.
+
+use axum::extract::State;
+use axum::http::header::{COOKIE, ORIGIN, SET_COOKIE, WWW_AUTHENTICATE};
+use axum::http::{HeaderMap, StatusCode, Uri};
+use axum::response::{IntoResponse, Redirect, Response};
+use cookie::{Cookie, CookieBuilder, SameSite};
+use maud::{Markup, html};
+use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use trueshelf_core::words::shortened;
+
+use super::{Done, frame};
+use crate::Site;
+use crate::auth::{Access, PASS_LASTS};
+use crate::problem::Problem;
+use crate::query::{Fields, Query};
+
+const PASS: &str = "trueshelf_pass";
+const NOTICE: &str = "trueshelf_notice";
+/// A cookie holds 4 KiB, and a character can take twelve bytes of that.
+const NOTICE_CHARS: usize = 320;
+
+/// With a `pass`, as in the link that the demo prints, this signs in.
+pub(super) async fn show(
+    State(site): State<Site>,
+    headers: HeaderMap,
+    mut query: Query,
+) -> Result<Response, Problem> {
+    Ok(match query.parsed::<String>("pass")? {
+        None => form(&site, "/", None).into_response(),
+        Some(pass) if site.tokens.holder_of(&pass, site.engine.store().now()).is_some() => {
+            welcome(pass, &headers, "/")
+        }
+        Some(_) => ask(&site, "/", Some("That link no longer signs in.")),
+    })
+}
+
+pub(super) async fn sign_in(
+    State(site): State<Site>,
+    headers: HeaderMap,
+    Fields(mut fields): Fields,
+) -> Result<Response, Problem> {
+    let next = local(&fields.parsed("next")?.unwrap_or_default());
+    let token: Option<String> = fields.parsed("token")?;
+    let caller = site.tokens.authorise(token.as_deref().map(str::trim).into_iter(), Access::Read);
+    Ok(match caller.map(|caller| site.tokens.pass(&caller.name, site.engine.store().now())) {
+        Ok(Some(pass)) => welcome(pass, &headers, &next),
+        Err(problem) if problem.status == StatusCode::FORBIDDEN => {
+            ask(&site, &next, Some("That token can only send events."))
+        }
+        _ => ask(&site, &next, Some("That is not one of the configured tokens.")),
+    })
+}
+
+pub(super) async fn sign_out() -> impl IntoResponse {
+    ([(SET_COOKIE, cookie(PASS, String::new()).removal().to_string())], Redirect::to("/sign-in"))
+}
+
+fn welcome(pass: String, headers: &HeaderMap, next: &str) -> Response {
+    // TLS ends at a proxy, so only what the browser or the proxy says can tell.
+    let says_https = |name| headers.get(name).is_some_and(|value| value.as_bytes().starts_with(b"https"));
+    let cookie = cookie(PASS, pass)
+        .secure(says_https(ORIGIN.as_str()) || says_https("x-forwarded-proto"))
+        .max_age(cookie::time::Duration::seconds(PASS_LASTS.as_secs().cast_signed()));
+    ([(SET_COOKIE, cookie.to_string())], Redirect::to(next)).into_response()
+}
+
+pub(super) fn ask(site: &Site, next: &str, error: Option<&str>) -> Response {
+    (StatusCode::UNAUTHORIZED, [(WWW_AUTHENTICATE, "Bearer")], form(site, next, error)).into_response()
+}
+
+fn form(site: &Site, next: &str, error: Option<&str>) -> Markup {
+    frame::alone(
+        "Sign in",
+        html! {
+            @if site.tokens.are_none() {
+                h1 { "No one can sign in yet" }
+                p { "No token is configured. Add one to " code { "trueshelf.toml" } ", then restart trueshelf or send it SIGHUP:" }
+                pre { "[[http.tokens]]\nname = \"ops\"\nrole = \"admin\"\nsecret = { file = \"token.txt\" }" }
+            } @else {
+                h1 { "Sign in" }
+                form.stack method="post" action="/sign-in" {
+                    input type="hidden" name="next" value=(next);
+                    label { "Token" input type="password" name="token" autocomplete="current-password" required autofocus; }
+                    @if let Some(error) = error { p.notice.bad role="alert" { (error) } }
+                    button.primary { "Sign in" }
+                }
+                p.quiet { "Whoever runs trueshelf can give you a token." }
+            }
+        },
+    )
+}
+
+/// Only ever a page of ours: a browser takes `//host` and `/\host` for another site.
+pub(super) fn local(uri: &Uri) -> String {
+    let target = uri.path_and_query().map_or("/", |target| target.as_str());
+    let is_ours =
+        target.is_ascii() && target.strip_prefix('/').is_some_and(|rest| !rest.starts_with(['/', '\\']));
+    if is_ours { target } else { "/" }.to_owned()
+}
+
+pub(super) fn pass(headers: &HeaderMap) -> Option<String> {
+    value_of(PASS, headers)
+}
+
+pub(super) fn keep_notice(Done { went_well, message }: &Done) -> String {
+    let value =
+        format!("{went_well}.{}", utf8_percent_encode(&shortened(message, NOTICE_CHARS), NON_ALPHANUMERIC));
+    cookie(NOTICE, value).max_age(cookie::time::Duration::MINUTE).to_string()
+}
+
+pub(super) fn notice(headers: &HeaderMap) -> Option<Done> {
+    let value = value_of(NOTICE, headers)?;
+    let (went_well, message) = value.split_once('.')?;
+    Some(Done {
+        went_well: went_well.parse().ok()?,
+        message: percent_decode_str(message).decode_utf8_lossy().into(),
+    })
+}
+
+pub(super) fn forget_notice() -> String {
+    cookie(NOTICE, String::new()).removal().to_string()
+}
+
+fn cookie(name: &'static str, value: String) -> CookieBuilder<'static> {
+    Cookie::build((name, value)).path("/").http_only(true).same_site(SameSite::Lax)
+}
+
+fn value_of(name: &str, headers: &HeaderMap) -> Option<String> {
+    let lines = headers.get_all(COOKIE).iter().map(|line| String::from_utf8_lossy(line.as_bytes()));
+    lines.flat_map(Cookie::split_parse).flatten().find(|it| it.name() == name).map(|it| it.value().to_owned())
+}

@@ -1,0 +1,168 @@
+//! `/metrics`: what this process has counted, and how the database stands.
+//!
+//! No label is a seller, SKU or warehouse, so the number of series doesn't grow with the data.
+
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use axum::extract::{MatchedPath, Request, State};
+use axum::http::header::CONTENT_TYPE;
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+use prometheus::{
+    GaugeVec, HistogramVec, IntCounterVec, Opts, Registry, TextEncoder, register_histogram_vec,
+    register_int_counter_vec,
+};
+use strum::VariantNames;
+use tokio::time::{Instant, timeout};
+use trueshelf_core::alert::AlertKind;
+use trueshelf_core::event::HeldReason;
+use trueshelf_engine::{Engine, Settings, Status};
+
+const LOOK_WITHIN: Duration = Duration::from_secs(5);
+
+static REQUESTS: LazyLock<IntCounterVec> = LazyLock::new(|| {
+    register_int_counter_vec!("trueshelf_http_requests_total", "Requests answered.", &["route", "status"])
+        .expect("it is valid")
+});
+static DURATIONS: LazyLock<HistogramVec> = LazyLock::new(|| {
+    let buckets = vec![0.005, 0.025, 0.1, 0.5, 2.5, 10.0];
+    register_histogram_vec!(
+        "trueshelf_http_request_seconds",
+        "How long an answer took to start.",
+        &["route"],
+        buckets
+    )
+    .expect("it is valid")
+});
+
+pub(crate) async fn observe(request: Request, next: Next) -> Response {
+    let (route, started) = (request.extensions().get::<MatchedPath>().cloned(), Instant::now());
+    let response = next.run(request).await;
+    let route = route.as_ref().map_or("unknown", MatchedPath::as_str);
+    REQUESTS.with_label_values(&[route, response.status().as_str()]).inc();
+    DURATIONS.with_label_values(&[route]).observe(started.elapsed().as_secs_f64());
+    response
+}
+
+/// Answers with the database down too, which is when it is needed most.
+pub(crate) async fn scrape(State(engine): State<Engine>) -> impl IntoResponse {
+    let (gauges, status) =
+        (Gauges::default(), timeout(LOOK_WITHIN, engine.status()).await.ok().and_then(Result::ok));
+    let is_up = status.is_some() && *engine.store().writable().borrow();
+    gauges.one("database_up", "Whether the database answers, and took the last write.", is_up.into());
+    gauges.by("version", "build_info", "The release that runs here.", [(env!("CARGO_PKG_VERSION"), 1)]);
+    if let Some(status) = status {
+        gauges.of_listings(&status, &engine.settings());
+        gauges.of_upkeep(&status, &engine.settings());
+    }
+    let families = [prometheus::gather(), gauges.0.gather()].concat();
+    let text = TextEncoder::new().encode_to_string(&families).expect("every family has a name and a sample");
+    ([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text)
+}
+
+#[derive(Default)]
+struct Gauges(Registry);
+
+impl Gauges {
+    fn of_listings(&self, status: &Status, settings: &Settings) {
+        self.by(
+            "state",
+            "listings",
+            "Listings in each state.",
+            status.states.iter().map(|(it, count)| (it, *count)),
+        );
+        self.by(
+            "freshness",
+            "listings_by_freshness",
+            "Listings by how far they can be trusted.",
+            status.freshness.each(),
+        );
+        self.one("due_listings", "Listings that wait to be read.", status.due as f64);
+        let waited = status.oldest_due_at.map_or(0.0, |at| status.at.duration_since(at).as_secs_f64());
+        self.one("oldest_due_seconds", "How long the first of those has waited.", waited);
+        self.one(
+            "catch_up_seconds",
+            "How long the quota needs to read them all.",
+            status.catch_up_seconds as f64,
+        );
+
+        let missed: u64 = status.sellers.iter().map(|seller| seller.status.stream.missed_changes).sum();
+        self.one("missed_changes", "Changes that only a sweep found.", missed as f64);
+        let sellers =
+            |name| (name, status.sellers.iter().filter(|it| it.credentials() == name).count() as u64);
+        self.by(
+            "credentials",
+            "sellers",
+            "Sellers by what Amazon makes of them.",
+            ["ok", "untried", "refused"].map(sellers),
+        );
+        let allowed = settings.amazon.as_ref().map_or(0.0, |amazon| amazon.allowed_rate());
+        self.one(
+            "amazon_allowed_calls_per_second",
+            "The quota of each kind of read, for all sellers.",
+            allowed,
+        );
+    }
+
+    fn of_upkeep(&self, status: &Status, settings: &Settings) {
+        let alerts = |kind| (kind, status.alerts.iter().filter(|it| it.alert.kind == kind).count() as u64);
+        self.by("kind", "alerts", "Alerts that stand.", AlertKind::VARIANTS.iter().copied().map(alerts));
+        let held = |reason: &'static str| {
+            (reason, reason.parse().ok().and_then(|it| status.held_reasons.get(&it).copied()).unwrap_or(0))
+        };
+        self.by(
+            "reason",
+            "held_messages",
+            "Messages that wait for an operator.",
+            HeldReason::VARIANTS.iter().copied().map(held),
+        );
+        self.by(
+            "state",
+            "assignments",
+            "SKUs of all warehouses in each state.",
+            status.catalog.assignments.each(),
+        );
+
+        let is_configured = |name: &str| settings.destinations.iter().any(|it| it.name == name);
+        let destinations = || status.destinations.iter().filter(|it| is_configured(&it.name));
+        let behind = destinations().map(|it| (&it.name, it.behind));
+        self.by(
+            "destination",
+            "destination_behind",
+            "Entries of the feed past a destination's cursor.",
+            behind,
+        );
+        let failing = destinations().map(|it| (&it.name, it.failing.is_some().into()));
+        self.by("destination", "destination_failing", "Whether its last attempt failed.", failing);
+
+        self.one("nodes", "Live services.", status.nodes.iter().filter(|node| node.service).count() as f64);
+        let troubled =
+            status.nodes.iter().flat_map(|node| &node.queues).filter(|queue| queue.problem.is_some());
+        self.one("failing_consumers", "Consumers of a queue that report a problem.", troubled.count() as f64);
+    }
+
+    fn one(&self, name: &str, help: &str, value: f64) {
+        self.family(name, help, &[]).with_label_values::<&str>(&[]).set(value);
+    }
+
+    fn by(
+        &self,
+        label: &str,
+        name: &str,
+        help: &str,
+        values: impl IntoIterator<Item = (impl ToString, u64)>,
+    ) {
+        let family = self.family(name, help, &[label]);
+        for (of, value) in values {
+            family.with_label_values(&[of.to_string()]).set(value as f64);
+        }
+    }
+
+    fn family(&self, name: &str, help: &str, labels: &[&str]) -> GaugeVec {
+        let family =
+            GaugeVec::new(Opts::new(name, help).namespace("trueshelf"), labels).expect("it is valid");
+        self.0.register(Box::new(family.clone())).expect("each has a name of its own");
+        family
+    }
+}

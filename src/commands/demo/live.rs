@@ -1,0 +1,108 @@
+//! `demo --serve`: the service stays up, on a seller who keeps trading and has a little of every trouble.
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use serde_json::json;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio_util::sync::CancellationToken;
+use trueshelf_core::warehouse::Blocked;
+use trueshelf_engine::queue::Sqs;
+use trueshelf_sim::US;
+use trueshelf_store::{Action, Store};
+
+use super::warehouse::{self, Warehouse};
+use super::{CATALOG_QUEUE, LISTINGS, simulation};
+use crate::commands::simulate::{SELLER, Simulation};
+use crate::config::Config;
+use crate::exit::Exit;
+use crate::output::Output;
+use crate::service::{Schema, Service};
+
+const TICK: Duration = Duration::from_millis(250);
+const HEAD_START: usize = 150;
+const WITHDRAWN_SHARE: f64 = 0.05;
+const CANADA: &str = "A2EUQ1WTGCTBG2";
+
+pub(super) async fn run(listen: SocketAddr, output: Output) -> Result<Exit> {
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let folder = tempfile::tempdir().context("can't make a scratch folder")?;
+    let mut world = simulation().await?;
+    let mut warehouse = Warehouse::new(world.sqs.create_queue(CATALOG_QUEUE));
+    let config = world.config(&listen.to_string()) + &warehouse.config() + &destination(&world);
+    let config = Config::parse(&config, folder.path())?;
+    let service = Service::prepare(&config, Schema::Migrate, Sqs::simulated(&world.endpoint)).await?;
+    let (store, stop) = (service.engine.store().clone(), CancellationToken::new());
+    let (url, pass) = (format!("http://{}", service.address), service.tokens.pass("ops", store.now()));
+    let link = format!("{url}/sign-in?pass={}", pass.context("the demo has no token")?);
+    let running = tokio::spawn(service.run(stop.clone()));
+
+    set_the_scene(&mut world, &mut warehouse, &store).await?;
+    output.print(&json!({"url": url, "sign_in": link}), || {
+        format!(
+            "The console is running on a simulated seller and warehouse. This link signs in:\n\n  {link}\n\n\
+             The token, for the API too, is `simulated`. Ctrl-C stops it, and nothing is kept."
+        )
+    })?;
+    tokio::select! {
+        traded = trade(&mut world, &mut warehouse, &store) => traded?,
+        _ = terminate.recv() => {}
+        _ = interrupt.recv() => {}
+    }
+    stop.cancel();
+    running.await?;
+    Ok(Exit::Done)
+}
+
+fn destination(world: &Simulation) -> String {
+    let url = format!("{}/_sim/hook", world.endpoint);
+    format!(
+        "[[destinations]]\nname = \"erp\"\nkind = \"webhook\"\nurl = {url:?}\nsecret = \"whsec_c2ltdWxhdGVk\"\n"
+    )
+}
+
+async fn set_the_scene(world: &mut Simulation, warehouse: &mut Warehouse, store: &Store) -> Result<()> {
+    world.stock(LISTINGS);
+    let skus: Vec<_> = world.amazon.keys().into_iter().map(|(.., sku)| sku).collect();
+    warehouse.open(store, skus.iter().cloned()).await?;
+    for bin in ["C-20", "C-21", "C-22"] {
+        let (warehouse, reason) = (warehouse::NAME.parse()?, Some("The shelf is broken".to_owned()));
+        store
+            .act(
+                "demo".to_owned(),
+                Action::Block { warehouse, bin: bin.parse()?, direction: Blocked::Both, reason },
+            )
+            .await?;
+    }
+    for _ in 0..HEAD_START {
+        world.change_one();
+        warehouse.change_one(WITHDRAWN_SHARE);
+    }
+
+    world.queue.send(world.amazon.announce(SELLER, CANADA, &skus[0]).envelope().to_string());
+    let mut nowhere = world.amazon.announce(SELLER, US, &skus[1]).bare();
+    nowhere["Payload"].as_object_mut().and_then(|payload| payload.remove("MarketplaceId"));
+    world.queue.send(nowhere.to_string());
+    world.queue.send(r#"{"NotificationType": "LISTINGS_ITEM_STATUS_CHANGE", "Payload": {"Sku"#);
+    Ok(())
+}
+
+/// In waves, with a rush now and then.
+async fn trade(world: &mut Simulation, warehouse: &mut Warehouse, store: &Store) -> Result<()> {
+    let mut rng = fastrand::Rng::with_seed(1);
+    for tick in 1_u32.. {
+        tokio::time::sleep(TICK).await;
+        let wave = 0.55 + 0.4 * (f64::from(tick) / 70.0).sin();
+        let changes = if tick % 190 == 0 { rng.usize(40..120) } else { usize::from(rng.f64() < wave) };
+        (0..changes).for_each(|_| world.change_one());
+        if tick % 8 == 0 {
+            warehouse.change_one(WITHDRAWN_SHARE);
+        }
+        // A visitor may have got to that bin first.
+        if tick % 600 == 0 {
+            let _ = warehouse.empty_bins(store, 1).await;
+        }
+    }
+    Ok(())
+}

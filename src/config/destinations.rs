@@ -1,0 +1,105 @@
+//! The `[[destinations]]` sections.
+
+use std::path::Path;
+
+use anyhow::{Result, anyhow, bail, ensure};
+use secrecy::{ExposeSecret, SecretString};
+use serde::Deserialize;
+use trueshelf_core::SellerId;
+use trueshelf_core::change::ChangeType;
+use trueshelf_core::warehouse::WarehouseId;
+use trueshelf_engine::{SigningKey, Target};
+use trueshelf_store::Interest;
+use url::Url;
+
+use super::Address;
+use super::secret::Secret;
+
+const MAX_NAME_CHARS: usize = 100;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Destination {
+    pub(super) name: String,
+    kind: Kind,
+    url: Option<Secret>,
+    queue: Option<Address>,
+    secret: Option<Secret>,
+    #[serde(default)]
+    types: Vec<Types>,
+    #[serde(default)]
+    sellers: Vec<SellerId>,
+    #[serde(default)]
+    warehouses: Vec<WarehouseId>,
+}
+
+#[derive(Deserialize, Clone, Copy, PartialEq)]
+#[serde(rename_all = "snake_case")]
+enum Kind {
+    Webhook,
+    Slack,
+    Sqs,
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+struct Types(Vec<ChangeType>);
+
+impl TryFrom<String> for Types {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        ChangeType::matching(&text).map(Self)
+    }
+}
+
+impl Destination {
+    pub(super) fn check(&self) -> Result<()> {
+        let Self { name, kind, url, queue, .. } = self;
+        ensure!(
+            (1..=MAX_NAME_CHARS).contains(&name.chars().count()) && !name.contains(char::is_control),
+            "a destination's `name` must be one line of 1 to {MAX_NAME_CHARS} characters"
+        );
+        match (kind, url, queue) {
+            (_, Some(_), None) | (Kind::Sqs, None, Some(_)) => Ok(()),
+            (Kind::Sqs, ..) => bail!("destination {name:?} needs either `queue` or `url`"),
+            (_, _, Some(_)) => bail!("destination {name:?} has a `queue`, which is for kind = \"sqs\""),
+            (_, None, None) => bail!("destination {name:?} needs a `url`"),
+        }
+    }
+
+    pub(super) fn is_unsigned(&self) -> bool {
+        self.kind == Kind::Webhook && self.secret.is_none()
+    }
+
+    /// Reads its secrets. No error quotes the URL, which often has one in it.
+    pub(super) fn open(&self, folder: &Path) -> Result<trueshelf_engine::Destination> {
+        let wrong = |key: &str, problem: &str| anyhow!("`{key}` of destination {:?}: {problem}", self.name);
+        let reveal = |key, secret: &Secret| secret.reveal(folder).map_err(|problem| wrong(key, &problem));
+        let url = || reveal("url", self.url.as_ref().expect("it was checked"));
+        let web_address = || http_url(&url()?).map_err(|problem| wrong("url", problem));
+        let key = |secret| {
+            SigningKey::parse(&reveal("secret", secret)?).map_err(|problem| wrong("secret", problem))
+        };
+
+        let target = match (self.kind, &self.queue) {
+            (Kind::Webhook, _) => Target::Webhook(web_address()?, self.secret.as_ref().map(key).transpose()?),
+            (Kind::Slack, _) => Target::Slack(web_address()?),
+            (Kind::Sqs, Some(Address(queue))) => Target::Sqs(queue.clone()),
+            (Kind::Sqs, None) => {
+                Target::Sqs(url()?.expose_secret().parse().map_err(|problem| wrong("url", problem))?)
+            }
+        };
+        let interest = Interest {
+            types: self.types.iter().flat_map(|types| types.0.clone()).collect(),
+            sellers: self.sellers.clone(),
+            warehouses: self.warehouses.clone(),
+        };
+        Ok(trueshelf_engine::Destination { name: self.name.clone(), interest, target })
+    }
+}
+
+fn http_url(text: &SecretString) -> Result<SecretString, &'static str> {
+    let url = Url::parse(text.expose_secret()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    url.map(|url| url.as_str().into()).ok_or("expected a URL that starts with https:// or http://")
+}
