@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Shared by scripts/test and .ci/run, which source it from the root of the repository.
+# Shared by the scripts and .ci/run, which source it from the root of the repository.
 
 mkdir -p "${CARGO_TARGET_DIR:-target}"
 target=$(cd "${CARGO_TARGET_DIR:-target}" && pwd)
@@ -43,3 +43,35 @@ without_aws() (
     use_dummy_aws http://127.0.0.1:0
     "$@"
 )
+
+as_root() {
+    local command=(env DEBIAN_FRONTEND=noninteractive "$@")
+    ((EUID == 0)) || command=(sudo "${command[@]}")
+    "${command[@]}"
+}
+
+# node_packages FOLDER: installs what its package-lock.json names, once.
+node_packages() {
+    debian_package npm npm
+    [[ $1/node_modules/.package-lock.json -nt $1/package-lock.json ]] && return
+    say "Installing the npm packages of $1"
+    npm --prefix "$1" ci --silent --no-audit --no-fund
+}
+
+# debian_package PROGRAM PACKAGE
+debian_package() {
+    find_postgres
+    command -v "$1" >/dev/null && return
+    command -v apt-get >/dev/null || fail "The tests need $1 on PATH: install $2"
+    say "Installing Debian's $2, for $1"
+    as_root apt-get -qq update
+    as_root apt-get -qq install --yes "$2" >/dev/null
+    find_postgres
+}
+
+# Debian keeps the server's programs off PATH.
+find_postgres() {
+    local newest
+    newest=$(find /usr/lib/postgresql -name initdb 2>/dev/null | sort -V | tail -n 1) || true
+    PATH=$PATH${newest:+:$(dirname "$newest")}:/usr/sbin
+}

@@ -60,6 +60,9 @@ pub(super) struct Filter {
     /// Only those that can't be bought for this reason
     #[arg(long, value_parser = one_of::<ReasonCode>())]
     reason_code: Option<ReasonCode>,
+    /// Only those that can't be bought, whatever the reason
+    #[arg(long)]
+    unbuyable: bool,
     /// Only with this in the SKU, ASIN or title
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     search: Option<String>,
@@ -67,9 +70,20 @@ pub(super) struct Filter {
 
 impl From<Filter> for ListingFilter {
     fn from(
-        Filter { seller, marketplace, sku, asin, state, freshness, issue_code, reason_code, search }: Filter,
+        Filter {
+            seller,
+            marketplace,
+            sku,
+            asin,
+            state,
+            freshness,
+            issue_code,
+            reason_code,
+            unbuyable,
+            search,
+        }: Filter,
     ) -> Self {
-        Self { seller, marketplace, sku, asin, state, freshness, issue_code, reason_code, search }
+        Self { seller, marketplace, sku, asin, state, freshness, issue_code, reason_code, unbuyable, search }
     }
 }
 

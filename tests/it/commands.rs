@@ -147,7 +147,7 @@ fn tables_tell_what_is_stored() {
     cli("held list --reason conflict").prints("No held messages.");
     cli("held show 1").prints("What to do").prints("Came by standard input").prints("2 times in all oops");
     rig.cli(&["held", "show", "2"]).exits(1).complains("no held message");
-    cli("changes --type listing.*").prints(r#"US "JUG": not_buyable"#).never_says("event.held");
+    cli("changes --type listing.*").prints("US): First read: not buyable").never_says("event.held");
     cli("changes --from-now").prints("No changes.");
 
     let first = cli("listings list --limit 1").prints("JUG").prints("There is more: add --after");

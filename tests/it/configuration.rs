@@ -72,7 +72,7 @@ fn every_documented_key_loads_and_secrets_come_from_the_environment() {
     until("the listing is verified", || node.status()["freshness"]["clean"] == 1);
     // A command that only looks needs none of the secrets.
     rig.assert_copy_equals_amazon();
-    rig.cli(&["destinations", "list"]).exits(0).prints("erp");
+    rig.cli(&["destinations", "list"]).exits(0).prints("stock webhook");
     node.stop(Signal::SIGKILL);
 }
 

@@ -7,6 +7,7 @@ mod configuration;
 mod destinations;
 mod library;
 mod ministack;
+mod mirror;
 mod monitoring;
 mod operations;
 mod register;

@@ -75,6 +75,12 @@ async fn set_the_scene(world: &mut Simulation, warehouse: &mut Warehouse, store:
             )
             .await?;
     }
+    let overstock = (1..=24).map(|bin| format!("{},OVER-{bin},Overstock,2,no\n", warehouse::NAME));
+    warehouse::import_bins(
+        store,
+        format!("warehouse,bin,zone,max_skus,auto\n{}", overstock.collect::<String>()),
+    )
+    .await?;
     for _ in 0..HEAD_START {
         world.change_one();
         warehouse.change_one(WITHDRAWN_SHARE);
@@ -94,7 +100,10 @@ async fn trade(world: &mut Simulation, warehouse: &mut Warehouse, store: &Store)
     for tick in 1_u32.. {
         tokio::time::sleep(TICK).await;
         let wave = 0.55 + 0.4 * (f64::from(tick) / 70.0).sin();
-        let changes = if tick % 190 == 0 { rng.usize(40..120) } else { usize::from(rng.f64() < wave) };
+        let changes = match tick % 230 {
+            190.. if rng.f64() < wave / 2.0 => rng.usize(20..90),
+            _ => (0..8).filter(|_| rng.f64() < wave / 2.0).count(),
+        };
         (0..changes).for_each(|_| world.change_one());
         if tick % 8 == 0 {
             warehouse.change_one(WITHDRAWN_SHARE);

@@ -44,15 +44,7 @@ impl Warehouse {
         let bins = AISLES.iter().flat_map(|aisle| {
             (1..=BINS_PER_AISLE).map(move |n| format!("{NAME},{aisle}-{n},Aisle {aisle}\n"))
         });
-        let request = ImportRequest {
-            import: Import::Bins { auto: true },
-            bytes: format!("warehouse,bin,zone\n{}", bins.collect::<String>()).into(),
-            options: Options::default(),
-            origin: "demo".to_owned(),
-            actor: "demo".to_owned(),
-            dry_run: false,
-        };
-        store.import(request).await?;
+        import_bins(store, format!("warehouse,bin,zone\n{}", bins.collect::<String>())).await?;
         skus.for_each(|sku| self.announce("PRODUCT_NEW", sku, true));
         Ok(())
     }
@@ -98,6 +90,18 @@ impl Warehouse {
             differences: differences(&assignments, &self.active),
         })
     }
+}
+
+pub(super) async fn import_bins(store: &Store, file: String) -> Result<()> {
+    let request = ImportRequest {
+        import: Import::Bins { auto: true },
+        bytes: file.into(),
+        options: Options::default(),
+        origin: "demo".to_owned(),
+        actor: "demo".to_owned(),
+        dry_run: false,
+    };
+    Ok(store.import(request).await.map(drop)?)
 }
 
 fn differences(assignments: &[Assignment], catalogue: &BTreeMap<String, bool>) -> Vec<String> {

@@ -37,6 +37,8 @@ pub struct ListingFilter {
     pub issue_code: Option<String>,
     /// Only those that can't be bought for this reason.
     pub reason_code: Option<ReasonCode>,
+    /// Only those that can't be bought, whatever the reason.
+    pub unbuyable: bool,
     /// Only with this in the SKU, ASIN or title, in either case of ASCII's letters.
     pub search: Option<String>,
 }
@@ -120,6 +122,9 @@ fn list(tx: &Tx<'_>, filter: &ListingFilter, page: &PageRequest) -> Result<Listi
     conditions.add_if_some("s.asin = ?", filter.asin.as_deref());
     conditions.add_if_some("i.code = ?", filter.issue_code.as_deref());
     conditions.add_if_some("s.reason_code = ?", filter.reason_code);
+    if filter.unbuyable {
+        conditions.add("s.reason_code IS NOT NULL", []);
+    }
     if let Some(text) = &filter.search {
         let literal = text.to_ascii_lowercase().replace('!', "!!").replace('%', "!%").replace('_', "!_");
         let tests = ["l.sku", "s.asin", "s.title"].map(|column| format!("lower({column}) LIKE ? ESCAPE '!'"));

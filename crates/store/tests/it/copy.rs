@@ -26,6 +26,8 @@ async fn lived_in() -> Shelf {
     shelf.send([event("old", "C")]).await;
     shelf.send([junk(b"\xff\0"), junk("{")]).await;
     crate::conformance::register::fill(&shelf).await;
+    shelf.enrol_destinations(vec![("erp".to_owned(), "webhook")]).await.unwrap();
+    shelf.sample().await.unwrap();
     shelf.set_clock(60);
     shelf
 }

@@ -3,6 +3,8 @@
 /// What every database must do, shown through `Store`'s public operations alone.
 mod conformance {
     mod alerts;
+    mod console;
+    mod destinations;
     mod feed;
     mod intake;
     mod leases;

@@ -164,7 +164,7 @@ async fn guarantee_10_a_filtered_reader_crosses_a_long_stretch_of_other_entries(
     run(
         &shelf.database,
         "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 20001)
-         INSERT INTO changes SELECT i, 'event.held', 0, iif(i = 20001, 'S1', NULL), NULL, '{}' FROM n;
+         INSERT INTO changes SELECT i, 'event.held', 0, iif(i = 20001, 'S1', NULL), NULL, '{}', NULL, NULL FROM n;
          UPDATE feed SET head = 20001",
     );
     let filter = || ChangeFilter { seller: Some(seller("S1")), ..ChangeFilter::default() };

@@ -25,7 +25,7 @@ const DEFAULT_WAIT: Duration = Duration::from_secs(30);
 const LONGEST_WAIT: Duration = Duration::from_secs(10 * 60);
 
 const KEY: [Param; 3] = [SELLER.required(), MARKETPLACE.required(), SKU.required()];
-const FILTER: [Param; 9] = [
+const FILTER: [Param; 10] = [
     SELLER,
     MARKETPLACE,
     SKU,
@@ -34,6 +34,7 @@ const FILTER: [Param; 9] = [
     Param::one_of::<Freshness>("freshness", "Only those this fresh."),
     Param::text("issue_code", "Only those with this issue.", "18027"),
     Param::one_of::<ReasonCode>("reason_code", "Only those that can't be bought, for this reason."),
+    Param::flag("unbuyable", "Only those that can't be bought, whatever the reason."),
     Param::text("search", "Part of a SKU, ASIN or title.", "mug"),
 ];
 
@@ -153,6 +154,7 @@ pub(crate) fn filter(query: &mut Query) -> Result<ListingFilter, Problem> {
         freshness: query.one_of("freshness")?,
         issue_code: query.parsed("issue_code")?,
         reason_code: query.one_of("reason_code")?,
+        unbuyable: query.flag("unbuyable")?,
         search: query.parsed("search")?,
     })
 }

@@ -40,7 +40,7 @@ pub(super) async fn sign_in(
     headers: HeaderMap,
     Fields(mut fields): Fields,
 ) -> Result<Response, Problem> {
-    let next = local(&fields.parsed("next")?.unwrap_or_default());
+    let next = local(&fields.parsed("next").ok().flatten().unwrap_or_default());
     let token: Option<String> = fields.parsed("token")?;
     let caller = site.tokens.authorise(token.as_deref().map(str::trim).into_iter(), Access::Read);
     Ok(match caller.map(|caller| site.tokens.pass(&caller.name, site.engine.store().now())) {

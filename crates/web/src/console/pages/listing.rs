@@ -38,7 +38,7 @@ pub(in crate::console) async fn show(visit: Visit) -> Shown {
             @if let Some(reason) = &listing.facts.reason {
                 section.card.verdict.bad {
                     h2 { span.dot.bad {} "It can't be bought" }
-                    p { (reason.trim_end_matches('.')) "." }
+                    p { (reason) }
                     @if let Some(code) = listing.facts.reason_code { p.quiet { (reason_advice(code)) } }
                 }
             }

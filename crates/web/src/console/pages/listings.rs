@@ -39,7 +39,7 @@ pub(in crate::console) async fn all(visit: Visit) -> Shown {
                 (select(&visit, "state", "Any state", named(State::VARIANTS)))
                 (select(&visit, "freshness", "Any freshness", named(Freshness::VARIANTS)))
                 (stores(&visit, true))
-                @for (name, value) in filters().filter(|(name, _)| ["issue_code", "asin", "sku", "reason_code"].contains(name)) {
+                @for (name, value) in filters().filter(|(name, _)| ["issue_code", "asin", "sku", "reason_code", "unbuyable"].contains(name)) {
                     input type="hidden" name=(name) value=(value);
                     (badge(Tone::Plain, html! { (label(name)) " " (value) }))
                 }
@@ -81,7 +81,7 @@ pub(in crate::console) async fn unbuyable(visit: Visit) -> Shown {
     let choices = [(String::new(), "All".to_owned(), counts.values().sum())].into_iter().chain(choices);
     let export = [
         ("seller", visit.param("seller")),
-        only.map_or(("state", "not_buyable"), |only| ("reason_code", only.into())),
+        only.map_or(("unbuyable", "true"), |only| ("reason_code", only.into())),
     ];
 
     Ok(View::new(

@@ -28,18 +28,17 @@ pub(in crate::console) async fn show(visit: Visit) -> Shown {
             @if report.page.items.is_empty() {
                 (empty("No mismatch", "A listing appears here if it sells with nothing to pick, or has a bin and can't be bought."))
             } @else {
-                table {
-                    thead { tr { th { "Listing" } th { "What to check" } th.wide { "Store" } th.wide { "Verified" } th.wide { "Product" } } }
+                table.fixed {
+                    thead { tr { th.third { "Listing" } th { "What to check" } th.wide.short { "Store" } th.wide.short { "Product" } } }
                     tbody {
                         @for it in &report.page.items {
                             tr {
-                                td { a.id href=(listings::href(&it.listing)) { (it.listing.sku) } }
+                                td { a.id href=(listings::href(&it.listing)) { (it.listing.sku) } small.quiet { "read " (ago(it.verified_at, visit.now)) } }
                                 td {
                                     (badge(if it.priority == Priority::High { Tone::Bad } else { Tone::Plain }, name(it.check)))
                                     small.quiet { (it.detail) }
                                 }
                                 td.wide { (listings::store(&it.listing)) }
-                                td.wide { (ago(it.verified_at, visit.now)) }
                                 td.wide { a href=(link("/warehouse/lookup", [("sku", it.product_sku.as_str())])) { "Look up" } }
                             }
                         }

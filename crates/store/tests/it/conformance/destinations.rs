@@ -1,0 +1,84 @@
+use std::time::Duration;
+
+use trueshelf_store::*;
+
+use crate::lived_in::kept_for;
+use crate::support::*;
+
+async fn with_destination() -> (Shelf, Fence) {
+    let (shelf, fence) = Shelf::owned().await;
+    shelf.learn("BEFORE", fence, stocked(1)).await;
+    shelf.enrol_destinations(vec![("erp".to_owned(), "webhook")]).await.unwrap();
+    for name in ["A", "B"] {
+        shelf.learn(name, fence, stocked(1)).await;
+    }
+    (shelf, fence)
+}
+
+async fn hold(shelf: &Shelf, node: u64) -> Option<Place> {
+    shelf.hold_destination("erp".to_owned(), service(node, &[]).node).await.unwrap()
+}
+
+async fn waiting(shelf: &Shelf, place: Place) -> Vec<Change> {
+    shelf.undelivered(Interest::default(), place.cursor, 10).await.unwrap().items
+}
+
+async fn record(
+    shelf: &Shelf,
+    place: Place,
+    reached: FeedCursor,
+    refused: Option<FeedCursor>,
+) -> DestinationStatus {
+    let setback =
+        refused.map(|_| Setback { error: "no".to_owned(), refused, retry_in: Duration::from_secs(1) });
+    shelf
+        .record_delivery("erp".to_owned(), place.fence, Delivery { reached, delivered: 0, setback })
+        .await
+        .unwrap();
+    shelf.destinations().await.unwrap().remove(0)
+}
+
+#[tokio::test]
+async fn one_live_node_holds_a_destination_and_one_that_has_lost_it_moves_nothing() {
+    let (shelf, _) = with_destination().await;
+    for node in [0, 1] {
+        shelf.heartbeat(service(node, &[])).await.unwrap();
+    }
+    let frozen = hold(&shelf, 0).await.unwrap();
+    assert_eq!(hold(&shelf, 1).await, None);
+
+    shelf.set_clock(60);
+    shelf.heartbeat(service(1, &[])).await.unwrap();
+    let (heir, last) = (hold(&shelf, 1).await.unwrap(), shelf.feed_head().await.unwrap());
+    assert_eq!(record(&shelf, frozen, last, None).await.behind, 2);
+    assert_eq!(record(&shelf, heir, last, None).await.behind, 0);
+}
+
+#[tokio::test]
+async fn a_skip_or_a_replay_overrules_the_delivery_in_flight() {
+    let (shelf, _) = with_destination().await;
+    let place = hold(&shelf, 0).await.unwrap();
+    let [a, b] = <[Change; 2]>::try_from(waiting(&shelf, place).await).unwrap().map(|change| change.cursor);
+    assert_eq!(record(&shelf, place, place.cursor, Some(a)).await.refused, Some(a));
+    assert!(matches!(shelf.skip("erp".to_owned(), Some(b)).await, Err(Error::Declined(_))));
+    let skipped = shelf.skip("erp".to_owned(), Some(a)).await.unwrap();
+    assert_eq!((skipped.cursor, skipped.failing), (a, None));
+
+    let place = hold(&shelf, 0).await.unwrap();
+    shelf.replay("erp".to_owned(), ReplayFrom::Oldest).await.unwrap();
+    assert_eq!(record(&shelf, place, b, None).await.behind, 3);
+}
+
+#[tokio::test]
+async fn retention_keeps_what_a_destination_awaits_only_while_it_is_configured() {
+    let (shelf, _) = with_destination().await;
+    shelf.set_clock(1000);
+    shelf.enrol_destinations(vec![("erp".to_owned(), "webhook")]).await.unwrap();
+    while shelf.expire(kept_for(100), 10).await.unwrap() {}
+    assert_eq!(shelf.feed().await.len(), 2);
+
+    shelf.set_clock(2000);
+    while shelf.expire(kept_for(100), 10).await.unwrap() {}
+    let cursor = shelf.destinations().await.unwrap()[0].cursor;
+    assert!(matches!(shelf.undelivered(Interest::default(), cursor, 10).await, Err(Error::CursorGone)));
+}
