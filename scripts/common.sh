@@ -69,6 +69,10 @@ debian_package() {
     find_postgres
 }
 
+free_port() {
+    python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])'
+}
+
 # Debian keeps the server's programs off PATH.
 find_postgres() {
     local newest

@@ -25,7 +25,7 @@ impl Schema {
     }
 
     #[track_caller]
-    pub(super) fn sql(&self, statements: &str) -> String {
+    pub(crate) fn sql(&self, statements: &str) -> String {
         sql(&self.url, statements)
     }
 }

@@ -81,7 +81,8 @@ impl<'o> Search<'o> {
 
     /// Where `line` names each column, and the needed ones that it doesn't name.
     fn survey(&self, line: &Line) -> (Vec<Vec<usize>>, Vec<&'static Column>) {
-        let found: Vec<_> = self.columns.iter().map(|column| self.positions(column, line)).collect();
+        let headers: Vec<_> = line.cells.iter().map(|(at, cell)| (*at, folded(cell.text()))).collect();
+        let found: Vec<_> = self.columns.iter().map(|column| self.positions(column, &headers)).collect();
         let missing =
             self.columns.iter().zip(&found).filter(|(column, at)| at.is_empty() && self.needs(column));
         let missing = missing.map(|(column, _)| column).collect();
@@ -103,10 +104,10 @@ impl<'o> Search<'o> {
         self.mapped(column).is_some() || (column.required && !self.options.fill.contains_key(column.name))
     }
 
-    fn positions(&self, column: &Column, line: &Line) -> Vec<usize> {
+    fn positions(&self, column: &Column, headers: &[(usize, String)]) -> Vec<usize> {
         let headed = |names: &[&str]| -> Vec<usize> {
-            let is_named = |cell: &Cell| names.iter().any(|name| folded(name) == folded(cell.text()));
-            line.cells.iter().filter(|(_, cell)| is_named(cell)).map(|(position, _)| *position).collect()
+            let names: Vec<_> = names.iter().map(|name| folded(name)).collect();
+            headers.iter().filter(|(_, header)| names.contains(header)).map(|(at, _)| *at).collect()
         };
         if let Some(header) = self.mapped(column) {
             return headed(&[header]);

@@ -3,6 +3,7 @@
 //! A table is found by its header, wherever that is, so a title above it, a sheet of notes before it
 //! and the choice of separator need no rule of their own. Every cell is text until a column says otherwise.
 
+mod archive;
 mod cell;
 mod header;
 mod text;
@@ -28,6 +29,10 @@ use header::Header;
 pub const MAX_FILE_BYTES: usize = 64 << 20;
 /// The most rows below the header.
 pub const MAX_ROWS: usize = 250_000;
+/// The longest row of a text file.
+pub(crate) const MAX_ROW_BYTES: usize = 1 << 20;
+/// The most cells in a row, as in a spreadsheet.
+const MAX_CELLS: usize = 16_384;
 /// The most errors that are reported of one file.
 const MAX_PROBLEMS: usize = 100;
 /// How far down a header is sought.
@@ -142,6 +147,10 @@ struct Line {
     fields: Option<usize>,
     /// The cells that aren't blank, by position.
     cells: Vec<(usize, Cell)>,
+}
+
+fn too_wide(row: u64) -> String {
+    format!("row {row} has over {MAX_CELLS} cells")
 }
 
 /// Lines, in order.

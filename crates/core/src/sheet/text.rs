@@ -1,10 +1,12 @@
 //! CSV and TSV.
 
+use std::io::Read;
+
 use encoding_rs::{Encoding, UTF_8};
 
 use super::cell::Cell;
 use super::header::{Header, Search};
-use super::{Line, Lines, Problems};
+use super::{Line, Lines, MAX_CELLS, MAX_ROW_BYTES, Problems, too_wide};
 use crate::quoted;
 
 pub(super) const SEPARATORS: [u8; 4] = *b",;\t|";
@@ -51,25 +53,49 @@ fn line_breaks(text: &str) -> u64 {
 }
 
 fn lines(text: &str, separator: u8) -> impl Iterator<Item = Result<Line, String>> {
-    let mut reader = csv::ReaderBuilder::new();
-    let reader = reader.delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
+    let mut builder = csv::ReaderBuilder::new();
+    builder.delimiter(separator).has_headers(false).flexible(true);
+    let (mut reader, mut record) = (builder.from_reader(text.as_bytes().take(0)), csv::StringRecord::new());
     let (mut counted_to, mut number) = (0, 1);
-    reader.into_records().filter_map(move |record| {
-        let record = record.expect("text in memory can be read, and rows may have any length");
-        // The parser's own count misses lone carriage returns, and the blank lines before a record.
-        let from = record.position().map_or(0, |position| position.byte() as usize);
-        let start = text.len() - text[from..].trim_start_matches(['\r', '\n']).len();
-        number += line_breaks(&text[counted_to..start]);
-        counted_to = start;
+    let mut next_line = move || {
+        while (reader.position().byte() as usize) < text.len() {
+            // The parser's own count misses lone carriage returns, and the blank lines before a record.
+            let from = reader.position().byte() as usize;
+            let start = text.len() - text[from..].trim_start_matches(['\r', '\n']).len();
+            number += line_breaks(&text[counted_to..start]);
+            counted_to = start;
 
-        match record.iter().next_back().and_then(|last| last.strip_suffix(END)) {
-            Some("") => return None,
-            Some(_) => return Some(Err(format!("a quote in row {number} is never closed"))),
-            None => {}
+            // The parser takes many times a row's length in memory, so it gets little more than one can be.
+            reader.get_mut().set_limit((start - from + MAX_ROW_BYTES + 2) as u64);
+            let read = reader.read_record(&mut record);
+            if reader.position().byte() as usize > start + MAX_ROW_BYTES + 1 {
+                return Err(format!(
+                    "row {number} is over {} MiB long, or has a quote that is never closed",
+                    MAX_ROW_BYTES >> 20
+                ));
+            }
+            read.expect("text in memory can be read, and rows may have any length");
+            match record.iter().next_back().and_then(|last| last.strip_suffix(END)) {
+                Some("") => break,
+                Some(_) => return Err(format!("a quote in row {number} is never closed")),
+                None if record.len() > MAX_CELLS => return Err(too_wide(number)),
+                None => {}
+            }
+            let cells =
+                record.iter().enumerate().filter_map(|(position, text)| Some((position, cell(text)?)));
+            let line = Line { number, fields: Some(record.len()), cells: cells.collect() };
+            if !line.cells.is_empty() {
+                return Ok(Some(line));
+            }
         }
-        let cells = record.iter().enumerate().filter_map(|(position, text)| Some((position, cell(text)?)));
-        let line = Line { number, fields: Some(record.len()), cells: cells.collect() };
-        (!line.cells.is_empty()).then_some(Ok(line))
+        Ok(None)
+    };
+    // After an error the parser may be inside a row, or a character.
+    let mut failed = false;
+    std::iter::from_fn(move || {
+        let line = if failed { None } else { next_line().transpose() };
+        failed |= matches!(line, Some(Err(_)));
+        line
     })
 }
 

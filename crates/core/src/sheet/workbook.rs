@@ -1,19 +1,21 @@
 //! XLSX, read cell by cell.
 
 use std::collections::BTreeMap;
-use std::io::{self, Cursor, Read};
+use std::io::Cursor;
 
 use calamine::{DataRef, Dimensions, Reader, SheetType, SheetVisible, Xlsx};
 
+use super::archive::{check_cost, too_large, unreadable};
 use super::cell::Cell;
 use super::header::{Header, Search};
-use super::{Line, Lines, Problems};
+use super::{Line, Lines, MAX_CELLS, Problems, too_wide};
 use crate::quoted;
 use crate::warehouse::listed;
 
-const MAX_EXPANDED_BYTES: u64 = 256 << 20;
 /// Cells can share one long text, so a small workbook can stand for any amount of it.
 const MAX_TEXT_BYTES: usize = 128 << 20;
+/// A spreadsheet allows 255 characters.
+const LONGEST_FORMAT: usize = 1024;
 /// A spreadsheet keeps 15 digits of a number.
 const ROUNDED_FROM: f64 = 1e15;
 
@@ -24,11 +26,11 @@ pub(super) fn read<T>(
     mut search: Search<'_>,
     below: impl FnOnce(Header<'_>, Lines<'_>) -> Result<T, Problems>,
 ) -> Result<T, Problems> {
-    check_size(bytes)?;
+    check_cost(bytes)?;
     let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(unreadable)?;
-    let mut with_table = Vec::new();
+    let (mut with_table, mut text_bytes) = (Vec::new(), 0);
     for name in candidates(&workbook, search.options.sheet.as_deref())? {
-        if search.through(&mut lines(&mut workbook, &name)?)?.is_some() {
+        if search.through(&mut lines(&mut workbook, &name, &mut text_bytes)?)?.is_some() {
             with_table.push(name);
         }
     }
@@ -36,7 +38,7 @@ pub(super) fn read<T>(
         [] => Err(search.failure().into()),
         [name] => {
             let merged = workbook.merge_cells_by_sheet_name(name).map_err(unreadable)?;
-            let mut lines = lines(&mut workbook, name)?;
+            let mut lines = lines(&mut workbook, name, &mut text_bytes)?;
             let header = search.through(&mut lines)?.expect("it was just found");
             below(header, &mut filled_down(lines, &merged))
         }
@@ -45,27 +47,6 @@ pub(super) fn read<T>(
             Err(format!("the sheets {names} each have such a table: choose one with --sheet").into())
         }
     }
-}
-
-fn unreadable(error: impl std::fmt::Display) -> String {
-    format!("this can't be read as an XLSX workbook: {error}")
-}
-
-/// By unpacking it, since the sizes that an archive declares can be false.
-fn check_size(bytes: &[u8]) -> Result<(), String> {
-    let (mut archive, mut left) =
-        (zip::ZipArchive::new(Cursor::new(bytes)).map_err(unreadable)?, MAX_EXPANDED_BYTES);
-    for index in 0..archive.len() {
-        let mut part = archive.by_index(index).map_err(unreadable)?.take(left + 1);
-        left = left
-            .checked_sub(io::copy(&mut part, &mut io::sink()).map_err(unreadable)?)
-            .ok_or_else(too_large)?;
-    }
-    Ok(())
-}
-
-fn too_large() -> String {
-    "the workbook is too large once unpacked: save the table alone, or import it in parts".to_owned()
 }
 
 fn candidates(workbook: &Workbook<'_>, chosen: Option<&str>) -> Result<Vec<String>, String> {
@@ -86,25 +67,31 @@ fn candidates(workbook: &Workbook<'_>, chosen: Option<&str>) -> Result<Vec<Strin
 fn lines(
     workbook: &mut Workbook<'_>,
     name: &str,
+    text_bytes: &mut usize,
 ) -> Result<impl Iterator<Item = Result<Line, String>>, String> {
     let mut reader = workbook.worksheet_cells_reader(name).map_err(unreadable)?;
-    let (mut open, mut text_bytes, mut ended) = (None::<Line>, 0, false);
+    let (mut open, mut ended) = (None::<Line>, false);
     let mut next_line = move || {
         while !ended && let Some((found, style)) = reader.next_cell_with_style_id().map_err(unreadable)? {
             let format = reader.styles().get(style).and_then(|style| style.number_format.as_ref());
-            let Some(cell) = cell(found.get_value(), format.map_or("", |format| &format.format_code)) else {
-                continue;
+            let cell = cell(found.get_value(), format.map_or("", |format| &format.format_code));
+            *text_bytes += match found.get_value() {
+                // Also if it is blank, which takes as long to find out.
+                DataRef::SharedString(text) => text.len(),
+                _ => cell.as_ref().map_or(0, |cell| cell.text().len()),
             };
-            text_bytes += cell.text().len();
-            if text_bytes > MAX_TEXT_BYTES {
+            if *text_bytes > MAX_TEXT_BYTES {
                 return Err(too_large());
             }
+            let Some(cell) = cell else { continue };
             let (row, column) = found.get_position();
             let number = u64::from(row) + 1;
             let finished = open.take_if(|line| line.number != number);
-            open.get_or_insert(Line { number, fields: None, cells: Vec::new() })
-                .cells
-                .push((column as usize, cell));
+            let line = open.get_or_insert(Line { number, fields: None, cells: Vec::new() });
+            line.cells.push((column as usize, cell));
+            if line.cells.len() > MAX_CELLS {
+                return Err(too_wide(number));
+            }
             if finished.is_some() {
                 return Ok(finished);
             }
@@ -164,6 +151,9 @@ fn cell(value: &DataRef<'_>, format: &str) -> Option<Cell> {
 /// The SKU `00123` is often the number 123 under the format `00000`, and the bin `1.10` a number under `0.00`.
 /// None where the format adds letters or zeros in some other way, so that what is shown is not what is stored.
 fn as_shown(number: f64, format: &str) -> Option<String> {
+    if format.len() > LONGEST_FORMAT {
+        return None;
+    }
     let format = format.split(';').next().unwrap_or_default();
     let (whole, decimals) = format.split_once('.').unwrap_or((format, ""));
     let is_plain = format.starts_with('0') && whole.bytes().chain(decimals.bytes()).all(|byte| byte == b'0');

@@ -57,6 +57,10 @@ pub fn read(bytes: &[u8], options: &Options) -> Result<Skus, Problems> {
     }
     let text = sheet::decode(bytes, options.encoding.as_deref())?;
     let text = if text.contains('\n') { text } else { text.replace('\r', "\n").into() };
+    if let Err(excess) = report::check_lines(&text) {
+        // What looks like one long line can be a table whose rows end in carriage returns.
+        return as_table().map_err(|_: Problems| excess.into());
+    }
 
     // Amazon's own file has no quoting, and a CSV parser would merge its rows at each inch mark.
     if let Some(above) = tabbed_header(&text, report::named_column) {

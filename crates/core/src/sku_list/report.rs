@@ -8,10 +8,9 @@ use encoding_rs::{Decoder, Encoding, SHIFT_JIS, UTF_8};
 use flate2::write::GzDecoder;
 
 use super::{COLUMNS, Skus};
-use crate::sheet::{folded, is_rounded_number};
+use crate::sheet::{MAX_ROW_BYTES, folded, is_rounded_number};
 use crate::{InvalidId, MarketplaceId, Sku, quoted};
 
-const LONGEST_ROW: usize = 1 << 20;
 const MAX_LINES: u64 = 10_000_000;
 const MAX_TEXT_BYTES: u64 = 16 << 30;
 
@@ -82,9 +81,24 @@ impl ReportReader {
         text[..whole_lines].lines().try_for_each(|line| self.rows.line(line))?;
         text.drain(..whole_lines);
         self.text_bytes += bytes.len() as u64;
-        if text.len() > LONGEST_ROW || self.text_bytes > MAX_TEXT_BYTES {
+        if text.len() > MAX_ROW_BYTES || self.text_bytes > MAX_TEXT_BYTES {
             return Err(format!("it, or its row {}, is too long", self.rows.lines + 1));
         }
+        Ok(())
+    }
+}
+
+/// Holds a list that is in memory to the limits of one that is streamed.
+pub(super) fn check_lines(text: &str) -> Result<(), String> {
+    (1..).zip(text.lines()).try_for_each(|(number, line)| check_line(number, line))
+}
+
+fn check_line(number: u64, line: &str) -> Result<(), String> {
+    if number > MAX_LINES {
+        Err(format!("it has over {MAX_LINES} lines"))
+    } else if line.len() > MAX_ROW_BYTES {
+        Err(format!("its row {number} is too long"))
+    } else {
         Ok(())
     }
 }
@@ -129,9 +143,8 @@ impl Rows {
     fn line(&mut self, line: &str) -> Result<(), String> {
         let line = line.trim_start_matches('\u{feff}').trim_end_matches('\r');
         self.lines += 1;
-        if self.lines > MAX_LINES {
-            return Err(format!("it has over {MAX_LINES} lines"));
-        } else if line.trim().is_empty() {
+        check_line(self.lines, line)?;
+        if line.trim().is_empty() {
             return Ok(());
         }
         let tabs = line.matches('\t').count();

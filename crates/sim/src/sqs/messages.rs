@@ -138,6 +138,15 @@ impl Messages {
         Depth { visible: self.visible.len(), hidden: self.hidden.len() }
     }
 
+    pub(super) fn time_out_all(&mut self) {
+        let now = Instant::now();
+        for (_, slot) in self.hidden.clone() {
+            if let Some(lease) = self.slots.get(&slot).and_then(|stored| stored.lease) {
+                self.hide(slot, Lease { until: now, ..lease });
+            }
+        }
+    }
+
     pub(super) fn next_expiry(&self) -> Option<Instant> {
         self.hidden.first().map(|&(until, _)| until)
     }

@@ -129,6 +129,9 @@ fn vitals(tx: &Tx<'_>, storefronts: &[Storefront]) -> Result<Vitals> {
         let seller = vitals.sellers.entry(id.clone()).or_default();
         (seller.watched_since, seller.last_event_at, seller.vanished) = (row.take()?, row.take()?, row.take()?);
         if seller.vanished >= WAVE_FROM {
+            // Those that have come back since are no part of a wave.
+            let gone = "SELECT count(*) FROM listings WHERE state = 'not_found' AND seller_id = ?1";
+            seller.vanished = seller.vanished.min(tx.one(gone, params![&id])?.take()?);
             seller.listings = tx.one("SELECT count(*) FROM listings WHERE seller_id = ?1", params![&id])?.take()?;
         }
         let is_wanted = |marketplace: &_| storefronts.iter().any(|it| it.seller_id == id && it.marketplace_id == *marketplace);

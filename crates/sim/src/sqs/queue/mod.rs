@@ -117,6 +117,12 @@ impl SqsQueue {
         self.0.state.lock().messages.depth()
     }
 
+    /// Ends every visibility timeout now, as if it had been waited out.
+    pub fn time_out_all(&self) {
+        self.0.state.lock().messages.time_out_all();
+        self.0.changed.notify_waiters();
+    }
+
     /// Makes a receive move a message to `dead_letters` once it has been delivered `max_receives` times.
     ///
     /// # Panics
