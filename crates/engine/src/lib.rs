@@ -4,8 +4,8 @@
 //! nothing that it couldn't read back, so a lost wake-up or a restart costs only time.
 //!
 //! The clock, randomness and the transports to Amazon and SQS are all handed in. Waiting is on tokio's
-//! timer, every `select!` is biased, and no hash map is iterated. That leaves a simulation one source of
-//! chance: the order in which the store's threads finish within one instant.
+//! timer, every `select!` is biased, and no hash map is iterated. The seeded simulation in
+//! `tests/simulation` relies on all that to replay a history exactly.
 //!
 //! This crate is internal: only the `trueshelf` crate's API is public and kept stable.
 

@@ -46,8 +46,10 @@ pub use ops::verify::Verified;
 
 pub use migrate::Migrated;
 pub use sql::Copied;
+pub use sql::inline::{Executor, Transaction};
 pub use sql::postgres::Server;
 
+use sql::inline::Inline;
 use sql::{Access, Backend, Tx};
 
 /// Where the data lives.
@@ -104,9 +106,17 @@ impl Store {
 
     /// Opens the database, and leaves its schema as it is.
     pub async fn connect(database: &Database, clock: Arc<dyn Clock>) -> Result<Self> {
-        let backend = Backend::connect(database, clock.clone()).await?;
+        Ok(Self::on(Backend::connect(database, clock.clone()).await?, clock))
+    }
+
+    /// A store for a simulation, whose transactions run when and where `executor` says.
+    pub fn inline(executor: Arc<dyn Executor>, clock: Arc<dyn Clock>) -> Self {
+        Self::on(Backend::Inline(Inline { executor, clock: clock.clone() }), clock)
+    }
+
+    fn on(backend: Backend, clock: Arc<dyn Clock>) -> Self {
         let [committed, woken] = [(); 2].map(|()| broadcast::Sender::new(4096));
-        Ok(Self {
+        Self {
             backend,
             clock,
             committed,
@@ -115,7 +125,7 @@ impl Store {
             counting: Arc::default(),
             searching: Arc::default(),
             lookout: Arc::default(),
-        })
+        }
     }
 
     /// The time on the clock that this handle was given.
@@ -127,7 +137,7 @@ impl Store {
     pub fn file(&self) -> Option<&Path> {
         match &self.backend {
             Backend::Sqlite(sqlite) => Some(&sqlite.path),
-            Backend::Postgres(_) => None,
+            Backend::Postgres(_) | Backend::Inline(_) => None,
         }
     }
 
@@ -140,7 +150,7 @@ impl Store {
     /// Swaps wake-ups with other nodes, on a database that can carry them.
     pub async fn relay(&self) -> std::convert::Infallible {
         match &self.backend {
-            Backend::Sqlite(_) => std::future::pending().await,
+            Backend::Sqlite(_) | Backend::Inline(_) => std::future::pending().await,
             Backend::Postgres(postgres) => postgres.relay(&self.committed, &self.woken).await,
         }
     }

@@ -6,6 +6,7 @@
 
 mod backup;
 mod copy;
+pub(crate) mod inline;
 pub(crate) mod postgres;
 mod sqlite;
 mod value;
@@ -43,6 +44,7 @@ pub(crate) enum Access {
 pub(crate) enum Backend {
     Sqlite(Arc<sqlite::Sqlite>),
     Postgres(Arc<postgres::Postgres>),
+    Inline(inline::Inline),
 }
 
 impl Backend {
@@ -64,6 +66,7 @@ impl Backend {
             }
             Self::Sqlite(sqlite) => sqlite.write(operation).await,
             Self::Postgres(postgres) => postgres.run(access, operation).await,
+            Self::Inline(inline) => inline.run(access, operation).await,
         }
     }
 }

@@ -5,7 +5,7 @@
 //! waits for company: a lone write commits at once.
 //!
 //! The work runs on tokio's blocking pool and not on a thread of its own, because a paused tokio
-//! clock stands still for the former. Simulations rely on that.
+//! clock stands still for the former. The engine's tests rely on that.
 
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};

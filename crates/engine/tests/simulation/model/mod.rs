@@ -1,0 +1,239 @@
+//! The guarantees, written again from the manual with none of the product's logic.
+//!
+//! The model knows what each message means, because it saw it made, and what Amazon told each process. It
+//! is shown each commit's rows, and asks whether that knowledge allows them.
+
+mod bins;
+mod feed;
+mod listings;
+mod messages;
+mod owners;
+mod quota;
+
+use std::collections::BTreeMap;
+
+use bytes::Bytes;
+use tokio::time::Instant;
+use trueshelf_sim::Amazon;
+use trueshelf_store::ChangePage;
+
+use crate::journal::Row;
+pub(crate) use bins::{BINS, Product};
+pub(crate) use listings::Call;
+pub(crate) use messages::Meaning;
+
+/// Seller, marketplace and SKU.
+pub(crate) type Key = (String, String, String);
+pub(crate) type ProcessId = usize;
+/// The error says which guarantee is broken, and how.
+type Verdict<T = ()> = Result<T, String>;
+
+macro_rules! guarantee {
+    ($number:expr, $holds:expr, $($how:tt)+) => {
+        let holds: bool = $holds;
+        if !holds {
+            return Err(format!("guarantee {} is broken: {}", $number, format_args!($($how)+)));
+        }
+    };
+}
+use guarantee;
+
+/// What a process was started to do.
+#[derive(Debug, PartialEq)]
+pub(crate) enum Role {
+    Node,
+    Refresh(Key),
+    Warehouse,
+    Observer,
+}
+
+/// The hard cases. A run in which one never came up has not tested it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::VariantArray)]
+pub(crate) enum Sight {
+    Crash,
+    Freeze,
+    Stall,
+    CutOff,
+    BrokenTable,
+    LostEvent,
+    StoredEvent,
+    Redelivery,
+    Conflict,
+    Unusable,
+    Secret,
+    SavedRead,
+    FailedRead,
+    OvertakenRead,
+    DeposedRead,
+    HandOver,
+    TakeOver,
+    QuotaUsedUp,
+    LateCall,
+    FeedEntryRead,
+    CursorGone,
+    StaleProduct,
+    NoFreeBin,
+    Draining,
+    BinGivenUp,
+}
+
+type Sights = BTreeMap<Sight, u64>;
+
+fn count(sights: &mut Sights, sight: Sight) {
+    *sights.entry(sight).or_default() += 1;
+}
+
+pub(crate) struct Model {
+    started: Instant,
+    roles: Vec<Role>,
+    messages: messages::Messages,
+    owners: owners::Owners,
+    listings: listings::Listings,
+    quota: quota::Quota,
+    feed: feed::Feed,
+    bins: bins::Register,
+    pub(crate) trace: Vec<String>,
+    pub(crate) sights: Sights,
+    /// The first. The trace ends with it.
+    pub(crate) failure: Option<String>,
+}
+
+impl Model {
+    pub(crate) fn new() -> Self {
+        Self {
+            started: Instant::now(),
+            roles: Vec::new(),
+            messages: Default::default(),
+            owners: Default::default(),
+            listings: Default::default(),
+            quota: Default::default(),
+            feed: Default::default(),
+            bins: Default::default(),
+            trace: Vec::new(),
+            sights: Sights::new(),
+            failure: None,
+        }
+    }
+
+    pub(crate) fn note(&mut self, line: String) {
+        if self.failure.is_none() {
+            self.trace.push(format!("{:>7} ms  {line}", self.started.elapsed().as_millis()));
+        }
+    }
+
+    pub(crate) fn see(&mut self, sight: Sight, detail: String) {
+        count(&mut self.sights, sight);
+        self.note(format!("{sight:?} {detail}"));
+    }
+
+    fn judge(&mut self, check: impl FnOnce(&mut Self) -> Verdict) {
+        if self.failure.is_none() {
+            self.failure = check(self).err();
+        }
+    }
+
+    pub(crate) fn start(&mut self, role: Role) -> ProcessId {
+        self.note(format!("p{} starts: {role:?}", self.roles.len()));
+        self.roles.push(role);
+        self.roles.len() - 1
+    }
+
+    pub(crate) fn held_up(&mut self, process: ProcessId, until: Instant) {
+        self.quota.held_up(process, until);
+    }
+
+    /// Learns of a message that is about to be sent. `forms` writes it, given its serial number.
+    pub(crate) fn invent(
+        &mut self,
+        meaning: Meaning,
+        forms: impl FnOnce(usize) -> Vec<String>,
+    ) -> Vec<String> {
+        self.note(format!("message {} is {meaning:?}", self.messages.next_serial()));
+        self.messages.add(meaning, forms)
+    }
+
+    pub(crate) fn has_secret(&self) -> bool {
+        self.messages.secret().is_some()
+    }
+
+    pub(crate) fn all_stored(&self) -> bool {
+        self.messages.unstored().is_none()
+    }
+
+    pub(crate) fn offer(&mut self, process: ProcessId, body: &str) {
+        let serial = self.messages.serial_of(body);
+        self.note(format!("p{process} receives message {serial}"));
+        if self.messages.is_stored(serial) {
+            count(&mut self.sights, Sight::Redelivery);
+        }
+    }
+
+    /// A push was answered, or a delete was asked of a queue.
+    pub(crate) fn acknowledge(&mut self, body: &str, by_deleting: bool) {
+        let serial = self.messages.serial_of(body);
+        self.note(format!("message {serial} is {}", if by_deleting { "deleted" } else { "answered" }));
+        self.judge(|model| model.messages.acknowledge(serial, by_deleting));
+    }
+
+    pub(crate) fn call(&mut self, process: ProcessId, call: &Call) {
+        self.note(format!("p{process} calls {call}"));
+        self.judge(|Self { listings, owners, quota, sights, .. }| {
+            quota.spend(process, call, sights)?;
+            listings.start_read(process, call, owners)
+        });
+    }
+
+    /// None, if no whole answer reached the process.
+    pub(crate) fn answer(&mut self, process: ProcessId, call: &Call, answer: Option<(u16, Bytes)>) {
+        self.note(format!("p{process} gets {:?} from {call}", answer.as_ref().map(|(status, _)| status)));
+        self.listings.end_read(process, call, answer, &self.owners, &mut self.sights);
+    }
+
+    /// Says whether the commit was more than a heartbeat.
+    pub(crate) fn commit(&mut self, process: ProcessId, lines: Vec<String>) -> bool {
+        let rows: Vec<Row> = lines.iter().map(|line| serde_json::from_str(line).unwrap()).collect();
+        lines.into_iter().for_each(|line| self.note(format!("p{process} commits {line}")));
+        self.judge(|Self { roles, messages, owners, listings, feed, bins, sights, .. }| {
+            let mut news = messages.commit(&rows, sights)?;
+            if let (Role::Refresh(key), false) = (&roles[process], rows.is_empty()) {
+                *news.raised.entry(key.clone()).or_default() += 1;
+            }
+            owners.commit(process, &rows, sights)?;
+            let changed = listings.commit(process, &rows, news.raised, owners, sights)?;
+            let by_hand = roles[process] == Role::Warehouse;
+            let moved = bins.commit(&rows, news.products, by_hand, sights)?;
+            feed.commit(&rows, changed, moved)
+        });
+        rows.iter().any(|row| !matches!(row, Row::Heartbeat {}))
+    }
+
+    /// The `nth` SKU, counting round, that the warehouse has or waits for.
+    pub(crate) fn someone_in(&self, warehouse: &str, nth: usize) -> Option<String> {
+        self.bins.skus_in(warehouse).cycle().nth(nth).map(str::to_owned)
+    }
+
+    pub(crate) fn feed_length(&self) -> usize {
+        self.feed.len()
+    }
+
+    /// A reader that had read up to `position` was given this page.
+    pub(crate) fn feed_page(&mut self, position: usize, page: &ChangePage) {
+        self.note(format!("the reader gets {} entries after {position}", page.items.len()));
+        page.items.iter().for_each(|_| count(&mut self.sights, Sight::FeedEntryRead));
+        self.judge(|model| model.feed.page(position, page));
+    }
+
+    pub(crate) fn cursor_gone(&mut self, position: usize) {
+        self.see(Sight::CursorGone, format!("after {position}"));
+        self.judge(|model| model.feed.gone(position));
+    }
+
+    pub(crate) fn compare_with_amazon(&mut self, swept: bool, amazon: &Amazon) {
+        self.judge(|model| {
+            let unstored = model.messages.unstored();
+            guarantee!(9, unstored.is_none(), "message {unstored:?} was never stored");
+            guarantee!(9, swept, "no sweep could finish");
+            model.listings.compare(amazon)
+        });
+    }
+}

@@ -1,0 +1,264 @@
+//! What Amazon, the catalogue and the operators do. Messages come late, twice, out of order or never.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use tokio::time::{Instant, sleep, timeout};
+use trueshelf_core::ListingKey;
+use trueshelf_core::event::Carries;
+use trueshelf_engine::Source;
+use trueshelf_sim::{DE, Issue, Listing, Notification};
+use trueshelf_store::{Action, ChangeFilter, Error, PageRequest};
+
+use crate::cluster::{Cluster, Nodes};
+use crate::model::{BINS, Key, Meaning, Product, Role, Sight};
+use crate::process::Process;
+use crate::stage::{IGNORED_TYPE, Stage};
+
+/// No search can carry the last.
+const SKUS: [&str; 8] = ["MUG", "CUP", "JUG", "POT", "PAN", "LID", "TEA 1/2+", "SET,RED"];
+/// More than the bins have room for.
+const PRODUCTS: [&str; 5] = ["MUG", "CUP", "JUG", "POT", "PAN"];
+/// As the HTTP route allows.
+const COMMIT_WITHIN: Duration = Duration::from_secs(4);
+
+pub(crate) async fn flow(cluster: &Cluster, calm: Instant) {
+    let stage = &cluster.stage;
+    while Instant::now() < calm {
+        match stage.below(20) {
+            0 => {
+                let (seller, marketplace, _) = any_key(stage);
+                for sku in SKUS {
+                    change_listing(cluster, &(seller.clone(), marketplace.clone(), sku.into()));
+                }
+            }
+            1..=7 => change_listing(cluster, &any_key(stage)),
+            8..=9 => send_oddity(cluster),
+            10 => refresh(cluster),
+            11..=16 => change_product(cluster),
+            _ => work_in_warehouse(cluster),
+        }
+        sleep(stage.millis(stage.pick(&[0..=100, 100..=1500])).min(calm - Instant::now())).await;
+    }
+}
+
+/// One SKU is busy, so that its reads are overtaken.
+fn any_key(stage: &Stage) -> Key {
+    let sku = if stage.one_in(2) { SKUS[0] } else { stage.pick(&SKUS) };
+    (stage.pick(stage.plan.sellers).into(), stage.pick(stage.plan.marketplaces).into(), sku.into())
+}
+
+fn change_listing(cluster: &Cluster, key @ (seller, marketplace, sku): &Key) {
+    let stage = &cluster.stage;
+    let listing = stage.amazon.listing(seller, marketplace, sku).map_or(Some(Listing::new(sku)), |old| {
+        let number = stage.below(50);
+        Some(match stage.below(10) {
+            0 => return None,
+            1 | 2 => Listing { buyable: !old.buyable, ..old },
+            3 => Listing { discoverable: !old.discoverable, ..old },
+            4 => Listing { has_summary: !old.has_summary, ..old },
+            5 => Listing { price: Some(format!("{number}.50")), ..old },
+            6 => Listing { title: format!("{sku} {number}"), ..old },
+            7 => Listing { issues: ["8541", "90220"][number % 3..].iter().map(issue).collect(), ..old },
+            _ => Listing { quantity: Some(number as i64), ..old },
+        })
+    });
+    stage.model().note(format!("Amazon changes {key:?}"));
+    let notifications = match listing {
+        Some(listing) => stage.amazon.put(seller, marketplace, sku, listing),
+        None => stage.amazon.delete(seller, marketplace, sku),
+    };
+    for notification in notifications {
+        if stage.one_in(8) {
+            stage.model().see(Sight::LostEvent, format!("{key:?}"));
+            continue;
+        }
+        notify(cluster, &notification, key, None);
+        if stage.one_in(12) {
+            // The same identity, about another SKU. Whichever is stored second is a conflict.
+            let other = SKUS.into_iter().find(|other| other != sku).unwrap();
+            notify(cluster, &notification, &(seller.clone(), marketplace.clone(), other.into()), None);
+        }
+    }
+}
+
+fn issue(code: &&str) -> Issue {
+    Issue::error(code, "Something is wrong.")
+}
+
+/// Sends a notification that is true to its form, but names `key`. `held_as` says if it can't be used.
+fn notify(cluster: &Cluster, notification: &Notification, key: &Key, held_as: Option<&'static str>) {
+    let (stage, (seller, marketplace, sku)) = (&cluster.stage, key);
+    let mut envelope = notification.envelope();
+    let payload = &mut envelope["detail"]["Payload"];
+    (payload["SellerId"], payload["Sku"]) = (json!(seller), json!(sku));
+    let marketplaces = match payload.get_mut("MarketplaceId") {
+        Some(named) => {
+            *named = json!(marketplace);
+            vec![marketplace.as_str()]
+        }
+        None => stage.plan.marketplaces.to_vec(),
+    };
+    let meaning = held_as.map(Meaning::Unusable).unwrap_or_else(|| Meaning::Notification {
+        id: envelope["detail"]["NotificationMetadata"]["NotificationId"].to_string(),
+        keys: marketplaces.into_iter().map(|id| (seller.clone(), id.into(), sku.clone())).collect(),
+    });
+    deliver_in_any_form(cluster, meaning, envelope);
+}
+
+fn send_oddity(cluster: &Cluster) {
+    let (stage, (seller, marketplace, sku)) = (&cluster.stage, any_key(&cluster.stage));
+    let notification = stage.amazon.announce(&seller, &marketplace, &sku);
+    let mut envelope = notification.envelope();
+    let mut retype = |name: &str| {
+        (envelope["detail-type"], envelope["detail"]["NotificationType"]) = (json!(name), json!(name));
+    };
+    let meaning = match stage.below(7) {
+        0 => {
+            return notify(
+                cluster,
+                &notification,
+                &("A9STRANGER".into(), marketplace, sku),
+                Some("untrusted"),
+            );
+        }
+        1 => return notify(cluster, &notification, &(seller, DE.into(), sku), Some("out_of_scope")),
+        2 => {
+            let forms = |serial| vec![format!(r#"no JSON, but "serial":{serial}"#)];
+            let forms = stage.model().invent(Meaning::Unusable("malformed"), forms);
+            return deliver(cluster, forms);
+        }
+        3 => {
+            retype(IGNORED_TYPE);
+            Meaning::Ignored
+        }
+        4 => {
+            retype("NEWS_FROM_THE_FUTURE");
+            Meaning::Unusable("unsupported_type")
+        }
+        5 if !stage.model().has_secret() => {
+            envelope["detail"]["Payload"]["newClientSecret"] = json!("amzn1.oa2-cs.v1.dummy");
+            Meaning::Secret
+        }
+        _ => {
+            envelope["detail"]["Payload"].as_object_mut().unwrap().remove("MarketplaceId");
+            Meaning::Unusable("missing_marketplace")
+        }
+    };
+    deliver_in_any_form(cluster, meaning, envelope);
+}
+
+fn deliver_in_any_form(cluster: &Cluster, meaning: Meaning, mut envelope: Value) {
+    // With no body to tell them by, the model knows only one secret, in one form.
+    let forms = if matches!(meaning, Meaning::Secret) { 1 } else { 2 };
+    let forms = cluster.stage.model().invent(meaning, |serial| {
+        envelope["detail"]["serial"] = json!(serial);
+        [&envelope, &envelope["detail"]].iter().take(forms).map(|form| form.to_string()).collect()
+    });
+    deliver(cluster, forms);
+}
+
+fn deliver(cluster: &Cluster, forms: Vec<String>) {
+    for _ in 0..cluster.stage.pick(&[1, 1, 1, 2]) {
+        let (stage, nodes, body) = (cluster.stage.clone(), cluster.nodes.clone(), cluster.stage.pick(&forms));
+        cluster.spawn(async move {
+            sleep(stage.millis(stage.pick(&[0..=0, 0..=300, 0..=3000]))).await;
+            match stage.one_in(3) {
+                true => push(&stage, &nodes, Carries::Listings, body).await,
+                false => stage.notifications.send(body),
+            }
+        });
+    }
+}
+
+/// Tries any node until one takes it, as EventBridge does.
+async fn push(stage: &Stage, nodes: &Nodes, carries: Carries, body: String) {
+    let source = Source { carries, origin: "push".into(), actor: "push".into() };
+    loop {
+        if let Some(node) = nodes.any(stage) {
+            let request = timeout(COMMIT_WITHIN, node.engine.ingest_body(&source, body.clone()));
+            if let Some(Ok(Ok(_))) = node.process.crashed.run_until_cancelled(request).await {
+                return stage.model().acknowledge(&body, false);
+            }
+        }
+        sleep(stage.millis(500..=2000)).await;
+    }
+}
+
+fn refresh(cluster: &Cluster) {
+    let (stage, key) = (&cluster.stage, any_key(&cluster.stage));
+    let (seller_id, marketplace_id) = (key.0.parse().unwrap(), key.1.parse().unwrap());
+    let listing = ListingKey { seller_id, marketplace_id, sku: key.2.parse().unwrap() };
+    let ((_, engine), delay) = (Process::start(stage, Role::Refresh(key)), stage.millis(0..=1) * 1500);
+    cluster.spawn(async move { drop(engine.store().refresh(listing, delay).await) });
+}
+
+fn change_product(cluster: &Cluster) {
+    let (stage, nodes) = (cluster.stage.clone(), cluster.nodes.clone());
+    let product = Product {
+        sku: stage.pick(&PRODUCTS),
+        country: stage.pick(&["MX", "MX", "CO"]),
+        active: !stage.one_in(4),
+        warehouses: stage.pick(&[&["W1"][..], &["W2"], &["W1", "W2"], &[]]),
+        sent_at: stage.amazon.now(),
+    };
+    let Product { sku, country, active, warehouses, sent_at } = product;
+    let body = |serial| {
+        let status = json!({"published": true, "active": active, "activeWarehouses": warehouses});
+        let data = json!({"sku": sku, "country": country, "statusInfo": status});
+        let id = format!("event-{serial}");
+        vec![
+            json!({"type": "PRODUCT_CHANGED", "id": id, "sent_at": sent_at, "serial": serial, "data": data})
+                .to_string(),
+        ]
+    };
+    let body = stage.model().invent(Meaning::Product(product), body).remove(0);
+    if stage.one_in(2) {
+        stage.catalog.send_in_group(sku, body);
+        return;
+    }
+    cluster.spawn(async move {
+        for _ in 0..stage.pick(&[1, 1, 2]) {
+            sleep(stage.millis(0..=3000)).await;
+            push(&stage, &nodes, Carries::Catalog, body.clone()).await;
+        }
+    });
+}
+
+/// Operators try anything, and much of it must be refused.
+fn work_in_warehouse(cluster: &Cluster) {
+    let stage = &cluster.stage;
+    let ((warehouse, bin, _), [sku, with]) = (stage.pick(&BINS), [(); 2].map(|()| stage.pick(&PRODUCTS)));
+    let sku = stage.model().someone_in(warehouse, stage.below(PRODUCTS.len())).unwrap_or(sku.into());
+    let (warehouse, bin, sku) = (warehouse.parse().unwrap(), bin.parse().unwrap(), sku.parse().unwrap());
+    let action = match stage.below(5) {
+        0 => Action::Move { warehouse, sku, to: bin, from: None },
+        1 => Action::AddBin { warehouse, sku, bin },
+        2 => Action::Swap { warehouse, sku, with: with.parse().unwrap() },
+        _ => Action::Release { warehouse, sku: Some(sku), bin: None, force: false },
+    };
+    let (_, engine) = Process::start(stage, Role::Warehouse);
+    cluster.spawn(async move { drop(engine.store().act("operator".into(), action).await) });
+}
+
+/// A reader of the feed, that sometimes dozes for longer than the feed is kept.
+pub(crate) async fn follow_feed(stage: Arc<Stage>) {
+    let (_, engine) = Process::start(&stage, Role::Observer);
+    loop {
+        let mut cursor = engine.store().feed_head().await.unwrap();
+        let mut position = stage.model().feed_length();
+        loop {
+            let request = PageRequest { after: Some(cursor.to_string()), limit: stage.pick(&[3, 100]) };
+            let page = match engine.store().changes(ChangeFilter::default(), request).await {
+                Err(Error::CursorGone) => break stage.model().cursor_gone(position),
+                page => page.unwrap(),
+            };
+            stage.model().feed_page(position, &page);
+            (cursor, position) = (page.next, position + page.items.len());
+            if !page.more {
+                sleep(stage.millis(0..=8000)).await;
+            }
+        }
+    }
+}
