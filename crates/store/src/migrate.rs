@@ -16,7 +16,7 @@ struct Migration {
     oldest_program: u32,
 }
 
-const MIGRATIONS: [Migration; 4] = [
+const MIGRATIONS: [Migration; 5] = [
     Migration {
         sqlite: include_str!("../migrations/sqlite/0001_listings.sql"),
         postgres: include_str!("../migrations/postgres/0001_listings.sql"),
@@ -35,6 +35,11 @@ const MIGRATIONS: [Migration; 4] = [
     Migration {
         sqlite: include_str!("../migrations/sqlite/0004_destinations.sql"),
         postgres: include_str!("../migrations/postgres/0004_destinations.sql"),
+        oldest_program: 1,
+    },
+    Migration {
+        sqlite: include_str!("../migrations/sqlite/0005_tallies.sql"),
+        postgres: include_str!("../migrations/postgres/0005_tallies.sql"),
         oldest_program: 1,
     },
 ];

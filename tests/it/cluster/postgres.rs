@@ -124,7 +124,7 @@ fn sql(url: &str, statements: &str) -> String {
 
 /// Gives what the command prints.
 #[track_caller]
-pub(super) fn succeed(command: &mut Command) -> String {
+pub(crate) fn succeed(command: &mut Command) -> String {
     let Output { status, stdout, stderr } =
         command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
     assert!(status.success(), "{command:?}: {}", String::from_utf8_lossy(&stderr));

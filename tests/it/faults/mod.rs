@@ -4,6 +4,8 @@ mod database;
 mod kills;
 mod load;
 mod soak;
+#[cfg(target_os = "linux")]
+mod storage;
 mod troubles;
 
 use nix::sys::signal::Signal;

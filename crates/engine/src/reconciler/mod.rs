@@ -15,7 +15,7 @@ use std::time::Duration;
 
 use tokio::sync::watch;
 use tokio::task::JoinSet;
-use tokio::time::sleep;
+use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 use trueshelf_amazon::{Account, Client, Quotas, Transport};
 use trueshelf_core::sweep::Schedule;
@@ -39,6 +39,8 @@ pub(crate) struct Reconciler {
     pub(crate) node: NodeId,
     lasting: bool,
     pub(crate) keeps_house: watch::Sender<bool>,
+    /// Unless a heartbeat renews them.
+    leases_end: watch::Sender<Instant>,
     rng: fastrand::Rng,
     quotas: Arc<Quotas>,
     alarms: Arc<Alarms>,
@@ -73,6 +75,7 @@ impl Reconciler {
             node: NodeId::random(&mut rng),
             lasting,
             keeps_house: watch::Sender::new(false),
+            leases_end: watch::Sender::new(Instant::now()),
             rng,
             quotas: Arc::default(),
             alarms: Arc::default(),
@@ -139,7 +142,9 @@ impl Reconciler {
             accounts: self.unsent.clone(),
             queues: self.consumers.iter().map(|consumer| consumer.report()).collect(),
         };
+        let asked_at = Instant::now();
         let Standing { leases, all_sellers, keeps_house } = self.engine.store.heartbeat(beat).await?;
+        self.leases_end.send_replace(asked_at + LEASE);
         self.keeps_house.send_if_modified(|was| std::mem::replace(was, keeps_house) != keeps_house);
         self.unsent.clear();
 
@@ -184,6 +189,7 @@ impl Reconciler {
         tracing::debug!(%seller, "reading");
         let mut reader = Reader { fence: lease.fence, stop: CancellationToken::new(), accounts: Vec::new() };
         let mut lanes = JoinSet::new();
+        lanes.spawn(stop_once_lapsed(self.leases_end.subscribe(), reader.stop.clone()));
         for settings in amazon.accounts.iter().filter(|account| account.seller_id == seller) {
             let account =
                 client.account(seller.clone(), settings.region, settings.refresh_token.clone(), lease.rested);
@@ -224,6 +230,14 @@ impl Reconciler {
         self.alarms.remove(&seller);
         self.unsent.extend(self.readers.remove(&seller).iter_mut().flat_map(Reader::news));
     }
+}
+
+/// A node that can't reach the database isn't told that its sellers have passed to another. Its saves would be
+/// refused, but its calls would spend the new owner's quota.
+async fn stop_once_lapsed(leases_end: watch::Receiver<Instant>, stop: CancellationToken) {
+    let end = || *leases_end.borrow();
+    while Instant::now() < end() && stop.run_until_cancelled(sleep_until(end())).await.is_some() {}
+    stop.cancel();
 }
 
 impl Reader {

@@ -32,13 +32,14 @@ pub struct Activity {
 }
 
 impl Store {
-    /// Notes the totals, unless they are as they last were.
+    /// Notes the totals, and tidies the counts of listings, unless nothing has happened.
     pub async fn sample(&self) -> Result<()> {
         let (current, last) = self.read(|tx| Ok((current(tx)?, last_before(tx, Timestamp::MAX)?))).await?;
         if last == Some(current) {
             return Ok(());
         }
         self.write(move |tx| {
+            super::tallies::fold(tx)?;
             let values: Vec<_> = [Param::from(tx.now)].into_iter().chain(current.map(Param::from)).collect();
             let sql = format!("INSERT INTO samples (at, {COLUMNS}) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT DO NOTHING");
             tx.execute(&sql, values)

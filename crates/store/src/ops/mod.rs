@@ -24,5 +24,6 @@ pub(crate) mod retention;
 pub(crate) mod status;
 pub(crate) mod stream;
 pub(crate) mod sweeps;
+mod tallies;
 pub(crate) mod triage;
 pub(crate) mod verify;

@@ -64,6 +64,7 @@ impl Store {
                 let sql = format!("DELETE FROM {table} WHERE seller_id = ?1 RETURNING 1");
                 rows.insert(table, tx.query(&sql, params![&seller_id])?.len() as u64);
             }
+            super::tallies::fold(tx)?;
             rows.retain(|_, count| *count > 0);
             if rows.is_empty() {
                 return Err(Error::NotFound(format!("nothing is stored about the seller {seller_id}")));

@@ -12,7 +12,7 @@ use trueshelf_core::{Calls, Credentials, ListingKey, Region, SellerId, Storefron
 use super::listing_rows::IS_DIRTY;
 use super::listings::has_freshness;
 use super::register::{self, RegisterStatus};
-use super::{alerts, destinations, stream, sweeps};
+use super::{alerts, destinations, stream, sweeps, tallies};
 use crate::sql::{Tx, params};
 use crate::{DestinationStatus, NodeId, QueueReport, Raised, Result, Store, Stream, SweepStatus};
 
@@ -170,10 +170,7 @@ impl Store {
 fn overview(tx: &Tx<'_>) -> Result<Overview> {
     let mut sellers: BTreeMap<SellerId, SellerStatus> = BTreeMap::new();
     let mut states = BTreeMap::new();
-    for mut row in
-        tx.query("SELECT state, seller_id, count(*) FROM listings GROUP BY state, seller_id", params![])?
-    {
-        let (state, seller, count): (State, SellerId, u64) = (row.take()?, row.take()?, row.take()?);
+    for (seller, state, count) in tallies::states(tx)? {
         *states.entry(state).or_default() += count;
         sellers.entry(seller).or_default().listings += count;
     }

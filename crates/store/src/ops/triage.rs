@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use trueshelf_core::listing::{Listing, ReasonCode, Step};
 use trueshelf_core::{ListingKey, MarketplaceId, SellerId, Sku};
 
-use super::feed;
 use super::listing_rows::{self, key_params};
+use super::{feed, tallies};
 use crate::sql::{Conditions, params};
 use crate::{Change, Page, PageRequest, Result, Store};
 
@@ -26,17 +26,13 @@ impl Store {
     /// How many listings can't be bought, for each reason that has any.
     pub async fn unbuyable_counts(&self, seller: Option<SellerId>) -> Result<BTreeMap<ReasonCode, u64>> {
         self.read(move |tx| {
-            let mut conditions = Conditions::default();
-            conditions.add("reason_code IS NOT NULL", []);
-            conditions.add_if_some("seller_id || '' = ?", seller.as_ref());
-            let sql = format!(
-                "SELECT reason_code, count(*) FROM snapshots WHERE {} GROUP BY reason_code",
-                conditions.sql()
-            );
-            tx.query(&sql, &conditions.params)?
-                .into_iter()
-                .map(|mut row| Ok((row.take()?, row.take()?)))
-                .collect()
+            let mut counts = BTreeMap::new();
+            for (of, reason, count) in tallies::reasons(tx)? {
+                if seller.as_ref().is_none_or(|seller| *seller == of) {
+                    *counts.entry(reason).or_default() += count;
+                }
+            }
+            Ok(counts)
         })
         .await
     }

@@ -9,7 +9,7 @@ const SAME_LISTING: &str =
     "x.seller_id = l.seller_id AND x.marketplace_id = l.marketplace_id AND x.sku = l.sku";
 
 /// Each invariant, and the rows that break it. `{same}` joins `x` to the listing `l`.
-const INVARIANTS: [(&str, &str); 13] = [
+const INVARIANTS: [(&str, &str); 14] = [
     ("no read is ahead of its listing's generation", "listings WHERE applied_generation > generation"),
     (
         "every dirty or failing listing is due",
@@ -33,6 +33,13 @@ const INVARIANTS: [(&str, &str); 13] = [
         "each seller's count of events is the inbox's",
         "(SELECT seller_id FROM (SELECT seller_id, events FROM sellers UNION ALL SELECT seller_id, -1 FROM inbox) AS both_sides
           GROUP BY seller_id HAVING sum(events) <> 0) AS wrong",
+    ),
+    (
+        "the counts of listings by state and reason are right",
+        "(SELECT seller_id FROM (SELECT seller_id, kind, name, count FROM tallies
+              UNION ALL SELECT seller_id, 'state', state, -1 FROM listings
+              UNION ALL SELECT seller_id, 'reason', reason_code, -1 FROM snapshots WHERE reason_code IS NOT NULL) AS both_sides
+          GROUP BY seller_id, kind, name HAVING sum(count) <> 0) AS wrong",
     ),
     (
         "every change lies between the feed's floor and head",

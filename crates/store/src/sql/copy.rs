@@ -17,7 +17,7 @@ use crate::migrate::usable_version;
 use crate::{Database, Error, Result, Store};
 
 /// What a node or a migration writes to a database that has no data yet.
-const BOOKKEEPING: [&str; 11] = [
+const BOOKKEEPING: [&str; 12] = [
     "schema_version",
     "feed",
     "register",
@@ -29,6 +29,7 @@ const BOOKKEEPING: [&str; 11] = [
     "alerts",
     "destinations",
     "samples",
+    "tallies",
 ];
 const BATCH_ROWS: usize = 5000;
 const BATCH_BYTES: usize = 8 << 20;
@@ -144,8 +145,9 @@ fn fill(
 }
 
 fn tables(source: &Tx<'_>) -> Result<Vec<Table>> {
+    // The target's triggers add to `tallies` as the others are filled, so it is replaced last.
     let names = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'
-                 AND name NOT GLOB '_*' ORDER BY name";
+                 AND name NOT GLOB '_*' ORDER BY name = 'tallies', name";
     let table = |mut row: super::Row| {
         let name: String = row.take()?;
         let columns = source.query("SELECT name, type FROM pragma_table_info(?1)", params![name.as_str()])?;

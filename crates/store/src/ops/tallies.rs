@@ -1,0 +1,35 @@
+//! How many listings each seller has in each state, and for each reason. The schema's triggers keep count.
+
+use trueshelf_core::SellerId;
+use trueshelf_core::listing::{ReasonCode, State};
+
+use crate::Result;
+use crate::sql::{Row, Tx, params};
+
+pub(super) fn states(tx: &Tx<'_>) -> Result<Vec<(SellerId, State, u64)>> {
+    sums(tx, "state")?.into_iter().map(|mut row| Ok((row.take()?, row.take()?, row.take()?))).collect()
+}
+
+pub(super) fn reasons(tx: &Tx<'_>) -> Result<Vec<(SellerId, ReasonCode, u64)>> {
+    sums(tx, "reason")?.into_iter().map(|mut row| Ok((row.take()?, row.take()?, row.take()?))).collect()
+}
+
+fn sums(tx: &Tx<'_>, kind: &str) -> Result<Vec<Row>> {
+    tx.query(
+        "SELECT seller_id, name, CAST(sum(count) AS BIGINT) FROM tallies WHERE kind = ?1
+         GROUP BY seller_id, name HAVING sum(count) > 0",
+        params![kind],
+    )
+}
+
+/// Leaves one row for each count, and none for a count of zero.
+pub(super) fn fold(tx: &Tx<'_>) -> Result<()> {
+    tx.script(
+        "DELETE FROM tallies WHERE count = 0",
+        "WITH parts AS (
+             DELETE FROM tallies WHERE (seller_id, kind, name) IN (
+                 SELECT seller_id, kind, name FROM tallies GROUP BY 1, 2, 3 HAVING count(*) > 1 OR sum(count) = 0)
+             RETURNING *)
+         INSERT INTO tallies SELECT seller_id, kind, name, sum(count) FROM parts GROUP BY 1, 2, 3 HAVING sum(count) <> 0",
+    )
+}
