@@ -79,3 +79,16 @@ find_postgres() {
     newest=$(find /usr/lib/postgresql -name initdb 2>/dev/null | sort -V | tail -n 1) || true
     PATH=$PATH${newest:+:$(dirname "$newest")}:/usr/sbin
 }
+
+# durable_postgres [SETTING...]: a scratch server that syncs, until the script ends, unless TRUESHELF_TEST_POSTGRES names one.
+durable_postgres() {
+    [[ ${TRUESHELF_TEST_POSTGRES:-} ]] && return
+    debian_package initdb postgresql
+    local port
+    port=$(free_port)
+    unset "${!PG@}"
+    postgres=$(mktemp -d)
+    trap 'scripts/scratch-postgres stop "$postgres"; rm -rf "$postgres"' EXIT
+    scripts/scratch-postgres create "$postgres" "$port" "$@"
+    export TRUESHELF_TEST_POSTGRES=postgres://postgres@127.0.0.1:$port/postgres
+}

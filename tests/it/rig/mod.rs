@@ -42,10 +42,14 @@ impl Rig {
     }
 
     pub(crate) fn on(database: &str, options: AmazonOptions) -> Self {
+        Self::with(database, options, SqsOptions::default())
+    }
+
+    pub(crate) fn with(database: &str, amazon: AmazonOptions, sqs: SqsOptions) -> Self {
         let _inside = runtime().enter();
         let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
         listener.set_nonblocking(true).unwrap();
-        let (amazon, sqs) = (Amazon::new(options), Sqs::new(SqsOptions::default()));
+        let (amazon, sqs) = (Amazon::new(amazon), Sqs::new(sqs));
         amazon.add_seller(SELLER);
         let rig = Self {
             endpoint: format!("http://{}", listener.local_addr().unwrap()),

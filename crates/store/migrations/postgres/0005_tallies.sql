@@ -43,3 +43,7 @@ CREATE TRIGGER changed AFTER UPDATE OF facts ON snapshots FOR EACH ROW WHEN (old
 INSERT INTO tallies SELECT seller_id, 'state', state, count(*) FROM listings GROUP BY state, seller_id;
 INSERT INTO tallies SELECT seller_id, 'reason', reason_code, count(*) FROM snapshots WHERE reason_code IS NOT NULL
     GROUP BY reason_code, seller_id;
+
+-- For lists of those that can't be bought, in key order.
+CREATE INDEX snapshots_unbuyable_by_key ON snapshots (seller_id, marketplace_id, sku, reason_code)
+    WHERE reason_code IS NOT NULL;

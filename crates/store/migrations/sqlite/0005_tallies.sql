@@ -41,3 +41,7 @@ END;
 CREATE TRIGGER snapshots_removed AFTER DELETE ON snapshots BEGIN
     UPDATE tallies SET count = count - 1 WHERE seller_id = old.seller_id AND kind = 'reason' AND name = old.reason_code;
 END;
+
+-- For lists of those that can't be bought, in key order.
+CREATE INDEX snapshots_unbuyable_by_key ON snapshots (seller_id, marketplace_id, sku, reason_code)
+    WHERE reason_code IS NOT NULL;

@@ -121,7 +121,7 @@ impl Store {
     pub async fn retry_failing(&self, sellers: BTreeSet<SellerId>) -> Result<Timestamp> {
         self.write(move |tx| {
             let rows = tx.batch(
-                "SELECT seller_id, marketplace_id, sku FROM listings
+                "SELECT seller_id, marketplace_id, sku FROM listings {only due}
                  WHERE seller_id IN ({rows}) AND due_at IS NOT NULL AND error IS NOT NULL",
                 sellers.iter().map(|seller| params![seller]),
             )?;

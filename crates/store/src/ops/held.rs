@@ -63,9 +63,10 @@ pub struct HeldFilter {
     pub seller: Option<SellerId>,
 }
 
+/// Grouped by the bare column, SQLite would walk its index through all that are resolved too.
 pub(super) fn counts(tx: &Tx<'_>) -> Result<BTreeMap<HeldReason, u64>> {
     let rows =
-        tx.query("SELECT reason, count(*) FROM held WHERE resolved_at IS NULL GROUP BY reason", params![])?;
+        tx.query("SELECT reason || '', count(*) FROM held WHERE resolved_at IS NULL GROUP BY 1", params![])?;
     rows.into_iter().map(|mut row| Ok((row.take()?, row.take()?))).collect()
 }
 

@@ -98,8 +98,12 @@ impl Store {
 
 fn list(tx: &Tx<'_>, filter: &ListingFilter, page: &PageRequest) -> Result<ListingPage> {
     let after = page.after::<(SellerId, MarketplaceId, Sku)>()?;
-    // The page is read off an index that is already in key order: the issue's, if one is named.
-    let (join, k) = if filter.issue_code.is_some() { (JOIN_ISSUES, "i") } else { ("", "l") };
+    // The page is read off the smallest index that is already in key order.
+    let (join, k) = match filter {
+        ListingFilter { issue_code: Some(_), .. } => (JOIN_ISSUES, "i"),
+        ListingFilter { reason_code: Some(_), .. } | ListingFilter { unbuyable: true, .. } => ("", "s"),
+        _ => ("", "l"),
+    };
     let mut conditions = Conditions::default();
     // SQLite seeks to the cursor only if it leaves out the leading columns that the filter fixes.
     match &after {
@@ -131,11 +135,15 @@ fn list(tx: &Tx<'_>, filter: &ListingFilter, page: &PageRequest) -> Result<Listi
         conditions
             .add(&format!("({})", tests.join(" OR ")), tests.iter().map(|_| format!("%{literal}%").into()));
     }
+    let mut select = SELECT.to_owned();
     if let Some(freshness) = filter.freshness {
         conditions.add(&has_freshness(freshness), []);
+        if freshness != Freshness::Clean && k == "l" && few_are_due(tx)? {
+            select = select.replace("listings AS l", "listings AS l {only due}");
+        }
     }
     let sql = format!(
-        "{SELECT} {join} WHERE {} ORDER BY {k}.seller_id, {k}.marketplace_id, {k}.sku LIMIT {}",
+        "{select} {join} WHERE {} ORDER BY {k}.seller_id, {k}.marketplace_id, {k}.sku LIMIT {}",
         conditions.sql(),
         page.size() + 1
     );
@@ -146,6 +154,14 @@ fn list(tx: &Tx<'_>, filter: &ListingFilter, page: &PageRequest) -> Result<Listi
         (seller_id, marketplace_id, sku)
     };
     Ok(ListingPage { page: Page::cut(items, page.size(), key), feed_cursor: feed::head(tx)? })
+}
+
+/// Few enough to sort. Among many, a walk in key order soon fills its page.
+fn few_are_due(tx: &Tx<'_>) -> Result<bool> {
+    const FEW: u64 = 10_000;
+    let sql =
+        "SELECT count(*) FROM (SELECT 1 FROM listings {only due} WHERE due_at IS NOT NULL LIMIT ?1) AS due";
+    Ok(tx.one(sql, params![FEW])?.take::<u64>()? < FEW)
 }
 
 /// All but a clean listing are due, and saying so leaves the database free to use that small index.

@@ -155,7 +155,7 @@ impl Store {
                         count(*) FILTER (WHERE due_at <= ?1 OR (due_at <= ?2 AND (failures IN (1, 2) OR overtaken > 0)
                                                                 AND coalesce(verified_at, 0) < ?1)),
                         count(error)
-                 FROM listings WHERE due_at IS NOT NULL GROUP BY seller_id, marketplace_id",
+                 FROM listings {only due} WHERE due_at IS NOT NULL GROUP BY seller_id, marketplace_id",
                 params![since, tx.now + soon],
             )?;
             let entry = |mut row: crate::sql::Row| {
@@ -188,7 +188,7 @@ fn overview(tx: &Tx<'_>) -> Result<Overview> {
         .for_each(|(seller, sweeps)| sellers.entry(seller).or_default().sweeps = sweeps);
 
     let contended = tx.query(
-        "SELECT seller_id, marketplace_id, sku FROM listings WHERE due_at IS NOT NULL AND overtaken >= ?1
+        "SELECT seller_id, marketplace_id, sku FROM listings {only due} WHERE due_at IS NOT NULL AND overtaken >= ?1
          ORDER BY overtaken DESC LIMIT ?2",
         params![Progress::CONTENDED_AFTER, CONTENDED_SHOWN],
     )?;
@@ -211,7 +211,7 @@ fn add_backlogs(tx: &Tx<'_>, sellers: &mut BTreeMap<SellerId, SellerStatus>) -> 
                 count(*) FILTER (WHERE due_at <= ?1 AND by_get = 1), count(error), count(*) FILTER (WHERE {}),
                 count(*) FILTER (WHERE overtaken >= ?2), min(due_at) FILTER (WHERE due_at <= ?1),
                 count(*) FILTER (WHERE {})
-         FROM listings AS l WHERE due_at IS NOT NULL GROUP BY seller_id",
+         FROM listings AS l {{only due}} WHERE due_at IS NOT NULL GROUP BY seller_id",
         has_freshness(Freshness::Unconfirmed),
         has_freshness(Freshness::Dirty),
     );

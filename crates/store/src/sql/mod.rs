@@ -3,6 +3,7 @@
 //! Statements number their parameters `?1`, `?2`…, and may hold these marks:
 //! - `{rows}`: a table of the rows given to [`Tx::batch`], with columns `column1`, `column2`…
 //! - `{for update}`, `{for share}`: row locks, where writers run side by side.
+//! - `{only due}`, after `listings`: few rows are due. SQLite keeps no statistics here, and can't know that.
 
 mod backup;
 mod copy;

@@ -254,7 +254,11 @@ fn in_dialect(sql: &str, columns: usize) -> std::borrow::Cow<'_, str> {
     }
     let values = format!("VALUES ({})", vec!["?"; columns].join(", "));
     // The one writer already has the whole database to itself.
-    sql.replace("{rows}", &values).replace("{for update}", "").replace("{for share}", "").into()
+    sql.replace("{rows}", &values)
+        .replace("{for update}", "")
+        .replace("{for share}", "")
+        .replace("{only due}", "INDEXED BY listings_due")
+        .into()
 }
 
 fn run(statement: &mut Statement<'_>, params: &[Param<'_>], results: &mut Vec<Row>) -> Result<()> {

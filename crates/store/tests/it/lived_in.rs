@@ -21,7 +21,10 @@ pub(crate) struct LivedIn {
 impl LivedIn {
     /// A node owns `S1` and `S2` until second 10. In `W1`, `P1` has the one bin and `P2` waits.
     pub(crate) async fn new() -> Self {
-        let schema = std::env::var_os(ON_POSTGRES).map(|_| Schema::new());
+        Self::on(std::env::var_os(ON_POSTGRES).map(|_| Schema::new())).await
+    }
+
+    pub(crate) async fn on(schema: Option<Schema>) -> Self {
         let shelf = match &schema {
             Some(schema) => Shelf::on(schema.on_given_clock(), Box::new(())).await,
             None => Shelf::new().await,
@@ -55,6 +58,11 @@ impl LivedIn {
             .await
             .unwrap();
         Self { shelf, fence, schema }
+    }
+
+    /// Closes the store.
+    pub(crate) fn into_schema(self) -> (Schema, Fence) {
+        (self.schema.unwrap(), self.fence)
     }
 
     /// Runs one statement, and gives the first column of its rows, which must be text.

@@ -19,6 +19,7 @@ mod conformance {
 mod backup;
 mod copy;
 mod lived_in;
+mod plans;
 mod postgres;
 mod sqlite;
 mod support;

@@ -23,8 +23,10 @@ impl Schema {
         let server =
             std::env::var("TRUESHELF_TEST_POSTGRES").expect("scripts/test starts a server and sets this");
         let name = format!("test_{:x}", fastrand::u64(..));
-        let url =
-            format!("{server}{}options=-csearch_path%3D{name}", if server.contains('?') { '&' } else { '?' });
+        let url = format!(
+            "{server}{}application_name={name}&options=-csearch_path%3D{name}",
+            if server.contains('?') { '&' } else { '?' }
+        );
         let schema = Self { name, url };
         schema.sql(&format!("CREATE SCHEMA {}", schema.name));
         schema

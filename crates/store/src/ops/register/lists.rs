@@ -219,9 +219,12 @@ pub(super) fn bins(tx: &Tx<'_>, filter: &BinFilter, page: &PageRequest) -> Resul
         after => conditions.add_if_some("walk > ?", after.map(|(_, walk)| walk)),
     }
     conditions.add_if_some("warehouse = ?", filter.warehouse.as_ref());
-    // Naming every warehouse lets a label be sought in each, by key.
-    let by_label = "warehouse IN (SELECT name FROM warehouses) AND folded = ?";
-    conditions.add_if_some(by_label, filter.bin.as_ref().map(BinCode::folded));
+    // Naming every warehouse lets a label be sought in each, by key. Given a subquery, PostgreSQL scans instead.
+    if filter.bin.is_some() && filter.warehouse.is_none() {
+        conditions
+            .add_if_any("warehouse", rows::directory(tx)?.0.into_keys().map(|name| name.to_string().into()));
+    }
+    conditions.add_if_some("folded = ?", filter.bin.as_ref().map(BinCode::folded));
     conditions.add_if_some("zone = ?", filter.zone.as_deref());
     conditions.add_if_some("class = ?", filter.class.as_ref());
     conditions.add_if_some("open = ?", filter.open);

@@ -60,8 +60,11 @@ impl<'c> Session<'c> {
     }
 
     fn typed(&self, sql: &str, params: &[Typed<'_>]) -> Result<Vec<Row>> {
-        let sql =
-            sql.replace('?', "$").replace("{for update}", "FOR UPDATE").replace("{for share}", "FOR SHARE");
+        let sql = sql
+            .replace('?', "$")
+            .replace("{for update}", "FOR UPDATE")
+            .replace("{for share}", "FOR SHARE")
+            .replace("{only due}", "");
         let params: Vec<_> = params.iter().map(|(value, kind)| (&**value as _, kind.clone())).collect();
         self.wait(self.client.query_typed(&sql, &params))?.iter().map(cells).collect()
     }

@@ -45,6 +45,8 @@ async fn guarantee_10_retention_tells_a_reader_behind_it_and_keeps_work_and_unre
 #[tokio::test]
 async fn a_purge_erases_one_seller_from_every_table_once_no_live_node_lists_it() {
     let home = LivedIn::new().await;
+    // A purge tidies every seller's tallies, as this does.
+    home.shelf.sample().await.unwrap();
     let (shelf, before, other) = (&home.shelf, home.rows_of("S1"), home.rows_of("S2"));
     assert!(!before.iter().any(|count| count.ends_with(" 0")), "{before:?}");
     let purge = async || shelf.purge(seller("S1"), "ops".into()).await;

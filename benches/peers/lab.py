@@ -1,0 +1,39 @@
+"""The design that trueshelf started from: Python, SQLite, and one transaction for each event.
+
+lab.py DATABASE EVENTS prints the events a second. It syncs as trueshelf does.
+"""
+
+import json
+import sqlite3
+import sys
+import time
+
+database = sqlite3.connect(sys.argv[1], isolation_level=None)
+database.executescript("""
+    PRAGMA journal_mode = WAL;
+    PRAGMA synchronous = FULL;
+    CREATE TABLE inbox (source, subscription, id, content, PRIMARY KEY (source, subscription, id));
+    CREATE TABLE work (seller, sku, marketplace, generation, PRIMARY KEY (seller, sku, marketplace)) WITHOUT ROWID;
+""")
+
+
+def ingest(line: str) -> None:
+    envelope = json.loads(line)
+    metadata, payload = envelope["detail"]["NotificationMetadata"], envelope["detail"]["Payload"]
+    identity = (envelope["source"], metadata["SubscriptionId"], metadata["NotificationId"])
+    content = json.dumps(envelope["detail"], sort_keys=True)
+    database.execute("BEGIN IMMEDIATE")
+    if database.execute("INSERT OR IGNORE INTO inbox VALUES (?, ?, ?, ?)", (*identity, content)).rowcount:
+        database.execute(
+            "INSERT INTO work VALUES (?, ?, ?, 1) ON CONFLICT DO UPDATE SET generation = generation + 1",
+            (payload["SellerId"], payload["Sku"], payload["MarketplaceId"]),
+        )
+    database.execute("COMMIT")
+
+
+with open(sys.argv[2]) as lines:
+    started = time.perf_counter()
+    for line in lines:
+        ingest(line)
+    seconds = time.perf_counter() - started
+print(database.execute("SELECT sum(generation) FROM work").fetchone()[0] / seconds)

@@ -1,0 +1,166 @@
+//! No hot operation reads a whole table. A plan's text can call a walk over one seller's every row a search, so
+//! these count what each operation's plans really do: SQLite's instructions, and PostgreSQL's rows.
+
+use std::pin::Pin;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use trueshelf_core::listing::{Freshness, ReasonCode, State};
+use trueshelf_store::*;
+
+use crate::lived_in::{LivedIn, kept_for, product};
+use crate::postgres::Schema;
+use crate::support::*;
+
+const ROWS: u64 = 10_000;
+
+type Work = Box<dyn Fn(Store, Fence) -> Pin<Box<dyn Future<Output = ()>>>>;
+
+macro_rules! work {
+    ($store:ident, $fence:ident; $($call:expr),+ $(,)?) => {
+        vec![$((stringify!($call), Box::new(|$store: Store, $fence: Fence| -> Pin<Box<dyn Future<Output = ()>>> {
+            Box::pin(async move {
+                let _ = $fence;
+                $call.await.unwrap();
+            })
+        }) as Work)),+]
+    };
+}
+
+/// Each filter matches nothing, which is when a scan costs the most.
+fn hot() -> Vec<(&'static str, Work)> {
+    fn only(set: fn(&mut ListingFilter)) -> ListingFilter {
+        let mut filter = ListingFilter::default();
+        set(&mut filter);
+        filter
+    }
+    async fn read(store: &Store, fence: Fence) -> Result<Vec<Saved>> {
+        let ticket = store.ticket(key("B"), fence).await?.unwrap();
+        store.finish_reads(vec![Read { ticket, outcome: found("B", broken(&["1"])) }], confirm_after()).await
+    }
+    work![store, fence;
+        store.ingest(arrival([event("new", "X5000"), event("S1", "B")])),
+        store.due(key("A").storefront(), fence, 40),
+        store.due_storefronts(vec![key("A").storefront()]),
+        read(&store, fence),
+        store.heartbeat(service(0, &["S1", "S2"])),
+        store.sweep_oldest(&key("A").storefront(), at(1), 2),
+        store.overview(),
+        store.outstanding(at(0), Duration::ZERO),
+        store.retry_failing([seller("S1")].into()),
+        store.vitals(vec![key("A").storefront()]),
+        store.sample(),
+        store.expire(kept_for(1000), 10),
+        store.listing(key("X9999")),
+        store.timeline(key("X9999")),
+        store.listings(ListingFilter::default(), first(10)),
+        store.listings(only(|it| it.sku = "NONE".parse().ok()), first(10)),
+        store.listings(only(|it| it.asin = Some("NONE".into())), first(10)),
+        store.listings(only(|it| it.state = Some(State::Incomplete)), first(10)),
+        store.listings(only(|it| it.freshness = Some(Freshness::Failing)), first(10)),
+        store.listings(only(|it| it.issue_code = Some("NONE".into())), first(10)),
+        store.listings(only(|it| it.reason_code = Some(ReasonCode::NoPrice)), first(10)),
+        store.listings(only(|it| it.unbuyable = true), first(10)),
+        store.unbuyable(ReasonCode::NoPrice, None, first(10)),
+        store.unbuyable_counts(None),
+        store.changes(ChangeFilter::default(), first(10)),
+        store.held_list(HeldFilter::default(), first(10)),
+        store.look_up(Sought::anything("P1")),
+        store.ingest_catalog(CatalogArrival { origin: "test".into(), actor: "test".into(), messages: vec![product("P3", true)] }),
+    ]
+}
+
+/// What does read a whole table, to show that it would be noticed.
+fn scan() -> Work {
+    work![store, fence; store.listings(ListingFilter { search: Some("none".into()), ..ListingFilter::default() }, first(10))].remove(0).1
+}
+
+/// Many healthy listings, each with its event and its change; and as many settled messages, products and full bins.
+async fn crowd(lived_in: &LivedIn, blob: &str) {
+    let n = format!("WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {ROWS})");
+    let (key, digest) = ("'S1', 'M1', 'X' || i", format!("CAST('X' || i AS {blob})"));
+    let now = at(0).as_millisecond();
+    for insert in [
+        format!("listings (seller_id, marketplace_id, sku, state, generation, applied_generation, verified_at) SELECT {key}, 'buyable', 1, 1, {now}"),
+        format!("snapshots (seller_id, marketplace_id, sku, version, asin, facts) SELECT {key}, 1, 'B' || i, '{{}}'"),
+        format!("listing_issues SELECT 'C' || i % 100, {key}"),
+        format!("changes (seller_id, marketplace_id, sku, sequence, type, at, data) SELECT {key}, 1000 + i, 'listing.discovered', {now}, '{{}}'"),
+        format!(
+            "inbox (seller_id, marketplace_id, sku, identity, fingerprint, body, form, source, subscription, notification_id, kind, received_at)
+             SELECT {key}, {digest}, {digest}, {digest}, '', '', '', '', '', {now}"
+        ),
+        format!(
+            "held (digest, reason, detail, origin, count, first_at, last_at, resolved_at) SELECT {digest}, 'malformed', '', '', 1, 0, 0, {now}"
+        ),
+        format!(
+            "bins (warehouse, folded, code, class, max_skus, occupants, auto, retired, open, walk) SELECT 'W1', 'x' || i, 'X' || i, 'standard', 1, 1, 1, 0, 0, {digest}"
+        ),
+    ] {
+        lived_in.sql(&format!("{n} INSERT INTO {insert} FROM n"));
+    }
+    lived_in.sql(&format!("UPDATE feed SET head = {}", 1000 + ROWS));
+    lived_in.shelf.sample().await.unwrap();
+}
+
+async fn assert_no_scan(mut cost: impl AsyncFnMut(&Work) -> u64) {
+    assert!(cost(&scan()).await >= ROWS);
+    let mut scans = Vec::new();
+    for (name, work) in hot() {
+        scans.extend(Some((name, cost(&work).await)).filter(|(_, cost)| *cost >= ROWS));
+    }
+    assert!(scans.is_empty(), "{scans:#?}");
+}
+
+struct OneConnection(Mutex<rusqlite::Connection>);
+
+#[async_trait::async_trait]
+impl Executor for OneConnection {
+    async fn run(&self, _: bool, transaction: Transaction<'_>) -> std::io::Result<()> {
+        transaction(&self.0.lock());
+        Ok(())
+    }
+}
+
+#[tokio::test]
+async fn no_hot_operation_scans_a_table_on_sqlite() {
+    let lived_in = LivedIn::on(None).await;
+    crowd(&lived_in, "BLOB").await;
+    let (mut connection, steps) =
+        (rusqlite::Connection::open(lived_in.shelf.file().unwrap()).unwrap(), Arc::new(AtomicU64::new(0)));
+    let counter = steps.clone();
+    connection.progress_handler(1, Some(move || counter.fetch_add(1, Relaxed) == u64::MAX)).unwrap();
+    let store = Store::inline(Arc::new(OneConnection(connection.into())), Arc::new(|| at(0)));
+    assert_no_scan(async |work| {
+        work(store.clone(), lived_in.fence).await;
+        steps.swap(0, Relaxed)
+    })
+    .await;
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL: run scripts/test"]
+async fn no_hot_operation_scans_a_table_on_postgres() {
+    let lived_in = LivedIn::on(Some(Schema::new())).await;
+    crowd(&lived_in, "BYTEA").await;
+    let (schema, fence) = lived_in.into_schema();
+    schema.sql("VACUUM ANALYZE listings, snapshots, listing_issues, changes, inbox, held, bins, tallies");
+    // A connection reports what it has read as it closes.
+    let rows_read = async || {
+        let others = "SELECT count(*) FROM pg_stat_activity WHERE application_name = current_schema AND pid <> pg_backend_pid()";
+        while schema.sql(others) != "0" {
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+        let sql = "SELECT (SELECT sum(seq_tup_read) FROM pg_stat_user_tables WHERE schemaname = current_schema)
+                        + (SELECT sum(idx_tup_read) FROM pg_stat_user_indexes WHERE schemaname = current_schema)";
+        schema.sql(sql).parse::<u64>().unwrap()
+    };
+    let mut before = rows_read().await;
+    assert_no_scan(async |work| {
+        work(Store::connect(&schema.on_given_clock(), Arc::new(|| at(0))).await.unwrap(), fence).await;
+        let after = rows_read().await;
+        after - std::mem::replace(&mut before, after)
+    })
+    .await;
+}
