@@ -24,7 +24,9 @@ db.executescript("""
 
 def get(path: str, **params: str) -> Any:
     token = {"Authorization": f"Bearer {os.environ['TRUESHELF_TOKEN']}"}
-    with urlopen(Request(f"{URL}{path}?{urlencode(params)}", headers=token), timeout=60) as answer:
+    with urlopen(
+        Request(f"{URL}{path}?{urlencode(params)}", headers=token), timeout=60
+    ) as answer:
         return json.load(answer)
 
 

@@ -14,7 +14,11 @@ from typing import Any
 from jsonschema import Draft202012Validator
 
 ROOT = Path(__file__).parent.parent
-USERS_OF_METRICS = ["deploy/prometheus-rules.yaml", "deploy/grafana-dashboard.json", "docs/monitoring.md"]
+USERS_OF_METRICS = [
+    "deploy/prometheus-rules.yaml",
+    "deploy/grafana-dashboard.json",
+    "docs/monitoring.md",
+]
 
 
 def with_examples(node: Any, path: str) -> Iterator[tuple[str, Any]]:
@@ -30,15 +34,22 @@ def wrong_examples(document: Any) -> Iterator[str]:
     if not examples:
         yield "the document has no example"
     for path, media in examples:
-        validator = Draft202012Validator(media["schema"] | {"components": document["components"]})
-        yield from (f"{path}: {error.message}" for error in validator.iter_errors(media["example"]))
+        validator = Draft202012Validator(
+            media["schema"] | {"components": document["components"]}
+        )
+        yield from (
+            f"{path}: {error.message}"
+            for error in validator.iter_errors(media["example"])
+        )
 
 
 def unknown_metrics(text: str) -> Iterator[str]:
     known = set(re.findall(r"^(?:# TYPE )?(trueshelf_\w+)", text, re.MULTILINE))
     for name in USERS_OF_METRICS:
         used = set(re.findall(r"trueshelf_\w+", (ROOT / name).read_text()))
-        yield from (f"{name}: there is no metric {metric}" for metric in sorted(used - known))
+        yield from (
+            f"{name}: there is no metric {metric}" for metric in sorted(used - known)
+        )
 
 
 def main() -> None:

@@ -34,7 +34,8 @@ export async function openInbox(connectionString, connections) {
     async store(bodies) {
       const events = bodies.map(decode);
       const columns = [events.map((it) => it.identity), events.map((it) => it.key), bodies];
-      await pool.query(bodies.length === 1 ? { name: "one", text: one, values: columns.flat() } : { name: "many", text: many, values: columns });
+      if (bodies.length === 1) await pool.query({ name: "one", text: one, values: columns.flat() });
+      else await pool.query({ name: "many", text: many, values: columns });
     },
     /** Gives how many events are stored. */
     async close() {

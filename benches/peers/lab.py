@@ -19,11 +19,12 @@ database.executescript("""
 
 def ingest(line: str) -> None:
     envelope = json.loads(line)
-    metadata, payload = envelope["detail"]["NotificationMetadata"], envelope["detail"]["Payload"]
-    identity = (envelope["source"], metadata["SubscriptionId"], metadata["NotificationId"])
-    content = json.dumps(envelope["detail"], sort_keys=True)
+    source, detail = envelope["source"], envelope["detail"]
+    metadata, payload = detail["NotificationMetadata"], detail["Payload"]
+    identity = (source, metadata["SubscriptionId"], metadata["NotificationId"])
+    row = (*identity, json.dumps(detail, sort_keys=True))
     database.execute("BEGIN IMMEDIATE")
-    if database.execute("INSERT OR IGNORE INTO inbox VALUES (?, ?, ?, ?)", (*identity, content)).rowcount:
+    if database.execute("INSERT OR IGNORE INTO inbox VALUES (?,?,?,?)", row).rowcount:
         database.execute(
             "INSERT INTO work VALUES (?, ?, ?, 1) ON CONFLICT DO UPDATE SET generation = generation + 1",
             (payload["SellerId"], payload["Sku"], payload["MarketplaceId"]),
