@@ -163,7 +163,8 @@ fn a_listing_can_be_1_mib_and_a_larger_answer_leaves_the_last_copy() {
     run(&rig, STREAMING, "reconcile").exits(1);
     rig.amazon.fault(Fault::new(Effect::Reply { status: 200, body: " ".repeat(STREAMING) }));
     rig.run("listings refresh MUG").exits(0);
-    run(&rig, STREAMING, "reconcile").exits(1).complains("too long");
+    run(&rig, STREAMING, "reconcile").exits(1);
+    rig.run("listings show MUG").prints("too long");
     assert_eq!(rig.json(&["listings", "show", "MUG"])["quantity"], under);
 }
 
