@@ -33,7 +33,7 @@ impl Backup {
             ));
         };
         require_file(&database)?;
-        refuse_if_database(&self.file, config)?;
+        input::refuse_if_database(&self.file, config)?;
         if self.file.exists() && !self.force {
             bail!(Usage(format!("{} exists: name another, or add --force", self.file.display())));
         }
@@ -106,18 +106,6 @@ async fn existing(config: &Config) -> Result<Store> {
 
 fn require_file(database: &Path) -> Result<()> {
     ensure!(database.exists(), "there is no database at {}", database.display());
-    Ok(())
-}
-
-/// For a file that a command is about to replace.
-pub(super) fn refuse_if_database(file: &Path, config: &Config) -> Result<()> {
-    let (Database::Sqlite(database), Ok(existing)) = (config.database()?, file.canonicalize()) else {
-        return Ok(());
-    };
-    let database = database.canonicalize().unwrap_or(database).display().to_string();
-    let is_part =
-        ["", "-wal", "-shm"].iter().any(|suffix| existing == Path::new(&format!("{database}{suffix}")));
-    ensure!(!is_part, Usage(format!("{} is the database itself", file.display())));
     Ok(())
 }
 

@@ -2,7 +2,7 @@ use anyhow::{Context as _, Result, bail};
 use clap::{Args, Subcommand};
 use serde_json::json;
 use trueshelf_core::event::HeldReason;
-use trueshelf_core::warehouse::listed;
+use trueshelf_core::words::listed;
 use trueshelf_core::{MarketplaceId, SellerId};
 use trueshelf_engine::RetryRequest;
 use trueshelf_store::{HeldFilter, HeldSelection};

@@ -4,11 +4,25 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::Path;
 
-use anyhow::{Context as _, Result, bail};
+use anyhow::{Context as _, Result, bail, ensure};
 use trueshelf_core::sheet::Problems;
+use trueshelf_store::Database;
 
+use crate::config::Config;
 use crate::exit::{Exit, Usage};
 use crate::output::{self, Output, counted, plain};
+
+/// For a file that a command is about to replace.
+pub(super) fn refuse_if_database(file: &Path, config: &Config) -> Result<()> {
+    let (Database::Sqlite(database), Ok(existing)) = (config.database()?, file.canonicalize()) else {
+        return Ok(());
+    };
+    let database = database.canonicalize().unwrap_or(database).display().to_string();
+    let is_part =
+        ["", "-wal", "-shm"].iter().any(|suffix| existing == Path::new(&format!("{database}{suffix}")));
+    ensure!(!is_part, Usage(format!("{} is the database itself", file.display())));
+    Ok(())
+}
 
 fn is_stdin(path: &Path) -> bool {
     path == Path::new("-")

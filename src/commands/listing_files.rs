@@ -8,12 +8,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result, bail};
 use clap::Args;
 use trueshelf_core::sheet::{Mapping, Options};
-use trueshelf_core::warehouse::listed;
+use trueshelf_core::words::listed;
 use trueshelf_core::{MarketplaceId, SellerId, Storefront, sku_list};
 use trueshelf_engine::ListingFormat as Format;
 use trueshelf_store::Error;
 
-use super::backup::refuse_if_database;
+use super::input::refuse_if_database;
 use super::listings::Filter;
 use super::{Context, input, not_found_is_usage, one_of};
 use crate::exit::{Exit, Usage};
@@ -96,7 +96,7 @@ impl Export {
             (Some(format), _) => format,
             (None, Some("csv")) => Format::Csv,
             (None, Some("jsonl" | "ndjson" | "json")) => Format::Jsonl,
-            (None, Some(other @ ("xlsx" | "xls" | "tsv"))) => {
+            (None, Some(other @ ("xlsx" | "xls" | "xlsm" | "ods" | "tsv"))) => {
                 bail!(Usage(format!(
                     "listings aren't written as .{other}: name a .csv file, which spreadsheets open"
                 )))

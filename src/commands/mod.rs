@@ -1,4 +1,4 @@
-//! The command line: a file for each command.
+//! The command line.
 
 mod backup;
 mod changes;
@@ -19,6 +19,7 @@ mod run;
 mod sellers;
 mod setup;
 mod simulate;
+mod simulation;
 mod status;
 mod sweep;
 

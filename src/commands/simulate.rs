@@ -1,4 +1,4 @@
-//! `simulate`, and the simulated world that the demo shares with it.
+//! `simulate`: a simulated Amazon and SQS that keep changing, for a service to run against.
 
 use std::io::Write;
 use std::net::SocketAddr;
@@ -6,18 +6,11 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::Args;
-use serde_json::json;
-use tokio::net::TcpListener;
-use tokio::task::JoinHandle;
-use trueshelf_core::event::SUBSCRIPTIONS;
 use trueshelf_core::parse_duration;
-use trueshelf_sim as sim;
 
+use super::simulation::Simulation;
 use crate::exit::Exit;
 use crate::output;
-
-pub(super) const SELLER: &str = "A1EXAMPLESELLER";
-const DEAD: &str = "-unprocessed";
 
 #[derive(Args)]
 pub(super) struct Simulate {
@@ -73,115 +66,5 @@ impl Simulate {
         }
         (&mut world.server).await?.context("the simulator stopped serving")?;
         Ok(Exit::Done)
-    }
-}
-
-/// Leaves all as `setup` and its template would, and gives the queue.
-fn wire_up(amazon: &sim::Amazon, sqs: &sim::Sqs) -> Result<sim::SqsQueue> {
-    let resource = sim::DestinationResource::event_bridge(sim::AWS_ACCOUNT_ID, "us-east-1");
-    let destination = amazon.add_destination(sim::Region::Na, "trueshelf", resource);
-    for (kind, version) in SUBSCRIPTIONS {
-        amazon.add_subscription(sim::Region::Na, SELLER, kind, version, &destination);
-    }
-    let dead =
-        sqs.create_queue_with(&format!("listing-events{DEAD}"), &[("MessageRetentionPeriod", "1209600")])?;
-    let redrive = json!({"deadLetterTargetArn": dead.arn(), "maxReceiveCount": 1000}).to_string();
-    let allow = json!({"Effect": "Allow", "Principal": {"Service": "events.amazonaws.com"}, "Action": "sqs:SendMessage"});
-    let policy = json!({"Statement": [allow]}).to_string();
-    Ok(sqs.create_queue_with("listing-events", &[("Policy", &policy), ("RedrivePolicy", &redrive)])?)
-}
-
-/// One seller in the US, whose notifications go to one queue, served over HTTP.
-pub(super) struct Simulation {
-    pub(super) amazon: sim::Amazon,
-    pub(super) sqs: sim::Sqs,
-    pub(super) queue: sim::SqsQueue,
-    pub(super) endpoint: String,
-    /// Notifications sent so far, each counted once.
-    pub(super) sent: u64,
-    catalog: sim::Catalog,
-    server: JoinHandle<std::io::Result<()>>,
-}
-
-impl Simulation {
-    pub(super) async fn start(
-        listen: SocketAddr,
-        seed: u64,
-        latency: Duration,
-        duplicates: f64,
-    ) -> Result<Self> {
-        let listener =
-            TcpListener::bind(listen).await.with_context(|| format!("can't listen on {listen}"))?;
-        let endpoint = format!("http://{}", listener.local_addr()?);
-        let amazon = sim::Amazon::new(sim::AmazonOptions { seed, latency, ..Default::default() });
-        amazon.add_seller(SELLER);
-        let sqs = sim::Sqs::new(sim::SqsOptions {
-            seed,
-            duplicate_chance: duplicates,
-            reorder: true,
-            ..Default::default()
-        });
-        let queue = wire_up(&amazon, &sqs)?;
-        let server = tokio::spawn(sim::serve(listener, amazon.clone(), sqs.clone(), Some(queue.clone())));
-        Ok(Self {
-            catalog: sim::Catalog::new(amazon.clone(), seed),
-            amazon,
-            sqs,
-            queue,
-            endpoint,
-            sent: 0,
-            server,
-        })
-    }
-
-    pub(super) fn stock(&mut self, listings: usize) {
-        let notifications = self.catalog.stock(SELLER, sim::US, listings);
-        self.send(&notifications);
-    }
-
-    pub(super) fn change_one(&mut self) {
-        let notifications = self.catalog.change_one();
-        self.send(&notifications);
-    }
-
-    fn send(&mut self, notifications: &[sim::Notification]) {
-        self.sent += notifications.len() as u64;
-        notifications.iter().for_each(|notification| self.queue.send(notification.envelope().to_string()));
-    }
-
-    /// A configuration for a service that listens on `listen`.
-    pub(super) fn config(&self, listen: &str) -> String {
-        let (endpoint, queue, refresh_token) = (&self.endpoint, self.queue.arn(), sim::refresh_token(SELLER));
-        let (application_id, client_id, client_secret) =
-            (sim::APPLICATION_ID, sim::CLIENT_ID, sim::CLIENT_SECRET);
-        format!(
-            r#"# For the simulator. None of these credentials is real.
-
-[http]
-listen = "{listen}"
-
-[[http.tokens]]
-name = "ops"
-role = "admin"
-secret = "simulated"
-
-[amazon]
-application_id = "{application_id}"
-client_id = "{client_id}"
-client_secret = "{client_secret}"
-endpoint = "{endpoint}"
-token_endpoint = "{endpoint}/auth/o2/token"
-
-[[amazon.sellers]]
-id = "{SELLER}"
-refresh_token = "{refresh_token}"
-marketplaces = ["US"]
-
-[[queues]]
-queue = "{queue}"
-carries = "listings"
-dead_letters = ["{queue}{DEAD}"]
-"#
-        )
     }
 }

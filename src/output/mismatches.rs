@@ -1,7 +1,8 @@
 //! `mismatches` in plain words.
 
 use jiff::Timestamp;
-use trueshelf_core::warehouse::{Mismatch, listed};
+use trueshelf_core::warehouse::Mismatch;
+use trueshelf_core::words::listed;
 use trueshelf_store::MismatchReport;
 
 use super::{ago, counted, plain, shortened, table};

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
-use trueshelf_core::warehouse::{Assignment, Finding, Product, State, listed};
+use trueshelf_core::warehouse::{Assignment, Finding, Product, State};
+use trueshelf_core::words::listed;
 use trueshelf_store::{BinWithOccupants, Changed, Found, ImportReport, Match, Tally, WarehouseStatus};
 
 use super::{ago, counted, fields, or_blank, plain, shortened, table};

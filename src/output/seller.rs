@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use trueshelf_core::warehouse::listed;
+use trueshelf_core::words::listed;
 use trueshelf_engine::Seller;
 use trueshelf_store::SweepStatus;
 

@@ -56,13 +56,14 @@ before(async () => {
 
 after(() => rig.stop());
 
+const MISSING = `/listings/show?${query({ seller: SELLER, marketplace: "US", sku: `no ${HOSTILE}` })}`;
 const PAGES = [
   "/",
   "/listings",
   `/listings?${query({ search: HOSTILE, issue_code: HOSTILE })}`,
   "/listings/unbuyable",
   `/listings/show?${query({ seller: SELLER, marketplace: "US", sku: HOSTILE })}`,
-  `/listings/show?${query({ seller: SELLER, marketplace: "US", sku: `no ${HOSTILE}` })}`,
+  MISSING,
   "/held",
   "/held/1",
   "/held/2",
@@ -96,7 +97,8 @@ for (const [colorScheme, width] of [["light", 1280], ["dark", 375]]) {
     page.on("console", (line) => line.text().includes("Content Security Policy") && complaints.push(line.text()));
     page.on("request", (request) => request.url().startsWith(rig.url) || complaints.push(request.url()));
     for (const path of PAGES) {
-      await page.goto(rig.url + path);
+      const answer = await page.goto(rig.url + path);
+      assert.equal(answer.status(), path === MISSING ? 404 : 200, path);
       await assertSound(page, path);
     }
     assert.deepEqual(complaints, []);

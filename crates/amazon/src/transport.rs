@@ -107,9 +107,12 @@ impl Transport for HttpTransport {
 
     // A report's URL is itself a secret, so no error names one.
     async fn open(&self, request: Request<Bytes>) -> Result<Response<Stream>, TransportError> {
-        let request = reqwest::Request::try_from(request).map_err(reqwest::Error::without_url)?;
-        let client = if is_loopback(request.url()) { &self.local } else { &self.remote };
-        let response = client.execute(request).await.map_err(reqwest::Error::without_url)?;
+        let (head, body) = request.into_parts();
+        let url = reqwest::Url::parse(&head.uri.to_string())?;
+        let client = if is_loopback(&url) { &self.local } else { &self.remote };
+        // Only this way of building one sends a URL's user and password, as Basic credentials.
+        let request = client.request(head.method, url).headers(head.headers).body(body);
+        let response = request.send().await.map_err(reqwest::Error::without_url)?;
         Ok(Response::from(response).map(|body| body.map_err(|error| error.without_url().into()).boxed()))
     }
 }

@@ -282,7 +282,7 @@ impl Vitals {
                 AlertKind::SweepFailing,
                 &format!("{id} {store} {kind}"),
                 problem,
-                "It is tried again; if this lasts, run `trueshelf doctor`",
+                "Run `trueshelf doctor`. The next sweep that finishes clears this",
             );
         }
         alerts.extend(unknown);

@@ -1,6 +1,6 @@
 //! The tasks that move data: intake, the queue consumer, the reconciler, sweeps, delivery and housekeeping.
 //!
-//! Tasks talk to each other only through the store. A commit wakes the reconciler, but tells it
+//! Work passes between tasks only through the store. A commit wakes the reconciler, but tells it
 //! nothing that it couldn't read back, so a lost wake-up or a restart costs only time.
 //!
 //! The clock, randomness and the transports to Amazon and SQS are all handed in. Waiting is on tokio's

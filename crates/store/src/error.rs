@@ -76,7 +76,7 @@ impl Error {
 
     /// Whether the request is at fault, and the database is not.
     pub(crate) fn is_refusal(&self) -> bool {
-        matches!(self, Self::NotFound(_) | Self::Declined(_) | Self::BadFile(_))
+        matches!(self, Self::NotFound(_) | Self::Declined(_) | Self::BadFile(_) | Self::CursorGone)
     }
 
     pub(crate) fn database(source: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {

@@ -1,7 +1,8 @@
 //! Whole domain operations on the database.
 //!
 //! Each operation is written once, in `ops`, as a plain function of a transaction and in SQL that any
-//! supported database takes. A backend in `sql` supplies only connections, transactions and locks.
+//! supported database takes. `sql` supplies connections, transactions and locks, and the work that is
+//! tied to one kind of database: backups, and the copy from SQLite to PostgreSQL.
 //!
 //! This crate is internal: only the `trueshelf` crate's API is public and kept stable.
 
@@ -20,29 +21,29 @@ pub use error::{Error, Result};
 pub use ops::activity::Activity;
 pub use ops::alerts::Raised;
 pub use ops::destinations::{Delivery, DestinationStatus, Interest, Place, ReplayFrom, Setback};
-pub use ops::due::{DueKeys, Ticket};
 pub use ops::feed::{Change, ChangeFilter, ChangePage, FeedCursor};
+pub use ops::held::work::{HeldSelection, Kept, Resolution};
 pub use ops::held::{HeldFilter, HeldMessage};
-pub use ops::held_work::{HeldSelection, Kept, Resolution};
-pub use ops::intake::{Arrival, Outcome};
 pub use ops::leases::{AccountReport, Fence, Heartbeat, Lease, NodeId, QueueReport, Standing};
-pub use ops::listings::{ListingFilter, ListingPage};
+pub use ops::listings::due::{DueKeys, Ticket};
+pub use ops::listings::intake::{Arrival, Outcome};
+pub use ops::listings::lists::{ListingFilter, ListingPage};
+pub use ops::listings::reads::{Read, ReadOutcome, Saved};
+pub use ops::listings::stream::Stream;
+pub use ops::listings::sweeps::{SWEEP_BATCH, Sighting, SweepStatus};
+pub use ops::listings::triage::Timeline;
 pub use ops::page::{MAX_PAGE, Page, PageRequest};
-pub use ops::purge::Purged;
-pub use ops::reads::{Read, ReadOutcome, Saved};
 pub use ops::register::{
     Action, AssignmentFilter, AssignmentPage, BinFilter, BinWithOccupants, CatalogArrival, Changed, Export,
     FileKind, Forced, Found, HistoryEntry, Import, ImportReport, ImportRequest, Match, Matched,
     MismatchReport, MismatchRequest, Order, ProductFilter, Receipt, RegisterStatus, Sought, Tally,
     WarehouseSettings, WarehouseStatus, Zone,
 };
-pub use ops::restore::Restored;
-pub use ops::retention::Retention;
 pub use ops::status::{AccountStatus, Backlog, NodeStatus, Outstanding, Overview, SellerStatus};
-pub use ops::stream::Stream;
-pub use ops::sweeps::{SWEEP_BATCH, Sighting, SweepStatus};
-pub use ops::triage::Timeline;
-pub use ops::verify::Verified;
+pub use ops::upkeep::purge::Purged;
+pub use ops::upkeep::restore::Restored;
+pub use ops::upkeep::retention::Retention;
+pub use ops::upkeep::verify::Verified;
 
 pub use migrate::Migrated;
 pub use sql::Copied;
@@ -89,7 +90,7 @@ pub struct Store {
     /// The same, and what other nodes tell of theirs.
     woken: broadcast::Sender<Storefront>,
     writable: watch::Sender<bool>,
-    /// Counting every listing is slow, so it takes one reading connection and leaves the reconciler the rest.
+    /// Counting a long backlog is slow, so it takes one reading connection and leaves the reconciler the rest.
     counting: Arc<tokio::sync::Mutex<()>>,
     /// So can a search by text be.
     searching: Arc<tokio::sync::Mutex<()>>,

@@ -1,5 +1,5 @@
 //! Connections. No client can hold up another by being slow: each has a task of its own, a request's head has a
-//! time limit, and once there are too many the one that has been idle longest makes room.
+//! time limit, and once there are too many the idlest makes room.
 
 use std::collections::BTreeMap;
 use std::convert::Infallible;
@@ -8,6 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
+use http_body_util::BodyExt;
 use hyper::server::conn::http1;
 use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
@@ -15,7 +16,7 @@ use hyper_util::service::TowerToHyperService;
 use nix::sys::resource::{Resource, getrlimit};
 use parking_lot::Mutex;
 use tokio::net::{TcpListener, TcpStream};
-use tokio::task::JoinSet;
+use tokio::task::{Id, JoinSet};
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
@@ -23,6 +24,8 @@ use tokio_util::sync::CancellationToken;
 const GRACE: Duration = Duration::from_secs(5);
 /// It also ends an idle connection, so it is longer than the minute for which load balancers keep one.
 const HEAD_WITHIN: Duration = Duration::from_secs(75);
+/// A connection that has been quiet for less than this may only be new, or between two requests.
+const SETTLED_AFTER: Duration = Duration::from_secs(1);
 const MAX_CONNECTIONS: u64 = 4096;
 
 /// Serves until `stop`, leaving half of the process's file descriptors to the database and to Amazon.
@@ -33,7 +36,7 @@ pub async fn serve(listener: TcpListener, router: Router, stop: CancellationToke
 
 /// The same, with room for so many connections.
 pub async fn serve_at_most(room: usize, listener: TcpListener, router: Router, stop: CancellationToken) {
-    let (mut tasks, mut clients) = (JoinSet::new(), BTreeMap::<_, Arc<Client>>::new());
+    let (mut tasks, mut clients) = (JoinSet::new(), BTreeMap::new());
     loop {
         tokio::select! {
             biased;
@@ -48,7 +51,7 @@ pub async fn serve_at_most(room: usize, listener: TcpListener, router: Router, s
                     continue;
                 };
                 if clients.len() >= room
-                    && let Some(id) = clients.iter().min_by_key(|(_, it)| *it.activity.lock()).map(|(id, _)| *id)
+                    && let Some(id) = idlest(&clients)
                     && let Some(evicted) = clients.remove(&id)
                 {
                     evicted.close.cancel();
@@ -62,12 +65,22 @@ pub async fn serve_at_most(room: usize, listener: TcpListener, router: Router, s
     let _ = timeout(GRACE, async { while tasks.join_next().await.is_some() {} }).await;
 }
 
+/// The longest idle. But where most are being served, and may be stalling, a newcomer outranks the oldest of those.
+fn idlest(clients: &BTreeMap<Id, Arc<Client>>) -> Option<Id> {
+    let activities = clients.iter().map(|(id, client)| (*client.activity.lock(), *id));
+    let (idle, served): (Vec<_>, Vec<_>) = activities.partition(|(it, _)| matches!(it, Activity::Idle(_)));
+    let any_settled =
+        idle.iter().any(|(it, _)| matches!(it, Activity::Idle(since) if since.elapsed() >= SETTLED_AFTER));
+    let candidates = if any_settled || idle.len() >= served.len() { idle } else { served };
+    candidates.into_iter().min().map(|(_, id)| id)
+}
+
 struct Client {
     activity: Mutex<Activity>,
     close: CancellationToken,
 }
 
-/// Each since when. The least is the first to make room.
+/// Each since when.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Activity {
     Idle(Instant),
@@ -85,7 +98,12 @@ impl Client {
                 *client.activity.lock() = Activity::Served(Instant::now());
                 let Ok(response) = answering.await;
                 *client.activity.lock() = Activity::Idle(Instant::now());
-                Ok::<_, Infallible>(response)
+                // A download that keeps moving is never the idlest.
+                let note_progress = move |frame| {
+                    *client.activity.lock() = Activity::Idle(Instant::now());
+                    frame
+                };
+                Ok::<_, Infallible>(response.map(|body| body.map_frame(note_progress)))
             }
         });
         let mut http = http1::Builder::new();

@@ -14,7 +14,7 @@ use trueshelf_store::{Action, Store};
 
 use super::warehouse::{self, Warehouse};
 use super::{CATALOG_QUEUE, LISTINGS, simulation};
-use crate::commands::simulate::{SELLER, Simulation};
+use crate::commands::simulation::{SELLER, Simulation};
 use crate::config::Config;
 use crate::exit::Exit;
 use crate::output::Output;

@@ -20,7 +20,7 @@ use trueshelf_sim::{Amazon, Effect, Fault};
 use trueshelf_store::{ListingFilter, MAX_PAGE, PageRequest};
 
 use self::warehouse::Warehouse;
-use super::simulate::Simulation;
+use super::simulation::Simulation;
 use crate::config::Config;
 use crate::exit::Exit;
 use crate::output::{self, Output, fields, shortened, table};

@@ -9,7 +9,7 @@ use trueshelf_core::sheet::{Format, MAX_FILE_BYTES, Mapping, Options};
 use trueshelf_core::warehouse::{State, WarehouseId};
 use trueshelf_store::{Error, Export, FileKind, Import, ImportRequest};
 
-use crate::commands::backup::refuse_if_database;
+use crate::commands::input::refuse_if_database;
 use crate::commands::{Context, input, one_of};
 use crate::exit::{Exit, Usage};
 use crate::output::register;
@@ -104,7 +104,7 @@ impl Exporting {
         let format = match (self.format, extension.as_deref()) {
             (Some(format), _) => format,
             // A spreadsheet would go by the name, and misread or refuse the file.
-            (None, Some(other @ ("tsv" | "xls" | "xlsm" | "ods" | "json"))) => {
+            (None, Some(other @ ("tsv" | "xls" | "xlsm" | "ods" | "json" | "jsonl" | "ndjson"))) => {
                 bail!(Usage(format!("an export can't be {other}: name the file .csv or .xlsx")))
             }
             (None, extension) => extension.and_then(|it| it.parse().ok()).unwrap_or_default(),

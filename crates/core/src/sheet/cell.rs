@@ -53,7 +53,7 @@ fn needs_protection(text: &str) -> bool {
 }
 
 /// As a spreadsheet saves one in a text file, in English or Spanish.
-fn is_formula_error(text: &str) -> bool {
+pub(crate) fn is_formula_error(text: &str) -> bool {
     const ERRORS: &str = "N/A REF! VALUE! NAME? DIV/0! NUM! NULL! SPILL! CALC! ERROR! \
                           N/D ¡REF! ¡VALOR! ¿NOMBRE? ¡DIV/0! ¡NUM! ¡NULO!";
     text.strip_prefix('#').is_some_and(|name| ERRORS.split(' ').any(|error| error == name))

@@ -7,7 +7,7 @@ use super::cell::{Cell, Row, is_total};
 use super::text::SEPARATORS;
 use super::{HEADER_WITHIN, Line, Lines, Mapping, Options};
 use crate::quoted;
-use crate::warehouse::listed;
+use crate::words::listed;
 
 /// A column that a kind of file has.
 #[derive(Debug, Clone, Copy)]

@@ -10,7 +10,7 @@ use super::cell::Cell;
 use super::header::{Header, Search};
 use super::{Line, Lines, MAX_CELLS, Problems, too_wide};
 use crate::quoted;
-use crate::warehouse::listed;
+use crate::words::listed;
 
 /// Cells can share one long text, so a small workbook can stand for any amount of it.
 const MAX_TEXT_BYTES: usize = 128 << 20;

@@ -8,7 +8,7 @@ use encoding_rs::{Decoder, Encoding, SHIFT_JIS, UTF_8};
 use flate2::write::GzDecoder;
 
 use super::{COLUMNS, Skus};
-use crate::sheet::{MAX_ROW_BYTES, folded, is_rounded_number};
+use crate::sheet::{MAX_ROW_BYTES, folded, is_formula_error, is_rounded_number};
 use crate::{InvalidId, MarketplaceId, Sku, quoted};
 
 const MAX_LINES: u64 = 10_000_000;
@@ -206,7 +206,7 @@ pub(super) fn typed(cell: &str) -> Result<Sku, String> {
         return Err(format!(
             "a spreadsheet has rounded {text}; format the column as text, and enter it again"
         ));
-    } else if text == "#N/A" || (text.starts_with('#') && text.ends_with(['!', '?'])) {
+    } else if is_formula_error(&text) || (text.starts_with('#') && text.ends_with(['!', '?'])) {
         return Err(format!("{} is a formula's error", quoted(&text)));
     } else if text.contains(char::is_control) {
         return Err(format!("{} has a line break or another control character in it", quoted(&text)));

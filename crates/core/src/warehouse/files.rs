@@ -6,9 +6,10 @@ use std::collections::BTreeSet;
 
 use super::{
     Assignment, Bin, BinCode, Blocked, Country, MAX_WAREHOUSES, Product, ProductKey, Snapshot, StorageClass,
-    Warehouse, WarehouseId, listed,
+    Warehouse, WarehouseId,
 };
 use crate::sheet::{self, Column, Options, Problems, Row, Table};
+use crate::words::{listed, or_blank};
 use crate::{InvalidId, Sku};
 
 const LONGEST_REMARK: usize = 500;
@@ -49,10 +50,6 @@ pub fn countries(text: &str) -> Result<BTreeSet<Country>, InvalidId> {
 /// A class, or `unknown` for none.
 pub fn class(text: &str) -> Result<Option<StorageClass>, InvalidId> {
     Ok(Some(text.parse::<StorageClass>()?).filter(StorageClass::is_known))
-}
-
-fn or_blank(value: Option<impl ToString>) -> String {
-    value.map(|value| value.to_string()).unwrap_or_default()
 }
 
 fn yes_or_no(flag: bool) -> String {

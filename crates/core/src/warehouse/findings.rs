@@ -6,8 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Assignment, Bin, BinCode, Product, State, StorageClass, Warehouse, WarehouseId, barcode_key,
-    barcode_problem, listed,
+    barcode_problem,
 };
+use crate::words::listed;
 use crate::{Sku, quoted};
 
 /// A kind of oddity, the most pressing first.

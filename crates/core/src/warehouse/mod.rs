@@ -56,8 +56,3 @@ impl BinCode {
         self.0.to_lowercase()
     }
 }
-
-/// Several identifiers in a sentence.
-pub fn listed(items: impl IntoIterator<Item = impl ToString>) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
-}

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Assignment, Country, Demand, Product, StorageClass, WaitReason, WarehouseId, listed};
+use super::{Assignment, Country, Demand, Product, StorageClass, WaitReason, WarehouseId};
+use crate::words::listed;
 
 /// Who chooses bins.
 #[derive(

@@ -5,8 +5,9 @@ use std::fmt::Debug;
 use proptest::prelude::*;
 use rust_xlsxwriter::Workbook;
 use trueshelf_core::sheet::{self, Format, MAX_FILE_BYTES, MAX_ROWS, Mapping, Options};
+use trueshelf_core::warehouse::Blocked;
 use trueshelf_core::warehouse::files::*;
-use trueshelf_core::warehouse::{Blocked, listed};
+use trueshelf_core::words::listed;
 
 use crate::warehouse::{bin, id, product};
 

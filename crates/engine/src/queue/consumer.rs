@@ -1,8 +1,8 @@
 //! Receive, commit, and only then delete.
 //!
-//! A bad message is held and deleted, never failed by letting it come again. While the database is down
-//! nothing is received, and what is in hand stays hidden. Either would otherwise run up receive counts,
-//! and drain good messages into the dead-letter queue.
+//! A bad message is held and deleted; only one that has a secret, or that can't be stored, comes again.
+//! While the database is down nothing is received, and what is in hand stays hidden. Either would otherwise
+//! run up receive counts, and drain good messages into the dead-letter queue.
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -105,22 +105,28 @@ impl Engine {
         messages: &[Message],
         recovered: &mut Recovered,
     ) -> Result<Vec<String>, QueueError> {
-        let (mut finished, mut staying) = (Vec::new(), Vec::new());
+        let (mut finished, mut staying, mut failed_groups) = (Vec::new(), Vec::new(), BTreeSet::new());
         for message in messages {
             recovered.messages += 1;
             let cause = Some(cause(message))
                 .filter(|it| recovered.causes.len() < MAX_CAUSES || recovered.causes.contains_key(it));
             *recovered.causes.entry(cause.unwrap_or_else(|| "Other causes".to_owned())).or_default() += 1;
+            // Stored now, it would be undone by the older one when that is recovered.
+            if message.group.as_ref().is_some_and(|group| failed_groups.contains(group)) {
+                staying.push(message);
+                continue;
+            }
             match self.take_in_late(source, message).await {
                 Ok(outcomes) => {
                     outcomes.iter().for_each(|outcome| recovered.counts.add(outcome));
                     if may_delete(&outcomes) { &mut finished } else { &mut staying }.push(message);
                 }
-                Err(error) if self.store.rehearse_catalog().await.is_err() => {
+                Err(error) if error.is_exhaustion() || self.store.rehearse_catalog().await.is_err() => {
                     return Err(QueueError(chain(&error)));
                 }
                 Err(error) => {
                     recovered.error = Some(format!("a message still can't be stored: {}", chain(&error)));
+                    failed_groups.extend(&message.group);
                     staying.push(message);
                 }
             }

@@ -39,7 +39,7 @@ impl Store {
             return Ok(());
         }
         self.write(move |tx| {
-            super::tallies::fold(tx)?;
+            super::listings::tallies::fold(tx)?;
             let values: Vec<_> = [Param::from(tx.now)].into_iter().chain(current.map(Param::from)).collect();
             let sql = format!("INSERT INTO samples (at, {COLUMNS}) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT DO NOTHING");
             tx.execute(&sql, values)

@@ -7,10 +7,12 @@ use jiff::Timestamp;
 use serde::Serialize;
 use trueshelf_core::alert::{Alert, FLOOD_MESSAGES, Vitals, WAVE_FROM};
 use trueshelf_core::change::ChangeType;
+use trueshelf_core::listing::State;
 use trueshelf_core::{SellerId, Storefront};
 
+use super::destinations;
 use super::feed::NewChange;
-use super::{destinations, stream, sweeps};
+use super::listings::{stream, sweeps, tallies};
 use crate::sql::{Row, Tx, params};
 use crate::{Result, Store};
 
@@ -129,10 +131,13 @@ fn vitals(tx: &Tx<'_>, storefronts: &[Storefront]) -> Result<Vitals> {
         let seller = vitals.sellers.entry(id.clone()).or_default();
         (seller.watched_since, seller.last_event_at, seller.vanished) = (row.take()?, row.take()?, row.take()?);
         if seller.vanished >= WAVE_FROM {
+            let (mut gone, mut all) = (0, 0);
+            for (_, state, count) in tallies::states(tx)?.into_iter().filter(|(of, ..)| *of == id) {
+                gone += if state == State::NotFound { count } else { 0 };
+                all += count;
+            }
             // Those that have come back since are no part of a wave.
-            let gone = "SELECT count(*) FROM listings WHERE state = 'not_found' AND seller_id = ?1";
-            seller.vanished = seller.vanished.min(tx.one(gone, params![&id])?.take()?);
-            seller.listings = tx.one("SELECT count(*) FROM listings WHERE seller_id = ?1", params![&id])?.take()?;
+            (seller.vanished, seller.listings) = (seller.vanished.min(gone), all);
         }
         let is_wanted = |marketplace: &_| storefronts.iter().any(|it| it.seller_id == id && it.marketplace_id == *marketplace);
         let sweeps = sweeps.remove(&id).into_iter().flatten().filter(|it| is_wanted(&it.marketplace_id));

@@ -33,7 +33,7 @@ impl fmt::Display for NodeId {
     }
 }
 
-/// A number that rises each time a seller gets a new owner.
+/// A number that rises each time a lease gets a new holder.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Fence(pub(crate) u64);
 
@@ -122,7 +122,7 @@ impl Store {
     /// Renews a node's leases, takes those that it should have, and frees those that it shouldn't.
     pub async fn heartbeat(&self, beat: Heartbeat) -> Result<Standing> {
         self.write_as(Access::Lease, move |tx| {
-            let keeps_house = beat.lasting && hold_job(tx, "housekeeping", &beat.node)?.is_some();
+            let keeps_house = beat.lasting && hold_job(tx, "housekeeping", &beat.node)?;
             clean_up(tx, &beat.node)?;
             register(tx, &beat)?;
             let standing = settle_leases(tx, &beat)?;
@@ -171,15 +171,15 @@ fn clean_up(tx: &Tx<'_>, node: &NodeId) -> Result<()> {
     let long_ago = tx.now - Duration::from_hours(1);
     let any_dead =
         !tx.query("SELECT 1 FROM nodes WHERE expires_at < ?1 LIMIT 1", params![long_ago])?.is_empty();
-    if any_dead && hold_job(tx, "clean-up", node)?.is_some() {
+    if any_dead && hold_job(tx, "clean-up", node)? {
         let mut dead = tx.query("DELETE FROM nodes WHERE expires_at < ?1 RETURNING id", params![long_ago])?;
         dead.drain(..).try_for_each(|mut row| forget(tx, &row.take()?))?;
     }
     Ok(())
 }
 
-/// The fence of a job's lease, if `node` holds it or can take it. It is kept for as long as the node lives.
-fn hold_job(tx: &Tx<'_>, job: &str, node: &NodeId) -> Result<Option<Fence>> {
+/// Whether `node` holds a job's lease or can take it. It is kept for as long as the node lives.
+fn hold_job(tx: &Tx<'_>, job: &str, node: &NodeId) -> Result<bool> {
     let mut rows = tx.query(
         "SELECT l.fence, n.id FROM leases AS l LEFT JOIN nodes AS n ON n.id = l.holder AND n.expires_at > ?2
          WHERE l.kind = 'job' AND l.subject = ?1",
@@ -190,9 +190,15 @@ fn hold_job(tx: &Tx<'_>, job: &str, node: &NodeId) -> Result<Option<Fence>> {
         None => (Fence(0), None),
     };
     match holder {
-        Some(holder) => Ok((holder == *node).then_some(fence)),
-        None => acquire(tx, "job", job, node, fence),
+        Some(holder) => Ok(holder == *node),
+        None => Ok(acquire(tx, "job", job, node, fence)?.is_some()),
     }
+}
+
+/// As a message names it.
+pub(crate) fn any_live_node(tx: &Tx<'_>) -> Result<Option<String>> {
+    let node = tx.query("SELECT pid, host FROM nodes WHERE expires_at > ?1", params![tx.now])?.pop();
+    node.map(|mut row| Ok(format!("process {} on {}", row.take::<u32>()?, row.take::<String>()?))).transpose()
 }
 
 fn forget(tx: &Tx<'_>, node: &NodeId) -> Result<()> {

@@ -9,10 +9,11 @@ use trueshelf_core::event::HeldReason;
 use trueshelf_core::listing::{Freshness, Progress, State};
 use trueshelf_core::{Calls, Credentials, ListingKey, Region, SellerId, Storefront};
 
-use super::listing_rows::IS_DIRTY;
-use super::listings::has_freshness;
+use super::listings::lists::has_freshness;
+use super::listings::rows::IS_DIRTY;
+use super::listings::{stream, sweeps, tallies};
 use super::register::{self, RegisterStatus};
-use super::{alerts, destinations, stream, sweeps, tallies};
+use super::{alerts, destinations};
 use crate::sql::{Tx, params};
 use crate::{DestinationStatus, NodeId, QueueReport, Raised, Result, Store, Stream, SweepStatus};
 

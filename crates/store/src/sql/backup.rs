@@ -9,7 +9,7 @@ use tokio::task::spawn_blocking;
 use trueshelf_core::{Clock, chain};
 
 use super::{Tx, params, sqlite};
-use crate::ops::restore::refuse_if_live;
+use crate::ops::upkeep::restore::refuse_if_live;
 use crate::{Database, Error, Restored, Result, Store};
 
 impl Store {

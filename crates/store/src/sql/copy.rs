@@ -14,10 +14,11 @@ use trueshelf_core::Clock;
 use super::value::Cell;
 use super::{Access, Param, Tx, params, sqlite};
 use crate::migrate::usable_version;
+use crate::ops::leases::any_live_node;
 use crate::{Database, Error, Result, Store};
 
 /// What a node or a migration writes to a database that has no data yet.
-const BOOKKEEPING: [&str; 12] = [
+const BOOKKEEPING: [&str; 14] = [
     "schema_version",
     "feed",
     "register",
@@ -30,6 +31,8 @@ const BOOKKEEPING: [&str; 12] = [
     "destinations",
     "samples",
     "tallies",
+    "sellers",
+    "changes",
 ];
 const BATCH_ROWS: usize = 5000;
 const BATCH_BYTES: usize = 8 << 20;
@@ -165,12 +168,9 @@ fn check_ready(source: &Tx<'_>, target: &Tx<'_>, tables: &[Table]) -> Result<()>
         return Err(Error::CopyRefused("the two schemas differ: use the latest trueshelf".to_owned()));
     }
     for (side, tx) in [("source", source), ("target", target)] {
-        if let Some(mut node) =
-            tx.query("SELECT host, pid FROM nodes WHERE expires_at > ?1", params![tx.now])?.pop()
-        {
-            let (host, pid): (String, u32) = (node.take()?, node.take()?);
+        if let Some(node) = any_live_node(tx)? {
             return Err(Error::CopyRefused(format!(
-                "a node is live on the {side} (process {pid} on {host}): stop it, or wait 10 seconds if it was killed"
+                "a node is live on the {side} ({node}): stop it, or wait 10 seconds if it was killed"
             )));
         }
     }

@@ -78,3 +78,26 @@ async fn with_no_room_left_the_idlest_connection_goes_and_one_being_served_stays
     served.write_all(body.as_bytes()).await.unwrap();
     assert!(answer(served).await.contains(r#""accepted":1"#));
 }
+
+#[tokio::test]
+async fn in_a_room_full_of_stalled_requests_one_newcomer_does_not_push_out_another() {
+    let api = Api::new().await;
+    let address = serve(&api, 4).await;
+    let head = format!("POST /v1/events HTTP/1.1\r\n{KEY}expect: 100-continue\r\ncontent-length: 9\r\n\r\n");
+    let mut stalled = Vec::new();
+    for _ in 0..4 {
+        let stream = stalled.push_mut(say(address, &head).await);
+        stream.read_exact(&mut [0; "HTTP/1.1 100 Continue\r\n\r\n".len()]).await.unwrap();
+    }
+
+    let request = "GET /healthz HTTP/1.1\r\nhost: x\r\nconnection: close\r\n";
+    let newcomers = [say(address, request).await, say(address, request).await];
+    for stream in stalled.drain(..2) {
+        assert_eq!(answer(stream).await, "");
+    }
+    for mut stream in newcomers {
+        stream.write_all(b"\r\n").await.unwrap();
+        let answer = answer(stream).await;
+        assert!(answer.starts_with("HTTP/1.1 200") && answer.contains("content-length"), "{answer}");
+    }
+}

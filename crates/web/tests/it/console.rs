@@ -158,6 +158,15 @@ async fn an_import_stores_nothing_until_its_preview_is_confirmed() {
 }
 
 #[tokio::test]
+async fn a_catalogue_that_is_true_now_keeps_the_time_of_its_preview() {
+    let api = Api::new().await;
+    let file = "country,sku,active,warehouses\nUS,MUG,yes,W1";
+    let (_, preview) = upload(&api, &[("kind", "products"), ("as_of", "now"), ("file", file)]).await;
+    let carried = preview.split(r#"name="as_of" value=""#).nth(1).unwrap().split('"').next().unwrap();
+    assert!(carried.parse::<jiff::Timestamp>().is_ok(), "{carried}");
+}
+
+#[tokio::test]
 async fn every_page_has_an_empty_state_and_forbids_inline_script() {
     let api = Api::new().await;
     let pages = [

@@ -9,7 +9,7 @@ use trueshelf_core::warehouse::{Check, Comparison, Holding, Mismatch, Supply};
 use trueshelf_core::{MarketplaceId, SellerId, Sku, Storefront};
 
 use super::rows;
-use crate::ops::listing_rows::{SELECT, Stored};
+use crate::ops::listings::rows::{SELECT, Stored};
 use crate::sql::{Tx, params};
 use crate::{Error, Page, PageRequest, Result, Store};
 

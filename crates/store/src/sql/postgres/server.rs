@@ -9,6 +9,7 @@ use tokio_postgres::config::Host;
 use tokio_postgres::tls::MakeTlsConnect;
 use tokio_postgres::{Client, Config, Socket};
 use tokio_postgres_rustls::MakeRustlsConnect;
+use trueshelf_core::chain;
 
 use super::tls::{Roots, Tls};
 use crate::{Error, Result};
@@ -96,7 +97,7 @@ impl Server {
             for &mode in self.tls.attempts(over_socket_file) {
                 match self.config.clone().ssl_mode(mode).connect(connector.clone()).await {
                     Ok(connected) => return Ok(connected),
-                    Err(error) => errors.push(with_causes(&error)),
+                    Err(error) => errors.push(chain(&error)),
                 }
             }
             // With TLS and without can fail differently, and either may be the one that matters.
@@ -109,11 +110,6 @@ impl Server {
         let silent = |_| Error::database(format!("the server didn't answer within {limit:?}"));
         tokio::time::timeout(limit, attempts).await.map_err(silent)?
     }
-}
-
-fn with_causes(error: &dyn std::error::Error) -> String {
-    let chain = std::iter::successors(Some(error), |error| error.source());
-    chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
 }
 
 impl fmt::Display for Server {

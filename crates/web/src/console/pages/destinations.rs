@@ -53,7 +53,7 @@ pub(in crate::console) async fn skip(visit: Visit, Fields(mut fields): Fields) -
         .engine()
         .skip_refused(fields.required("name")?, fields.parsed("cursor")?, visit.actor())
         .await?;
-    Ok(Done::well(format!("{} passes over that change.", moved.name)))
+    Ok(Done::well(format!("{} passes over what it refused.", moved.name)))
 }
 
 fn summary(visit: &Visit, index: usize, it: &DestinationStatus) -> Markup {
@@ -96,12 +96,18 @@ fn actions(index: usize, it: &DestinationStatus) -> Markup {
     );
     let skip =
         post("/destinations/skip", &[name, ("cursor", &refused)], html! { button.danger { "Skip it" } });
+    let loss = match it.kind.as_str() {
+        "slack" => {
+            "It will never get the message that it is refusing, which sums up every change that waits."
+        }
+        _ => "It will never get the change that it is refusing, and goes on with the next.",
+    };
     html! {
         div.actions {
             (button("/destinations/test", &[name], "Send a test"))
             (ask_first(&format!("replay-{index}"), "Replay", prose("It is sent all that follows a cursor. `oldest` is all that is kept, and `now` passes over all that waits."), replay))
             @if it.refused.is_some() {
-                (ask_first(&format!("skip-{index}"), "Skip", "It will never get the change that it is refusing, and goes on with the next.", skip))
+                (ask_first(&format!("skip-{index}"), "Skip", loss, skip))
             }
         }
     }

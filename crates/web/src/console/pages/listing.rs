@@ -6,7 +6,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use maud::{Markup, html};
 use trueshelf_core::listing::{Freshness, Issue, Listing, ListingWithDocument, Step};
-use trueshelf_core::warehouse::listed;
+use trueshelf_core::words::listed;
 use trueshelf_engine::RefreshRequest;
 use trueshelf_store::Timeline;
 

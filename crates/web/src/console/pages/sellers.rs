@@ -2,8 +2,7 @@
 
 use maud::{Markup, html};
 use trueshelf_core::sweep::{Sweep, SweepKind};
-use trueshelf_core::warehouse::listed;
-use trueshelf_core::words::counted;
+use trueshelf_core::words::{counted, listed};
 use trueshelf_core::{Calls, Credentials};
 use trueshelf_engine::Seller;
 use trueshelf_store::{Page, SweepStatus};

@@ -5,7 +5,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use trueshelf_core::warehouse::{Bin, BinCode, Misfit, StorageClass, WalkKey, WarehouseId, listed};
+use trueshelf_core::warehouse::{Bin, BinCode, Misfit, StorageClass, WalkKey, WarehouseId};
+use trueshelf_core::words::listed;
 use trueshelf_core::{Sku, quoted};
 
 use super::Draft;

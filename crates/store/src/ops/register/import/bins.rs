@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use trueshelf_core::quoted;
 use trueshelf_core::warehouse::files::BinRow;
-use trueshelf_core::warehouse::{Bin, Mode, StorageClass, Warehouse, WarehouseId, listed};
+use trueshelf_core::warehouse::{Bin, Mode, StorageClass, Warehouse, WarehouseId};
+use trueshelf_core::words::listed;
 
 use super::Importer;
 use crate::ops::register::{rows, warehouses};

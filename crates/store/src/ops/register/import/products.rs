@@ -6,7 +6,8 @@ use jiff::Timestamp;
 use trueshelf_core::event::MAX_CLOCK_SKEW;
 use trueshelf_core::event::catalog::{Event, Fate, Postmark};
 use trueshelf_core::warehouse::files::ProductRow;
-use trueshelf_core::warehouse::{Product, ProductKey, Snapshot, barcode_problem, listed};
+use trueshelf_core::warehouse::{Product, ProductKey, Snapshot, barcode_problem};
+use trueshelf_core::words::listed;
 
 use super::Importer;
 use crate::ops::register::rows::{self, PRODUCT};

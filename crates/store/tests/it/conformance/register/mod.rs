@@ -16,7 +16,8 @@ use serde_json::{Value, json};
 use trueshelf_core::event::catalog::{self, Fate, Postmark};
 use trueshelf_core::event::{HeldReason, Record};
 use trueshelf_core::sheet::{Format, Options};
-use trueshelf_core::warehouse::{Assignment, Blocked, FindingKind, listed};
+use trueshelf_core::warehouse::{Assignment, Blocked, FindingKind};
+use trueshelf_core::words::listed;
 use trueshelf_store::*;
 
 use crate::support::*;

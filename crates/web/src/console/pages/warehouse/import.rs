@@ -7,12 +7,13 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use jiff::Timestamp;
 use maud::{Markup, html};
 use strum::VariantArray;
 use tokio::time::timeout;
 use trueshelf_core::sheet::Problems;
 use trueshelf_core::words::counted;
-use trueshelf_store::{FileKind, ImportReport, ImportRequest};
+use trueshelf_store::{FileKind, Import, ImportReport, ImportRequest};
 
 use super::{Floor, standing};
 use crate::api::files::{self, ImportKind};
@@ -33,12 +34,14 @@ pub(in crate::console) async fn show(visit: Visit) -> Shown {
             (card("Export", html! {}, html! {
                 p.lede { "Each imports again unchanged. Excel keeps leading zeros; CSV is for programs." }
                 ul.items {
-                    @for kind in FileKind::VARIANTS.iter().map(ToString::to_string) {
+                    @for kind in FileKind::VARIANTS {
+                        @let warehouse = if matches!(kind, FileKind::Bins | FileKind::Assignments) { visit.param("warehouse") } else { "" };
+                        @let kind = kind.to_string();
                         li.place {
                             (label(&kind))
                             div.actions {
                                 @for (format, name) in [("xlsx", "Excel"), ("csv", "CSV")] {
-                                    a.button href=(link("/warehouse/export", [("kind", &*kind), ("format", format)])) aria-label={ (label(&kind)) " as " (name) } download { (name) }
+                                    a.button href=(link("/warehouse/export", [("kind", &*kind), ("format", format), ("warehouse", warehouse)])) aria-label={ (label(&kind)) " as " (name) } download { (name) }
                                 }
                             }
                         }
@@ -69,6 +72,8 @@ pub(in crate::console) async fn upload(
         &mut options,
         visit.actor().to_owned(),
     )?;
+    // `now` must not move on to the confirmation, and undo the events that come in between.
+    let as_of = if let Import::Products { as_of, .. } = request.import { Some(as_of) } else { None };
     let body = match files::import(visit.engine(), ImportRequest { dry_run: !is_confirmed, ..request }).await
     {
         Ok(ImportReport { rows, created, updated, held, .. }) if is_confirmed => {
@@ -80,7 +85,7 @@ pub(in crate::console) async fn upload(
             ))
             .into_response());
         }
-        Ok(report) => preview(&report, &fields, &bytes),
+        Ok(report) => preview(&report, &fields, as_of, &bytes),
         Err(Problem { rows: Some(problems), .. }) => {
             html! { div.split { (form(&fields)) (refusal(&problems)) } }
         }
@@ -176,10 +181,11 @@ fn described(kind: ImportKind) -> &'static str {
     }
 }
 
-fn preview(report: &ImportReport, fields: &Query, bytes: &[u8]) -> Markup {
+fn preview(report: &ImportReport, fields: &Query, as_of: Option<Timestamp>, bytes: &[u8]) -> Markup {
     let confirm = html! {
         form.inline method="post" action="/warehouse/files" enctype="multipart/form-data" {
-            @for (name, value) in fields.pairs() { input type="hidden" name=(name) value=(value); }
+            @for (name, value) in fields.pairs().filter(|(name, _)| *name != "as_of") { input type="hidden" name=(name) value=(value); }
+            @if let Some(as_of) = as_of { input type="hidden" name="as_of" value=(as_of); }
             input type="hidden" name="previewed" value=(STANDARD.encode(bytes));
             a.button href="/warehouse/files" { "Cancel" }
             button.primary { "Import " (counted(report.rows, "row")) }

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use maud::{Markup, html};
 use trueshelf_core::Sku;
-use trueshelf_core::warehouse::{Mode, State, WarehouseId, listed};
-use trueshelf_core::words::{counted, shortened};
+use trueshelf_core::warehouse::{Mode, State, WarehouseId};
+use trueshelf_core::words::{counted, listed, shortened};
 use trueshelf_store::{
     AssignmentFilter, BinFilter, BinWithOccupants, MAX_PAGE, PageRequest, WarehouseStatus, Zone,
 };

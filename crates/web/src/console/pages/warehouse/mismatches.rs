@@ -1,7 +1,8 @@
 //! Where Amazon and the warehouse disagree.
 
 use maud::html;
-use trueshelf_core::warehouse::{Check, Priority, listed};
+use trueshelf_core::warehouse::{Check, Priority};
+use trueshelf_core::words::listed;
 
 use super::Floor;
 use crate::api::register::mismatch_request;

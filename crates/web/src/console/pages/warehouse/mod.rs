@@ -8,8 +8,8 @@ pub(in crate::console) mod work;
 
 use axum::Extension;
 use maud::{Markup, html};
-use trueshelf_core::warehouse::{Assignment, State, WaitReason, listed};
-use trueshelf_core::words::counted;
+use trueshelf_core::warehouse::{Assignment, State, WaitReason};
+use trueshelf_core::words::{counted, listed};
 use trueshelf_store::{Changed, MAX_PAGE, PageRequest, WarehouseStatus};
 
 use super::Posted;
@@ -58,7 +58,8 @@ impl<'a> Floor<'a> {
         let names =
             || self.warehouses.iter().map(|it| (it.warehouse.name.as_str(), it.warehouse.name.to_string()));
         let choice = html! {
-            @if self.warehouses.len() > 1 {
+            // A mismatch is about a listing, which every warehouse that ships there serves.
+            @if self.warehouses.len() > 1 && visit.path != "/warehouse/mismatches" {
                 form.inline { (select(visit, "warehouse", "Every warehouse", names())) noscript { button { "Show" } } }
             }
         };

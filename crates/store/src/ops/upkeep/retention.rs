@@ -9,7 +9,8 @@ use std::time::Duration;
 use jiff::Timestamp;
 use trueshelf_core::SellerId;
 
-use super::{destinations, stream};
+use crate::ops::destinations;
+use crate::ops::listings::stream;
 use crate::sql::{Tx, params};
 use crate::{Result, Store};
 

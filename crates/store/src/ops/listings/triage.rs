@@ -6,8 +6,9 @@ use jiff::Timestamp;
 use trueshelf_core::listing::{Listing, ReasonCode, Step};
 use trueshelf_core::{ListingKey, MarketplaceId, SellerId, Sku};
 
-use super::listing_rows::{self, key_params};
-use super::{feed, tallies};
+use super::rows::{self, key_params};
+use super::tallies;
+use crate::ops::feed;
 use crate::sql::{Conditions, params};
 use crate::{Change, Page, PageRequest, Result, Store};
 
@@ -63,7 +64,7 @@ impl Store {
             );
             let keys = tx.query(&sql, &conditions.params)?.into_iter().map(|mut row| row.take_key());
             let keys = keys.collect::<Result<Vec<_>>>()?;
-            let stored = listing_rows::load(tx, &keys.iter().collect())?;
+            let stored = rows::load(tx, &keys.iter().collect())?;
             let listings = keys.iter().filter_map(|key| Some(stored.get(key)?.listing())).collect();
             Ok(Page::cut(listings, page.size(), |Listing { key, state_since, .. }| {
                 (*state_since, key.seller_id.clone(), key.marketplace_id.clone(), key.sku.clone())

@@ -7,8 +7,8 @@ use jiff::Timestamp;
 use trueshelf_core::listing::{Cause, Due};
 use trueshelf_core::{Generation, ListingKey, SellerId, Storefront};
 
-use super::leases;
-use super::listing_rows::{self, IS_DIRTY, key_params};
+use super::rows::{self, IS_DIRTY, key_params};
+use crate::ops::leases;
 use crate::sql::{Row, Tx, params};
 use crate::{Fence, Page, PageRequest, Result, Store};
 
@@ -126,11 +126,11 @@ impl Store {
                 sellers.iter().map(|seller| params![seller]),
             )?;
             let keys = rows.into_iter().map(|mut row| row.take_key()).collect::<Result<Vec<_>>>()?;
-            let mut failing = listing_rows::lock(tx, &keys.iter().collect())?;
+            let mut failing = rows::lock(tx, &keys.iter().collect())?;
             for due in failing.values_mut().filter_map(|stored| stored.progress.due.as_mut()) {
                 due.at = due.at.min(tx.now);
             }
-            listing_rows::save_progress(tx, failing.values())?;
+            rows::save_progress(tx, failing.values())?;
             Ok(tx.now)
         })
         .await

@@ -8,9 +8,9 @@ use trueshelf_core::change::ChangeType;
 use trueshelf_core::listing::Cause;
 use trueshelf_core::sweep::SweepKind;
 
-use super::feed::{self, NewChange};
-use super::register;
 use crate::migrate::usable_version;
+use crate::ops::feed::{self, NewChange};
+use crate::ops::{leases, register};
 use crate::sql::{Access, Tx, params};
 use crate::{Error, Result, Store};
 
@@ -64,13 +64,8 @@ impl Store {
 }
 
 pub(crate) fn refuse_if_live(tx: &Tx<'_>) -> Result<()> {
-    let Some(mut node) =
-        tx.query("SELECT host, pid FROM nodes WHERE expires_at > ?1", params![tx.now])?.pop()
-    else {
-        return Ok(());
-    };
-    let (host, pid): (String, u32) = (node.take()?, node.take()?);
+    let Some(node) = leases::any_live_node(tx)? else { return Ok(()) };
     Err(Error::Declined(format!(
-        "a node is live (process {pid} on {host}): stop it, or wait 10 seconds if it was killed or is only in the backup"
+        "a node is live ({node}): stop it, or wait 10 seconds if it was killed or is only in the backup"
     )))
 }

@@ -10,10 +10,10 @@ use std::time::Duration;
 use trueshelf_core::change::{ListingChange, differences};
 use trueshelf_core::listing::{Cause, Failure, Freshness, Observation, Progress, Snapshot, State, Step};
 
-use super::feed::NewChange;
-use super::leases;
-use super::listing_rows::{self, Stored};
+use super::rows::{self, Stored};
 use super::stream::Measures;
+use crate::ops::feed::NewChange;
+use crate::ops::leases;
 use crate::sql::Tx;
 use crate::{Result, Store, Ticket};
 
@@ -70,7 +70,7 @@ fn finish(tx: &mut Tx<'_>, reads: &[Read], confirm_after: &[Duration]) -> Result
     let owned = |ticket: &Ticket| fences.get(&ticket.key.seller_id) == Some(&ticket.fence);
     let keys: BTreeSet<_> =
         reads.iter().map(|read| &read.ticket).filter(|t| owned(t)).map(|t| &t.key).collect();
-    let mut listings = listing_rows::lock(tx, &keys)?;
+    let mut listings = rows::lock(tx, &keys)?;
 
     let (mut replaced, mut measures) = (BTreeMap::new(), Measures::default());
     let mut save = |Read { ticket, outcome }: &Read| {
@@ -106,9 +106,9 @@ fn finish(tx: &mut Tx<'_>, reads: &[Read], confirm_after: &[Duration]) -> Result
     };
     let saved = reads.iter().map(&mut save).collect();
 
-    listing_rows::save_progress(tx, listings.values())?;
+    rows::save_progress(tx, listings.values())?;
     let pairs = replaced.iter().map(|(key, before)| (&listings[key], before));
-    listing_rows::save_snapshots(
+    rows::save_snapshots(
         tx,
         &pairs.filter(|(stored, before)| stored.snapshot != **before).collect::<Vec<_>>(),
     )?;

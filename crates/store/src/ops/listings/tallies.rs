@@ -6,11 +6,11 @@ use trueshelf_core::listing::{ReasonCode, State};
 use crate::Result;
 use crate::sql::{Row, Tx, params};
 
-pub(super) fn states(tx: &Tx<'_>) -> Result<Vec<(SellerId, State, u64)>> {
+pub(crate) fn states(tx: &Tx<'_>) -> Result<Vec<(SellerId, State, u64)>> {
     sums(tx, "state")?.into_iter().map(|mut row| Ok((row.take()?, row.take()?, row.take()?))).collect()
 }
 
-pub(super) fn reasons(tx: &Tx<'_>) -> Result<Vec<(SellerId, ReasonCode, u64)>> {
+pub(crate) fn reasons(tx: &Tx<'_>) -> Result<Vec<(SellerId, ReasonCode, u64)>> {
     sums(tx, "reason")?.into_iter().map(|mut row| Ok((row.take()?, row.take()?, row.take()?))).collect()
 }
 
@@ -23,7 +23,7 @@ fn sums(tx: &Tx<'_>, kind: &str) -> Result<Vec<Row>> {
 }
 
 /// Leaves one row for each count, and none for a count of zero.
-pub(super) fn fold(tx: &Tx<'_>) -> Result<()> {
+pub(crate) fn fold(tx: &Tx<'_>) -> Result<()> {
     tx.script(
         "DELETE FROM tallies WHERE count = 0",
         "WITH parts AS (

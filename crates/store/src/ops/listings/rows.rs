@@ -12,7 +12,7 @@ use crate::Result;
 use crate::sql::{Json, Param, Row, Tx, params};
 
 /// Selects what [`Stored::from_row`] takes.
-pub(super) const SELECT: &str = "
+pub(crate) const SELECT: &str = "
     SELECT l.seller_id, l.marketplace_id, l.sku, l.generation, l.applied_generation, l.verified_at, l.due_at,
            l.cause, l.not_before, l.by_get, l.failures, l.error, l.overtaken, l.claim, l.disagreed_at, l.refreshes,
            l.state, s.state_since, s.version, s.facts, s.document
@@ -20,21 +20,21 @@ pub(super) const SELECT: &str = "
     LEFT JOIN snapshots AS s ON s.seller_id = l.seller_id AND s.marketplace_id = l.marketplace_id AND s.sku = l.sku";
 
 /// Mirrors [`Progress::freshness`], for a listing that isn't failing.
-pub(super) const IS_DIRTY: &str = "(l.verified_at IS NULL OR l.generation > l.applied_generation)";
+pub(crate) const IS_DIRTY: &str = "(l.verified_at IS NULL OR l.generation > l.applied_generation)";
 
-pub(super) const EXTEND_TRAIL: &str = "trail = substr(excluded.trail || l.trail, 1, 192)";
+pub(crate) const EXTEND_TRAIL: &str = "trail = substr(excluded.trail || l.trail, 1, 192)";
 const _: () = assert!(TRAIL_STEPS * STEP_CHARS == 192);
 
-pub(super) struct Stored {
-    pub(super) key: ListingKey,
-    pub(super) progress: Progress,
-    pub(super) snapshot: Snapshot,
+pub(crate) struct Stored {
+    pub(crate) key: ListingKey,
+    pub(crate) progress: Progress,
+    pub(crate) snapshot: Snapshot,
     /// The steps to add to its trail.
-    pub(super) new_steps: String,
+    pub(crate) new_steps: String,
 }
 
 impl Stored {
-    pub(super) fn from_row(mut row: Row) -> Result<Self> {
+    pub(crate) fn from_row(mut row: Row) -> Result<Self> {
         let key = row.take_key()?;
         let progress = Progress {
             generation: row.take()?,
@@ -63,27 +63,27 @@ impl Stored {
         Ok(Self { key, progress, snapshot, new_steps: String::new() })
     }
 
-    pub(super) fn listing(&self) -> Listing {
+    pub(crate) fn listing(&self) -> Listing {
         Listing::new(self.key.clone(), &self.progress, &self.snapshot)
     }
 
-    pub(super) fn with_document(self) -> ListingWithDocument {
+    pub(crate) fn with_document(self) -> ListingWithDocument {
         ListingWithDocument { listing: self.listing(), document: self.snapshot.document }
     }
 }
 
-pub(super) fn key_params(key: &ListingKey) -> [Param<'_>; 3] {
+pub(crate) fn key_params(key: &ListingKey) -> [Param<'_>; 3] {
     params![&key.seller_id, &key.marketplace_id, &key.sku]
 }
 
-pub(super) fn load(tx: &Tx<'_>, keys: &BTreeSet<&ListingKey>) -> Result<BTreeMap<ListingKey, Stored>> {
+pub(crate) fn load(tx: &Tx<'_>, keys: &BTreeSet<&ListingKey>) -> Result<BTreeMap<ListingKey, Stored>> {
     let sql = format!("{SELECT} WHERE (l.seller_id, l.marketplace_id, l.sku) IN ({{rows}})");
     let rows = tx.batch(&sql, keys.iter().copied().map(key_params))?;
     rows.into_iter().map(|row| Stored::from_row(row).map(|stored| (stored.key.clone(), stored))).collect()
 }
 
 /// Loads listings, and keeps other writers off them until the commit.
-pub(super) fn lock(tx: &Tx<'_>, keys: &BTreeSet<&ListingKey>) -> Result<BTreeMap<ListingKey, Stored>> {
+pub(crate) fn lock(tx: &Tx<'_>, keys: &BTreeSet<&ListingKey>) -> Result<BTreeMap<ListingKey, Stored>> {
     // A statement of its own: one that waited for a lock would still see the snapshot from before the wait.
     tx.lock(
         "SELECT 1 FROM listings WHERE (seller_id, marketplace_id, sku) IN ({rows})
@@ -93,7 +93,7 @@ pub(super) fn lock(tx: &Tx<'_>, keys: &BTreeSet<&ListingKey>) -> Result<BTreeMap
     load(tx, keys)
 }
 
-pub(super) fn save_progress<'a>(
+pub(crate) fn save_progress<'a>(
     tx: &mut Tx<'_>,
     listings: impl IntoIterator<Item = &'a Stored> + Clone,
 ) -> Result<()> {
@@ -138,7 +138,7 @@ pub(super) fn save_progress<'a>(
 }
 
 /// Saves each listing's snapshot in place of the one that it is paired with.
-pub(super) fn save_snapshots(tx: &Tx<'_>, replaced: &[(&Stored, &Snapshot)]) -> Result<()> {
+pub(crate) fn save_snapshots(tx: &Tx<'_>, replaced: &[(&Stored, &Snapshot)]) -> Result<()> {
     tx.batch(
         "INSERT INTO snapshots (seller_id, marketplace_id, sku, state_since, version, asin, facts, document) {rows}
          ON CONFLICT (seller_id, marketplace_id, sku) DO UPDATE SET

@@ -7,9 +7,9 @@ use trueshelf_core::event::{Digest, Event, Held, HeldReason, MAX_CLOCK_SKEW, Ver
 use trueshelf_core::listing::{Cause, Claim, Step};
 use trueshelf_core::{MarketplaceId, SellerId, Sku, Storefront};
 
-use super::held;
-use super::listing_rows::EXTEND_TRAIL;
+use super::rows::EXTEND_TRAIL;
 use super::stream::Measures;
+use crate::ops::held;
 use crate::sql::{Json, Tx, params};
 use crate::{Result, Store};
 

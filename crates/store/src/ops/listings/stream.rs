@@ -11,13 +11,13 @@ use serde::Serialize;
 use trueshelf_core::event::{Event, Kind};
 use trueshelf_core::{ListingKey, SellerId};
 
-use super::listing_rows::key_params;
+use super::rows::key_params;
 use crate::Result;
 use crate::sql::{Tx, params};
 
 const HOUR_MS: i64 = 3_600_000;
 /// Delays are averaged over this long, and a notification is awaited for as long.
-pub(super) const WINDOW: Duration = Duration::from_hours(24);
+pub(crate) const WINDOW: Duration = Duration::from_hours(24);
 
 /// How one seller's notifications come.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, schemars::JsonSchema)]
@@ -53,7 +53,7 @@ struct Sums {
 
 /// What one transaction adds to the measures.
 #[derive(Default)]
-pub(super) struct Measures {
+pub(crate) struct Measures {
     sellers: BTreeMap<SellerId, Sums>,
     unannounced: BTreeMap<ListingKey, u64>,
     announced: Vec<ListingKey>,
@@ -63,7 +63,7 @@ fn millis(from: Timestamp, to: Timestamp) -> u64 {
     (to.as_millisecond() - from.as_millisecond()).try_into().unwrap_or(0)
 }
 
-pub(super) fn hour_of(at: Timestamp) -> i64 {
+pub(crate) fn hour_of(at: Timestamp) -> i64 {
     at.as_millisecond().div_euclid(HOUR_MS) * HOUR_MS
 }
 
@@ -75,7 +75,7 @@ impl Measures {
         self.sellers.get_mut(seller).expect("it was just added")
     }
 
-    pub(super) fn event(&mut self, event: &Event, now: Timestamp) {
+    pub(crate) fn event(&mut self, event: &Event, now: Timestamp) {
         let sums = self.of(&event.seller_id);
         sums.events += 1;
         sums.last_of_kind[event.kind as usize] = Some(now);
@@ -89,23 +89,23 @@ impl Measures {
         }
     }
 
-    pub(super) fn read_for_event(&mut self, key: &ListingKey, due_at: Timestamp, now: Timestamp) {
+    pub(crate) fn read_for_event(&mut self, key: &ListingKey, due_at: Timestamp, now: Timestamp) {
         let sums = self.of(&key.seller_id);
         (sums.reads, sums.read_ms) = (sums.reads + 1, sums.read_ms + millis(due_at, now));
         self.announced.push(key.clone());
     }
 
-    pub(super) fn unannounced_change(&mut self, key: &ListingKey) {
+    pub(crate) fn unannounced_change(&mut self, key: &ListingKey) {
         self.of(&key.seller_id).missed += 1;
         *self.unannounced.entry(key.clone()).or_default() += 1;
     }
 
-    pub(super) fn vanished(&mut self, key: &ListingKey) {
+    pub(crate) fn vanished(&mut self, key: &ListingKey) {
         self.of(&key.seller_id).vanished += 1;
     }
 
     /// The listings that it names must be locked.
-    pub(super) fn save(mut self, tx: &Tx<'_>) -> Result<()> {
+    pub(crate) fn save(mut self, tx: &Tx<'_>) -> Result<()> {
         let explained = tx.batch(
             "DELETE FROM unannounced AS u WHERE (seller_id, marketplace_id, sku) IN ({rows})
                  AND found_at >= (SELECT claim_time FROM listings AS l WHERE l.seller_id = u.seller_id
@@ -156,7 +156,7 @@ impl Measures {
     }
 }
 
-pub(super) fn all(tx: &Tx<'_>) -> Result<BTreeMap<SellerId, Stream>> {
+pub(crate) fn all(tx: &Tx<'_>) -> Result<BTreeMap<SellerId, Stream>> {
     let mut streams: BTreeMap<SellerId, Stream> = BTreeMap::new();
     let totals =
         "SELECT seller_id, last_status_at, last_issues_at, last_quantity_at, missed, late FROM sellers";

@@ -8,8 +8,8 @@ use serde::Serialize;
 use trueshelf_core::listing::{Freshness, Listing, ListingWithDocument, ReasonCode, State, Step};
 use trueshelf_core::{ListingKey, MarketplaceId, SellerId, Sku};
 
-use super::feed;
-use super::listing_rows::{self, IS_DIRTY, SELECT, Stored, key_params};
+use super::rows::{self, IS_DIRTY, SELECT, Stored, key_params};
+use crate::ops::feed;
 use crate::sql::{Conditions, Tx, params};
 use crate::{FeedCursor, Page, PageRequest, Result, Store};
 
@@ -69,10 +69,7 @@ impl Store {
 
     /// One listing.
     pub async fn listing(&self, key: ListingKey) -> Result<Option<ListingWithDocument>> {
-        self.read(move |tx| {
-            Ok(listing_rows::load(tx, &[&key].into())?.remove(&key).map(Stored::with_document))
-        })
-        .await
+        self.read(move |tx| Ok(rows::load(tx, &[&key].into())?.remove(&key).map(Stored::with_document))).await
     }
 
     /// Makes a listing dirty, adding it if it is new. Also gives the time from which a read counts.
@@ -85,11 +82,11 @@ impl Store {
                 [seller, marketplace, sku],
             )?;
             let mut stored =
-                listing_rows::lock(tx, &BTreeSet::from([&key]))?.remove(&key).expect("it was just added");
+                rows::lock(tx, &BTreeSet::from([&key]))?.remove(&key).expect("it was just added");
             let at = tx.now + Duration::from_millis(delay.min(LONGEST_DELAY).as_millis() as u64);
             stored.progress.refresh(tx.now, at);
             Step::RefreshAsked.record(tx.now, &mut stored.new_steps);
-            listing_rows::save_progress(tx, [&stored])?;
+            rows::save_progress(tx, [&stored])?;
             Ok((stored.listing(), at))
         })
         .await
@@ -165,7 +162,7 @@ fn few_are_due(tx: &Tx<'_>) -> Result<bool> {
 }
 
 /// All but a clean listing are due, and saying so leaves the database free to use that small index.
-pub(super) fn has_freshness(freshness: Freshness) -> String {
+pub(crate) fn has_freshness(freshness: Freshness) -> String {
     match freshness {
         Freshness::Failing => "l.due_at IS NOT NULL AND l.error IS NOT NULL".to_owned(),
         Freshness::Dirty => format!("l.due_at IS NOT NULL AND l.error IS NULL AND {IS_DIRTY}"),

@@ -1,5 +1,7 @@
 //! Messages kept for an operator.
 
+pub(crate) mod work;
+
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
@@ -10,8 +12,8 @@ use trueshelf_core::change::ChangeType;
 use trueshelf_core::event::catalog::Postmark;
 use trueshelf_core::event::{Carries, Digest, Held, HeldReason};
 
-use super::feed::NewChange;
-use super::page::MAX_PAGE_BYTES;
+use crate::ops::feed::NewChange;
+use crate::ops::page::MAX_PAGE_BYTES;
 use crate::sql::{Conditions, Json, Row, Tx, params};
 use crate::{Page, PageRequest, Result, Store};
 
@@ -64,7 +66,7 @@ pub struct HeldFilter {
 }
 
 /// Grouped by the bare column, SQLite would walk its index through all that are resolved too.
-pub(super) fn counts(tx: &Tx<'_>) -> Result<BTreeMap<HeldReason, u64>> {
+pub(crate) fn counts(tx: &Tx<'_>) -> Result<BTreeMap<HeldReason, u64>> {
     let rows =
         tx.query("SELECT reason || '', count(*) FROM held WHERE resolved_at IS NULL GROUP BY 1", params![])?;
     rows.into_iter().map(|mut row| Ok((row.take()?, row.take()?))).collect()
@@ -133,7 +135,7 @@ fn message(mut row: Row) -> Result<HeldMessage> {
 }
 
 /// Stores each message, or counts it if it is already held. Only a catalogue message has a postmark.
-pub(super) fn keep<'a>(
+pub(crate) fn keep<'a>(
     tx: &mut Tx<'_>,
     origin: &str,
     messages: impl Iterator<Item = (&'a Held, Option<&'a Postmark>)>,

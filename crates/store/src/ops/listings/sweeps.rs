@@ -10,7 +10,7 @@ use trueshelf_core::listing::{Cause, State};
 use trueshelf_core::sweep::{Sweep, SweepKind};
 use trueshelf_core::{MarketplaceId, SellerId, Sku, Storefront};
 
-use super::listing_rows::IS_DIRTY;
+use super::rows::IS_DIRTY;
 use crate::sql::{Json, Row, Tx, params};
 use crate::{Result, Store};
 
@@ -211,7 +211,7 @@ fn worth_reading(tx: &Tx<'_>, storefront: &Storefront, sightings: Vec<Sighting>)
     Ok(sightings.into_iter().filter(is_wanted).map(|it| it.sku).collect())
 }
 
-pub(super) fn all(tx: &Tx<'_>) -> Result<BTreeMap<SellerId, Vec<SweepStatus>>> {
+pub(crate) fn all(tx: &Tx<'_>) -> Result<BTreeMap<SellerId, Vec<SweepStatus>>> {
     let mut sweeps: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for mut row in
         tx.query("SELECT seller_id, marketplace_id, kind, progress FROM sweeps ORDER BY 1, 2, 3", params![])?

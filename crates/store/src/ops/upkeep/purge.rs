@@ -8,8 +8,8 @@ use serde_json::json;
 use trueshelf_core::SellerId;
 use trueshelf_core::change::ChangeType;
 
-use super::feed::NewChange;
-use super::listing_rows::key_params;
+use crate::ops::feed::NewChange;
+use crate::ops::listings::rows::key_params;
 use crate::sql::{Conditions, Param, Tx, params};
 use crate::{Error, Result, Store};
 
@@ -64,7 +64,7 @@ impl Store {
                 let sql = format!("DELETE FROM {table} WHERE seller_id = ?1 RETURNING 1");
                 rows.insert(table, tx.query(&sql, params![&seller_id])?.len() as u64);
             }
-            super::tallies::fold(tx)?;
+            crate::ops::listings::tallies::fold(tx)?;
             rows.retain(|_, count| *count > 0);
             if rows.is_empty() {
                 return Err(Error::NotFound(format!("nothing is stored about the seller {seller_id}")));

@@ -1,0 +1,11 @@
+//! A listing's life: an event or a sweep makes it due, a read saves it, and the rest reports on it.
+
+pub(crate) mod due;
+pub(crate) mod intake;
+pub(crate) mod lists;
+pub(crate) mod reads;
+pub(crate) mod rows;
+pub(crate) mod stream;
+pub(crate) mod sweeps;
+pub(crate) mod tallies;
+pub(crate) mod triage;

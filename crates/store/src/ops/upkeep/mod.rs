@@ -1,0 +1,6 @@
+//! Looking after the database itself.
+
+pub(crate) mod purge;
+pub(crate) mod restore;
+pub(crate) mod retention;
+pub(crate) mod verify;
