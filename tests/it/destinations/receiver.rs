@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use axum::Router;
 use axum::body::Bytes;
-use axum::http::{HeaderMap, StatusCode, Uri};
+use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
 use parking_lot::Mutex;
 use serde_json::Value;
@@ -20,6 +20,7 @@ pub(super) struct Attempt {
     pub(super) path: String,
     pub(super) id: String,
     pub(super) is_signed: bool,
+    pub(super) authorization: Option<HeaderValue>,
     pub(super) body: Value,
     pub(super) at: Instant,
     pub(super) was_taken: bool,
@@ -49,6 +50,7 @@ impl Receiver {
                 path: uri.path().to_owned(),
                 id: headers.get("webhook-id").map_or("", |id| id.to_str().unwrap()).to_owned(),
                 is_signed: Webhook::new(SECRET).unwrap().verify(&bytes, &headers).is_ok(),
+                authorization: headers.get("authorization").cloned(),
                 body,
                 at: Instant::now(),
                 was_taken: response.status().is_success(),

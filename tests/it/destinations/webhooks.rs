@@ -155,3 +155,12 @@ fn filters_choose_by_seller_or_warehouse() {
         (vec!["LISTED".to_owned()], vec!["IN-W2".to_owned()])
     );
 }
+
+#[test]
+fn a_user_and_password_in_the_url_are_sent_as_basic_authentication() {
+    let (rig, receiver) = (Rig::new(), Receiver::willing());
+    rig.append(&receiver.section("erp").replace("http://", "http://ops:p%40ss@"));
+
+    rig.run("destinations test erp").exits(0);
+    assert_eq!(receiver.attempts()[0].authorization.as_ref().unwrap(), "Basic b3BzOnBAc3M=");
+}

@@ -188,7 +188,7 @@ fn what_only_looks_like_a_header_or_a_separator_is_not_taken_for_one() {
 
 #[test]
 fn what_a_spreadsheet_has_spoiled_is_never_taken_for_a_sku() {
-    for spoiled in ["7.50123E+12", "#N/A", "#REF!"] {
+    for spoiled in ["7.50123E+12", "#N/A", "#N/D", "#REF!"] {
         assert!(saved(format!("MUG\n{spoiled}\n")).unwrap_err().starts_with("row 2"));
         assert!(saved(format!("sku;price\n{spoiled};3\n")).unwrap_err().starts_with("row 2"));
         assert_eq!(parts(saved(format!("sku\tprice\n{spoiled}\t3\n")).unwrap()), (vec![], vec![2]));

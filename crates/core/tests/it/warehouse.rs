@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use proptest::prelude::*;
 use trueshelf_core::warehouse::*;
+use trueshelf_core::words::listed;
 
 use crate::support::at;
 

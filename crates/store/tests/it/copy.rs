@@ -99,6 +99,21 @@ async fn a_live_node_on_either_side_or_data_in_the_target_refuses_the_copy() {
 
 #[tokio::test]
 #[ignore = "needs PostgreSQL: run scripts/test"]
+async fn a_target_that_a_service_only_started_on_counts_as_empty() {
+    let (source, schema) = (lived_in().await, Schema::new());
+    let target = Shelf::on(schema.on_given_clock(), Box::new(())).await;
+    target.expect_events([seller("S1")].into(), true).await.unwrap();
+    target.set_alerts(vec![crate::lived_in::alert("S1")]).await.unwrap();
+
+    let before = answers(&source).await;
+    copy(&source, &schema).await.unwrap();
+    let target = Shelf::on(schema.on_given_clock(), Box::new(())).await;
+    target.set_clock(60);
+    assert_eq!(answers(&target).await, before);
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL: run scripts/test"]
 async fn a_copy_that_reads_back_differently_changes_neither_side() {
     let (source, schema) = (lived_in().await, Schema::new());
     open(&schema.on_given_clock(), || at(0)).await.unwrap();

@@ -74,6 +74,19 @@ async fn a_dead_letter_newer_than_its_product_applies_only_where_its_queue_kept_
 }
 
 #[tokio::test(start_paused = true)]
+async fn recovery_leaves_what_follows_a_failing_message_in_its_group() {
+    let site = Site::fifo(1).await;
+    site.poison("BAD");
+    for sku in ["BEFORE", "BAD", "BEHIND"] {
+        site.dead_letters.send_in_group("one", changed(sku, true));
+    }
+
+    let queue = dead_letters(&site.dead_letters, Carries::Catalog);
+    assert_eq!(site.rig.engine.recover(&queue, "ops", |_| {}).await.left, 2);
+    assert_eq!(site.assignments().await, ["BEFORE assigned A1"]);
+}
+
+#[tokio::test(start_paused = true)]
 async fn events_are_forced_in_the_order_in_which_they_were_sent() {
     let site = Site::fifo(1).await;
     site.push(changed("A", true)).await;

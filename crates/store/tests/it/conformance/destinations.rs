@@ -81,4 +81,9 @@ async fn retention_keeps_what_a_destination_awaits_only_while_it_is_configured()
     while shelf.expire(kept_for(100), 10).await.unwrap() {}
     let cursor = shelf.destinations().await.unwrap()[0].cursor;
     assert!(matches!(shelf.undelivered(Interest::default(), cursor, 10).await, Err(Error::CursorGone)));
+    assert!(matches!(
+        shelf.replay("erp".to_owned(), ReplayFrom::After(cursor)).await,
+        Err(Error::CursorGone)
+    ));
+    assert!(*shelf.writable().borrow(), "a refusal is no outage");
 }
