@@ -50,6 +50,7 @@ use reconciler::Reconciler;
 pub struct Engine {
     store: Store,
     settings: watch::Sender<Arc<Settings>>,
+    merger: Arc<intake::Merger>,
 }
 
 /// The world outside, as the background tasks see it.
@@ -69,7 +70,7 @@ pub struct World {
 impl Engine {
     /// An engine with no task running yet.
     pub fn new(store: Store, settings: Settings) -> Self {
-        Self { store, settings: watch::Sender::new(Arc::new(settings)) }
+        Self { store, settings: watch::Sender::new(Arc::new(settings)), merger: Arc::default() }
     }
 
     /// The store.

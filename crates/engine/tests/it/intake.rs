@@ -1,9 +1,10 @@
 //! Bodies and files.
 
 use std::io::{self, Cursor, Read};
+use std::task::{Context, Waker};
 
-use trueshelf_engine::{Counts, IntakeError};
-use trueshelf_store::Outcome;
+use trueshelf_engine::{Counts, IntakeError, Source};
+use trueshelf_store::{HeldFilter, Outcome, PageRequest};
 
 use crate::rig::*;
 
@@ -119,4 +120,57 @@ async fn guarantee_07_junk_that_starts_like_utf16_spoils_no_event_after_it() {
         let counts = rig.engine.ingest_body(&source(), body).await.unwrap();
         assert_eq!(counts, Counts { accepted: 1, held: 1, ..Counts::default() });
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn bodies_that_wait_together_each_get_their_own_outcomes_and_origin() {
+    let rig = Rig::new().await;
+    let [a, b, c] = &lines(&rig, &["A", "B", "C"])[..] else { panic!("one line for each SKU") };
+    let push = async |origin: &str, body: String| {
+        let counts =
+            rig.engine.ingest_body(&Source { origin: origin.to_owned(), ..source() }, body).await.unwrap();
+        [counts.accepted, counts.duplicate, counts.held]
+    };
+
+    let counts = tokio::join!(biased;
+        push("one", a.clone()),
+        push("one", format!("{b}\n{c}")),
+        push("two", "junk of two".to_owned()),
+        push("one", format!("{b}\njunk of one")),
+    );
+    assert_eq!(counts, ([1, 0, 0], [2, 0, 0], [0, 0, 1], [0, 1, 1]));
+    let held =
+        rig.engine.store().held_list(HeldFilter::default(), PageRequest::default()).await.unwrap().items;
+    assert_eq!(held.iter().map(|it| &it.origin).collect::<Vec<_>>(), ["one", "two"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn guarantee_02_a_body_that_fails_takes_none_that_waited_with_it() {
+    let rig = Rig::new().await;
+    let bodies = lines(&rig, &["AHEAD", "A", "BAD", "C"]);
+    rig.break_database("INSERT ON listings WHEN new.sku = 'BAD'");
+    let push = async |index: usize| rig.engine.ingest_body(&source(), bodies[index].clone()).await.is_ok();
+
+    assert_eq!(tokio::join!(biased; push(0), push(1), push(2), push(3)), (true, true, false, true));
+    assert_eq!(rig.status().await.inbox, 3);
+}
+
+#[tokio::test(start_paused = true)]
+async fn guarantee_01_a_caller_that_gives_up_strands_none_that_it_was_storing_for() {
+    let (rig, source) = (Rig::new().await, source());
+    let bodies = lines(&rig, &["AHEAD", "IMPATIENT", "PATIENT"]);
+    let mut waker = Context::from_waker(Waker::noop());
+    // With the database locked, no write can end before it is looked at.
+    let locked = rig.lock_database();
+    let [ahead, mut impatient, patient] = [0, 1, 2].map(|index| {
+        let mut push = Box::pin(rig.engine.ingest_body(&source, bodies[index].clone()));
+        assert!(push.as_mut().poll(&mut waker).is_pending());
+        push
+    });
+    drop(ahead);
+    assert!(impatient.as_mut().poll(&mut waker).is_pending());
+    drop((impatient, locked));
+
+    assert_eq!(patient.await.unwrap().total(), 1);
+    assert_eq!(rig.engine.ingest_body(&source, bodies[2].clone()).await.unwrap().duplicate, 1);
 }

@@ -277,6 +277,13 @@ impl Rig {
         self.sql("DROP TRIGGER fault");
     }
 
+    /// Keeps every writer waiting until it is dropped.
+    pub(crate) fn lock_database(&self) -> rusqlite::Connection {
+        let connection = rusqlite::Connection::open(self.folder.path().join("test.db")).unwrap();
+        connection.execute_batch("BEGIN IMMEDIATE").unwrap();
+        connection
+    }
+
     pub(crate) fn sql(&self, sql: &str) {
         rusqlite::Connection::open(self.folder.path().join("test.db")).unwrap().execute_batch(sql).unwrap();
     }

@@ -1,5 +1,7 @@
 //! The one path by which events come in, from a queue, a request or a file: decode, then commit.
 
+mod merging;
+
 use std::io::{self, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -9,6 +11,7 @@ use tokio::time::Instant;
 use trueshelf_core::event::{Carries, Record, Splitter, Verdict, catalog, decode};
 use trueshelf_store::{Arrival, CatalogArrival, Outcome, Receipt};
 
+pub(crate) use self::merging::Merger;
 use crate::{Engine, metrics};
 
 const PIECE_BYTES: usize = 64 << 10;
@@ -204,7 +207,9 @@ impl Engine {
         verdicts: Vec<Verdict>,
     ) -> trueshelf_store::Result<Vec<Outcome>> {
         let (started, mut counts) = (Instant::now(), Counts::default());
-        let outcomes = self.store.ingest(Arrival { origin: origin.to_owned(), verdicts }).await?;
+        let arrival = Arrival { origin: origin.to_owned(), verdicts };
+        // Boxed, or its callers' futures nest past the compiler's limit in a release build.
+        let outcomes = Box::pin(self.merger.ingest(&self.store, arrival)).await?;
         outcomes.iter().for_each(|outcome| counts.add(outcome));
         metrics::count_commit(Carries::Listings, counts, started.elapsed());
         let mut held = outcomes.iter().filter_map(|outcome| match outcome {
