@@ -88,10 +88,9 @@ fn measure(listings: usize) -> Measured {
 
     // To the same service, so that its memory has met both reading and writing.
     let mut rng = fastrand::Rng::with_seed(1);
-    let event = |_| {
-        lines(rig.amazon.put(SELLER, US, &format!("SKU-{:07}", rng.usize(..listings)), Listing::default()))
-    };
-    let events: Vec<_> = (0..).map(event).filter(|event| !event.is_empty()).take(NEW_EVENTS).collect();
+    let change =
+        |_| rig.amazon.put(SELLER, US, &format!("SKU-{:07}", rng.usize(..listings)), Listing::default());
+    let events: Vec<_> = (0..).flat_map(change).map(|event| lines([event])).take(NEW_EVENTS).collect();
     let time = timed(|| {
         events.chunks(5000).for_each(|batch| assert_eq!(node.push(batch.concat())["accepted"], batch.len()))
     });
