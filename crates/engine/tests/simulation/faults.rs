@@ -125,7 +125,11 @@ fn strike(cluster: &Cluster, kind: Kind, calm: Instant) {
 /// An answer that a careless client would take for the truth.
 fn doubtful(stage: &Stage) -> Effect {
     let reply = |status, body: &dyn ToString| Effect::Reply { status, body: body.to_string() };
-    let stranger = json!({"sku": "STRANGER", "summaries": [], "attributes": {}, "issues": [], "offers": []});
+    // Whole, since a sweep can discover it, and then this is a true answer to a read of it.
+    let stranger = json!({
+        "sku": "STRANGER", "summaries": [], "attributes": {}, "issues": [], "offers": [],
+        "fulfillmentAvailability": [], "relationships": [],
+    });
     let missing = |code, message| json!({"errors": [{"code": code, "message": message}]});
     stage.pick(&[
         Effect::OmitFromSearch,
