@@ -13,6 +13,8 @@ from urllib.error import HTTPError
 from urllib.parse import urlencode
 from urllib.request import Request, urlopen
 
+if len(sys.argv) != 3:
+    sys.exit(__doc__)
 URL, DATABASE = sys.argv[1:]
 db = sqlite3.connect(DATABASE)
 db.executescript("""

@@ -77,7 +77,7 @@ fn check_shape(json: &Json<'_>) -> Result<(), Objection> {
         return Err(Objection::malformed(format!("the key {} is repeated", quoted(key))));
     }
     match json.field("schema_version")? {
-        Some(Json::Number(version)) if version.as_u64() == Some(1) => {}
+        Some(Json::Number(version)) if version.as_f64() == Some(1.0) => {}
         Some(Json::Number(version)) => {
             let detail = format!("`schema_version` is {version}; trueshelf reads version 1");
             return Err(Objection::new(HeldReason::UnsupportedType, detail));

@@ -60,7 +60,7 @@ pub(crate) fn is_formula_error(text: &str) -> bool {
 }
 
 /// The label of a row of totals.
-pub(super) fn is_total(text: &str) -> bool {
+pub(crate) fn is_total(text: &str) -> bool {
     ["total", "totals", "grand total"]
         .iter()
         .any(|label| label.eq_ignore_ascii_case(text.trim_end_matches(':')))

@@ -16,7 +16,7 @@ use std::fmt;
 use serde::Serialize;
 
 pub use cell::Row;
-pub(crate) use cell::{is_formula_error, is_rounded_number};
+pub(crate) use cell::{is_formula_error, is_rounded_number, is_total};
 pub use header::Column;
 pub(crate) use header::folded;
 pub(crate) use text::decode;

@@ -8,7 +8,7 @@ use encoding_rs::{Decoder, Encoding, SHIFT_JIS, UTF_8};
 use flate2::write::GzDecoder;
 
 use super::{COLUMNS, Skus};
-use crate::sheet::{MAX_ROW_BYTES, folded, is_formula_error, is_rounded_number};
+use crate::sheet::{MAX_ROW_BYTES, folded, is_formula_error, is_rounded_number, is_total};
 use crate::{InvalidId, MarketplaceId, Sku, quoted};
 
 const MAX_LINES: u64 = 10_000_000;
@@ -157,6 +157,9 @@ impl Rows {
         if self.saved && tabs + 1 == width && line.split('\t').nth(column).and_then(named_column).is_some() {
             return Ok(());
         }
+        if self.saved && self.broken.is_none() && is_row_of_totals(line, column) {
+            return Ok(());
+        }
         self.found
             .skipped_rows
             .extend(self.broken.take_if(|(_, before)| *before + tabs >= width).map(|(row, _)| row));
@@ -180,6 +183,13 @@ impl Rows {
         self.found.skipped_rows.extend(self.broken.map(|(row, _)| row));
         self.layout.map(|_| self.found).ok_or_else(|| "it is empty".to_owned())
     }
+}
+
+/// The label, then only figures, and none of them where a SKU could be.
+fn is_row_of_totals(line: &str, sku_column: usize) -> bool {
+    let mut cells = line.split('\t').map(unquoted).enumerate().filter(|(_, cell)| !cell.is_empty());
+    cells.next().is_some_and(|(_, label)| is_total(&label))
+        && cells.all(|(column, cell)| column != sku_column && cell.replace(',', "").parse::<f64>().is_ok())
 }
 
 /// The column with a known header.

@@ -27,6 +27,7 @@ fn each_supported_type_and_version_is_accepted() {
         (issues().with("PayloadVersion", "1.0"), Kind::Issues),
         (quantity(), Kind::Quantity),
         (normalised(), Kind::Status),
+        (normalised().with("schema_version", 1.0), Kind::Status),
         (normalised().with("notification_type", "listing_issues_changed"), Kind::Issues),
     ] {
         assert_eq!(accepted(&message).kind, kind, "{message}");

@@ -99,6 +99,14 @@ fn reports_27_and_28_the_sku_is_found_in_every_layout() {
 }
 
 #[test]
+fn a_row_of_totals_is_no_listing_but_a_product_named_total_is() {
+    assert_eq!(whole(saved(format!("{REPORT}Total\t10\t\t\n")).unwrap()), SKUS);
+    assert_eq!(whole(saved("seller-sku\tprice\nMUG\t3\nTOTAL:\t1,003.50\n").unwrap()), ["MUG"]);
+    assert_eq!(whole(saved("seller-sku\tstatus\nTotal\tActive\n").unwrap()), ["Total"]);
+    assert_eq!(whole(saved("item-name\tseller-sku\nTotal\t007\n").unwrap()), ["007"]);
+}
+
+#[test]
 fn a_report_with_no_one_column_of_skus_fails_and_shows_its_header() {
     assert!(download("item-name\tasin1\nMug\tB01\n").unwrap_err().contains("asin1"));
     assert!(download("old-sku\tnew-sku\nA\tB\n").unwrap_err().contains("new-sku"));
