@@ -12,6 +12,8 @@ use trueshelf_core::{SellerId, Storefront, chain};
 use trueshelf_store::Store;
 
 const POLL_EVERY: Duration = Duration::from_millis(200);
+/// As many as the application's quota can serve. A lane with a backlog is always due, and each waking costs it a query.
+const WAKES_PER_POLL: usize = 20;
 
 #[derive(Default)]
 pub(super) struct Alarms {
@@ -44,7 +46,7 @@ impl Alarms {
     }
 
     async fn on_polls(&self, store: &Store) -> Infallible {
-        let mut failing = false;
+        let (mut failing, mut last_woken) = (false, None);
         loop {
             sleep(POLL_EVERY).await;
             let storefronts = self.lanes.lock().keys().cloned().collect();
@@ -52,7 +54,9 @@ impl Alarms {
             if let (Err(error), false) = (&due, std::mem::replace(&mut failing, due.is_err())) {
                 tracing::error!("can't see what is due: {}", chain(error));
             }
-            due.iter().flatten().for_each(|storefront| self.wake(storefront));
+            for storefront in next_in_turn(due.unwrap_or_default(), last_woken.as_ref()) {
+                self.wake(last_woken.insert(storefront));
+            }
             if let Some(requested) = store.requested_discoveries().await.ok().filter(|it| !it.is_empty()) {
                 self.sweeps.send_replace(requested);
             }
@@ -63,5 +67,26 @@ impl Alarms {
         if let Some(alarm) = self.lanes.lock().get(storefront) {
             alarm.send_replace(());
         }
+    }
+}
+
+fn next_in_turn<T: Ord>(mut due: Vec<T>, last: Option<&T>) -> Vec<T> {
+    due.sort();
+    let had_their_turn = due.partition_point(|it| Some(it) <= last);
+    due.rotate_left(had_their_turn);
+    due.truncate(WAKES_PER_POLL);
+    due
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_poll_wakes_all_of_a_few_and_goes_round_many() {
+        assert_eq!(next_in_turn(vec![3, 1, 2], Some(&2)), [3, 1, 2]);
+        let many = || Vec::from_iter(0..50);
+        assert_eq!(next_in_turn(many(), None), Vec::from_iter(0..20));
+        assert_eq!(next_in_turn(many(), Some(&39)), Vec::from_iter((40..50).chain(0..10)));
     }
 }
