@@ -16,8 +16,8 @@ use crate::rig::{Process, Rig, SELLER, TOKEN, lines, queue_section, runtime, unt
 use crate::{Table, percentile, timed};
 
 const LAB: &str = "Python, a commit for each";
-/// As many as `ingest` puts in one commit.
-const BATCH: usize = 8192;
+/// As many as `ingest` puts in one commit: 8 MiB of them.
+const BATCH: usize = 9270;
 
 /// So many different events, over a fifth as many listings, in random order.
 fn events(count: usize) -> Vec<String> {

@@ -163,7 +163,7 @@ impl Store {
 
     /// Checks that a write could start now.
     pub async fn ping(&self) -> Result<()> {
-        self.backend.run(Access::Write, |tx| migrate::usable_version(tx).map(drop)).await
+        self.backend.run(Access::SmallWrite, |tx| migrate::usable_version(tx).map(drop)).await
     }
 
     /// Runs `operation` on one consistent view of the data.

@@ -15,12 +15,12 @@ pub(crate) use self::merging::Merger;
 use crate::{Engine, metrics};
 
 const PIECE_BYTES: usize = 64 << 10;
-/// The decoder hands over at most this many events at a time, and runs at most this many parcels
-/// ahead. Together they bound both memory and the size of a transaction.
-const PARCEL_EVENTS: usize = 256;
-const PARCELS_AHEAD: usize = 32;
+/// The decoder hands over a parcel for each piece of input, or sooner at this many events, and runs at most
+/// this many parcels ahead. Together they bound both memory and the size of a transaction.
+const PARCEL_EVENTS: usize = 128;
+const PARCELS_AHEAD: usize = 128;
 /// Catalogue events are stored under one lock, which a long file must not keep from the queues.
-const CATALOG_PARCELS: usize = 4;
+const CATALOG_PARCELS: usize = 8;
 
 /// Where events come from.
 #[derive(Debug, Clone)]
@@ -134,6 +134,9 @@ impl Engine {
         let most = if source.carries == Carries::Catalog { CATALOG_PARCELS } else { PARCELS_AHEAD };
         while receiver.recv_many(&mut parcels, most).await > 0 {
             let (lines, events): (Vec<_>, _) = parcels.drain(..).flatten().unzip();
+            if lines.is_empty() {
+                continue;
+            }
             let outcomes = self.commit(source, events).await?;
             lines.into_iter().zip(&outcomes).for_each(|(line, outcome)| report(line, outcome));
         }
@@ -255,7 +258,7 @@ fn decode_stream(
             0 => std::mem::take(&mut splitter).finish(&mut emit),
             _ => splitter.feed(&piece[..length], &mut emit),
         }
-        wanted &= (parcel.is_empty() || deliver(std::mem::take(&mut parcel))) && length > 0;
+        wanted &= deliver(std::mem::take(&mut parcel)) && length > 0;
     }
     Ok(())
 }

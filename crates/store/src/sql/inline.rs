@@ -6,7 +6,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use trueshelf_core::Clock;
 
-use super::{Access, Connection, Tx};
+use super::{Access, Connection, Tx, sqlite};
 use crate::{Error, Operation, Result};
 
 /// One whole transaction, from its start to its commit or rollback.
@@ -30,6 +30,7 @@ impl Inline {
         let (writes, mut outcome) = (!matches!(access, Access::Read | Access::Audit), None);
         let transaction = |connection: &rusqlite::Connection| {
             let result = connection.query("BEGIN", &[]).and_then(|_| {
+                sqlite::plan_once(connection)?;
                 let value = operation(&mut Tx::new(connection, self.clock.now()))?;
                 connection.query(if writes { "COMMIT" } else { "ROLLBACK" }, &[]).map(|_| value)
             });

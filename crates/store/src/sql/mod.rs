@@ -27,7 +27,10 @@ use crate::{Database, Error, Operation, Result};
 /// A larger batch is split, so that no one statement runs into the server's time limit.
 const STATEMENT_ROWS: usize = 10_000;
 
-/// What a transaction is for. On SQLite, all but the first two are simply writes.
+/// The most events or reads that make a small write.
+const SMALL_WRITE: usize = 256;
+
+/// What a transaction is for.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Access {
     /// One consistent view, and no writes.
@@ -35,10 +38,18 @@ pub(crate) enum Access {
     /// The same, over whole tables, and so with no time limit.
     Audit,
     Write,
+    /// A write of few rows, which on SQLite may join another's commit.
+    SmallWrite,
     /// A write that leases depend on, and so must not queue behind the others.
     Lease,
     /// A migration or a copy: one at a time over all nodes, and with no time limit.
     Maintenance,
+}
+
+impl Access {
+    pub(crate) fn write_of(items: usize) -> Self {
+        if items <= SMALL_WRITE { Self::SmallWrite } else { Self::Write }
+    }
 }
 
 #[derive(Clone)]
@@ -65,7 +76,7 @@ impl Backend {
             Self::Sqlite(sqlite) if matches!(access, Access::Read | Access::Audit) => {
                 sqlite.read(operation).await
             }
-            Self::Sqlite(sqlite) => sqlite.write(operation).await,
+            Self::Sqlite(sqlite) => sqlite.write(access, operation).await,
             Self::Postgres(postgres) => postgres.run(access, operation).await,
             Self::Inline(inline) => inline.run(access, operation).await,
         }
@@ -82,6 +93,11 @@ trait Connection {
 
     /// Runs a statement with `{rows}` over at least one row.
     fn batch(&self, sql: &str, rows: &[&[Param<'_>]]) -> Result<Vec<Row>>;
+
+    /// As [`Tx::insert_new`], over at least one row.
+    fn insert_new(&self, sql: &str, key: &str, rows: &[&[Param<'_>]]) -> Result<Vec<Row>> {
+        self.batch(&format!("{sql} ON CONFLICT ({key}) DO NOTHING RETURNING {key}"), rows)
+    }
 
     /// Whether other writers run beside this one, so that rows have to be locked.
     fn locks_rows(&self) -> bool;
@@ -132,14 +148,17 @@ impl<'c> Tx<'c> {
         sql: &str,
         rows: impl IntoIterator<Item = [Param<'p>; N]>,
     ) -> Result<Vec<Row>> {
-        let rows: Vec<_> = rows.into_iter().collect();
-        let mut results = Vec::new();
-        for chunk in rows.chunks(STATEMENT_ROWS) {
-            results.extend(
-                self.connection.batch(sql, &chunk.iter().map(|row| row.as_slice()).collect::<Vec<_>>())?,
-            );
-        }
-        Ok(results)
+        in_chunks(rows, |chunk| self.connection.batch(sql, chunk))
+    }
+
+    /// Runs an `INSERT` of `{rows}` for those whose first column, the unique `key`, is new. Gives their keys.
+    pub(crate) fn insert_new<'p, const N: usize>(
+        &self,
+        sql: &str,
+        key: &str,
+        rows: impl IntoIterator<Item = [Param<'p>; N]>,
+    ) -> Result<Vec<Row>> {
+        in_chunks(rows, |chunk| self.connection.insert_new(sql, key, chunk))
     }
 
     /// Runs a batch whose only purpose is its row locks, where there are any to take.
@@ -171,6 +190,17 @@ impl<'c> Tx<'c> {
     pub(crate) fn has_table(&self, name: &str) -> Result<bool> {
         self.connection.has_table(name)
     }
+}
+
+fn in_chunks<'p, const N: usize>(
+    rows: impl IntoIterator<Item = [Param<'p>; N]>,
+    run: impl Fn(&[&[Param<'p>]]) -> Result<Vec<Row>>,
+) -> Result<Vec<Row>> {
+    let (rows, mut results) = (Vec::from_iter(rows), Vec::new());
+    for chunk in rows.chunks(STATEMENT_ROWS) {
+        results.extend(run(&Vec::from_iter(chunk.iter().map(|row| row.as_slice())))?);
+    }
+    Ok(results)
 }
 
 /// A `WHERE` clause made of whichever filters the caller gave.

@@ -1,8 +1,11 @@
 //! SQLite: one writing connection with group commit, and a few reading ones.
 //!
-//! Every commit is synced to disk. To afford that, the writes that queue up during one commit share
-//! the next, each inside its own savepoint, so that one that fails takes no other with it. Nothing
+//! Every commit is synced to disk. To afford that, the small writes that queue up during one commit
+//! share the next, each inside its own savepoint, so that one that fails takes no other with it. Nothing
 //! waits for company: a lone write commits at once.
+//!
+//! A savepoint keeps several pages in memory for each row written. So any other write starts a
+//! transaction, where it needs none.
 //!
 //! The work runs on tokio's blocking pool and not on a thread of its own, because a paused tokio
 //! clock stands still for the former. The engine's tests rely on that.
@@ -13,6 +16,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use rusqlite::config::DbConfig;
 use rusqlite::types::{Assign, ValueRef};
 use rusqlite::{ErrorCode, Statement, ToSql};
 use tokio::sync::{Semaphore, oneshot};
@@ -20,7 +24,7 @@ use tokio::task::spawn_blocking;
 use trueshelf_core::Clock;
 
 use super::value::Cell;
-use super::{Connection, Param, Row, Tx, params};
+use super::{Access, Connection, Param, Row, Tx, params};
 use crate::{Error, Operation, Result};
 
 const MAX_READERS: usize = 4;
@@ -46,7 +50,10 @@ struct Writer {
 impl Sqlite {
     pub(super) async fn open(path: PathBuf, clock: Arc<dyn Clock>) -> Result<Arc<Self>> {
         let opening = spawn_blocking(move || {
-            let writer = Writer { connection: Some(connect(&path)?), queue: VecDeque::new() };
+            let connection = connect(&path)?;
+            // Readers keep the default 2 MB, since each commit empties their caches.
+            connection.execute_batch("PRAGMA cache_size = -16384")?;
+            let writer = Writer { connection: Some(connection), queue: VecDeque::new() };
             let reader_slots = Arc::new(Semaphore::new(MAX_READERS));
             Ok(Arc::new(Self {
                 path,
@@ -77,12 +84,14 @@ impl Sqlite {
 
     pub(super) async fn write<T: Send + 'static>(
         self: &Arc<Self>,
+        access: Access,
         operation: impl Operation<T>,
     ) -> Result<T> {
         let (reply, answer) = oneshot::channel();
+        let write = Write { access, operation: Some(operation), value: None, reply };
         let free_connection = {
             let mut writer = self.writer.lock();
-            writer.queue.push_back(Box::new(Write { operation: Some(operation), value: None, reply }));
+            writer.queue.push_back(Box::new(write));
             writer.connection.take()
         };
         if let Some(connection) = free_connection {
@@ -100,7 +109,8 @@ impl Sqlite {
                     writer.connection = Some(connection);
                     return;
                 }
-                let size = writer.queue.len().min(MAX_GROUP);
+                let size =
+                    1 + writer.queue.iter().take(MAX_GROUP).skip(1).take_while(|job| job.is_small()).count();
                 writer.queue.drain(..size).collect()
             };
             let committed = self.commit(&connection, &mut group);
@@ -114,40 +124,44 @@ impl Sqlite {
     }
 
     fn commit(&self, connection: &rusqlite::Connection, group: &mut [Box<dyn Job>]) -> Result<()> {
-        connection.query("BEGIN IMMEDIATE", &[])?;
-        // A savepoint copies each page that it touches, and a lone write has no one to protect.
-        if let [only] = group {
-            only.run(&mut Tx::new(connection, self.clock.now()))?;
-        } else {
-            for job in group {
-                connection.query("SAVEPOINT job", &[])?;
-                match job.run(&mut Tx::new(connection, self.clock.now())) {
-                    // Some failures, such as a full disk, make SQLite give up the whole transaction.
-                    Err(error) if connection.is_autocommit() => return Err(error),
-                    Err(_) => drop(connection.query("ROLLBACK TO job", &[])?),
-                    Ok(()) => {}
-                }
-                connection.query("RELEASE job", &[])?;
-            }
+        for job in group {
+            let is_first = connection.is_autocommit();
+            connection.query(if is_first { "BEGIN IMMEDIATE" } else { "SAVEPOINT job" }, &[])?;
+            let ending: &[&str] = match job.run(&mut Tx::new(connection, self.clock.now())) {
+                // Some failures, such as a full disk, make SQLite give up the whole transaction.
+                Err(error) if connection.is_autocommit() => return Err(error),
+                Err(_) if is_first => &["ROLLBACK"],
+                Err(_) => &["ROLLBACK TO job", "RELEASE job"],
+                Ok(()) if is_first => &[],
+                Ok(()) => &["RELEASE job"],
+            };
+            ending.iter().try_for_each(|sql| connection.query(sql, &[]).map(drop))?;
         }
-        connection.query("COMMIT", &[]).map(drop)
+        if connection.is_autocommit() { Ok(()) } else { connection.query("COMMIT", &[]).map(drop) }
     }
 }
 
 /// A queued write, with the type of its result hidden.
 trait Job: Send {
+    fn is_small(&self) -> bool;
+
     fn run(&mut self, tx: &mut Tx<'_>) -> Result<()>;
 
     fn answer(self: Box<Self>, committed: &Result<()>);
 }
 
 struct Write<F, T> {
+    access: Access,
     operation: Option<F>,
     value: Option<Result<T>>,
     reply: oneshot::Sender<Result<T>>,
 }
 
 impl<F: Operation<T>, T: Send> Job for Write<F, T> {
+    fn is_small(&self) -> bool {
+        matches!(self.access, Access::SmallWrite | Access::Lease)
+    }
+
     fn run(&mut self, tx: &mut Tx<'_>) -> Result<()> {
         // A caller that gave up has acknowledged nothing, so its work would only delay the others.
         let Some(operation) = self.operation.take().filter(|_| !self.reply.is_closed()) else {
@@ -171,6 +185,7 @@ pub(super) fn connect(path: &Path) -> Result<rusqlite::Connection> {
         let mut connection = rusqlite::Connection::open(path)?;
         connection.busy_handler(Some(wait_for_lock))?;
         connection.set_prepared_statement_cache_capacity(128);
+        plan_once(&connection)?;
         // Two processes that both switch a new file to WAL can be refused without the handler being asked.
         for attempt in 0.. {
             match connection.execute_batch("PRAGMA journal_mode = WAL") {
@@ -180,13 +195,13 @@ pub(super) fn connect(path: &Path) -> Result<rusqlite::Connection> {
             }
             std::thread::sleep(Duration::from_millis(50));
         }
+        // A checkpoint at 64 MB of log, so that a page which many commits wrote is copied once.
         connection.execute_batch(
             "PRAGMA synchronous = FULL;
              PRAGMA fullfsync = ON;
              PRAGMA temp_store = MEMORY;
-             PRAGMA cache_size = -16384;
-             PRAGMA wal_autocheckpoint = 4000;
-             PRAGMA journal_size_limit = 67108864;",
+             PRAGMA wal_autocheckpoint = 16000;
+             PRAGMA journal_size_limit = 134217728;",
         )?;
         Ok(connection)
     };
@@ -194,6 +209,11 @@ pub(super) fn connect(path: &Path) -> Result<rusqlite::Connection> {
         name: path.display().to_string(),
         source: Arc::new(Plain(error)),
     })
+}
+
+/// Or a statement whose plan could depend on a parameter, as on one in its `LIMIT`, is compiled for each use.
+pub(super) fn plan_once(connection: &rusqlite::Connection) -> rusqlite::Result<()> {
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true).map(drop)
 }
 
 /// SQLite's own handler sleeps for up to 100 ms, and so misses the gaps between another process's commits.
@@ -229,6 +249,18 @@ impl Connection for rusqlite::Connection {
         let mut results = Vec::new();
         rows.iter().try_for_each(|params| run(&mut statement, params, &mut results))?;
         Ok(results)
+    }
+
+    /// `RETURNING` would cost each row a temporary table and a journal.
+    fn insert_new(&self, sql: &str, key: &str, rows: &[&[Param<'_>]]) -> Result<Vec<Row>> {
+        let sql = format!("{} ON CONFLICT ({key}) DO NOTHING", in_dialect(sql, rows[0].len()));
+        let (mut statement, mut added) = (self.prepare_cached(&sql)?, Vec::new());
+        for params in rows {
+            if statement.execute(rusqlite::params_from_iter(*params))? > 0 {
+                added.push(Row::new(vec![Cell::from(&params[0])]));
+            }
+        }
+        Ok(added)
     }
 
     fn locks_rows(&self) -> bool {

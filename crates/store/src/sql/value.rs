@@ -119,6 +119,17 @@ pub(crate) enum Cell {
     Bytes(Vec<u8>),
 }
 
+impl From<&Param<'_>> for Cell {
+    fn from(param: &Param<'_>) -> Self {
+        let cell = match param {
+            Param::Integer(number) => number.map(Self::Integer),
+            Param::Text(text) => text.as_deref().map(|text| Self::Text(text.to_owned())),
+            Param::Bytes(bytes) => bytes.map(|bytes| Self::Bytes(bytes.to_vec())),
+        };
+        cell.unwrap_or(Self::Null)
+    }
+}
+
 /// A row, whose columns are taken from left to right.
 #[derive(Debug)]
 pub(crate) struct Row(std::vec::IntoIter<Cell>);

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use rusqlite::Connection;
 use trueshelf_core::Generation;
 use trueshelf_core::listing::State;
-use trueshelf_store::{ChangeFilter, Database, Error, Outcome, Read, Result, Saved};
+use trueshelf_store::{Arrival, ChangeFilter, Database, Error, Outcome, Read, Result, Saved};
 
 use crate::support::*;
 
@@ -36,9 +36,16 @@ fn fail_inserts(database: &Database, table: &str, when: &str, how: &str) {
     run(database, &sql);
 }
 
-/// Queues an event for each SKU while another write is held inside its transaction. Gives their
+fn singly<const N: usize>(skus: [&str; N]) -> [Arrival; N] {
+    skus.map(|sku| arrival([event(sku, sku)]))
+}
+
+/// Queues the arrivals while another write is held inside its transaction. Gives their
 /// results, and how many events another connection could see as each of them started.
-async fn behind_one_write(database: &Database, skus: &[&str]) -> (Vec<Result<Vec<Outcome>>>, Vec<i64>) {
+async fn behind_one_write(
+    database: &Database,
+    arrivals: [Arrival; 3],
+) -> (Vec<Result<Vec<Outcome>>>, Vec<i64>) {
     let ((entered, has_entered), (release, released)) = (mpsc::channel(), mpsc::channel::<()>());
     let (gate, seen) = (Arc::new(Mutex::new(None::<mpsc::Receiver<()>>)), Arc::new(Mutex::new(Vec::new())));
     // Each operation reads the clock once, inside its transaction.
@@ -56,14 +63,14 @@ async fn behind_one_write(database: &Database, skus: &[&str]) -> (Vec<Result<Vec
     seen.lock().clear();
     *gate.lock() = Some(released);
 
-    let queue = |sku| {
-        let mut write = Box::pin(store.ingest(arrival([event(sku, sku)])));
+    let queue = |arrival| {
+        let mut write = Box::pin(store.ingest(arrival));
         assert!(write.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_pending());
         write
     };
-    let ahead = queue("AHEAD");
+    let ahead = queue(arrival([event("AHEAD", "AHEAD")]));
     has_entered.recv().unwrap();
-    let writes: Vec<_> = skus.iter().copied().map(queue).collect();
+    let writes = arrivals.map(queue);
     drop(release);
 
     ahead.await.unwrap();
@@ -92,25 +99,36 @@ async fn guarantee_01_commits_are_fully_synced() {
 #[tokio::test]
 async fn guarantee_01_writers_that_wait_together_share_one_commit() {
     let shelf = Shelf::new().await;
-    let (results, seen) = behind_one_write(&shelf.database, &["A", "B", "C"]).await;
+    let (results, seen) = behind_one_write(&shelf.database, singly(["A", "B", "C"])).await;
     assert!(results.iter().all(Result::is_ok));
     assert_eq!((seen, rows(&shelf.database, "inbox")), (vec![1, 1, 1], 4));
 }
 
 #[tokio::test]
 async fn guarantee_02_a_failing_write_does_not_take_its_group_with_it() {
+    for skus in [["BAD", "B", "C"], ["A", "BAD", "C"], ["A", "B", "BAD"]] {
+        let shelf = Shelf::new().await;
+        fail_inserts(&shelf.database, "listings", "NEW.sku = 'BAD'", "ABORT");
+        let (results, _) = behind_one_write(&shelf.database, singly(skus)).await;
+        assert_eq!(Vec::from_iter(results.iter().map(Result::is_ok)), skus.map(|sku| sku != "BAD"));
+        assert_eq!(["inbox", "listings"].map(|table| rows(&shelf.database, table)), [3, 3]);
+    }
+}
+
+#[tokio::test]
+async fn a_large_write_starts_a_transaction_and_so_needs_no_savepoint() {
     let shelf = Shelf::new().await;
-    fail_inserts(&shelf.database, "listings", "NEW.sku = 'BAD'", "ABORT");
-    let (results, _) = behind_one_write(&shelf.database, &["A", "BAD", "C"]).await;
-    assert!(matches!(results[..], [Ok(_), Err(Error::Database(_)), Ok(_)]));
-    assert_eq!(["inbox", "listings"].map(|table| rows(&shelf.database, table)), [3, 3]);
+    let [before, after] = singly(["A", "B"]);
+    let large = arrival((0..300).map(|number| event(&number.to_string(), "C")));
+    let (_, seen) = behind_one_write(&shelf.database, [before, large, after]).await;
+    assert_eq!((seen, rows(&shelf.database, "inbox")), (vec![1, 2, 2], 303));
 }
 
 #[tokio::test]
 async fn guarantee_01_no_write_of_a_lost_transaction_is_acknowledged() {
     let shelf = Shelf::new().await;
     fail_inserts(&shelf.database, "listings", "NEW.sku = 'BAD'", "ROLLBACK");
-    let (results, _) = behind_one_write(&shelf.database, &["A", "BAD", "C"]).await;
+    let (results, _) = behind_one_write(&shelf.database, singly(["A", "BAD", "C"])).await;
     assert!(results.iter().all(Result::is_err));
     assert_eq!(rows(&shelf.database, "inbox"), 1);
 }

@@ -1,6 +1,6 @@
-//! Stores a batch of messages, and the work that they cause, in one transaction.
+//! Stores a batch of messages, and the work that they cause, together.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use jiff::Timestamp;
 use trueshelf_core::event::{Digest, Event, Held, HeldReason, MAX_CLOCK_SKEW, Verdict};
@@ -10,8 +10,11 @@ use trueshelf_core::{MarketplaceId, SellerId, Sku, Storefront};
 use super::rows::EXTEND_TRAIL;
 use super::stream::Measures;
 use crate::ops::held;
-use crate::sql::{Json, Tx, params};
+use crate::sql::{Access, Backend, Json, Tx, params};
 use crate::{Result, Store};
+
+/// PostgreSQL gives a transaction one core. From this many messages on, it is worth taking two.
+const WORTH_HALVING: usize = 1024;
 
 /// Decoded messages that came by one way.
 #[derive(Debug)]
@@ -47,10 +50,35 @@ impl From<&Held> for Outcome {
 }
 
 impl Store {
-    /// Stores messages durably, and gives the outcome of each in order.
+    /// Stores messages durably, and gives the outcome of each in order. After an error, part of a large
+    /// arrival may be stored.
     pub async fn ingest(&self, arrival: Arrival) -> Result<Vec<Outcome>> {
-        self.write(move |tx| ingest(tx, &arrival)).await
+        if arrival.verdicts.len() < WORTH_HALVING || !matches!(self.backend, Backend::Postgres(_)) {
+            return self.ingest_at_once(arrival).await;
+        }
+        let sides = sides(&arrival.verdicts);
+        let mut halves = [(); 2].map(|()| Arrival { origin: arrival.origin.clone(), verdicts: Vec::new() });
+        sides.iter().zip(arrival.verdicts).for_each(|(side, verdict)| halves[*side].verdicts.push(verdict));
+        let [left, right] = halves.map(|half| self.ingest_at_once(half));
+        let (left, right) = tokio::join!(left, right);
+        let mut outcomes = [left?.into_iter(), right?.into_iter()];
+        Ok(sides.into_iter().filter_map(|side| outcomes[side].next()).collect())
     }
+
+    async fn ingest_at_once(&self, arrival: Arrival) -> Result<Vec<Outcome>> {
+        self.write_as(Access::write_of(arrival.verdicts.len()), move |tx| ingest(tx, &arrival)).await
+    }
+}
+
+/// The half for each message. Those whose order matters, being of one identity or one SKU, share one.
+fn sides(verdicts: &[Verdict]) -> Vec<usize> {
+    let (mut of_identity, mut of_sku) = (HashMap::new(), HashMap::new());
+    let sides = verdicts.iter().map(|verdict| {
+        let Verdict::Accept(event) = verdict else { return 0 };
+        let next = of_sku.len() % 2;
+        *of_identity.entry(event.identity.digest().0).or_insert(*of_sku.entry(&event.sku).or_insert(next))
+    });
+    sides.collect()
 }
 
 fn ingest(tx: &mut Tx<'_>, Arrival { origin, verdicts }: &Arrival) -> Result<Vec<Outcome>> {
@@ -102,10 +130,11 @@ struct Inbox {
 fn add_to_inbox(tx: &Tx<'_>, events: &[(Digest, &Event)]) -> Result<Inbox> {
     // Reversed, so that the first of an identity's deliveries is the one left in the map.
     let firsts: BTreeMap<Digest, &Event> = events.iter().rev().copied().collect();
-    let inserted = tx.batch(
+    let inserted = tx.insert_new(
         "INSERT INTO inbox (identity, form, source, subscription, notification_id, fingerprint, kind, seller_id,
                             marketplace_id, sku, event_time, publish_time, received_at, body)
-         {rows} ON CONFLICT (identity) DO NOTHING RETURNING identity",
+         {rows}",
+        "identity",
         firsts.iter().map(|(digest, event)| {
             let identity = &event.identity;
             params![

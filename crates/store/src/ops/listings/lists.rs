@@ -10,7 +10,7 @@ use trueshelf_core::{ListingKey, MarketplaceId, SellerId, Sku};
 
 use super::rows::{self, IS_DIRTY, SELECT, Stored, key_params};
 use crate::ops::feed;
-use crate::sql::{Conditions, Tx, params};
+use crate::sql::{Access, Conditions, Tx, params};
 use crate::{FeedCursor, Page, PageRequest, Result, Store};
 
 /// Keeps the time of a delayed refresh within the calendar.
@@ -74,7 +74,7 @@ impl Store {
 
     /// Makes a listing dirty, adding it if it is new. Also gives the time from which a read counts.
     pub async fn refresh(&self, key: ListingKey, delay: Duration) -> Result<(Listing, Timestamp)> {
-        self.write(move |tx| {
+        self.write_as(Access::SmallWrite, move |tx| {
             let [seller, marketplace, sku] = key_params(&key);
             tx.execute(
                 "INSERT INTO listings (seller_id, marketplace_id, sku, generation) VALUES (?1, ?2, ?3, 0)

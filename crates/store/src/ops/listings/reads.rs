@@ -14,7 +14,7 @@ use super::rows::{self, Stored};
 use super::stream::Measures;
 use crate::ops::feed::NewChange;
 use crate::ops::leases;
-use crate::sql::Tx;
+use crate::sql::{Access, Tx};
 use crate::{Result, Store, Ticket};
 
 /// A read that has ended.
@@ -61,7 +61,7 @@ impl Store {
     /// Saves the reads whose tickets still hold. `confirm_after` times the follow-ups to any that
     /// disagree with their notification.
     pub async fn finish_reads(&self, reads: Vec<Read>, confirm_after: Arc<[Duration]>) -> Result<Vec<Saved>> {
-        self.write(move |tx| finish(tx, &reads, &confirm_after)).await
+        self.write_as(Access::write_of(reads.len()), move |tx| finish(tx, &reads, &confirm_after)).await
     }
 }
 

@@ -9,7 +9,7 @@ use trueshelf_core::warehouse::{Product, ProductKey};
 use super::draft::Author;
 use super::{Draft, Tally};
 use crate::ops::held;
-use crate::sql::{Tx, params};
+use crate::sql::{Access, Tx, params};
 use crate::{Outcome, Result, Store};
 
 /// Decoded messages that came by one way.
@@ -41,7 +41,7 @@ pub struct Receipt {
 impl Store {
     /// Stores and applies messages durably, and gives what became of each in order.
     pub async fn ingest_catalog(&self, arrival: CatalogArrival) -> Result<Vec<Receipt>> {
-        self.write(move |tx| ingest(tx, &arrival)).await
+        self.write_as(Access::write_of(arrival.messages.len()), move |tx| ingest(tx, &arrival)).await
     }
 }
 

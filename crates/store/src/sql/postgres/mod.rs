@@ -101,7 +101,7 @@ impl Postgres {
     ) -> Result<T> {
         let slot = match access {
             Access::Read | Access::Audit => Some(self.readers.clone().acquire_owned().await),
-            Access::Write => Some(self.writers.clone().acquire_owned().await),
+            Access::Write | Access::SmallWrite => Some(self.writers.clone().acquire_owned().await),
             Access::Lease | Access::Maintenance => None,
         };
         let client = self.pool.get().await.map_err(|error| match error {
@@ -140,7 +140,7 @@ pub(super) fn is_exhaustion(error: &(dyn std::error::Error + 'static)) -> bool {
 fn silence(access: Access) -> Duration {
     match access {
         Access::Read => SILENCE_OF_READ,
-        Access::Write | Access::Lease => SILENCE,
+        Access::Write | Access::SmallWrite | Access::Lease => SILENCE,
         Access::Audit | Access::Maintenance => Duration::MAX,
     }
 }
@@ -156,7 +156,7 @@ fn transact<T>(
     let begin = match access {
         Access::Read => BEGIN_READ,
         Access::Audit => &format!("{BEGIN_READ}; SET LOCAL statement_timeout = 0"),
-        Access::Write | Access::Lease => BEGIN_WRITE,
+        Access::Write | Access::SmallWrite | Access::Lease => BEGIN_WRITE,
         Access::Maintenance => BEGIN_MAINTENANCE,
     };
     let millis = session.simple(&format!("{begin};{PRELUDE}"))?;

@@ -78,9 +78,9 @@ impl Connection for Session<'_> {
     /// One statement for the whole batch, with an array for each column.
     fn batch(&self, sql: &str, rows: &[&[Param<'_>]]) -> Result<Vec<Row>> {
         let columns: Vec<_> = (0..rows[0].len()).map(|column| array(rows, column)).collect();
-        let list =
-            |prefix| (1..=columns.len()).map(|n| format!("{prefix}{n}")).collect::<Vec<_>>().join(", ");
-        let table = format!("SELECT * FROM unnest({}) AS batch ({})", list("?"), list("column"));
+        // In a FROM clause, `unnest` would first copy each array into a table.
+        let list: Vec<_> = (1..=columns.len()).map(|n| format!("unnest(?{n}) AS column{n}")).collect();
+        let table = format!("SELECT {}", list.join(", "));
         self.typed(&sql.replace("{rows}", &table), &columns)
     }
 

@@ -49,6 +49,24 @@ async fn guarantee_03_a_duplicate_changes_nothing() {
 }
 
 #[tokio::test]
+async fn guarantee_03_in_a_large_arrival_the_first_of_an_identity_still_wins() {
+    let shelf = Shelf::new().await;
+    let deliveries = (0..300).flat_map(|number| {
+        let (id, sku) = (number.to_string(), format!("S{}", number % 10));
+        let [first, rival, repeat] = [event(&id, &sku), rival(&id, &format!("R{id}")), event(&id, &sku)];
+        [first.verdict(), rival.verdict(), Verdict::Ignore, repeat.verdict()]
+    });
+    let outcomes = shelf.send(deliveries).await;
+
+    assert_eq!(outcomes.len(), 1200);
+    for four in outcomes.chunks(4) {
+        assert!(matches!(four, [Accepted, rival, Ignored, Duplicate] if is_conflict(rival)), "{four:?}");
+    }
+    assert_eq!(shelf.get("S7").await.generation, Generation(30));
+    assert_eq!(shelf.status().await.events, 300);
+}
+
+#[tokio::test]
 async fn guarantee_03_a_conflict_is_held_and_the_original_stands() {
     let shelf = Shelf::new().await;
     shelf.send([event("1", "A")]).await;
