@@ -10,7 +10,8 @@ use serde_json::json;
 
 use super::envelope::{MAX_WRAPPERS, wrapped};
 use super::fields::identity_part;
-use super::held::{Objection, carries_secret};
+use super::held::Objection;
+use super::secret::carries_secret;
 use super::{Digest, Held, HeldReason, MAX_CLOCK_SKEW, Record, parse, text_of};
 use crate::json::Json;
 use crate::quoted;

@@ -1,8 +1,5 @@
 //! Messages kept for an operator, and why.
 
-use std::sync::LazyLock;
-
-use regex::bytes::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::{Digest, Event, Record};
@@ -113,18 +110,6 @@ impl Held {
         let objection = Objection::new(HeldReason::Secret, "the message carries a credential");
         Self { body: None, ..objection.hold(record) }
     }
-}
-
-/// Looks at bytes, not fields, so that it works through any wrapper and on broken JSON.
-pub(super) fn carries_secret(bytes: &[u8]) -> bool {
-    static MARKS: LazyLock<Regex> = LazyLock::new(|| {
-        // Each wrapper adds backslashes, and some serialisers write punctuation as Unicode escapes.
-        Regex::new(r#"(?-u)amzn1\.oa2-cs\.|Atz[ar](\||\\+u007[cC])|(?i:client_?secret)\\*("|u0022)\s*:"#)
-            .expect("the pattern is valid")
-    });
-    // Without its zero bytes, UTF-16 that came with no byte-order mark reads as plain text.
-    let narrowed = || bytes.iter().copied().filter(|byte| *byte != 0).collect::<Vec<_>>();
-    MARKS.is_match(bytes) || (bytes.contains(&0) && MARKS.is_match(&narrowed()))
 }
 
 /// A reason to hold a message, with whatever was learned of the message on the way.

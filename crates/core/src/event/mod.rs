@@ -12,6 +12,7 @@ mod fields;
 mod held;
 mod normalised;
 mod scope;
+mod secret;
 mod split;
 
 use std::time::Duration;
@@ -136,7 +137,7 @@ pub enum Kind {
 
 /// Decides what to do with one message.
 pub fn decode(record: Record<'_>, scope: &Scope) -> Verdict {
-    if held::carries_secret(record.bytes) {
+    if secret::carries_secret(record.bytes) {
         return Verdict::Hold(Held::secret(record));
     }
     match understand(record, scope) {

@@ -8,6 +8,8 @@ use std::io::{self, BufRead, BufReader, Cursor, Read};
 use quick_xml::events::Event;
 use zip::ZipArchive;
 
+use crate::quoted;
+
 const MAX_UNPACKED_BYTES: u64 = 256 << 20;
 /// What the library may keep in memory, as [`Census::kept_bytes`] estimates it.
 const MAX_KEPT_BYTES: u64 = 512 << 20;
@@ -30,7 +32,7 @@ pub(super) fn check_cost(bytes: &[u8]) -> Result<(), String> {
 }
 
 pub(super) fn unreadable(error: impl std::fmt::Display) -> String {
-    format!("this can't be read as an XLSX workbook: {error}")
+    format!("this can't be read as an XLSX workbook: {}", quoted(&error.to_string()))
 }
 
 pub(super) fn too_large() -> String {

@@ -181,6 +181,7 @@ impl Rows {
 
     fn finish(mut self) -> Result<Skus, String> {
         self.found.skipped_rows.extend(self.broken.map(|(row, _)| row));
+        self.found.skipped_rows.sort_unstable();
         self.layout.map(|_| self.found).ok_or_else(|| "it is empty".to_owned())
     }
 }

@@ -215,6 +215,23 @@ fn guarantee_07_a_secret_is_held_without_its_bytes_in_any_wrapper() {
 }
 
 #[test]
+fn a_secret_is_found_however_it_is_escaped() {
+    let escaped = |text: &str| text.bytes().map(|byte| format!("\\u{byte:04x}")).collect::<Vec<_>>().concat();
+    for payload in [
+        r#"{"newClient\u005fSecret": "hush"}"#.to_owned(),
+        "{\"clientSecret\"\r\n\t: \"hush\"}".to_owned(),
+        format!(r#"{{"value": "{}"}}"#, escaped("amzn1.oa2-cs.v1.hush")),
+    ] {
+        let wrapped = json!({"Type": "Notification", "Message": payload}).to_string();
+        let twice = format!(r#"{{"Type": "Notification", "Message": "{}"}}"#, escaped(&payload));
+        for text in [payload, wrapped, twice] {
+            let held = held(text.clone());
+            assert_eq!((held.reason, held.body), (Secret, None), "{text}");
+        }
+    }
+}
+
+#[test]
 fn a_secret_in_an_oversized_utf16_or_otherwise_good_event_is_not_kept() {
     let event = status().with("ClientSecret", "hush");
     let wide = event.to_string().chars().flat_map(|c| [c, '\0']).collect();

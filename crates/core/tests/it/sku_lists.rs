@@ -107,6 +107,12 @@ fn a_row_of_totals_is_no_listing_but_a_product_named_total_is() {
 }
 
 #[test]
+fn rows_that_are_left_out_are_named_in_order() {
+    let cut_after_a_broken_row = "item-name\tseller-sku\tprice\nMug\nRuler\tRUL";
+    assert_eq!(download(cut_after_a_broken_row).unwrap().skipped_rows, [2, 3]);
+}
+
+#[test]
 fn a_report_with_no_one_column_of_skus_fails_and_shows_its_header() {
     assert!(download("item-name\tasin1\nMug\tB01\n").unwrap_err().contains("asin1"));
     assert!(download("old-sku\tnew-sku\nA\tB\n").unwrap_err().contains("new-sku"));

@@ -1,6 +1,6 @@
 //! What only a workbook has: typed cells, number formats, merged cells and several sheets.
 
-use std::io::{Cursor, read_to_string};
+use std::io::{Cursor, Write, read_to_string};
 
 use rust_xlsxwriter::{ExcelDateTime, Format, Formula, Workbook, Worksheet, XlsxError};
 use trueshelf_core::sheet::{self, Options};
@@ -110,4 +110,17 @@ fn an_exported_workbook_has_only_text_cells() {
     let mut archive = zip::ZipArchive::new(Cursor::new(file)).unwrap();
     let xml = read_to_string(archive.by_name("xl/worksheets/sheet1.xml").unwrap()).unwrap();
     assert_eq!((xml.matches(r#" t="s">"#).count(), xml.contains("<f>")), (2 + 2 * AWKWARD.len(), false));
+}
+
+#[test]
+fn what_a_damaged_workbook_holds_reaches_its_refusal_inert() {
+    let mut sound = zip::ZipArchive::new(Cursor::new(number_as_sku(1.0, "0"))).unwrap();
+    let mut damaged = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for index in 0..sound.len() {
+        let mut part = sound.by_index(index).unwrap();
+        let xml = read_to_string(&mut part).unwrap().replace("</worksheet>", "</\u{1b}[2J>");
+        damaged.start_file(part.name().unwrap(), zip::write::SimpleFileOptions::default()).unwrap();
+        damaged.write_all(xml.as_bytes()).unwrap();
+    }
+    assert_refused::<ClassRow>(damaged.finish().unwrap().into_inner(), r"</\u{1b}[2J>");
 }
