@@ -73,7 +73,7 @@ fn full_size_files_of_250000_rows_and_64_mib_are_imported() {
     let files: [(&str, &str, Row); 3] = [
         ("bins import file --auto", "warehouse,bin,notes", |n| format!("W1,A{n},")),
         ("classes import file", "sku,class,notes", |n| format!("S{n},standard,")),
-        ("products import file --as-of 1m", "country,sku,active,warehouses,notes", |n| {
+        ("products import file --as-of now", "country,sku,active,warehouses,notes", |n| {
             format!("US,S{n},yes,W1,")
         }),
     ];

@@ -19,8 +19,9 @@ const MIB: usize = 1 << 20;
 const STREAMING: usize = 256 * MIB;
 /// For an import, which is worked out in memory.
 const IMPORTING: usize = 1536 * MIB;
-/// Of processor time, which other work on the machine doesn't use up.
-const SECONDS: u32 = 120;
+/// Of processor time, which other work on the machine doesn't use up. It allows for a debug build: the
+/// slowest case, a workbook of 17 million cells, takes about 20 s in a release build.
+const SECONDS: u32 = 300;
 
 /// The program, which the system ends if it takes more than `memory` bytes, or too long.
 fn capped(rig: &Rig, memory: usize, line: &str) -> Command {

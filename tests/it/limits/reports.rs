@@ -35,8 +35,8 @@ fn sweep(rest: Repeats<'_>) -> Ended {
 #[ignore = "takes minutes: run scripts/faults"]
 fn full_size_a_report_of_twice_the_memory_is_read_to_its_end() {
     let longest_row = format!("{}\tS0\n", "x".repeat(MIB - 3));
-    sweep(&[(&longest_row, 2 * STREAMING / MIB)]).exits(0).prints("lists 1,001 SKUs");
-    sweep(&[("x\ty\tz\n", 9_990_000)]).exits(0).prints("lists 1,001 SKUs");
+    sweep(&[(&longest_row, 2 * STREAMING / MIB)]).exits(0).prints("lists 1001 SKUs");
+    sweep(&[("x\ty\tz\n", 9_990_000)]).exits(0).prints("lists 1001 SKUs");
 }
 
 #[test]
