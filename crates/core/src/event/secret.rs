@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use regex::bytes::Regex;
+use regex::bytes::{Captures, Regex};
 
 static MARKS: LazyLock<Regex> = LazyLock::new(|| {
     // Each wrapper adds backslashes.
@@ -10,23 +10,26 @@ static MARKS: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is valid")
 });
 
+/// A serialiser may write any character so, and each wrapper may escape the escape.
+static ESCAPE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?-u)\\+u00([[:xdigit:]]{2})").expect("the pattern is valid"));
+
+/// More than the wrappers that a message may have.
+const MAX_ESCAPINGS: usize = 8;
+
 pub(super) fn carries_secret(bytes: &[u8]) -> bool {
-    let may_be_disguised = || bytes.contains(&b'\\') || bytes.contains(&0);
-    MARKS.is_match(bytes) || (may_be_disguised() && MARKS.is_match(&undisguised(bytes)))
+    // Without its zero bytes, UTF-16 that came with no byte-order mark reads as plain text.
+    let narrowed = || bytes.iter().copied().filter(|byte| *byte != 0).collect::<Vec<_>>();
+    is_marked(bytes, MAX_ESCAPINGS) || (bytes.contains(&0) && is_marked(&narrowed(), MAX_ESCAPINGS))
 }
 
-/// A serialiser may write any character as a Unicode escape, and a wrapper may escape that again. Without its
-/// zero bytes, UTF-16 that came with no byte-order mark reads as plain text.
-fn undisguised(bytes: &[u8]) -> Vec<u8> {
-    let mut plain = Vec::with_capacity(bytes.len());
-    for &byte in bytes.iter().filter(|byte| **byte != 0) {
-        plain.push(byte);
-        while let [before @ .., b'\\', b'u', b'0', b'0', high, low] = plain.as_slice()
-            && let [Some(high), Some(low)] = [high, low].map(|digit| char::from(*digit).to_digit(16))
-        {
-            plain.truncate(before.iter().rposition(|byte| *byte != b'\\').map_or(0, |last| last + 1));
-            plain.push((high << 4 | low) as u8);
-        }
-    }
-    plain
+fn is_marked(bytes: &[u8], escapings: usize) -> bool {
+    let meant = |escape: &Captures<'_>| {
+        let digits = str::from_utf8(&escape[1]).ok();
+        [digits.and_then(|digits| u8::from_str_radix(digits, 16).ok()).expect("they are two hex digits")]
+    };
+    MARKS.is_match(bytes)
+        || (escapings > 0
+            && ESCAPE.is_match(bytes)
+            && is_marked(&ESCAPE.replace_all(bytes, meant), escapings - 1))
 }

@@ -113,6 +113,12 @@ pub(super) fn read_saved(text: &str, above: usize) -> Result<Skus, String> {
             row.to_mut().extend(lines.by_ref().take(count).flat_map(|line| ["\n", line]));
             joined += count as u64;
         }
+        let ends_in_totals = rows.broken.is_none()
+            && rows.layout.is_some_and(|(column, _)| is_row_of_totals(&row, column))
+            && lines.clone().all(|line| line.trim().is_empty());
+        if ends_in_totals {
+            break;
+        }
         rows.line(&row)?;
         rows.lines += joined;
     }
@@ -155,9 +161,6 @@ impl Rows {
         };
         // As where two files were joined.
         if self.saved && tabs + 1 == width && line.split('\t').nth(column).and_then(named_column).is_some() {
-            return Ok(());
-        }
-        if self.saved && self.broken.is_none() && is_row_of_totals(line, column) {
             return Ok(());
         }
         self.found

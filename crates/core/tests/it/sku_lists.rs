@@ -103,6 +103,7 @@ fn a_row_of_totals_is_no_listing_but_a_product_named_total_is() {
     assert_eq!(whole(saved(format!("{REPORT}Total\t10\t\t\n")).unwrap()), SKUS);
     assert_eq!(whole(saved("seller-sku\tprice\nMUG\t3\nTOTAL:\t1,003.50\n").unwrap()), ["MUG"]);
     assert_eq!(whole(saved("seller-sku\tstatus\nTotal\tActive\n").unwrap()), ["Total"]);
+    assert_eq!(whole(saved("seller-sku\tprice\nTOTAL\t9\nMUG\t3\n").unwrap()), ["TOTAL", "MUG"]);
     assert_eq!(whole(saved("item-name\tseller-sku\nTotal\t007\n").unwrap()), ["007"]);
 }
 
