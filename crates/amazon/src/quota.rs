@@ -268,10 +268,13 @@ impl Bucket {
     }
 
     fn take(&mut self) {
-        // A bucket of one would be full for every call, and pay the margin each time.
-        if self.tokens >= self.capacity() {
-            self.as_of =
-                Instant::now() + if self.capacity() >= 2.0 { TRAVEL_MARGIN } else { TRAVEL_MARGIN / 10 };
+        // Amazon's bucket runs ahead of ours by the margin, so it is full while ours is only nearly so.
+        if self.tokens >= (self.capacity() + 1.0) / 2.0 {
+            // A bucket of one would be full for every call, and pay the margin each time.
+            let margin = if self.capacity() >= 2.0 { TRAVEL_MARGIN } else { TRAVEL_MARGIN / 10 };
+            let until_full = (self.capacity() - self.tokens) / self.rate();
+            let owed = Duration::from_secs_f64((margin.as_secs_f64() - until_full).max(0.0));
+            self.as_of = self.as_of.max(Instant::now() + owed);
         }
         self.tokens -= 1.0;
     }
@@ -299,6 +302,14 @@ mod tests {
         let quota = get_quota(&Quotas::default(), "A", 1.0, None);
         assert_eq!(seconds_for(&quota, 5).await, 0.0);
         assert_eq!(seconds_for(&quota, 95).await, 19.1);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_burst_from_a_bucket_that_is_nearly_full_keeps_the_margin() {
+        let quota = get_quota(&Quotas::default(), "A", 1.0, None);
+        quota.take(Urgency::Normal).await;
+        sleep(Duration::from_millis(290)).await;
+        assert_eq!(seconds_for(&quota, 6).await, 0.3);
     }
 
     #[tokio::test(start_paused = true)]
