@@ -83,7 +83,7 @@ enum Decoded {
 }
 
 impl Engine {
-    /// Takes in notifications that arrived apart from each other, all in one commit.
+    /// Takes in notifications that arrived apart from each other.
     pub async fn ingest_records<'a>(
         &self,
         origin: &str,

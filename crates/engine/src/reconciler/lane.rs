@@ -125,7 +125,7 @@ impl Lane {
     async fn choose(&self, operation: Operation, claim: bool) -> Vec<Ticket> {
         let mut in_flight = self.in_flight.lock().await;
         let limit = in_flight.len() + 2 * SEARCH_SIZE;
-        // The next poll wakes this lane again, and reports a database that can't be read.
+        // A later poll wakes this lane again, and reports a database that can't be read.
         let mut due = self.store.due(self.storefront.clone(), self.fence, limit).await.unwrap_or_default();
         for line in [&mut due.searchable, &mut due.by_get, &mut due.newest] {
             line.retain(|ticket| !in_flight.contains(&ticket.key.sku));

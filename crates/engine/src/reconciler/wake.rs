@@ -13,7 +13,7 @@ use trueshelf_store::Store;
 
 const POLL_EVERY: Duration = Duration::from_millis(200);
 /// As many as the application's quota can serve. A lane with a backlog is always due, and each waking costs it a query.
-const WAKES_PER_POLL: usize = 20;
+const REMINDERS_PER_POLL: usize = 20;
 
 #[derive(Default)]
 pub(super) struct Alarms {
@@ -38,7 +38,7 @@ impl Alarms {
     async fn on_commits(&self, store: &Store) -> Infallible {
         let mut commits = store.wake_ups();
         loop {
-            // Falling behind loses some, and the next poll makes up for them.
+            // Falling behind loses some, and polling makes up for them.
             if let Ok(storefront) = commits.recv().await {
                 self.wake(&storefront);
             }
@@ -46,7 +46,7 @@ impl Alarms {
     }
 
     async fn on_polls(&self, store: &Store) -> Infallible {
-        let (mut failing, mut last_woken) = (false, None);
+        let (mut failing, mut rota) = (false, Rota::new());
         loop {
             sleep(POLL_EVERY).await;
             let storefronts = self.lanes.lock().keys().cloned().collect();
@@ -54,9 +54,9 @@ impl Alarms {
             if let (Err(error), false) = (&due, std::mem::replace(&mut failing, due.is_err())) {
                 tracing::error!("can't see what is due: {}", chain(error));
             }
-            for storefront in next_in_turn(due.unwrap_or_default(), last_woken.as_ref()) {
-                self.wake(last_woken.insert(storefront));
-            }
+            rota.next(due.into_iter().flatten().collect())
+                .iter()
+                .for_each(|storefront| self.wake(storefront));
             if let Some(requested) = store.requested_discoveries().await.ok().filter(|it| !it.is_empty()) {
                 self.sweeps.send_replace(requested);
             }
@@ -70,12 +70,27 @@ impl Alarms {
     }
 }
 
-fn next_in_turn<T: Ord>(mut due: Vec<T>, last: Option<&T>) -> Vec<T> {
-    due.sort();
-    let had_their_turn = due.partition_point(|it| Some(it) <= last);
-    due.rotate_left(had_their_turn);
-    due.truncate(WAKES_PER_POLL);
-    due
+/// Which of the lanes that are due a poll wakes: all that have just become so, and the others in turn.
+struct Rota<T> {
+    was_due: BTreeSet<T>,
+    last_reminded: Option<T>,
+}
+
+impl<T: Ord + Clone> Rota<T> {
+    fn new() -> Self {
+        Self { was_due: BTreeSet::new(), last_reminded: None }
+    }
+
+    fn next(&mut self, due: BTreeSet<T>) -> Vec<T> {
+        let mut still_due: Vec<_> = due.intersection(&self.was_due).cloned().collect();
+        let had_their_turn = still_due.partition_point(|it| Some(it) <= self.last_reminded.as_ref());
+        still_due.rotate_left(had_their_turn);
+        still_due.truncate(REMINDERS_PER_POLL);
+        self.last_reminded = still_due.last().cloned();
+        let woken = due.difference(&self.was_due).cloned().chain(still_due).collect();
+        self.was_due = due;
+        woken
+    }
 }
 
 #[cfg(test)]
@@ -83,10 +98,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_poll_wakes_all_of_a_few_and_goes_round_many() {
-        assert_eq!(next_in_turn(vec![3, 1, 2], Some(&2)), [3, 1, 2]);
-        let many = || Vec::from_iter(0..50);
-        assert_eq!(next_in_turn(many(), None), Vec::from_iter(0..20));
-        assert_eq!(next_in_turn(many(), Some(&39)), Vec::from_iter((40..50).chain(0..10)));
+    fn a_poll_wakes_what_is_newly_due_and_goes_round_the_rest() {
+        let mut rota = Rota::new();
+        assert_eq!(rota.next((0..50).collect()), Vec::from_iter(0..50));
+        assert_eq!(rota.next((0..50).collect()), Vec::from_iter(0..20));
+        assert_eq!(rota.next((0..51).collect()), Vec::from_iter((50..51).chain(20..40)));
+        assert_eq!(rota.next((0..50).collect()), Vec::from_iter((40..50).chain(0..10)));
+        assert_eq!(rota.next((0..3).collect()), [0, 1, 2]);
     }
 }

@@ -127,6 +127,16 @@ impl Engine {
         Ok(made_due)
     }
 
+    /// A read that was in flight when the sweep began may have missed a change from just before it. This makes
+    /// such a listing due, unless a follow-up already has.
+    async fn has_stragglers(&self, storefronts: &BTreeSet<Storefront>, since: Timestamp) -> Result<bool> {
+        let mut found = self.make_all_due(storefronts, since).await? > 0;
+        for storefront in storefronts {
+            found |= self.store.has_older_due(storefront.clone(), since).await?;
+        }
+        Ok(found)
+    }
+
     async fn watch_sweep(
         &self,
         storefronts: &BTreeSet<Storefront>,
@@ -161,8 +171,7 @@ impl Engine {
                 progress(&Swept { storefronts: swept.storefronts.clone(), reads: reads.clone() })
             };
             swept.reads = self.watch_backlog(storefronts, now, state, report).await?;
-            // A read that was in flight when the sweep began may have missed a change from just before it.
-            if !swept.reads.is_complete() || self.make_all_due(storefronts, since).await? == 0 {
+            if !swept.reads.is_complete() || !self.has_stragglers(storefronts, since).await? {
                 break;
             }
         }

@@ -92,8 +92,12 @@ async fn settle(stage: &Arc<Stage>) {
         let (process, engine) = Process::start(stage, Role::Observer);
         let swept = engine.sweep(SweepRequest::default(), process.command_world(), |_| {}).await;
         if swept.unwrap().is_complete() {
-            return;
+            break;
         }
         sleep(Duration::from_secs(2)).await;
+    }
+    // A sweep leaves a delayed refresh to its own time.
+    while stage.model().any_is_dirty() {
+        sleep(Duration::from_millis(250)).await;
     }
 }

@@ -40,7 +40,7 @@ pub(crate) enum Access {
     Write,
     /// A write of few rows, which on SQLite may join another's commit.
     SmallWrite,
-    /// A write that leases depend on, and so must not queue behind the others.
+    /// A write that leases depend on, and so on PostgreSQL must not queue behind the others.
     Lease,
     /// A migration or a copy: one at a time over all nodes, and with no time limit.
     Maintenance,

@@ -1,7 +1,7 @@
 //! SQLite: one writing connection with group commit, and a few reading ones.
 //!
 //! Every commit is synced to disk. To afford that, the small writes that queue up during one commit
-//! share the next, each inside its own savepoint, so that one that fails takes no other with it. Nothing
+//! share the next. Each that joins has a savepoint, so that one that fails takes no other with it. Nothing
 //! waits for company: a lone write commits at once.
 //!
 //! A savepoint keeps several pages in memory for each row written. So any other write starts a

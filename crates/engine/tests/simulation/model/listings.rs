@@ -214,6 +214,10 @@ impl Listings {
         Ok(changed)
     }
 
+    pub(super) fn any_is_dirty(&self) -> bool {
+        self.listings.values().any(|Listing { row, .. }| row.generation > row.applied)
+    }
+
     pub(super) fn compare(&self, amazon: &Amazon) -> Verdict {
         for key in amazon.keys() {
             guarantee!(9, self.listings.contains_key(&key), "{key:?} was never discovered");

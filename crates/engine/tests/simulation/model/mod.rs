@@ -156,6 +156,10 @@ impl Model {
         self.messages.secret().is_some()
     }
 
+    pub(crate) fn any_is_dirty(&self) -> bool {
+        self.listings.any_is_dirty()
+    }
+
     pub(crate) fn all_stored(&self) -> bool {
         self.messages.unstored().is_none()
     }

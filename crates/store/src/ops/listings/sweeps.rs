@@ -156,6 +156,17 @@ impl Store {
         .await
     }
 
+    /// Whether any listing that was last read before a time is due now.
+    pub async fn has_older_due(&self, storefront: Storefront, read_before: Timestamp) -> Result<bool> {
+        self.read(move |tx| {
+            let sql = "SELECT 1 FROM listings WHERE seller_id = ?1 AND marketplace_id = ?2
+                       AND verified_at < ?3 AND due_at <= ?4 LIMIT 1";
+            let Storefront { seller_id, marketplace_id } = &storefront;
+            Ok(!tx.query(sql, params![seller_id, marketplace_id, read_before, tx.now])?.is_empty())
+        })
+        .await
+    }
+
     /// The next SKUs that Amazon had when they were last read.
     pub async fn existing_skus(&self, storefront: Storefront, after: Option<Sku>) -> Result<Vec<Sku>> {
         self.read(move |tx| {

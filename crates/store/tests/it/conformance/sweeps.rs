@@ -65,6 +65,20 @@ async fn a_sighting_adds_the_unknown_and_makes_due_only_what_was_read_before_it_
 }
 
 #[tokio::test]
+async fn guarantee_09_an_old_copy_that_is_already_due_is_not_taken_for_swept() {
+    let (shelf, fence) = Shelf::owned().await;
+    shelf.learn("A", fence, stocked(1)).await;
+    shelf.set_clock(5);
+    shelf.refresh(key("A"), Duration::from_secs(1)).await.unwrap();
+    assert!(!shelf.has_older_due(store(), at(5)).await.unwrap());
+
+    shelf.set_clock(6);
+    assert_eq!(shelf.sweep_oldest(&store(), at(5), 10).await.unwrap(), 0);
+    assert!(shelf.has_older_due(store(), at(5)).await.unwrap());
+    assert!(!shelf.has_older_due(store(), at(0)).await.unwrap());
+}
+
+#[tokio::test]
 async fn the_longest_unread_go_first_and_neither_a_backoff_nor_a_delayed_refresh_is_cut_short() {
     let (shelf, fence) = Shelf::owned().await;
     for (second, name) in (0..).zip(["FAILING", "DELAYED", "S2/M1/OTHER", "C", "B", "A"]) {
