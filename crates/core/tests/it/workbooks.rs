@@ -118,9 +118,9 @@ fn what_a_damaged_workbook_holds_reaches_its_refusal_inert() {
     let mut damaged = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for index in 0..sound.len() {
         let mut part = sound.by_index(index).unwrap();
-        let xml = read_to_string(&mut part).unwrap().replace("</worksheet>", "</\u{1b}[2J>");
+        let xml = read_to_string(&mut part).unwrap().replace("<t>", "<t>&\u{1b}[2J;");
         damaged.start_file(part.name().unwrap(), zip::write::SimpleFileOptions::default()).unwrap();
         damaged.write_all(xml.as_bytes()).unwrap();
     }
-    assert_refused::<ClassRow>(damaged.finish().unwrap().into_inner(), r"</\u{1b}[2J>");
+    assert_refused::<ClassRow>(damaged.finish().unwrap().into_inner(), r"\u{1b}[2J");
 }
