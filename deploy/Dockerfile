@@ -10,6 +10,8 @@ RUN apt-get update \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --system --uid 10001 --create-home --home-dir /var/lib/trueshelf trueshelf
 COPY --from=build /source/target/release/trueshelf /usr/local/bin/
+# glibc otherwise keeps freed memory for each thread.
+ENV MALLOC_ARENA_MAX=2
 USER 10001
 WORKDIR /var/lib/trueshelf
 EXPOSE 8420

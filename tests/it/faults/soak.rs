@@ -81,7 +81,9 @@ fn soak(database: Database) {
     site.rig.edit("enabled = false", SWEEPS);
     site.rig.append(RETENTION);
     site.rig.amazon.set_latency(Duration::from_millis(50));
-    let (mut node, mut stored, mut troubles) = (site.rig.start(), BTreeSet::new(), 0);
+    // As the files in deploy/ set it. What more arenas keep of freed memory looks like a leak until each has filled.
+    let mut node = Node::start(site.rig.command(&["run"]).env("MALLOC_ARENA_MAX", "2"));
+    let (mut stored, mut troubles) = (BTreeSet::new(), 0);
 
     let (gauges, ledger) = Load::run(&site, Duration::from_millis(400), |load| {
         load.send_to(Some(node.process.await_log("listening on ")));
