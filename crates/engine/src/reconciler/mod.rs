@@ -253,3 +253,17 @@ impl Reader {
         news.collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_tasks_of_a_storefront_are_small_enough_for_thousands() {
+        fn size_of_task<T, Task>(_: impl Fn(T, CancellationToken) -> Task) -> usize {
+            size_of::<Task>()
+        }
+        let sizes = [size_of_task(Sweeper::run), size_of_task(Lane::run)];
+        assert!(sizes.iter().sum::<usize>() < 16 << 10, "{sizes:?}");
+    }
+}

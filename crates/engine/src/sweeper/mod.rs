@@ -51,9 +51,13 @@ pub(crate) struct Sweeper {
 impl Sweeper {
     /// The three run side by side, since a report can take an hour.
     pub(crate) async fn run(self, stop: CancellationToken) {
-        let [discovery, recent, age] =
-            [SweepKind::Discovery, SweepKind::Recent, SweepKind::Age].map(|kind| self.keep(kind));
-        stop.run_until_cancelled(async { tokio::join!(biased; discovery, recent, age) }).await;
+        tokio::select! {
+            biased;
+            () = stop.cancelled() => {}
+            never = self.keep(SweepKind::Discovery) => match never {},
+            never = self.keep(SweepKind::Recent) => match never {},
+            never = self.keep(SweepKind::Age) => match never {},
+        }
     }
 
     async fn keep(&self, kind: SweepKind) -> Infallible {
@@ -83,10 +87,11 @@ impl Sweeper {
             }
             Some(_) => sweep.start(now, requested_at),
         }
+        // Boxed, so that a sweeper at rest is small.
         let result = match kind {
-            SweepKind::Discovery => self.discover(&mut sweep, now, requested_at).await,
-            SweepKind::Recent => self.recent(&mut sweep, now).await,
-            SweepKind::Age => self.age(&mut sweep, now).await,
+            SweepKind::Discovery => Box::pin(self.discover(&mut sweep, now, requested_at)).await,
+            SweepKind::Recent => Box::pin(self.recent(&mut sweep, now)).await,
+            SweepKind::Age => Box::pin(self.age(&mut sweep, now)).await,
         };
         let (error, storefront) = (result.err().map(|stop| chain(&stop)), &self.storefront);
         match &error {

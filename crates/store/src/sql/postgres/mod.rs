@@ -104,7 +104,8 @@ impl Postgres {
             Access::Write | Access::SmallWrite => Some(self.writers.clone().acquire_owned().await),
             Access::Lease | Access::Maintenance => None,
         };
-        let client = self.pool.get().await.map_err(|error| match error {
+        // Connecting holds kilobytes of TLS state, which every task that uses a store would carry.
+        let client = Box::pin(self.pool.get()).await.map_err(|error| match error {
             PoolError::Backend(error) => error,
             other => Error::database(other.to_string()),
         })?;
