@@ -113,6 +113,7 @@ pub struct Account {
 #[derive(Default)]
 struct State {
     session: Option<Arc<Session>>,
+    failed_logins: u64,
     accepted_once: bool,
     /// These two count from the last call that was accepted.
     rejected_tokens: u32,
@@ -184,16 +185,14 @@ impl Account {
 
     /// A usable token, or none if the account is now paused.
     async fn session(&self) -> Option<Arc<Session>> {
-        let (_alone, waited) = match self.logging_in.try_lock() {
-            Ok(guard) => (guard, false),
-            Err(_) => (self.logging_in.lock().await, true),
-        };
+        let failed_before = self.state.lock().failed_logins;
+        let _alone = self.logging_in.lock().await;
         let secret_number = self.client.secret_number.load(Relaxed);
         let current = self.state.lock().session.clone();
         let current =
             current.filter(|it| it.secret_number == secret_number && it.token.renew_at > Instant::now());
-        // Whoever we waited for has just tried, and one failure is enough.
-        if current.is_some() || waited {
+        // If a login failed while we waited, that one failure is enough.
+        if current.is_some() || self.state.lock().failed_logins != failed_before {
             return current;
         }
         match log_in(&*self.client.transport, &self.client.application, Grant::Seller(&self.refresh_token))
@@ -203,6 +202,7 @@ impl Account {
                 Some(self.state.lock().session.insert(Arc::new(Session { token, secret_number })).clone())
             }
             Err(refused) => {
+                self.state.lock().failed_logins += 1;
                 self.pause(&refused);
                 None
             }
@@ -275,5 +275,56 @@ impl Account {
             }
         }
         CallError::Rejected(error)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use http::Request;
+    use tokio::task::JoinSet;
+    use tokio::time::{sleep, timeout};
+
+    use super::*;
+    use crate::TransportError;
+
+    /// Answers each login after a second, with this status.
+    struct SlowLogin(u16, AtomicU64);
+
+    #[async_trait::async_trait]
+    impl Transport for SlowLogin {
+        async fn send(&self, _: Request<Bytes>) -> Result<Response<Bytes>, TransportError> {
+            self.1.fetch_add(1, Relaxed);
+            sleep(Duration::from_secs(1)).await;
+            Ok(Response::builder().status(self.0).body(r#"{"access_token":"x","expires_in":60}"#.into())?)
+        }
+    }
+
+    /// Three callers want a token, and the first stops waiting after `patience`. Gives how many got a turn, and
+    /// how many logins that took.
+    async fn race(status: u16, patience: Duration) -> (usize, u64) {
+        let secret: SecretSource = Arc::new(|| Ok("secret".into()));
+        let application = Application {
+            client_id: "client".to_owned(),
+            client_secret: secret.clone(),
+            endpoint: None,
+            token_endpoint: None,
+            quota_share: 1.0,
+        };
+        let login = Arc::new(SlowLogin(status, AtomicU64::new(0)));
+        let client = Client::new(application, login.clone(), Arc::default());
+        let account = client.account("A1".parse().unwrap(), Region::Na, secret, None);
+        let callers = JoinSet::from_iter([patience, Duration::MAX, Duration::MAX].map(|patience| {
+            let account = account.clone();
+            async move { matches!(timeout(patience, account.try_turn(Operation::Get)).await, Ok(Ok(_))) }
+        }));
+        let served = callers.join_all().await.into_iter().filter(|served| *served).count();
+        (served, login.1.load(Relaxed))
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn callers_share_a_login_and_its_failure_but_take_over_one_that_was_abandoned() {
+        assert_eq!(race(200, Duration::MAX).await, (3, 1));
+        assert_eq!(race(500, Duration::MAX).await, (0, 1));
+        assert_eq!(race(200, Duration::from_millis(500)).await, (2, 2));
     }
 }
