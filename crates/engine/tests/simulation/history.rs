@@ -1,11 +1,12 @@
 //! One history: a storm of changes and faults, then calm, a sweep, and a comparison with Amazon.
 
 use std::collections::BTreeMap;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use tokio::runtime::Builder;
 use tokio::time::{Instant, sleep, timeout};
 use trueshelf_engine::SweepRequest;
 use trueshelf_store::{Import, ImportRequest, Store};
@@ -18,6 +19,8 @@ use crate::{faults, journal, traffic};
 
 /// Far longer than any backoff that a storm can build up.
 const CONVERGE_WITHIN: Duration = Duration::from_mins(10);
+/// In real time. A history takes under a second of it.
+const SPINNING_AFTER: Duration = Duration::from_mins(2);
 
 pub(crate) struct History {
     /// All that happened, with its time: each fault, message, call and written row.
@@ -26,26 +29,34 @@ pub(crate) struct History {
     pub(crate) failure: Option<String>,
 }
 
+/// Plays a history on a thread of its own, which has its own hash keys and its own random generator inside tokio.
 pub(crate) fn run(seed: u64) -> History {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
-    let runtime = runtime.unwrap();
-    let _inside = runtime.enter();
-    let model = Arc::new(Mutex::new(Model::new()));
-    let ended = catch_unwind(AssertUnwindSafe(|| {
+    let runtime = Builder::new_current_thread().enable_time().start_paused(true).build().unwrap();
+    let model = runtime.block_on(async { Arc::new(Mutex::new(Model::new())) });
+    let (shared, (end, ended)) = (model.clone(), mpsc::channel());
+    std::thread::spawn(move || {
         runtime.block_on(async {
-            let cluster = Cluster::new(Stage::new(seed, model.clone()));
+            let cluster = Cluster::new(Stage::new(seed, shared));
             tokio::select! {
                 biased;
                 () = cluster.until_failure() => {}
                 () = play(&cluster) => {}
             }
-        })
-    }));
+        });
+        // Its tasks tell the model when they are dropped, which is no part of the history.
+        end.send(runtime)
+    });
+    let outcome = ended.recv_timeout(SPINNING_AFTER);
+    let trouble = match outcome {
+        Ok(_) => None,
+        Err(RecvTimeoutError::Disconnected) => Some("something panicked, as printed above".to_owned()),
+        Err(RecvTimeoutError::Timeout) => Some("a task spins, so the clock stands still".to_owned()),
+    };
     let model = &mut *model.lock();
     History {
         trace: std::mem::take(&mut model.trace),
         sights: std::mem::take(&mut model.sights),
-        failure: model.failure.take().or(ended.err().map(|_| "something panicked, as printed above".into())),
+        failure: model.failure.take().or(trouble),
     }
 }
 
