@@ -126,7 +126,7 @@ fn look_up(tx: &Tx<'_>, sought: &Sought) -> Result<Found> {
             Some(matched) => *matched,
             None => continue,
         };
-        let assignments = assignments.into_values().map(|(assignment, _)| assignment);
+        let assignments = assignments.into_values().map(|(assignment, _)| *assignment);
         let assignments =
             assignments.filter(|it| sought.warehouse.iter().all(|only| *only == it.warehouse)).collect();
         skus.push(Match { sku, matched, class, products, assignments });

@@ -140,7 +140,7 @@ fn compare(
     let dossiers = rows::dossiers(tx, skus.iter().copied())?;
     let assignments = |sku: &Sku| {
         let dossier = &dossiers[sku];
-        supply.warehouses.iter().filter_map(|name| Some(&dossier.assignments.get(name)?.0))
+        supply.warehouses.iter().filter_map(|name| Some(&*dossier.assignments.get(name)?.0))
     };
     let occupied =
         |sku| assignments(sku).flat_map(|it| it.bins().map(|code| rows::bin_key(&it.warehouse, code)));

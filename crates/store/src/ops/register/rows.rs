@@ -113,8 +113,8 @@ pub(super) struct Dossier {
     /// By country.
     pub(super) products: Vec<Product>,
     pub(super) class: Option<StorageClass>,
-    /// Each with its turn.
-    pub(super) assignments: BTreeMap<WarehouseId, (Assignment, u64)>,
+    /// Each with its turn. Boxed, since a map of one has room for eleven, and an import holds every SKU's.
+    pub(super) assignments: BTreeMap<WarehouseId, (Box<Assignment>, u64)>,
 }
 
 /// A dossier for each of `skus`, empty if nothing is known.
@@ -139,7 +139,7 @@ pub(super) fn dossiers<'a>(
     for mut row in select(&format!("{ASSIGNMENT}, a.turn FROM assignments AS a"))? {
         let (assignment, turn) = (assignment(&mut row)?, row.take()?);
         let dossier = found.entry(assignment.sku.clone()).or_default();
-        dossier.assignments.insert(assignment.warehouse.clone(), (assignment, turn));
+        dossier.assignments.insert(assignment.warehouse.clone(), (Box::new(assignment), turn));
     }
     found.values_mut().for_each(|dossier| dossier.products.sort_by(|a, b| a.key.cmp(&b.key)));
     Ok(found)

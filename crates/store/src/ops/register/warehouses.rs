@@ -195,7 +195,7 @@ fn survey(tx: &Tx<'_>, warehouse: Warehouse) -> Result<Survey> {
         classes: BTreeMap::new(),
     };
     for (sku, mut dossier) in rows::dossiers(tx, &skus)? {
-        survey.assignments.extend(dossier.assignments.remove(&survey.warehouse.name).map(|(it, _)| it));
+        survey.assignments.extend(dossier.assignments.remove(&survey.warehouse.name).map(|(it, _)| *it));
         survey.classes.extend(dossier.class.map(|class| (sku.clone(), class)));
         survey.products.insert(sku, dossier.products);
     }

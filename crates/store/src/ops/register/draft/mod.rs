@@ -76,8 +76,8 @@ struct Record {
     subject: &'static str,
     warehouse: Option<WarehouseId>,
     author: Author,
-    before: String,
-    after: String,
+    before: Box<str>,
+    after: Box<str>,
 }
 
 /// The `data` of `assignment.changed`.
@@ -165,7 +165,10 @@ impl<'t> Draft<'t> {
         let products = &mut self.dossier_mut(&key.sku).products;
         match products.binary_search_by(|other| other.key.cmp(&key)) {
             Ok(index) => products[index] = product,
-            Err(index) => products.insert(index, product),
+            Err(index) => {
+                products.reserve_exact(1);
+                products.insert(index, product);
+            }
         }
         self.unsaved.products.insert(key);
         same.is_none()
@@ -185,7 +188,7 @@ impl<'t> Draft<'t> {
 
     pub(super) fn assignment(&self, warehouse: &WarehouseId, sku: &Sku) -> Assignment {
         match self.dossiers[sku].assignments.get(warehouse) {
-            Some((assignment, _)) => assignment.clone(),
+            Some((assignment, _)) => Assignment::clone(assignment),
             None => Assignment::none(warehouse.clone(), sku.clone(), self.now),
         }
     }
@@ -218,7 +221,7 @@ impl<'t> Draft<'t> {
             .changes
             .push(NewChange::new(ChangeType::AssignmentChanged, None, &data).about(warehouse.clone()));
         self.changed.add(&after);
-        self.dossier_mut(sku).assignments.insert(warehouse.clone(), (after, turn.unwrap_or(id)));
+        self.dossier_mut(sku).assignments.insert(warehouse.clone(), (Box::new(after), turn.unwrap_or(id)));
     }
 
     /// Has an assignment's row written again, as when its home has a new place on the walk.
@@ -242,8 +245,8 @@ impl<'t> Draft<'t> {
             subject,
             warehouse: warehouse.cloned(),
             author: self.author.clone(),
-            before: serde_json::to_string(before).expect("our types serialise"),
-            after: serde_json::to_string(after).expect("our types serialise"),
+            before: serde_json::to_string(before).expect("our types serialise").into(),
+            after: serde_json::to_string(after).expect("our types serialise").into(),
         });
         self.entries
     }

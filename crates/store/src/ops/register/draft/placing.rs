@@ -122,7 +122,7 @@ impl Draft<'_> {
         let all = skus.flat_map(|sku| self.dossiers[sku].assignments.values());
         let mut waiting: Vec<_> = all.filter(|(it, _)| it.state == State::Waiting).cloned().collect();
         waiting.sort_by_key(|(_, turn)| *turn);
-        waiting.into_iter().try_for_each(|(assignment, _)| self.settle(assignment))
+        waiting.into_iter().try_for_each(|(assignment, _)| self.settle(*assignment))
     }
 
     /// Looks again at every SKU that events have put under any of `names`, once ids mean other warehouses.

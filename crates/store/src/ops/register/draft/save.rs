@@ -21,7 +21,7 @@ impl Draft<'_> {
             "INSERT INTO history (id, at, sku, subject, warehouse, actor, cause, message_id, before, after) {rows}",
             self.unsaved.history.iter().map(|Record { id, sku, subject, warehouse, author, before, after }| {
                 let (actor, cause, message_id) = (author.actor.as_str(), author.cause, author.message_id.as_deref());
-                let (before, after) = (before.as_str(), after.as_str());
+                let (before, after) = (&**before, &**after);
                 params![*id, self.now, sku, *subject, warehouse.as_ref(), actor, cause, message_id, before, after]
             }),
         )?;
@@ -114,7 +114,7 @@ impl Draft<'_> {
             let (assignment, turn) = &self.dossiers[sku].assignments[warehouse];
             let home = assignment.bin.as_ref().and_then(|code| self.bin(warehouse, code));
             assignments.push((
-                assignment,
+                &**assignment,
                 *turn,
                 home.map_or_else(|| WalkKey::off_the_walk(*turn), Bin::walk),
             ));
