@@ -17,6 +17,9 @@ use crate::body;
 use crate::problem::Problem;
 
 const COMMIT_WITHIN: Duration = Duration::from_secs(4);
+/// A repeat takes nearly as long as the first try, so a large body that ran out of time would never get through.
+/// EventBridge's events are under a mebibyte.
+const MORE_FOR_EACH_MIB: Duration = Duration::from_secs(1);
 
 pub(super) fn routes() -> Vec<Route> {
     let route = |(path, carries, summary): (_, Carries, _)| {
@@ -47,7 +50,8 @@ async fn push(
         ));
     }
     let source = Source { carries, origin: format!("HTTP, token {actor}"), actor };
-    match timeout(COMMIT_WITHIN, engine.ingest_body(&source, body)).await {
+    let allowed = COMMIT_WITHIN + MORE_FOR_EACH_MIB * (body.len() >> 20) as u32;
+    match timeout(allowed, engine.ingest_body(&source, body)).await {
         Ok(Ok(counts)) => Ok(Json(counts)),
         Ok(Err(IntakeError::Store(error))) => Err(error.into()),
         Ok(Err(error @ IntakeError::Input(_))) => Err(Problem::bad_request(trueshelf_core::chain(&error))),

@@ -130,6 +130,8 @@ async fn a_slow_commit_is_503_before_eventbridge_gives_up_and_is_safe_to_retry()
     let (answer, waited) = with_time_passing(api.post("/v1/events", event("A").to_string())).await;
     answer.assert_problem(503, "in time");
     assert_eq!((waited.as_secs(), answer.headers["retry-after"].as_bytes()), (4, &b"5"[..]));
+    let large = event("A").to_string() + &"\n".repeat(2 << 20);
+    assert_eq!(with_time_passing(api.post("/v1/events", large)).await.1.as_secs(), 6);
     with_time_passing(api.get("/readyz")).await.0.assert_problem(503, "not taking writes");
 
     drop(lock);
