@@ -1,5 +1,6 @@
 //! What goes wrong. A history draws on only some kinds, since all at once would leave little working.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::json;
@@ -18,6 +19,7 @@ enum Kind {
     Crash,
     Freeze,
     Stall,
+    Overthrow,
     CutOff,
     Restart,
     Reload,
@@ -79,6 +81,7 @@ fn strike(cluster: &Cluster, kind: Kind, calm: Instant) {
         Kind::Crash => befall(Mishap::Crash),
         Kind::Freeze => befall(Mishap::Freeze(until)),
         Kind::Stall => befall(Mishap::Stall(until)),
+        Kind::Overthrow => node.iter().for_each(|node| overthrow(cluster, node.process.clone())),
         Kind::CutOff => befall(Mishap::CutOff(until)),
         Kind::Restart => node.iter().for_each(|node| node.stop.cancel()),
         Kind::Reload => node.iter().for_each(|node| node.engine.reload(stage.plan.settings())),
@@ -120,6 +123,21 @@ fn strike(cluster: &Cluster, kind: Kind, calm: Instant) {
             stage.pick(&[&stage.notifications, &stage.catalog]).fault(action, stage.pick(&effects), Some(3));
         }
     }
+}
+
+/// Holds a read's save back until its seller has just passed to another node. Any later and the new owner's read
+/// would have superseded it, so only now does the fence alone stop it.
+fn overthrow(cluster: &Cluster, process: Arc<Process>) {
+    let (stage, until) = (cluster.stage.clone(), Instant::now() + Duration::from_secs(15));
+    process.set_trap(Some((Moment::ListingRead, Mishap::Stall(until))));
+    cluster.spawn(async move {
+        let takeovers = || stage.model().sights.get(&Sight::TakeOver).copied();
+        let before = takeovers();
+        while Instant::now() < until && takeovers() == before {
+            sleep(Duration::from_millis(10)).await;
+        }
+        process.end_stall();
+    });
 }
 
 /// An answer that a careless client would take for the truth.

@@ -12,7 +12,8 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use http::{Request, Response};
 use parking_lot::Mutex;
-use tokio::time::{Instant, sleep, sleep_until};
+use tokio::sync::Notify;
+use tokio::time::{Instant, sleep, timeout_at};
 use tokio_util::sync::CancellationToken;
 use trueshelf_amazon::{Transport, TransportError};
 use trueshelf_core::event::Carries;
@@ -56,6 +57,7 @@ pub(crate) struct Process {
     id: ProcessId,
     stage: Arc<Stage>,
     condition: Mutex<Condition>,
+    stall_ended: Notify,
     pub(crate) crashed: CancellationToken,
 }
 
@@ -66,6 +68,7 @@ impl Process {
             id,
             stage: stage.clone(),
             condition: Mutex::default(),
+            stall_ended: Notify::new(),
             crashed: CancellationToken::new(),
         });
         let amazon = stage.amazon.clone();
@@ -122,6 +125,13 @@ impl Process {
         }
     }
 
+    pub(crate) fn end_stall(&self) {
+        if self.condition.lock().stalled_until.take_if(|until| *until > Instant::now()).is_some() {
+            self.stage.model().held_up(self.id, Instant::now());
+            self.stall_ended.notify_waiters();
+        }
+    }
+
     fn reach(&self, moment: Moment) {
         let trap = self.condition.lock().trap.take_if(|(at, _)| *at == moment);
         if let Some((_, mishap)) = trap {
@@ -140,7 +150,7 @@ impl Process {
                 condition.frozen_until.max(condition.stalled_until.filter(|_| to_database))
             };
             match until.filter(|until| *until > Instant::now()) {
-                Some(until) => sleep_until(until).await,
+                Some(until) => drop(timeout_at(until, self.stall_ended.notified()).await),
                 None => return,
             }
         }
