@@ -166,6 +166,7 @@ impl<'t> Draft<'t> {
         match products.binary_search_by(|other| other.key.cmp(&key)) {
             Ok(index) => products[index] = product,
             Err(index) => {
+                // Most SKUs have one product, and a vector left to itself makes room for four.
                 products.reserve_exact(1);
                 products.insert(index, product);
             }
