@@ -11,6 +11,7 @@ mod conformance {
     mod lists;
     mod reads;
     pub(crate) mod register;
+    mod released;
     mod scheduling;
     mod sweeps;
     mod upgrade;
@@ -18,6 +19,7 @@ mod conformance {
 }
 mod backup;
 mod copy;
+mod fixture;
 mod lived_in;
 mod plans;
 mod postgres;

@@ -15,7 +15,7 @@ use crate::support::*;
 /// A schema of its own on the tests' server, dropped with this.
 pub(crate) struct Schema {
     name: String,
-    url: String,
+    pub(crate) url: String,
 }
 
 impl Schema {

@@ -66,7 +66,15 @@ impl Shelf {
     }
 
     pub(crate) async fn on(database: Database, scratch: Box<dyn Any + Send + Sync>) -> Self {
-        let now = Arc::new(Mutex::new(at(0)));
+        Self::opened_at(at(0), database, scratch).await
+    }
+
+    pub(crate) async fn opened_at(
+        now: Timestamp,
+        database: Database,
+        scratch: Box<dyn Any + Send + Sync>,
+    ) -> Self {
+        let now = Arc::new(Mutex::new(now));
         let store = open(&database, reading(&now)).await.unwrap();
         Self { store, database, now, _scratch: scratch }
     }

@@ -1,0 +1,213 @@
+//! A database that a release has lived in opens whole.
+
+use serde_json::{Value, json};
+use trueshelf_core::listing::{Freshness, State};
+use trueshelf_store::*;
+
+use crate::fixture::*;
+use crate::lived_in::{product, unsound};
+use crate::support::*;
+
+/// The rows of each table, as the release stored them. `tallies` differs between the engines.
+const ROWS: [(&str, i64); 30] = [
+    ("accounts", 2),
+    ("alerts", 2),
+    ("assignments", 6),
+    ("barcodes", 2),
+    ("bins", 7),
+    ("catalog_inbox", 7),
+    ("changes", 68),
+    ("destinations", 2),
+    ("feed", 1),
+    ("held", 6),
+    ("history", 19),
+    ("inbox", 18),
+    ("leases", 3),
+    ("listing_issues", 2),
+    ("listings", 36),
+    ("node_sellers", 2),
+    ("nodes", 1),
+    ("occupants", 5),
+    ("products", 4),
+    ("register", 1),
+    ("samples", 6),
+    ("schema_version", 1),
+    ("seller_hours", 2),
+    ("sellers", 2),
+    ("sku_aliases", 1),
+    ("sku_classes", 4),
+    ("snapshots", 34),
+    ("sweeps", 12),
+    ("unannounced", 1),
+    ("warehouses", 2),
+];
+
+/// Seller, store and SKU of each `not_found` listing that Amazon never showed or named.
+const PHANTOMS: [(&str, &str, &str); 7] = [
+    (SELLER, "CA", "ONLY-IN-US"),
+    (SELLER, "MX", "ONLY-IN-US"),
+    (SELLER, "US", "PHANTOM-MISTYPED"),
+    (SELLER, "US", "PHANTOM-IMPORTED"),
+    (SELLER, "CA", "PHANTOM-WRONG-CHOICE"),
+    (SECOND_SELLER, "US", "PHANTOM-QUANTITY"),
+    (SECOND_SELLER, "US", "PHANTOM-REPORT-?"),
+];
+
+/// These fields of each item.
+fn pick(items: &[impl serde::Serialize], fields: &[&str]) -> Value {
+    let of_item = |item: Value| fields.iter().map(|field| item[field].clone()).collect::<Value>();
+    items.iter().map(|item| of_item(json!(item))).collect()
+}
+
+#[tokio::test]
+async fn the_dump_loads_as_the_release_stored_it() {
+    let loaded = SCHEMA_5.load().await;
+    for (table, rows) in ROWS {
+        assert_eq!(loaded.driver.count(table).await, rows, "{table}");
+    }
+    assert_eq!(loaded.driver.count("schema_version WHERE version = 5").await, 1);
+}
+
+#[tokio::test]
+async fn an_upgrade_keeps_every_row_and_verifies() {
+    let shelf = SCHEMA_5.open().await;
+    assert_eq!(unsound(&shelf).await, [""; 0]);
+    for (table, rows) in ROWS {
+        assert_eq!(shelf.driver.count(table).await, rows, "{table}");
+    }
+    let states = json!({"unknown": 2, "buyable": 18, "not_buyable": 6, "incomplete": 1, "not_found": 9});
+    assert_eq!(json!(shelf.overview().await.unwrap().states), states);
+}
+
+#[tokio::test]
+async fn listings_keep_their_state_and_freshness() {
+    let shelf = SCHEMA_5.open().await;
+    for (sku, state, freshness) in [
+        ("IN-EVERY-STORE", State::Buyable, Freshness::Clean),
+        ("ODD 'SKU', 50%/é", State::Buyable, Freshness::Clean),
+        ("REASON-CHANGED", State::NotBuyable, Freshness::Clean),
+        ("INCOMPLETE", State::Incomplete, Freshness::Clean),
+        ("SHOWN-THEN-DELETED", State::NotFound, Freshness::Clean),
+        ("NAMED-NEVER-FOUND", State::NotFound, Freshness::Clean),
+        ("UNCONFIRMED", State::Buyable, Freshness::Unconfirmed),
+        ("DIRTY-BY-EVENT", State::Buyable, Freshness::Dirty),
+        ("DIRTY-BY-REFRESH", State::Buyable, Freshness::Dirty),
+        ("DIRTY-NEVER-READ", State::Unknown, Freshness::Dirty),
+        ("FAILING", State::Buyable, Freshness::Failing),
+        ("FAILING-NEVER-READ", State::Unknown, Freshness::Failing),
+    ] {
+        let listing = shelf.in_us(sku).await;
+        assert_eq!((listing.state, listing.freshness), (state, freshness), "{sku}");
+    }
+    for (seller_id, store, sku) in PHANTOMS {
+        let state = shelf.find(seller_id, store, sku).await.map(|listing| listing.state);
+        assert_eq!(state, Some(State::NotFound), "{sku} in {store}");
+    }
+}
+
+#[tokio::test]
+async fn listings_keep_their_facts_and_documents() {
+    let shelf = SCHEMA_5.open().await;
+    for (sku, field, expected) in [
+        ("IN-EVERY-STORE", "/price", json!({"amount": "14.25", "currency": "USD"})),
+        ("IN-EVERY-STORE", "/quantity", json!(7)),
+        ("REASON-CHANGED", "/reason_code", json!("suppressed")),
+        ("REASON-CHANGED", "/issues/0/code", json!("90220")),
+        ("HIDDEN-FROM-SEARCH", "/discoverable", json!(false)),
+        ("NO-PRICE", "/reason_code", json!("no_price")),
+        ("FBA-UNBUYABLE", "/channel", json!("AMAZON_NA")),
+        ("SHOWN-THEN-DELETED", "/document/sku", json!("SHOWN-THEN-DELETED")),
+        ("STOCK-BY-LOCATION", "/document/fulfillmentAvailability/1/quantity", json!(10)),
+        ("BUSINESS-ONLY", "/document/offers/0/offerType", json!("B2B")),
+        // What the release made of documents that it didn't understand.
+        ("OFFER-CLOSED", "/reason_code", json!("unexplained")),
+        ("OFFER-NOT-STARTED", "/reason_code", json!("unexplained")),
+        ("SOLD-OUT-BY-LOCATION", "/reason_code", json!("unexplained")),
+        ("STOCK-BY-LOCATION", "/quantity", json!(0)),
+    ] {
+        let listing = json!(shelf.listing(listing_key(SELLER, "US", sku)).await.unwrap());
+        assert_eq!(listing.pointer(field), Some(&expected), "{field} of {sku}");
+    }
+}
+
+#[tokio::test]
+async fn the_feed_and_its_readers_keep_their_places() {
+    let shelf = SCHEMA_5.open().await;
+    let timeline = shelf.timeline(listing_key(SELLER, "US", "ONLY-IN-US")).await.unwrap();
+    assert_eq!(
+        pick(&timeline.changes, &["type"]),
+        json!([["listing.quantity_changed"], ["listing.discovered"]])
+    );
+    assert_eq!(timeline.steps.len(), 4);
+
+    let feed = shelf.feed().await;
+    let destinations = shelf.destinations().await.unwrap();
+    assert_eq!(
+        pick(&destinations, &["name", "delivered", "refused"]),
+        json!([["erp", 68, null], ["refusing", 0, feed[25]["cursor"]]])
+    );
+    assert_eq!(json!(destinations[0].cursor), feed[67]["cursor"]);
+    assert!(destinations[1].failing.is_some());
+}
+
+#[tokio::test]
+async fn held_messages_alerts_and_sweeps_are_kept() {
+    let shelf = SCHEMA_5.open().await;
+    let overview = shelf.overview().await.unwrap();
+    assert_eq!(
+        json!(overview.held),
+        json!({"malformed": 1, "conflict": 1, "out_of_scope": 1, "possibly_stale": 1})
+    );
+    let conflict = shelf.held().await.into_iter().find(|held| held.count == 2).unwrap();
+    assert!(conflict.body.unwrap().contains(r#""Sku":"CONFLICT""#));
+    assert_eq!(pick(&overview.alerts, &["kind"]), json!([["messages_held"], ["destination_failing"]]));
+
+    let status = &overview.sellers[&seller(SELLER)];
+    assert_eq!((status.events, status.stream.missed_changes, status.sweeps.len()), (16, 1, 9));
+    assert!(status.sweeps.iter().all(|it| it.sweep.succeeded_at.is_some()));
+}
+
+#[tokio::test]
+async fn the_register_is_kept() {
+    let shelf = SCHEMA_5.open().await;
+    let assignments = shelf.assignments(AssignmentFilter::default(), first(MAX_PAGE)).await.unwrap();
+    assert_eq!(
+        pick(&assignments.page.items, &["warehouse", "sku", "state", "bin", "extra_bins"]),
+        json!([
+            ["RENO", "ICE-PACK", "released", null, []],
+            ["RENO", "KETTLE", "draining", "A-10", []],
+            ["RENO", "MUG", "assigned", "A-1", ["TOP-1"]],
+            ["RENO", "TEAPOT", "assigned", "A-2", []],
+            ["TORONTO", "MUG", "assigned", "T-1", []],
+            ["TORONTO", "TEAPOT", "waiting", null, []],
+        ])
+    );
+    let blocked = BinFilter { blocked: Some(true), ..BinFilter::default() };
+    let bins = shelf.bins(blocked, first(MAX_PAGE)).await.unwrap().items;
+    assert_eq!(pick(&bins, &["bin", "block_reason"]), json!([["TOP-2", "Broken shelf"]]));
+
+    let history = shelf.history("ICE-PACK".parse().unwrap(), None, first(MAX_PAGE)).await.unwrap().items;
+    let release = history.iter().find(|entry| entry.after["state"] == "released").unwrap();
+    assert_eq!((release.actor.as_str(), &release.before["bin"]), ("operator", &json!("F-1")));
+}
+
+#[tokio::test]
+async fn work_goes_on_from_where_the_release_left_it() {
+    let shelf = SCHEMA_5.open().await;
+    let standing = shelf.heartbeat(service(0, &[SELLER])).await.unwrap();
+    let fence = standing.leases[&seller(SELLER)].fence;
+    let name = format!("{SELLER}/ATVPDKIKX0DER/DIRTY-NEVER-READ");
+    assert_eq!(shelf.read(&name, fence, found(&name, stocked(3))).await, Saved::Applied);
+    // The notification that the release stored says that it is discoverable too.
+    assert_eq!(shelf.get(&name).await.freshness, Freshness::Unconfirmed);
+
+    // Each of these takes the next number of a counter that the release has used.
+    let last_held = shelf.last_held().await.unwrap();
+    shelf.send([junk("{")]).await;
+    assert!(shelf.last_held().await.unwrap() > last_held);
+    let messages = vec![product("NEW", true)];
+    let arrival = CatalogArrival { origin: "test".into(), actor: "test".into(), messages };
+    shelf.ingest_catalog(arrival).await.unwrap();
+    assert_eq!(shelf.overview().await.unwrap().register.events, 8);
+    assert_eq!(unsound(&shelf).await, [""; 0]);
+}
