@@ -17,7 +17,7 @@ use crate::error::{ApiError, describe};
 use crate::gate::Gate;
 use crate::login::{AccessToken, Grant, log_in};
 use crate::quota::{OPERATIONS, Quota};
-use crate::refusal::{FORBIDDEN_FIX, Refused, role_fix};
+use crate::refusal::{FORBIDDEN_FIX, Refused};
 use crate::{CallError, Operation, Quotas, Transport, Turn, Urgency};
 
 /// This many different SKUs denied, with nothing allowed between, means that the seller is denied.
@@ -258,7 +258,7 @@ impl Account {
         }
         // Each API takes its own roles, so this says nothing of the listings.
         if !operation.reads_listings() {
-            return CallError::Rejected(format!("{}. {}", describe(response), role_fix(operation)));
+            return CallError::Rejected(format!("{}. {FORBIDDEN_FIX}", describe(response)));
         }
         // Amazon also says this of a path that it dislikes, so an unusual SKU is no evidence.
         let plain = |sku: &&Sku| {

@@ -5,7 +5,7 @@ use http::Response;
 use serde::Deserialize;
 use trueshelf_core::Refusal;
 
-use crate::refusal::{FORBIDDEN_FIX, REPORTS_FIX};
+use crate::refusal::FORBIDDEN_FIX;
 
 /// Why a call gave no answer that counts.
 #[derive(Debug, Clone, thiserror::Error)]
@@ -28,13 +28,10 @@ impl CallError {
     /// What went wrong and, where it is known, what to do about it.
     pub fn problem_and_fix(&self) -> (String, Option<String>) {
         let text = self.to_string();
-        match (
-            self,
-            [FORBIDDEN_FIX, REPORTS_FIX].into_iter().find_map(|fix| Some((text.strip_suffix(fix)?, fix))),
-        ) {
+        match (self, text.strip_suffix(FORBIDDEN_FIX)) {
             (Self::Refused(refusal), _) => (refusal.problem.clone(), Some(refusal.fix.clone())),
-            (_, Some((problem, fix))) => {
-                (problem.trim_end_matches(['.', ' ']).to_owned(), Some(fix.to_owned()))
+            (_, Some(problem)) => {
+                (problem.trim_end_matches(['.', ' ']).to_owned(), Some(FORBIDDEN_FIX.to_owned()))
             }
             (_, None) => (text, None),
         }

@@ -59,9 +59,13 @@ impl Destination {
     }
 
     /// The application's id, where the source's name ends in one. Its events will carry that id.
+    ///
+    /// Amazon's models give ids no pattern, and it has several families of them, so one is known by its place.
     pub fn application(&self) -> Option<&str> {
-        let name = self.resource.event_bridge.as_ref()?.name.as_deref()?;
-        name.rsplit('/').next().filter(|id| id.starts_with("amzn1.sp.solution."))
+        let source = self.resource.event_bridge.as_ref()?;
+        // Amazon has shown the name both with and without `aws.partner/` and the account.
+        let (_, path) = source.name.as_deref()?.split_once("sellingpartnerapi.amazon.com/")?;
+        path.rsplit('/').next().filter(|id| !id.is_empty() && *id != source.target.account_id)
     }
 }
 
@@ -150,6 +154,40 @@ impl Account {
                 .subscription(kind, version)
                 .await?
                 .ok_or_else(|| doubtful("it neither makes nor shows the subscription")),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn application(name: Option<&str>) -> Option<String> {
+        let source = json!({"name": name, "accountId": "111122223333", "region": "us-east-1"});
+        let destination = json!({"destinationId": "d", "resource": {"eventBridge": source}});
+        Destination::deserialize(destination).unwrap().application().map(str::to_owned)
+    }
+
+    #[test]
+    fn an_application_id_is_found_whatever_it_starts_with() {
+        for id in ["amzn1.sp.solution.1", "amzn1.sellerapps.app.1", "of-a-later-family"] {
+            for start in
+                ["aws.partner/sellingpartnerapi.amazon.com/111122223333", "sellingpartnerapi.amazon.com"]
+            {
+                assert_eq!(application(Some(&format!("{start}/{id}"))).as_deref(), Some(id));
+            }
+        }
+    }
+
+    #[test]
+    fn a_name_without_an_application_gives_none() {
+        for name in [
+            None,
+            Some("orders/eu"),
+            Some("aws.partner/sellingpartnerapi.amazon.com/111122223333"),
+            Some("aws.partner/sellingpartnerapi.amazon.com/111122223333/"),
+        ] {
+            assert_eq!(application(name), None, "{name:?}");
         }
     }
 }

@@ -4,8 +4,6 @@ use std::time::Duration;
 
 use trueshelf_core::Refusal;
 
-use crate::Operation;
-
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Refused {
     ClientInvalid,
@@ -20,21 +18,10 @@ pub(crate) enum Refused {
     LoginFailed(String),
 }
 
-/// A 403 with no details can mean any of these, and Amazon doesn't say which.
+/// A 403 with no details can mean any of these, and Amazon doesn't say which. That one role allows every call
+/// that trueshelf makes, the all-listings report included.
 pub(crate) const FORBIDDEN_FIX: &str = "Check that the application has the Product Listing role and that the seller \
     authorised it after the role was added, and that the refresh token is this seller's, for this selling region";
-
-pub(crate) const REPORTS_FIX: &str = "The all-listings report needs the Inventory and Order Tracking role or the \
-    Pricing role: add one to the application, and have the seller authorise it again";
-
-pub(crate) fn role_fix(operation: Operation) -> &'static str {
-    use Operation::*;
-    if matches!(operation, CreateReport | GetReport | GetReports | GetReportDocument) {
-        REPORTS_FIX
-    } else {
-        FORBIDDEN_FIX
-    }
-}
 
 impl Refused {
     /// Whether it holds for every seller of the application.

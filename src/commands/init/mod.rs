@@ -30,7 +30,7 @@ pub(super) struct Init {
     /// The AWS account to get notifications in; without one, sweeps alone keep the copy fresh
     #[arg(long, value_name = "ID")]
     aws_account_id: Option<String>,
-    /// The application's own id, amzn1.sp.solution.…, which notifications need
+    /// The application's own id, amzn1.sp.solution.… or amzn1.sellerapps.app.…, which notifications need
     #[arg(long, value_name = "ID")]
     application_id: Option<String>,
     /// Leave Amazon out, and keep only warehouse bins
@@ -126,7 +126,10 @@ impl Init {
             )?;
         }
         if self.aws_account_id.is_some() {
-            fill(&mut self.application_id, "The application's id (amzn1.sp.solution.…)")?;
+            fill(
+                &mut self.application_id,
+                "The application's id (amzn1.sp.solution.… or amzn1.sellerapps.app.…)",
+            )?;
         }
         Ok(())
     }
@@ -171,7 +174,9 @@ impl Init {
         // The two are side by side in Amazon's console, and with the wrong one every event is held.
         if self.application_id.as_deref().is_some_and(|id| id.contains("application-oa2-client")) {
             bail!(Usage(
-                "--application-id is the client id: give the one that starts amzn1.sp.solution".to_owned()
+                "--application-id is the client id: give the one that starts amzn1.sp.solution or \
+                 amzn1.sellerapps.app"
+                    .to_owned()
             ));
         }
 

@@ -4,7 +4,10 @@ use trueshelf_sim::{
     Role,
 };
 
-use super::{ISSUES, STATUS, SUBSCRIPTIONS, add_destination, deploy, with_aws_account};
+use super::{
+    ISSUES, SELLER_APPS_ID, STATUS, SUBSCRIPTIONS, add_destination, add_destination_of, deploy,
+    with_aws_account,
+};
 use crate::rig::{Rig, SELLER, TOKEN, queue_section, side_by_side};
 
 /// All is in place, but for `changes` to the queue.
@@ -52,12 +55,19 @@ fn a_sound_set_up_passes_and_is_left_untouched() {
 }
 
 #[test]
-fn what_may_be_meant_is_only_a_warning() {
+fn the_product_listing_role_is_enough() {
     let rig = wired(&[]);
     rig.amazon.set_roles(SELLER, &[Role::ProductListing]);
+    rig.run("doctor").exits(0).prints("it may order the all-listings report").never_says("Fix:");
+}
+
+#[test]
+fn what_may_be_meant_is_only_a_warning() {
+    let rig = wired(&[]);
+    rig.amazon.fault(Fault::new(Effect::Forbidden).on(Operation::GetReports));
     rig.sqs.queue("events-us-east-1-dead").unwrap().send("{}");
     let doctor =
-        rig.run("doctor").exits(0).prints("Order Tracking role").prints("Fix: Run `trueshelf recover`.");
+        rig.run("doctor").exits(0).prints("Product Listing role").prints("Fix: Run `trueshelf recover`.");
     doctor.prints("see the 2 warnings");
 
     rig.configure(rig.config().split("[[amazon.sellers]]").next().unwrap());
@@ -92,6 +102,7 @@ fn each_mistake_in_the_configuration_or_at_amazon_is_named_with_its_fix() {
         (|rig| rig.amazon.set_roles(SELLER, &[Role::Pricing]), "403", "Product Listing role"),
         (|rig| rig.amazon.set_marketplaces(SELLER, &[CA]), "doesn't sell in US", "`marketplaces`"),
         (|rig| rig.edit(APPLICATION_ID, "amzn1.sp.solution.other"), APPLICATION_ID, "`application_id`"),
+        (|rig| add_destination_of(rig, "444455556666", SELLER_APPS_ID), SELLER_APPS_ID, "`application_id`"),
         (|rig| rig.edit(&format!("{AWS_ACCOUNT_ID:?}"), "'444455556666'"), "AWS account", "`aws_account_id`"),
         (|rig| rig.edit("[\"US\"]", "['US']\nsubscriptions = ['old']"), "isn't trusted", "`subscriptions`"),
         (|rig| drop(unsubscribe(rig, STATUS)), "isn't subscribed to LISTINGS_ITEM_STATUS", "trueshelf setup"),

@@ -13,6 +13,8 @@ const STATUS: &str = "LISTINGS_ITEM_STATUS_CHANGE";
 const ISSUES: &str = "LISTINGS_ITEM_ISSUES_CHANGE";
 const SUBSCRIPTIONS: [(&str, &str); 3] =
     [(STATUS, "1.0"), (ISSUES, "2023-12-13"), ("LISTINGS_ITEM_MFN_QUANTITY_CHANGE", "1.0")];
+/// An application's id of another family than the simulator's.
+const SELLER_APPS_ID: &str = "amzn1.sellerapps.app.00000000-0000-4000-8000-000000000002";
 
 /// A rig that `setup` can start on. Amazon forgives it for running again sooner than a person could.
 pub(crate) fn with_aws_account() -> Rig {
@@ -31,6 +33,15 @@ fn add_destination(rig: &Rig, aws_account: &str, aws_region: &str) -> String {
         "earlier",
         DestinationResource::event_bridge(aws_account, aws_region),
     )
+}
+
+fn add_destination_of(rig: &Rig, aws_account: &str, application: &str) {
+    let resource = DestinationResource::EventBridge {
+        account_id: aws_account.to_owned(),
+        aws_region: "us-east-1".to_owned(),
+        source_name: format!("aws.partner/sellingpartnerapi.amazon.com/{aws_account}/{application}"),
+    };
+    rig.amazon.add_destination(Region::Na, application, resource);
 }
 
 /// Makes and configures a queue as the template would, but for `changes`. An empty value leaves its attribute out.

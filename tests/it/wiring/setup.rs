@@ -3,7 +3,10 @@ use std::collections::BTreeSet;
 use nix::sys::signal::Signal;
 use trueshelf_sim::{APPLICATION_ID, AWS_ACCOUNT_ID, DestinationResource, Effect, Fault, Operation, Region};
 
-use super::{ISSUES, STATUS, SUBSCRIPTIONS, add_destination, deploy, with_aws_account};
+use super::{
+    ISSUES, SELLER_APPS_ID, STATUS, SUBSCRIPTIONS, add_destination, add_destination_of, deploy,
+    with_aws_account,
+};
 use crate::rig::{Process, Rig, SELLER, seller_section, side_by_side, until};
 
 const EUROPEAN: &str = "A2EUROPEAN";
@@ -180,6 +183,17 @@ fn a_mistake_is_named_before_anything_is_made() {
     rig.amazon.rotate_secret("the-next-secret");
     rig.run("setup").exits(1).complains("client secret has expired").complains("Rotate it");
     assert!(creates(&rig) == 0 && !rig.path(TEMPLATE).exists());
+}
+
+#[test]
+fn an_application_id_of_any_family_must_be_the_configured_one() {
+    let rig = with_aws_account();
+    add_destination_of(&rig, AWS_ACCOUNT_ID, SELLER_APPS_ID);
+    rig.run("setup --assume-ready").exits(1).complains(SELLER_APPS_ID).complains("correct `application_id`");
+    assert_eq!(creates(&rig), 0);
+
+    rig.edit(APPLICATION_ID, SELLER_APPS_ID);
+    rig.run("setup --assume-ready").exits(0);
 }
 
 #[test]

@@ -91,8 +91,16 @@ async fn report_22_26_and_27_a_bad_report_fails_the_sweep_and_deletes_nothing() 
     fails_with("403").await;
     rig.amazon.fault(Fault::new(Effect::CutOff).on(Operation::Download).times(1));
     fails_with("downloaded").await;
+    rig.amazon.fault(Fault::new(Effect::Forbidden).on(Operation::CreateReport));
+    fails_with("Product Listing role").await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_product_listing_role_is_enough_for_the_report() {
+    let rig = needing_the_report().await;
     rig.amazon.set_roles(SELLER, &[Role::ProductListing]);
-    fails_with("Inventory and Order Tracking").await;
+    assert!(rig.sweep().await.is_complete());
+    assert_eq!(rig.amazon.calls_to(Operation::Download), 1);
 }
 
 #[tokio::test(start_paused = true)]

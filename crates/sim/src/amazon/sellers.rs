@@ -14,7 +14,7 @@ use crate::marketplace::{MARKETPLACES, Marketplace};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Role {
-    /// Allows listing reads and subscriptions.
+    /// Allows listing reads, reports and subscriptions.
     ProductListing,
     /// Allows listing reads and reports.
     InventoryAndOrderTracking,
@@ -50,7 +50,9 @@ impl Sellers {
             Operation::CreateReport
             | Operation::GetReport
             | Operation::GetReports
-            | Operation::GetReportDocument => &[Role::InventoryAndOrderTracking, Role::Pricing],
+            | Operation::GetReportDocument => {
+                &[Role::ProductListing, Role::InventoryAndOrderTracking, Role::Pricing]
+            }
             Operation::GetSubscription | Operation::CreateSubscription => &[Role::ProductListing],
             _ => return true,
         };

@@ -209,9 +209,13 @@ async fn fifteen_reports_can_be_asked_for_at_once_and_then_one_a_minute() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_report_needs_its_own_role_and_a_marketplace_of_the_region() {
+async fn a_report_needs_any_one_role_and_a_marketplace_of_the_region() {
     let client = Client::with_mug(unlimited()).await;
     assert_eq!(ask(&client, &[DE]).await.status, 400);
-    client.amazon.set_roles(SELLER, &[Role::ProductListing]);
-    assert_eq!((ask(&client, &[US]).await.refusal(), client.get("MUG").await.status), ("", 200));
+    for role in [Role::ProductListing, Role::InventoryAndOrderTracking, Role::Pricing] {
+        client.amazon.set_roles(SELLER, &[role]);
+        assert_eq!(ask(&client, &[US]).await.status, 202, "{role:?}");
+    }
+    client.amazon.set_roles(SELLER, &[]);
+    assert_eq!(ask(&client, &[US]).await.refusal(), "");
 }
