@@ -133,6 +133,7 @@ def child_environment(aws_endpoint: str) -> dict[str, str]:
         "AWS_ENDPOINT_URL": aws_endpoint,
         "AWS_CONFIG_FILE": os.devnull,
         "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+        "NO_PROXY": "127.0.0.1",
     }
 
 

@@ -36,6 +36,7 @@ use_dummy_aws() {
     export AWS_EC2_METADATA_DISABLED=true AWS_ACCESS_KEY_ID=test AWS_SECRET_ACCESS_KEY=test
     export AWS_REGION=us-east-1 AWS_DEFAULT_REGION=us-east-1 AWS_ENDPOINT_URL=$1
     export AWS_CONFIG_FILE=/dev/null AWS_SHARED_CREDENTIALS_FILE=/dev/null
+    export NO_PROXY=127.0.0.1,${NO_PROXY:-${no_proxy:-localhost}}
 }
 
 # without_aws COMMAND...: for a program that loads an AWS SDK and has no call to make. Nothing can listen on port 0.

@@ -1,6 +1,7 @@
 //! Consuming an SQS queue.
 
 mod consumer;
+mod http_client;
 mod recover;
 mod settings;
 mod sqs;

@@ -12,12 +12,13 @@ use aws_sdk_sqs::types::{
     BatchResultErrorEntry, ChangeMessageVisibilityBatchRequestEntry, DeleteMessageBatchRequestEntry,
     MessageSystemAttributeName as Attribute, QueueAttributeName,
 };
-use aws_smithy_http_client::tls;
+use aws_smithy_http_client::proxy::ProxyConfig;
 use jiff::Timestamp;
 use tokio::sync::OnceCell;
 use trueshelf_core::chain;
 use url::Url;
 
+use super::http_client::http_client;
 use super::recover::SOURCE_ARN;
 use super::{Entry, Message, Queue, QueueError};
 
@@ -85,8 +86,8 @@ impl FromStr for QueueAddress {
 pub struct Sqs(Arc<OnceCell<aws_sdk_sqs::config::Builder>>);
 
 impl Sqs {
-    /// Uses the SDK's standard chain for credentials, region and endpoint. That is loaded by the first call to
-    /// a queue, so a service without any never looks for credentials.
+    /// Uses the SDK's standard chain for credentials, region, endpoint and proxy. That is loaded by the first
+    /// call to a queue, so a service without any never looks for credentials.
     pub fn from_environment() -> Self {
         Self(Arc::default())
     }
@@ -96,9 +97,8 @@ impl Sqs {
         let keys = aws_sdk_sqs::config::Credentials::new("simulated", "simulated", None, None, "simulated");
         let config = aws_sdk_sqs::Config::builder().behavior_version(BehaviorVersion::latest());
         let config = config.region(Region::from_static("us-east-1"));
-        Self(Arc::new(
-            config.http_client(http_client()).endpoint_url(endpoint).credentials_provider(keys).into(),
-        ))
+        let config = config.http_client(http_client(ProxyConfig::disabled()));
+        Self(Arc::new(config.endpoint_url(endpoint).credentials_provider(keys).into()))
     }
 
     /// Makes no call yet, so a queue that is missing at the start is found once it exists.
@@ -112,7 +112,9 @@ impl Sqs {
 
     async fn client(&self, region: Option<String>) -> aws_sdk_sqs::Client {
         let load = async || {
-            (&aws_config::defaults(BehaviorVersion::latest()).http_client(http_client()).load().await).into()
+            // The providers of credentials make their calls with this client too.
+            let http = http_client(ProxyConfig::from_env());
+            (&aws_config::defaults(BehaviorVersion::latest()).http_client(http).load().await).into()
         };
         // Our callers have their own retries, and can tell which are safe.
         let mut config =
@@ -122,11 +124,6 @@ impl Sqs {
         }
         aws_sdk_sqs::Client::from_conf(config.build())
     }
-}
-
-fn http_client() -> aws_sdk_sqs::config::SharedHttpClient {
-    let ring = tls::Provider::Rustls(tls::rustls_provider::CryptoMode::Ring);
-    aws_smithy_http_client::Builder::new().tls_provider(ring).build_https()
 }
 
 pub(crate) struct SqsQueue {
