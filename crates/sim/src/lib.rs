@@ -17,12 +17,12 @@ mod sqs;
 
 pub use accounts::{APPLICATION_ID, AWS_ACCOUNT_ID, CLIENT_ID, CLIENT_SECRET, refresh_token};
 pub use amazon::{
-    Amazon, AmazonOptions, ByteOrderMark, Calls, Charset, Destination, DestinationResource, Effect, Fault,
-    Hold, Issue, Listing, Notification, Operation, ReportLayout, ReportOutcome, ReportPlan, Request, Role,
-    Subscription,
+    Amazon, AmazonOptions, ByteOrderMark, Calls, Cause, Charset, Destination, DestinationResource, Effect,
+    Expected, Fault, FbaStock, Hold, Issue, Listing, Location, Notification, Operation, ReportLayout,
+    ReportOutcome, ReportPlan, Request, Role, Sale, Subscription, Variation,
 };
 pub use catalog::Catalog;
-pub use marketplace::{CA, DE, JP, Region, UK, US};
+pub use marketplace::{CA, DE, JP, MX, Region, UK, US};
 pub use server::serve;
 pub use sqs::{
     Delivery, Depth, EntryResult, MessageAttribute, OutgoingMessage, QueueStats, SentMessage, Sqs, SqsAction,

@@ -6,6 +6,8 @@ use serde::Serialize;
 pub const US: &str = "ATVPDKIKX0DER";
 /// The marketplace id of amazon.ca.
 pub const CA: &str = "A2EUQ1WTGCTBG2";
+/// The marketplace id of amazon.com.mx.
+pub const MX: &str = "A1AM78C64UM0Y8";
 /// The marketplace id of amazon.co.uk.
 pub const UK: &str = "A1F83G8C2ARO7P";
 /// The marketplace id of amazon.de.
@@ -76,7 +78,7 @@ const fn store(
 pub(crate) static MARKETPLACES: [Marketplace; 23] = [
     store(US, "US", "USD", Region::Na, "com", "en"),
     store(CA, "CA", "CAD", Region::Na, "ca", "en"),
-    store("A1AM78C64UM0Y8", "MX", "MXN", Region::Na, "com.mx", "es"),
+    store(MX, "MX", "MXN", Region::Na, "com.mx", "es"),
     store("A2Q3Y263D00KWC", "BR", "BRL", Region::Na, "com.br", "pt"),
     store(UK, "UK", "GBP", Region::Eu, "co.uk", "en"),
     store("A28R8C7NBKEWEA", "IE", "EUR", Region::Eu, "ie", "en"),

@@ -6,11 +6,11 @@ use axum::body::Bytes;
 use axum::http::{HeaderMap, Method, Uri, header};
 use serde::de::DeserializeOwned;
 
-use super::faults::Omitted;
+use super::faults::Distortion;
 use super::query::{Query, decode};
 use super::reply::Reply;
 use super::reports::DOWNLOAD_PATH;
-use super::{Operation, State, reads};
+use super::{Operation, State, inventory, reads};
 use crate::marketplace::Region;
 
 const LONGEST_USER_AGENT: usize = 500;
@@ -47,6 +47,7 @@ impl Call {
             Operation::Search if query.get("identifiersType") == Some("SKU") => {
                 query.list("identifiers").into_iter().map(String::from).collect()
             }
+            Operation::GetInventorySummaries => inventory::named_skus(&query),
             _ => Vec::new(),
         };
         let user_agent = headers.get(header::USER_AGENT);
@@ -82,7 +83,7 @@ impl Call {
         }
         let mishap = state.faults.strike(self.operation, &self.seller, &self.skus);
         let delay = mishap.delay;
-        (mishap.spoil(|omitted| self.perform(state, omitted).unwrap_or_else(|error| error)), delay)
+        (mishap.spoil(|distortion| self.perform(state, distortion).unwrap_or_else(|error| error)), delay)
     }
 
     fn admit(&mut self, state: &mut State) -> Result<(), Reply> {
@@ -112,9 +113,10 @@ impl Call {
         if is_within_quota { Ok(()) } else { Err(Reply::quota_exceeded()) }
     }
 
-    fn perform(&self, state: &mut State, omitted: &Omitted) -> Result<Reply, Reply> {
+    fn perform(&self, state: &mut State, distortion: &Distortion) -> Result<Reply, Reply> {
         match self.operation {
-            Operation::Get | Operation::Search => reads::look_up(self, state, omitted),
+            Operation::Get | Operation::Search => reads::look_up(self, state, distortion),
+            Operation::GetInventorySummaries => inventory::summaries(self, state, distortion),
             Operation::CreateReport => state.reports.create(self, &mut state.truth, &state.sellers),
             Operation::GetReport => state.reports.get(self),
             Operation::GetReports => state.reports.list(self),
@@ -161,6 +163,7 @@ fn route<'a>(method: &Method, path: &'a str) -> (Operation, &'a str, &'a str) {
         ("POST", "/notifications/v1/subscriptions", _) => Operation::CreateSubscription,
         ("GET", "/notifications/v1/subscriptions", _) => Operation::GetSubscription,
         ("GET", "/sellers/v1", "marketplaceParticipations") => Operation::GetMarketplaceParticipations,
+        ("GET", "/fba/inventory/v1", "summaries") => Operation::GetInventorySummaries,
         _ => Operation::NotSimulated,
     };
     (operation, "", last)

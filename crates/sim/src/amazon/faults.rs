@@ -31,6 +31,10 @@ pub enum Effect {
     OmitFromSearch,
     /// Sends half of the answer's body, and breaks the connection.
     CutOff,
+    /// An incident: a get answers 404 and a search finds nothing, for the fault's SKU or for every one.
+    NotFound,
+    /// An incident: the summary's `status` is empty, for the fault's SKU or for every one.
+    EmptyStatus,
 }
 
 /// An [`Effect`] and the calls that meet it.
@@ -94,8 +98,8 @@ impl Fault {
         Self { seller: Some(seller.to_owned()), ..self }
     }
 
-    /// Only on a get of this SKU or a search that names it. [`Effect::OmitFromSearch`] also covers searches
-    /// that name no SKU.
+    /// Only on a get of this SKU or another call that names it. [`Effect::OmitFromSearch`] and the
+    /// incidents also cover searches that name no SKU.
     pub fn sku(self, sku: &str) -> Self {
         Self { sku: Some(sku.to_owned()), ..self }
     }
@@ -112,30 +116,44 @@ impl Fault {
 
     fn covers(&self, operation: Operation, seller: &str, skus: &[String]) -> bool {
         let omits = self.effect == Effect::OmitFromSearch;
+        let distorts = omits || matches!(self.effect, Effect::NotFound | Effect::EmptyStatus);
         self.times != Some(0)
             && (!omits || operation == Operation::Search)
             && self
                 .operation
                 .map_or(self.on_any_operation || operation.is_listing_read(), |only| only == operation)
             && self.seller.as_ref().is_none_or(|only| only == seller)
-            && self.sku.as_ref().is_none_or(|only| skus.contains(only) || (omits && skus.is_empty()))
+            && self.sku.as_ref().is_none_or(|only| skus.contains(only) || (distorts && skus.is_empty()))
     }
 }
 
-/// The SKUs that a search leaves out.
+/// How an answer that looks sound differs from the truth.
 #[derive(Default)]
-pub(super) struct Omitted {
+pub(super) struct Distortion {
+    pub(super) omitted: Skus,
+    pub(super) without_status: Skus,
+}
+
+/// Some SKUs, or all.
+#[derive(Default)]
+pub(super) struct Skus {
     all: bool,
     skus: Vec<String>,
 }
 
-impl Omitted {
+impl Skus {
+    /// No SKU stands for all.
+    fn add(&mut self, sku: Option<&String>) {
+        self.all |= sku.is_none();
+        self.skus.extend(sku.cloned());
+    }
+
     pub(super) fn is_empty(&self) -> bool {
         !self.all && self.skus.is_empty()
     }
 
     pub(super) fn contains(&self, sku: &str) -> bool {
-        self.all || self.skus.iter().any(|omitted| omitted == sku)
+        self.all || self.skus.iter().any(|each| each == sku)
     }
 }
 
@@ -146,19 +164,19 @@ pub(super) struct Mishap {
     reply: Option<Reply>,
     after_effect: bool,
     cuts_off: bool,
-    omitted: Omitted,
+    distortion: Distortion,
 }
 
 impl Mishap {
     /// What becomes of a call that would otherwise be `perform`ed.
-    pub(super) fn spoil(self, perform: impl FnOnce(&Omitted) -> Reply) -> Reply {
+    pub(super) fn spoil(self, perform: impl FnOnce(&Distortion) -> Reply) -> Reply {
         let reply = match self.reply {
             Some(replacement) if self.after_effect => {
-                perform(&self.omitted);
+                perform(&self.distortion);
                 replacement
             }
             Some(replacement) => replacement,
-            None => perform(&self.omitted),
+            None => perform(&self.distortion),
         };
         Reply { is_cut_off: self.cuts_off, ..reply }
     }
@@ -182,6 +200,10 @@ impl Faults {
         self.script.clear();
     }
 
+    pub(super) fn clear_with(&mut self, effect: &Effect) {
+        self.script.retain(|fault| fault.effect != *effect);
+    }
+
     pub(super) fn strike(&mut self, operation: Operation, seller: &str, skus: &[String]) -> Mishap {
         let mut mishap = Mishap::default();
         for fault in self.script.iter_mut().filter(|fault| fault.covers(operation, seller, skus)) {
@@ -196,8 +218,10 @@ impl Faults {
             fault.times = fault.times.map(|times| times - 1);
             match (&fault.effect, &fault.sku) {
                 (Effect::Delay(delay), _) => mishap.delay = mishap.delay.saturating_add(*delay),
-                (Effect::OmitFromSearch, Some(sku)) => mishap.omitted.skus.push(sku.clone()),
-                (Effect::OmitFromSearch, None) => mishap.omitted.all = true,
+                (Effect::OmitFromSearch | Effect::NotFound, sku) => {
+                    mishap.distortion.omitted.add(sku.as_ref())
+                }
+                (Effect::EmptyStatus, sku) => mishap.distortion.without_status.add(sku.as_ref()),
                 (Effect::CutOff, _) => mishap.cuts_off = true,
                 _ => (mishap.reply, mishap.after_effect) = (reply, fault.after_effect),
             }
@@ -210,7 +234,8 @@ impl Faults {
 /// What is sent in place of the true answer, for the effects that replace it.
 fn reply_for(effect: &Effect, operation: Operation) -> Option<Reply> {
     Some(match (effect, operation) {
-        (Effect::Delay(_) | Effect::OmitFromSearch | Effect::CutOff, _) => return None,
+        (Effect::Delay(_) | Effect::CutOff, _) => return None,
+        (Effect::OmitFromSearch | Effect::NotFound | Effect::EmptyStatus, _) => return None,
         (Effect::Hang, _) => Reply::SILENCE,
         (Effect::Reply { status, body }, _) => Reply::new(*status, body.clone()),
         (Effect::ServerError, Operation::Token) => {

@@ -6,8 +6,10 @@
 mod auth;
 mod call;
 mod destinations;
+mod expected;
 mod faults;
 mod hold;
+mod inventory;
 mod item;
 mod journal;
 mod listing;
@@ -35,10 +37,11 @@ use parking_lot::Mutex;
 use serde_json::Value;
 
 pub use self::destinations::{Destination, DestinationResource};
+pub use self::expected::{Cause, Expected};
 pub use self::faults::{Effect, Fault};
 pub use self::hold::Hold;
 pub use self::journal::{Calls, Request};
-pub use self::listing::{Issue, Listing};
+pub use self::listing::{FbaStock, Issue, Listing, Location, Sale, Variation};
 pub use self::notification::Notification;
 pub use self::operation::Operation;
 pub use self::reports::{ByteOrderMark, Charset, ReportLayout, ReportOutcome, ReportPlan};
@@ -94,6 +97,7 @@ pub struct Amazon {
 }
 
 struct State {
+    clock: Clock,
     truth: truth::Truth,
     notifier: notification::Notifier,
     auth: auth::Auth,
@@ -123,6 +127,7 @@ impl Amazon {
         let ids = |purpose| Ids::new(purpose, options.seed, options.start);
         let clock = Clock::starting_at(options.start);
         let state = State {
+            clock,
             truth: truth::Truth::new(options.lag),
             notifier: notification::Notifier::new(clock, ids("notifications")),
             auth: auth::Auth::new(options.token_lifetime, ids("tokens")),
@@ -177,7 +182,7 @@ impl Amazon {
         let mut state = self.state.lock();
         state.auth.add_seller(seller);
         let before = state.truth.get(key).cloned();
-        let after = Arc::new(Record::after(before.as_deref(), sku, listing, date));
+        let after = Arc::new(Record::after(before.as_deref(), sku, listing, date, self.now()));
         let notifications = state.notifier.changed(key, before.as_deref(), &after);
         state.truth.set(key, Some(after));
         notifications
@@ -270,7 +275,7 @@ impl Amazon {
         self.state.lock().auth.expire_tokens();
     }
 
-    /// Ends the life of every search's page token issued so far. Otherwise one lasts 24 hours.
+    /// Ends the life of every page token issued so far. Otherwise a search's lasts 24 hours.
     pub fn expire_page_tokens(&self) {
         self.state.lock().page_clock.expire_tokens();
     }
@@ -301,6 +306,11 @@ impl Amazon {
     /// Removes every fault. A call that already hangs stays hung.
     pub fn clear_faults(&self) {
         self.state.lock().faults.clear();
+    }
+
+    /// Removes the faults that have this effect and leaves the others, as when one incident ends.
+    pub fn clear_faults_with(&self, effect: &Effect) {
+        self.state.lock().faults.clear_with(effect);
     }
 
     /// Makes the next call of `operation` settle its answer and then wait until the hold is released.

@@ -112,10 +112,14 @@ impl Notifier {
         if old.map_or(&[][..], |old| &old.issues) != new.issues {
             notifications.push(self.issues(key, after));
         }
-        let quantity = new.seller_fulfilled_quantity();
-        if old.is_some_and(|old| old.seller_fulfilled_quantity() != quantity) {
-            // The payload requires a number, so stock that is withdrawn is told as none left.
-            notifications.push(self.quantity(key, quantity.unwrap_or(0)));
+        if let Some(old) = old {
+            let had = old.own_channels();
+            let has = new.own_channels();
+            let channels: BTreeSet<_> = had.keys().chain(has.keys()).copied().collect();
+            for channel in channels.into_iter().filter(|channel| had.get(channel) != has.get(channel)) {
+                // The payload requires a number, so stock that is withdrawn is told as none left.
+                notifications.push(self.quantity(key, channel, has.get(channel).copied().unwrap_or(0)));
+            }
         }
         notifications
     }
@@ -149,10 +153,10 @@ impl Notifier {
         self.publish(ISSUES, key, payload)
     }
 
-    fn quantity(&mut self, key: Key<'_>, quantity: i64) -> Notification {
+    fn quantity(&mut self, key: Key<'_>, channel: &str, quantity: i64) -> Notification {
         let payload = json!({
             "SellerId": key.seller,
-            "FulfillmentChannelCode": "DEFAULT",
+            "FulfillmentChannelCode": channel,
             "Sku": key.sku,
             "Quantity": quantity,
         });

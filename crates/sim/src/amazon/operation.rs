@@ -34,6 +34,8 @@ pub enum Operation {
     CreateSubscription,
     /// `getMarketplaceParticipations`.
     GetMarketplaceParticipations,
+    /// `getInventorySummaries`.
+    GetInventorySummaries,
     /// Any other call, such as a delete. It gets 501.
     NotSimulated,
 }
@@ -59,6 +61,7 @@ impl Operation {
             | Self::GetSubscription
             | Self::CreateSubscription => Some((1.0, 5)),
             Self::GetMarketplaceParticipations => Some((0.016, 15)),
+            Self::GetInventorySummaries => Some((2.0, 2)),
             Self::Token | Self::Get | Self::Search | Self::Download | Self::NotSimulated => None,
         }
     }

@@ -11,12 +11,12 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use super::faults::Omitted;
-use super::item;
+use super::faults::Distortion;
 use super::query::{Query, invalid};
 use super::reply::Reply;
 use super::shelf::{Records, Shelf};
 use super::truth::Record;
+use super::{Variation, item};
 use crate::ids::{Ids, digest};
 
 const MOST_IDENTIFIERS: usize = 20;
@@ -55,7 +55,8 @@ enum Scope<'a> {
     All,
     Skus(BTreeSet<&'a str>),
     Asins(BTreeSet<&'a str>),
-    /// By a barcode or a relationship, which simulated listings don't have.
+    ChildrenOf(&'a str),
+    /// By a barcode or a package hierarchy, which simulated listings don't have.
     Nothing,
 }
 
@@ -72,7 +73,7 @@ impl<'a> Scope<'a> {
         }
         match (query.get("identifiersType"), identifiers.len()) {
             (None, 0) if relationships == 0 => Ok(Self::All),
-            (None, 0) => Ok(Self::Nothing),
+            (None, 0) => Ok(query.get("variationParentSku").map_or(Self::Nothing, Self::ChildrenOf)),
             (Some(_), count) if count == 0 || count > MOST_IDENTIFIERS => Err(invalid("identifiers")),
             (Some("SKU"), _) => Ok(Self::Skus(identifiers.into_iter().collect())),
             (Some("ASIN"), _) => Ok(Self::Asins(identifiers.into_iter().collect())),
@@ -104,7 +105,7 @@ impl PageClock {
         self.skipped += TOKEN_LIFETIME;
     }
 
-    fn seconds(&self) -> usize {
+    pub(super) fn seconds(&self) -> usize {
         (self.started.elapsed() + self.skipped).as_secs() as usize
     }
 }
@@ -199,12 +200,15 @@ impl<'a> Search<'a> {
         })
     }
 
-    pub(super) fn run<'s>(&self, shelf: &'s Shelf, omitted: &Omitted) -> Page<'s> {
-        let matches =
-            || self.candidates(shelf).filter(|record| self.accepts(record) && !omitted.contains(&record.sku));
+    pub(super) fn run<'s>(&self, shelf: &'s Shelf, distortion: &Distortion) -> Page<'s> {
+        let matches = || self.candidates(shelf).filter(|record| self.accepts(record, distortion));
         let position = self.resume.unwrap_or_else(|| Position {
             offset: 0,
-            total: if self.accepts_all() && omitted.is_empty() { shelf.len() } else { matches().count() },
+            total: if self.accepts_all() && distortion.omitted.is_empty() {
+                shelf.len()
+            } else {
+                matches().count()
+            },
             fingerprint: self.fingerprint,
             expires: self.expires,
         });
@@ -239,14 +243,19 @@ impl<'a> Search<'a> {
         if self.descending { Box::new(ascending.rev()) } else { ascending }
     }
 
-    fn accepts(&self, record: &Record) -> bool {
+    fn accepts(&self, record: &Record, distortion: &Distortion) -> bool {
         let listing = &record.listing;
-        let has_status = |status| listing.status().contains(status);
+        let shows_status = !distortion.without_status.contains(&record.sku);
+        let has_status = |status| shows_status && listing.status().contains(status);
         let in_scope = match &self.scope {
             Scope::Asins(asins) => listing.has_summary && asins.contains(listing.asin.as_str()),
+            Scope::ChildrenOf(sku) => {
+                matches!(&listing.variation, Some(Variation::Child { parent }) if parent == sku)
+            }
             _ => true,
         };
         in_scope
+            && !distortion.omitted.contains(&record.sku)
             && self.created.contains(&record.created)
             && self.updated.contains(&record.updated)
             && (self.severities.is_empty() || self.severities.iter().any(|each| listing.has_issue_of(each)))
@@ -270,10 +279,19 @@ pub(super) struct Page<'a> {
 }
 
 impl Page<'_> {
-    pub(super) fn render(&self, marketplace: &str, datasets: &[&str], ids: &mut Ids) -> Value {
+    pub(super) fn render(
+        &self,
+        marketplace: &str,
+        datasets: &[&str],
+        distortion: &Distortion,
+        ids: &mut Ids,
+    ) -> Value {
         let mut body = json!({ "numberOfResults": self.total });
-        body["items"] =
-            self.records.iter().map(|record| item::render(record, marketplace, datasets)).collect();
+        body["items"] = self
+            .records
+            .iter()
+            .map(|record| item::answer(record, marketplace, datasets, distortion))
+            .collect();
         for (name, position) in [("nextToken", self.next), ("previousToken", self.previous)] {
             if let Some(position) = position {
                 body["pagination"][name] = position.to_token(ids).into();

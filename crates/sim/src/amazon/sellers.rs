@@ -1,6 +1,6 @@
 //! What each seller has granted the application, and where it sells.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -20,6 +20,8 @@ pub enum Role {
     InventoryAndOrderTracking,
     /// Allows reports.
     Pricing,
+    /// Allows FBA inventory, as Product Listing does.
+    AmazonFulfillment,
 }
 
 impl Amazon {
@@ -34,6 +36,17 @@ impl Amazon {
         let ids = marketplaces.iter().map(|&id| id.into()).collect();
         self.state.lock().sellers.marketplaces.insert(seller.into(), ids);
     }
+
+    /// Sets `hasSuspendedListings` in the seller's participation there. It changes no listing.
+    pub fn set_suspended(&self, seller: &str, marketplace: &str, is_suspended: bool) {
+        let suspended = &mut self.state.lock().sellers.suspended;
+        let store = (seller.to_owned(), marketplace.to_owned());
+        if is_suspended {
+            suspended.insert(store);
+        } else {
+            suspended.remove(&store);
+        }
+    }
 }
 
 /// A seller with no entry has no limit.
@@ -41,6 +54,8 @@ impl Amazon {
 pub(super) struct Sellers {
     roles: BTreeMap<String, Vec<Role>>,
     marketplaces: BTreeMap<String, Vec<String>>,
+    /// By seller and marketplace.
+    suspended: BTreeSet<(String, String)>,
 }
 
 impl Sellers {
@@ -52,6 +67,7 @@ impl Sellers {
             | Operation::GetReports
             | Operation::GetReportDocument => &[Role::InventoryAndOrderTracking, Role::Pricing],
             Operation::GetSubscription | Operation::CreateSubscription => &[Role::ProductListing],
+            Operation::GetInventorySummaries => &[Role::ProductListing, Role::AmazonFulfillment],
             _ => return true,
         };
         self.roles.get(seller).is_none_or(|granted| granted.iter().any(|role| sufficient.contains(role)))
@@ -68,13 +84,17 @@ impl Sellers {
             Some(ids) => ids.iter().map(String::as_str).collect(),
             None => MARKETPLACES.iter().map(|store| store.id).collect::<Vec<_>>(),
         };
-        let payload: Value =
-            ids.into_iter().filter(|id| self.sells_in(call, id)).map(participation).collect();
+        let is_suspended = |id: &str| self.suspended.contains(&(call.seller.clone(), id.to_owned()));
+        let payload: Value = ids
+            .into_iter()
+            .filter(|id| self.sells_in(call, id))
+            .map(|id| participation(id, is_suspended(id)))
+            .collect();
         Reply::ok(&json!({ "payload": payload }))
     }
 }
 
-fn participation(id: &str) -> Value {
+fn participation(id: &str, is_suspended: bool) -> Value {
     let store = Marketplace::like(id);
     json!({
         "marketplace": {
@@ -85,7 +105,7 @@ fn participation(id: &str) -> Value {
             "defaultLanguageCode": format!("{}_{}", store.language, store.country()),
             "domainName": format!("www.amazon.{}", store.domain),
         },
-        "participation": { "isParticipating": true, "hasSuspendedListings": false },
+        "participation": { "isParticipating": true, "hasSuspendedListings": is_suspended },
         "storeName": "Example store",
     })
 }

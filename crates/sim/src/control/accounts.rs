@@ -1,4 +1,6 @@
-//! Control routes for roles, reports and subscriptions.
+//! Control routes for sellers, reports and subscriptions.
+
+use std::collections::BTreeMap;
 
 use axum::Json;
 use axum::extract::State;
@@ -15,18 +17,28 @@ pub(super) struct SellerInput {
     seller: String,
     roles: Option<Vec<Role>>,
     marketplaces: Option<Vec<String>>,
+    /// By marketplace.
+    #[serde(default)]
+    suspended: BTreeMap<String, bool>,
 }
 
 pub(super) async fn put_seller(
     State(Control { amazon, .. }): State<Control>,
-    Input(SellerInput { seller, roles, marketplaces }): Input<SellerInput>,
+    Input(SellerInput { seller, roles, marketplaces, suspended }): Input<SellerInput>,
 ) -> Result<Json<Value>, Refusal> {
     if seller.is_empty() {
         return Err(bad_request("`seller` is empty"));
     }
+    let suspended: Vec<_> = suspended
+        .iter()
+        .map(|(name, &flag)| Ok((marketplace_id(name)?, flag)))
+        .collect::<Result<_, Refusal>>()?;
     if let Some(marketplaces) = marketplaces {
         let ids: Vec<_> = marketplaces.iter().map(|name| marketplace_id(name)).collect::<Result<_, _>>()?;
         amazon.set_marketplaces(&seller, &ids);
+    }
+    for (marketplace, is_suspended) in suspended {
+        amazon.set_suspended(&seller, marketplace, is_suspended);
     }
     if let Some(roles) = roles {
         amazon.set_roles(&seller, &roles);

@@ -1,9 +1,9 @@
 //! The routes under `/_sim/`, with which a test in any language steers the simulator.
 
 mod accounts;
+mod faults;
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 use axum::body::Bytes;
 use axum::extract::{FromRequest, Request, State};
@@ -16,14 +16,14 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
 use crate::marketplace::Marketplace;
-use crate::{Amazon, Calls, Effect, Fault, Listing, Notification, Operation, SqsQueue};
+use crate::{Amazon, Calls, Listing, Notification, Operation, SqsQueue};
 
 pub(crate) fn router(amazon: Amazon, notify: Option<SqsQueue>) -> Router {
     Router::new()
         .route("/_sim/listing", get(show_listing).put(put_listing).delete(delete_listing))
         .route("/_sim/listings", get(list_listings))
         .route("/_sim/announce", post(announce))
-        .route("/_sim/faults", post(add_fault).delete(clear_faults))
+        .route("/_sim/faults", post(faults::add).delete(faults::clear))
         .route("/_sim/calls", get(count_calls))
         .route("/_sim/operations", get(count_operations))
         .route("/_sim/seller", put(accounts::put_seller))
@@ -124,13 +124,29 @@ fn marketplace_id(code_or_id: &str) -> Result<&str, Refusal> {
     }
 }
 
+/// Far beyond a real document, and small enough that a slip can't exhaust memory.
+const MOST_CONTENT_BYTES: usize = 10_000_000;
+
 /// Refuses what would make answers break Amazon's own model.
 fn check(listing: &Listing) -> Result<(), Refusal> {
     let is_digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
-    if listing.price.as_ref().is_some_and(|price| !price.splitn(2, '.').all(is_digits)) {
-        return Err(bad_request("`price` must be a decimal such as \"12.50\""));
+    for (name, price) in [
+        ("price", listing.price.as_ref()),
+        ("business_price", listing.business_price.as_ref()),
+        ("haul_price", listing.haul_price.as_ref()),
+        ("minimum_price", listing.minimum_price.as_ref()),
+        ("maximum_price", listing.maximum_price.as_ref()),
+        ("sale.price", listing.sale.as_ref().map(|sale| &sale.price)),
+    ] {
+        if price.is_some_and(|price| !price.splitn(2, '.').all(is_digits)) {
+            return Err(bad_request(format!("`{name}` must be a decimal such as \"12.50\"")));
+        }
     }
-    if [listing.quantity, listing.submitted_quantity].into_iter().flatten().any(i64::is_negative) {
+    if listing.content_bytes > MOST_CONTENT_BYTES {
+        return Err(bad_request(format!("`content_bytes` can be at most {MOST_CONTENT_BYTES}")));
+    }
+    let by_location = listing.locations.iter().flat_map(|it| [Some(it.quantity), it.submitted_quantity]);
+    if by_location.chain([listing.quantity, listing.submitted_quantity]).flatten().any(i64::is_negative) {
         return Err(bad_request("a quantity can't be negative"));
     }
     if listing.issues.iter().any(|issue| !["ERROR", "WARNING", "INFO"].contains(&&*issue.severity)) {
@@ -171,7 +187,11 @@ async fn show_listing(
 ) -> Result<Json<Value>, Refusal> {
     let key @ (seller, marketplace, sku) = input.key()?;
     let listing = amazon.listing(seller, marketplace, sku).ok_or_else(|| no_such_listing(key))?;
-    Ok(Json(json!({ "listing": listing, "item": amazon.item(seller, marketplace, sku) })))
+    Ok(Json(json!({
+        "listing": listing,
+        "item": amazon.item(seller, marketplace, sku),
+        "expected": amazon.expected(seller, marketplace, sku),
+    })))
 }
 
 async fn list_listings(State(control): State<Control>) -> Json<Value> {
@@ -188,84 +208,6 @@ async fn announce(
 ) -> Result<Json<Value>, Refusal> {
     let (seller, marketplace, sku) = input.key()?;
     Ok(control.publish(&[control.amazon.announce(seller, marketplace, sku)], input.silent))
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct FaultInput {
-    effect: EffectInput,
-    on: Option<Operation>,
-    seller: Option<String>,
-    sku: Option<String>,
-    times: Option<u32>,
-    chance: Option<f64>,
-    #[serde(default)]
-    any_operation: bool,
-    #[serde(default)]
-    skip: u32,
-    #[serde(default)]
-    after_effect: bool,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "snake_case", deny_unknown_fields)]
-enum EffectInput {
-    ServerError,
-    Throttle,
-    Forbidden,
-    Reply { status: u16, body: String },
-    DelayMs(u32),
-    Hang,
-    OmitFromSearch,
-    CutOff,
-}
-
-async fn add_fault(
-    State(control): State<Control>,
-    Input(input): Input<FaultInput>,
-) -> Result<StatusCode, Refusal> {
-    let effect = match input.effect {
-        EffectInput::ServerError => Effect::ServerError,
-        EffectInput::Throttle => Effect::Throttle,
-        EffectInput::Forbidden => Effect::Forbidden,
-        EffectInput::Reply { status: status @ 200..=599, body } => Effect::Reply { status, body },
-        EffectInput::Reply { .. } => return Err(bad_request("`status` must be from 200 to 599")),
-        EffectInput::DelayMs(millis) => Effect::Delay(Duration::from_millis(millis.into())),
-        EffectInput::Hang => Effect::Hang,
-        EffectInput::OmitFromSearch => Effect::OmitFromSearch,
-        EffectInput::CutOff => Effect::CutOff,
-    };
-    let chance = input.chance.unwrap_or(1.0);
-    if !(0.0..=1.0).contains(&chance) {
-        return Err(bad_request("`chance` must be from 0 to 1"));
-    }
-    let FaultInput {
-        on: operation,
-        seller,
-        sku,
-        times,
-        any_operation: on_any_operation,
-        skip,
-        after_effect,
-        ..
-    } = input;
-    control.amazon.fault(Fault {
-        effect,
-        operation,
-        seller,
-        sku,
-        times,
-        chance,
-        on_any_operation,
-        skip,
-        after_effect,
-    });
-    Ok(StatusCode::NO_CONTENT)
-}
-
-async fn clear_faults(State(control): State<Control>) -> StatusCode {
-    control.amazon.clear_faults();
-    StatusCode::NO_CONTENT
 }
 
 #[derive(Deserialize)]

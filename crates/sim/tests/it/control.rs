@@ -72,6 +72,10 @@ async fn bad_input_is_explained() {
         (put, r#"{"marketplace": "XX"}"#, 400, "code `XX`"),
         (put, r#"{"listing": {"colour": "red"}}"#, 400, "unknown field `colour`"),
         (put, r#"{"listing": {"price": "cheap"}}"#, 400, "`price`"),
+        (put, r#"{"listing": {"haul_price": "1,5"}}"#, 400, "`haul_price`"),
+        (put, r#"{"listing": {"locations": [{"code": "a", "quantity": -1}]}}"#, 400, "negative"),
+        (put, r#"{"listing": {"variation": {}}}"#, 400, "`children` or `parent`"),
+        (put, r#"{"listing": {"content_bytes": 99999999999}}"#, 400, "`content_bytes`"),
         ("POST /_sim/faults", r#"{"effect": "hang", "chance": 2}"#, 400, "`chance`"),
         ("GET /_sim/faults", "", 405, "does not take GET"),
         ("GET /_sim/other", "", 404, "routes under"),
@@ -95,4 +99,34 @@ async fn roles_and_reports_can_be_scripted_and_operations_counted() {
     assert_eq!(server.client.fetch(&report).await.body["processingStatus"], "CANCELLED");
     let expected = json!({ "token": 1, "get": 1, "create_report": 1, "get_report": 1 });
     assert_eq!(server.call("GET /_sim/operations", "").await, (200, expected));
+}
+
+#[tokio::test]
+async fn an_untidy_listing_an_incident_and_a_suspension_can_be_scripted() {
+    let server = Server::start().await;
+    let target = format!("/_sim/listing?seller={SELLER}&marketplace=US&sku=MUG");
+    let listing = json!({
+        "buyable": false,
+        "cause": "offer_closed",
+        "offer_ends": "2021-03-01T00:00:00Z",
+        "locations": [{ "code": "east", "quantity": 4 }],
+        "variation": { "parent": "MUGS" },
+    });
+    server.call(&format!("PUT {target}"), &json!({ "listing": listing }).to_string()).await;
+    let expected = json!({
+        "state": "not_buyable", "reason_code": "offer_closed", "price": null, "quantity": 14, "business_only": false,
+    });
+    assert_eq!(server.call(&format!("GET {target}"), "").await.1["expected"], expected);
+
+    server.call("POST /_sim/faults", r#"{"effect": "not_found"}"#).await;
+    server.call("DELETE /_sim/faults?effect=empty_status", "").await;
+    assert_eq!(server.client.get("MUG").await.status, 404);
+    server.call("DELETE /_sim/faults?effect=not_found", "").await;
+    assert_eq!(server.client.get("MUG").await.status, 200);
+
+    server
+        .call("PUT /_sim/seller", &json!({ "seller": SELLER, "suspended": { "US": true } }).to_string())
+        .await;
+    let stores = server.client.fetch("/sellers/v1/marketplaceParticipations").await;
+    assert_eq!(stores.body["payload"][0]["participation"]["hasSuspendedListings"], true);
 }

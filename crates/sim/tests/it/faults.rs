@@ -1,3 +1,4 @@
+use serde_json::json;
 use tokio::time::{Instant, timeout};
 use trueshelf_sim::{CLIENT_SECRET, Effect, Fault, Listing, Operation, US};
 
@@ -73,4 +74,25 @@ async fn a_held_read_answers_from_before_the_change() {
     assert!(!held.is_finished());
     hold.release();
     assert_eq!(held.await.unwrap().title(), "Mug");
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_incident_misleads_every_read_until_it_alone_is_ended() {
+    let client = Client::with_mug(unlimited()).await;
+    let truth = client.amazon.item(SELLER, US, "MUG");
+    client.amazon.fault(Fault::new(Effect::NotFound));
+    client.amazon.fault(Fault::new(Effect::EmptyStatus));
+    assert_eq!(client.get("MUG").await.body["errors"][0]["code"], "NOT_FOUND");
+    assert_eq!(client.search("").await.body, json!({ "numberOfResults": 0, "items": [] }));
+    assert_eq!(client.amazon.item(SELLER, US, "MUG"), truth);
+
+    client.amazon.clear_faults_with(&Effect::NotFound);
+    assert_eq!(client.get("MUG").await.body["summaries"][0]["status"], json!([]));
+    assert_eq!(
+        client.search("withoutStatus=BUYABLE").await.body["items"][0]["summaries"][0]["status"],
+        json!([])
+    );
+
+    client.amazon.clear_faults_with(&Effect::EmptyStatus);
+    assert_eq!(client.search("withStatus=BUYABLE").await.skus(), ["MUG"]);
 }

@@ -5,6 +5,8 @@ mod catalog;
 mod control;
 mod faults;
 mod fifo;
+mod inventory;
+mod items;
 mod notifications;
 mod queue;
 mod reads;

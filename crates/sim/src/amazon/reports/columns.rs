@@ -62,7 +62,7 @@ impl Column {
             "listing-id" => format!("{:011X}", digest(&record.sku) >> 84),
             "seller-sku" => record.sku.clone(),
             "price" => listing.price.clone().unwrap_or_default(),
-            "quantity" => listing.seller_fulfilled_quantity().map(|it| it.to_string()).unwrap_or_default(),
+            "quantity" => listing.own_quantity().map(|it| it.to_string()).unwrap_or_default(),
             "open-date" => record.created.strftime("%F %T GMT").to_string(),
             "item-is-marketplace" => "y".into(),
             "product-id-type" => "1".into(),

@@ -1,11 +1,18 @@
 //! A listing as the Listings Items API writes it.
 
-use serde_json::{Value, json};
+mod content;
+mod offers;
+mod spelling;
+mod stock;
+mod variations;
 
+use serde_json::{Map, Value, json};
+
+pub(super) use self::offers::{Audience, live_prices};
+use super::faults::Distortion;
 use super::truth::Record;
 use super::{Issue, Listing};
 use crate::clock::with_millis;
-use crate::marketplace::Marketplace;
 
 /// Every value of `includedData`.
 pub(super) const DATASETS: &[&str] = &[
@@ -31,17 +38,37 @@ pub(super) fn render(record: &Record, marketplace: &str, datasets: &[&str]) -> V
         item[dataset] = match dataset {
             "attributes" => attributes(listing, marketplace),
             "issues" => listing.issues.iter().map(|each| issue(each, marketplace)).collect(),
-            "offers" => listing.price.iter().map(|price| offer(price, marketplace)).collect(),
-            "fulfillmentAvailability" => json!([availability(listing, marketplace)]),
+            "offers" => offers::live(record, marketplace),
+            "fulfillmentAvailability" => stock::live(listing, marketplace),
             "summaries" if listing.has_summary => json!([summary(record, marketplace)]),
             "relationships" if listing.has_summary => {
-                json!([{ "marketplaceId": marketplace, "relationships": [] }])
+                let relationships: Value = listing.variation.iter().map(variations::relationship).collect();
+                json!([{ "marketplaceId": marketplace, "relationships": relationships }])
             }
             "productTypes" => json!([{ "marketplaceId": marketplace, "productType": PRODUCT_TYPE }]),
             // Only vendors have it.
             "procurement" => continue,
             _ => json!([]),
         };
+    }
+    if listing.respelled {
+        spelling::respell(&mut item);
+    }
+    item
+}
+
+/// As a read gives it, which during an incident is not the truth.
+pub(super) fn answer(
+    record: &Record,
+    marketplace: &str,
+    datasets: &[&str],
+    distortion: &Distortion,
+) -> Value {
+    let mut item = render(record, marketplace, datasets);
+    if distortion.without_status.contains(&record.sku)
+        && let Some(status) = item.pointer_mut("/summaries/0/status")
+    {
+        *status = json!([]);
     }
     item
 }
@@ -60,24 +87,28 @@ fn summary(record: &Record, marketplace: &str) -> Value {
 }
 
 fn attributes(listing: &Listing, marketplace: &str) -> Value {
-    let mut attributes = json!({
-        "condition_type": [{ "value": "new_new", "marketplace_id": marketplace }],
-        "item_name": [{ "value": listing.title, "language_tag": "en_US", "marketplace_id": marketplace }],
-    });
-    // A price is a number here and a string in the offer.
-    if let Some(price) = listing.price.as_ref().and_then(|price| price.parse::<f64>().ok()) {
-        attributes["purchasable_offer"] = json!([{
-            "audience": "ALL",
-            "currency": Marketplace::like(marketplace).currency,
-            "marketplace_id": marketplace,
-            "our_price": [{ "schedule": [{ "value_with_tax": price }] }],
-        }]);
+    let mut attributes = Map::new();
+    content::add_attributes(&mut attributes, listing, marketplace);
+    let condition = json!({ "value": "new_new", "marketplace_id": marketplace });
+    let name = json!({ "value": listing.title, "language_tag": "en_US", "marketplace_id": marketplace });
+    let haul = listing.haul_price.iter().map(|_| json!({ "value": true, "marketplace_id": marketplace }));
+    for (attribute, values) in [
+        ("condition_type", vec![condition]),
+        ("item_name", vec![name]),
+        ("is_value_store_item", haul.collect()),
+        ("purchasable_offer", offers::submitted(listing, marketplace)),
+        ("fulfillment_availability", stock::submitted(listing, marketplace)),
+    ] {
+        if !values.is_empty() {
+            attributes.insert(attribute.into(), values.into());
+        }
     }
-    if let Some(quantity) = listing.submitted_quantity {
-        attributes["fulfillment_availability"] =
-            json!([{ "fulfillment_channel_code": channel(listing, marketplace), "quantity": quantity }]);
+    if let Some(variation) = &listing.variation {
+        variations::add_attributes(&mut attributes, variation, marketplace);
     }
-    attributes
+    attributes.extend(listing.attributes.clone());
+    attributes.retain(|_, value| !value.is_null());
+    attributes.into()
 }
 
 fn issue(issue: &Issue, marketplace: &str) -> Value {
@@ -97,25 +128,4 @@ fn issue(issue: &Issue, marketplace: &str) -> Value {
             json!({ "actions": [{ "action": action }], "exemption": { "status": "NOT_EXEMPT" } });
     }
     written
-}
-
-fn offer(price: &str, marketplace: &str) -> Value {
-    json!({
-        "marketplaceId": marketplace,
-        "offerType": "B2C",
-        "price": { "currencyCode": Marketplace::like(marketplace).currency, "amount": price },
-        "audience": { "value": "ALL", "displayName": "Sell on Amazon" },
-    })
-}
-
-fn availability(listing: &Listing, marketplace: &str) -> Value {
-    let mut availability = json!({ "fulfillmentChannelCode": channel(listing, marketplace) });
-    if let Some(quantity) = listing.seller_fulfilled_quantity() {
-        availability["quantity"] = quantity.into();
-    }
-    availability
-}
-
-fn channel(listing: &Listing, marketplace: &str) -> &'static str {
-    if listing.fba { Marketplace::like(marketplace).fba_channel } else { "DEFAULT" }
 }
