@@ -297,8 +297,8 @@ impl Amazon {
 
     /// Adds a fault. Calls meet faults only once they have passed authorisation and the quota.
     ///
-    /// Delays and omissions add up. Of the faults that replace the answer, a call meets only the oldest
-    /// that matches, so a run of them with [`Fault::times`] plays in order.
+    /// Delays, omissions and incidents add up. Of the faults that replace the answer, a call meets only the
+    /// oldest that matches, so a run of them with [`Fault::times`] plays in order.
     pub fn fault(&self, fault: Fault) {
         self.state.lock().faults.add(fault);
     }

@@ -53,6 +53,10 @@ impl Notification {
         self.kind.name
     }
 
+    pub(crate) fn says_the_same_as(&self, other: &Self) -> bool {
+        self.kind == other.kind && self.payload == other.payload
+    }
+
     /// The notification alone.
     pub fn bare(&self) -> Value {
         json!({

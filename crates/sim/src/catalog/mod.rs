@@ -1,126 +1,152 @@
-//! A believable shop, and the things that happen to it.
+//! An untidy seller's account, and the things that happen to it.
+//!
+//! A listing has at most one cause that stops it from being bought, so that its true reason is never a matter
+//! of opinion. What Amazon would not announce, such as a new price, changes only along with something that it
+//! would, so a copy that follows the notifications can be right without a sweep.
 
+mod issues;
+mod prices;
 mod products;
+mod stock;
+mod troubles;
 
 use std::time::Duration;
 
 use fastrand::Rng;
 
+use self::products::Product;
+use self::troubles::Troubles;
 use crate::{Amazon, Listing, Notification};
 
-/// A healthy listing breaks on one turn in this many, and a broken one is mended on its next turn. That
-/// leaves one listing in ten broken in the long run.
+/// A healthy product breaks on one turn in this many, and a broken one is mended on its next turn. That
+/// leaves one product in ten broken in the long run.
 const TURNS_PER_BREAK: u32 = 9;
-const LOW_STOCK: i64 = 3;
-const DAY_IN_SECONDS: u64 = 24 * 60 * 60;
-
-#[derive(Debug)]
-struct Stocked {
-    seller: String,
-    marketplace: String,
-    sku: String,
-    /// What comes back after a deletion.
-    original: Listing,
-}
+const BREAKS_PER_DELETION: u32 = 8;
+const DAY: Duration = Duration::from_hours(24);
 
 /// Fills an [`Amazon`] with listings and changes them.
 #[derive(Debug)]
 pub struct Catalog {
     amazon: Amazon,
     dice: Rng,
-    stocked: Vec<Stocked>,
+    troubles: Troubles,
+    /// How many SKUs have been invented.
+    serial: usize,
+    /// With its seller, each product but the variation parents, which never change.
+    changing: Vec<(String, Product)>,
 }
 
 impl Catalog {
-    /// An empty shop. The same seed gives the same products and the same changes.
+    /// An empty account. The same seed gives the same products and the same changes.
     pub fn new(amazon: Amazon, seed: u64) -> Self {
-        Self { amazon, dice: Rng::with_seed(seed), stocked: Vec::new() }
+        Self {
+            amazon,
+            dice: Rng::with_seed(seed),
+            troubles: Troubles::default(),
+            serial: 0,
+            changing: Vec::new(),
+        }
     }
 
-    /// Adds `count` new listings, about nine in ten of them healthy, and returns their notifications.
+    /// Adds `count` new listings to one store, nearly nine in ten of them healthy, and returns their
+    /// notifications.
     ///
     /// They are dated over the past two years, like those of a shop that has been open for a while. One SKU
     /// in twenty has a character that careless encoding gets wrong.
     pub fn stock(&mut self, seller: &str, marketplace: &str, count: usize) -> Vec<Notification> {
+        self.stock_stores(seller, &[marketplace], count)
+    }
+
+    /// As [`stock`](Self::stock), with each of `count` SKUs in some of the stores of one region. The first
+    /// store has the most.
+    pub fn stock_stores(&mut self, seller: &str, marketplaces: &[&str], count: usize) -> Vec<Notification> {
         self.amazon.add_seller(seller);
         let mut notifications = Vec::with_capacity(count);
-        for _ in 0..count {
-            let (sku, original) = products::invent(&mut self.dice, self.stocked.len());
-            let mut listing = original.clone();
-            if self.dice.u32(..=TURNS_PER_BREAK) == 0 {
-                listing = spoil(&mut self.dice, listing);
+        let end = self.serial + count;
+        while self.serial < end && !marketplaces.is_empty() {
+            for product in products::invent(&mut self.dice, self.serial..end, marketplaces) {
+                self.serial += 1;
+                let date = self.amazon.now() - DAY - (729 * DAY).mul_f64(self.dice.f64());
+                for (store, listing) in product.stores.iter().zip(self.first_listings(&product)) {
+                    let marketplace = &store.marketplace;
+                    notifications.extend(self.amazon.put_dated(
+                        seller,
+                        marketplace,
+                        &product.sku,
+                        listing,
+                        date,
+                    ));
+                }
+                if !product.is_parent() {
+                    self.changing.push((seller.to_owned(), product));
+                }
             }
-            let age = Duration::from_secs(self.dice.u64(DAY_IN_SECONDS..730 * DAY_IN_SECONDS));
-            notifications.extend(self.amazon.put_dated(
-                seller,
-                marketplace,
-                &sku,
-                listing,
-                self.amazon.now() - age,
-            ));
-            self.stocked.push(Stocked {
-                seller: seller.into(),
-                marketplace: marketplace.into(),
-                sku,
-                original,
-            });
         }
         notifications
     }
 
-    /// Changes one stocked listing and returns the notifications: at least one, unless nothing is stocked.
+    /// A US listing such as [`stock`](Self::stock) makes, outside any family, for a caller that chooses its
+    /// own SKUs. It is not put, and the catalog never changes it.
+    pub fn sample(&mut self, sku: &str) -> Listing {
+        let product = products::invent_with_sku(&mut self.dice, sku);
+        self.first_listings(&product).remove(0)
+    }
+
+    /// Changes one SKU, in one store or several, and returns the notifications: at least one, unless nothing
+    /// is stocked.
     pub fn change_one(&mut self) -> Vec<Notification> {
-        let dice = &mut self.dice;
-        while let Some(Stocked { seller, marketplace, sku, original }) = dice.choice(&self.stocked) {
-            let changed = match self.amazon.listing(seller, marketplace, sku) {
-                None => original.clone(),
-                Some(listing) if !listing.is_healthy() => mend(dice, listing),
-                Some(listing) if dice.u32(..TURNS_PER_BREAK) == 0 => match dice.u32(..8) {
-                    0 => return self.amazon.delete(seller, marketplace, sku),
-                    _ => spoil(dice, listing),
-                },
+        let Self { amazon, dice, troubles, changing, .. } = self;
+        while let Some((seller, product)) = dice.choice(&*changing) {
+            let look_up = |store: &products::Store| amazon.listing(seller, &store.marketplace, &product.sku);
+            let before: Vec<_> = product.stores.iter().map(look_up).collect();
+            let mut listings: Vec<_> =
+                before.iter().flatten().filter(|it| it.is_healthy()).cloned().collect();
+            if listings.len() < before.len() {
+                listings = troubles::mend(dice, product, &before, amazon.now());
+            } else if dice.u32(..TURNS_PER_BREAK) == 0 {
+                // A child stays, since its parent names it.
+                if dice.u32(..BREAKS_PER_DELETION) == 0 && listings[0].variation.is_none() {
+                    return amazon.delete(seller, &pick(dice, &product.stores).marketplace, &product.sku);
+                }
+                troubles.inflict(dice, product, &mut listings, amazon.now());
+            } else if listings[0].own_quantity().is_some() {
+                stock::trade(dice, &mut listings[0]);
+                stock::share(&mut listings);
+            } else {
                 // Sales from Amazon's own warehouses cause no listing notification.
-                Some(listing) if listing.fba => continue,
-                Some(listing) => trade(dice, listing),
-            };
-            return self.amazon.put(seller, marketplace, sku, changed);
+                continue;
+            }
+            return put_all(amazon, seller, product, listings);
         }
         Vec::new()
     }
-}
 
-/// Sells a few, or restocks before the last one goes.
-fn trade(dice: &mut Rng, listing: Listing) -> Listing {
-    match listing.quantity {
-        Some(left) if left > LOW_STOCK => {
-            Listing { quantity: Some(left - dice.i64(1..=LOW_STOCK)), ..listing }
+    /// One for each of the product's stores.
+    fn first_listings(&mut self, product: &Product) -> Vec<Listing> {
+        let now = self.amazon.now();
+        let dice = &mut self.dice;
+        let mut listings: Vec<_> =
+            product.stores.iter().map(|store| prices::with_terms(dice, &store.plain, now)).collect();
+        if !product.is_parent() && dice.u32(..=TURNS_PER_BREAK) == 0 {
+            self.troubles.inflict(dice, product, &mut listings, now);
         }
-        _ => restock(dice, listing),
+        listings
     }
 }
 
-fn restock(dice: &mut Rng, listing: Listing) -> Listing {
-    let quantity = Some(products::delivery(dice));
-    Listing { quantity, submitted_quantity: quantity, ..listing }
+/// Stock that the stores share is announced once.
+fn put_all(amazon: &Amazon, seller: &str, product: &Product, listings: Vec<Listing>) -> Vec<Notification> {
+    let mut notifications: Vec<Notification> = Vec::new();
+    for (store, listing) in product.stores.iter().zip(listings) {
+        for notification in amazon.put(seller, &store.marketplace, &product.sku, listing) {
+            if !notifications.iter().any(|earlier| earlier.says_the_same_as(&notification)) {
+                notifications.push(notification);
+            }
+        }
+    }
+    notifications
 }
 
-/// Sells out, or gets an issue.
-fn spoil(dice: &mut Rng, listing: Listing) -> Listing {
-    if dice.bool() {
-        return Listing { buyable: false, quantity: listing.quantity.map(|_| 0), ..listing };
-    }
-    let issue = products::issue(dice);
-    let enforcement = issue.enforcement.as_deref();
-    Listing {
-        buyable: enforcement != Some("LISTING_SUPPRESSED"),
-        discoverable: enforcement != Some("SEARCH_SUPPRESSED"),
-        issues: vec![issue],
-        ..listing
-    }
-}
-
-fn mend(dice: &mut Rng, listing: Listing) -> Listing {
-    let mended =
-        Listing { buyable: true, discoverable: true, has_summary: true, issues: Vec::new(), ..listing };
-    if mended.quantity == Some(0) { restock(dice, mended) } else { mended }
+fn pick<'a, T>(dice: &mut Rng, choices: &'a [T]) -> &'a T {
+    &choices[dice.usize(..choices.len())]
 }

@@ -1,9 +1,14 @@
-//! What the shop sells, and what Amazon finds wrong with it.
+//! What the shop sells, and where.
+
+use std::ops::Range;
 
 use fastrand::Rng;
+use serde_json::json;
 
+use super::{pick, prices, stock};
 use crate::ids::asin_for;
-use crate::{Issue, Listing};
+use crate::marketplace::Marketplace;
+use crate::{Cause, Listing, US, Variation};
 
 /// The start of the SKU, the name, and the lowest price.
 const PRODUCTS: &[(&str, &str, u32)] = &[
@@ -39,76 +44,159 @@ const COLORS: &[(&str, &str)] = &[
 
 const AWKWARD_ENDINGS: &[&str] = &[" GIFT BOX", "/2PK", "+LID", ",XL", "-10%OFF", "-GRÖSSE-M", "#2", "-A&B"];
 const SKUS_PER_AWKWARD: usize = 20;
+const PRODUCTS_PER_FAMILY: u32 = 40;
+/// A little over seventy, since variation parents are not fulfilled at all.
+const FBA_PERCENT: u32 = 72;
+/// With the rest of the item, these give documents of 5 to 30 kB.
+const CONTENT_BYTES: Range<usize> = 4_600..27_000;
 
-/// The code, severity, attribute, enforcement and message.
-const ISSUES: &[(&str, &str, &str, Option<&str>, &str)] = &[
-    (
-        "18320",
-        "ERROR",
-        "main_product_image_locator",
-        Some("SEARCH_SUPPRESSED"),
-        "The main image is missing or does not have a pure white background.",
-    ),
-    (
-        "18155",
-        "ERROR",
-        "purchasable_offer",
-        Some("LISTING_SUPPRESSED"),
-        "The price is below the minimum price that you set for this offer.",
-    ),
-    (
-        "18304",
-        "ERROR",
-        "brand",
-        Some("LISTING_SUPPRESSED"),
-        "You need approval to list products of this brand.",
-    ),
-    (
-        "90220",
-        "ERROR",
-        "country_of_origin",
-        Some("LISTING_SUPPRESSED"),
-        "'Country of Origin' is required but missing.",
-    ),
-    ("18448", "WARNING", "material", None, "'Material' is recommended for this product type but missing."),
-];
-
-fn pick<T: Copy>(dice: &mut Rng, choices: &[T]) -> T {
-    choices[dice.usize(..choices.len())]
+/// One SKU, in stores of one region.
+#[derive(Debug)]
+pub(super) struct Product {
+    pub(super) sku: String,
+    /// Never empty.
+    pub(super) stores: Vec<Store>,
 }
 
-/// A SKU and its healthy listing. No two serial numbers give the same SKU.
-pub(super) fn invent(dice: &mut Rng, serial: usize) -> (String, Listing) {
-    let (family, name, lowest_price) = pick(dice, PRODUCTS);
-    let (color_code, color) = pick(dice, COLORS);
-    let mut sku = format!("{family}-{color_code}-{}", 1001 + serial);
-    if serial % SKUS_PER_AWKWARD == SKUS_PER_AWKWARD / 2 {
-        sku.push_str(AWKWARD_ENDINGS[serial / SKUS_PER_AWKWARD % AWKWARD_ENDINGS.len()]);
+#[derive(Debug)]
+pub(super) struct Store {
+    pub(super) marketplace: String,
+    /// Its listing there, with no trouble and no special terms.
+    pub(super) plain: Listing,
+}
+
+impl Product {
+    pub(super) fn is_parent(&self) -> bool {
+        matches!(self.stores[0].plain.variation, Some(Variation::Parent { .. }))
     }
-    let fba = dice.u32(..6) == 0;
-    let quantity = (!fba).then(|| delivery(dice));
-    let listing = Listing {
-        asin: asin_for(&sku),
-        price: Some(format!("{}.{}", lowest_price + dice.u32(..8), pick(dice, &["00", "49", "95", "99"]))),
-        quantity,
-        submitted_quantity: quantity,
-        fba,
-        ..Listing::new(&format!("{} {name}, {color}", pick(dice, BRANDS)))
-    };
-    (sku, listing)
 }
 
-/// How many arrive from the supplier.
-pub(super) fn delivery(dice: &mut Rng) -> i64 {
-    12 * dice.i64(1..=8)
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Channel {
+    Fba,
+    Haul,
+    Own,
+    OwnByLocation,
 }
 
-pub(super) fn issue(dice: &mut Rng) -> Issue {
-    let (code, severity, attribute, enforcement, message) = pick(dice, ISSUES);
-    Issue {
-        severity: severity.to_owned(),
-        attribute_names: vec![attribute.to_owned()],
-        enforcement: enforcement.map(String::from),
-        ..Issue::error(code, message)
+/// What the members of a family have in common.
+struct Design<'a> {
+    prefix: &'static str,
+    name: String,
+    cents: u32,
+    channel: Channel,
+    marketplaces: Vec<&'a str>,
+}
+
+/// One product, or a parent and its children. They take the first of `serials`, and no two serial numbers
+/// give the same SKU.
+pub(super) fn invent(dice: &mut Rng, serials: Range<usize>, marketplaces: &[&str]) -> Vec<Product> {
+    let design = Design::new(dice, marketplaces);
+    let children = dice.usize(2..=4);
+    if dice.u32(..PRODUCTS_PER_FAMILY) == 0 && children < serials.len() {
+        return design.family(dice, serials.start, children);
     }
+    let (code, color) = *pick(dice, COLORS);
+    vec![design.product(dice, design.sku(code, serials.start), color)]
+}
+
+pub(super) fn invent_with_sku(dice: &mut Rng, sku: &str) -> Product {
+    let (_, color) = *pick(dice, COLORS);
+    Design::new(dice, &[US]).product(dice, sku.to_owned(), color)
+}
+
+impl<'a> Design<'a> {
+    fn new(dice: &mut Rng, marketplaces: &[&'a str]) -> Self {
+        let (prefix, name, lowest_price) = *pick(dice, PRODUCTS);
+        // Amazon has Haul and stock by location only in the US.
+        let has_us = marketplaces.contains(&US);
+        let channel = match dice.u32(..100) < FBA_PERCENT {
+            true if has_us && dice.u32(..25) == 0 => Channel::Haul,
+            true => Channel::Fba,
+            false if has_us && dice.u32(..4) == 0 => Channel::OwnByLocation,
+            false => Channel::Own,
+        };
+        Self {
+            prefix,
+            name: format!("{} {name}", pick(dice, BRANDS)),
+            cents: 100 * (lowest_price + dice.u32(..8)) + pick(dice, &[0, 49, 95, 99]),
+            channel,
+            marketplaces: match channel {
+                Channel::Haul | Channel::OwnByLocation => vec![US],
+                Channel::Fba | Channel::Own => some_of(dice, marketplaces),
+            },
+        }
+    }
+
+    fn sku(&self, variant: &str, serial: usize) -> String {
+        let mut sku = format!("{}-{variant}-{}", self.prefix, 1001 + serial);
+        if serial % SKUS_PER_AWKWARD == SKUS_PER_AWKWARD / 2 {
+            sku.push_str(AWKWARD_ENDINGS[serial / SKUS_PER_AWKWARD % AWKWARD_ENDINGS.len()]);
+        }
+        sku
+    }
+
+    fn product(&self, dice: &mut Rng, sku: String, color: &str) -> Product {
+        let mut listing = bare_listing(dice, &sku, &format!("{}, {color}", self.name));
+        listing.fba = matches!(self.channel, Channel::Fba | Channel::Haul);
+        if self.channel == Channel::OwnByLocation {
+            listing.locations = stock::locations(dice);
+        }
+        stock::deliver(dice, &mut listing);
+        self.in_each_store(sku, |marketplace| match self.channel {
+            Channel::Haul => {
+                Listing { haul_price: Some(prices::local(self.cents / 3, US)), ..listing.clone() }
+            }
+            _ => Listing { price: Some(prices::local(self.cents, marketplace)), ..listing.clone() },
+        })
+    }
+
+    fn family(&self, dice: &mut Rng, first_serial: usize, children: usize) -> Vec<Product> {
+        let parent_sku = self.sku("PARENT", first_serial);
+        let mut family = Vec::new();
+        for (serial, (code, color)) in (first_serial + 1..).zip(&COLORS[..children]) {
+            let mut child = self.product(dice, self.sku(code, serial), color);
+            for Store { marketplace, plain } in &mut child.stores {
+                plain.variation = Some(Variation::Child { parent: parent_sku.clone() });
+                let value =
+                    json!([{ "value": color, "language_tag": "en_US", "marketplace_id": marketplace }]);
+                plain.attributes.insert("color".to_owned(), value);
+            }
+            family.push(child);
+        }
+        let parent = Listing {
+            buyable: false,
+            cause: Some(Cause::VariationParent),
+            variation: Some(Variation::Parent { children: family.iter().map(|it| it.sku.clone()).collect() }),
+            ..bare_listing(dice, &parent_sku, &self.name)
+        };
+        family.push(self.in_each_store(parent_sku, |_| parent.clone()));
+        family
+    }
+
+    fn in_each_store(&self, sku: String, listing_in: impl Fn(&str) -> Listing) -> Product {
+        let store = |&id: &&str| Store { marketplace: id.to_owned(), plain: listing_in(id) };
+        Product { sku, stores: self.marketplaces.iter().map(store).collect() }
+    }
+}
+
+/// With no price and no stock.
+fn bare_listing(dice: &mut Rng, sku: &str, title: &str) -> Listing {
+    // Cubing makes small documents the commonest.
+    let extra = CONTENT_BYTES.len() * dice.usize(..=100).pow(3) / 1_000_000;
+    Listing {
+        asin: asin_for(sku),
+        price: None,
+        quantity: None,
+        submitted_quantity: None,
+        content_bytes: CONTENT_BYTES.start + extra,
+        ..Listing::new(title)
+    }
+}
+
+/// One store, most often the first, and about half of the others in its region.
+fn some_of<'a>(dice: &mut Rng, marketplaces: &[&'a str]) -> Vec<&'a str> {
+    let home = if dice.u32(..4) == 0 { *pick(dice, marketplaces) } else { marketplaces[0] };
+    let is_near = |id| Marketplace::like(id).region == Marketplace::like(home).region;
+    marketplaces.iter().copied().filter(|&id| id == home || (is_near(id) && dice.bool())).collect()
 }
