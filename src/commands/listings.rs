@@ -144,7 +144,9 @@ async fn show(which: Which, context: Context) -> Result<Exit> {
     let found = context.engine.store().listing(key.clone()).await?;
     let found =
         found.with_context(|| format!("nothing is known of {key}; `listings refresh` asks Amazon"))?;
-    context.output.print(&found, || listing::explain(&found.listing, context.engine.store().now()))?;
+    let obstacle = context.engine.obstacle(&key.storefront()).await?;
+    let now = context.engine.store().now();
+    context.output.print(&found, || listing::explain(&found.listing, obstacle.as_ref(), now))?;
     Ok(Exit::Done)
 }
 
@@ -162,12 +164,15 @@ impl Refresh {
             error => anyhow!(Usage(error.to_string())),
         })?;
 
-        let (found, now) = (&refreshed.listing.listing, engine.store().now());
-        output.print(&refreshed, || {
-            if self.wait { listing::explain(found, now) } else { listing::queued(found, self.delay) }
+        let found = &refreshed.listing.listing;
+        let obstacle = refreshed.obstacle.as_ref();
+        output.print(&refreshed, || match self.wait {
+            true => listing::explain(found, obstacle, engine.store().now()),
+            false => listing::queued(found, self.delay, obstacle),
         })?;
         if self.wait && !refreshed.verified {
-            bail!("the listing wasn't read in time, and stays due; `trueshelf status` may say why");
+            let why = obstacle.map_or("`trueshelf status` may say why".to_owned(), ToString::to_string);
+            bail!("the listing wasn't read in time, and stays due. {why}");
         }
         Ok(Exit::Done)
     }

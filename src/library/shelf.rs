@@ -9,13 +9,14 @@ use trueshelf_core::event::{Record, Scope};
 use trueshelf_core::listing::{Document, Failure, Observation};
 use trueshelf_engine::{Engine, Settings};
 use trueshelf_store::{
-    Database, Heartbeat, MAX_PAGE, NodeId, Outcome, PageRequest, Read, ReadOutcome, Saved, Store,
+    Database, Heartbeat, LONGEST_LEASE, MAX_PAGE, NodeId, Outcome, PageRequest, Read, ReadBy, ReadOutcome,
+    Saved, Store,
 };
 
 use super::types::{Answer, Counts, Error, Finished, Ingested, Key, Listing, ReadResult};
 
 /// A shelf runs no task that could renew a lease, so this is also how long a read may take.
-const LEASE: Duration = Duration::from_secs(30);
+const LEASE: Duration = LONGEST_LEASE;
 
 /// A database of events and listings. Clones share it.
 #[derive(Clone)]
@@ -144,13 +145,13 @@ impl Shelf {
         };
         let refusal = checked.as_ref().err().cloned();
         let read = Read { ticket, outcome: checked.unwrap_or_else(failed) };
-        let saved = self.store().finish_reads(vec![read], Arc::default()).await;
+        let saved = self.store().finish_reads(vec![read], ReadBy::Library).await;
         self.end(claim).await;
 
         match (saved.map_err(Error::storage)?[0], refusal) {
             (_, Some(refusal)) => Err(Error::ResultRefused(refusal)),
-            (Saved::Applied, _) => Ok(Finished::Applied),
-            (Saved::Overtaken, _) => Ok(Finished::Overtaken),
+            (Saved::Applied | Saved::Forgotten, _) => Ok(Finished::Applied),
+            (Saved::Overtaken | Saved::AppliedButOvertaken, _) => Ok(Finished::Overtaken),
             (Saved::Fenced, _) => Ok(Finished::OwnershipLost),
             (Saved::StillDue, _) => Ok(Finished::Failed),
         }

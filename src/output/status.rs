@@ -4,9 +4,10 @@ use std::fmt::Display;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use trueshelf_core::Credentials;
+use trueshelf_core::Obstacle;
 use trueshelf_core::alert::AlertKind;
 use trueshelf_core::sweep::SweepKind;
+use trueshelf_core::words::listed;
 use trueshelf_engine::{Seller, Status};
 use trueshelf_store::{AccountStatus, NodeStatus, QueueReport, Raised, SweepStatus};
 
@@ -57,7 +58,7 @@ pub(crate) fn overview(status: &Status) -> String {
         rows.extend(node.queues.iter().map(|report| ("  consumes", queue(report, status.at))));
     }
     fields(rows)
-        + &refusals(&status.sellers)
+        + &obstacles(&status.sellers)
         + &status.alerts.iter().filter_map(|it| alert(it, status.at)).collect::<String>()
 }
 
@@ -78,16 +79,17 @@ fn sweeps(status: &Status) -> String {
     };
     let storefronts =
         status.sellers.iter().flat_map(|seller| seller.marketplaces.iter().map(move |id| (seller, id)));
-    let listed = match storefronts.map(|(seller, store)| last_listed(seller, store.clone())).min().flatten() {
-        Some(at) => format!("every SKU listed {}", ago(at, status.at)),
-        None if discoveries().any(|sweep| sweep.ended_at.is_none()) => "listing SKUs".to_owned(),
-        None => "not every SKU listed yet".to_owned(),
-    };
+    let all_listed =
+        match storefronts.map(|(seller, store)| last_listed(seller, store.clone())).min().flatten() {
+            Some(at) => format!("every SKU listed {}", ago(at, status.at)),
+            None if discoveries().any(|sweep| sweep.ended_at.is_none()) => "listing SKUs".to_owned(),
+            None => "not every SKU listed yet".to_owned(),
+        };
     let failing = sweeps().filter(|it| it.sweep.error.is_some()).count();
     let failing =
         if failing > 0 { format!("; {failing} failing, as `sellers show` tells") } else { String::new() };
     let missed = status.sellers.iter().map(|seller| seller.status.stream.missed_changes).sum();
-    format!("{listed}; {} that no notification told{failing}", counted(missed, "change"))
+    format!("{all_listed}; {} that no notification told{failing}", counted(missed, "change"))
 }
 
 pub(crate) fn sellers(sellers: &[Seller], now: Timestamp) -> String {
@@ -124,7 +126,7 @@ pub(crate) fn sellers(sellers: &[Seller], now: Timestamp) -> String {
         "SEARCHES",
         "THROTTLED",
     ];
-    table(header, sellers.iter().map(row), "No sellers are configured.") + &refusals(sellers)
+    table(header, sellers.iter().map(row), "No sellers are configured.") + &obstacles(sellers)
 }
 
 fn service(status: &Status) -> String {
@@ -154,9 +156,17 @@ fn owned_by(node: &NodeStatus, sellers: &[Seller]) -> String {
 
 fn backlog(status: &Status) -> String {
     let Some(oldest) = status.oldest_due_at else { return "none".to_owned() };
-    let (waited, needs) =
-        (status.at.duration_since(oldest).unsigned_abs(), Duration::from_secs(status.catch_up_seconds));
-    format!("{} due, the oldest for {}; about {} to catch up", status.due, span(waited), span(needs))
+    let waited = span(status.at.duration_since(oldest).unsigned_abs());
+    let obstacles =
+        status.obstacles().map(|(seller, obstacle)| format!("{} {}", obstacle.verb(), seller.seller_id));
+    let outlook = match listed(obstacles) {
+        obstacles if !obstacles.is_empty() => format!("Amazon {obstacles}, as told below"),
+        _ if status.due == 0 => {
+            return format!("none due now, but a listing has gone {waited} without a good read");
+        }
+        _ => format!("about {} to catch up", span(Duration::from_secs(status.catch_up_seconds))),
+    };
+    format!("{} due, the oldest for {waited}; {outlook}", status.due)
 }
 
 fn queue(report: &QueueReport, now: Timestamp) -> String {
@@ -184,17 +194,18 @@ fn breakdown_of_sellers(sellers: &[Seller]) -> String {
     breakdown(["ok", "untried", "refused", "not configured"].map(|name| (name, count(name))))
 }
 
-fn refusals(sellers: &[Seller]) -> String {
+fn obstacles(sellers: &[Seller]) -> String {
     let configured = sellers.iter().filter(|seller| !seller.marketplaces.is_empty());
     let accounts =
         configured.flat_map(|seller| seller.status.accounts.iter().map(move |account| (seller, account)));
-    let lines = accounts.filter_map(|(seller, account)| match &account.credentials {
-        Credentials::Refused(refusal) => {
-            let problem =
-                plain(&format!("Seller {} ({}): {}", seller.seller_id, account.region, refusal.problem));
-            Some(format!("\n\n{problem}.\n{}.", refusal.fix))
-        }
-        _ => None,
+    let lines = accounts.filter_map(|(seller, account)| {
+        let whose = format!("Seller {} ({})", seller.seller_id, account.region);
+        Some(match account.obstacle()? {
+            Obstacle::Refused(it) => {
+                format!("\n\n{}.\n{}.", plain(&format!("{whose}: {}", it.problem)), it.fix)
+            }
+            throttled @ Obstacle::Throttled => format!("\n\n{}.", plain(&format!("{whose}: {throttled}"))),
+        })
     });
     lines.collect()
 }

@@ -169,6 +169,11 @@ impl Account {
         self.quota[operation as usize].is_ready()
     }
 
+    /// Whether Amazon has lately answered so many reads with 429 that they are much slower than the quota.
+    pub fn is_throttled(&self) -> bool {
+        [Operation::Get, Operation::Search].iter().any(|read| self.quota[*read as usize].is_throttled())
+    }
+
     /// What Amazon makes of the credentials.
     pub fn credentials(&self) -> Credentials {
         match self.client.gate.refusal().or_else(|| self.gate.refusal()) {

@@ -1,4 +1,4 @@
-//! Finding out which SKUs and stores a seller has.
+//! Finding out which SKUs a seller has.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -7,7 +7,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
-use trueshelf_core::{MarketplaceId, Sku, Storefront};
+use trueshelf_core::{Sku, Storefront};
 
 use crate::error::doubtful;
 use crate::listings::encoded;
@@ -78,16 +78,6 @@ impl Account {
              &pageSize={SEARCH_SIZE}&{choice}"
         );
         Browsing { account: self.clone(), path, next: Some(String::new()), seen: BTreeSet::new(), total: 0 }
-    }
-
-    /// The stores that the seller sells in, in this region.
-    pub async fn marketplaces(self: &Arc<Self>) -> Result<BTreeSet<MarketplaceId>, CallError> {
-        let answer =
-            self.ask(Operation::GetParticipations, "/sellers/v1/marketplaceParticipations", None).await?;
-        let answer: Value = answer.unwrap_or_default();
-        let stores = answer["payload"].as_array().ok_or_else(|| doubtful("it lists no marketplaces"))?;
-        let joined = stores.iter().filter(|store| store["participation"]["isParticipating"] != false);
-        Ok(joined.filter_map(|store| store["marketplace"]["id"].as_str()?.parse().ok()).collect())
     }
 }
 

@@ -29,6 +29,9 @@ const TRAVEL_MARGIN: Duration = Duration::from_millis(100);
 const PACE_CUT: f64 = 0.75;
 const SLOWEST_PACE: f64 = 0.05;
 const PACE_DOUBLES_IN: Duration = Duration::from_secs(8);
+/// Below this pace, which takes three 429s close together, a seller counts as throttled for a while.
+const THROTTLED_PACE: f64 = 0.5;
+const THROTTLED_FOR: Duration = Duration::from_secs(10);
 
 /// For each call, so that a seller whose events never let up is still swept in the end.
 const LONGEST_STAND_ASIDE: Duration = Duration::from_secs(30);
@@ -55,6 +58,8 @@ pub enum Operation {
     CreateSubscription,
     /// getMarketplaceParticipations.
     GetParticipations,
+    /// getInventorySummaries.
+    GetInventory,
 }
 
 impl Operation {
@@ -68,6 +73,7 @@ impl Operation {
             Self::Get | Self::Search => (SELLER_RATE, SELLER_BURST as f64),
             Self::CreateReport | Self::GetReportDocument | Self::GetParticipations => (0.016, 15.0),
             Self::GetReport => (2.0, 15.0),
+            Self::GetInventory => (2.0, 2.0),
             Self::GetReports => (0.022, 10.0),
             Self::GetSubscription | Self::CreateSubscription => (1.0, 5.0),
         }
@@ -83,7 +89,7 @@ pub enum Urgency {
     Background,
 }
 
-pub(crate) const OPERATIONS: [Operation; 9] = {
+pub(crate) const OPERATIONS: [Operation; 10] = {
     use Operation::*;
     [
         Get,
@@ -95,6 +101,7 @@ pub(crate) const OPERATIONS: [Operation; 9] = {
         GetSubscription,
         CreateSubscription,
         GetParticipations,
+        GetInventory,
     ]
 };
 
@@ -199,6 +206,13 @@ impl Quota {
         let mut bucket = self.seller.bucket();
         bucket.tokens = bucket.tokens.min(0.0);
         bucket.pace = (bucket.pace * PACE_CUT).max(SLOWEST_PACE);
+        if bucket.pace < THROTTLED_PACE {
+            bucket.throttled_until = Instant::now() + THROTTLED_FOR;
+        }
+    }
+
+    pub(crate) fn is_throttled(&self) -> bool {
+        self.seller.bucket().throttled_until > Instant::now()
     }
 }
 
@@ -210,7 +224,16 @@ struct Limiter {
 
 impl Limiter {
     fn new(full_rate: f64, burst: f64) -> Arc<Self> {
-        let bucket = Bucket { full_rate, burst, share: 1.0, pace: 1.0, tokens: burst, as_of: Instant::now() };
+        let now = Instant::now();
+        let bucket = Bucket {
+            full_rate,
+            burst,
+            share: 1.0,
+            pace: 1.0,
+            throttled_until: now,
+            tokens: burst,
+            as_of: now,
+        };
         Arc::new(Self {
             line: tokio::sync::Mutex::default(),
             background: tokio::sync::Mutex::default(),
@@ -240,6 +263,7 @@ struct Bucket {
     share: f64,
     /// 1, or less after a 429.
     pace: f64,
+    throttled_until: Instant,
     tokens: f64,
     /// When `tokens` was right. It may lie ahead: see [`TRAVEL_MARGIN`].
     as_of: Instant,

@@ -27,6 +27,38 @@ pub struct Refusal {
     pub fix: String,
 }
 
+/// Why a seller's listings wait for longer than their place in line would say.
+#[derive(Debug, Clone, PartialEq, Serialize, schemars::JsonSchema)]
+#[serde(tag = "state", rename_all = "snake_case")]
+pub enum Obstacle {
+    /// Reads are paused until Amazon accepts the credentials.
+    Refused(Refusal),
+    /// Amazon answers many calls with 429, and reads have slowed down.
+    Throttled,
+}
+
+impl Obstacle {
+    /// What Amazon does to the seller, as in "Amazon refuses it".
+    pub fn verb(&self) -> &'static str {
+        match self {
+            Self::Refused(_) => "refuses",
+            Self::Throttled => "is throttling",
+        }
+    }
+}
+
+impl std::fmt::Display for Obstacle {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Refused(refusal) => write!(f, "Amazon refuses this seller, so reads are paused: {refusal}"),
+            Self::Throttled => f.write_str(
+                "Amazon is throttling this seller, so reads are slow. If other software shares the \
+                 application's quota, lower `quota_share`",
+            ),
+        }
+    }
+}
+
 /// Counts of calls to Amazon.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 pub struct Calls {

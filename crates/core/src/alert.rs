@@ -1,21 +1,19 @@
 //! What needs an operator. An alert is a condition: it is raised when it becomes true, and cleared when
 //! it no longer is, however often it is looked at in between.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
 use crate::sweep::{Sweep, SweepKind};
+use crate::wave::{Losses, Wave};
 use crate::{Credentials, MarketplaceId, Region, SellerId};
 
 /// This many held messages, or bytes of them, are a flood.
 pub const FLOOD_MESSAGES: u64 = 10_000;
 const FLOOD_BYTES: u64 = 64 << 20;
-/// A wave of 404s is at least this many listings, and a tenth of the seller's or else very many.
-pub const WAVE_FROM: u64 = 10;
-const WAVE_WHATEVER_THE_SHARE: u64 = 1000;
 /// A sweep that fails once is tried again within seconds.
 const SWEEP_FAILURES: u32 = 2;
 /// A receiver gets this many attempts at one change, or this long, before anyone is troubled.
@@ -42,11 +40,15 @@ const DELIVERY_PATIENCE: Duration = Duration::from_mins(1);
 pub enum AlertKind {
     /// Amazon refuses a seller's credentials.
     CredentialsRefused,
+    /// Amazon has suspended all of a seller's listings in a store.
+    ListingsSuspended,
     /// Many listings are suddenly not found.
     NotFoundWave,
+    /// Many suddenly can't be bought, and no notification said so.
+    UnbuyableWave,
     /// Held messages are taking much room.
     HeldFlood,
-    /// An event has waited too long for its read.
+    /// A listing has waited too long for a read that succeeds.
     BacklogTooOld,
     /// A seller's notifications have stopped.
     StreamSilent,
@@ -144,14 +146,14 @@ pub struct SellerVitals {
     pub watched_since: Option<Timestamp>,
     /// When its last notification came.
     pub last_event_at: Option<Timestamp>,
-    /// Since when the longest waiting event or refresh has been due.
+    /// Since when the longest waiting event, refresh or failing listing has gone without its read.
     pub oldest_due_at: Option<Timestamp>,
     /// What Amazon makes of its credentials in each region.
     pub credentials: BTreeMap<Region, Credentials>,
-    /// Its listings that turned out not found in this hour and the last.
-    pub vanished: u64,
-    /// All of its listings, counted only if those are many.
-    pub listings: u64,
+    /// The stores in which Amazon says that its listings are suspended.
+    pub suspended: BTreeSet<MarketplaceId>,
+    /// What its listings have lost lately.
+    pub losses: Losses,
     /// Its sweeps.
     pub sweeps: Vec<(MarketplaceId, SweepKind, Sweep)>,
 }
@@ -236,13 +238,23 @@ impl Vitals {
                 Credentials::Ok => {}
             }
         }
-        if seller.vanished >= WAVE_FROM.max((seller.listings / 10).min(WAVE_WHATEVER_THE_SHARE)) {
-            let problem = format!(
-                "{} of the {} listings of {id} are suddenly not found",
-                seller.vanished, seller.listings
-            );
-            let fix = "Check the account in Seller Central. Their last documents are kept, and a sweep brings them back";
-            raise(AlertKind::NotFoundWave, id.as_str(), problem, fix);
+        for store in seller.suspended.iter().map(MarketplaceId::label) {
+            let problem = format!("Amazon has suspended every listing of {id} in {store}");
+            let fix = "In Seller Central, check the listings status, holiday settings and account health of that store";
+            raise(AlertKind::ListingsSuspended, &format!("{id} {store}"), problem, fix);
+        }
+        let waves = [
+            (Wave::NotFound, AlertKind::NotFoundWave, "are suddenly not found"),
+            (Wave::Unbuyable, AlertKind::UnbuyableWave, "suddenly can't be bought, with no notification"),
+        ];
+        for (wave, kind, what) in waves {
+            // A suspension has its own alert, which says more.
+            if let Some(size) = seller.losses.wave(wave, &seller.suspended) {
+                let problem = format!("{size} of the {} listings of {id} {what}", seller.losses.listings);
+                let fix = "Check the account in Seller Central. If the fault is Amazon's, they come back unaided: \
+                           each is read again until it does, for up to a day";
+                raise(kind, id.as_str(), problem, fix);
+            }
         }
         if seller.oldest_due_at.is_some_and(|at| is_older(&at, thresholds.backlog_older_than)) {
             let problem = format!(
@@ -253,7 +265,7 @@ impl Vitals {
                 AlertKind::BacklogTooOld,
                 id.as_str(),
                 problem,
-                "`trueshelf status` gives the time to catch up, and any pause",
+                "`trueshelf status` gives the time to catch up, and says what is paused or failing",
             );
         }
         let quiet_since = seller.last_event_at.max(seller.watched_since);

@@ -17,14 +17,17 @@ pub mod listing;
 mod marketplace;
 pub mod ownership;
 mod quoted;
+pub mod retention;
 pub mod schema;
 pub mod sheet;
 pub mod sku_list;
 pub mod sweep;
+mod value;
 pub mod warehouse;
+pub mod wave;
 pub mod words;
 
-pub use account::{Calls, Credentials, Refusal};
+pub use account::{Calls, Credentials, Obstacle, Refusal};
 pub use chain::chain;
 pub use clock::Clock;
 pub use duration::{parse_duration, parse_time};

@@ -11,6 +11,7 @@ const LONGEST_BACKOFF: Duration = Duration::from_hours(1);
 const DUE_AT_SHARE: f64 = 0.9;
 /// Old listings are made due as many at a time as one search reads.
 const BATCH: u64 = 20;
+const SEARCHED_AGAIN_AFTER_JUMP: Duration = Duration::from_hours(24);
 
 /// A way of looking for what no notification told.
 #[derive(
@@ -151,6 +152,21 @@ impl Sweep {
         }
         (self.started_at, self.ended_at) = (Some(now).max(requested_at), None);
         (self.listed, self.made_due, self.note) = (0, 0, None);
+    }
+
+    /// Drops times from after `latest`, which a wrong clock wrote, so that the sweep runs again at once.
+    /// Says whether there were any.
+    pub fn drop_future_times(&mut self, kind: SweepKind, latest: Timestamp, now: Timestamp) -> bool {
+        let times = [self.started_at, self.ended_at, self.succeeded_at, self.covered_to];
+        if times.into_iter().all(|at| at <= Some(latest)) {
+            return false;
+        }
+        (self.started_at, self.ended_at) = (None, None);
+        self.succeeded_at = self.succeeded_at.map(|at| at.min(now));
+        // Meanwhile the search by date asked about the future, and found nothing.
+        let covered_to = if kind == SweepKind::Recent { now - SEARCHED_AGAIN_AFTER_JUMP } else { now };
+        self.covered_to = self.covered_to.map(|at| at.min(covered_to));
+        true
     }
 
     /// Ends the run.

@@ -51,10 +51,14 @@ impl Engine {
     /// Gets everything read that is due or failing now: by a service where one owns the seller, else here.
     pub async fn catch_up(&self, world: World, progress: impl FnMut(&CatchUp)) -> Result<CatchUp> {
         let (storefronts, (since, state)) = (self.settings().storefronts(), self.retry_failing().await?);
-        if state.due == 0 {
+        if state.due == 0 && self.store.count_stock_due(storefronts.clone(), since).await? == 0 {
             return Ok(state);
         }
-        self.while_reading(world, self.watch_backlog(&storefronts, since, state, progress)).await
+        let reading = async {
+            let state = self.watch_backlog(&storefronts, since, state, progress).await?;
+            self.wait_for_stock(&storefronts, &state).await.map(|()| state)
+        };
+        self.while_reading(world, reading).await
     }
 
     /// The same where a service does the reading, waiting for it no longer than `wait`.
@@ -65,7 +69,30 @@ impl Engine {
         tokio::time::timeout(wait, watching).await.unwrap_or(Ok(latest))
     }
 
+    /// Waits for the stock at Amazon of the listings that were just read, since it gives many their reason.
+    pub(crate) async fn wait_for_stock(
+        &self,
+        storefronts: &BTreeSet<Storefront>,
+        reads: &CatchUp,
+    ) -> Result<()> {
+        let mut storefronts = storefronts.clone();
+        storefronts.retain(|it| reads.refused.iter().all(|account| account.seller_id != it.seller_id));
+        let by = self.store.now() + LOOK_EVERY;
+        let mut fewest = u64::MAX;
+        let mut moved_at = Instant::now();
+        while fewest > 0 && moved_at.elapsed() < GIVE_UP_AFTER {
+            let left = self.store.count_stock_due(storefronts.clone(), by).await?;
+            if left < fewest {
+                fewest = left;
+                moved_at = Instant::now();
+            }
+            sleep(LOOK_EVERY * u32::from(left > 0)).await;
+        }
+        Ok(())
+    }
+
     async fn retry_failing(&self) -> Result<(Timestamp, CatchUp)> {
+        self.correct_future_times().await?;
         let (since, mut state) =
             (self.store.retry_failing(self.settings().sellers()).await?, CatchUp::default());
         self.count_outstanding(&self.settings().storefronts(), since, &mut state).await?;
@@ -134,8 +161,8 @@ impl Engine {
 
     async fn refused_accounts(&self) -> Result<Vec<RefusedAccount>> {
         let mut refused = Vec::new();
-        for (seller_id, seller) in self.store.overview().await?.sellers {
-            for account in seller.accounts.into_iter().filter(|account| account.current) {
+        for (seller_id, accounts) in self.store.accounts().await? {
+            for account in accounts.into_iter().filter(|account| account.current) {
                 if let Credentials::Refused(refusal) = account.credentials {
                     refused.push(RefusedAccount {
                         seller_id: seller_id.clone(),

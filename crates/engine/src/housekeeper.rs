@@ -1,4 +1,4 @@
-//! A service's chores: alerts, samples and retention, which one node does for all, and retrying what a new
+//! A service's chores: alerts, waves, samples and retention, which one node does for all, and retrying what a new
 //! configuration may now accept. Each is safe to do twice, so a lease that overlaps costs nothing.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -9,9 +9,9 @@ use tokio::sync::watch;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 use trueshelf_core::alert::{Alert, Vitals};
-use trueshelf_core::chain;
 use trueshelf_core::event::HeldReason;
 use trueshelf_core::sweep::SweepKind;
+use trueshelf_core::{MarketplaceId, chain};
 use trueshelf_store::{HeldSelection, Raised, Result};
 
 use crate::queue::{DeadLetters, QueueSettings};
@@ -106,9 +106,8 @@ impl Housekeeper {
         let mut batch = LARGEST_BATCH;
         loop {
             let retention = self.engine.settings().retention;
-            let shortest =
-                retention.identities.min(retention.feed).min(retention.held).min(retention.history);
-            sleep((shortest / 10).clamp(Duration::from_millis(500), Duration::from_mins(1))).await;
+            sleep((retention.shortest() / 10).clamp(Duration::from_millis(500), Duration::from_mins(1)))
+                .await;
             self.until_on_duty().await;
             loop {
                 match self.engine.store.expire(retention, batch).await {
@@ -159,6 +158,7 @@ impl Engine {
             return Ok(());
         }
         forget_the_unconfigured(&mut vitals, &settings);
+        self.follow_waves(&vitals, &settings).await?;
         let wanted = vitals.alerts(&settings.thresholds);
         let names = |alerts: &[Alert]| {
             alerts.iter().map(|it| (it.kind.clone(), it.subject.clone())).collect::<BTreeSet<_>>()
@@ -174,9 +174,20 @@ impl Engine {
         }
         Ok(())
     }
+
+    /// Has the listings of each wave read again, for as long as they stay lost.
+    async fn follow_waves(&self, vitals: &Vitals, settings: &Settings) -> Result<()> {
+        let Some(amazon) = &settings.amazon else { return Ok(()) };
+        for (id, seller) in &vitals.sellers {
+            for kind in seller.losses.to_join_waves() {
+                self.store.join_wave(id, kind, &amazon.confirm_after).await?;
+            }
+        }
+        Ok(())
+    }
 }
 
-/// A region that was taken out, or a schedule that was turned off, would never get to clear its alert.
+/// A region or store that was taken out, or a schedule that was turned off, would never get to clear its alert.
 fn forget_the_unconfigured(vitals: &mut Vitals, settings: &Settings) {
     let scheduled = settings.amazon.as_ref().is_some_and(|amazon| amazon.sweeps.enabled);
     for (id, seller) in &mut vitals.sellers {
@@ -184,6 +195,11 @@ fn forget_the_unconfigured(vitals: &mut Vitals, settings: &Settings) {
             settings.accounts().iter().filter(|it| it.seller_id == *id).map(|it| it.region).collect();
         // With none, the seller is another node's.
         seller.credentials.retain(|region, _| regions.is_empty() || regions.contains(region));
+        let storefronts = settings.accounts().iter().filter(|it| it.seller_id == *id);
+        let stores: Vec<_> = storefronts.flat_map(|it| &it.marketplaces).collect();
+        let is_read = |store: &MarketplaceId| stores.is_empty() || stores.contains(&store);
+        seller.suspended.retain(is_read);
+        seller.losses.counts.retain(|count| is_read(&count.marketplace_id));
         seller.sweeps.retain(|(_, kind, _)| scheduled || *kind == SweepKind::Discovery);
     }
 }

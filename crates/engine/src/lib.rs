@@ -10,6 +10,7 @@
 //! This crate is internal: only the `trueshelf` crate's API is public and kept stable.
 
 mod catch_up;
+mod clock_watch;
 mod delivery;
 mod held;
 mod housekeeper;
@@ -36,7 +37,7 @@ pub use delivery::{Destination, Outlets, SigningKey, Target, Tested};
 pub use held::{HeldCase, Retried, RetryRequest};
 pub use intake::{Counts, IntakeError, Source};
 pub use listing_files::{ListingExport, ListingFormat, ListingsImported};
-pub use refresh::{MAX_REFRESH_DELAY, RefreshError, RefreshRequest, Refreshed};
+pub use refresh::{RefreshError, RefreshRequest, Refreshed};
 pub use settings::{AccountSettings, AmazonSettings, Settings};
 pub use status::{Seller, Status};
 pub use sweeper::{Discovered, SweepRequest, SweepStarted, Swept};
@@ -116,6 +117,7 @@ impl Engine {
         let reconciler = Reconciler::new(self.clone(), amazon, consumers, lasting, rng);
         if lasting {
             metrics::start_at_zero();
+            tasks.spawn(self.clone().watch_clock(stop.clone()));
             tasks.spawn(self.clone().deliver(outlets, reconciler.node.clone(), stop.clone()));
             tasks.spawn(
                 Housekeeper::new(self.clone(), dead_letters, reconciler.keeps_house.subscribe())

@@ -12,7 +12,7 @@ use crate::Engine;
 /// Each listing of a page brings its document.
 const EXPORT_PAGE: usize = 250;
 
-const HEADER: [&str; 16] = [
+const HEADER: [&str; 22] = [
     "seller_id",
     "marketplace",
     "sku",
@@ -29,6 +29,12 @@ const HEADER: [&str; 16] = [
     "freshness",
     "verified_at",
     "state_since",
+    "reason_code",
+    "reason_since",
+    "unbuyable_since",
+    "submitted_price",
+    "business_only",
+    "fba_fulfillable",
 ];
 
 /// What came of importing a list of SKUs.
@@ -130,6 +136,12 @@ fn row(ListingWithDocument { listing, .. }: &ListingWithDocument) -> [String; HE
         facts.issues().iter().map(|issue| issue.code.as_str()).collect::<Vec<_>>().join(" "),
         listing.freshness.to_string(),
         or_blank(listing.verified_at),
-        or_blank(listing.state_since),
+        or_blank(listing.since.state),
+        or_blank(facts.reason_code),
+        or_blank(listing.since.reason),
+        or_blank(listing.since.unbuyable),
+        or_blank(facts.submitted_price.as_ref().map(|price| &price.amount)),
+        or_blank(facts.business_only),
+        or_blank(facts.fba_stock.map(|stock| stock.fulfillable)),
     ]
 }

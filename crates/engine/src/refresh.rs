@@ -4,15 +4,14 @@ use std::time::Duration;
 
 use serde::Serialize;
 use tokio::time::{Instant, sleep};
-use trueshelf_core::ListingKey;
-use trueshelf_core::listing::ListingWithDocument;
+use trueshelf_core::listing::{Listing, ListingWithDocument, Progress};
+use trueshelf_core::{ListingKey, Obstacle};
 
 use crate::{Engine, World};
 
-/// The longest that a refresh can be put off.
-pub const MAX_REFRESH_DELAY: Duration = Duration::from_secs(24 * 3600);
-
 const LOOK_EVERY: Duration = Duration::from_millis(50);
+/// How much longer a refresh waits for the stock at Amazon, which may give the listing's reason.
+const WAIT_FOR_STOCK: Duration = Duration::from_secs(2);
 
 /// A request to read a listing again.
 #[derive(Debug, Clone)]
@@ -30,7 +29,10 @@ pub struct RefreshRequest {
 pub struct Refreshed {
     /// Whether the read that was asked for has been saved.
     pub verified: bool,
-    /// The listing as it stands.
+    /// What holds up that read, if it is still to come and anything does.
+    pub obstacle: Option<Obstacle>,
+    /// The listing as it stands. Where Amazon has never had it, it is `not_found` with no document, and
+    /// isn't kept.
     #[serde(flatten)]
     pub listing: ListingWithDocument,
 }
@@ -41,7 +43,7 @@ pub enum RefreshError {
     /// Nothing would ever read it.
     #[error("seller {:?} is not configured for marketplace {:?}", .0.seller_id.as_str(), .0.marketplace_id.label())]
     NotConfigured(ListingKey),
-    /// The delay is over [`MAX_REFRESH_DELAY`].
+    /// The delay is over [`Progress::LONGEST_REFRESH_DELAY`].
     #[error("a refresh can be delayed by at most 24 hours")]
     DelayTooLong,
     /// The database failed.
@@ -60,18 +62,29 @@ impl Engine {
         {
             return Err(RefreshError::NotConfigured(key));
         }
-        if delay > MAX_REFRESH_DELAY {
+        if delay > Progress::LONGEST_REFRESH_DELAY {
             return Err(RefreshError::DelayTooLong);
         }
         let (asked, not_before) = self.store.refresh(key.clone(), delay).await?;
         let started = Instant::now();
+        let mut verified_at = None;
         loop {
-            let unread = || ListingWithDocument { listing: asked.clone(), document: None };
-            let current = self.store.listing(key.clone()).await?.unwrap_or_else(unread);
-            let verified = current.listing.applied_generation >= asked.generation
-                && current.listing.verified_at >= Some(not_before);
-            if verified || wait.is_none_or(|wait| started.elapsed() >= delay.saturating_add(wait)) {
-                return Ok(Refreshed { verified, listing: current });
+            let Some(current) = self.store.listing(key.clone()).await? else {
+                let listing = Listing::never_listed(key, asked.generation, self.store.now());
+                let listing = ListingWithDocument { listing, document: None };
+                return Ok(Refreshed { verified: true, obstacle: None, listing });
+            };
+            let listing = &current.listing;
+            // A clock that is put back meanwhile dates the read before the request.
+            let verified = listing.applied_generation >= asked.generation
+                && (delay.is_zero() || listing.verified_at >= Some(not_before));
+            let awaits_stock = verified
+                && verified_at.get_or_insert_with(Instant::now).elapsed() < WAIT_FOR_STOCK
+                && self.store.is_stock_due(key.clone()).await?;
+            let is_late = wait.is_none_or(|wait| started.elapsed() >= delay.saturating_add(wait));
+            if (verified && !awaits_stock) || is_late {
+                let obstacle = if verified { None } else { self.obstacle(&storefront).await? };
+                return Ok(Refreshed { verified, obstacle, listing: current });
             }
             sleep(LOOK_EVERY.max(delay.saturating_sub(started.elapsed()))).await;
         }

@@ -8,10 +8,12 @@ use strum::VariantArray;
 use trueshelf_amazon::{APPLICATION_RATE, SEARCH_SIZE, SELLER_RATE};
 use trueshelf_core::event::HeldReason;
 use trueshelf_core::listing::{Freshness, State};
-use trueshelf_core::{Credentials, ListingKey, MarketplaceId, SellerId};
-use trueshelf_store::{DestinationStatus, NodeStatus, Raised, RegisterStatus, Result, SellerStatus};
+use trueshelf_core::{Credentials, ListingKey, MarketplaceId, Obstacle, SellerId, Storefront};
+use trueshelf_store::{
+    AccountStatus, DestinationStatus, NodeStatus, Raised, RegisterStatus, Result, SellerStatus,
+};
 
-use crate::{AmazonSettings, Engine};
+use crate::{AccountSettings, AmazonSettings, Engine};
 
 /// The whole picture.
 #[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
@@ -31,10 +33,10 @@ pub struct Status {
     pub held: u64,
     /// Listings waiting to be read now.
     pub due: u64,
-    /// Since when the longest waiting has been due.
+    /// Since when the longest waiting has gone without its read, whatever reads failed or were dropped meanwhile.
     #[schemars(with = "Option<trueshelf_core::schema::Time>")]
     pub oldest_due_at: Option<Timestamp>,
-    /// How long Amazon's standard quota needs for them.
+    /// How long Amazon's standard quota needs for them, once no seller's `accounts` are refused or throttled.
     pub catch_up_seconds: u64,
     /// Listings whose reads keep being overtaken by new events.
     pub contended: u64,
@@ -90,6 +92,12 @@ impl FreshnessCounts {
 }
 
 impl Seller {
+    /// What holds up its reads in any region, a refusal first.
+    pub fn obstacle(&self) -> Option<Obstacle> {
+        let accounts = self.status.accounts.iter().filter(|_| !self.marketplaces.is_empty());
+        accounts.filter_map(AccountStatus::obstacle).min_by_key(|it| *it == Obstacle::Throttled)
+    }
+
     /// The worst of its regions: `not configured`, `refused`, `ok` or `untried`.
     pub fn credentials(&self) -> &'static str {
         let states = || self.status.accounts.iter().map(|account| &account.credentials);
@@ -105,7 +113,24 @@ impl Seller {
     }
 }
 
+impl Status {
+    /// What keeps the backlog from being read in `catch_up_seconds`, and whose part of it.
+    pub fn obstacles(&self) -> impl Iterator<Item = (&Seller, Obstacle)> {
+        let waiting = self.sellers.iter().filter(|seller| seller.status.backlog.due > 0);
+        waiting.filter_map(|seller| Some((seller, seller.obstacle()?)))
+    }
+}
+
 impl Engine {
+    /// What holds up a storefront's reads, if anything does.
+    pub async fn obstacle(&self, storefront: &Storefront) -> Result<Option<Obstacle>> {
+        let settings = self.settings();
+        let configured = settings.accounts().iter().find(|it| it.storefronts().any(|it| it == *storefront));
+        let Some(AccountSettings { seller_id, region, .. }) = configured else { return Ok(None) };
+        let accounts = self.store.accounts().await?.remove(seller_id).unwrap_or_default();
+        Ok(accounts.iter().find(|account| account.region == *region).and_then(AccountStatus::obstacle))
+    }
+
     /// How things stand.
     pub async fn status(&self) -> Result<Status> {
         let (settings, mut overview) = (self.settings(), self.store.overview().await?);

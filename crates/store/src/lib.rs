@@ -24,11 +24,12 @@ pub use ops::destinations::{Delivery, DestinationStatus, Interest, Place, Replay
 pub use ops::feed::{Change, ChangeFilter, ChangePage, FeedCursor};
 pub use ops::held::work::{HeldSelection, Kept, Resolution};
 pub use ops::held::{HeldFilter, HeldMessage};
-pub use ops::leases::{AccountReport, Fence, Heartbeat, Lease, NodeId, QueueReport, Standing};
+pub use ops::leases::{AccountReport, Fence, Heartbeat, LONGEST_LEASE, Lease, NodeId, QueueReport, Standing};
 pub use ops::listings::due::{DueKeys, Ticket};
+pub use ops::listings::fba_stock::{StockOutcome, StockTicket};
 pub use ops::listings::intake::{Arrival, Outcome};
 pub use ops::listings::lists::{ListingFilter, ListingPage};
-pub use ops::listings::reads::{Read, ReadOutcome, Saved};
+pub use ops::listings::reads::{Read, ReadBy, ReadOutcome, Saved};
 pub use ops::listings::stream::Stream;
 pub use ops::listings::sweeps::{SWEEP_BATCH, Sighting, SweepStatus};
 pub use ops::listings::triage::Timeline;
@@ -132,6 +133,11 @@ impl Store {
     /// The time on the clock that this handle was given.
     pub fn now(&self) -> jiff::Timestamp {
         self.clock.now()
+    }
+
+    /// The time on the clock that stored times come from, which on PostgreSQL is the server's.
+    pub async fn database_time(&self) -> Result<jiff::Timestamp> {
+        self.read(|tx| Ok(tx.now)).await
     }
 
     /// The SQLite file, if it is one.

@@ -6,6 +6,8 @@
 
 use serde::Serialize;
 
+use crate::ops::listings::restate;
+use crate::ops::upkeep::retention;
 use crate::sql::{Access, Tx, params};
 use crate::{Error, Result, Store};
 
@@ -16,7 +18,7 @@ struct Migration {
     oldest_program: u32,
 }
 
-const MIGRATIONS: [Migration; 5] = [
+const MIGRATIONS: [Migration; 6] = [
     Migration {
         sqlite: include_str!("../migrations/sqlite/0001_listings.sql"),
         postgres: include_str!("../migrations/postgres/0001_listings.sql"),
@@ -42,9 +44,17 @@ const MIGRATIONS: [Migration; 5] = [
         postgres: include_str!("../migrations/postgres/0005_tallies.sql"),
         oldest_program: 1,
     },
+    // An older program would draw the old facts, and can't read the new reason codes.
+    Migration {
+        sqlite: include_str!("../migrations/sqlite/0006_real_accounts.sql"),
+        postgres: include_str!("../migrations/postgres/0006_real_accounts.sql"),
+        oldest_program: 6,
+    },
 ];
 
 const LATEST: u32 = MIGRATIONS.len() as u32;
+/// The first schema whose listings have the facts that this program draws.
+const FACTS_SINCE: u32 = 6;
 
 /// The schema's version on either side of a migration; 0 for an empty database.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
@@ -75,7 +85,7 @@ impl Store {
     }
 }
 
-fn migrate(tx: &Tx<'_>, epoch: u32) -> Result<Migrated> {
+fn migrate(tx: &mut Tx<'_>, epoch: u32) -> Result<Migrated> {
     let from = version(tx)?;
     for (migration, number) in MIGRATIONS.iter().zip(1_u32..).skip(from as usize) {
         tx.script(migration.sqlite, migration.postgres)?;
@@ -87,6 +97,11 @@ fn migrate(tx: &Tx<'_>, epoch: u32) -> Result<Migrated> {
             "INSERT INTO schema_version (version, oldest_program) VALUES (?1, ?2)",
             params![number, migration.oldest_program],
         )?;
+    }
+    // Last, since it is today's code and needs today's tables.
+    if from < FACTS_SINCE {
+        restate::all(tx)?;
+        retention::start_clock(tx)?;
     }
     Ok(Migrated { from, to: from.max(LATEST) })
 }

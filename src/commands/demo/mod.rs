@@ -296,7 +296,7 @@ mod tests {
             Document::parse(&key, &amazon.item("S", US, sku).unwrap().to_string()).unwrap(),
         );
         let (mut progress, snapshot) = (Progress::default(), Snapshot::default().after(&found, amazon.now()));
-        progress.accept(&found, amazon.now(), &[]);
+        progress.accept(trueshelf_core::listing::Presence::Gone, &found, amazon.now(), &[]);
         ListingWithDocument { listing: Listing::new(key, &progress, &snapshot), document: snapshot.document }
     }
 

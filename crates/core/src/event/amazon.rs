@@ -86,6 +86,7 @@ fn read(
         seller_id,
         sku,
         marketplace_ids,
+        names_marketplace: marketplace.is_some(),
         event_time: json.hint("EventTime").and_then(time),
         publish_time: metadata.hint("PublishTime").and_then(time),
         claim,

@@ -80,8 +80,10 @@ pub struct Event {
     pub seller_id: SellerId,
     /// Which listing.
     pub sku: Sku,
-    /// Where the listing must be read again. Never empty, and without repeats.
+    /// The stores that it may concern. Never empty, and without repeats.
     pub marketplace_ids: Vec<MarketplaceId>,
+    /// Whether the sender named the store. If not, the stores are presumed, and may have no such listing.
+    pub names_marketplace: bool,
     /// When the sender says it happened, if that could be read.
     pub event_time: Option<Timestamp>,
     /// When Amazon says it sent it, if that could be read.

@@ -65,6 +65,7 @@ fn read(json: &Json<'_>, scope: &Scope, fingerprint: Digest) -> Result<Option<Ev
         seller_id,
         sku,
         marketplace_ids,
+        names_marketplace: true,
         event_time: Some(event_time),
         publish_time: None,
         claim: None,

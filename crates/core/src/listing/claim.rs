@@ -1,6 +1,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::Observation;
+use super::item::is_amazons;
+use super::loss::Presence;
+use super::reason::BLOCKING;
 
 /// What a notification says of a listing. Amazon's reads can lag behind its own notifications, so a
 /// read that contradicts this is followed up.
@@ -49,13 +52,45 @@ impl Claim {
             }
             Self::Issues { error, warning, enforcements } => {
                 let has = |severity| item.issues.iter().any(|issue| issue.severity == severity);
-                let listed =
-                    || item.issues.iter().flat_map(|issue| &issue.enforcements).flat_map(|e| e.actions());
+                let listed = || item.issues.iter().flat_map(|issue| issue.enforcements.actions());
                 has("ERROR") == *error
                     && has("WARNING") == *warning
                     && enforcements.iter().all(|claimed| listed().any(|action| action == claimed))
             }
-            Self::Quantity { channel, quantity } => item.quantity(channel) == Some(*quantity),
+            Self::Quantity { channel, quantity } => match item.quantity_in(channel) {
+                // With stock by location, `DEFAULT` is 0 in a read, and a notification may give it the sum.
+                Some(live) => live == *quantity || item.own_quantity() == Some(*quantity),
+                // In this store Amazon may ship what the seller ships in another.
+                None => {
+                    let mut channels = item.fulfillment_availability.iter();
+                    *quantity == 0 || channels.any(|it| is_amazons(&it.fulfillment_channel_code))
+                }
+            },
+        }
+    }
+
+    /// Whether it says that the listing is gone or can't be bought, as `observation` does.
+    pub(super) fn announces(&self, observation: &Observation) -> bool {
+        let found = Presence::of(observation);
+        let says_so = match self {
+            Self::Deleted | Self::Status { .. } => true,
+            Self::Issues { enforcements, .. } => {
+                enforcements.iter().any(|action| BLOCKING.iter().any(|(blocking, _)| blocking == action))
+            }
+            // Selling out leaves a listing in sight.
+            Self::Quantity { quantity, .. } => *quantity == 0 && found == Presence::Discoverable,
+        };
+        says_so && self.agrees_with(observation)
+    }
+
+    /// The least that it says there is of the listing.
+    pub(super) fn presence(&self) -> Presence {
+        match self {
+            Self::Deleted | Self::Quantity { .. } => Presence::Gone,
+            Self::Issues { .. } => Presence::Incomplete,
+            Self::Status { buyable: true, .. } => Presence::Buyable,
+            Self::Status { discoverable: true, .. } => Presence::Discoverable,
+            Self::Status { .. } => Presence::Incomplete,
         }
     }
 }

@@ -2,14 +2,24 @@
 //!
 //! A [`Document`] can only be made by that check, so no doubtful answer can reach the store.
 
+use std::time::Duration;
+
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde::de::Error as _;
 use serde_json::{Value, json};
 
 use super::State;
-use crate::ListingKey;
+use super::item::Item;
+use super::terms::Terms;
 use crate::json::{Json, MAX_JSON_BYTES};
+use crate::value::elements;
+use crate::{ListingKey, MarketplaceId};
+
+/// A date further ahead than this is left to a later read to see. Some offers end in 2099.
+const DATES_WATCHED_FOR: Duration = Duration::from_hours(7 * 24);
+/// Amazon's reads can take this long to show that a date has passed.
+const DATE_SHOWS_WITHIN: Duration = Duration::from_mins(5);
 
 /// The datasets that every document has.
 pub const DATASETS: [&str; 6] =
@@ -22,6 +32,13 @@ pub enum Observation {
     Found(Document),
     /// getListingsItem said that it does not.
     NotFound,
+}
+
+impl Observation {
+    /// Whether it found a listing that shoppers can buy.
+    pub fn is_buyable(&self) -> bool {
+        matches!(self, Self::Found(document) if document.state() == State::Buyable)
+    }
 }
 
 /// Why an answer doesn't count.
@@ -45,6 +62,7 @@ pub enum DocumentError {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Document {
     json: Value,
+    marketplace: MarketplaceId,
     pub(super) item: Box<Item>,
 }
 
@@ -54,14 +72,18 @@ impl Document {
         if text.len() > MAX_JSON_BYTES {
             return Err(DocumentError::TooLarge(text.len()));
         }
-        let json = with_every_dataset(text).map_err(DocumentError::Unreadable)?;
+        Self::of(key, with_every_dataset(text).map_err(DocumentError::Unreadable)?)
+    }
+
+    /// The same for an item that has every dataset, as a stored one does.
+    pub(super) fn of(key: &ListingKey, json: Value) -> Result<Self, DocumentError> {
         let item = Box::<Item>::deserialize(&json).map_err(DocumentError::Unreadable)?;
         if item.sku != key.sku.as_str() {
             return Err(DocumentError::OtherSku(item.sku));
         }
         match item.other_marketplace(key.marketplace_id.as_str()) {
             Some(other) => Err(DocumentError::OtherMarketplace(other.clone())),
-            None => Ok(Self { json, item }),
+            None => Ok(Self { json, marketplace: key.marketplace_id.clone(), item }),
         }
     }
 
@@ -78,11 +100,32 @@ impl Document {
         }
     }
 
-    /// When an exemption next runs out. Amazon then enforces the issue, and may announce nothing.
-    pub(super) fn next_expiry(&self, after: Timestamp) -> Option<Timestamp> {
-        let expiries = self.item.issues.iter().filter_map(|issue| issue.enforcements.as_ref()?.expiry());
-        expiries.filter(|expiry| *expiry > after).min()
+    pub(super) fn terms(&self) -> Terms<'_> {
+        Terms { attributes: &self.json["attributes"], marketplace: self.marketplace.as_str() }
     }
+
+    /// When the listing next changes by the calendar, which Amazon may not announce: an exemption runs out,
+    /// or a sale or an offer starts or ends.
+    pub(super) fn next_dated_change(&self, after: Timestamp) -> Option<Timestamp> {
+        let expiries = self.item.issues.iter().filter_map(|issue| issue.enforcements.expiry());
+        let near = self.terms().turning_points().filter(|at| *at <= after + DATES_WATCHED_FOR);
+        let reads = near.flat_map(|at| [at, at + DATE_SHOWS_WITHIN]);
+        expiries.chain(reads).filter(|at| *at > after).min()
+    }
+}
+
+/// The parts that an item lacks, of those that a listing like it can't do without.
+pub(super) fn missing_essentials(item: &Value) -> Vec<&'static str> {
+    let summary = &item["summaries"][0];
+    let buyable = elements(&summary["status"]).any(|status| status == "BUYABLE");
+    let parts = [
+        ("summary", summary.is_null()),
+        ("status", !summary.is_null() && !summary["status"].is_array()),
+        ("attributes", item["attributes"].as_object().is_none_or(|attributes| attributes.is_empty())),
+        ("offer", buyable && item["offers"][0].is_null()),
+        ("fulfilment channel", buyable && item["fulfillmentAvailability"][0].is_null()),
+    ];
+    parts.into_iter().filter_map(|(name, missing)| missing.then_some(name)).collect()
 }
 
 /// Amazon may leave out an empty dataset; readers of the document shouldn't have to care.
@@ -105,147 +148,4 @@ fn with_every_dataset(text: &str) -> serde_json::Result<Value> {
         return unreadable("`attributes` is not an object");
     }
     Ok(item.into())
-}
-
-/// The parts of Amazon's item that trueshelf reads.
-#[derive(Debug, Clone, PartialEq, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Item {
-    sku: String,
-    pub(super) summaries: Vec<Summary>,
-    pub(super) issues: Vec<ItemIssue>,
-    pub(super) offers: Vec<Offer>,
-    pub(super) fulfillment_availability: Vec<Availability>,
-    pub(super) relationships: Vec<Relationships>,
-}
-
-impl Item {
-    /// `None` if there is no summary to tell.
-    pub(super) fn has_status(&self, wanted: &str) -> Option<bool> {
-        self.summaries.first().map(|summary| summary.status.iter().any(|status| status == wanted))
-    }
-
-    pub(super) fn quantity(&self, channel: &str) -> Option<i64> {
-        self.fulfillment_availability.iter().find(|stock| stock.fulfillment_channel_code == channel)?.quantity
-    }
-
-    fn other_marketplace(&self, ours: &str) -> Option<&String> {
-        let summaries = self.summaries.iter().map(|summary| &summary.marketplace_id);
-        let offers = self.offers.iter().filter_map(|offer| offer.marketplace_id.as_ref());
-        let relationships = self.relationships.iter().filter_map(|group| group.marketplace_id.as_ref());
-        // One issue may concern several stores; it is foreign only if ours isn't among them.
-        let issues = self.issues.iter().filter_map(|issue| issue.marketplace_ids.as_ref());
-        let issues = issues.filter(|ids| !ids.iter().any(|id| id == ours)).flatten();
-        summaries.chain(offers).chain(relationships).chain(issues).find(|id| *id != ours)
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Summary {
-    marketplace_id: String,
-    status: Vec<String>,
-    pub(super) asin: Option<String>,
-    pub(super) item_name: Option<String>,
-}
-
-#[derive(Debug, Clone, PartialEq, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct ItemIssue {
-    pub(super) code: String,
-    pub(super) severity: String,
-    pub(super) message: Option<String>,
-    pub(super) attribute_names: Option<Vec<String>>,
-    pub(super) categories: Option<Vec<String>>,
-    pub(super) enforcements: Option<Enforcements>,
-    marketplace_ids: Option<Vec<String>>,
-}
-
-#[derive(Debug, Clone, PartialEq, Deserialize)]
-pub(super) struct Enforcements {
-    #[serde(default)]
-    actions: Vec<Action>,
-    exemption: Option<Exemption>,
-}
-
-impl Enforcements {
-    pub(super) fn actions(&self) -> impl Iterator<Item = &String> {
-        self.actions.iter().map(|action| &action.action)
-    }
-
-    pub(super) fn apply_at(&self, at: Timestamp) -> bool {
-        match self.exemption.as_ref().map(|exemption| exemption.status.as_str()) {
-            Some("EXEMPT") => false,
-            Some("EXEMPT_UNTIL_EXPIRY_DATE") => self.expiry().is_some_and(|expiry| expiry <= at),
-            _ => true,
-        }
-    }
-
-    fn expiry(&self) -> Option<Timestamp> {
-        self.exemption.as_ref()?.expiry_date.as_ref()?.parse().ok()
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, Deserialize)]
-struct Action {
-    action: String,
-}
-
-#[derive(Debug, Clone, PartialEq, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Exemption {
-    status: String,
-    expiry_date: Option<String>,
-}
-
-#[derive(Debug, Clone, PartialEq, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Offer {
-    marketplace_id: Option<String>,
-    offer_type: String,
-    audience: Option<Audience>,
-    pub(super) price: Option<Money>,
-}
-
-impl Offer {
-    pub(crate) fn is_for_consumers(&self) -> bool {
-        let audience = self.audience.as_ref().and_then(|audience| audience.value.as_deref());
-        self.offer_type == "B2C" && matches!(audience, None | Some("ALL"))
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, Deserialize)]
-struct Audience {
-    value: Option<String>,
-}
-
-#[derive(Debug, Clone, PartialEq, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Money {
-    pub(super) currency_code: String,
-    /// A decimal string by Amazon's model, but a number is no reason to fail a read.
-    pub(super) amount: Value,
-}
-
-#[derive(Debug, Clone, PartialEq, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Availability {
-    pub(super) fulfillment_channel_code: String,
-    quantity: Option<i64>,
-}
-
-#[derive(Debug, Clone, PartialEq, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Relationships {
-    marketplace_id: Option<String>,
-    #[serde(default)]
-    relationships: Vec<Value>,
-}
-
-impl Relationships {
-    pub(super) fn has_variations(&self) -> bool {
-        self.relationships
-            .iter()
-            .any(|link| link["type"] == "VARIATION" && link["childSkus"].get(0).is_some())
-    }
 }

@@ -3,8 +3,11 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::State;
-use super::document::{Document, ItemIssue};
+use super::document::Document;
+use super::item::{Audience, ItemIssue, Offer, is_amazons};
+use super::reason::{ReasonCode, explain};
+use super::{FbaStock, State};
+use crate::value::{decimal_text, number_in};
 
 pub(crate) const SELLER_FULFILLED: &str = "DEFAULT";
 
@@ -20,12 +23,18 @@ pub struct Facts {
     pub discoverable: Option<bool>,
     /// The consumer offer's price.
     pub price: Option<Price>,
-    /// The live, seller-fulfilled stock.
+    /// The regular consumer price that the seller last submitted, which a sale doesn't lower.
+    pub submitted_price: Option<Price>,
+    /// Whether businesses can buy it and consumers can't.
+    pub business_only: Option<bool>,
+    /// The live stock that the seller ships, over all its locations.
     pub quantity: Option<i64>,
     /// The stock that the seller last submitted, which sales don't lower.
     pub submitted_quantity: Option<i64>,
     /// Who ships it: `DEFAULT` for the seller, or a code such as `AMAZON_NA`.
     pub channel: Option<String>,
+    /// Its stock in Amazon's warehouses, read only while it can't be bought.
+    pub fba_stock: Option<FbaStock>,
     /// What Amazon has against it, ordered by code.
     pub issues: Option<Vec<Issue>>,
     /// Why it can't be bought, in words.
@@ -46,7 +55,7 @@ pub struct Price {
 /// One of Amazon's objections to a listing.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Issue {
-    /// Amazon's code.
+    /// Amazon's code; empty if it gave none.
     pub code: String,
     /// The attributes at fault. With the code, they identify the issue.
     pub attribute_names: Vec<String>,
@@ -60,83 +69,48 @@ pub struct Issue {
     pub enforcements: Vec<String>,
 }
 
-/// Why a listing can't be bought.
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::EnumString,
-    strum::IntoStaticStr,
-    strum::VariantNames,
-    schemars::JsonSchema,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum ReasonCode {
-    /// Amazon has no such listing.
-    NotFound,
-    /// Amazon has matched it to no product.
-    Incomplete,
-    /// Amazon has suppressed the offer or removed the product.
-    Suppressed,
-    /// It only groups its variations.
-    VariationParent,
-    /// The seller has no stock.
-    OutOfStock,
-    /// It has no consumer price.
-    NoPrice,
-    /// It has an error, which is the likeliest cause.
-    Error,
-    /// Nothing in the item explains it.
-    Unexplained,
-}
-
 impl Facts {
-    pub(super) fn of(document: &Document, at: Timestamp) -> Self {
+    /// `earlier` is what the last read found. Stock at Amazon is carried over from it, and so is the
+    /// spelling of a price that is the same.
+    pub(super) fn of(document: &Document, earlier: &Self, at: Timestamp) -> Self {
         let item = &document.item;
+        let terms = document.terms();
         let summary = item.summaries.first();
-        let money =
-            item.offers.iter().find(|offer| offer.is_for_consumers()).and_then(|offer| offer.price.as_ref());
-        let mut submitted =
-            document.json()["attributes"]["fulfillment_availability"].as_array().into_iter().flatten();
-        let facts = Self {
+        let price = Offer::for_consumers(&item.offers).and_then(|place| item.offers[place].price());
+        let price = price.map(|price| price.spelled_like(earlier.price.as_ref()));
+
+        let open_to_consumers = price.is_some() && terms.closure(at).is_none();
+        let open_to_businesses = item.offers.iter().any(|offer| offer.audience() == Audience::Businesses);
+        let live_channels =
+            item.fulfillment_availability.iter().map(|it| it.fulfillment_channel_code.as_str());
+        let mut facts = Self {
             asin: summary.and_then(|summary| summary.asin.clone()),
             title: summary.and_then(|summary| summary.item_name.clone()),
             discoverable: item.has_status("DISCOVERABLE"),
-            price: money.map(|money| Price {
-                amount: money.amount.as_str().map_or_else(|| money.amount.to_string(), str::to_owned),
-                currency: money.currency_code.clone(),
-            }),
-            quantity: item.quantity(SELLER_FULFILLED),
-            submitted_quantity: submitted
-                .find(|stock| stock["fulfillment_channel_code"] == SELLER_FULFILLED)
-                .and_then(|stock| stock["quantity"].as_i64()),
-            // Where a SKU has both, Amazon's own channel ships first, and it also sorts first.
-            channel: item
-                .fulfillment_availability
-                .iter()
-                .map(|stock| &stock.fulfillment_channel_code)
-                .min()
-                .cloned(),
+            price,
+            submitted_price: terms.consumer_offer().and_then(|offer| offer.price(at)),
+            business_only: item
+                .has_status("BUYABLE")
+                .map(|buyable| buyable && open_to_businesses && !open_to_consumers),
+            quantity: item.own_quantity(),
+            submitted_quantity: terms.own_quantity(),
+            channel: channel(live_channels).or_else(|| channel(terms.channels())),
+            fba_stock: None,
             issues: Some(sorted(item.issues.iter().map(|issue| Issue::of(issue, at)))),
             reason: None,
             reason_code: None,
         };
-        let (reason_code, reason) = facts.explain(document).unzip();
-        Self { reason, reason_code, ..facts }
+        facts.fba_stock = earlier.fba_stock.filter(|_| facts.wants_fba_stock(document.state()));
+        (facts.reason_code, facts.reason) = explain(&facts, document, at).unzip();
+        facts
     }
 
     /// The facts of a listing that Amazon no longer has. The rest stay as last seen, like its document.
     pub(super) fn once_gone(self) -> Self {
         Self {
             discoverable: Some(false),
+            business_only: self.business_only.map(|_| false),
+            fba_stock: None,
             reason: Some("Amazon has no such listing: it was deleted, or never created".to_owned()),
             reason_code: Some(ReasonCode::NotFound),
             ..self
@@ -148,59 +122,69 @@ impl Facts {
         self.issues.as_deref().unwrap_or_default()
     }
 
-    /// An error alone doesn't stop sales, so it is blamed only when nothing surer explains it.
-    fn explain(&self, document: &Document) -> Option<(ReasonCode, String)> {
-        let enforcing =
-            |action| self.issues().iter().find(|issue| issue.enforcements.iter().any(|a| a == action));
-        let error = self.issues().iter().find(|issue| issue.severity == "ERROR");
-        let citing = |words: &str, issue: Option<&Issue>| match issue {
-            Some(issue) => format!("{words}: {} (issue {})", issue.message, issue.code),
-            None => words.to_owned(),
-        };
-        let fulfilled_by_amazon = self.channel.as_ref().is_some_and(|channel| channel != SELLER_FULFILLED);
+    /// Whether Amazon ships it.
+    pub fn is_fba(&self) -> bool {
+        self.channel.as_deref().is_some_and(is_amazons)
+    }
 
-        Some(match document.state() {
-            State::Buyable => return None,
-            State::Incomplete => {
-                (ReasonCode::Incomplete, citing("Amazon has not matched it to a product", error))
-            }
-            _ if let issue @ Some(_) = enforcing("CATALOG_ITEM_REMOVED") => {
-                (ReasonCode::Suppressed, citing("Amazon removed the product from its catalogue", issue))
-            }
-            _ if let issue @ Some(_) = enforcing("LISTING_SUPPRESSED") => {
-                (ReasonCode::Suppressed, citing("Suppressed by Amazon", issue))
-            }
-            _ if document.item.relationships.iter().any(|group| group.has_variations()) => {
-                (ReasonCode::VariationParent, "A variation parent: only its children are sold".to_owned())
-            }
-            _ if self.quantity == Some(0) && !fulfilled_by_amazon => {
-                (ReasonCode::OutOfStock, "Out of stock".to_owned())
-            }
-            _ if error.is_some() => (ReasonCode::Error, citing("Amazon reports an error", error)),
-            _ if self.price.is_none() => (ReasonCode::NoPrice, "It has no price".to_owned()),
-            _ if fulfilled_by_amazon => {
-                (ReasonCode::Unexplained, "Amazon gives no reason; check its stock at Amazon".to_owned())
-            }
-            _ => (ReasonCode::Unexplained, "Amazon gives no reason".to_owned()),
-        })
+    pub(super) fn wants_fba_stock(&self, state: State) -> bool {
+        self.is_fba() && matches!(state, State::NotBuyable | State::Incomplete)
+    }
+}
+
+/// Where a SKU has both kinds of channel, Amazon's ships first.
+fn channel<'a>(codes: impl Iterator<Item = &'a str>) -> Option<String> {
+    // `AMAZON_` sorts before `DEFAULT`.
+    let codes = codes.filter(|code| !code.is_empty());
+    codes.map(|code| if is_amazons(code) { code } else { SELLER_FULFILLED }).min().map(str::to_owned)
+}
+
+impl Price {
+    /// Whether it is as much as `other`, however each is spelled. A currency that Amazon left out is any.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        number_in(&self.amount) == number_in(&other.amount)
+            && (self.currency == other.currency || self.currency.is_empty())
+    }
+
+    fn spelled_like(self, earlier: Option<&Self>) -> Self {
+        earlier.filter(|earlier| self.is_same_as(earlier)).cloned().unwrap_or(self)
+    }
+}
+
+impl std::fmt::Display for Price {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(format!("{} {}", self.amount, self.currency).trim_end())
     }
 }
 
 impl Issue {
     fn of(issue: &ItemIssue, at: Timestamp) -> Self {
-        let applied = issue.enforcements.iter().filter(|enforcements| enforcements.apply_at(at));
+        let enforcements = &issue.enforcements;
+        let applied = enforcements.actions().filter(|_| enforcements.apply_at(at));
         Self {
-            code: issue.code.clone(),
-            attribute_names: sorted(issue.attribute_names.iter().flatten().cloned()),
+            code: issue.code.as_str().map(str::to_owned).or(decimal_text(&issue.code)).unwrap_or_default(),
+            attribute_names: sorted(issue.attribute_names.iter().cloned()),
             severity: issue.severity.clone(),
-            message: issue.message.clone().unwrap_or_default(),
-            categories: sorted(issue.categories.iter().flatten().cloned()),
-            enforcements: sorted(applied.flat_map(|enforcements| enforcements.actions().cloned())),
+            message: issue.message.clone(),
+            categories: sorted(issue.categories.iter().cloned()),
+            enforcements: sorted(applied.map(str::to_owned)),
         }
     }
 
-    pub(crate) fn identity(&self) -> (&str, &[String]) {
-        (&self.code, &self.attribute_names)
+    /// Whether both are one issue. Where a code is missing, the message has to tell.
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        let has_codes = !self.code.is_empty() && !other.code.is_empty();
+        self.attribute_names == other.attribute_names
+            && if has_codes { self.code == other.code } else { self.message == other.message }
+    }
+}
+
+impl std::fmt::Display for Issue {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.code.as_str() {
+            "" => f.write_str(&self.message),
+            code => write!(f, "{} (issue {code})", self.message),
+        }
     }
 }
 

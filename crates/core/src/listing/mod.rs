@@ -3,7 +3,13 @@
 mod claim;
 mod document;
 mod facts;
+mod fba_stock;
+mod item;
+mod loss;
 mod progress;
+mod reason;
+mod snapshot;
+mod terms;
 mod trail;
 
 use jiff::Timestamp;
@@ -11,11 +17,15 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use claim::Claim;
-pub(crate) use document::Offer;
 pub use document::{DATASETS, Document, DocumentError, Observation};
 pub(crate) use facts::SELLER_FULFILLED;
-pub use facts::{Facts, Issue, Price, ReasonCode};
+pub use facts::{Facts, Issue, Price};
+pub use fba_stock::{FbaStock, InventoryRow};
+pub(crate) use item::{Offer, is_amazons};
+pub use loss::{Loss, LossKind, Presence};
 pub use progress::{Cause, Due, Failure, Progress};
+pub use reason::ReasonCode;
+pub use snapshot::{Since, Snapshot};
 pub use trail::{STEP_CHARS, Step, TRAIL_STEPS};
 
 use crate::{Generation, ListingKey};
@@ -78,7 +88,7 @@ pub enum Freshness {
     Failing,
     /// It was never read, or was declared changed since.
     Dirty,
-    /// The read disagrees with the latest notification, and follow-ups remain.
+    /// The read disagrees with the latest notification or found a loss that none told, and follow-ups remain.
     Unconfirmed,
     /// A read was accepted against the latest generation.
     Clean,
@@ -92,9 +102,9 @@ pub struct Listing {
     pub key: ListingKey,
     /// What the last accepted read found.
     pub state: State,
-    /// The first read that found this state.
-    #[schemars(with = "Option<crate::schema::Time>")]
-    pub state_since: Option<Timestamp>,
+    /// Since when it has been as it is.
+    #[serde(flatten)]
+    pub since: Since,
     /// How far to trust it.
     pub freshness: Freshness,
     /// Why reads are failing.
@@ -126,42 +136,31 @@ pub struct ListingWithDocument {
     pub document: Option<Value>,
 }
 
-/// All that reads have established about a listing.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Snapshot {
-    /// What the last accepted read found.
-    pub state: State,
-    /// The first read that found this state.
-    pub state_since: Option<Timestamp>,
-    /// Rises with each change in the feed.
-    pub version: u64,
-    /// What people ask of a listing.
-    pub facts: Facts,
-    /// Amazon's item as last read.
-    pub document: Option<Value>,
-}
-
-impl Snapshot {
-    /// The snapshot once `observation`, read at `at`, is accepted. Its version is still this one's.
-    pub fn after(&self, observation: &Observation, at: Timestamp) -> Self {
-        let (state, facts, document) = match observation {
-            Observation::Found(document) => {
-                (document.state(), Facts::of(document, at), Some(document.json().clone()))
-            }
-            Observation::NotFound => (State::NotFound, self.facts.clone().once_gone(), self.document.clone()),
-        };
-        let state_since = if state == self.state { self.state_since } else { Some(at) };
-        Self { state, state_since, version: self.version, facts, document }
-    }
-}
-
 impl Listing {
+    /// The answer for a key that a read at `at` found to be no listing, and that isn't kept.
+    pub fn never_listed(key: ListingKey, generation: Generation, at: Timestamp) -> Self {
+        let progress = Progress {
+            generation,
+            applied_generation: generation,
+            verified_at: Some(at),
+            ..Progress::default()
+        };
+        let mut snapshot = Snapshot::default().after(&Observation::NotFound, at);
+        snapshot.facts.reason = Some("Amazon has no such listing".to_owned());
+        Self::new(key, &progress, &snapshot)
+    }
+
+    /// Whether it is such an answer. One that is kept has been announced in the feed.
+    pub fn is_never_listed(&self) -> bool {
+        self.state == State::NotFound && self.version == 0
+    }
+
     /// Puts a listing together from its two halves.
     pub fn new(key: ListingKey, progress: &Progress, snapshot: &Snapshot) -> Self {
         Self {
             key,
             state: snapshot.state,
-            state_since: snapshot.state_since,
+            since: snapshot.since,
             freshness: progress.freshness(),
             error: progress.error.clone(),
             generation: progress.generation,

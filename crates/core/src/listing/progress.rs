@@ -7,13 +7,12 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Claim, Freshness, Observation};
+use super::loss::next_follow_up;
+use super::{Claim, Freshness, Loss, Observation, Presence};
 use crate::Generation;
 
 const FIRST_BACKOFF: Duration = Duration::from_secs(1);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(5 * 60);
-/// The longest that a backoff delays a listing with news.
-const LONGEST_HOLD: Duration = Duration::from_secs(5);
 const FIRST_OVERTAKEN_HOLD: Duration = Duration::from_millis(500);
 /// Past this many delayed refreshes of one listing, the latest ones share a read.
 const MAX_DELAYED_REFRESHES: usize = 64;
@@ -39,7 +38,7 @@ pub enum Cause {
     Refresh = 0,
     /// A notification came.
     Event = 1,
-    /// The last read disagreed with a notification, or an exemption ran out.
+    /// The last read disagreed with a notification or found a loss, or a date in the listing has come.
     FollowUp = 2,
     /// A sweep listed it, missed it, or found its copy old.
     Sweep = 3,
@@ -82,19 +81,30 @@ pub struct Progress {
     pub failures: u32,
     /// Why the last of them failed.
     pub error: Option<String>,
-    /// Reads that were overtaken since the last accepted one.
+    /// What the last answer suddenly lacked, until another read agrees or doesn't.
+    pub doubted: Option<String>,
+    /// Reads that were overtaken since the last one that wasn't.
     pub overtaken: u32,
     /// What the latest notification said, until a read agrees or the follow-ups run out.
     pub claim: Option<Claim>,
-    /// The first read that disagreed with the claim.
+    /// The first read that disagreed with the claim or found the loss, while follow-ups remain.
     pub disagreed_at: Option<Timestamp>,
+    /// What a read found lost, until it is made good or has lasted a day.
+    pub loss: Option<Loss>,
+    /// Since when a read has been wanted, where `due` has since been moved and no longer tells.
+    pub waiting_since: Option<Timestamp>,
     /// Delayed refreshes that no read has served yet, earliest first.
     pub refreshes: Vec<Timestamp>,
 }
 
 impl Progress {
-    /// From this many overtaken reads in a row, a listing backs off and is shown as contended.
+    /// After this many overtaken reads in a row, a listing is contended: it backs off, and its reads are
+    /// saved though they are overtaken.
     pub const CONTENDED_AFTER: u32 = 3;
+    /// The longest that a backoff delays a listing with news.
+    pub const LONGEST_HOLD: Duration = Duration::from_secs(5);
+    /// The longest that a refresh can be put off.
+    pub const LONGEST_REFRESH_DELAY: Duration = Duration::from_hours(24);
 
     /// How far the listing's state can be trusted.
     pub fn freshness(&self) -> Freshness {
@@ -120,21 +130,27 @@ impl Progress {
             }
         }
         if at <= now || self.due.is_none_or(|due| due.at > at) {
+            self.waiting_since = self.waiting_since.or(self.awaited_since(now));
             self.due = Some(Due { at, cause: Cause::Refresh });
         }
     }
 
-    /// A read of the latest generation, started at `started_at`, found `observation`.
-    pub fn accept(&mut self, observation: &Observation, started_at: Timestamp, confirm_after: &[Duration]) {
+    /// A read of the latest generation, started at `started_at`, found `observation` where the last found
+    /// `before`.
+    pub fn accept(
+        &mut self,
+        before: Presence,
+        observation: &Observation,
+        started_at: Timestamp,
+        confirm_after: &[Duration],
+    ) {
+        let loss = Loss::after(self.loss, before, self.claim.as_ref(), observation, started_at);
+        let loss_follow_up = loss.and_then(|loss| loss.follow_up(started_at, confirm_after));
         let claim = self.claim.take().filter(|claim| !claim.agrees_with(observation));
         let since = self.disagreed_at.unwrap_or(started_at);
-        let follow_ups = confirm_after
-            .iter()
-            .filter_map(|delay| since.checked_add(*delay).ok())
-            .filter(|at| *at > started_at);
-        let follow_up = follow_ups.min().filter(|_| claim.is_some());
-        let expiry = match observation {
-            Observation::Found(document) => document.next_expiry(started_at),
+        let claim_follow_up = claim.as_ref().and_then(|_| next_follow_up(since, started_at, confirm_after));
+        let dated = match observation {
+            Observation::Found(document) => document.next_dated_change(started_at),
             Observation::NotFound => None,
         };
         self.refreshes.retain(|at| *at > started_at);
@@ -143,13 +159,75 @@ impl Progress {
             generation: self.generation,
             applied_generation: self.generation,
             verified_at: Some(started_at),
-            claim: follow_up.and(claim),
-            disagreed_at: follow_up.map(|_| since),
+            claim: claim_follow_up.and(claim),
+            disagreed_at: claim_follow_up.map(|_| since).or(loss_follow_up.and(loss).map(|loss| loss.at)),
+            loss,
             refreshes: std::mem::take(&mut self.refreshes),
             ..Self::default()
         };
-        let next = follow_up.into_iter().chain(expiry).min();
+        let next = [claim_follow_up, loss_follow_up, dated].into_iter().flatten().min();
         self.schedule(next.map(|at| Due { at, cause: Cause::FollowUp }), started_at);
+    }
+
+    /// Whether events come so fast that waiting for a read which none overtakes could take for ever.
+    pub fn is_contended(&self) -> bool {
+        self.overtaken >= Self::CONTENDED_AFTER
+    }
+
+    /// As [`accept`](Self::accept), for a contended listing's read of an older `generation`. The listing
+    /// stays dirty, and its claim waits for a read that came after it.
+    pub fn accept_overtaken(
+        &mut self,
+        generation: Generation,
+        before: Presence,
+        observation: &Observation,
+        started_at: Timestamp,
+        now: Timestamp,
+    ) {
+        self.refreshes.retain(|at| *at > started_at);
+        *self = Self {
+            applied_generation: generation,
+            verified_at: Some(started_at),
+            by_get: false,
+            failures: 0,
+            error: None,
+            doubted: None,
+            loss: Loss::after(self.loss, before, self.claim.as_ref(), observation, started_at),
+            waiting_since: Some(started_at),
+            ..std::mem::take(self)
+        };
+        self.overtake(now);
+    }
+
+    /// A read, started at `started_at`, found that a key which is no listing yet still isn't one. Says
+    /// whether a delayed refresh remains to ask again; if none does, the key is to be forgotten.
+    pub fn wait_for_refresh(&mut self, started_at: Timestamp) -> bool {
+        self.refreshes.retain(|at| *at > started_at);
+        let refreshes = std::mem::take(&mut self.refreshes);
+        *self = Self { generation: self.generation, refreshes, ..Self::default() };
+        self.schedule(None, started_at);
+        self.due.is_some()
+    }
+
+    /// Its loss turns out to be one of a wave.
+    pub fn join_wave(&mut self, confirm_after: &[Duration]) {
+        let Some((loss, read_at)) = self.loss.as_mut().zip(self.verified_at) else { return };
+        loss.in_wave = true;
+        let Some(at) = loss.follow_up(read_at, confirm_after) else { return };
+        self.disagreed_at.get_or_insert(loss.at);
+        if self.due.is_none_or(|due| due.at > at && self.error.is_none()) {
+            self.due = Some(Due { at, cause: Cause::FollowUp });
+        }
+    }
+
+    /// An answer suddenly lacks `part`. Says whether to believe it, which is when the last did too.
+    pub fn is_confirmed_missing(&mut self, part: &str, now: Timestamp) -> bool {
+        let agrees = self.doubted.replace(part.to_owned()).is_some_and(|doubted| doubted == part);
+        if !agrees {
+            let error = format!("Amazon's answer suddenly has no {part}, which a second read must confirm");
+            self.fail(&Failure { error, isolate: true }, now, 0.0);
+        }
+        agrees
     }
 
     /// A read failed. `jitter`, from 0 to 1, spreads out keys that failed together.
@@ -158,9 +236,8 @@ impl Progress {
         self.failures = self.failures.saturating_add(1);
         self.error = Some(failure.error.clone());
         self.by_get |= failure.isolate;
-        self.not_before = Some(now + backoff.min(LONGEST_HOLD));
-        let cause = self.due.map_or(Cause::Event, |due| due.cause);
-        self.schedule(Some(Due { at: now + backoff, cause }), now);
+        self.not_before = Some(now + backoff.min(Self::LONGEST_HOLD));
+        self.try_again(now + backoff, now);
     }
 
     /// There was news while the failed read ran: its backoff holds only as long as it would against news
@@ -175,12 +252,46 @@ impl Progress {
     pub fn overtake(&mut self, now: Timestamp) {
         self.overtaken = self.overtaken.saturating_add(1);
         let hold = match self.overtaken.checked_sub(Self::CONTENDED_AFTER) {
-            Some(times) => doubled(FIRST_OVERTAKEN_HOLD, times).min(LONGEST_HOLD),
+            Some(times) => doubled(FIRST_OVERTAKEN_HOLD, times).min(Self::LONGEST_HOLD),
             None => Duration::ZERO,
         };
         self.not_before = Some(now + hold);
+        self.try_again(now + hold, now);
+    }
+
+    /// Takes each time that only a wrong clock could have written as `now`. What such a clock vouched for
+    /// is read again.
+    pub fn correct_future_times(&mut self, now: Timestamp) {
+        let latest_hold = now + Self::LONGEST_HOLD;
+        let latest_refresh = now + Self::LONGEST_REFRESH_DELAY;
+        let was_wrong = self.verified_at > Some(now) || self.not_before > Some(latest_hold);
+        let latest_due = |cause| match cause {
+            _ if self.error.is_some() => now + 2 * LONGEST_BACKOFF,
+            Cause::Refresh if !self.refreshes.is_empty() => latest_refresh,
+            Cause::FollowUp => Timestamp::MAX,
+            Cause::Refresh | Cause::Event | Cause::Sweep => latest_hold,
+        };
+        if was_wrong || self.due.is_some_and(|due| due.at > latest_due(due.cause)) {
+            let due = self.due.unwrap_or(Due { at: now, cause: Cause::Sweep });
+            self.due = Some(Due { at: due.at.min(now), ..due });
+            self.not_before = None;
+        }
+        self.refreshes.retain(|at| *at <= latest_refresh);
+        let past = [&mut self.verified_at, &mut self.disagreed_at, &mut self.waiting_since];
+        for at in past.into_iter().flatten().chain(self.loss.as_mut().map(|loss| &mut loss.at)) {
+            *at = now.min(*at);
+        }
+    }
+
+    /// Since when an event or a refresh has been waiting in line.
+    fn awaited_since(&self, now: Timestamp) -> Option<Timestamp> {
+        self.due.filter(|due| due.cause <= Cause::Event && due.at <= now).map(|due| due.at)
+    }
+
+    fn try_again(&mut self, at: Timestamp, now: Timestamp) {
+        self.waiting_since = self.waiting_since.or(self.awaited_since(now)).or(Some(now));
         let cause = self.due.map_or(Cause::Event, |due| due.cause);
-        self.schedule(Some(Due { at: now + hold, cause }), now);
+        self.schedule(Some(Due { at, cause }), now);
     }
 
     /// Sets the next read to `wanted`, or to a delayed refresh that comes sooner.

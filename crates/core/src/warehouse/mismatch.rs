@@ -150,7 +150,7 @@ impl Holding {
 
         let changes =
             self.assignments.iter().map(|it| it.since).chain(self.product.iter().map(|it| it.changed_at));
-        if changes.chain(listing.state_since).any(|at| at > settled_by) {
+        if changes.chain(listing.since.state).any(|at| at > settled_by) {
             return Comparison::TooRecent;
         }
         Comparison::Differs(Box::new(Mismatch {

@@ -1,9 +1,11 @@
 //! An entry of the feed, as a person would say it.
 
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::or_blank;
 use crate::MarketplaceId;
+use crate::listing::Issue;
 
 /// One change in words.
 #[derive(Debug, Clone, PartialEq)]
@@ -39,7 +41,7 @@ fn what(kind: &str, data: &Value) -> String {
     let (before, after, field) = (&data["before"], &data["after"], |name: &str| text(&data[name]));
     let from_to = |show: fn(&Value) -> String| format!("from {} to {}", show(before), show(after));
     let reason = or_blank(after["reason"].as_str().map(|reason| format!(". {reason}")));
-    let issue = || format!("{} (issue {})", text(&data["issue"]["message"]), text(&data["issue"]["code"]));
+    let issue = || or_blank(Issue::deserialize(&data["issue"]).ok());
     match kind {
         "listing.discovered" => format!("First read: {}{reason}", state(after)),
         "listing.state_changed" => format!("Went {}{reason}", from_to(state)),
@@ -47,6 +49,9 @@ fn what(kind: &str, data: &Value) -> String {
         "listing.quantity_changed" => format!("Stock went {}", from_to(|listing| text(&listing["quantity"]))),
         "listing.issue_opened" => format!("New issue: {}", issue()),
         "listing.issue_resolved" => format!("Resolved: {}", issue()),
+        "listing.content_changed" if before["reason"] != after["reason"] && is_only_reason(data) => {
+            format!("Still can't be bought{reason}")
+        }
         "listing.content_changed" => {
             let names =
                 ["attributes", "fields"].into_iter().filter_map(|list| data[list].as_array()).flatten();
@@ -64,6 +69,12 @@ fn what(kind: &str, data: &Value) -> String {
         "destination.test" => format!("A test from trueshelf, sent by {}", field("actor")),
         _ => data.to_string(),
     }
+}
+
+/// No one edited the listing: the calendar or its stock at Amazon gave it another reason.
+fn is_only_reason(data: &Value) -> bool {
+    let mut fields = data["fields"].as_array().into_iter().flatten();
+    data["attributes"][0].is_null() && fields.all(|field| field == "reason" || field == "fba_stock")
 }
 
 fn state(listing: &Value) -> String {

@@ -112,3 +112,86 @@ fn a_filter_names_types_or_families() {
         assert!(ChangeType::matching(unknown).is_err(), "{unknown:?}");
     }
 }
+
+#[test]
+fn another_spelling_of_the_same_facts_is_no_change() {
+    let terms = |entry: Value| item().with("attributes/purchasable_offer", [entry]);
+    let attribute = |name: &str, value: Value| item().with(&format!("attributes/{name}"), value);
+    let ends = |date: &str| terms(submitted("ALL", 12.5).with("end_at/value", date));
+    let beside = |other: Value| item().with("offers", [offer("B2C", "12.50"), other]);
+    let located = |channels| item().with("fulfillmentAvailability", stock_in(channels));
+    let as_text = submitted("ALL", 1.0).with("our_price/0/schedule/0/value_with_tax", "12.50");
+    for (before, after) in [
+        (item(), item().with("offers/0/price/amount", "12.5")),
+        (item(), item().with("offers/0/price/amount", 12.5)),
+        (item(), item().with("offers/0/audience/value", "ALL").with("offers/0/price/currency", "USD")),
+        (beside(offer("B2B", "9.00")), beside(offer("B2B", "9.0").with("audience/value", "B2B"))),
+        (terms(submitted("ALL", 12.5)), terms(as_text)),
+        (
+            terms(submitted("ALL", 12.5)),
+            terms(submitted("ALL", 12.5).without("audience").without("marketplace_id")),
+        ),
+        (terms(submitted("ALL", 12.5)), terms(submitted("ALL", 12.5).with("end_at", json!({"value": null})))),
+        (ends("2099-01-01T00:00:00.000Z"), ends("2098-12-31T16:00:00-08:00")),
+        (attribute("weight", json!([{"value": 400}])), attribute("weight", json!([{"value": 400.0}]))),
+        (
+            attribute("style", json!([{"value": "a"}, {"value": "b"}])),
+            attribute("style", json!([{"value": "b"}, {"value": "a"}])),
+        ),
+        (item(), attribute("style", json!([]))),
+        (located(&[("north", 10), ("south", 4)]), located(&[("south", 4), ("DEFAULT", 0), ("north", 10)])),
+        (item(), item().with("relationships", json!([{"marketplaceId": US, "relationships": []}]))),
+    ] {
+        let before = snapshot(before);
+        let read = before.after(&found(after.clone()), at(60));
+        assert_eq!((differences(&before, &read), &read.facts), (Vec::new(), &before.facts), "{after}");
+    }
+}
+
+#[test]
+fn text_that_only_looks_like_the_same_number_and_the_order_of_bullet_points_are_changes() {
+    let attribute = |name: &str, values: &[&str]| {
+        item()
+            .with(&format!("attributes/{name}"), Vec::from_iter(values.iter().map(|it| json!({"value": it}))))
+    };
+    for (name, before, after) in [
+        ("model_number", &["1.10"][..], &["1.1"][..]),
+        ("part_number", &["007"], &["7"]),
+        ("bullet_point", &["a", "b"], &["b", "a"]),
+    ] {
+        assert_eq!(between(attribute(name, before), attribute(name, after)), [ContentChanged], "{name}");
+    }
+}
+
+#[test]
+fn a_new_price_or_quantity_is_one_change_though_its_attribute_changes_too() {
+    let selling = |amount: f64, quantity: i64| {
+        item()
+            .with("offers/0/price/amount", amount.to_string())
+            .with("attributes/purchasable_offer", [submitted("ALL", amount)])
+            .with("fulfillmentAvailability", stock_in(&[("DEFAULT", 0), ("north", quantity), ("south", 4)]))
+            .with(
+                "attributes/fulfillment_availability",
+                [json!({"fulfillment_channel_code": "north", "quantity": quantity})],
+            )
+    };
+    assert_eq!(between(selling(12.5, 10), selling(13.0, 10)), [PriceChanged]);
+    assert_eq!(between(selling(12.5, 10), selling(12.5, 9)), [QuantityChanged]);
+
+    let with_floor =
+        selling(13.0, 10).with("attributes/purchasable_offer/0/minimum_seller_allowed_price", priced(5.0));
+    assert_eq!(between(selling(12.5, 10), with_floor), [PriceChanged, ContentChanged]);
+    let not_live_yet = selling(13.0, 10).with("offers/0/price/amount", "12.5");
+    assert_eq!(between(selling(12.5, 10), not_live_yet), [ContentChanged]);
+    let moved = selling(12.5, 10).with("fulfillmentAvailability", stock_in(&[("north", 9), ("south", 5)]));
+    assert_eq!(between(selling(12.5, 10), moved), [ContentChanged]);
+}
+
+#[test]
+fn an_issue_that_loses_its_code_is_neither_resolved_nor_opened() {
+    let with = |issue: Value| item().with("issues", [issue]);
+    assert_eq!(
+        between(with(issue("1", "ERROR")), with(issue("1", "ERROR").without("code"))),
+        [ContentChanged]
+    );
+}

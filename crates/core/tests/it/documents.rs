@@ -1,17 +1,15 @@
 //! Which answers count, and what is drawn from them.
 
 use serde_json::{Value, json};
-use trueshelf_core::listing::{DATASETS, Document, DocumentError, Observation, Price, ReasonCode, State};
+use trueshelf_core::listing::{
+    DATASETS, Document, DocumentError, Observation, Price, ReasonCode, Snapshot, State,
+};
 use trueshelf_core::{MAX_JSON_BYTES, MAX_JSON_DEPTH};
 
 use crate::support::*;
 
 fn parse(answer: impl ToString) -> Result<Document, DocumentError> {
     Document::parse(&key(), &answer.to_string())
-}
-
-fn unbuyable() -> Value {
-    item().with("summaries/0/status", ["DISCOVERABLE"])
 }
 
 #[test]
@@ -79,7 +77,8 @@ fn a_healthy_listing_gives_its_facts_and_no_reason() {
         json!({
             "asin": "B0LAMP", "title": "Desk lamp", "discoverable": true,
             "price": {"amount": "12.50", "currency": "USD"},
-            "quantity": 7, "submitted_quantity": null, "channel": "DEFAULT",
+            "submitted_price": null, "business_only": false,
+            "quantity": 7, "submitted_quantity": null, "channel": "DEFAULT", "fba_stock": null,
             "issues": [], "reason": null, "reason_code": null,
         })
     );
@@ -130,26 +129,6 @@ fn the_price_is_the_one_for_all_consumers() {
 }
 
 #[test]
-fn the_surest_reason_is_given() {
-    let sold_out = || unbuyable().with("fulfillmentAvailability/0/quantity", 0);
-    let children = json!([{"relationships": [{"type": "VARIATION", "childSkus": ["LAMP-S"]}]}]);
-    let excused = enforced("LISTING_SUPPRESSED").with("enforcements/exemption/status", "EXEMPT");
-    for (item, code) in [
-        (item().with("issues", [issue("1", "ERROR")]), None),
-        (sold_out().with("issues", [enforced("LISTING_SUPPRESSED")]), Some(ReasonCode::Suppressed)),
-        (sold_out().with("issues", [enforced("CATALOG_ITEM_REMOVED")]), Some(ReasonCode::Suppressed)),
-        (sold_out().with("relationships", children), Some(ReasonCode::VariationParent)),
-        (sold_out().with("issues", [excused]), Some(ReasonCode::OutOfStock)),
-        (unbuyable().with("issues", [issue("1", "ERROR")]), Some(ReasonCode::Error)),
-        (unbuyable().without("offers"), Some(ReasonCode::NoPrice)),
-        (unbuyable().with("issues", [issue("1", "WARNING")]), Some(ReasonCode::Unexplained)),
-    ] {
-        let facts = snapshot(item).facts;
-        assert_eq!((facts.reason_code, facts.reason.is_some()), (code, code.is_some()));
-    }
-}
-
-#[test]
 fn an_exemption_holds_until_it_expires() {
     let enforcements = |expiry| {
         snapshot(item().with("issues", [exempt_until(at(expiry))])).facts.issues()[0].enforcements.len()
@@ -161,9 +140,61 @@ fn an_exemption_holds_until_it_expires() {
 fn a_listing_that_is_gone_keeps_its_document_and_can_come_back() {
     let first = snapshot(item());
     let gone = first.after(&Observation::NotFound, at(10)).after(&Observation::NotFound, at(20));
-    assert_eq!((gone.state, gone.state_since), (State::NotFound, Some(at(10))));
+    assert_eq!((gone.state, gone.since.state), (State::NotFound, Some(at(10))));
     assert_eq!((&gone.document, gone.facts.reason_code), (&first.document, Some(ReasonCode::NotFound)));
 
     let back = gone.after(&found(item()), at(30));
-    assert_eq!((back.state, back.state_since, back.facts), (State::Buyable, Some(at(30)), first.facts));
+    assert_eq!((back.state, back.since.state, back.facts), (State::Buyable, Some(at(30)), first.facts));
+}
+
+#[test]
+fn a_minor_field_that_is_absent_or_odd_costs_that_field_alone() {
+    let issues =
+        [json!({"message": "No code"}), json!({"code": 8541, "severity": null, "categories": "odd"})];
+    let odd = item()
+        .with("issues", issues)
+        .with("summaries/0/itemName", 7)
+        .with("offers/0", json!({"price": {"currency": "USD", "amount": "12.50"}}))
+        .with("fulfillmentAvailability/0/quantity", "7");
+    let read = snapshot(odd);
+    let facts = &read.facts;
+    assert_eq!((read.state, &facts.title, facts.quantity), (State::Buyable, &None, Some(7)));
+    assert_eq!(facts.price, snapshot(item()).facts.price);
+    assert_eq!(Vec::from_iter(facts.issues().iter().map(ToString::to_string)), ["No code", " (issue 8541)"]);
+}
+
+#[test]
+fn guarantee_06_an_answer_is_doubtful_if_it_suddenly_lacks_what_no_listing_can() {
+    let before = snapshot(item());
+    for (after, missing) in [
+        (item().without("summaries"), Some("summary")),
+        (item().with("summaries/0/status", Value::Null), Some("status")),
+        (item().without("attributes"), Some("attributes")),
+        (item().without("offers"), Some("offer")),
+        (item().without("fulfillmentAvailability"), Some("fulfilment channel")),
+        (unbuyable().without("offers").without("fulfillmentAvailability"), None),
+        (item().with("summaries/0/status", json!([])), None),
+    ] {
+        assert_eq!(before.newly_missing(&found(after.clone())), missing);
+        assert_eq!(snapshot(after.clone()).newly_missing(&found(after.clone())), None);
+        assert_eq!(Snapshot::default().newly_missing(&found(after)), None);
+    }
+}
+
+#[test]
+fn each_since_belongs_to_its_own_fact() {
+    let hidden = item().with("summaries/0/status", ["BUYABLE"]);
+    let sold_out = item().with("summaries/0/status", json!([])).with("fulfillmentAvailability/0/quantity", 0);
+    let suppressed = sold_out.clone().with("issues", [enforced("LISTING_SUPPRESSED")]);
+    let mut read = snapshot(item());
+    for (second, item) in [(10, hidden), (20, sold_out), (30, suppressed.clone()), (40, suppressed)] {
+        read = read.after(&found(item), at(second));
+    }
+    let since =
+        |read: &Snapshot| [read.since.hidden, read.since.state, read.since.unbuyable, read.since.reason];
+    assert_eq!(since(&read), [10, 20, 20, 30].map(|second| Some(at(second))));
+
+    let gone = read.after(&Observation::NotFound, at(50));
+    assert_eq!(since(&gone), [None, Some(at(50)), Some(at(20)), Some(at(50))]);
+    assert_eq!(since(&gone.after(&found(item()), at(60))), [None, Some(at(60)), None, None]);
 }

@@ -12,7 +12,7 @@ fn buyable() -> Listing {
     Listing {
         key: key(),
         state: listing::State::Buyable,
-        state_since: Some(at(0)),
+        since: snapshot(item()).since,
         freshness: Freshness::Clean,
         error: None,
         generation: Generation(1),
@@ -105,7 +105,13 @@ fn a_recent_change_on_either_side_gets_its_grace() {
     new_state.assignments[0].since = at(1);
     assert_eq!(verdict(new_product, &buyable()), "TooRecent");
     assert_eq!(verdict(new_state, &buyable()), "TooRecent");
-    assert_eq!(verdict(withdrawn(), &Listing { state_since: Some(at(1)), ..buyable() }), "TooRecent");
+    assert_eq!(
+        verdict(
+            withdrawn(),
+            &Listing { since: listing::Since { state: Some(at(1)), ..buyable().since }, ..buyable() }
+        ),
+        "TooRecent"
+    );
 }
 
 #[test]

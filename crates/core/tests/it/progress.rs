@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
+use serde_json::json;
 use trueshelf_core::Generation;
-use trueshelf_core::listing::{Cause, Claim, Due, Failure, Freshness, Observation, Progress};
+use trueshelf_core::listing::{Cause, Claim, Due, Failure, Freshness, Observation, Presence, Progress};
 
 use crate::support::*;
 
@@ -18,7 +19,7 @@ fn notified(claim: Option<Claim>) -> Progress {
 }
 
 fn read(progress: &mut Progress, seconds: i64) -> (Freshness, Option<Due>) {
-    progress.accept(&found(item()), at(seconds), &CONFIRM_AFTER);
+    progress.accept(Presence::Gone, &found(item()), at(seconds), &CONFIRM_AFTER);
     (progress.freshness(), progress.due)
 }
 
@@ -58,6 +59,10 @@ fn a_read_is_unconfirmed_only_if_it_contradicts_the_claim() {
     let healthy = found(item());
     let hidden = found(item().with("issues", [enforced("SEARCH_SUPPRESSED"), issue("2", "INFO")]));
     let gone = Observation::NotFound;
+    let by_location = found(
+        item().with("fulfillmentAvailability", stock_in(&[("DEFAULT", 0), ("north", 10), ("south", 4)])),
+    );
+    let fba = found(item().with("fulfillmentAvailability", json!([{"fulfillmentChannelCode": "AMAZON_NA"}])));
     for (claim, observation, agrees) in [
         (status(true), &healthy, true),
         (status(false), &healthy, false),
@@ -71,9 +76,13 @@ fn a_read_is_unconfirmed_only_if_it_contradicts_the_claim() {
         (stock(7), &healthy, true),
         (stock(6), &healthy, false),
         (stock(6), &gone, true),
+        (stock(14), &by_location, true),
+        (Claim::Quantity { channel: "north".to_owned(), quantity: 10 }, &by_location, true),
+        (stock(13), &by_location, false),
+        (stock(6), &fba, true),
     ] {
         let mut progress = notified(Some(claim.clone()));
-        progress.accept(observation, at(0), &CONFIRM_AFTER);
+        progress.accept(Presence::Gone, observation, at(0), &CONFIRM_AFTER);
         assert_eq!(
             progress.freshness(),
             if agrees { Freshness::Clean } else { Freshness::Unconfirmed },
@@ -95,7 +104,7 @@ fn follow_ups_count_from_the_first_read_that_disagrees_and_then_stop() {
 fn with_no_follow_up_within_reach_a_read_is_final() {
     for confirm_after in [&[][..], &[Duration::ZERO], &[Duration::MAX]] {
         let mut progress = notified(Some(Claim::Deleted));
-        progress.accept(&found(item()), at(0), confirm_after);
+        progress.accept(Presence::Gone, &found(item()), at(0), confirm_after);
         assert_eq!((progress.freshness(), progress.due), (Freshness::Clean, None));
     }
 }
@@ -104,7 +113,7 @@ fn with_no_follow_up_within_reach_a_read_is_final() {
 fn a_clean_listing_is_read_again_when_an_exemption_expires() {
     let mut progress = notified(None);
     let issues = [-5, 900, 500].map(|expiry| exempt_until(at(expiry)));
-    progress.accept(&found(item().with("issues", issues)), at(0), &CONFIRM_AFTER);
+    progress.accept(Presence::Gone, &found(item().with("issues", issues)), at(0), &CONFIRM_AFTER);
     assert_eq!((progress.freshness(), progress.due), (Freshness::Clean, due(500, Cause::FollowUp)));
 }
 
@@ -156,4 +165,32 @@ fn delayed_refreshes_are_bounded_and_the_last_is_still_served() {
     (1..=500).for_each(|seconds| progress.refresh(at(0), at(seconds)));
     assert_eq!((progress.refreshes.len(), progress.due), (64, due(1, Cause::Refresh)));
     assert_eq!(read(&mut progress, 499).1, due(500, Cause::Refresh));
+}
+
+#[test]
+fn a_listing_is_read_again_as_a_sale_or_an_offer_starts_or_ends() {
+    let sale = json!([{"schedule": [{"value_with_tax": 9.5, "start_at": at(100), "end_at": at(1000)}]}]);
+    let terms = submitted("ALL", 12.5).with("discounted_price", sale).with("end_at/value", "2099-01-01");
+    let observation = found(item().with("attributes/purchasable_offer", [terms]));
+    let mut progress = notified(None);
+    let next = [0, 100, 400, 1000, 1300].map(|seconds| {
+        progress.accept(Presence::Buyable, &observation, at(seconds), &CONFIRM_AFTER);
+        progress.due
+    });
+    let follow_up = |seconds| due(seconds, Cause::FollowUp);
+    assert_eq!(next, [follow_up(100), follow_up(400), follow_up(1000), follow_up(1300), None]);
+}
+
+#[test]
+fn a_listing_waits_from_when_it_was_first_due_however_its_reads_end() {
+    let mut progress = notified(None);
+    progress.overtake(at(10));
+    progress.fail(&failure(), at(20), 0.0);
+    progress.refresh(at(30), at(30));
+    assert_eq!(progress.waiting_since, Some(at(0)));
+
+    // No one waited for a sweep's read until it failed.
+    let mut swept = Progress { due: due(0, Cause::Sweep), ..Progress::default() };
+    swept.fail(&failure(), at(5000), 0.0);
+    assert_eq!(swept.waiting_since, Some(at(5000)));
 }

@@ -221,3 +221,24 @@ pub(crate) fn found(item: Value) -> Observation {
 pub(crate) fn snapshot(item: Value) -> Snapshot {
     Snapshot::default().after(&found(item), at(0))
 }
+
+pub(crate) fn unbuyable() -> Value {
+    item().with("summaries/0/status", ["DISCOVERABLE"])
+}
+
+/// An entry of the attribute `purchasable_offer`.
+pub(crate) fn submitted(audience: &str, amount: f64) -> Value {
+    json!({"marketplace_id": US, "audience": audience, "currency": "USD", "our_price": priced(amount)})
+}
+
+pub(crate) fn priced(amount: f64) -> Value {
+    json!([{"schedule": [{"value_with_tax": amount}]}])
+}
+
+/// Live stock in each of these channels.
+pub(crate) fn stock_in(channels: &[(&str, i64)]) -> Value {
+    channels
+        .iter()
+        .map(|(code, quantity)| json!({"fulfillmentChannelCode": code, "quantity": quantity}))
+        .collect()
+}

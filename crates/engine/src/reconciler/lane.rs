@@ -16,10 +16,11 @@ use tokio_util::sync::CancellationToken;
 use trueshelf_amazon::{Account, CallError, Operation, SEARCH_SIZE, Turn, Urgency, search_can_carry};
 use trueshelf_core::listing::{Cause, Failure, Observation};
 use trueshelf_core::{Credentials, Sku, Storefront, chain};
-use trueshelf_store::{Fence, Read, ReadOutcome, Saved, Store, Ticket};
+use trueshelf_store::{Fence, Read, ReadBy, ReadOutcome, Saved, Store, Ticket};
 
 use super::choice;
 use super::health::Health;
+use super::suspensions::Suspensions;
 use crate::{AmazonSettings, metrics};
 
 /// For each of the two operations.
@@ -37,6 +38,7 @@ pub(super) struct Lane {
     fence: Fence,
     batch: bool,
     confirm_after: Arc<[Duration]>,
+    suspensions: Arc<Suspensions>,
     alarm: watch::Sender<()>,
     /// Locked from the query for what is due until its answer is claimed, so no key is read twice at once.
     in_flight: tokio::sync::Mutex<BTreeSet<Sku>>,
@@ -52,7 +54,7 @@ struct State {
 impl Lane {
     pub(super) fn new(
         store: Store,
-        account: Arc<Account>,
+        suspensions: Arc<Suspensions>,
         storefront: Storefront,
         fence: Fence,
         settings: &AmazonSettings,
@@ -61,7 +63,8 @@ impl Lane {
     ) -> Arc<Self> {
         Arc::new(Self {
             store,
-            account,
+            account: suspensions.account.clone(),
+            suspensions,
             storefront,
             fence,
             batch: settings.batch,
@@ -175,8 +178,15 @@ impl Lane {
     }
 
     async fn save(&self, reads: Vec<Read>) {
+        if reads.iter().any(|read| matches!(&read.outcome, ReadOutcome::Observed(it) if !it.is_buyable())) {
+            self.suspensions.suspect();
+        }
         let asked: Vec<_> = reads.iter().map(|read| read.ticket.due).collect();
-        match self.store.finish_reads(reads, self.confirm_after.clone()).await {
+        match self
+            .store
+            .finish_reads(reads, ReadBy::Reconciler { confirm_after: self.confirm_after.clone() })
+            .await
+        {
             Ok(saved) => {
                 let verified = asked
                     .iter()

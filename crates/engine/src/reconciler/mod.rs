@@ -1,12 +1,14 @@
 //! Reads what is due, for the sellers that this node owns.
 //!
-//! This file keeps the node's leases, and runs a reader for each. A reader has a [`lane`] and a sweeper for
-//! each of the seller's marketplaces, and [`choice`] decides what a lane asks next. Sellers share nothing but
-//! the application's quota, so none can stall another.
+//! This file keeps the node's leases, and runs a [`reader`] for each. Sellers share nothing but the
+//! application's quota, so none can stall another.
 
 mod choice;
+mod fba_stock;
 mod health;
 mod lane;
+mod reader;
+mod suspensions;
 mod wake;
 
 use std::collections::BTreeMap;
@@ -17,15 +19,13 @@ use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
-use trueshelf_amazon::{Account, Client, Quotas, Transport};
-use trueshelf_core::sweep::Schedule;
-use trueshelf_core::{Calls, Credentials, SellerId, chain};
-use trueshelf_store::{AccountReport, Fence, Heartbeat, Lease, NodeId, Standing};
+use trueshelf_amazon::{Client, Quotas, Transport};
+use trueshelf_core::{SellerId, chain};
+use trueshelf_store::{AccountReport, Heartbeat, Lease, NodeId, Standing};
 
 use crate::queue::Consumer;
-use crate::sweeper::Sweeper;
 use crate::{AmazonSettings, Engine, Settings};
-use lane::Lane;
+use reader::{Reader, Tools};
 use wake::Alarms;
 
 const HEARTBEAT_EVERY: Duration = Duration::from_secs(1);
@@ -51,13 +51,6 @@ pub(crate) struct Reconciler {
     readers: BTreeMap<SellerId, Reader>,
     running: JoinSet<SellerId>,
     unsent: Vec<AccountReport>,
-}
-
-struct Reader {
-    fence: Fence,
-    stop: CancellationToken,
-    /// Each with the credentials' standing as last reported.
-    accounts: Vec<(Arc<Account>, Option<Credentials>)>,
 }
 
 impl Reconciler {
@@ -187,40 +180,19 @@ impl Reconciler {
         client: &Arc<Client>,
     ) {
         tracing::debug!(%seller, "reading");
-        let mut reader = Reader { fence: lease.fence, stop: CancellationToken::new(), accounts: Vec::new() };
-        let mut lanes = JoinSet::new();
-        lanes.spawn(stop_once_lapsed(self.leases_end.subscribe(), reader.stop.clone()));
-        for settings in amazon.accounts.iter().filter(|account| account.seller_id == seller) {
-            let account =
-                client.account(seller.clone(), settings.region, settings.refresh_token.clone(), lease.rested);
-            for storefront in settings.storefronts() {
-                let alarm = self.alarms.set(storefront.clone());
-                let store = self.engine.store.clone();
-                let sweeper = Sweeper {
-                    store: store.clone(),
-                    account: account.clone(),
-                    storefront: storefront.clone(),
-                    // A command starts no sweep that it wasn't asked for.
-                    schedule: Schedule { enabled: self.lasting && amazon.sweeps.enabled, ..amazon.sweeps },
-                    requests: self.alarms.sweeps.subscribe(),
-                };
-                lanes.spawn(sweeper.run(reader.stop.clone()));
-                let lane = Lane::new(
-                    store,
-                    account.clone(),
-                    storefront,
-                    lease.fence,
-                    amazon,
-                    alarm,
-                    self.rng.fork(),
-                );
-                lanes.spawn(lane.run(reader.stop.clone()));
-            }
-            reader.accounts.push((account, None));
-        }
+        let tools = Tools {
+            store: &self.engine.store,
+            client,
+            amazon,
+            alarms: &self.alarms,
+            is_service: self.lasting,
+            rng: &mut self.rng,
+        };
+        let (reader, mut tasks) = Reader::start(&seller, lease, tools);
+        tasks.spawn(stop_once_lapsed(self.leases_end.subscribe(), reader.stop.clone()));
         self.readers.insert(seller.clone(), reader);
         self.running.spawn(async move {
-            lanes.join_all().await;
+            tasks.join_all().await;
             seller
         });
     }
@@ -238,32 +210,4 @@ async fn stop_once_lapsed(leases_end: watch::Receiver<Instant>, stop: Cancellati
     let end = || *leases_end.borrow();
     while Instant::now() < end() && stop.run_until_cancelled(sleep_until(end())).await.is_some() {}
     stop.cancel();
-}
-
-impl Reader {
-    /// Reports of the accounts that anything has happened to.
-    fn news(&mut self) -> Vec<AccountReport> {
-        let news = self.accounts.iter_mut().filter_map(|(account, reported)| {
-            let (calls, credentials) = (account.take_call_counts(), account.credentials());
-            let unchanged = reported.replace(credentials.clone()).as_ref() == Some(&credentials);
-            let (seller_id, region) = (account.seller_id.clone(), account.region);
-            let report = AccountReport { seller_id, region, fence: self.fence, credentials, calls };
-            (!unchanged || calls != Calls::default()).then_some(report)
-        });
-        news.collect()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_tasks_of_a_storefront_are_small_enough_for_thousands() {
-        fn size_of_task<T, Task>(_: impl Fn(T, CancellationToken) -> Task) -> usize {
-            size_of::<Task>()
-        }
-        let sizes = [size_of_task(Sweeper::run), size_of_task(Lane::run)];
-        assert!(sizes.iter().sum::<usize>() < 16 << 10, "{sizes:?}");
-    }
 }

@@ -87,6 +87,7 @@ impl Engine {
     /// Asks for the same, and leaves it to the service.
     pub async fn start_sweep(&self, request: &SweepRequest) -> Result<SweepStarted> {
         let storefronts = self.configured(request)?;
+        self.correct_future_times().await?;
         let requested_at = self.store.request_discovery(storefronts.clone()).await?;
         Ok(SweepStarted {
             made_due: self.make_all_due(&storefronts, requested_at).await?,
@@ -140,13 +141,14 @@ impl Engine {
     async fn watch_sweep(
         &self,
         storefronts: &BTreeSet<Storefront>,
-        since: Timestamp,
+        mut since: Timestamp,
         known: u64,
         mut progress: impl FnMut(&Swept),
     ) -> Result<Swept> {
         let (mut swept, mut running_at) = (Swept::default(), Instant::now());
         while swept.storefronts.is_empty() || swept.storefronts.iter().any(|it| !it.ended) {
             sleep(LOOK_EVERY).await;
+            since = self.ask_again_if_ahead(storefronts, since).await?;
             let running;
             (swept.storefronts, running) = self.discoveries(storefronts, since).await?;
             running_at = if running { Instant::now() } else { running_at };
@@ -171,6 +173,7 @@ impl Engine {
                 progress(&Swept { storefronts: swept.storefronts.clone(), reads: reads.clone() })
             };
             swept.reads = self.watch_backlog(storefronts, now, state, report).await?;
+            since = self.ask_again_if_ahead(storefronts, since).await?;
             if !swept.reads.is_complete() || !self.has_stragglers(storefronts, since).await? {
                 break;
             }
@@ -179,10 +182,23 @@ impl Engine {
         if swept.reads.is_complete() {
             swept.reads.due = 0;
             for storefront in storefronts {
-                swept.reads.due += self.store.count_by_age(storefront.clone(), since).await?.0;
+                swept.reads.due += self.store.count_read_since(storefront.clone(), since).await?;
             }
         }
-        Ok(swept)
+        self.wait_for_stock(storefronts, &swept.reads).await.map(|()| swept)
+    }
+
+    /// Once the clock is put back, nothing that happens would count as after `since`.
+    async fn ask_again_if_ahead(
+        &self,
+        storefronts: &BTreeSet<Storefront>,
+        since: Timestamp,
+    ) -> Result<Timestamp> {
+        if since <= self.store.database_time().await? + Duration::from_millis(1) {
+            return Ok(since);
+        }
+        self.correct_future_times().await?;
+        self.store.request_discovery(storefronts.clone()).await
     }
 
     /// Also says whether any is running, for this request or an earlier.

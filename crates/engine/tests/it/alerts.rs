@@ -127,14 +127,43 @@ async fn a_failing_sweep_alerts_until_it_finishes_or_is_turned_off() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_wave_of_404s_alerts_until_it_is_two_hours_old() {
+async fn a_wave_of_404s_alerts_until_reads_have_agreed_for_a_day() {
     let rig = Rig::new().await;
     rig.create(SELLER, &skus(12));
     rig.sweep().await;
     skus(10).iter().for_each(|sku| drop(rig.amazon.delete(SELLER, US, sku)));
     rig.sweep().await;
-    let mend = async || rig.sql("UPDATE seller_hours SET hour = hour - 7200000");
+    let mend = async || rig.sql("UPDATE listings SET lost_at = lost_at - 86400000");
     raised_and_cleared_once(&rig, "not_found_wave", mend).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_listing_that_always_fails_alerts_until_it_is_read() {
+    let rig = Rig::new().await;
+    rig.configure(|it| it.thresholds.backlog_older_than = secs(5.0));
+    rig.change(MUG, mug()).await;
+    rig.amazon.fault(reply(500, ""));
+    raised_and_cleared_once(&rig, "backlog_too_old", async || rig.amazon.clear_faults()).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_suspended_store_is_one_alert_and_no_wave() {
+    let rig = Rig::new().await;
+    rig.backlog(SELLER, 12).await;
+    rig.sweep().await;
+    rig.amazon.set_suspended(SELLER, US, true);
+    skus(12).iter().for_each(|sku| rig.change_silently(sku, unbuyable()));
+    let _service = rig.serve().await;
+    rig.refresh(&skus(1)[0]).await;
+    until(10.0, async || rig.alerts().await == ["listings_suspended"]).await;
+    rig.sweep().await;
+    pass(5.0).await;
+    assert_eq!(rig.changes("alert.*").await.len(), 1);
+
+    skus(12).iter().for_each(|sku| rig.change_silently(sku, mug()));
+    rig.amazon.set_suspended(SELLER, US, false);
+    pass(125.0).await;
+    assert_eq!((rig.alerts().await.len(), rig.changes("alert.*").await.len()), (0, 2));
 }
 
 #[tokio::test(start_paused = true)]

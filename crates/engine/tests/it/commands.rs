@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 use trueshelf_core::ListingKey;
+use trueshelf_core::listing::Progress;
 use trueshelf_core::listing::{Freshness, State};
-use trueshelf_engine::{CatchUp, MAX_REFRESH_DELAY, RefreshError, RefreshRequest, World};
+use trueshelf_engine::{CatchUp, RefreshError, RefreshRequest, World};
 use trueshelf_sim::{CA, Effect, Fault};
 
 use crate::rig::*;
@@ -178,7 +179,7 @@ async fn a_refresh_that_could_never_be_read_is_refused() {
     let rig = Rig::new().await;
     let key = ListingKey { marketplace_id: CA.parse().unwrap(), ..key(MUG) };
     let elsewhere = rig.engine.refresh(RefreshRequest { key, ..request(0.0, None) }).await;
-    let delay = MAX_REFRESH_DELAY + Duration::from_secs(1);
+    let delay = Progress::LONGEST_REFRESH_DELAY + Duration::from_secs(1);
     let too_late = rig.engine.refresh(RefreshRequest { delay, ..request(0.0, None) }).await;
 
     assert!(matches!(

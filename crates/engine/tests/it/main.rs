@@ -4,10 +4,13 @@
 
 mod alerts;
 mod catalog;
+mod clock;
 mod commands;
 mod credentials;
+mod fba_stock;
 mod guarantees;
 mod held;
+mod incidents;
 mod intake;
 mod queue;
 mod quota;
@@ -17,5 +20,6 @@ mod recover;
 mod reports;
 mod rig;
 mod sdk;
+mod stores;
 mod sweeps;
 mod wires;

@@ -42,6 +42,7 @@ pub(crate) const MUG: &str = "MUG-RED";
 
 pub(crate) struct Setup {
     pub(crate) sellers: Vec<String>,
+    pub(crate) marketplaces: &'static [&'static str],
     pub(crate) batch: bool,
     pub(crate) quota_share: f64,
     pub(crate) pollers: usize,
@@ -52,6 +53,7 @@ impl Default for Setup {
     fn default() -> Self {
         Self {
             sellers: vec![SELLER.into()],
+            marketplaces: &[US],
             batch: true,
             quota_share: 1.0,
             pollers: 1,
@@ -79,6 +81,8 @@ pub(crate) struct Rig {
     pub(crate) settings: Settings,
     /// What the client secret's source gives.
     pub(crate) client_secret: Arc<Mutex<Result<String, String>>>,
+    /// How far the engine's clock is ahead of Amazon's.
+    pub(crate) clock_ahead: Arc<Mutex<Duration>>,
     pollers: usize,
     worlds: Cell<u64>,
     folder: TempDir,
@@ -99,10 +103,12 @@ impl Rig {
         let source = client_secret.clone();
         let settings = settings(&setup, Arc::new(move || source.lock().clone().map(Into::into)));
         let folder = tempfile::tempdir().unwrap();
+        let clock_ahead = Arc::default();
         Self {
             wire: Arc::new(AmazonWire::new(amazon.router())),
             queue: sqs.create_queue("events"),
-            engine: open(&folder, &amazon, &settings).await,
+            engine: open(&folder, &amazon, &clock_ahead, &settings).await,
+            clock_ahead,
             amazon,
             sqs,
             settings,
@@ -147,7 +153,7 @@ impl Rig {
 
     /// An engine with connections of its own, as another process has.
     pub(crate) async fn another_engine(&self) -> Engine {
-        open(&self.folder, &self.amazon, &self.settings).await
+        open(&self.folder, &self.amazon, &self.clock_ahead, &self.settings).await
     }
 
     /// The world of a command, which consumes no queue.
@@ -232,6 +238,11 @@ impl Rig {
 
     pub(crate) async fn status(&self) -> Status {
         self.engine.status().await.unwrap()
+    }
+
+    /// The kinds of the alerts that stand.
+    pub(crate) async fn alerts(&self) -> Vec<String> {
+        self.status().await.alerts.into_iter().map(|raised| raised.alert.kind).collect()
     }
 
     /// Those of the first seller.
@@ -329,10 +340,20 @@ impl Drop for Service {
     }
 }
 
-async fn open(folder: &TempDir, amazon: &Amazon, settings: &Settings) -> Engine {
+async fn open(
+    folder: &TempDir,
+    amazon: &Amazon,
+    ahead: &Arc<Mutex<Duration>>,
+    settings: &Settings,
+) -> Engine {
     let (database, amazon) = (Database::Sqlite(folder.path().join("test.db")), amazon.clone());
-    let store =
-        Store::open(&database, Arc::new(move || amazon.now()), &mut fastrand::Rng::with_seed(0)).await;
+    let ahead = ahead.clone();
+    let store = Store::open(
+        &database,
+        Arc::new(move || amazon.now() + *ahead.lock()),
+        &mut fastrand::Rng::with_seed(0),
+    )
+    .await;
     Engine::new(store.unwrap(), settings.clone())
 }
 
@@ -341,7 +362,7 @@ pub(crate) fn source() -> Source {
 }
 
 fn settings(setup: &Setup, client_secret: SecretSource) -> Settings {
-    let marketplaces = vec![US.parse().unwrap()];
+    let marketplaces: Vec<_> = setup.marketplaces.iter().map(|id| id.parse().unwrap()).collect();
     let scope = SellerScope { marketplaces: marketplaces.clone(), ..SellerScope::default() };
     let account = |seller: &String| AccountSettings {
         seller_id: seller.parse().unwrap(),

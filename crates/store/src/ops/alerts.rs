@@ -1,18 +1,16 @@
 //! Alerts: what they are judged by, and telling the feed once as each is raised or cleared.
 
 use std::collections::BTreeSet;
-use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::Serialize;
-use trueshelf_core::alert::{Alert, FLOOD_MESSAGES, Vitals, WAVE_FROM};
+use trueshelf_core::alert::{Alert, FLOOD_MESSAGES, Vitals};
 use trueshelf_core::change::ChangeType;
-use trueshelf_core::listing::State;
 use trueshelf_core::{SellerId, Storefront};
 
 use super::destinations;
 use super::feed::NewChange;
-use super::listings::{stream, sweeps, tallies};
+use super::listings::{losses, sweeps};
 use crate::sql::{Row, Tx, params};
 use crate::{Result, Store};
 
@@ -120,46 +118,48 @@ fn vitals(tx: &Tx<'_>, storefronts: &[Storefront]) -> Result<Vitals> {
 
     let mut sweeps = sweeps::all(tx)?;
     for mut row in tx.query(
-        "SELECT live.seller_id, s.watched_since, s.last_event_at,
-                (SELECT CAST(coalesce(sum(vanished), 0) AS BIGINT) FROM seller_hours AS h
-                 WHERE h.seller_id = live.seller_id AND hour >= ?2)
+        "SELECT live.seller_id, s.watched_since, s.last_event_at
          FROM (SELECT DISTINCT seller_id FROM node_sellers JOIN nodes ON id = node WHERE expires_at > ?1 AND lasting = 1) AS live
          LEFT JOIN sellers AS s ON s.seller_id = live.seller_id",
-        params![tx.now, stream::hour_of(tx.now - Duration::from_hours(1))],
+        params![tx.now],
     )? {
         let id: SellerId = row.take()?;
         let seller = vitals.sellers.entry(id.clone()).or_default();
-        (seller.watched_since, seller.last_event_at, seller.vanished) = (row.take()?, row.take()?, row.take()?);
-        if seller.vanished >= WAVE_FROM {
-            let (mut gone, mut all) = (0, 0);
-            for (_, state, count) in tallies::states(tx)?.into_iter().filter(|(of, ..)| *of == id) {
-                gone += if state == State::NotFound { count } else { 0 };
-                all += count;
-            }
-            // Those that have come back since are no part of a wave.
-            (seller.vanished, seller.listings) = (seller.vanished.min(gone), all);
-        }
+        seller.watched_since = row.take()?;
+        seller.last_event_at = row.take()?;
         let is_wanted = |marketplace: &_| storefronts.iter().any(|it| it.seller_id == id && it.marketplace_id == *marketplace);
         let sweeps = sweeps.remove(&id).into_iter().flatten().filter(|it| is_wanted(&it.marketplace_id));
         seller.sweeps = sweeps.map(|it| (it.marketplace_id, it.kind, it.sweep)).collect();
     }
-    for mut row in tx.query("SELECT seller_id, region, credentials FROM accounts", params![])? {
+    for (id, losses) in losses::of(tx, vitals.sellers.keys())? {
+        vitals.sellers.entry(id).or_default().losses = losses;
+    }
+    for mut row in tx.query("SELECT seller_id, region, credentials, suspended FROM accounts", params![])? {
         if let Some(seller) = vitals.sellers.get_mut(&row.take()?) {
             seller.credentials.insert(row.take()?, row.take_parsed()?);
+            seller.suspended.extend(row.take_json::<Vec<_>>()?.into_iter().flatten());
         }
     }
     // One seek in the index for each line in which an event or a refresh can wait.
     let lines = storefronts
         .iter()
         .flat_map(|it| [(false, 0_u32), (false, 1), (true, 0), (true, 1)].map(|line| (it, line)));
-    for mut row in tx.batch(
+    let in_line = tx.batch(
         "SELECT w.column1, (SELECT min(due_at) FROM listings WHERE seller_id = w.column1 AND marketplace_id = w.column2
                             AND by_get = w.column3 AND cause = w.column4 AND due_at IS NOT NULL)
          FROM ({rows}) AS w",
         lines.map(|(it, (by_get, cause))| params![&it.seller_id, &it.marketplace_id, by_get, cause]),
-    )? {
+    )?;
+    let put_off = tx.batch(
+        "SELECT w.column1, (SELECT min(waiting_since) FROM listings WHERE seller_id = w.column1
+                            AND marketplace_id = w.column2 AND waiting_since IS NOT NULL)
+         FROM ({rows}) AS w",
+        storefronts.iter().map(|it| params![&it.seller_id, &it.marketplace_id]),
+    )?;
+    for mut row in in_line.into_iter().chain(put_off) {
         if let Some(seller) = vitals.sellers.get_mut(&row.take()?) {
-            seller.oldest_due_at = seller.oldest_due_at.into_iter().chain(row.take::<Option<Timestamp>>()?).min();
+            seller.oldest_due_at =
+                seller.oldest_due_at.into_iter().chain(row.take::<Option<Timestamp>>()?).min();
         }
     }
     Ok(vitals)

@@ -11,10 +11,13 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use trueshelf_core::ownership::{self, Candidate};
-use trueshelf_core::{Calls, Credentials, Region, SellerId};
+use trueshelf_core::{Calls, Credentials, MarketplaceId, Region, SellerId};
 
 use crate::sql::{Access, Json, Tx, params};
 use crate::{Result, Store};
+
+/// No kind of node takes a longer lease than this.
+pub const LONGEST_LEASE: Duration = Duration::from_secs(30);
 
 /// One run of one process.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, schemars::JsonSchema)]
@@ -67,6 +70,10 @@ pub struct AccountReport {
     pub fence: Fence,
     /// What Amazon makes of its credentials.
     pub credentials: Credentials,
+    /// Whether Amazon is throttling its reads.
+    pub is_throttled: bool,
+    /// The stores in which Amazon has suspended its listings; none until Amazon has said.
+    pub suspended: Option<BTreeSet<MarketplaceId>>,
     /// Calls made since the last report.
     pub calls: Calls,
 }
@@ -122,6 +129,7 @@ impl Store {
     /// Renews a node's leases, takes those that it should have, and frees those that it shouldn't.
     pub async fn heartbeat(&self, beat: Heartbeat) -> Result<Standing> {
         self.write_as(Access::Lease, move |tx| {
+            cut_overlong_leases(tx, beat.lease)?;
             let keeps_house = beat.lasting && hold_job(tx, "housekeeping", &beat.node)?;
             clean_up(tx, &beat.node)?;
             register(tx, &beat)?;
@@ -163,6 +171,15 @@ fn register(tx: &Tx<'_>, beat: &Heartbeat) -> Result<()> {
         tx.batch("INSERT INTO node_sellers (node, seller_id) {rows}", rows)?;
     }
     Ok(())
+}
+
+/// A node that died while the clock was ahead would keep its sellers until that time really came.
+fn cut_overlong_leases(tx: &Tx<'_>, ours: Duration) -> Result<()> {
+    let longest = ours.max(LONGEST_LEASE);
+    tx.execute(
+        "UPDATE nodes SET expires_at = ?1 WHERE expires_at > ?2",
+        params![tx.now + ours, tx.now + longest + Duration::from_secs(5)],
+    )
 }
 
 /// Work that one node does for all.
@@ -287,15 +304,29 @@ fn release(tx: &Tx<'_>, seller: &SellerId, node: &NodeId) -> Result<()> {
 fn record_accounts(tx: &Tx<'_>, reports: &[AccountReport]) -> Result<()> {
     let mut reports: Vec<_> = reports.iter().collect();
     reports.sort_by_key(|report| (&report.seller_id, report.region, report.fence));
-    reports.into_iter().try_for_each(|AccountReport { seller_id, region, fence, credentials, calls }| {
+    reports.into_iter().try_for_each(|report| {
+        let AccountReport { seller_id, region, fence, credentials, is_throttled, suspended, calls } = report;
         tx.execute(
-            "INSERT INTO accounts AS a (seller_id, region, fence, credentials, gets, searches, throttled)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (seller_id, region) DO UPDATE SET
+            "INSERT INTO accounts AS a (seller_id, region, fence, credentials, is_throttled, suspended, gets, searches, throttled)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) ON CONFLICT (seller_id, region) DO UPDATE SET
                  fence = CASE WHEN a.fence > excluded.fence THEN a.fence ELSE excluded.fence END,
                  credentials = CASE WHEN a.fence > excluded.fence THEN a.credentials ELSE excluded.credentials END,
+                 is_throttled = CASE WHEN a.fence > excluded.fence THEN a.is_throttled ELSE excluded.is_throttled END,
+                 suspended = CASE WHEN a.fence > excluded.fence THEN a.suspended
+                                  ELSE coalesce(excluded.suspended, a.suspended) END,
                  gets = a.gets + excluded.gets, searches = a.searches + excluded.searches,
                  throttled = a.throttled + excluded.throttled",
-            params![seller_id, *region, *fence, Json(credentials), calls.gets, calls.searches, calls.throttled],
+            params![
+                seller_id,
+                *region,
+                *fence,
+                Json(credentials),
+                *is_throttled,
+                suspended.as_ref().map(Json),
+                calls.gets,
+                calls.searches,
+                calls.throttled,
+            ],
         )
     })
 }

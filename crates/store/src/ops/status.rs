@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 use trueshelf_core::event::HeldReason;
 use trueshelf_core::listing::{Freshness, Progress, State};
-use trueshelf_core::{Calls, Credentials, ListingKey, Region, SellerId, Storefront};
+use trueshelf_core::{Calls, Credentials, ListingKey, Obstacle, Region, SellerId, Storefront};
 
 use super::listings::lists::has_freshness;
 use super::listings::rows::IS_DIRTY;
@@ -82,7 +82,7 @@ pub struct Backlog {
     pub unconfirmed: u64,
     /// Reads keep being overtaken by new events.
     pub contended: u64,
-    /// Since when the longest waiting has been due.
+    /// Since when the longest waiting has gone without its read, whatever reads failed or were dropped meanwhile.
     #[schemars(with = "Option<trueshelf_core::schema::Time>")]
     pub oldest_due_at: Option<Timestamp>,
     /// Those of `dirty` that aren't failing.
@@ -100,8 +100,20 @@ pub struct AccountStatus {
     /// Whether that comes from the present owner.
     #[serde(skip)]
     pub current: bool,
+    /// Whether Amazon is throttling its reads now.
+    pub is_throttled: bool,
     /// Calls made so far.
     pub calls: Calls,
+}
+
+impl AccountStatus {
+    /// What holds up its reads, if anything does.
+    pub fn obstacle(&self) -> Option<Obstacle> {
+        match &self.credentials {
+            Credentials::Refused(refusal) => Some(Obstacle::Refused(refusal.clone())),
+            _ => self.is_throttled.then_some(Obstacle::Throttled),
+        }
+    }
 }
 
 /// A live node.
@@ -140,6 +152,16 @@ impl Store {
         self.read(move |tx| {
             let _counting = counting;
             overview(tx)
+        })
+        .await
+    }
+
+    /// Each seller's standing with Amazon, which is quicker to learn than all of [`overview`](Self::overview).
+    pub async fn accounts(&self) -> Result<BTreeMap<SellerId, Vec<AccountStatus>>> {
+        self.read(|tx| {
+            let mut sellers = BTreeMap::new();
+            add_accounts(tx, &mut sellers)?;
+            Ok(sellers.into_iter().map(|(id, seller)| (id, seller.accounts)).collect())
         })
         .await
     }
@@ -210,7 +232,7 @@ fn add_backlogs(tx: &Tx<'_>, sellers: &mut BTreeMap<SellerId, SellerStatus>) -> 
     let sql = format!(
         "SELECT seller_id, count(*) FILTER (WHERE {IS_DIRTY}), count(*) FILTER (WHERE due_at <= ?1),
                 count(*) FILTER (WHERE due_at <= ?1 AND by_get = 1), count(error), count(*) FILTER (WHERE {}),
-                count(*) FILTER (WHERE overtaken >= ?2), min(due_at) FILTER (WHERE due_at <= ?1),
+                count(*) FILTER (WHERE overtaken >= ?2), min(coalesce(waiting_since, CASE WHEN due_at <= ?1 THEN due_at END)),
                 count(*) FILTER (WHERE {})
          FROM listings AS l {{only due}} WHERE due_at IS NOT NULL GROUP BY seller_id",
         has_freshness(Freshness::Unconfirmed),
@@ -242,7 +264,7 @@ fn add_accounts(tx: &Tx<'_>, sellers: &mut BTreeMap<SellerId, SellerStatus>) -> 
     }
     let sql = format!(
         "SELECT a.seller_id, a.region, a.credentials, CASE WHEN live.fence = a.fence THEN 1 ELSE 0 END,
-                a.gets, a.searches, a.throttled
+                CASE WHEN live.fence = a.fence THEN a.is_throttled ELSE 0 END, a.gets, a.searches, a.throttled
          FROM accounts AS a LEFT JOIN ({LIVE_LEASES}) AS live ON live.subject = a.seller_id ORDER BY a.region"
     );
     for mut row in tx.query(&sql, params![tx.now])? {
@@ -251,6 +273,7 @@ fn add_accounts(tx: &Tx<'_>, sellers: &mut BTreeMap<SellerId, SellerStatus>) -> 
             region: row.take()?,
             credentials: row.take_json()?.unwrap_or_default(),
             current: row.take()?,
+            is_throttled: row.take()?,
             calls: Calls { gets: row.take()?, searches: row.take()?, throttled: row.take()? },
         });
     }

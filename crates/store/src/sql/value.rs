@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use trueshelf_core::event::catalog::Fate;
 use trueshelf_core::event::{Digest, HeldReason};
-use trueshelf_core::listing::{Cause, ReasonCode, State};
+use trueshelf_core::listing::{Cause, LossKind, Presence, ReasonCode, State};
 use trueshelf_core::sweep::SweepKind;
 use trueshelf_core::warehouse::{
     self, BinCode, Blocked, Country, Mode, Origin, StorageClass, WaitReason, WalkKey, WarehouseId,
@@ -59,6 +59,7 @@ into_param!(Integer {
     Generation => |generation| generation.0.cast_signed(),
     Fence => |fence| fence.0.cast_signed(),
     Cause => |cause| cause as i64,
+    Presence => |presence| presence as i64,
 });
 
 into_param!(Text {
@@ -74,6 +75,7 @@ into_param!(Text {
     &'a NodeId => |node| node.0.as_str().into(),
     State => |state| Cow::Borrowed(state.into()),
     ReasonCode => |code| Cow::Borrowed(code.into()),
+    LossKind => |kind| Cow::Borrowed(kind.into()),
     HeldReason => |reason| Cow::Borrowed(reason.into()),
     SweepKind => |name| Cow::Borrowed(name.into()),
     Fate => |name| Cow::Borrowed(name.into()),
@@ -200,6 +202,7 @@ from_cell!(Integer {
     Generation => |number| number.try_into().ok().map(Generation),
     Fence => |number| number.try_into().ok().map(Fence),
     Cause => |number| Cause::from_repr(number.try_into().ok()?),
+    Presence => |number| Presence::from_repr(number.try_into().ok()?),
 });
 
 from_cell!(Text {
@@ -210,6 +213,7 @@ from_cell!(Text {
     NodeId => |text| Some(NodeId(text)),
     State => parsed,
     ReasonCode => parsed,
+    LossKind => parsed,
     HeldReason => parsed,
     Region => parsed,
     WarehouseId => parsed,

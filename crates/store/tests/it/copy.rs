@@ -14,7 +14,15 @@ async fn lived_in() -> Shelf {
     let fence = shelf.heartbeat(service(0, &["S1"])).await.unwrap().leases[&seller("S1")].fence;
     let calls = trueshelf_core::Calls { gets: 3, searches: 2, throttled: 1 };
     let (region, credentials) = (trueshelf_core::Region::Na, trueshelf_core::Credentials::Ok);
-    let accounts = vec![AccountReport { seller_id: seller("S1"), region, fence, credentials, calls }];
+    let accounts = vec![AccountReport {
+        seller_id: seller("S1"),
+        region,
+        fence,
+        credentials,
+        is_throttled: false,
+        suspended: None,
+        calls,
+    }];
     shelf.heartbeat(Heartbeat { accounts, ..service(0, &["S1"]) }).await.unwrap();
     shelf.learn("A", fence, stocked(3)).await;
     shelf.learn("B", fence, broken(&["8541"])).await;

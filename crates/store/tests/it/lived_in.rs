@@ -113,7 +113,15 @@ pub(crate) fn alert(id: &str) -> Alert {
 }
 
 pub(crate) fn report(id: &str, fence: Fence, credentials: Credentials) -> AccountReport {
-    AccountReport { seller_id: seller(id), region: Region::Na, fence, credentials, calls: Calls::default() }
+    AccountReport {
+        seller_id: seller(id),
+        region: Region::Na,
+        fence,
+        credentials,
+        is_throttled: false,
+        suspended: None,
+        calls: Calls::default(),
+    }
 }
 
 pub(crate) fn kept_for(seconds: u64) -> Retention {

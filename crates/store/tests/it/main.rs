@@ -5,10 +5,14 @@ mod conformance {
     mod alerts;
     mod console;
     mod destinations;
+    mod fba_stock;
     mod feed;
+    mod future_times;
     mod intake;
     mod leases;
     mod lists;
+    mod losses;
+    mod phantoms;
     mod reads;
     pub(crate) mod register;
     mod released;

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use trueshelf_core::listing::{Freshness, ReasonCode, State};
+use trueshelf_core::listing::{Freshness, LossKind, ReasonCode, State};
 use trueshelf_store::*;
 
 use crate::lived_in::{LivedIn, kept_for, product};
@@ -38,7 +38,7 @@ fn hot() -> Vec<(&'static str, Work)> {
     }
     async fn read(store: &Store, fence: Fence) -> Result<Vec<Saved>> {
         let ticket = store.ticket(key("B"), fence).await?.unwrap();
-        store.finish_reads(vec![Read { ticket, outcome: found("B", broken(&["1"])) }], confirm_after()).await
+        store.finish_reads(vec![Read { ticket, outcome: found("B", broken(&["1"])) }], by_reconciler()).await
     }
     work![store, fence;
         store.ingest(arrival([event("new", "X5000"), event("S1", "B")])),
@@ -51,6 +51,10 @@ fn hot() -> Vec<(&'static str, Work)> {
         store.outstanding(at(0), Duration::ZERO),
         store.retry_failing([seller("S1")].into()),
         store.vitals(vec![key("A").storefront()]),
+        store.join_wave(&seller("S1"), LossKind::Vanished, &confirm_after()),
+        store.stock_due(key("A").storefront(), fence, 50),
+        store.count_stock_due([key("A").storefront()].into(), at(0)),
+        store.correct_future_times([key("A").storefront()].into()),
         store.sample(),
         store.expire(kept_for(1000), 10),
         store.listing(key("X9999")),

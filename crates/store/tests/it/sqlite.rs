@@ -159,7 +159,7 @@ async fn guarantee_10_a_change_that_the_feed_cannot_take_is_not_made() {
     let head = shelf.feed_head().await.unwrap();
     let read = Read { ticket: shelf.begin("A", fence).await, outcome: found("A", stocked(1)) };
     fail_inserts(&shelf.database, "changes", "true", "ABORT");
-    assert!(shelf.finish_reads(vec![read.clone()], confirm_after()).await.is_err());
+    assert!(shelf.finish_reads(vec![read.clone()], by_reconciler()).await.is_err());
     assert_eq!((shelf.get("A").await.state, shelf.feed_head().await.unwrap()), (State::Unknown, head));
 
     run(&shelf.database, "DROP TRIGGER fault");

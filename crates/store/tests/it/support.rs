@@ -110,7 +110,7 @@ impl Shelf {
     }
 
     pub(crate) async fn finish(&self, ticket: &Ticket, outcome: ReadOutcome) -> Saved {
-        self.finish_reads(vec![Read { ticket: ticket.clone(), outcome }], confirm_after()).await.unwrap()[0]
+        self.finish_reads(vec![Read { ticket: ticket.clone(), outcome }], by_reconciler()).await.unwrap()[0]
     }
 
     pub(crate) async fn read(&self, name: &str, fence: Fence, outcome: ReadOutcome) -> Saved {
@@ -180,6 +180,7 @@ pub(crate) fn event(id: &str, name: &str) -> Event {
         seller_id,
         sku,
         marketplace_ids: vec![marketplace_id],
+        names_marketplace: true,
         event_time: None,
         publish_time: None,
         claim: None,
@@ -249,6 +250,14 @@ pub(crate) fn failed() -> ReadOutcome {
 
 pub(crate) fn confirm_after() -> Arc<[Duration]> {
     [60, 300].map(Duration::from_secs).into()
+}
+
+pub(crate) fn by_reconciler() -> ReadBy {
+    ReadBy::Reconciler { confirm_after: confirm_after() }
+}
+
+pub(crate) fn gone() -> ReadOutcome {
+    ReadOutcome::Observed(Observation::NotFound)
 }
 
 pub(crate) fn first(limit: usize) -> PageRequest {

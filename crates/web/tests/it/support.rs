@@ -129,7 +129,10 @@ impl Api {
         let Some(ticket) = store.ticket(key.clone(), fence).await.unwrap() else { return false };
         let found = Observation::Found(Document::parse(&key, &item.to_string()).unwrap());
         let read = Read { ticket, outcome: ReadOutcome::Observed(found) };
-        matches!(store.finish_reads(vec![read], Arc::default()).await.unwrap()[..], [Saved::Applied])
+        matches!(
+            store.finish_reads(vec![read], trueshelf_store::ReadBy::Library).await.unwrap()[..],
+            [Saved::Applied]
+        )
     }
 
     /// A second connection, with which to break or block the database.

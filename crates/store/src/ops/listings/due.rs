@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use trueshelf_core::listing::{Cause, Due};
 use trueshelf_core::{Generation, ListingKey, SellerId, Storefront};
 
-use super::rows::{self, IS_DIRTY, key_params};
+use super::rows::{self, IS_DIRTY, Stored, key_params};
 use crate::ops::leases;
 use crate::sql::{Row, Tx, params};
 use crate::{Fence, Page, PageRequest, Result, Store};
@@ -125,13 +125,11 @@ impl Store {
                  WHERE seller_id IN ({rows}) AND due_at IS NOT NULL AND error IS NOT NULL",
                 sellers.iter().map(|seller| params![seller]),
             )?;
-            let keys = rows.into_iter().map(|mut row| row.take_key()).collect::<Result<Vec<_>>>()?;
-            let mut failing = rows::lock(tx, &keys.iter().collect())?;
-            for due in failing.values_mut().filter_map(|stored| stored.progress.due.as_mut()) {
-                due.at = due.at.min(tx.now);
-            }
-            rows::save_progress(tx, failing.values())?;
-            Ok(tx.now)
+            let now = tx.now;
+            rows::change(tx, rows, |Stored { progress, .. }| {
+                progress.due = progress.due.map(|due| Due { at: due.at.min(now), ..due });
+            })?;
+            Ok(now)
         })
         .await
     }

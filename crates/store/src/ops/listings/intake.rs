@@ -2,15 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use jiff::Timestamp;
-use trueshelf_core::event::{Digest, Event, Held, HeldReason, MAX_CLOCK_SKEW, Verdict};
-use trueshelf_core::listing::{Cause, Claim, Step};
-use trueshelf_core::{MarketplaceId, SellerId, Sku, Storefront};
+use trueshelf_core::event::{Digest, Event, Held, HeldReason, Verdict};
 
-use super::rows::EXTEND_TRAIL;
+use super::event_work::make_due;
 use super::stream::Measures;
 use crate::ops::held;
-use crate::sql::{Access, Backend, Json, Tx, params};
+use crate::sql::{Access, Backend, Tx, params};
 use crate::{Result, Store};
 
 /// PostgreSQL gives a transaction one core. From this many messages on, it is worth taking two.
@@ -146,7 +143,7 @@ fn add_to_inbox(tx: &Tx<'_>, events: &[(Digest, &Event)]) -> Result<Inbox> {
                 &event.fingerprint,
                 <&str>::from(event.kind),
                 &event.seller_id,
-                event.marketplace_ids.first().filter(|_| event.marketplace_ids.len() == 1),
+                event.marketplace_ids.first().filter(|_| event.names_marketplace),
                 &event.sku,
                 event.event_time,
                 event.publish_time,
@@ -164,63 +161,4 @@ fn add_to_inbox(tx: &Tx<'_>, events: &[(Digest, &Event)]) -> Result<Inbox> {
         fingerprints.insert(row.take()?, row.take()?);
     }
     Ok(Inbox { added, fingerprints })
-}
-
-/// What a batch's events, taken together, do to one listing.
-struct Work<'a> {
-    events: u64,
-    latest: Timestamp,
-    claim: Option<&'a Claim>,
-    trail: String,
-}
-
-fn make_due(tx: &mut Tx<'_>, events: &[&Event]) -> Result<()> {
-    let mut work: BTreeMap<(&SellerId, &MarketplaceId, &Sku), Work<'_>> = BTreeMap::new();
-    let horizon = tx.now + MAX_CLOCK_SKEW;
-    for event in events {
-        let mut times = event.event_time.into_iter().chain(event.publish_time);
-        let time = times.find(|time| *time <= horizon).unwrap_or(tx.now);
-        for marketplace in &event.marketplace_ids {
-            let key = (&event.seller_id, marketplace, &event.sku);
-            let work = work.entry(key).or_insert(Work {
-                events: 0,
-                latest: time,
-                claim: None,
-                trail: String::new(),
-            });
-            Step::from(event.kind).record(tx.now, &mut work.trail);
-            work.events += 1;
-            if time >= work.latest {
-                (work.latest, work.claim) = (time, event.claim.as_ref());
-            }
-        }
-    }
-    // A listing that already waits for an event or a refresh keeps its place in line. Any other is due
-    // now, or as soon as its backoff allows, but never later than it already was.
-    tx.batch(
-        &format!("INSERT INTO listings AS l (seller_id, marketplace_id, sku, generation, due_at, cause, claim, claim_time, trail)
-         {{rows}} ON CONFLICT (seller_id, marketplace_id, sku) DO UPDATE SET {EXTEND_TRAIL},
-             generation = l.generation + excluded.generation,
-             due_at = CASE WHEN l.due_at <= excluded.due_at AND l.cause <= excluded.cause THEN l.due_at
-                           WHEN l.not_before > excluded.due_at AND l.due_at < l.not_before THEN l.due_at
-                           WHEN l.not_before > excluded.due_at THEN l.not_before
-                           ELSE excluded.due_at END,
-             cause = CASE WHEN l.due_at <= excluded.due_at AND l.cause <= excluded.cause THEN l.cause
-                          ELSE excluded.cause END,
-             claim = CASE WHEN l.claim_time > excluded.claim_time THEN l.claim ELSE excluded.claim END,
-             disagreed_at = CASE WHEN l.claim_time > excluded.claim_time THEN l.disagreed_at END,
-             claim_time = CASE WHEN l.claim_time > excluded.claim_time THEN l.claim_time
-                               ELSE excluded.claim_time END"),
-        work.iter().map(|(&(seller, marketplace, sku), work)| {
-            let Work { events, latest, claim, trail } = work;
-            params![seller, marketplace, sku, *events, tx.now, Cause::Event, claim.map(Json), *latest, trail.as_str()]
-        }),
-    )?;
-
-    let storefronts: BTreeSet<_> =
-        work.keys().map(|&(seller, marketplace, _)| (seller, marketplace)).collect();
-    for (seller, marketplace) in storefronts {
-        tx.woken.insert(Storefront { seller_id: seller.clone(), marketplace_id: marketplace.clone() });
-    }
-    Ok(())
 }

@@ -5,16 +5,13 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::Serialize;
-use trueshelf_core::listing::{Freshness, Listing, ListingWithDocument, ReasonCode, State, Step};
+use trueshelf_core::listing::{Freshness, Listing, ListingWithDocument, Progress, ReasonCode, State, Step};
 use trueshelf_core::{ListingKey, MarketplaceId, SellerId, Sku};
 
 use super::rows::{self, IS_DIRTY, SELECT, Stored, key_params};
 use crate::ops::feed;
 use crate::sql::{Access, Conditions, Tx, params};
 use crate::{FeedCursor, Page, PageRequest, Result, Store};
-
-/// Keeps the time of a delayed refresh within the calendar.
-const LONGEST_DELAY: Duration = Duration::from_hours(100 * 365 * 24);
 
 const JOIN_ISSUES: &str = "JOIN listing_issues AS i ON i.seller_id = l.seller_id AND i.marketplace_id = l.marketplace_id AND i.sku = l.sku";
 
@@ -75,15 +72,17 @@ impl Store {
     /// Makes a listing dirty, adding it if it is new. Also gives the time from which a read counts.
     pub async fn refresh(&self, key: ListingKey, delay: Duration) -> Result<(Listing, Timestamp)> {
         self.write_as(Access::SmallWrite, move |tx| {
-            let [seller, marketplace, sku] = key_params(&key);
+            // An update that changes nothing takes the row's lock, so that no read can have it forgotten meanwhile.
             tx.execute(
-                "INSERT INTO listings (seller_id, marketplace_id, sku, generation) VALUES (?1, ?2, ?3, 0)
-                 ON CONFLICT DO NOTHING",
-                [seller, marketplace, sku],
+                "INSERT INTO listings AS l (seller_id, marketplace_id, sku, generation) VALUES (?1, ?2, ?3, 0)
+                 ON CONFLICT (seller_id, marketplace_id, sku) DO UPDATE SET generation = l.generation",
+                key_params(&key),
             )?;
             let mut stored =
-                rows::lock(tx, &BTreeSet::from([&key]))?.remove(&key).expect("it was just added");
-            let at = tx.now + Duration::from_millis(delay.min(LONGEST_DELAY).as_millis() as u64);
+                rows::load(tx, &BTreeSet::from([&key]))?.remove(&key).expect("it was just added");
+            stored.progress.correct_future_times(tx.now);
+            let at =
+                tx.now + Duration::from_millis(delay.min(Progress::LONGEST_REFRESH_DELAY).as_millis() as u64);
             stored.progress.refresh(tx.now, at);
             Step::RefreshAsked.record(tx.now, &mut stored.new_steps);
             rows::save_progress(tx, [&stored])?;

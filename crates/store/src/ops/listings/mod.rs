@@ -1,9 +1,13 @@
 //! A listing's life: an event or a sweep makes it due, a read saves it, and the rest reports on it.
 
 pub(crate) mod due;
+mod event_work;
+pub(crate) mod fba_stock;
 pub(crate) mod intake;
 pub(crate) mod lists;
+pub(crate) mod losses;
 pub(crate) mod reads;
+pub(crate) mod restate;
 pub(crate) mod rows;
 pub(crate) mod stream;
 pub(crate) mod sweeps;

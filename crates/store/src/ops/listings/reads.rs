@@ -1,18 +1,21 @@
 //! Saves reads. This is the only place where a listing's state is set.
 //!
 //! A read runs outside any transaction, so by the time it ends it may be stale. It is saved only if,
-//! in the saving transaction, its ticket's fence and generation are still the latest.
+//! in the saving transaction, its ticket's fence is still the latest, and makes the listing clean only
+//! if its generation is too.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use trueshelf_core::change::{ListingChange, differences};
-use trueshelf_core::listing::{Cause, Failure, Freshness, Observation, Progress, Snapshot, State, Step};
+use jiff::Timestamp;
+use trueshelf_core::ListingKey;
+use trueshelf_core::listing::{
+    Cause, Failure, Freshness, Observation, Presence, Progress, Snapshot, State, Step,
+};
 
 use super::rows::{self, Stored};
 use super::stream::Measures;
-use crate::ops::feed::NewChange;
 use crate::ops::leases;
 use crate::sql::{Access, Tx};
 use crate::{Result, Store, Ticket};
@@ -49,6 +52,10 @@ pub enum ReadOutcome {
 pub enum Saved {
     /// The listing now is what the read found.
     Applied,
+    /// So it is, and it stays dirty: it was declared changed during this read, as during the last few.
+    AppliedButOvertaken,
+    /// The read found no such listing, and nothing else says that there ever was one. The key is gone.
+    Forgotten,
     /// The read was dropped, since the listing was declared changed while it ran.
     Overtaken,
     /// The read was dropped, since the seller has had another owner.
@@ -57,41 +64,81 @@ pub enum Saved {
     StillDue,
 }
 
+/// Who made the reads, which decides how far they are second-guessed.
+#[derive(Debug, Clone)]
+pub enum ReadBy {
+    /// The reconciler, which reads again whatever is due.
+    Reconciler {
+        /// Times the follow-ups to a read that disagrees with its notification, or finds a loss.
+        confirm_after: Arc<[Duration]>,
+    },
+    /// The library's caller. Its read is dropped if it was overtaken, and otherwise final.
+    Library,
+}
+
 impl Store {
-    /// Saves the reads whose tickets still hold. `confirm_after` times the follow-ups to any that
-    /// disagree with their notification.
-    pub async fn finish_reads(&self, reads: Vec<Read>, confirm_after: Arc<[Duration]>) -> Result<Vec<Saved>> {
-        self.write_as(Access::write_of(reads.len()), move |tx| finish(tx, &reads, &confirm_after)).await
+    /// Saves the reads whose tickets still hold.
+    pub async fn finish_reads(&self, reads: Vec<Read>, by: ReadBy) -> Result<Vec<Saved>> {
+        self.write_as(Access::write_of(reads.len()), move |tx| finish(tx, &reads, &by)).await
     }
 }
 
-fn finish(tx: &mut Tx<'_>, reads: &[Read], confirm_after: &[Duration]) -> Result<Vec<Saved>> {
+/// What a batch of reads has done so far, apart from what is in their listings.
+struct Saving<'a> {
+    is_reconciler: bool,
+    confirm_after: &'a [Duration],
+    /// The snapshots from before the batch.
+    replaced: BTreeMap<ListingKey, Snapshot>,
+    measures: Measures,
+}
+
+fn finish(tx: &mut Tx<'_>, reads: &[Read], by: &ReadBy) -> Result<Vec<Saved>> {
     let fences = leases::hold_fences(tx, &reads.iter().map(|read| &read.ticket.key.seller_id).collect())?;
     let owned = |ticket: &Ticket| fences.get(&ticket.key.seller_id) == Some(&ticket.fence);
     let keys: BTreeSet<_> =
         reads.iter().map(|read| &read.ticket).filter(|t| owned(t)).map(|t| &t.key).collect();
     let mut listings = rows::lock(tx, &keys)?;
 
-    let (mut replaced, mut measures) = (BTreeMap::new(), Measures::default());
-    let mut save = |Read { ticket, outcome }: &Read| {
-        let Some(stored) = listings.get_mut(&ticket.key).filter(|_| owned(ticket)) else {
-            return Saved::Fenced;
+    let (is_reconciler, confirm_after) = match by {
+        ReadBy::Reconciler { confirm_after } => (true, &**confirm_after),
+        ReadBy::Library => (false, &[][..]),
+    };
+    let mut saving =
+        Saving { is_reconciler, confirm_after, replaced: BTreeMap::new(), measures: Measures::default() };
+    let mut forgotten = BTreeSet::new();
+    let mut outcomes = Vec::new();
+    for Read { ticket, outcome } in reads {
+        let saved = match listings.get_mut(&ticket.key).filter(|_| owned(ticket)) {
+            Some(stored) => saving.save(tx, stored, ticket, outcome),
+            None => Saved::Fenced,
         };
+        if saved == Saved::Forgotten {
+            listings.remove(&ticket.key);
+            forgotten.insert(&ticket.key);
+        }
+        outcomes.push(saved);
+    }
+
+    rows::forget(tx, forgotten.into_iter())?;
+    rows::save_progress(tx, listings.values())?;
+    rows::save_snapshots(tx, saving.replaced.iter().map(|(key, before)| (&listings[key], before)))?;
+    saving.measures.save(tx).map(|()| outcomes)
+}
+
+impl Saving<'_> {
+    fn save(
+        &mut self,
+        tx: &mut Tx<'_>,
+        stored: &mut Stored,
+        ticket: &Ticket,
+        outcome: &ReadOutcome,
+    ) -> Saved {
         let progress = &mut stored.progress;
-        if is_superseded(ticket, outcome, progress) {
+        if is_superseded(ticket, outcome, progress, tx.now) {
             return Saved::Overtaken;
         }
         match outcome {
-            ReadOutcome::Observed(_) if progress.generation != ticket.generation => {
-                progress.overtake(tx.now);
-                Step::Overtaken.record(tx.now, &mut stored.new_steps);
-                return Saved::Overtaken;
-            }
-            ReadOutcome::Observed(observation) => {
-                let before = apply(tx, stored, ticket, observation, confirm_after, &mut measures);
-                replaced.entry(ticket.key.clone()).or_insert(before);
-                return Saved::Applied;
-            }
+            ReadOutcome::Observed(observation) => return self.observe(tx, stored, ticket, observation),
             ReadOutcome::Failed { failure, jitter } => {
                 progress.fail(failure, tx.now, *jitter);
                 Step::Failed.record(tx.now, &mut stored.new_steps);
@@ -103,62 +150,87 @@ fn finish(tx: &mut Tx<'_>, reads: &[Read], confirm_after: &[Duration]) -> Result
             ReadOutcome::NeedsGet => progress.by_get = true,
         }
         Saved::StillDue
-    };
-    let saved = reads.iter().map(&mut save).collect();
+    }
 
-    rows::save_progress(tx, listings.values())?;
-    let pairs = replaced.iter().map(|(key, before)| (&listings[key], before));
-    rows::save_snapshots(
-        tx,
-        &pairs.filter(|(stored, before)| stored.snapshot != **before).collect::<Vec<_>>(),
-    )?;
-    measures.save(tx).map(|()| saved)
+    fn observe(
+        &mut self,
+        tx: &mut Tx<'_>,
+        stored: &mut Stored,
+        ticket: &Ticket,
+        observation: &Observation,
+    ) -> Saved {
+        let Stored { progress, snapshot, named, new_steps, .. } = stored;
+        let is_no_listing =
+            *observation == Observation::NotFound && snapshot.state == State::Unknown && !*named;
+        let is_overtaken = progress.generation != ticket.generation;
+        if is_overtaken && (is_no_listing || !self.is_reconciler || !progress.is_contended()) {
+            progress.overtake(tx.now);
+            Step::Overtaken.record(tx.now, new_steps);
+            return Saved::Overtaken;
+        }
+        if is_no_listing {
+            return if progress.wait_for_refresh(ticket.started_at) {
+                Saved::StillDue
+            } else {
+                Saved::Forgotten
+            };
+        }
+        if let Some(part) = snapshot.newly_missing(observation).filter(|_| self.is_reconciler)
+            && !progress.is_confirmed_missing(part, tx.now)
+        {
+            Step::Failed.record(tx.now, new_steps);
+            return Saved::StillDue;
+        }
+        self.apply(tx, stored, ticket, observation, is_overtaken);
+        if is_overtaken { Saved::AppliedButOvertaken } else { Saved::Applied }
+    }
+
+    /// Makes the listing what the read found, and tells the feed.
+    fn apply(
+        &mut self,
+        tx: &mut Tx<'_>,
+        stored: &mut Stored,
+        ticket: &Ticket,
+        observation: &Observation,
+        is_overtaken: bool,
+    ) {
+        let before = stored.listing();
+        let presence = Presence::in_snapshot(&stored.snapshot);
+        // The clock may have been put back while the read ran.
+        let read_at = ticket.started_at.min(tx.now);
+        let cause = ticket.due.cause;
+        stored.progress.correct_future_times(tx.now);
+        match is_overtaken {
+            true => {
+                stored.progress.accept_overtaken(ticket.generation, presence, observation, read_at, tx.now)
+            }
+            false => stored.progress.accept(presence, observation, read_at, self.confirm_after),
+        }
+        Step::from(cause).record(tx.now, &mut stored.new_steps);
+
+        let snapshot = stored.snapshot.after(observation, read_at);
+        stored.stock_due_at = snapshot.wants_fba_stock().then_some(tx.now);
+        let (replaced, changes) = stored.replace_snapshot(tx, &before, snapshot, cause);
+        self.replaced.entry(stored.key.clone()).or_insert(replaced);
+
+        if cause == Cause::Event {
+            self.measures.read_for_event(&stored.key, ticket.due.at, tx.now);
+        } else if cause == Cause::Sweep && before.freshness == Freshness::Clean && !is_overtaken {
+            let announceable = changes.into_iter().filter(|kind| kind.is_announced());
+            announceable.for_each(|_| self.measures.unannounced_change(&stored.key));
+        }
+    }
 }
 
 /// Whether a later read is already saved, which only happens to one that its owner abandoned.
-fn is_superseded(ticket: &Ticket, outcome: &ReadOutcome, progress: &Progress) -> bool {
+fn is_superseded(ticket: &Ticket, outcome: &ReadOutcome, progress: &Progress, now: Timestamp) -> bool {
     // Within one millisecond times can't tell, but a listing with no read ahead has none left to fail.
     let nothing_to_fail = progress.due.is_none() && !matches!(outcome, ReadOutcome::Observed(_));
-    let saved = (progress.applied_generation, progress.verified_at);
-    nothing_to_fail || saved > (ticket.generation, Some(ticket.started_at))
-}
-
-/// Makes the listing what the read found, tells the feed, and gives back the snapshot that it replaced.
-fn apply(
-    tx: &mut Tx<'_>,
-    stored: &mut Stored,
-    ticket: &Ticket,
-    observation: &Observation,
-    confirm_after: &[Duration],
-    measures: &mut Measures,
-) -> Snapshot {
-    let before = stored.listing();
-    let snapshot = stored.snapshot.after(observation, ticket.started_at);
-    let replaced = std::mem::replace(&mut stored.snapshot, snapshot);
-    stored.progress.accept(observation, ticket.started_at, confirm_after);
-    Step::from(ticket.due.cause).record(tx.now, &mut stored.new_steps);
-
-    if ticket.due.cause == Cause::Event {
-        measures.read_for_event(&stored.key, ticket.due.at, tx.now);
-    }
-    if stored.snapshot.state == State::NotFound && !matches!(replaced.state, State::NotFound | State::Unknown)
-    {
-        measures.vanished(&stored.key);
-    }
-    for difference in &differences(&replaced, &stored.snapshot) {
-        if ticket.due.cause == Cause::Sweep
-            && before.freshness == Freshness::Clean
-            && difference.kind.is_announced()
-        {
-            measures.unannounced_change(&stored.key);
-        }
-        stored.snapshot.version += 1;
-        let (key, version, cause) = (&stored.key, stored.snapshot.version, ticket.due.cause);
-        let change =
-            ListingChange { key, version, cause, difference, before: &before, after: &stored.listing() };
-        tx.changes.push(
-            NewChange::new(difference.kind, Some(key.seller_id.clone()), &change).of_listing(key.clone()),
-        );
-    }
-    replaced
+    // That read may have had the key forgotten. If it has been added since, its generations began again.
+    let is_due_anew = progress.due.is_some_and(|due| due != ticket.due && due.at > ticket.started_at);
+    let was_added_again = progress.generation < ticket.generation
+        || (progress.generation == ticket.generation && progress.verified_at.is_none() && is_due_anew);
+    // No read was made in the future, whatever a wrong clock wrote.
+    let saved = (progress.applied_generation, progress.verified_at.filter(|at| *at <= now));
+    nothing_to_fail || was_added_again || saved > (ticket.generation, Some(ticket.started_at))
 }

@@ -4,18 +4,21 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use trueshelf_core::ListingKey;
+use trueshelf_core::change::{ChangeType, ListingChange, differences};
 use trueshelf_core::listing::{
-    Cause, Due, Listing, ListingWithDocument, Progress, STEP_CHARS, Snapshot, TRAIL_STEPS,
+    Cause, Due, Listing, ListingWithDocument, Loss, Progress, STEP_CHARS, Since, Snapshot, TRAIL_STEPS,
 };
 
 use crate::Result;
+use crate::ops::feed::NewChange;
 use crate::sql::{Json, Param, Row, Tx, params};
 
 /// Selects what [`Stored::from_row`] takes.
 pub(crate) const SELECT: &str = "
     SELECT l.seller_id, l.marketplace_id, l.sku, l.generation, l.applied_generation, l.verified_at, l.due_at,
            l.cause, l.not_before, l.by_get, l.failures, l.error, l.overtaken, l.claim, l.disagreed_at, l.refreshes,
-           l.state, s.state_since, s.version, s.facts, s.document
+           l.doubted, l.waiting_since, l.lost_at, l.loss, l.lost_from, l.in_wave, l.named, l.stock_due_at,
+           l.state, s.state_since, s.unbuyable_since, s.reason_since, s.hidden_since, s.version, s.facts, s.document
     FROM listings AS l
     LEFT JOIN snapshots AS s ON s.seller_id = l.seller_id AND s.marketplace_id = l.marketplace_id AND s.sku = l.sku";
 
@@ -29,6 +32,10 @@ pub(crate) struct Stored {
     pub(crate) key: ListingKey,
     pub(crate) progress: Progress,
     pub(crate) snapshot: Snapshot,
+    /// A notification named it with its marketplace.
+    pub(crate) named: bool,
+    /// When its stock at Amazon is to be read.
+    pub(crate) stock_due_at: Option<Timestamp>,
     /// The steps to add to its trail.
     pub(crate) new_steps: String,
 }
@@ -52,19 +59,54 @@ impl Stored {
             claim: row.take_json()?,
             disagreed_at: row.take()?,
             refreshes: row.take_json()?.unwrap_or_default(),
+            doubted: row.take()?,
+            waiting_since: row.take()?,
+            loss: match (row.take()?, row.take()?, row.take()?, row.take()?) {
+                (Some(at), Some(kind), Some(from), in_wave) => Some(Loss { at, kind, from, in_wave }),
+                _ => None,
+            },
         };
+        let named = row.take()?;
+        let stock_due_at = row.take()?;
         let snapshot = Snapshot {
             state: row.take()?,
-            state_since: row.take()?,
+            since: Since {
+                state: row.take()?,
+                unbuyable: row.take()?,
+                reason: row.take()?,
+                hidden: row.take()?,
+            },
             version: row.take::<Option<u64>>()?.unwrap_or(0),
             facts: row.take_json()?.unwrap_or_default(),
             document: row.take_json()?,
         };
-        Ok(Self { key, progress, snapshot, new_steps: String::new() })
+        Ok(Self { key, progress, snapshot, named, stock_due_at, new_steps: String::new() })
     }
 
     pub(crate) fn listing(&self) -> Listing {
         Listing::new(self.key.clone(), &self.progress, &self.snapshot)
+    }
+
+    /// Puts `snapshot` in place, tells the feed how it differs from the listing `before`, and gives back the
+    /// one that it replaced, with the types of those changes.
+    pub(crate) fn replace_snapshot(
+        &mut self,
+        tx: &mut Tx<'_>,
+        before: &Listing,
+        snapshot: Snapshot,
+        cause: Cause,
+    ) -> (Snapshot, Vec<ChangeType>) {
+        let replaced = std::mem::replace(&mut self.snapshot, snapshot);
+        let differences = differences(&replaced, &self.snapshot);
+        for difference in &differences {
+            self.snapshot.version += 1;
+            let key = &self.key;
+            let version = self.snapshot.version;
+            let change = ListingChange { key, version, cause, difference, before, after: &self.listing() };
+            let change = NewChange::new(difference.kind, Some(key.seller_id.clone()), &change);
+            tx.changes.push(change.of_listing(key.clone()));
+        }
+        (replaced, differences.iter().map(|difference| difference.kind).collect())
     }
 
     pub(crate) fn with_document(self) -> ListingWithDocument {
@@ -93,6 +135,20 @@ pub(crate) fn lock(tx: &Tx<'_>, keys: &BTreeSet<&ListingKey>) -> Result<BTreeMap
     load(tx, keys)
 }
 
+/// Locks the listings whose keys `rows` hold, has `change` alter each, and saves all but their snapshots.
+pub(crate) fn change(tx: &mut Tx<'_>, rows: Vec<Row>, change: impl FnMut(&mut Stored)) -> Result<()> {
+    let keys = rows.into_iter().map(|mut row| row.take_key()).collect::<Result<Vec<_>>>()?;
+    let mut listings = lock(tx, &keys.iter().collect())?;
+    listings.values_mut().for_each(change);
+    save_progress(tx, listings.values())
+}
+
+/// Removes keys that have no snapshot.
+pub(crate) fn forget<'a>(tx: &Tx<'_>, keys: impl Iterator<Item = &'a ListingKey>) -> Result<()> {
+    let sql = "DELETE FROM listings WHERE (seller_id, marketplace_id, sku) IN ({rows})";
+    tx.batch(sql, keys.map(key_params)).map(drop)
+}
+
 pub(crate) fn save_progress<'a>(
     tx: &mut Tx<'_>,
     listings: impl IntoIterator<Item = &'a Stored> + Clone,
@@ -100,15 +156,17 @@ pub(crate) fn save_progress<'a>(
     tx.batch(
         &format!("INSERT INTO listings AS l (seller_id, marketplace_id, sku, state, generation, applied_generation, verified_at,
                                due_at, cause, not_before, by_get, failures, error, overtaken, claim, disagreed_at,
-                               refreshes, trail)
+                               refreshes, doubted, waiting_since, lost_at, loss, lost_from, in_wave, stock_due_at, trail)
          {{rows}} ON CONFLICT (seller_id, marketplace_id, sku) DO UPDATE SET
              state = excluded.state, generation = excluded.generation,
              applied_generation = excluded.applied_generation, verified_at = excluded.verified_at,
              due_at = excluded.due_at, cause = excluded.cause, not_before = excluded.not_before,
              by_get = excluded.by_get, failures = excluded.failures, error = excluded.error,
              overtaken = excluded.overtaken, claim = excluded.claim, disagreed_at = excluded.disagreed_at,
-             refreshes = excluded.refreshes, {EXTEND_TRAIL}"),
-        listings.clone().into_iter().map(|Stored { key, progress, snapshot, new_steps }| {
+             refreshes = excluded.refreshes, doubted = excluded.doubted, waiting_since = excluded.waiting_since,
+             lost_at = excluded.lost_at, loss = excluded.loss, lost_from = excluded.lost_from,
+             in_wave = excluded.in_wave, stock_due_at = excluded.stock_due_at, {EXTEND_TRAIL}"),
+        listings.clone().into_iter().map(|Stored { key, progress, snapshot, stock_due_at, new_steps, .. }| {
             params![
                 &key.seller_id,
                 &key.marketplace_id,
@@ -127,6 +185,13 @@ pub(crate) fn save_progress<'a>(
                 progress.claim.as_ref().map(Json),
                 progress.disagreed_at,
                 Some(&progress.refreshes).filter(|times| !times.is_empty()).map(Json),
+                progress.doubted.as_deref(),
+                progress.waiting_since,
+                progress.loss.map(|loss| loss.at),
+                progress.loss.map(|loss| loss.kind),
+                progress.loss.map(|loss| loss.from),
+                progress.loss.is_some_and(|loss| loss.in_wave),
+                *stock_due_at,
                 new_steps.as_str(),
             ]
         }),
@@ -137,18 +202,35 @@ pub(crate) fn save_progress<'a>(
     Ok(())
 }
 
-/// Saves each listing's snapshot in place of the one that it is paired with.
-pub(crate) fn save_snapshots(tx: &Tx<'_>, replaced: &[(&Stored, &Snapshot)]) -> Result<()> {
+/// Saves each listing's snapshot in place of the one that it is paired with, unless they are the same.
+pub(crate) fn save_snapshots<'a>(
+    tx: &Tx<'_>,
+    replaced: impl IntoIterator<Item = (&'a Stored, &'a Snapshot)>,
+) -> Result<()> {
+    let replaced: Vec<_> = replaced.into_iter().filter(|(stored, old)| stored.snapshot != **old).collect();
     tx.batch(
-        "INSERT INTO snapshots (seller_id, marketplace_id, sku, state_since, version, asin, facts, document) {rows}
-         ON CONFLICT (seller_id, marketplace_id, sku) DO UPDATE SET
-             state_since = excluded.state_since, version = excluded.version, asin = excluded.asin,
-             facts = excluded.facts, document = excluded.document",
+        "INSERT INTO snapshots (seller_id, marketplace_id, sku, state_since, unbuyable_since, reason_since, hidden_since,
+                                version, asin, facts, document)
+         {rows} ON CONFLICT (seller_id, marketplace_id, sku) DO UPDATE SET
+             state_since = excluded.state_since, unbuyable_since = excluded.unbuyable_since,
+             reason_since = excluded.reason_since, hidden_since = excluded.hidden_since, version = excluded.version,
+             asin = excluded.asin, facts = excluded.facts, document = excluded.document",
         replaced.iter().map(|(Stored { key, snapshot, .. }, _)| {
-            let Snapshot { state_since, version, facts, document, .. } = snapshot;
+            let Snapshot { since, version, facts, document, .. } = snapshot;
             let [seller, marketplace, sku] = key_params(key);
-            let document = document.as_ref().map(Json);
-            params![seller, marketplace, sku, *state_since, *version, facts.asin.as_deref(), Json(facts), document]
+            params![
+                seller,
+                marketplace,
+                sku,
+                since.state,
+                since.unbuyable,
+                since.reason,
+                since.hidden,
+                *version,
+                facts.asin.as_deref(),
+                Json(facts),
+                document.as_ref().map(Json),
+            ]
         }),
     )?;
 
@@ -171,7 +253,8 @@ fn issue_rows<'a>(
     key: &'a ListingKey,
     snapshot: &'a Snapshot,
 ) -> impl Iterator<Item = (&'a str, &'a ListingKey)> {
-    snapshot.facts.issues().iter().map(move |issue| (issue.code.as_str(), key))
+    let codes = snapshot.facts.issues().iter().map(|issue| issue.code.as_str());
+    codes.filter(|code| !code.is_empty()).map(move |code| (code, key))
 }
 
 fn issue_params<'a>(&(code, key): &(&'a str, &'a ListingKey)) -> [Param<'a>; 4] {

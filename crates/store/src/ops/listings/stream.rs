@@ -48,7 +48,6 @@ struct Sums {
     queue_ms: u64,
     reads: u64,
     read_ms: u64,
-    vanished: u64,
 }
 
 /// What one transaction adds to the measures.
@@ -63,7 +62,7 @@ fn millis(from: Timestamp, to: Timestamp) -> u64 {
     (to.as_millisecond() - from.as_millisecond()).try_into().unwrap_or(0)
 }
 
-pub(crate) fn hour_of(at: Timestamp) -> i64 {
+fn hour_of(at: Timestamp) -> i64 {
     at.as_millisecond().div_euclid(HOUR_MS) * HOUR_MS
 }
 
@@ -100,10 +99,6 @@ impl Measures {
         *self.unannounced.entry(key.clone()).or_default() += 1;
     }
 
-    pub(crate) fn vanished(&mut self, key: &ListingKey) {
-        self.of(&key.seller_id).vanished += 1;
-    }
-
     /// The listings that it names must be locked.
     pub(crate) fn save(mut self, tx: &Tx<'_>) -> Result<()> {
         let explained = tx.batch(
@@ -124,13 +119,12 @@ impl Measures {
         )?;
         self.save_totals(tx)?;
         tx.batch(
-            "INSERT INTO seller_hours AS h (seller_id, hour, events, amazon_ms, queue_ms, reads, read_ms, vanished) {rows}
+            "INSERT INTO seller_hours AS h (seller_id, hour, events, amazon_ms, queue_ms, reads, read_ms) {rows}
              ON CONFLICT (seller_id, hour) DO UPDATE SET events = h.events + excluded.events,
                  amazon_ms = h.amazon_ms + excluded.amazon_ms, queue_ms = h.queue_ms + excluded.queue_ms,
-                 reads = h.reads + excluded.reads, read_ms = h.read_ms + excluded.read_ms,
-                 vanished = h.vanished + excluded.vanished",
-            self.sellers.iter().filter(|(_, it)| it.timed_events + it.reads + it.vanished > 0).map(|(seller, it)| {
-                params![seller, hour_of(tx.now), it.timed_events, it.amazon_ms, it.queue_ms, it.reads, it.read_ms, it.vanished]
+                 reads = h.reads + excluded.reads, read_ms = h.read_ms + excluded.read_ms",
+            self.sellers.iter().filter(|(_, it)| it.timed_events + it.reads > 0).map(|(seller, it)| {
+                params![seller, hour_of(tx.now), it.timed_events, it.amazon_ms, it.queue_ms, it.reads, it.read_ms]
             }),
         )?;
         Ok(())

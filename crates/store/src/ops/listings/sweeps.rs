@@ -3,6 +3,7 @@
 //! A sweep raises no generation, so a listing that is due only for a sweep stays clean, and goes last.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::Serialize;
@@ -78,7 +79,9 @@ impl Store {
     /// Asks each storefront's owner to list its SKUs, and gives a time after every read so far.
     pub async fn request_discovery(&self, storefronts: BTreeSet<Storefront>) -> Result<Timestamp> {
         self.write(move |tx| {
-            let at = tx.now + std::time::Duration::from_millis(1);
+            // A run that a wrong clock dated ahead would pass for the answer.
+            drop_future_times(tx, Duration::ZERO)?;
+            let at = tx.now + Duration::from_millis(1);
             tx.batch(
                 "INSERT INTO sweeps (seller_id, marketplace_id, kind, progress, requested_at) {rows}
                  ON CONFLICT (seller_id, marketplace_id, kind) DO UPDATE SET requested_at = excluded.requested_at",
@@ -156,6 +159,11 @@ impl Store {
         .await
     }
 
+    /// How many listings were last read at a time or since.
+    pub async fn count_read_since(&self, storefront: Storefront, since: Timestamp) -> Result<u64> {
+        self.read(move |tx| count_read_since(tx, &storefront, since, u64::MAX)).await
+    }
+
     /// Whether any listing that was last read before a time is due now.
     pub async fn has_older_due(&self, storefront: Storefront, read_before: Timestamp) -> Result<bool> {
         self.read(move |tx| {
@@ -220,6 +228,34 @@ fn worth_reading(tx: &Tx<'_>, storefront: &Storefront, sightings: Vec<Sighting>)
         })
     };
     Ok(sightings.into_iter().filter(is_wanted).map(|it| it.sku).collect())
+}
+
+/// Counts no further than `most`.
+pub(super) fn count_read_since(
+    tx: &Tx<'_>,
+    storefront: &Storefront,
+    since: Timestamp,
+    most: u64,
+) -> Result<u64> {
+    let sql = "SELECT count(*) FROM (SELECT 1 FROM listings WHERE seller_id = ?1 AND marketplace_id = ?2
+                                     AND verified_at >= ?3 LIMIT ?4) AS lately";
+    tx.one(sql, params![&storefront.seller_id, &storefront.marketplace_id, since, most])?.take()
+}
+
+/// Has each sweep run again that has a time further ahead than `tolerance`.
+pub(crate) fn drop_future_times(tx: &Tx<'_>, tolerance: Duration) -> Result<()> {
+    let latest = tx.now + tolerance + Duration::from_millis(1);
+    for (seller, sweeps) in all(tx)? {
+        for SweepStatus { marketplace_id, kind, mut sweep } in sweeps {
+            if sweep.drop_future_times(kind, latest, tx.now) {
+                tx.execute(
+                    "UPDATE sweeps SET progress = ?4 WHERE seller_id = ?1 AND marketplace_id = ?2 AND kind = ?3",
+                    params![&seller, &marketplace_id, kind, Json(&sweep)],
+                )?;
+            }
+        }
+    }
+    tx.execute("UPDATE sweeps SET requested_at = ?1 WHERE requested_at > ?2", params![tx.now, latest])
 }
 
 pub(crate) fn all(tx: &Tx<'_>) -> Result<BTreeMap<SellerId, Vec<SweepStatus>>> {

@@ -38,7 +38,7 @@ impl Store {
         .await
     }
 
-    /// Those with one reason, the latest to stop selling first.
+    /// Those with one reason, the latest to get it first.
     pub async fn unbuyable(
         &self,
         reason: ReasonCode,
@@ -52,13 +52,13 @@ impl Store {
             conditions.add_if_some("seller_id || '' = ?", seller.as_ref());
             if let Some((since, seller, marketplace, sku)) = &after {
                 conditions.add(
-                    "(state_since, seller_id, marketplace_id, sku) < (?, ?, ?, ?)",
+                    "(reason_since, seller_id, marketplace_id, sku) < (?, ?, ?, ?)",
                     params![*since, seller, marketplace, sku],
                 );
             }
             let sql = format!(
                 "SELECT seller_id, marketplace_id, sku FROM snapshots WHERE {}
-                 ORDER BY state_since DESC, seller_id DESC, marketplace_id DESC, sku DESC LIMIT {}",
+                 ORDER BY reason_since DESC, seller_id DESC, marketplace_id DESC, sku DESC LIMIT {}",
                 conditions.sql(),
                 page.size() + 1
             );
@@ -66,8 +66,8 @@ impl Store {
             let keys = keys.collect::<Result<Vec<_>>>()?;
             let stored = rows::load(tx, &keys.iter().collect())?;
             let listings = keys.iter().filter_map(|key| Some(stored.get(key)?.listing())).collect();
-            Ok(Page::cut(listings, page.size(), |Listing { key, state_since, .. }| {
-                (*state_since, key.seller_id.clone(), key.marketplace_id.clone(), key.sku.clone())
+            Ok(Page::cut(listings, page.size(), |Listing { key, since, .. }| {
+                (since.reason, key.seller_id.clone(), key.marketplace_id.clone(), key.sku.clone())
             }))
         })
         .await

@@ -1,5 +1,6 @@
 //! Looking after the database itself.
 
+pub(crate) mod future_times;
 pub(crate) mod purge;
 pub(crate) mod restore;
 pub(crate) mod retention;

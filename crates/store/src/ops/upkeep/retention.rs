@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use trueshelf_core::SellerId;
+use trueshelf_core::retention::RetentionClock;
 
 use crate::ops::destinations;
 use crate::ops::listings::stream;
@@ -34,6 +35,13 @@ impl Default for Retention {
     }
 }
 
+impl Retention {
+    /// The least of them.
+    pub fn shortest(&self) -> Duration {
+        self.identities.min(self.feed).min(self.held).min(self.history)
+    }
+}
+
 type Step = fn(&Tx<'_>, Timestamp, u64) -> Result<usize>;
 
 impl Store {
@@ -49,12 +57,32 @@ impl Store {
             (stream::WINDOW + Duration::from_hours(1), measures),
             (retention.feed, feed),
         ];
+        let now = self.write(move |tx| believed_time(tx, retention.shortest())).await?;
         let mut more = false;
         for (kept_for, step) in steps {
-            more |= self.write(move |tx| step(tx, tx.now - kept_for, batch)).await? as u64 >= batch;
+            more |= self.write(move |tx| step(tx, now.min(tx.now) - kept_for, batch)).await? as u64 >= batch;
         }
         Ok(more)
     }
+}
+
+pub(crate) fn start_clock(tx: &Tx<'_>) -> Result<()> {
+    tx.execute("INSERT INTO retention_clock (seen, believed, doubted_ms) VALUES (?1, ?1, 0)", params![tx.now])
+}
+
+fn believed_time(tx: &Tx<'_>, shortest: Duration) -> Result<Timestamp> {
+    let mut row = tx.one("SELECT seen, believed, doubted_ms FROM retention_clock {for update}", params![])?;
+    let mut clock = RetentionClock {
+        seen: row.take()?,
+        believed: row.take()?,
+        doubted_for: Duration::from_millis(row.take()?),
+    };
+    let now = clock.advance(tx.now, shortest);
+    tx.execute(
+        "UPDATE retention_clock SET seen = ?1, believed = ?2, doubted_ms = ?3",
+        params![clock.seen, clock.believed, clock.doubted_for.as_millis() as u64],
+    )?;
+    Ok(now)
 }
 
 fn inbox(tx: &Tx<'_>, before: Timestamp, batch: u64) -> Result<usize> {
@@ -101,17 +129,23 @@ fn measures(tx: &Tx<'_>, before: Timestamp, batch: u64) -> Result<usize> {
 
 /// Only from the front, since the floor tells a reader that all up to it is gone and all after it is there.
 fn feed(tx: &Tx<'_>, before: Timestamp, batch: u64) -> Result<usize> {
-    let (mut floor, mut count, wanted_after) = (None, 0, destinations::slowest(tx, before)?);
-    for mut row in tx.query("SELECT sequence, at FROM changes ORDER BY sequence LIMIT ?1", params![batch])? {
+    let wanted_after = destinations::slowest(tx, before)?.unwrap_or(u64::MAX);
+    let old_floor: u64 = tx.one("SELECT floor FROM feed", params![])?.take()?;
+    let mut floor = old_floor;
+    // A change that a wrong clock dated in the future goes with the next one that is old.
+    let sql = "SELECT sequence, at FROM changes WHERE at <= ?1 ORDER BY sequence LIMIT ?2";
+    for mut row in tx.query(sql, params![tx.now, batch])? {
         let (sequence, at): (u64, Timestamp) = (row.take()?, row.take()?);
-        if at >= before || wanted_after.is_some_and(|position| sequence > position) {
+        if at >= before || sequence > wanted_after {
             break;
         }
-        (floor, count) = (Some(sequence), count + 1);
+        floor = sequence;
     }
-    if let Some(floor) = floor {
-        tx.execute("DELETE FROM changes WHERE sequence <= ?1", params![floor])?;
-        tx.execute("UPDATE feed SET floor = ?1 WHERE floor < ?1", params![floor])?;
+    if floor == old_floor {
+        return Ok(0);
     }
-    Ok(count)
+    let sql = "DELETE FROM changes WHERE sequence <= ?1 RETURNING 1";
+    let removed = tx.query(sql, params![floor])?.len();
+    tx.execute("UPDATE feed SET floor = ?1 WHERE floor < ?1", params![floor])?;
+    Ok(removed)
 }

@@ -9,7 +9,7 @@ const SAME_LISTING: &str =
     "x.seller_id = l.seller_id AND x.marketplace_id = l.marketplace_id AND x.sku = l.sku";
 
 /// Each invariant, and the rows that break it. `{same}` joins `x` to the listing `l`.
-const INVARIANTS: [(&str, &str); 14] = [
+const INVARIANTS: [(&str, &str); 15] = [
     ("no read is ahead of its listing's generation", "listings WHERE applied_generation > generation"),
     (
         "every dirty or failing listing is due",
@@ -20,6 +20,10 @@ const INVARIANTS: [(&str, &str); 14] = [
         "every listing that was read has its snapshot, and no other",
         "listings AS l LEFT JOIN snapshots AS x ON {same}
          WHERE (l.state = 'unknown') <> (x.sku IS NULL) OR (l.state = 'unknown') <> (l.verified_at IS NULL)",
+    ),
+    (
+        "every listing that was read was found once, or named by a notification",
+        "listings AS l JOIN snapshots AS x ON {same} WHERE l.state = 'not_found' AND l.named = 0 AND x.document IS NULL",
     ),
     ("every snapshot has its listing", "snapshots AS x WHERE NOT EXISTS (SELECT 1 FROM listings AS l WHERE {same})"),
     ("every issue has its listing", "listing_issues AS x WHERE NOT EXISTS (SELECT 1 FROM listings AS l WHERE {same})"),

@@ -46,7 +46,7 @@ async fn guarantee_10_a_read_that_finds_nothing_new_adds_no_entry() {
     shelf.learn("A", fence, item).await;
 
     let listing = shelf.get("A").await;
-    assert_eq!((listing.version, listing.state_since, listing.verified_at), (1, Some(at(0)), Some(at(7))));
+    assert_eq!((listing.version, listing.since.state, listing.verified_at), (1, Some(at(0)), Some(at(7))));
     assert_eq!(shelf.feed().await.len(), 1);
 }
 

@@ -15,7 +15,7 @@ fn command(node: u64) -> Heartbeat {
 
 fn report(fence: Fence, credentials: Credentials) -> AccountReport {
     let calls = Calls { gets: 1, searches: 2, throttled: 3 };
-    AccountReport { seller_id: seller("S1"), region: Region::Na, fence, credentials, calls }
+    AccountReport { calls, ..crate::lived_in::report("S1", fence, credentials) }
 }
 
 #[tokio::test]

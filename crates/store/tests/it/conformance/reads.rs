@@ -122,7 +122,7 @@ async fn guarantee_05_each_read_of_a_batch_is_judged_by_its_own_ticket() {
     }
     shelf.touch(&["B"]).await;
     assert_eq!(
-        shelf.finish_reads(reads, confirm_after()).await.unwrap(),
+        shelf.finish_reads(reads, by_reconciler()).await.unwrap(),
         [Applied, Fenced, Overtaken, StillDue]
     );
     assert_eq!(shelf.feed().await.len(), 1);

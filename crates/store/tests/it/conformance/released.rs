@@ -53,6 +53,16 @@ const PHANTOMS: [(&str, &str, &str); 7] = [
     (SECOND_SELLER, "US", "PHANTOM-REPORT-?"),
 ];
 
+/// The feed's entries for what the upgrade found in stored documents.
+const RESTATED: [(&str, &str); 6] = [
+    ("BUSINESS-ONLY", "listing.content_changed"),
+    ("OFFER-CLOSED", "listing.content_changed"),
+    ("OFFER-NOT-STARTED", "listing.content_changed"),
+    ("SOLD-OUT-BY-LOCATION", "listing.content_changed"),
+    ("STOCK-BY-LOCATION", "listing.quantity_changed"),
+    ("STOCK-BY-LOCATION", "listing.content_changed"),
+];
+
 /// These fields of each item.
 fn pick(items: &[impl serde::Serialize], fields: &[&str]) -> Value {
     let of_item = |item: Value| fields.iter().map(|field| item[field].clone()).collect::<Value>();
@@ -69,13 +79,18 @@ async fn the_dump_loads_as_the_release_stored_it() {
 }
 
 #[tokio::test]
-async fn an_upgrade_keeps_every_row_and_verifies() {
+async fn an_upgrade_keeps_every_row_but_the_phantoms_and_verifies() {
     let shelf = SCHEMA_5.open().await;
     assert_eq!(unsound(&shelf).await, [""; 0]);
     for (table, rows) in ROWS {
+        let rows = match table {
+            "listings" | "snapshots" => rows - PHANTOMS.len() as i64,
+            "changes" => rows + RESTATED.len() as i64,
+            _ => rows,
+        };
         assert_eq!(shelf.driver.count(table).await, rows, "{table}");
     }
-    let states = json!({"unknown": 2, "buyable": 18, "not_buyable": 6, "incomplete": 1, "not_found": 9});
+    let states = json!({"unknown": 2, "buyable": 18, "not_buyable": 6, "incomplete": 1, "not_found": 2});
     assert_eq!(json!(shelf.overview().await.unwrap().states), states);
 }
 
@@ -100,8 +115,7 @@ async fn listings_keep_their_state_and_freshness() {
         assert_eq!((listing.state, listing.freshness), (state, freshness), "{sku}");
     }
     for (seller_id, store, sku) in PHANTOMS {
-        let state = shelf.find(seller_id, store, sku).await.map(|listing| listing.state);
-        assert_eq!(state, Some(State::NotFound), "{sku} in {store}");
+        assert_eq!(shelf.find(seller_id, store, sku).await, None, "{sku} in {store}");
     }
 }
 
@@ -119,15 +133,52 @@ async fn listings_keep_their_facts_and_documents() {
         ("SHOWN-THEN-DELETED", "/document/sku", json!("SHOWN-THEN-DELETED")),
         ("STOCK-BY-LOCATION", "/document/fulfillmentAvailability/1/quantity", json!(10)),
         ("BUSINESS-ONLY", "/document/offers/0/offerType", json!("B2B")),
-        // What the release made of documents that it didn't understand.
-        ("OFFER-CLOSED", "/reason_code", json!("unexplained")),
-        ("OFFER-NOT-STARTED", "/reason_code", json!("unexplained")),
-        ("SOLD-OUT-BY-LOCATION", "/reason_code", json!("unexplained")),
-        ("STOCK-BY-LOCATION", "/quantity", json!(0)),
+        // The release didn't understand these, and no read has been made since.
+        ("OFFER-CLOSED", "/reason", json!("The offer ended on 2025-06-30")),
+        ("OFFER-NOT-STARTED", "/reason_code", json!("offer_not_started")),
+        ("SOLD-OUT-BY-LOCATION", "/reason_code", json!("out_of_stock")),
+        ("STOCK-BY-LOCATION", "/quantity", json!(14)),
+        ("STOCK-BY-LOCATION", "/channel", json!("DEFAULT")),
+        ("BUSINESS-ONLY", "/business_only", json!(true)),
+        ("IN-EVERY-STORE", "/business_only", json!(false)),
     ] {
         let listing = json!(shelf.listing(listing_key(SELLER, "US", sku)).await.unwrap());
         assert_eq!(listing.pointer(field), Some(&expected), "{field} of {sku}");
     }
+}
+
+#[tokio::test]
+async fn the_feed_tells_of_the_facts_that_the_upgrade_corrected() {
+    let feed = SCHEMA_5.open().await.feed().await;
+    let added = feed[68..].iter().map(|change| json!([change["data"]["sku"], change["type"]]));
+    assert_eq!(Value::from_iter(added), json!(RESTATED));
+}
+
+#[tokio::test]
+async fn each_since_is_found_in_the_feed_and_stock_at_amazon_is_due() {
+    let shelf = SCHEMA_5.open().await;
+    let changed = shelf.in_us("REASON-CHANGED").await.since;
+    assert!(changed.unbuyable == changed.state && changed.unbuyable < changed.reason, "{changed:?}");
+    let hidden = shelf.in_us("HIDDEN-FROM-SEARCH").await.since;
+    assert!(hidden.state < hidden.hidden && hidden.reason.is_none(), "{hidden:?}");
+    assert_eq!(
+        shelf.driver.count("snapshots WHERE reason_code IS NOT NULL AND reason_since IS NULL").await,
+        0
+    );
+
+    assert_eq!(shelf.driver.count("listings WHERE stock_due_at IS NOT NULL").await, 1);
+    assert!(shelf.is_stock_due(listing_key(SELLER, "US", "FBA-UNBUYABLE")).await.unwrap());
+}
+
+#[tokio::test]
+async fn a_phantom_with_news_is_still_read() {
+    let loaded = SCHEMA_5.load().await;
+    let news = "UPDATE listings SET generation = generation + 1, due_at = 1, cause = 1 WHERE sku = 'PHANTOM-MISTYPED'";
+    loaded.driver.execute(news).await;
+    let shelf = loaded.open().await;
+    let listing = shelf.in_us("PHANTOM-MISTYPED").await;
+    assert_eq!((listing.state, listing.freshness), (State::Unknown, Freshness::Dirty));
+    assert_eq!(unsound(&shelf).await, [""; 0]);
 }
 
 #[tokio::test]

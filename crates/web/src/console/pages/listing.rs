@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use maud::{Markup, html};
+use trueshelf_core::Obstacle;
 use trueshelf_core::listing::{Freshness, Issue, Listing, ListingWithDocument, Step};
 use trueshelf_core::words::listed;
 use trueshelf_engine::RefreshRequest;
@@ -14,7 +15,9 @@ use super::listings::{freshness_tone, key_params, price, reason_advice, state_to
 use super::{Posted, Shown};
 use crate::api::listings::{key, known};
 use crate::console::frame::Section;
-use crate::console::parts::{Tone, ago, badge, card, empty, facts, heading, label, link, or_dash, post};
+use crate::console::parts::{
+    Tone, ago, badge, card, empty, facts, heading, label, link, or_dash, post, prose,
+};
 use crate::console::{Done, View, Visit};
 use crate::query::Fields;
 
@@ -24,6 +27,7 @@ pub(in crate::console) async fn show(visit: Visit) -> Shown {
     let ListingWithDocument { listing, document } =
         known(visit.engine(), key(&mut visit.query.clone())?).await?;
     let (key, timeline) = (&listing.key, visit.store().timeline(listing.key.clone()).await?);
+    let obstacle = visit.engine().obstacle(&key.storefront()).await?;
     let about = html! { span.id { (key.sku) } " · " (key.marketplace_id.label()) " · " (key.seller_id) };
     let actions = html! {
         a.button href=(link("/warehouse/lookup", [("q", key.sku.as_str())])) { "Find its bin" }
@@ -39,14 +43,26 @@ pub(in crate::console) async fn show(visit: Visit) -> Shown {
                 section.card.verdict.bad {
                     h2 { span.dot.bad {} "It can't be bought" }
                     p { (reason) }
+                    p.quiet {
+                        "A read first showed this " (ago(listing.since.reason, visit.now)) "."
+                        @if listing.since.unbuyable != listing.since.reason {
+                            " It stopped selling " (ago(listing.since.unbuyable, visit.now)) "."
+                        }
+                    }
                     @if let Some(code) = listing.facts.reason_code { p.quiet { (reason_advice(code)) } }
+                }
+            }
+            @if listing.facts.business_only == Some(true) {
+                section.card.verdict.warn {
+                    h2 { span.dot.warn {} "Only businesses can buy it" }
+                    p.quiet { "It has no open offer for consumers. If it should, give it a standard price in Seller Central." }
                 }
             }
             div.split {
                 div {
                     (card("Offer", badge(state_tone(listing.state), label(listing.state)), offer(&listing, visit.now)))
                     (card("Issues", html! {}, issues(listing.facts.issues())))
-                    (card("Freshness", badge(freshness_tone(listing.freshness), label(listing.freshness)), freshness(&listing, visit.now)))
+                    (card("Freshness", badge(freshness_tone(listing.freshness), label(listing.freshness)), freshness(&listing, obstacle.as_ref(), visit.now)))
                     @if let Some(document) = document {
                         details.card { summary { "What Amazon gave" } pre { (format!("{document:#}")) } }
                     }
@@ -62,28 +78,45 @@ pub(in crate::console) async fn refresh(visit: Visit, Fields(mut fields): Fields
     tracing::info!(actor = visit.actor(), "refresh of {}", request.key);
     let refreshed = visit.engine().refresh(request).await?;
     let listing = refreshed.listing.listing;
-    Ok(match (refreshed.verified, listing.error) {
-        (true, _) => {
+    Ok(match (refreshed.verified, refreshed.obstacle, &listing.error) {
+        (true, ..) if listing.is_never_listed() => {
+            Done::badly("Amazon has no such listing, so it isn't kept.")
+        }
+        (true, ..) => {
             Done::well(format!("Read from Amazon just now: {}.", label(listing.state).to_lowercase()))
         }
-        (false, Some(error)) => {
+        (false, Some(obstacle), _) => Done::badly(format!("It has not been read yet. {obstacle}.")),
+        (false, None, Some(error)) => {
             Done::badly(format!("It could not be read, and will be tried again: {error}"))
         }
-        (false, None) => Done::well("It is first in line to be read. Look again in a moment."),
+        (false, None, None) => Done::well("It is first in line to be read. Look again in a moment."),
     })
 }
 
 fn offer(listing: &Listing, now: Timestamp) -> Markup {
     let it = &listing.facts;
-    let shipper =
-        it.channel.as_deref().map(|channel| if channel == "DEFAULT" { "The seller" } else { "Amazon" });
+    let shipper = it.channel.as_ref().map(|_| if it.is_fba() { "Amazon" } else { "The seller" });
     facts([
         ("Price", price(listing)),
-        ("Stock", or_dash(it.quantity)),
+        ("Submitted price", or_dash(it.submitted_price.as_ref().map(ToString::to_string))),
+        (
+            "Stock",
+            or_dash(
+                it.fba_stock
+                    .map(|stock| format!("At Amazon: {stock}"))
+                    .or(it.quantity.map(|own| own.to_string())),
+            ),
+        ),
         ("Shipped by", or_dash(shipper)),
         ("ASIN", or_dash(it.asin.as_ref().map(|asin| html! { span.id { (asin) } }))),
-        ("Found in search", or_dash(it.discoverable.map(|so| if so { "Yes" } else { "No" }))),
-        ("In this state since", or_dash(listing.state_since.map(|at| ago(at, now)))),
+        (
+            "Found in search",
+            match listing.since.hidden {
+                Some(at) => html! { "No, since " (ago(at, now)) },
+                None => or_dash(it.discoverable.map(|so| if so { "Yes" } else { "No" })),
+            },
+        ),
+        ("In this state since", or_dash(listing.since.state.map(|at| ago(at, now)))),
     ])
 }
 
@@ -96,7 +129,9 @@ fn issues(issues: &[Issue]) -> Markup {
                 li {
                     p { (badge(tone, label(issue.severity.to_lowercase()))) " " (issue.message) }
                     p.quiet {
-                        a href=(link("/listings", [("issue_code", issue.code.as_str())])) { "All with issue " (issue.code) }
+                        @if issue.code.is_empty() { "Amazon gave no code" } @else {
+                            a href=(link("/listings", [("issue_code", issue.code.as_str())])) { "All with issue " (issue.code) }
+                        }
                         @if !issue.attribute_names.is_empty() { " · about " (listed(&issue.attribute_names)) }
                         @if !issue.enforcements.is_empty() { " · " (label(listed(&issue.enforcements).to_lowercase())) }
                     }
@@ -106,17 +141,20 @@ fn issues(issues: &[Issue]) -> Markup {
     }
 }
 
-fn freshness(listing: &Listing, now: Timestamp) -> Markup {
+fn freshness(listing: &Listing, obstacle: Option<&Obstacle>, now: Timestamp) -> Markup {
     let meaning = match listing.freshness {
         Freshness::Clean => "No news of it has come since it was last read.",
+        Freshness::Dirty if obstacle.is_some() => "There is news of it that has yet to be read.",
         Freshness::Dirty => "There is news of it, and it is in line to be read.",
         Freshness::Unconfirmed => {
-            "The last read disagrees with Amazon's own notification, so it will be read again."
+            "Amazon's notifications don't bear out the last read, so it will be read again."
         }
         Freshness::Failing => "The last read failed, so this may be out of date.",
     };
     html! {
-        p.lede { (meaning) @if let Some(error) = &listing.error { " " (error) } }
+        @let error = listing.error.as_ref().filter(|_| !matches!(obstacle, Some(Obstacle::Refused(_))));
+        p.lede { (meaning) @if let Some(error) = error { " " (error) } }
+        @if let Some(obstacle) = obstacle { p.notice.bad { (prose(&obstacle.to_string())) "." } }
         (facts([("Last read", ago(listing.verified_at, now)), ("Next read", or_dash(listing.next_read_at.map(|at| ago(at, now))))]))
     }
 }

@@ -105,7 +105,7 @@ pub(in crate::console) async fn unbuyable(visit: Visit) -> Shown {
                                     td { (name(listing)) }
                                     td.wide { (shortened(listing.facts.reason.as_deref().unwrap_or_default(), 160)) }
                                     td.wide { (store(&listing.key)) }
-                                    td { (ago(listing.state_since, visit.now)) }
+                                    td { (ago(listing.since.reason, visit.now)) }
                                 }
                             }
                         }
@@ -144,7 +144,11 @@ fn row(listing: &Listing, visit: &Visit) -> Markup {
         tr {
             td { (name(listing)) }
             td.wide { (store(&listing.key)) }
-            td { (badge(state_tone(listing.state), label(listing.state))) }
+            td {
+                (badge(state_tone(listing.state), label(listing.state)))
+                @if listing.facts.business_only == Some(true) { small.quiet { "By businesses only" } }
+                @if let (State::NotBuyable, Some(code)) = (listing.state, listing.facts.reason_code) { small.quiet { (reason_name(code)) } }
+            }
             td.wide { span class={ "dot " (freshness_tone(listing.freshness)) } {} (label(listing.freshness)) }
             td.wide.figure { (price(listing)) }
             td.wide.figure { (or_dash(listing.facts.quantity)) }
@@ -208,7 +212,10 @@ pub(super) fn reason_name(reason: ReasonCode) -> &'static str {
         ReasonCode::Incomplete => "Not matched to a product",
         ReasonCode::Suppressed => "Suppressed by Amazon",
         ReasonCode::VariationParent => "Variation parent",
+        ReasonCode::OfferClosed => "Offer closed",
+        ReasonCode::OfferNotStarted => "Offer not started",
         ReasonCode::OutOfStock => "Out of stock",
+        ReasonCode::PriceOutOfBounds => "Price out of bounds",
         ReasonCode::NoPrice => "No price",
         ReasonCode::Error => "Has an error",
         ReasonCode::Unexplained => "No reason given",
@@ -223,8 +230,15 @@ pub(super) fn reason_advice(reason: ReasonCode) -> &'static str {
             "Fix what the issue names in Seller Central, then refresh it here."
         }
         ReasonCode::VariationParent => "There is nothing to do: only its children are sold.",
-        ReasonCode::OutOfStock => "It sells again once Amazon is given a quantity.",
+        ReasonCode::OfferClosed => "If it should be for sale, relist it or remove the offer's end date.",
+        ReasonCode::OfferNotStarted => {
+            "It goes on sale by itself on that date. To sell it now, change the date."
+        }
+        ReasonCode::OutOfStock => {
+            "It sells again once it has a quantity or, if Amazon ships it, stock there."
+        }
+        ReasonCode::PriceOutOfBounds => "Change its price, or its minimum or maximum price.",
         ReasonCode::NoPrice => "Give it a price for consumers.",
-        ReasonCode::Unexplained => "Look at it in Seller Central, and at its stock if Amazon ships it.",
+        ReasonCode::Unexplained => "Look at it in Seller Central.",
     }
 }

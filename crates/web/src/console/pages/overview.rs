@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use maud::{Markup, html};
+use trueshelf_core::Obstacle;
 use trueshelf_core::alert::AlertKind;
 use trueshelf_core::listing::State;
 use trueshelf_core::words::{counted, span};
@@ -96,6 +97,12 @@ pub(in crate::console) async fn recover(visit: Visit) -> Posted {
 
 fn verdict(visit: &Visit, status: &Status, has_listings: bool) -> Markup {
     let mut concerns: Vec<_> = status.alerts.iter().map(|raised| alert(visit, status, raised)).collect();
+    // A refusal has its alert.
+    for (seller, _) in status.obstacles().filter(|(_, obstacle)| *obstacle == Obstacle::Throttled) {
+        let problem = format!("Amazon is throttling {}, so its reads are slow", seller.seller_id);
+        let advice = "If other software shares the application's quota, lower `quota_share`";
+        concerns.push(concern(&problem, advice, html! {}, go("/sellers", "See sellers")));
+    }
     if status.freshness.failing > 0 {
         let problem = format!("Amazon is failing to give {}", counted(status.freshness.failing, "listing"));
         let advice = "Each is tried again by itself. Until then, its copy may be out of date";
@@ -147,6 +154,7 @@ fn alert(visit: &Visit, status: &Status, Raised { alert, raised_at }: &Raised) -
             button("/recover", &[], "Recover")
         }
         Ok(AlertKind::NotFoundWave) => go("/listings/unbuyable?reason=not_found", "See which"),
+        Ok(AlertKind::UnbuyableWave) => go("/listings?freshness=unconfirmed", "See which"),
         Ok(AlertKind::SweepFailing) => go("/sweeps", "See sweeps"),
         _ if alert.seller_id.is_some() => go("/sellers", "See sellers"),
         _ => html! {},
@@ -163,6 +171,11 @@ fn go(href: &str, text: &str) -> Markup {
 }
 
 fn catch_up(status: &Status) -> Markup {
+    if let Some((seller, obstacle)) = status.obstacles().next() {
+        let why = format!("{} to read; Amazon {} {}", number(status.due), obstacle.verb(), seller.seller_id);
+        let time = if obstacle == Obstacle::Throttled { "Slowed" } else { "Paused" };
+        return tile("Time to catch up", time, why, "/sellers");
+    }
     let time = if status.due == 0 {
         "Caught up".to_owned()
     } else {

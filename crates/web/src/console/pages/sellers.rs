@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 use trueshelf_core::sweep::{Sweep, SweepKind};
 use trueshelf_core::words::{counted, listed};
-use trueshelf_core::{Calls, Credentials};
+use trueshelf_core::{Calls, Obstacle};
 use trueshelf_engine::Seller;
 use trueshelf_store::{Page, SweepStatus};
 
@@ -83,6 +83,7 @@ fn none() -> Markup {
 fn summary(visit: &Visit, seller: &Seller) -> Markup {
     let Seller { seller_id, marketplaces, status } = seller;
     let standing = match seller.credentials() {
+        _ if seller.obstacle() == Some(Obstacle::Throttled) => badge(Tone::Warn, "Throttled"),
         "ok" => badge(Tone::Good, "Authorised"),
         "refused" => badge(Tone::Bad, "Refused"),
         other => badge(Tone::Plain, label(other)),
@@ -94,8 +95,10 @@ fn summary(visit: &Visit, seller: &Seller) -> Markup {
         standing,
         html! {
             @for account in &status.accounts {
-                @if let Credentials::Refused(refusal) = &account.credentials {
-                    p.notice.bad { b { (refusal.problem) ". " } (prose(&refusal.fix)) "." }
+                @match account.obstacle() {
+                    Some(Obstacle::Refused(refusal)) => p.notice.bad { b { (refusal.problem) ". " } (prose(&refusal.fix)) "." },
+                    Some(throttled) => p.notice.bad { (prose(&throttled.to_string())) "." },
+                    None => {},
                 }
             }
             (facts([

@@ -1,0 +1,128 @@
+//! A read that finds less of a listing than there was.
+//!
+//! In Amazon's own incidents every get says 404, or every status is empty, for hours, and no notification
+//! marks the start or the end. So a loss that no one announced is saved, and then checked again.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use super::{Claim, Observation, Snapshot, State};
+
+/// After reads have agreed for this long, a loss is taken as lasting.
+const SETTLED_AFTER: Duration = Duration::from_hours(24);
+
+/// How much there is of a listing, the least first. The numbers are stored.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::FromRepr)]
+#[repr(u8)]
+pub enum Presence {
+    /// Amazon doesn't have it, or it was never read.
+    Gone = 0,
+    /// It has no summary.
+    Incomplete = 1,
+    /// It has no status.
+    Hidden = 2,
+    /// It can only be found.
+    Discoverable = 3,
+    /// It can be bought.
+    Buyable = 4,
+}
+
+impl Presence {
+    /// As the last accepted read found it.
+    pub fn in_snapshot(snapshot: &Snapshot) -> Self {
+        Self::new(snapshot.state, snapshot.facts.discoverable)
+    }
+
+    pub(super) fn of(observation: &Observation) -> Self {
+        match observation {
+            Observation::Found(document) => {
+                Self::new(document.state(), document.item.has_status("DISCOVERABLE"))
+            }
+            Observation::NotFound => Self::Gone,
+        }
+    }
+
+    fn new(state: State, discoverable: Option<bool>) -> Self {
+        match state {
+            State::Unknown | State::NotFound => Self::Gone,
+            State::Incomplete => Self::Incomplete,
+            State::NotBuyable if discoverable == Some(true) => Self::Discoverable,
+            State::NotBuyable => Self::Hidden,
+            State::Buyable => Self::Buyable,
+        }
+    }
+}
+
+/// What was lost, and whether anyone said so.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::EnumString, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum LossKind {
+    /// It can't be bought or has no status left, and no notification said so.
+    Unbuyable,
+    /// It is gone, and no notification said so.
+    Vanished,
+    /// It is gone, as a notification said.
+    Deleted,
+    /// Reads have yet to show what a notification promised. That is common, so it starts no wave.
+    Lagging,
+}
+
+/// A loss that has neither been made good nor lasted a day.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Loss {
+    /// The read that found it.
+    pub at: Timestamp,
+    /// Of what kind.
+    pub kind: LossKind,
+    /// What there was before, and will be once it recovers.
+    pub from: Presence,
+    /// It is one of many, and so is read again for as long as it lasts.
+    pub in_wave: bool,
+}
+
+impl Loss {
+    /// The loss that stands once a read at `at` has found `observation`, where the last found `before`.
+    pub(super) fn after(
+        standing: Option<Self>,
+        before: Presence,
+        claim: Option<&Claim>,
+        observation: &Observation,
+        at: Timestamp,
+    ) -> Option<Self> {
+        let found = Presence::of(observation);
+        let standing = standing.filter(|loss| found < loss.from && at < loss.at + SETTLED_AFTER);
+        let is_announced = claim.is_some_and(|claim| claim.announces(observation));
+        let had = standing.map_or(before, |loss| loss.from.max(before));
+        let promised = claim.map_or(Presence::Gone, Claim::presence);
+
+        let kind = match standing.map(|loss| loss.kind) {
+            Some(kind) if found == before && !is_announced => kind,
+            Some(LossKind::Lagging) if found >= before => (!is_announced).then_some(LossKind::Lagging)?,
+            _ if found >= had => (found < promised).then_some(LossKind::Lagging)?,
+            _ if found > Presence::Gone => (!is_announced).then_some(LossKind::Unbuyable)?,
+            _ if is_announced => LossKind::Deleted,
+            _ => LossKind::Vanished,
+        };
+        Some(Self {
+            at: standing.filter(|_| found >= before).map_or(at, |loss| loss.at),
+            kind,
+            from: had.max(promised),
+            in_wave: standing.is_some_and(|loss| loss.in_wave),
+        })
+    }
+
+    /// When to check on it, after a read at `read_at`.
+    pub(super) fn follow_up(self, read_at: Timestamp, confirm_after: &[Duration]) -> Option<Timestamp> {
+        let is_unannounced = matches!(self.kind, LossKind::Unbuyable | LossKind::Vanished);
+        let first_checks = next_follow_up(self.at, read_at, confirm_after).filter(|_| is_unannounced);
+        let interval = confirm_after.iter().max().filter(|_| self.in_wave);
+        let wave_check = interval.and_then(|interval| next_follow_up(read_at, read_at, &[*interval]));
+        first_checks.into_iter().chain(wave_check).min()
+    }
+}
+
+/// The first of the follow-ups, counted from `since`, that comes after the read at `read_at`.
+pub(super) fn next_follow_up(since: Timestamp, read_at: Timestamp, delays: &[Duration]) -> Option<Timestamp> {
+    delays.iter().filter_map(|delay| since.checked_add(*delay).ok()).filter(|at| *at > read_at).min()
+}

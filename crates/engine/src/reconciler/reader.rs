@@ -1,0 +1,124 @@
+//! The tasks that read one seller while this node owns it. Each storefront has a lane for its listings, a
+//! sweeper, and a reader of its stock at Amazon. Each account has a watch for suspended stores.
+
+use std::sync::Arc;
+
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+use trueshelf_amazon::Client;
+use trueshelf_core::sweep::Schedule;
+use trueshelf_core::{Calls, SellerId};
+use trueshelf_store::{AccountReport, Fence, Lease, Store};
+
+use super::fba_stock::StockReader;
+use super::lane::Lane;
+use super::suspensions::Suspensions;
+use super::wake::Alarms;
+use crate::AmazonSettings;
+use crate::sweeper::Sweeper;
+
+pub(super) struct Reader {
+    pub(super) fence: Fence,
+    pub(super) stop: CancellationToken,
+    /// Each with its last report, less the calls.
+    accounts: Vec<(Arc<Suspensions>, Option<AccountReport>)>,
+}
+
+/// What a reader is made from.
+pub(super) struct Tools<'a> {
+    pub(super) store: &'a Store,
+    pub(super) client: &'a Arc<Client>,
+    pub(super) amazon: &'a AmazonSettings,
+    pub(super) alarms: &'a Alarms,
+    pub(super) is_service: bool,
+    pub(super) rng: &'a mut fastrand::Rng,
+}
+
+impl Reader {
+    pub(super) fn start(
+        seller: &SellerId,
+        Lease { fence, rested }: Lease,
+        tools: Tools<'_>,
+    ) -> (Self, JoinSet<()>) {
+        let Tools { store, client, amazon, alarms, is_service, rng } = tools;
+        let stop = CancellationToken::new();
+        // A command starts no sweep that it wasn't asked for.
+        let schedule = Schedule { enabled: is_service && amazon.sweeps.enabled, ..amazon.sweeps };
+        let mut tasks = JoinSet::new();
+        let mut accounts = Vec::new();
+        for settings in amazon.accounts.iter().filter(|account| account.seller_id == *seller) {
+            let account =
+                client.account(seller.clone(), settings.region, settings.refresh_token.clone(), rested);
+            let suspensions = Suspensions::new(account.clone());
+            // Only a service raises alerts.
+            if is_service {
+                tasks.spawn(suspensions.clone().watch(schedule, stop.clone()));
+            }
+            for storefront in settings.storefronts() {
+                let alarm = alarms.set(storefront.clone());
+                let sweeper = Sweeper {
+                    store: store.clone(),
+                    account: account.clone(),
+                    storefront: storefront.clone(),
+                    schedule,
+                    requests: alarms.sweeps.subscribe(),
+                };
+                tasks.spawn(sweeper.run(stop.clone()));
+                let stock = StockReader {
+                    store: store.clone(),
+                    account: account.clone(),
+                    storefront: storefront.clone(),
+                    fence,
+                    alarm: alarm.subscribe(),
+                };
+                tasks.spawn(stock.run(stop.clone()));
+                let lane = Lane::new(
+                    store.clone(),
+                    suspensions.clone(),
+                    storefront,
+                    fence,
+                    amazon,
+                    alarm,
+                    rng.fork(),
+                );
+                tasks.spawn(lane.run(stop.clone()));
+            }
+            accounts.push((suspensions, None));
+        }
+        (Self { fence, stop, accounts }, tasks)
+    }
+
+    /// Reports of the accounts that anything has happened to.
+    pub(super) fn news(&mut self) -> Vec<AccountReport> {
+        let news = self.accounts.iter_mut().filter_map(|(suspensions, reported)| {
+            let account = &suspensions.account;
+            let report = AccountReport {
+                seller_id: account.seller_id.clone(),
+                region: account.region,
+                fence: self.fence,
+                credentials: account.credentials(),
+                is_throttled: account.is_throttled(),
+                suspended: suspensions.known(),
+                calls: Calls::default(),
+            };
+            let calls = account.take_call_counts();
+            let unchanged = reported.replace(report.clone()).as_ref() == Some(&report);
+            (!unchanged || calls != Calls::default()).then_some(AccountReport { calls, ..report })
+        });
+        news.collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_tasks_of_a_storefront_are_small_enough_for_thousands() {
+        fn size_of_task<T, Task>(_: impl Fn(T, CancellationToken) -> Task) -> usize {
+            size_of::<Task>()
+        }
+        let sizes = [size_of_task(Sweeper::run), size_of_task(Lane::run), size_of_task(StockReader::run)];
+        assert!(sizes.iter().sum::<usize>() < 16 << 10, "{sizes:?}");
+    }
+}

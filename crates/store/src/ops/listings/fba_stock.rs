@@ -1,0 +1,126 @@
+//! Stock at Amazon, for the listings that it may explain. Each read of such a listing makes its stock due.
+//!
+//! Stock never sets a listing's state or freshness: only `fba_stock`, and the reason that follows from it.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use trueshelf_core::listing::{Cause, InventoryRow};
+use trueshelf_core::{ListingKey, Storefront};
+
+use super::rows;
+use crate::ops::leases;
+use crate::sql::{Access, params};
+use crate::{Fence, Result, Store};
+
+/// The right to save one listing's stock, for as long as the fence is the latest.
+#[derive(Debug, Clone, PartialEq)]
+pub struct StockTicket {
+    /// Whose stock.
+    pub key: ListingKey,
+    /// When the ticket was issued.
+    pub started_at: Timestamp,
+    /// If the listing is read again meanwhile this moves, and its stock stays due.
+    due_at: Timestamp,
+}
+
+/// How a read of stock ended.
+#[derive(Debug, Clone)]
+pub enum StockOutcome {
+    /// Amazon gave these rows for the SKU. With none, as after a refusal, the stock is unknown.
+    Answered(Vec<InventoryRow>),
+    /// It failed in a way that may pass, and is to be tried again after this long.
+    RetryIn(Duration),
+}
+
+impl Store {
+    /// Up to `limit` tickets, the longest waiting first; none unless `fence` is the seller's live lease.
+    pub async fn stock_due(
+        &self,
+        storefront: Storefront,
+        fence: Fence,
+        limit: usize,
+    ) -> Result<Vec<StockTicket>> {
+        self.read(move |tx| {
+            let rows = tx.query(
+                "SELECT sku, stock_due_at FROM listings WHERE seller_id = ?1 AND marketplace_id = ?2 AND stock_due_at <= ?3
+                 ORDER BY stock_due_at LIMIT ?4",
+                params![&storefront.seller_id, &storefront.marketplace_id, tx.now, limit as u64],
+            )?;
+            if rows.is_empty() || !leases::is_live(tx, &storefront.seller_id, fence)? {
+                return Ok(Vec::new());
+            }
+            let ticket = |mut row: crate::sql::Row| {
+                Ok(StockTicket { key: storefront.key(row.take()?), started_at: tx.now, due_at: row.take()? })
+            };
+            rows.into_iter().map(ticket).collect()
+        })
+        .await
+    }
+
+    /// Whether one listing's stock is due now.
+    pub async fn is_stock_due(&self, key: ListingKey) -> Result<bool> {
+        self.read(move |tx| {
+            let sql = "SELECT 1 FROM listings WHERE seller_id = ?1 AND marketplace_id = ?2 AND sku = ?3 AND stock_due_at <= ?4";
+            Ok(!tx.query(sql, params![&key.seller_id, &key.marketplace_id, &key.sku, tx.now])?.is_empty())
+        })
+        .await
+    }
+
+    /// How many listings of these storefronts had their stock due at `by`, and still do.
+    pub async fn count_stock_due(&self, storefronts: BTreeSet<Storefront>, by: Timestamp) -> Result<u64> {
+        self.read(move |tx| {
+            let counts = tx.batch(
+                "SELECT (SELECT count(*) FROM listings WHERE seller_id = w.column1 AND marketplace_id = w.column2
+                         AND stock_due_at <= w.column3) FROM ({rows}) AS w",
+                storefronts.iter().map(|it| params![&it.seller_id, &it.marketplace_id, by.min(tx.now)]),
+            )?;
+            counts.into_iter().map(|mut row| row.take::<u64>()).sum()
+        })
+        .await
+    }
+
+    /// Saves the stock of one seller's listings, unless the seller has had another owner since `fence`.
+    pub async fn finish_stock_reads(
+        &self,
+        fence: Fence,
+        reads: Vec<(StockTicket, StockOutcome)>,
+    ) -> Result<()> {
+        self.write_as(Access::write_of(reads.len()), move |tx| {
+            let fences = leases::hold_fences(tx, &reads.iter().map(|(it, _)| &it.key.seller_id).collect())?;
+            let keys = reads.iter().map(|(ticket, _)| &ticket.key);
+            let mut listings =
+                rows::lock(tx, &keys.filter(|key| fences.get(&key.seller_id) == Some(&fence)).collect())?;
+            let mut replaced = Vec::new();
+            for (ticket, outcome) in &reads {
+                let Some(stored) = listings.get_mut(&ticket.key) else { continue };
+                let is_answer = stored.stock_due_at == Some(ticket.due_at);
+                match outcome {
+                    StockOutcome::RetryIn(delay) if is_answer => stored.stock_due_at = Some(tx.now + *delay),
+                    // With none due, the listing no longer wants its stock, or a later read of it is saved.
+                    StockOutcome::Answered(inventory) if stored.stock_due_at.is_some() => {
+                        stored.stock_due_at.take_if(|_| is_answer);
+                        let before = stored.listing();
+                        let read_at = ticket.started_at.min(tx.now);
+                        let verified_at = before.verified_at.unwrap_or(read_at);
+                        let snapshot = stored.snapshot.with_inventory(
+                            &ticket.key,
+                            inventory,
+                            verified_at,
+                            read_at.max(verified_at),
+                        );
+                        replaced.push((
+                            &ticket.key,
+                            stored.replace_snapshot(tx, &before, snapshot, Cause::FollowUp).0,
+                        ));
+                    }
+                    _ => {}
+                }
+            }
+            rows::save_progress(tx, listings.values())?;
+            rows::save_snapshots(tx, replaced.iter().map(|(key, before)| (&listings[*key], before)))
+        })
+        .await
+    }
+}

@@ -1,0 +1,98 @@
+//! After an upgrade, draws every listing's facts from its stored document again, so that none has to wait
+//! for a sweep to get today's.
+
+use jiff::Timestamp;
+use serde::Deserialize;
+use trueshelf_core::ListingKey;
+use trueshelf_core::listing::{Cause, ReasonCode, Since, Snapshot, State};
+
+use super::rows::{self, SELECT, Stored, key_params};
+use crate::Result;
+use crate::ops::feed;
+use crate::sql::{Conditions, Tx};
+
+/// Each listing of a page brings its document.
+const PAGE: usize = 250;
+
+pub(crate) fn all(tx: &mut Tx<'_>) -> Result<()> {
+    let mut after: Option<ListingKey> = None;
+    loop {
+        let mut conditions = Conditions::default();
+        if let Some(key) = &after {
+            conditions.add("(l.seller_id, l.marketplace_id, l.sku) > (?, ?, ?)", key_params(key));
+        }
+        let sql = format!(
+            "{SELECT} WHERE {} ORDER BY l.seller_id, l.marketplace_id, l.sku LIMIT {PAGE}",
+            conditions.sql()
+        );
+        let mut page = tx
+            .query(&sql, &conditions.params)?
+            .into_iter()
+            .map(Stored::from_row)
+            .collect::<Result<Vec<_>>>()?;
+        let Some(last) = page.last() else { return Ok(()) };
+        after = Some(last.key.clone());
+
+        page.retain(|stored| stored.snapshot.state != State::Unknown);
+        let stored_before: Vec<_> = page.iter().map(|stored| stored.snapshot.clone()).collect();
+        page.iter_mut().try_for_each(|stored| restate(tx, stored))?;
+        rows::save_progress(tx, page.iter().filter(|stored| stored.stock_due_at.is_some()))?;
+        rows::save_snapshots(tx, page.iter().zip(&stored_before))?;
+        feed::append(tx)?;
+    }
+}
+
+fn restate(tx: &mut Tx<'_>, stored: &mut Stored) -> Result<()> {
+    let verified_at = stored.progress.verified_at.unwrap_or(tx.now);
+    let facts = stored.snapshot.restated_facts(&stored.key, verified_at);
+    stored.snapshot.since = since_by_the_feed(tx, stored)?;
+    // That a field is new is no change to the listing.
+    let old = &mut stored.snapshot.facts;
+    old.submitted_price.clone_from(&facts.submitted_price);
+    old.business_only = facts.business_only.map(|_| false);
+
+    let before = stored.listing();
+    let snapshot = Snapshot { facts, ..stored.snapshot.clone() };
+    stored.stock_due_at = snapshot.wants_fba_stock().then_some(tx.now);
+    stored.replace_snapshot(tx, &before, snapshot, Cause::FollowUp);
+    Ok(())
+}
+
+/// What every release has written of a listing in a change.
+#[derive(Deserialize)]
+struct Side {
+    state: State,
+    reason_code: Option<ReasonCode>,
+    discoverable: Option<bool>,
+    verified_at: Option<Timestamp>,
+}
+
+#[derive(Deserialize)]
+struct Sides {
+    before: Side,
+    after: Side,
+}
+
+/// Where the feed no longer has the change, the state's own time is the nearest that is known.
+fn since_by_the_feed(tx: &Tx<'_>, Stored { key, snapshot, .. }: &Stored) -> Result<Since> {
+    let reason = snapshot.facts.reason_code;
+    if reason.is_none() && !snapshot.is_hidden() {
+        return Ok(snapshot.since);
+    }
+    let rows = tx.query(
+        "SELECT data FROM changes WHERE seller_id = ?1 AND marketplace_id = ?2 AND sku = ?3 ORDER BY sequence DESC",
+        key_params(key),
+    )?;
+    let changes = rows.into_iter().map(|mut row| row.take_parsed()).collect::<Result<Vec<Sides>>>()?;
+    let since = |holds: &dyn Fn(&Side) -> bool| {
+        let began = changes.iter().find(|change| holds(&change.after) && !holds(&change.before));
+        began.and_then(|change| change.after.verified_at).or(snapshot.since.state)
+    };
+    let is_hidden = |side: &Side| side.discoverable == Some(false) && side.state != State::NotFound;
+    Ok(Since {
+        state: snapshot.since.state,
+        unbuyable: reason.and_then(|_| since(&|side| side.reason_code.is_some())),
+        reason: reason.and_then(|_| since(&|side| side.reason_code == reason)),
+        hidden: snapshot.is_hidden().then(|| since(&is_hidden)).flatten(),
+    })
+}

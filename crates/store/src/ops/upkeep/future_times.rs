@@ -1,0 +1,110 @@
+//! Repairs what a clock wrote while it was ahead. Once it is put back, those times lie in the future, and
+//! whatever waits for them or compares with them would stop until they really came.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use trueshelf_core::Storefront;
+use trueshelf_core::listing::Progress;
+
+use crate::ops::listings::{rows, sweeps};
+use crate::sql::{Row, Tx, params};
+use crate::{Result, Store};
+
+/// Sweeps are timed by their node's clock, which may be a little ahead of the database's.
+const TOLERANCE: Duration = Duration::from_mins(1);
+/// Each brings its document.
+const BATCH: u64 = 250;
+
+/// The times of small tables that say when something happened.
+const PAST: [(&str, &[&str]); 4] = [
+    ("sellers", &["last_event_at", "watched_since", "last_status_at", "last_issues_at", "last_quantity_at"]),
+    ("alerts", &["raised_at"]),
+    ("destinations", &["configured_at", "last_delivered_at", "failing_since"]),
+    ("nodes", &["started_at"]),
+];
+/// The register's, whose tables are searched only once its own clock is found ahead.
+const REGISTER: [(&str, &[&str]); 5] = [
+    ("register", &["latest", "last_message_at"]),
+    ("products", &["as_of", "changed_at"]),
+    ("assignments", &["since"]),
+    ("history", &["at"]),
+    ("catalog_inbox", &["received_at"]),
+];
+
+impl Store {
+    /// Takes stored times that lie in the future as now. The listings of `storefronts` that have any are read
+    /// again, and it gives how many those are.
+    pub async fn correct_future_times(&self, storefronts: BTreeSet<Storefront>) -> Result<u64> {
+        self.write(|tx| {
+            sweeps::drop_future_times(tx, TOLERANCE)?;
+            tx.execute("DELETE FROM samples WHERE at > ?1", params![tx.now + TOLERANCE])?;
+            tx.execute("DELETE FROM seller_hours WHERE hour > ?1", params![tx.now + TOLERANCE])
+        })
+        .await?;
+        // A table at a time, so that no lock is held while another is awaited.
+        for (table, columns) in PAST {
+            self.write(move |tx| bring_back(tx, table, columns)).await?;
+        }
+        self.write(|tx| {
+            let sql = "SELECT 1 FROM register WHERE latest > ?1 {for update}";
+            let is_ahead = !tx.query(sql, params![tx.now + TOLERANCE])?.is_empty();
+            let mut tables = REGISTER.into_iter().filter(|_| is_ahead);
+            tables.try_for_each(|(table, columns)| bring_back(tx, table, columns))
+        })
+        .await?;
+
+        let mut corrected = 0;
+        loop {
+            let storefronts = storefronts.clone();
+            let keys = self.read(move |tx| listings_ahead(tx, &storefronts)).await?;
+            if keys.is_empty() {
+                return Ok(corrected);
+            }
+            corrected += keys.len() as u64;
+            self.write(move |tx| correct_listings(tx, keys)).await?;
+        }
+    }
+}
+
+fn bring_back(tx: &Tx<'_>, table: &str, columns: &[&str]) -> Result<()> {
+    let each = |clause: fn(&&str) -> String, separator| {
+        columns.iter().map(clause).collect::<Vec<_>>().join(separator)
+    };
+    let set = each(|column| format!("{column} = CASE WHEN {column} > ?1 THEN ?1 ELSE {column} END"), ", ");
+    let is_ahead = each(|column| format!("{column} > ?2"), " OR ");
+    tx.execute(&format!("UPDATE {table} SET {set} WHERE {is_ahead}"), params![tx.now, tx.now + TOLERANCE])
+}
+
+/// Some of those that [`Progress::correct_future_times`] would change, or whose stock is put off too far.
+fn listings_ahead(tx: &Tx<'_>, storefronts: &BTreeSet<Storefront>) -> Result<Vec<Row>> {
+    for Storefront { seller_id, marketplace_id } in storefronts {
+        let select = "SELECT seller_id, marketplace_id, sku FROM listings WHERE seller_id = ?1 AND marketplace_id = ?2";
+        let sql = format!(
+            "{select} AND verified_at > ?3
+             UNION ALL {select} AND stock_due_at > ?6
+             UNION ALL {select} AND by_get IN (0, 1) AND cause IN (0, 1, 2, 3) AND due_at > ?4
+                 AND (not_before > ?4 OR (error IS NULL AND (cause IN (1, 3) OR (cause = 0 AND (refreshes IS NULL OR due_at > ?5)))))
+             LIMIT ?7"
+        );
+        let latest_hold = tx.now + Progress::LONGEST_HOLD + Duration::from_secs(1);
+        let latest_refresh = tx.now + Progress::LONGEST_REFRESH_DELAY + Duration::from_secs(1);
+        let latest_stock = tx.now + 2 * TOLERANCE;
+        let keys = tx.query(
+            &sql,
+            params![seller_id, marketplace_id, tx.now, latest_hold, latest_refresh, latest_stock, BATCH],
+        )?;
+        if !keys.is_empty() {
+            return Ok(keys);
+        }
+    }
+    Ok(Vec::new())
+}
+
+fn correct_listings(tx: &mut Tx<'_>, keys: Vec<Row>) -> Result<()> {
+    let now = tx.now;
+    rows::change(tx, keys, |stored| {
+        stored.progress.correct_future_times(now);
+        stored.stock_due_at = stored.stock_due_at.map(|at| at.min(now));
+    })
+}

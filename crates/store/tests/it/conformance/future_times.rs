@@ -1,0 +1,117 @@
+//! What a clock wrote while it was ahead holds nothing up once it is put back.
+
+use std::time::Duration;
+
+use trueshelf_core::event::catalog::Fate;
+use trueshelf_core::listing::Freshness;
+use trueshelf_core::sweep::{Schedule, Sweep, SweepKind};
+use trueshelf_store::*;
+
+use crate::lived_in::{kept_for, product, unsound};
+use crate::support::*;
+
+const DAY: i64 = 86_400;
+const AHEAD: i64 = 60 * DAY;
+
+async fn correct(shelf: &Shelf) -> u64 {
+    shelf.correct_future_times([key("A").storefront()].into()).await.unwrap()
+}
+
+#[tokio::test]
+async fn a_listing_that_failed_in_the_future_heeds_a_new_event_at_once() {
+    let (shelf, fence) = Shelf::owned().await;
+    shelf.set_clock(AHEAD);
+    shelf.send([claiming(false, AHEAD)]).await;
+    shelf.read("A", fence, failed()).await;
+
+    shelf.set_clock(1);
+    shelf.send([claiming(true, 1)]).await;
+    assert_eq!(shelf.line(fence).await, ["A"]);
+    shelf.read("A", fence, found("A", stocked(1))).await;
+    assert_eq!(shelf.get("A").await.freshness, Freshness::Clean);
+}
+
+#[tokio::test]
+async fn each_listing_with_a_time_in_the_future_is_read_again_and_no_other() {
+    let (shelf, fence) = Shelf::owned().await;
+    shelf.learn("EARLIER", fence, stocked(1)).await;
+    shelf.refresh(key("LATER"), Duration::from_secs(3600)).await.unwrap();
+    shelf.set_clock(AHEAD);
+    shelf.learn("READ", fence, broken(&["1"])).await;
+    shelf.touch(&["DIRTY", "FAILED"]).await;
+    shelf.read("FAILED", fence, failed()).await;
+    shelf.refresh(key("ASKED"), Duration::ZERO).await.unwrap();
+    shelf.refresh(key("DELAYED"), Duration::from_secs(60)).await.unwrap();
+
+    shelf.set_clock(1);
+    assert_eq!([correct(&shelf).await, correct(&shelf).await], [5, 0]);
+    let mut line = shelf.line(fence).await;
+    line.sort();
+    assert_eq!(line, ["ASKED", "DELAYED", "DIRTY", "FAILED", "READ"]);
+    assert_eq!(shelf.status().await.last_event_at, Some(at(1)));
+
+    shelf.set_clock(2);
+    shelf.read("READ", fence, found("READ", broken(&["1"]))).await;
+    let read = shelf.get("READ").await;
+    assert_eq!([read.verified_at, read.since.state, read.since.reason], [Some(at(2)); 3]);
+    assert_eq!(unsound(&shelf).await, [""; 0]);
+}
+
+#[tokio::test]
+async fn a_sweep_that_last_ran_in_the_future_runs_now() {
+    let shelf = Shelf::new().await;
+    let mut sweep = Sweep { covered_to: Some(at(AHEAD)), ..Sweep::default() };
+    sweep.start(at(AHEAD), None);
+    sweep.end(at(AHEAD), None);
+    shelf.save_sweep(key("A").storefront(), SweepKind::Recent, sweep).await.unwrap();
+
+    correct(&shelf).await;
+    let (sweep, _) = shelf.sweep(key("A").storefront(), SweepKind::Recent).await.unwrap();
+    assert!(Schedule::default().next_run(SweepKind::Recent, &sweep, None) <= Some(at(0)));
+    assert_eq!(sweep.covered_to, Some(at(-DAY)));
+}
+
+#[tokio::test]
+async fn a_node_that_died_in_the_future_gives_up_its_sellers() {
+    let shelf = Shelf::new().await;
+    shelf.set_clock(AHEAD);
+    shelf.heartbeat(service(0, &["S1"])).await.unwrap();
+    for (second, leases) in [(0, 0), (11, 1)] {
+        shelf.set_clock(second);
+        assert_eq!(shelf.heartbeat(service(1, &["S1"])).await.unwrap().leases.len(), leases);
+    }
+}
+
+#[tokio::test]
+async fn a_product_that_arrived_in_the_future_gives_way_to_the_next_event() {
+    let shelf = Shelf::new().await;
+    let send = async |active, sent_at| {
+        let mut message = product("P1", active);
+        message.postmark.id = None;
+        message.postmark.sent_at = sent_at;
+        let arrival = CatalogArrival { origin: "test".into(), actor: "test".into(), messages: vec![message] };
+        shelf.ingest_catalog(arrival).await.unwrap()[0].fate
+    };
+    shelf.set_clock(AHEAD);
+    send(true, None).await;
+    shelf.set_clock(1);
+    correct(&shelf).await;
+    assert_eq!(send(false, Some(at(2))).await, Fate::Applied);
+}
+
+#[tokio::test]
+async fn retention_deletes_nothing_for_a_jump_and_goes_on_past_what_was_written_in_it() {
+    let (shelf, fence) = Shelf::owned().await;
+    let expire_at = async |second| {
+        shelf.set_clock(second);
+        shelf.expire(kept_for(100), 10).await.unwrap();
+        (shelf.status().await.events, shelf.feed().await.len())
+    };
+    shelf.learn("A", fence, stocked(1)).await;
+    assert_eq!([expire_at(AHEAD).await, expire_at(AHEAD + 10).await], [(1, 1); 2]);
+    shelf.learn("B", fence, stocked(1)).await;
+
+    assert_eq!(expire_at(20).await, (2, 2));
+    shelf.learn("C", fence, stocked(1)).await;
+    assert_eq!(expire_at(200).await, (1, 0));
+}
