@@ -45,6 +45,8 @@ DATASETS = (
     "summaries,attributes,issues,offers,fulfillmentAvailability,"
     "procurement,relationships,productTypes"
 )
+PAST = "2021-03-01T00:00:00Z"
+FUTURE = "2099-03-01T00:00:00Z"
 SHAPES: dict[str, Json] = {
     "HEALTHY": {},
     "SOLD OUT/+50%Ü": {"buyable": False, "quantity": 0},
@@ -59,9 +61,34 @@ SHAPES: dict[str, Json] = {
             {"severity": "WARNING", "enforcement": "SEARCH_SUPPRESSED"},
         ]
     },
+    "FBA-STOCKED": {
+        "fba": True,
+        "fba_stock": {"inbound": 24, "reserved": 5, "unfulfillable": 1},
+    },
+    "LOCATIONS": {
+        "quantity": 0,
+        "locations": [
+            {"code": "east", "quantity": 10, "submitted_quantity": 12},
+            {"code": "west", "quantity": 4},
+        ],
+    },
+    "CLOSED": {"buyable": False, "offer_ends": PAST},
+    "CLOSED-BUT-SHOWN": {"offer_ends": PAST, "shows_closed_offer": True},
+    "NOT-STARTED": {"buyable": False, "offer_starts": FUTURE},
+    "BUSINESS-TOO": {"business_price": "11.90"},
+    "BUSINESS-ONLY": {"price": None, "business_price": "11.90"},
+    "HAUL": {"price": None, "haul_price": "4.99", "fba": True},
+    "SALE": {"sale": {"price": "9.99", "starts": PAST, "ends": FUTURE}},
+    "OUT-OF-BOUNDS": {"buyable": False, "minimum_price": "15", "maximum_price": "30"},
+    "PARENT": {"price": None, "quantity": None, "variation": {"children": ["CHILD"]}},
+    "CHILD": {"variation": {"parent": "PARENT"}},
+    "LARGE": {"content_bytes": 28_000, "attributes": {"size": [{"value": "L"}]}},
+    "RESPELLED": {"respelled": True, "business_price": "11"},
 }
 
 SECONDS_BETWEEN_READS = 0.21  # Just inside the quota of five a second.
+SECONDS_BETWEEN_INVENTORY_READS = 0.51
+SKUS_PER_SEARCH = 20
 TIMEOUT_SECONDS = 30
 
 FORMATS = FormatChecker(formats=[])
@@ -269,13 +296,26 @@ def check_reads(models: Path, simulator: Simulator) -> None:
         expect(200, sku, includedData=DATASETS)
     expect(200, "HEALTHY")
 
-    by_sku = {"identifiersType": "SKU", "includedData": DATASETS}
-    found = expect(200, None, identifiers=",".join(SHAPES), **by_sku)["items"]
-    require(len(found) == len(SHAPES), "a search by SKU missed some")
+    by_sku = {"identifiersType": "SKU", "includedData": DATASETS, "pageSize": "20"}
+    for first in range(0, len(SHAPES), SKUS_PER_SEARCH):
+        skus = list(SHAPES)[first : first + SKUS_PER_SEARCH]
+        found = expect(200, None, identifiers=",".join(skus), **by_sku)["items"]
+        require(len(found) == len(skus), "a search by SKU missed some")
     expect(200, None, identifiers="ABSENT", **by_sku)
+
+    # Every listing of the account that `simulate` starts with.
     paged = {"pageSize": "20", "includedData": DATASETS}
-    next_token = expect(200, None, **paged)["pagination"]["nextToken"]
-    expect(200, None, pageToken=next_token, **paged)
+    page = expect(200, None, **paged)
+    seen = len(page["items"])
+    while next_token := page["pagination"].get("nextToken"):
+        page = expect(200, None, pageToken=next_token, **paged)
+        seen += len(page["items"])
+    require(seen == page["numberOfResults"], "the pages of a search missed some")
+
+    for incident, status_of_get in {"not_found": 404, "empty_status": 200}.items():
+        simulator.control("POST", "faults", effect=incident, times=2)
+        expect(status_of_get, "HEALTHY")
+        expect(200, None)
 
     expect(404, "ABSENT")
     for target in ["HEALTHY", None]:
@@ -283,7 +323,32 @@ def check_reads(models: Path, simulator: Simulator) -> None:
         for effect, status in {"throttle": 429, "server_error": 500}.items():
             simulator.control("POST", "faults", effect=effect, times=1)
             expect(status, target)
-    print(f"ok: gets, searches and errors for {len(SHAPES)} shapes of listing")
+    print(f"ok: gets, searches and errors for {len(SHAPES)} shapes and {seen} listings")
+
+
+def check_inventory(models: Path, simulator: Simulator) -> None:
+    api = Api(models / "fbaInventory.json", simulator)
+    store = {
+        "granularityType": "Marketplace",
+        "granularityId": US,
+        "marketplaceIds": US,
+    }
+
+    def expect(expected: int, **query: str) -> Json:
+        time.sleep(SECONDS_BETWEEN_INVENTORY_READS)
+        return api.expect(expected, "/fba/inventory/v1/summaries", query=store | query)
+
+    named = expect(200, sellerSkus="FBA-STOCKED,FBA,ABSENT", details="true")
+    require(len(named["payload"]["inventorySummaries"]) == 1, f"not one row: {named}")
+    expect(200, sellerSku="FBA-STOCKED")
+    next_token = expect(200, details="true")["pagination"]["nextToken"]
+    expect(200, details="true", nextToken=next_token)
+    expect(400, granularityType="Country")
+    for effect, status in {"forbidden": 403, "throttle": 429}.items():
+        fault = {"effect": effect, "on": "get_inventory_summaries", "times": 1}
+        simulator.control("POST", "faults", **fault)
+        expect(status)
+    print("ok: inventory summaries, their pages and errors")
 
 
 def check_notifications(models: Path, simulator: Simulator) -> None:
@@ -356,7 +421,9 @@ def check_set_up(models: Path, simulator: Simulator) -> None:
     api.expect(200, destinations)
 
     # A seller of its own, so that it is sure to have no subscription yet.
-    seller = simulator.control("PUT", "seller", seller="A2NEWSELLER")
+    seller = simulator.control(
+        "PUT", "seller", seller="A2NEWSELLER", suspended={US: True}
+    )
     simulator.get_token(grant_type="refresh_token", **seller)
     api.expect(403, destinations)
     api.expect(404, subscription, notificationType=STATUS_CHANGE)
@@ -417,6 +484,7 @@ def main() -> int:
     try:
         with simulate(binary) as simulator:
             check_reads(models, simulator)
+            check_inventory(models, simulator)
             check_notifications(models, simulator)
             check_reports(models, simulator)
             check_set_up(models, simulator)
