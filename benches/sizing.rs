@@ -12,7 +12,7 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use nix::sys::signal::Signal;
-use trueshelf_sim::{AmazonOptions, Listing, US};
+use trueshelf_sim::{AmazonOptions, Catalog, US};
 
 use rig::{Rig, lines, seller_section};
 
@@ -36,9 +36,10 @@ fn main() {
     configure(SELLERS);
 
     let key = |number: u32| (seller(number % SELLERS), format!("SKU-{number:06}"));
+    let mut catalog = Catalog::new(rig.amazon.clone(), 1);
     let created = (0..LISTINGS)
         .map(key)
-        .flat_map(|(seller, sku)| rig.amazon.put(&seller, US, &sku, Listing::new(&sku)));
+        .flat_map(|(seller, sku)| rig.amazon.put(&seller, US, &sku, catalog.sample(&sku)));
     rig.write("first.jsonl", lines(created));
     rig.write(
         "second.jsonl",

@@ -10,9 +10,9 @@ use std::process::ExitCode;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use trueshelf_sim::{AmazonOptions, Listing};
+use trueshelf_sim::{AmazonOptions, Catalog, Listing, US};
 
-use rig::{Process, Rig, until};
+use rig::{Process, Rig, SELLER, until};
 
 const LISTINGS: u32 = 2_500;
 const SKUS_PER_SEARCH: u32 = 20;
@@ -30,8 +30,9 @@ fn main() -> ExitCode {
     }
     let rig = Rig::on("shelf.db", AmazonOptions { latency: LATENCY, ..AmazonOptions::default() });
     let sku = |number: u32| format!("SKU-{number:04}");
-    for number in 0..LISTINGS {
-        rig.list(&sku(number), Listing::new(&format!("Product {number}")));
+    let mut catalog = Catalog::new(rig.amazon.clone(), 1);
+    for sku in (0..LISTINGS).map(sku) {
+        rig.list(&sku, catalog.sample(&sku));
     }
     let node = rig.start();
     node.await_ownership();
@@ -43,8 +44,12 @@ fn main() -> ExitCode {
     for number in 0..EVENTS {
         sleep(BETWEEN_EVENTS);
         // From all over the catalogue: some are read already, and some are far back in the line.
-        let sku = sku(number * (LISTINGS / EVENTS));
-        let event = rig.list(&sku, Listing { buyable: false, ..Listing::default() });
+        let (sku, listing) = (number * (LISTINGS / EVENTS)..LISTINGS)
+            .map(sku)
+            .filter_map(|sku| rig.amazon.listing(SELLER, US, &sku).map(|listing| (sku, listing)))
+            .find(|(_, listing)| listing.is_healthy())
+            .unwrap();
+        let event = rig.list(&sku, Listing { buyable: false, ..listing });
         let sent = Instant::now();
         node.push(event);
         until("the event is verified", || {

@@ -8,7 +8,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio::task::JoinSet;
 use trueshelf_core::event::{Record, Scope, SellerScope, decode};
-use trueshelf_sim::{self as sim, AmazonOptions, Listing, SqsOptions, US};
+use trueshelf_sim::{self as sim, AmazonOptions, Catalog, SqsOptions, US};
 use trueshelf_store::{Arrival, Database, Outcome, Store};
 
 use crate::peers::{self, Scratch};
@@ -23,7 +23,8 @@ const BATCH: usize = 9270;
 fn events(count: usize) -> Vec<String> {
     let rig = Rig::new();
     let sku = |number| format!("SKU-{:06}", number % (count / 5));
-    (0..count / 5).for_each(|number| drop(rig.amazon.put(SELLER, US, &sku(number), Listing::default())));
+    let mut catalog = Catalog::new(rig.amazon.clone(), 1);
+    (0..count / 5).map(sku).for_each(|sku| drop(rig.amazon.put(SELLER, US, &sku, catalog.sample(&sku))));
     let mut skus: Vec<_> = (0..count).map(sku).collect();
     fastrand::Rng::with_seed(1).shuffle(&mut skus);
     skus.iter().map(|sku| lines([rig.amazon.announce(SELLER, US, sku)])).collect()

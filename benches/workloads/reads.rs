@@ -4,7 +4,7 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
-use trueshelf_sim::{self as sim, AmazonOptions, Listing, US};
+use trueshelf_sim::{self as sim, AmazonOptions, Catalog, US};
 
 use crate::rig::{Rig, SELLER, TOKEN, client, lines, runtime, seller_section};
 use crate::{Table, millis, percentile, timed};
@@ -22,7 +22,8 @@ fn rig() -> Rig {
 /// Five for each listing, in random order.
 fn events(rig: &Rig) -> Vec<String> {
     let sku = |number| format!("SKU-{:04}", number % LISTINGS);
-    (0..LISTINGS).for_each(|number| drop(rig.list(&sku(number), Listing::new(&format!("Product {number}")))));
+    let mut catalog = Catalog::new(rig.amazon.clone(), 1);
+    (0..LISTINGS).map(sku).for_each(|sku| drop(rig.list(&sku, catalog.sample(&sku))));
     let mut events: Vec<_> =
         (0..EVENTS).map(|number| lines([rig.amazon.announce(SELLER, US, &sku(number))])).collect();
     fastrand::Rng::with_seed(1).shuffle(&mut events);
@@ -82,7 +83,8 @@ pub(crate) fn idle(table: &mut Table) {
         })
     };
     let other = "A2EXAMPLESELLER";
-    rig.amazon.put(other, US, "MUG", Listing::default());
+    let mut catalog = Catalog::new(rig.amazon.clone(), 1);
+    rig.amazon.put(other, US, "MUG", catalog.sample("MUG"));
     let grant = url::form_urlencoded::Serializer::new(String::new())
         .extend_pairs([("grant_type", "refresh_token"), ("refresh_token", &sim::refresh_token(other))])
         .extend_pairs([("client_id", sim::CLIENT_ID), ("client_secret", sim::CLIENT_SECRET)])
@@ -97,10 +99,12 @@ pub(crate) fn idle(table: &mut Table) {
         (Vec::new(), Vec::new(), node.get("/v1/changes")["next"].take());
     for number in 0..100 {
         sleep(Duration::from_millis(150));
+        let sku = format!("SKU-{number}");
+        rig.list(&sku, catalog.sample(&sku));
         let push = client
             .post(format!("{}/v1/events", node.url))
             .bearer_auth(TOKEN)
-            .body(rig.list_healthy(&format!("SKU-{number}")));
+            .body(lines([rig.amazon.announce(SELLER, US, &sku)]));
         let poll = client
             .get(format!("{}/v1/changes?wait=30&after={}", node.url, cursor.as_str().unwrap()))
             .bearer_auth(TOKEN);
@@ -131,8 +135,9 @@ pub(crate) fn sellers(table: &mut Table) {
     const QUOTA: f64 = 100.0;
     let (rig, sellers) = (rig(), Vec::from_iter((0..200).map(|number| format!("A{number:013}"))));
     sellers.iter().for_each(|seller| rig.append(&seller_section(seller)));
+    let mut catalog = Catalog::new(rig.amazon.clone(), 1);
     let keys = sellers.iter().flat_map(|seller| (0..400).map(move |sku| (seller, format!("SKU-{sku}"))));
-    rig.ingest(lines(keys.flat_map(|(seller, sku)| rig.amazon.put(seller, US, &sku, Listing::new(&sku)))))
+    rig.ingest(lines(keys.flat_map(|(seller, sku)| rig.amazon.put(seller, US, &sku, catalog.sample(&sku)))))
         .exits(0);
 
     let _node = rig.start();

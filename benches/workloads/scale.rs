@@ -117,14 +117,17 @@ fn median_time(node: &Node, page: &str, times: usize) -> f64 {
 }
 
 /// Reading a million listings takes Amazon's quota three hours. So two are read, one of them broken, and SQL copies
-/// their rows: one listing in twenty is the broken one's copy.
+/// their rows: one listing in twenty is the broken one's copy. Their documents are as small as an untidy account's
+/// get, which is still 5 GB for a million.
 fn fill(rig: &Rig, listings: usize) {
+    let plain = Listing { content_bytes: 4_600, ..Listing::default() };
     let broken = Listing {
         buyable: false,
         issues: vec![Issue::error("18027", "The image is missing.")],
-        ..Listing::default()
+        ..plain.clone()
     };
-    rig.ingest(rig.list("SKU-0000000", broken) + &rig.list_healthy("SKU-0000001")).exits(0);
+    let healthy = Listing { fba: true, submitted_quantity: None, ..plain };
+    rig.ingest(rig.list("SKU-0000000", broken) + &rig.list("SKU-0000001", healthy)).exits(0);
     rig.run("reconcile").exits(0);
 
     let database = rusqlite::Connection::open(rig.path("shelf.db")).unwrap();
