@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use clap::Args;
 use trueshelf_core::parse_duration;
 
-use super::simulation::Simulation;
+use super::simulation::{Marketplace, Simulation};
 use crate::exit::Exit;
 use crate::output;
 
@@ -17,7 +17,10 @@ pub(super) struct Simulate {
     /// The address to serve on; port 0 picks a free one
     #[arg(long, default_value = "127.0.0.1:9000")]
     listen: SocketAddr,
-    /// How many listings the seller starts with
+    /// The seller's stores, separated by commas; each SKU is in some of them
+    #[arg(long, default_value = "US", value_delimiter = ',', ignore_case = true)]
+    marketplaces: Vec<Marketplace>,
+    /// How many SKUs the seller starts with
     #[arg(long, default_value_t = 200)]
     listings: usize,
     /// How often a listing changes by itself
@@ -44,7 +47,14 @@ fn number_up_to(text: &str, most: f64) -> Result<f64, String> {
 
 impl Simulate {
     pub(super) async fn run(self) -> Result<Exit> {
-        let mut world = Simulation::start(self.listen, self.seed, self.latency, self.duplicates).await?;
+        let mut marketplaces = Vec::new();
+        for marketplace in self.marketplaces {
+            if !marketplaces.contains(&marketplace) {
+                marketplaces.push(marketplace);
+            }
+        }
+        let mut world =
+            Simulation::start(self.listen, &marketplaces, self.seed, self.latency, self.duplicates).await?;
         world.stock(self.listings);
         world.amazon.set_lag(self.lag);
         writeln!(std::io::stdout(), "{}", world.config("127.0.0.1:8420"))?;

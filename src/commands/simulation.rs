@@ -4,6 +4,7 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use clap::ValueEnum;
 use serde_json::json;
 use tokio::net::TcpListener;
 use tokio::task::JoinHandle;
@@ -28,7 +29,34 @@ fn wire_up(amazon: &sim::Amazon, sqs: &sim::Sqs) -> Result<sim::SqsQueue> {
     Ok(sqs.create_queue_with("listing-events", &[("Policy", &policy), ("RedrivePolicy", &redrive)])?)
 }
 
-/// One seller in the US, whose notifications go to one queue, served over HTTP.
+/// A store that the seller can be in. All are in North America, where its notifications are set up.
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+#[value(rename_all = "UPPER")]
+pub(super) enum Marketplace {
+    Us,
+    Ca,
+    Mx,
+}
+
+impl Marketplace {
+    fn code(self) -> &'static str {
+        match self {
+            Self::Us => "US",
+            Self::Ca => "CA",
+            Self::Mx => "MX",
+        }
+    }
+
+    fn id(self) -> &'static str {
+        match self {
+            Self::Us => sim::US,
+            Self::Ca => sim::CA,
+            Self::Mx => sim::MX,
+        }
+    }
+}
+
+/// One seller with an untidy account, whose notifications go to one queue, served over HTTP.
 pub(super) struct Simulation {
     pub(super) amazon: sim::Amazon,
     pub(super) sqs: sim::Sqs,
@@ -36,6 +64,7 @@ pub(super) struct Simulation {
     pub(super) endpoint: String,
     /// Notifications sent so far, each counted once.
     pub(super) sent: u64,
+    marketplaces: Vec<Marketplace>,
     catalog: sim::Catalog,
     pub(super) server: JoinHandle<std::io::Result<()>>,
 }
@@ -43,6 +72,7 @@ pub(super) struct Simulation {
 impl Simulation {
     pub(super) async fn start(
         listen: SocketAddr,
+        marketplaces: &[Marketplace],
         seed: u64,
         latency: Duration,
         duplicates: f64,
@@ -67,12 +97,14 @@ impl Simulation {
             queue,
             endpoint,
             sent: 0,
+            marketplaces: marketplaces.to_vec(),
             server,
         })
     }
 
-    pub(super) fn stock(&mut self, listings: usize) {
-        let notifications = self.catalog.stock(SELLER, sim::US, listings);
+    pub(super) fn stock(&mut self, skus: usize) {
+        let ids: Vec<_> = self.marketplaces.iter().map(|marketplace| marketplace.id()).collect();
+        let notifications = self.catalog.stock_stores(SELLER, &ids, skus);
         self.send(&notifications);
     }
 
@@ -91,6 +123,7 @@ impl Simulation {
         let (endpoint, queue, refresh_token) = (&self.endpoint, self.queue.arn(), sim::refresh_token(SELLER));
         let (application_id, client_id, client_secret) =
             (sim::APPLICATION_ID, sim::CLIENT_ID, sim::CLIENT_SECRET);
+        let marketplaces: Vec<_> = self.marketplaces.iter().map(|marketplace| marketplace.code()).collect();
         format!(
             r#"# For the simulator. None of these credentials is real.
 
@@ -112,7 +145,7 @@ token_endpoint = "{endpoint}/auth/o2/token"
 [[amazon.sellers]]
 id = "{SELLER}"
 refresh_token = "{refresh_token}"
-marketplaces = ["US"]
+marketplaces = {marketplaces:?}
 
 [[queues]]
 queue = "{queue}"

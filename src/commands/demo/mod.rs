@@ -20,7 +20,7 @@ use trueshelf_sim::{Amazon, Effect, Fault};
 use trueshelf_store::{ListingFilter, MAX_PAGE, PageRequest};
 
 use self::warehouse::Warehouse;
-use super::simulation::Simulation;
+use super::simulation::{Marketplace, Simulation};
 use crate::config::Config;
 use crate::exit::Exit;
 use crate::output::{self, Output, fields, shortened, table};
@@ -53,7 +53,7 @@ impl Options {
 }
 
 async fn simulation() -> Result<Simulation> {
-    Simulation::start(([127, 0, 0, 1], 0).into(), 1, Duration::from_millis(40), 0.2).await
+    Simulation::start(([127, 0, 0, 1], 0).into(), &[Marketplace::Us], 1, Duration::from_millis(40), 0.2).await
 }
 
 async fn play(output: Output) -> Result<Exit> {
