@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use trueshelf_core::{Calls, Credentials, Region};
+use trueshelf_core::{Calls, Credentials};
 use trueshelf_store::{AccountReport, Fence, Heartbeat, Lease, QueueReport, Saved};
 
 use crate::support::*;
