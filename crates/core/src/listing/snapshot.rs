@@ -58,11 +58,14 @@ impl Snapshot {
         }
     }
 
-    /// What `observation` lacks that a listing can't, and that the last read had.
-    pub fn newly_missing(&self, observation: &Observation) -> Option<&'static str> {
+    /// What `observation` lacks that a listing can't, and that the last read had. It names every such part,
+    /// so that two answers agree only if they lack the same.
+    pub fn newly_missing(&self, observation: &Observation) -> Option<String> {
         let Observation::Found(document) = observation else { return None };
         let before = missing_essentials(self.document.as_ref().filter(|_| self.state != State::NotFound)?);
-        missing_essentials(document.json()).into_iter().find(|part| !before.contains(part))
+        let mut parts = missing_essentials(document.json());
+        parts.retain(|part| !before.contains(part));
+        (!parts.is_empty()).then(|| parts.join(" or "))
     }
 
     /// Whether its stock at Amazon could tell why it can't be bought.

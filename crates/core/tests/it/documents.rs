@@ -172,10 +172,11 @@ fn guarantee_06_an_answer_is_doubtful_if_it_suddenly_lacks_what_no_listing_can()
         (item().without("attributes"), Some("attributes")),
         (item().without("offers"), Some("offer")),
         (item().without("fulfillmentAvailability"), Some("fulfilment channel")),
+        (item().without("summaries").without("attributes"), Some("summary or attributes")),
         (unbuyable().without("offers").without("fulfillmentAvailability"), None),
         (item().with("summaries/0/status", json!([])), None),
     ] {
-        assert_eq!(before.newly_missing(&found(after.clone())), missing);
+        assert_eq!(before.newly_missing(&found(after.clone())).as_deref(), missing);
         assert_eq!(snapshot(after.clone()).newly_missing(&found(after.clone())), None);
         assert_eq!(Snapshot::default().newly_missing(&found(after)), None);
     }

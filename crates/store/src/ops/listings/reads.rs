@@ -176,7 +176,7 @@ impl Saving<'_> {
             };
         }
         if let Some(part) = snapshot.newly_missing(observation).filter(|_| self.is_reconciler)
-            && !progress.is_confirmed_missing(part, tx.now)
+            && !progress.is_confirmed_missing(&part, tx.now)
         {
             Step::Failed.record(tx.now, new_steps);
             return Saved::StillDue;

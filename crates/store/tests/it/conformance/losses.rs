@@ -81,6 +81,21 @@ async fn guarantee_06_an_answer_that_suddenly_lacks_its_attributes_counts_once_a
 }
 
 #[tokio::test]
+async fn guarantee_06_a_second_answer_that_lacks_more_than_the_first_is_doubted_too() {
+    let (shelf, fence) = Shelf::owned().await;
+    let mut item = stocked(3);
+    item["attributes"] = json!({"color": [{"value": "red"}]});
+    shelf.learn("A", fence, item.clone()).await;
+    shelf.touch(&["A"]).await;
+
+    item["summaries"] = json!([]);
+    assert_eq!(shelf.read("A", fence, found("A", item.clone())).await, Saved::StillDue);
+    item["attributes"] = json!({});
+    assert_eq!(shelf.read("A", fence, found("A", item.clone())).await, Saved::StillDue);
+    assert_eq!(shelf.read("A", fence, found("A", item)).await, Saved::Applied);
+}
+
+#[tokio::test]
 async fn a_wave_takes_in_recent_losses_though_their_follow_ups_are_over() {
     let (shelf, fence) = Shelf::owned().await;
     let names = Vec::from_iter((0..10).map(|number| format!("K{number}")));
