@@ -160,6 +160,12 @@ impl Saving<'_> {
         observation: &Observation,
     ) -> Saved {
         let Stored { progress, snapshot, named, new_steps, .. } = stored;
+        // The clock was put back while it ran, so its age is unknown. Dated now, it would pass for a read that
+        // started after a sweep did.
+        if self.is_reconciler && ticket.started_at > tx.now {
+            progress.correct_future_times(tx.now);
+            return Saved::StillDue;
+        }
         let is_no_listing =
             *observation == Observation::NotFound && snapshot.state == State::Unknown && !*named;
         let is_overtaken = progress.generation != ticket.generation;
@@ -196,7 +202,7 @@ impl Saving<'_> {
     ) {
         let before = stored.listing();
         let presence = Presence::in_snapshot(&stored.snapshot);
-        // The clock may have been put back while the read ran.
+        // The clock may have been put back while the library's caller read.
         let read_at = ticket.started_at.min(tx.now);
         let cause = ticket.due.cause;
         stored.progress.correct_future_times(tx.now);

@@ -58,6 +58,20 @@ async fn each_listing_with_a_time_in_the_future_is_read_again_and_no_other() {
 }
 
 #[tokio::test]
+async fn a_read_that_started_in_the_future_is_made_again() {
+    let (shelf, fence) = Shelf::owned().await;
+    shelf.learn("A", fence, stocked(1)).await;
+    shelf.set_clock(AHEAD);
+    shelf.touch(&["A"]).await;
+    let ticket = shelf.begin("A", fence).await;
+
+    shelf.set_clock(5);
+    assert_eq!(shelf.finish(&ticket, found("A", stocked(2))).await, Saved::StillDue);
+    assert_eq!(shelf.get("A").await.verified_at, Some(at(0)));
+    assert_eq!(shelf.line(fence).await, ["A"]);
+}
+
+#[tokio::test]
 async fn a_sweep_that_last_ran_in_the_future_runs_now() {
     let shelf = Shelf::new().await;
     let mut sweep = Sweep { covered_to: Some(at(AHEAD)), ..Sweep::default() };
