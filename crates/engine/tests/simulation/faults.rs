@@ -6,13 +6,13 @@ use std::time::Duration;
 use serde_json::json;
 use strum::VariantArray;
 use tokio::time::{Instant, sleep};
-use trueshelf_sim::{Effect, Fault, SqsAction, SqsEffect};
+use trueshelf_sim::{Effect, Fault, Operation, SqsAction, SqsEffect};
 
 use crate::cluster::Cluster;
-use crate::journal;
 use crate::model::{Role, Sight};
 use crate::process::{Mishap, Moment, Process};
 use crate::stage::Stage;
+use crate::{incident, journal};
 
 #[derive(Debug, Clone, Copy, VariantArray)]
 enum Kind {
@@ -27,6 +27,9 @@ enum Kind {
     BrokenTable,
     FailingAmazon,
     DoubtfulAmazon,
+    PartialAnswer,
+    Incident,
+    ClockJump,
     LaggingAmazon,
     Credentials,
     FailingQueue,
@@ -55,6 +58,7 @@ pub(crate) async fn rage(cluster: &Cluster, calm: Instant) {
 
 fn mend_services(stage: &Stage) {
     stage.model().note("the services are mended".into());
+    stage.model().put_clock_back();
     stage.amazon.clear_faults();
     stage.amazon.set_lag(Duration::ZERO);
     stage.plan.sellers.iter().for_each(|seller| stage.amazon.restore(seller));
@@ -109,6 +113,12 @@ fn strike(cluster: &Cluster, kind: Kind, calm: Instant) {
             stage.amazon.fault(if stage.one_in(3) { fault.on_any_operation() } else { fault });
         }
         Kind::DoubtfulAmazon => stage.amazon.fault(Fault::new(doubtful(stage)).chance(0.6).times(8)),
+        Kind::PartialAnswer => answer_partly(stage),
+        Kind::Incident => stage.amazon.fault(incident::any(stage)),
+        Kind::ClockJump => {
+            let minutes = stage.pick(&[2, 20, 3 * 60, 2 * 24 * 60, 60 * 24 * 60]);
+            stage.model().jump_clock(Duration::from_mins(minutes));
+        }
         Kind::LaggingAmazon => stage.amazon.set_lag(stage.millis(200..=8000)),
         Kind::Credentials if stage.one_in(2) => stage.amazon.expire_tokens(),
         Kind::Credentials => stage.amazon.revoke(stage.pick(stage.plan.sellers)),
@@ -138,6 +148,27 @@ fn overthrow(cluster: &Cluster, process: Arc<Process>) {
         }
         process.end_stall();
     });
+}
+
+/// Has the next gets of some listings lack a part or two, and not always the same.
+fn answer_partly(stage: &Stage) {
+    for (seller, marketplace, sku) in stage.amazon.keys().into_iter().filter(|_| stage.one_in(2)) {
+        let mut item = stage.amazon.item(&seller, &marketplace, &sku).unwrap();
+        for _ in 0..stage.pick(&[1, 2, 3]) {
+            match stage.below(8) {
+                0 => item["summaries"] = json!([]),
+                1 => item["attributes"] = json!({}),
+                2 => item["offers"] = json!([]),
+                3 => item["fulfillmentAvailability"] = json!([]),
+                4 => {
+                    drop(item.pointer_mut("/summaries/0").and_then(|it| it.as_object_mut()?.remove("status")))
+                }
+                _ => {}
+            }
+            let reply = Fault::new(Effect::Reply { status: 200, body: item.to_string() });
+            stage.amazon.fault(reply.on(Operation::Get).seller(&seller).sku(&sku).times(1));
+        }
+    }
 }
 
 /// An answer that a careless client would take for the truth.

@@ -12,10 +12,11 @@ use trueshelf_engine::SweepRequest;
 use trueshelf_store::{Import, ImportRequest, Store};
 
 use crate::cluster::Cluster;
+use crate::journal::ListingRow;
 use crate::model::{BINS, Model, Role, Sight};
 use crate::process::Process;
 use crate::stage::Stage;
-use crate::{faults, journal, traffic};
+use crate::{faults, incident, journal, traffic};
 
 /// Far longer than any backoff that a storm can build up.
 const CONVERGE_WITHIN: Duration = Duration::from_mins(10);
@@ -72,6 +73,9 @@ async fn play(cluster: &Cluster) {
     stage.model().note("calm".into());
     let swept = timeout(CONVERGE_WITHIN, settle(stage)).await.is_ok();
     stage.model().compare_with_amazon(swept, &stage.amazon);
+    if stage.plan.has_waves {
+        incident::play(stage).await;
+    }
 
     for check in engine.store().verify().await.unwrap() {
         assert_eq!(check.problem, None, "`verify` says it is not true that {}", check.check);
@@ -99,6 +103,13 @@ async fn settle(stage: &Arc<Stage>) {
     while !stage.model().all_stored() {
         sleep(Duration::from_millis(250)).await;
     }
+    // The services must see to this, though the sweep would too.
+    let now = || stage.model().now().as_millisecond();
+    while let now = Some(now())
+        && stage.model().any_listing(|row| row.verified_at > now)
+    {
+        sleep(Duration::from_millis(250)).await;
+    }
     loop {
         let (process, engine) = Process::start(stage, Role::Observer);
         let swept = engine.sweep(SweepRequest::default(), process.command_world(), |_| {}).await;
@@ -108,7 +119,13 @@ async fn settle(stage: &Arc<Stage>) {
         sleep(Duration::from_secs(2)).await;
     }
     // A sweep leaves a delayed refresh to its own time.
-    while stage.model().any_is_dirty() {
+    while stage.model().any_listing(ListingRow::is_dirty) {
         sleep(Duration::from_millis(250)).await;
+    }
+    // Each read in a wave makes stock due again, so there may be no moment when none is.
+    let mut awaited = stage.model().awaiting_stock();
+    while !awaited.is_empty() {
+        sleep(Duration::from_millis(250)).await;
+        awaited = &awaited & &stage.model().awaiting_stock();
     }
 }

@@ -2,6 +2,7 @@
 
 use rusqlite::Connection;
 use serde::Deserialize;
+use serde_json::Value;
 
 use crate::model::Key;
 
@@ -19,6 +20,7 @@ pub(crate) const BREAKABLE: [&str; 7] =
 pub(crate) enum Row {
     Event {
         serial: usize,
+        marketplace: Option<String>,
     },
     CatalogEvent {
         serial: usize,
@@ -29,7 +31,8 @@ pub(crate) enum Row {
         body: Option<String>,
     },
     Listing(Key, ListingRow),
-    Snapshot(Key, Option<String>),
+    ListingRemoved(Key),
+    Snapshot(Key, SnapshotRow),
     Assignment(AssignmentRow),
     Change {
         sequence: usize,
@@ -59,6 +62,59 @@ pub(crate) struct ListingRow {
     pub(crate) verified_at: Option<i64>,
     pub(crate) due_at: Option<i64>,
     pub(crate) error: Option<String>,
+    pub(crate) overtaken: u32,
+    pub(crate) has_claim: bool,
+    pub(crate) unconfirmed: bool,
+    pub(crate) in_wave: bool,
+    pub(crate) stock_due_at: Option<i64>,
+}
+
+impl Default for ListingRow {
+    fn default() -> Self {
+        Self {
+            state: "unknown".into(),
+            generation: 0,
+            applied: 0,
+            verified_at: None,
+            due_at: None,
+            error: None,
+            overtaken: 0,
+            has_claim: false,
+            unconfirmed: false,
+            in_wave: false,
+            stock_due_at: None,
+        }
+    }
+}
+
+impl ListingRow {
+    pub(crate) fn is_dirty(&self) -> bool {
+        self.verified_at.is_none() || self.generation > self.applied
+    }
+}
+
+#[derive(Debug, Deserialize)]
+pub(crate) struct SnapshotRow {
+    document: Option<String>,
+    facts: String,
+}
+
+impl SnapshotRow {
+    pub(crate) fn document(&self) -> Value {
+        self.document.as_ref().map_or(Value::Null, |text| serde_json::from_str(text).unwrap())
+    }
+
+    pub(crate) fn facts(&self) -> Value {
+        without_read_time(serde_json::from_str(&self.facts).unwrap())
+    }
+}
+
+/// When the stock was read is the one fact that may change without an entry in the feed.
+pub(crate) fn without_read_time(mut facts: Value) -> Value {
+    if let Some(Value::Object(stock)) = facts.get_mut("fba_stock") {
+        stock.remove("read_at");
+    }
+    facts
 }
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]
@@ -95,17 +151,26 @@ pub(crate) fn watch(database: &Connection) {
         }
     };
     let serial = format!("json_object('serial', {SERIAL})");
-    record("inbox", &["INSERT"], "true", "Event", &serial);
+    let event = format!("json_object('serial', {SERIAL}, 'marketplace', new.marketplace_id)");
+    record("inbox", &["INSERT"], "true", "Event", &event);
     record("catalog_inbox", &["INSERT"], "true", "CatalogEvent", &serial);
     let held =
         format!("json_object('serial', {SERIAL}, 'reason', new.reason, 'body', CAST(new.body AS TEXT))");
     record("held", &["INSERT"], "true", "Held", &held);
+    let flag = |condition| format!("json(iif({condition}, 'true', 'false'))");
     let listing = format!(
         "json_array({KEY}, json_object('state', new.state, 'generation', new.generation, 'applied',
-             new.applied_generation, 'verified_at', new.verified_at, 'due_at', new.due_at, 'error', new.error))"
+             new.applied_generation, 'verified_at', new.verified_at, 'due_at', new.due_at, 'error', new.error,
+             'overtaken', new.overtaken, 'has_claim', {}, 'unconfirmed', {}, 'in_wave', {},
+             'stock_due_at', new.stock_due_at))",
+        flag("new.claim IS NOT NULL"),
+        flag("new.disagreed_at IS NOT NULL"),
+        flag("new.in_wave"),
     );
     record("listings", WRITTEN, "true", "Listing", &listing);
-    record("snapshots", WRITTEN, "true", "Snapshot", &format!("json_array({KEY}, new.document)"));
+    record("listings", &["DELETE"], "true", "ListingRemoved", &KEY.replace("new.", "old."));
+    let snapshot = format!("json_array({KEY}, json_object('document', new.document, 'facts', new.facts))");
+    record("snapshots", WRITTEN, "true", "Snapshot", &snapshot);
     let assignment =
         "json_object('warehouse', new.warehouse, 'sku', new.sku, 'state', new.state, 'bin', new.bin,
                           'extra_bins', json(new.extra_bins))";
@@ -117,13 +182,14 @@ pub(crate) fn watch(database: &Connection) {
     let lease = "json_object('seller', new.subject, 'held', new.holder IS NOT NULL, 'fence', new.fence)";
     record("leases", WRITTEN, "new.kind = 'seller'", "Lease", lease);
 
-    let lost =
-        |table, writes| record(table, writes, "true", "Lost", &format!("json_object('table', '{table}')"));
-    for table in ["inbox", "catalog_inbox"] {
-        lost(table, &["UPDATE", "DELETE"]);
-    }
-    for table in ["held", "listings", "snapshots", "assignments"] {
-        lost(table, &["DELETE"]);
+    let lost = |table, write, when| {
+        record(table, &[write], when, "Lost", &format!("json_object('table', '{table}')"));
+    };
+    lost("inbox", "UPDATE", "true");
+    // A time from a clock that was ahead is brought back.
+    lost("catalog_inbox", "UPDATE", "new.received_at >= old.received_at OR new.body IS NOT old.body");
+    for table in ["inbox", "catalog_inbox", "held", "history", "snapshots", "assignments"] {
+        lost(table, "DELETE", "true");
     }
 }
 

@@ -6,9 +6,11 @@
 //!
 //! This is a test program of its own so that `scripts/simulate` and `scripts/sabotage` build nothing else.
 
+mod account;
 mod cluster;
 mod faults;
 mod history;
+mod incident;
 mod journal;
 mod model;
 mod process;

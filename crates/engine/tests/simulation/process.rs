@@ -12,6 +12,7 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use http::{Request, Response};
 use parking_lot::Mutex;
+use serde_json::Value;
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep, timeout_at};
 use tokio_util::sync::CancellationToken;
@@ -19,6 +20,7 @@ use trueshelf_amazon::{Transport, TransportError};
 use trueshelf_core::event::Carries;
 use trueshelf_engine::queue::{Entry, Message, Queue, QueueError, QueueSource, Sqs};
 use trueshelf_engine::{Engine, Outlets, World};
+use trueshelf_sim::refresh_token;
 use trueshelf_store::{Executor, Store, Transaction};
 
 use crate::journal;
@@ -71,8 +73,8 @@ impl Process {
             stall_ended: Notify::new(),
             crashed: CancellationToken::new(),
         });
-        let amazon = stage.amazon.clone();
-        let store = Store::inline(process.clone(), Arc::new(move || amazon.now()));
+        let shared = stage.clone();
+        let store = Store::inline(process.clone(), Arc::new(move || shared.model().now()));
         (process, Engine::new(store, stage.plan.settings()))
     }
 
@@ -156,6 +158,15 @@ impl Process {
         }
     }
 
+    /// Only a token says whose quota a call for stock spends.
+    fn note_token(&self, body: &[u8]) {
+        let grant: Value = serde_json::from_slice(body).unwrap_or_default();
+        let seller = self.stage.plan.sellers.iter().find(|it| grant["refresh_token"] == refresh_token(it));
+        if let Some((token, seller)) = grant["access_token"].as_str().zip(seller) {
+            self.stage.tokens.lock().insert(token.into(), (*seller).into());
+        }
+    }
+
     async fn leave(&self) {
         self.stage.turnstile.pass().await;
         self.until_running(false).await;
@@ -196,11 +207,15 @@ impl Executor for Process {
 impl Transport for Process {
     async fn send(&self, request: Request<Bytes>) -> Result<Response<Bytes>, TransportError> {
         self.leave().await;
-        let mut flight = Flight { process: self, call: Call::to(request.uri()), answer: None };
+        let token = request.headers().get("x-amz-access-token").map(|token| token.to_str().unwrap());
+        let asks_for_token = token.is_none();
+        let seller = token.map(|token| self.stage.tokens.lock()[token].clone());
+        let mut flight = Flight { process: self, call: Call::new(request.uri(), seller), answer: None };
         self.stage.model().call(self.id, &flight.call);
         let response = self.stage.amazon_wire.send(request).await;
+        response.iter().filter(|_| asks_for_token).for_each(|it| self.note_token(it.body()));
         sleep(self.stage.millis(1..=self.stage.plan.amazon_latency)).await;
-        if !flight.call.keys.is_empty() {
+        if flight.call.is_read() {
             self.reach(Moment::ListingRead);
         }
         self.until_running(false).await;

@@ -1,10 +1,12 @@
 //! All that a history's processes share: the simulated services, the database, the dice and the model.
 
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::time::Duration;
 
 use fastrand::Rng;
+use jiff::Timestamp;
 use parking_lot::{Mutex, MutexGuard};
 use trueshelf_amazon::{Application, SecretSource};
 use trueshelf_core::Region;
@@ -12,7 +14,7 @@ use trueshelf_core::event::{Scope, SellerScope};
 use trueshelf_core::sweep::Schedule;
 use trueshelf_engine::{AccountSettings, AmazonSettings, Settings};
 use trueshelf_sim::{
-    APPLICATION_ID, Amazon, AmazonOptions, CA, CLIENT_ID, CLIENT_SECRET, Sqs, SqsOptions, SqsQueue, US,
+    APPLICATION_ID, Amazon, AmazonOptions, CA, CLIENT_ID, CLIENT_SECRET, MX, Sqs, SqsOptions, SqsQueue, US,
     refresh_token,
 };
 use trueshelf_store::Retention;
@@ -23,6 +25,11 @@ use crate::turnstile::Turnstile;
 use crate::wires::AmazonWire;
 
 pub(crate) const IGNORED_TYPE: &str = "ORDER_CHANGE";
+/// 2026-03-02 at 09:00 UTC.
+pub(crate) const START: Timestamp = Timestamp::constant(1_772_442_000, 0);
+/// The two times in `confirm_after`.
+pub(crate) const FIRST_FOLLOW_UP: Duration = Duration::from_secs(1);
+pub(crate) const LAST_FOLLOW_UP: Duration = Duration::from_secs(4);
 
 /// What differs from one history to the next, besides what happens in it.
 #[derive(Debug)]
@@ -38,6 +45,10 @@ pub(crate) struct Plan {
     /// The longest that each takes when all is well, in milliseconds.
     pub(crate) database_latency: u64,
     pub(crate) amazon_latency: u64,
+    /// One listing gets events faster than it can be read, for a part of the storm.
+    pub(crate) has_hot_listing: bool,
+    /// The first seller has enough listings for a wave, and an incident follows the calm.
+    pub(crate) has_waves: bool,
     batch: bool,
     scheduled_sweeps: bool,
     short_feed: bool,
@@ -50,15 +61,21 @@ impl Plan {
             nodes: rng.choice([1, 2, 2, 2, 3]).unwrap(),
             pollers: rng.usize(1..=2),
             sellers: &["A1FIRST", "A2SECOND", "A3THIRD"][..rng.choice([1, 1, 2, 2, 3]).unwrap()],
-            marketplaces: &[US, CA][..rng.choice([1, 1, 2]).unwrap()],
+            marketplaces: &[US, CA, MX][..rng.choice([1, 1, 1, 1, 1, 2, 2, 3]).unwrap()],
             storm: Duration::from_secs(if is_long { 60 } else { rng.u64(4..=20) }),
             hiding: Duration::from_secs(if is_long { 30 } else { rng.u64(1..=4) }),
             database_latency: rng.choice([0, 5, 20]).unwrap(),
             amazon_latency: rng.choice([20, 300, 1500]).unwrap(),
+            has_hot_listing: rng.u8(..8) == 0,
+            has_waves: rng.u8(..16) == 0,
             batch: rng.u8(..4) > 0,
             scheduled_sweeps: rng.u8(..4) == 0,
             short_feed: rng.u8(..8) == 0,
         }
+    }
+
+    fn feed_kept_for(&self) -> Duration {
+        if self.short_feed { Duration::from_secs(5) } else { Retention::default().feed }
     }
 
     pub(crate) fn settings(&self) -> Settings {
@@ -72,7 +89,6 @@ impl Plan {
             marketplaces: marketplaces.clone(),
         };
         let [recent_every, discover_every, max_age] = [5, 12, 120].map(Duration::from_secs);
-        let feed = if self.short_feed { Duration::from_secs(5) } else { Retention::default().feed };
         Settings {
             scope: Scope {
                 application_id: Some(APPLICATION_ID.into()),
@@ -90,10 +106,10 @@ impl Plan {
                 },
                 accounts: self.sellers.iter().map(account).collect(),
                 batch: self.batch,
-                confirm_after: [1, 4].map(Duration::from_secs).into(),
+                confirm_after: [FIRST_FOLLOW_UP, LAST_FOLLOW_UP].into(),
                 sweeps: Schedule { enabled: self.scheduled_sweeps, recent_every, discover_every, max_age },
             }),
-            retention: Retention { feed, ..Retention::default() },
+            retention: Retention { feed: self.feed_kept_for(), ..Retention::default() },
             ..Settings::default()
         }
     }
@@ -107,6 +123,8 @@ pub(crate) struct Stage {
     pub(crate) catalog: SqsQueue,
     pub(crate) database: Mutex<rusqlite::Connection>,
     pub(crate) turnstile: Turnstile,
+    /// The seller that each access token was given for.
+    pub(crate) tokens: Mutex<BTreeMap<String, String>>,
     model: Arc<Mutex<Model>>,
     dice: Mutex<Rng>,
 }
@@ -115,12 +133,14 @@ impl Stage {
     pub(crate) fn new(seed: u64, model: Arc<Mutex<Model>>) -> Arc<Self> {
         // Neighbouring seeds would otherwise start with related throws.
         let mut dice = Rng::with_seed(seed).fork();
-        let (plan, start) = (Plan::new(&mut dice), "2026-03-02T09:00:00Z".parse().unwrap());
+        let plan = Plan::new(&mut dice);
+        let start = START;
         let amazon = Amazon::new(AmazonOptions { seed, start, ..AmazonOptions::default() });
         plan.sellers.iter().for_each(|seller| amazon.add_seller(seller));
         let latency = Duration::from_millis(dice.u64(1..50));
         let sqs = Sqs::new(SqsOptions { seed, start, latency, duplicate_chance: 0.15, reorder: true });
         model.lock().note(format!("{plan:?}"));
+        model.lock().keep_feed_for(plan.feed_kept_for());
         Arc::new(Self {
             plan,
             amazon_wire: AmazonWire::new(amazon.router()),
@@ -129,6 +149,7 @@ impl Stage {
             catalog: sqs.create_queue("catalog.fifo"),
             database: journal::open().into(),
             turnstile: Turnstile::default(),
+            tokens: Mutex::default(),
             model,
             dice: dice.into(),
         })

@@ -8,22 +8,50 @@ use tokio::time::{Instant, sleep, timeout};
 use trueshelf_core::ListingKey;
 use trueshelf_core::event::Carries;
 use trueshelf_engine::Source;
-use trueshelf_sim::{DE, Issue, Listing, Notification};
+use trueshelf_sim::{DE, Listing, Notification};
 use trueshelf_store::{Action, ChangeFilter, Error, PageRequest};
 
+use crate::account;
 use crate::cluster::{Cluster, Nodes};
-use crate::model::{BINS, Key, Meaning, Product, Role, Sight};
+use crate::model::{BINS, Key, Meaning, Notice, Product, Role, Sight};
 use crate::process::Process;
 use crate::stage::{IGNORED_TYPE, Stage};
 
 /// No search can carry the last.
 const SKUS: [&str; 8] = ["MUG", "CUP", "JUG", "POT", "PAN", "LID", "TEA 1/2+", "SET,RED"];
+/// A wave takes ten.
+const LISTINGS_FOR_A_WAVE: usize = 12;
 /// More than the bins have room for.
 const PRODUCTS: [&str; 5] = ["MUG", "CUP", "JUG", "POT", "PAN"];
 /// As the HTTP route allows.
 const COMMIT_WITHIN: Duration = Duration::from_secs(4);
 
 pub(crate) async fn flow(cluster: &Cluster, calm: Instant) {
+    let stage = &cluster.stage;
+    for number in (0..LISTINGS_FOR_A_WAVE).filter(|_| stage.plan.has_waves) {
+        let key = (stage.plan.sellers[0].into(), stage.plan.marketplaces[0].into(), format!("BOX-{number}"));
+        put(cluster, &key, Some(account::sample(stage, &key.2, true)));
+    }
+    tokio::join!(biased; go_about_business(cluster, calm), sell_fast(cluster, calm));
+}
+
+async fn sell_fast(cluster: &Cluster, calm: Instant) {
+    let stage = &cluster.stage;
+    if !stage.plan.has_hot_listing {
+        return;
+    }
+    let key @ (seller, marketplace, sku) = &any_key(stage);
+    sleep(stage.plan.storm / 4).await;
+    let until = calm.min(Instant::now() + stage.millis(2000..=6000));
+    while Instant::now() < until {
+        let old = stage.amazon.listing(seller, marketplace, sku);
+        let old = old.unwrap_or_else(|| account::sample(stage, sku, true));
+        put(cluster, key, Some(account::restocked(old, stage.below(50))));
+        sleep(Duration::from_millis(100)).await;
+    }
+}
+
+async fn go_about_business(cluster: &Cluster, calm: Instant) {
     let stage = &cluster.stage;
     while Instant::now() < calm {
         match stage.below(20) {
@@ -51,19 +79,15 @@ fn any_key(stage: &Stage) -> Key {
 
 fn change_listing(cluster: &Cluster, key @ (seller, marketplace, sku): &Key) {
     let stage = &cluster.stage;
-    let listing = stage.amazon.listing(seller, marketplace, sku).map_or(Some(Listing::new(sku)), |old| {
-        let number = stage.below(50);
-        Some(match stage.below(10) {
-            0 => return None,
-            1 | 2 => Listing { buyable: !old.buyable, ..old },
-            3 => Listing { discoverable: !old.discoverable, ..old },
-            4 => Listing { has_summary: !old.has_summary, ..old },
-            5 => Listing { price: Some(format!("{number}.50")), ..old },
-            6 => Listing { title: format!("{sku} {number}"), ..old },
-            7 => Listing { issues: ["8541", "90220"][number % 3..].iter().map(issue).collect(), ..old },
-            _ => Listing { quantity: Some(number as i64), ..old },
-        })
-    });
+    let listing = match stage.amazon.listing(seller, marketplace, sku) {
+        Some(old) => account::changed(stage, sku, old),
+        None => Some(account::sample(stage, sku, !stage.one_in(3))),
+    };
+    put(cluster, key, listing);
+}
+
+fn put(cluster: &Cluster, key @ (seller, marketplace, sku): &Key, listing: Option<Listing>) {
+    let stage = &cluster.stage;
     stage.model().note(format!("Amazon changes {key:?}"));
     let notifications = match listing {
         Some(listing) => stage.amazon.put(seller, marketplace, sku, listing),
@@ -83,16 +107,13 @@ fn change_listing(cluster: &Cluster, key @ (seller, marketplace, sku): &Key) {
     }
 }
 
-fn issue(code: &&str) -> Issue {
-    Issue::error(code, "Something is wrong.")
-}
-
 /// Sends a notification that is true to its form, but names `key`. `held_as` says if it can't be used.
 fn notify(cluster: &Cluster, notification: &Notification, key: &Key, held_as: Option<&'static str>) {
     let (stage, (seller, marketplace, sku)) = (&cluster.stage, key);
     let mut envelope = notification.envelope();
     let payload = &mut envelope["detail"]["Payload"];
     (payload["SellerId"], payload["Sku"]) = (json!(seller), json!(sku));
+    let names_marketplace = payload.get("MarketplaceId").is_some();
     let marketplaces = match payload.get_mut("MarketplaceId") {
         Some(named) => {
             *named = json!(marketplace);
@@ -100,9 +121,10 @@ fn notify(cluster: &Cluster, notification: &Notification, key: &Key, held_as: Op
         }
         None => stage.plan.marketplaces.to_vec(),
     };
+    let keys = marketplaces.into_iter().map(|id| (seller.clone(), id.into(), sku.clone())).collect();
     let meaning = held_as.map(Meaning::Unusable).unwrap_or_else(|| Meaning::Notification {
         id: envelope["detail"]["NotificationMetadata"]["NotificationId"].to_string(),
-        keys: marketplaces.into_iter().map(|id| (seller.clone(), id.into(), sku.clone())).collect(),
+        notice: Notice { keys, names_marketplace },
     });
     deliver_in_any_form(cluster, meaning, envelope);
 }
@@ -190,7 +212,11 @@ fn refresh(cluster: &Cluster) {
     let (stage, key) = (&cluster.stage, any_key(&cluster.stage));
     let (seller_id, marketplace_id) = (key.0.parse().unwrap(), key.1.parse().unwrap());
     let listing = ListingKey { seller_id, marketplace_id, sku: key.2.parse().unwrap() };
-    let ((_, engine), delay) = (Process::start(stage, Role::Refresh(key)), stage.millis(0..=1) * 1500);
+    // Once the clock is put back, a delay that it timed looks like a longer one, and may last for a day.
+    let ahead = stage.model().now().duration_since(stage.amazon.now()).unsigned_abs();
+    let would_wait_for_hours = (Duration::from_mins(5)..Duration::from_hours(24)).contains(&ahead);
+    let delay = if would_wait_for_hours { Duration::ZERO } else { stage.millis(0..=1) * 1500 };
+    let (_, engine) = Process::start(stage, Role::Refresh(key, delay));
     cluster.spawn(async move { drop(engine.store().refresh(listing, delay).await) });
 }
 

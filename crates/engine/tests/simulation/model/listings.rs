@@ -1,131 +1,67 @@
-//! Guarantees 2, 4, 5, 6 and 9: what may change a listing, and to what.
+//! Guarantees 2 and 3, and which read, if any, each written listing is to be judged by.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
 use bytes::Bytes;
-use serde_json::Value;
-use trueshelf_sim::Amazon;
-use url::form_urlencoded;
 
+use super::calls::{Call, Finding, Operation};
+use super::listing::{Known, Listing, Read};
+use super::messages::Notice;
 use super::owners::{Owners, Term};
-use super::{Key, ProcessId, Sight, Sights, Verdict, count, guarantee};
-use crate::journal::{ListingRow, Row};
-
-/// A call to Amazon, as its URL describes it.
-pub(crate) struct Call {
-    pub(super) operation: &'static str,
-    /// Only for a get or a search.
-    pub(super) seller: Option<String>,
-    /// The listings that it reads. A sweep's search names none.
-    pub(crate) keys: Vec<Key>,
-}
-
-impl Call {
-    pub(crate) fn to(uri: &http::Uri) -> Self {
-        let Some(path) = uri.path().strip_prefix("/listings/2021-08-01/items/") else {
-            return Self { operation: "another operation", seller: None, keys: Vec::new() };
-        };
-        let query: BTreeMap<_, _> = form_urlencoded::parse(uri.query().unwrap().as_bytes()).collect();
-        let (operation, seller, skus): (_, _, Vec<String>) = match path.split_once('/') {
-            Some((seller, sku)) => {
-                ("get", seller, form_urlencoded::parse(sku.as_bytes()).map(|(sku, _)| sku.into()).collect())
-            }
-            None => {
-                let skus = query.get("identifiers").into_iter().flat_map(|skus| skus.split(','));
-                ("search", path, skus.map(str::to_owned).collect())
-            }
-        };
-        let key = |sku| (seller.to_owned(), query["marketplaceIds"].to_string(), sku);
-        Self { operation, seller: Some(seller.into()), keys: skus.into_iter().map(key).collect() }
-    }
-
-    /// What an answer says of one key, beyond doubt.
-    fn finding(&self, sku: &str, status: u16, body: &Value) -> Finding {
-        let item = match (self.operation, status) {
-            ("get", 404) if body.to_string().contains(&format!("SKU '{sku}' not found")) => {
-                return Finding::Gone;
-            }
-            ("get", 200) => Some(body).filter(|item| item["sku"] == sku),
-            ("search", 200) => body["items"].as_array().into_iter().flatten().find(|item| item["sku"] == sku),
-            _ => None,
-        };
-        item.cloned().map_or(Finding::Nothing, Finding::Item)
-    }
-}
-
-impl fmt::Display for Call {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {:?}", self.operation, self.keys)
-    }
-}
-
-#[derive(Debug, PartialEq)]
-enum Finding {
-    Awaited,
-    Nothing,
-    Gone,
-    Item(Value),
-}
-
-/// A process's latest read of a key, and how things stood when Amazon answered it.
-struct Read {
-    generation: u64,
-    term: Option<Term>,
-    finding: Finding,
-}
-
-/// A listing as Amazon's accepted answers have it.
-#[derive(Clone)]
-pub(super) struct Known {
-    pub(super) state: &'static str,
-    /// Null until one is found.
-    pub(super) item: Value,
-}
-
-struct Listing {
-    row: ListingRow,
-    known: Known,
-    /// As stored.
-    document: Value,
-}
-
-impl Default for Listing {
-    fn default() -> Self {
-        let state = "unknown";
-        let row = ListingRow {
-            state: state.into(),
-            generation: 0,
-            applied: 0,
-            verified_at: None,
-            due_at: None,
-            error: None,
-        };
-        Self { row, known: Known { state, item: Value::Null }, document: Value::Null }
-    }
-}
+use super::{Key, ProcessId, Sight, Sights, Verdict, count, guarantee, items};
+use crate::journal::{ListingRow, Row, SnapshotRow};
 
 #[derive(Default)]
 pub(super) struct Listings {
-    listings: BTreeMap<Key, Listing>,
+    pub(super) all: BTreeMap<Key, Listing>,
     reads: BTreeMap<(ProcessId, Key), Read>,
+    stock_reads: BTreeMap<(ProcessId, Key), Read>,
+    last_serial: u64,
+    /// What the next commit must add to each generation.
+    raised: BTreeMap<Key, u64>,
 }
+
+/// What one commit wrote of one listing.
+#[derive(Default)]
+struct Written<'a> {
+    row: Option<&'a ListingRow>,
+    snapshot: Option<&'a SnapshotRow>,
+    is_removed: bool,
+}
+
+/// A listing before and after a commit that saved a read of it, or of its stock.
+pub(super) type Change = (Key, Known, Known);
 
 impl Listings {
     fn generation(&self, key: &Key) -> u64 {
-        self.listings.get(key).map_or(0, |listing| listing.row.generation)
+        self.all.get(key).map_or(0, |listing| listing.row.generation)
     }
 
-    pub(super) fn start_read(&mut self, process: ProcessId, call: &Call, owners: &Owners) -> Verdict {
+    pub(super) fn start_read(
+        &mut self,
+        process: ProcessId,
+        call: &Call,
+        now: i64,
+        owners: &Owners,
+    ) -> Verdict {
+        self.last_serial += 1;
         for key in &call.keys {
-            let (generation, term) = (self.generation(key), owners.term(process, &key.0));
-            let earlier = self
-                .reads
-                .insert((process, key.clone()), Read { generation, term, finding: Finding::Awaited });
+            let read = Read {
+                serial: self.last_serial,
+                left_at: now,
+                generation: self.generation(key),
+                term: owners.term(process, &key.0),
+                finding: Finding::Awaited,
+            };
+            let earlier = self.reads_by(call).insert((process, key.clone()), read);
             let is_alone = earlier.is_none_or(|read| read.finding != Finding::Awaited);
             guarantee!(5, is_alone, "p{process} has two reads of {key:?} in flight");
         }
         Ok(())
+    }
+
+    fn reads_by(&mut self, call: &Call) -> &mut BTreeMap<(ProcessId, Key), Read> {
+        if call.operation == Operation::Inventory { &mut self.stock_reads } else { &mut self.reads }
     }
 
     pub(super) fn end_read(
@@ -136,132 +72,157 @@ impl Listings {
         owners: &Owners,
         sights: &mut Sights,
     ) {
-        let (status, body) = answer.filter(|_| !call.keys.is_empty()).unwrap_or_default();
+        let (status, body) = answer.filter(|_| call.is_read()).unwrap_or_default();
         let body = serde_json::from_slice(&body).unwrap_or_default();
         for key in &call.keys {
-            let generation = self.generation(key);
-            let Some(read) = self.reads.get_mut(&(process, key.clone())) else { continue };
-            read.finding = call.finding(&key.2, status, &body);
-            if read.finding == Finding::Nothing {
+            let finding = call.finding(&key.2, status, &body);
+            let lacking = if let Finding::Item(item) = &finding { items::lacks(item) } else { [].into() };
+            let Some(read) = self.reads_by(call).get_mut(&(process, key.clone())) else { continue };
+            if finding == Finding::Nothing {
                 count(sights, Sight::FailedRead);
             } else if read.term != owners.term(process, &key.0) {
                 count(sights, Sight::DeposedRead);
-            } else if read.generation != generation {
-                count(sights, Sight::OvertakenRead);
+            }
+            read.finding = finding;
+            let serial = read.serial;
+            if let Some(listing) = self.all.get_mut(key).filter(|_| !lacking.is_empty()) {
+                listing.doubts.push((serial, lacking));
             }
         }
     }
 
-    /// `raised` is what the commit must add to each generation. Gives each listing that took a read, as it was
-    /// before and as it is now.
+    /// The commit that is judged next has stored these notifications.
+    pub(super) fn notify(&mut self, notices: &[Notice], sights: &mut Sights) {
+        let is_named = |key: &Key| notices.iter().any(|it| it.names_marketplace && it.keys.contains(key));
+        let may_exist = |key: &&Key| {
+            let row = self.all.get(*key).map(|listing| &listing.row);
+            is_named(key) || row.is_some_and(|row| row.state != "not_found" || row.due_at.is_some())
+        };
+        let mut concerned = Vec::new();
+        for Notice { keys, .. } in notices {
+            let stores: Vec<_> = keys.iter().filter(may_exist).collect();
+            if (1..keys.len()).contains(&stores.len()) {
+                count(sights, Sight::StoreLeftOut);
+            }
+            concerned.extend(if stores.is_empty() { keys.iter().collect() } else { stores });
+        }
+        for key in concerned {
+            *self.raised.entry(key.clone()).or_default() += 1;
+            let listing = self.all.entry(key.clone()).or_default();
+            listing.named |= is_named(key);
+            listing.has_news = true;
+        }
+    }
+
+    /// The commit that is judged next asks for a read, at `delayed_until` or at once.
+    pub(super) fn refresh(&mut self, key: &Key, delayed_until: Option<i64>) {
+        *self.raised.entry(key.clone()).or_default() += 1;
+        let listing = self.all.entry(key.clone()).or_default();
+        listing.refresh_at = listing.refresh_at.max(delayed_until);
+    }
+
+    /// A refresh that was timed by the wrong clock may now be served at once.
+    pub(super) fn put_clock_back(&mut self) {
+        self.all.values_mut().for_each(|listing| listing.refresh_at = None);
+    }
+
     pub(super) fn commit(
         &mut self,
         process: ProcessId,
         rows: &[Row],
-        mut raised: BTreeMap<Key, u64>,
+        now: i64,
         owners: &Owners,
         sights: &mut Sights,
-    ) -> Verdict<Vec<(Key, Known, Known)>> {
-        let mut written: BTreeMap<&Key, (Option<&ListingRow>, Option<&Option<String>>)> = BTreeMap::new();
+    ) -> Verdict<Vec<Change>> {
+        let mut written: BTreeMap<&Key, Written<'_>> = BTreeMap::new();
         for row in rows {
             match row {
-                Row::Listing(key, row) => written.entry(key).or_default().0 = Some(row),
-                Row::Snapshot(key, document) => written.entry(key).or_default().1 = Some(document),
+                Row::Listing(key, row) => written.entry(key).or_default().row = Some(row),
+                Row::Snapshot(key, row) => written.entry(key).or_default().snapshot = Some(row),
+                Row::ListingRemoved(key) => written.entry(key).or_default().is_removed = true,
                 _ => {}
             }
         }
-        let mut changed = Vec::new();
-        for (key, (row, document)) in written {
-            let listing = self.listings.entry(key.clone()).or_default();
-            let (old, new) = (listing.row.clone(), row.unwrap_or(&listing.row).clone());
-            let (rise, term) = (raised.remove(key).unwrap_or(0), owners.term(process, &key.0));
-            let (is, should_be) = (new.generation, old.generation + rise);
-            guarantee!(
-                if is > should_be { 3 } else { 2 },
-                is == should_be,
-                "{key:?} has generation {is}, not {should_be}"
-            );
-            let is_clean = new.verified_at.is_some() && new.applied == new.generation;
-            guarantee!(2, is_clean || new.due_at.is_some(), "{key:?} is dirty, and not due");
-
-            let took_read = document.is_some()
-                || (&new.state, new.applied, new.verified_at) != (&old.state, old.applied, old.verified_at);
-            if let Some(document) = document {
-                listing.document =
-                    document.as_ref().map_or(Value::Null, |text| serde_json::from_str(text).unwrap());
-            }
-            listing.row = new.clone();
-            if took_read {
-                let before = listing.known.clone();
-                listing.accept(key, self.reads.remove(&(process, key.clone())), term)?;
-                changed.push((key.clone(), before, listing.known.clone()));
-                count(sights, Sight::SavedRead);
+        let mut changes = Vec::new();
+        for (key, written) in written {
+            let term = owners.term(process, &key.0);
+            if written.is_removed {
+                let listing = self.all.remove(key).unwrap_or_default();
+                listing.forget(key, take(&mut self.reads, process, key)?, term)?;
+                count(sights, Sight::ForgottenKey);
             } else {
-                guarantee!(
-                    6,
-                    new.due_at.is_some() || old.due_at.is_none(),
-                    "{key:?} is no longer due, unread"
-                );
-                let is_marked = new.error != old.error;
-                guarantee!(
-                    5,
-                    !is_marked || term.is_some(),
-                    "p{process} marked {key:?}, and is not its owner"
-                );
+                changes.extend(self.write(process, key, &written, now, term, sights)?);
             }
         }
-        guarantee!(2, raised.is_empty(), "events were stored without their work: {raised:?}");
-        Ok(changed)
+        guarantee!(2, self.raised.is_empty(), "events were stored without their work: {:?}", self.raised);
+        Ok(changes)
     }
 
-    pub(super) fn any_is_dirty(&self) -> bool {
-        self.listings.values().any(|Listing { row, .. }| row.generation > row.applied)
-    }
-
-    pub(super) fn compare(&self, amazon: &Amazon) -> Verdict {
-        for key in amazon.keys() {
-            guarantee!(9, self.listings.contains_key(&key), "{key:?} was never discovered");
-        }
-        for (key, Listing { row, document, .. }) in &self.listings {
-            let (truth, is_gone) = (amazon.item(&key.0, &key.1, &key.2), row.state == "not_found");
-            let copy = Some(document).filter(|_| !is_gone);
-            guarantee!(
-                9,
-                copy == truth.as_ref(),
-                "{key:?} is {row:?} with {copy:?}, and Amazon has {truth:?}"
-            );
-        }
-        Ok(())
-    }
-}
-
-impl Listing {
-    /// Judges a commit that has set this listing's state, by a process whose latest read of it is `read`.
-    fn accept(&mut self, key: &Key, read: Option<Read>, term: Option<Term>) -> Verdict {
-        let read = read.ok_or_else(|| format!("guarantee 4 is broken: {key:?} was set without a read"))?;
-        match read.finding {
-            Finding::Item(item) => self.known = Known { state: state_of(&item), item },
-            Finding::Gone => self.known.state = "not_found",
-            _ => return Err(format!("guarantee 6 is broken: {key:?} was set by a failed or doubtful read")),
-        }
-        let (then, now) = (read.term, term);
+    fn write(
+        &mut self,
+        process: ProcessId,
+        key: &Key,
+        written: &Written<'_>,
+        now: i64,
+        term: Option<Term>,
+        sights: &mut Sights,
+    ) -> Verdict<Option<Change>> {
+        let listing = self.all.entry(key.clone()).or_default();
+        let old = listing.row.clone();
+        let new = written.row.unwrap_or(&old);
+        listing.row = new.clone();
+        let is = new.generation;
+        let should_be = old.generation + self.raised.remove(key).unwrap_or(0);
         guarantee!(
-            5,
-            now.is_some() && now == then,
-            "a deposed owner saved {key:?}: read in {then:?}, saved in {now:?}"
+            if is > should_be { 3 } else { 2 },
+            is == should_be,
+            "{key:?} has generation {is}, not {should_be}"
         );
-        let (then, now) = (read.generation, self.row.generation);
-        guarantee!(5, now == then, "an overtaken read of {key:?} was saved: generation {then} is now {now}");
-        let is_as_read = self.row.state == self.known.state && self.document == self.known.item;
-        guarantee!(4, is_as_read, "{key:?} is not what its read found");
-        Ok(())
+        guarantee!(2, !new.is_dirty() || new.due_at.is_some(), "{key:?} is dirty, and not due");
+
+        let is_same = (&new.state, new.applied) == (&old.state, old.applied);
+        // Such a time says nothing of how old the copy is, so the listing must be read again.
+        let is_brought_back = old.verified_at > Some(now)
+            && new.verified_at == Some(now)
+            && new.due_at.is_some_and(|at| at <= now)
+            && written.snapshot.is_none();
+        let took_read = !is_same || (new.verified_at != old.verified_at && !is_brought_back);
+        if !took_read {
+            guarantee!(6, new.due_at.is_some() || old.due_at.is_none(), "{key:?} is no longer due, unread");
+            let is_marked = new.error != old.error;
+            guarantee!(5, !is_marked || term.is_some(), "p{process} marked {key:?}, and is not its owner");
+            if new.overtaken > old.overtaken {
+                listing.drop_overtaken(key, take(&mut self.reads, process, key)?, term)?;
+                count(sights, Sight::OvertakenRead);
+            } else if new.overtaken < old.overtaken {
+                listing.start_again(key)?;
+            }
+            if is_brought_back {
+                count(sights, Sight::TimeBroughtBack);
+            }
+            if written.snapshot.is_none() {
+                return Ok(None);
+            }
+        }
+
+        let before = listing.known.clone();
+        if let Some(snapshot) = written.snapshot {
+            listing.document = snapshot.document();
+            listing.known.facts = snapshot.facts();
+        }
+        if took_read {
+            listing.save(key, &old, take(&mut self.reads, process, key)?, term, sights)?;
+        } else {
+            listing.save_stock(key, take(&mut self.stock_reads, process, key)?, term)?;
+            count(sights, Sight::SavedStock);
+        }
+        listing.check_stored(key)?;
+        Ok(Some((key.clone(), before, listing.known.clone())))
     }
 }
 
-fn state_of(item: &Value) -> &'static str {
-    match item["summaries"][0]["status"].as_array() {
-        None => "incomplete",
-        Some(status) if status.contains(&"BUYABLE".into()) => "buyable",
-        Some(_) => "not_buyable",
-    }
+/// A read justifies one write.
+fn take(reads: &mut BTreeMap<(ProcessId, Key), Read>, process: ProcessId, key: &Key) -> Verdict<Read> {
+    let read = reads.remove(&(process, key.clone()));
+    read.ok_or_else(|| format!("guarantee 4 is broken: {key:?} was set without a read"))
 }

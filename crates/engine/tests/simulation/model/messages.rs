@@ -9,13 +9,21 @@ use crate::journal::Row;
 pub(crate) enum Meaning {
     Notification {
         id: String,
-        keys: Vec<Key>,
+        notice: Notice,
     },
     Product(Product),
     /// To be held, for this reason.
     Unusable(&'static str),
     Secret,
     Ignored,
+}
+
+/// The listings that a notification may concern.
+#[derive(Debug, Clone)]
+pub(crate) struct Notice {
+    /// One in each of the seller's stores, unless it names one.
+    pub(crate) keys: Vec<Key>,
+    pub(crate) names_marketplace: bool,
 }
 
 struct Message {
@@ -35,7 +43,7 @@ pub(super) struct Messages {
 /// The work that one commit's messages call for.
 #[derive(Default)]
 pub(super) struct News {
-    pub(super) raised: BTreeMap<Key, u64>,
+    pub(super) notices: Vec<Notice>,
     /// In order, each with whether it was held as stale.
     pub(super) products: Vec<(Product, bool)>,
 }
@@ -83,13 +91,19 @@ impl Messages {
         let mut news = News::default();
         for row in rows {
             match row {
-                Row::Event { serial } => {
-                    let Meaning::Notification { id, keys } = store(&mut self.sent, *serial, 3)? else {
+                Row::Event { serial, marketplace } => {
+                    let Meaning::Notification { id, notice } = store(&mut self.sent, *serial, 3)? else {
                         return Err(format!("guarantee 7 is broken: message {serial} passed for an event"));
                     };
                     let first = *self.identities.entry(id.clone()).or_insert(*serial);
                     guarantee!(3, first == *serial, "messages {first} and {serial} share an identity");
-                    keys.iter().for_each(|key| *news.raised.entry(key.clone()).or_default() += 1);
+                    let named = notice.names_marketplace.then(|| &notice.keys[0].1);
+                    guarantee!(
+                        7,
+                        marketplace.as_ref() == named,
+                        "message {serial} is filed in {marketplace:?}"
+                    );
+                    news.notices.push(notice.clone());
                     count(sights, Sight::StoredEvent);
                 }
                 Row::CatalogEvent { serial } => {

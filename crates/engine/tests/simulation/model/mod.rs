@@ -4,23 +4,33 @@
 //! is shown each commit's rows, and asks whether that knowledge allows them.
 
 mod bins;
+mod calls;
+mod clock;
 mod feed;
+mod items;
+mod listing;
 mod listings;
 mod messages;
 mod owners;
 mod quota;
+mod truth;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use bytes::Bytes;
+use jiff::Timestamp;
 use tokio::time::Instant;
 use trueshelf_sim::Amazon;
 use trueshelf_store::ChangePage;
 
-use crate::journal::Row;
+use crate::journal::{ListingRow, Row};
 pub(crate) use bins::{BINS, Product};
-pub(crate) use listings::Call;
-pub(crate) use messages::Meaning;
+pub(crate) use calls::Call;
+pub(crate) use messages::{Meaning, Notice};
+
+/// The fewest losses that make a wave.
+const WAVE: usize = 10;
 
 /// Seller, marketplace and SKU.
 pub(crate) type Key = (String, String, String);
@@ -42,7 +52,8 @@ use guarantee;
 #[derive(Debug, PartialEq)]
 pub(crate) enum Role {
     Node,
-    Refresh(Key),
+    /// With its delay.
+    Refresh(Key, Duration),
     Warehouse,
     Observer,
 }
@@ -64,7 +75,21 @@ pub(crate) enum Sight {
     SavedRead,
     FailedRead,
     OvertakenRead,
+    SavedOvertakenRead,
     DeposedRead,
+    ConfirmedLack,
+    ForgottenKey,
+    StoreLeftOut,
+    SavedStock,
+    SameFactsRespelled,
+    TrueReason,
+    UnannouncedLoss,
+    Wave,
+    ReadInWave,
+    RecoveredWave,
+    ClockJump,
+    TimeBroughtBack,
+    TakeOverByJump,
     HandOver,
     TakeOver,
     QuotaUsedUp,
@@ -84,7 +109,7 @@ fn count(sights: &mut Sights, sight: Sight) {
 }
 
 pub(crate) struct Model {
-    started: Instant,
+    clock: clock::Clock,
     roles: Vec<Role>,
     messages: messages::Messages,
     owners: owners::Owners,
@@ -101,7 +126,7 @@ pub(crate) struct Model {
 impl Model {
     pub(crate) fn new() -> Self {
         Self {
-            started: Instant::now(),
+            clock: clock::Clock::new(),
             roles: Vec::new(),
             messages: Default::default(),
             owners: Default::default(),
@@ -117,7 +142,7 @@ impl Model {
 
     pub(crate) fn note(&mut self, line: String) {
         if self.failure.is_none() {
-            self.trace.push(format!("{:>7} ms  {line}", self.started.elapsed().as_millis()));
+            self.trace.push(format!("{:>7} ms  {line}", self.clock.started.elapsed().as_millis()));
         }
     }
 
@@ -138,6 +163,32 @@ impl Model {
         self.roles.len() - 1
     }
 
+    pub(crate) fn keep_feed_for(&mut self, length: Duration) {
+        self.feed.kept_for = length;
+    }
+
+    /// What the database's clock says.
+    pub(crate) fn now(&self) -> Timestamp {
+        self.clock.now()
+    }
+
+    /// Does nothing while the clock is ahead already.
+    pub(crate) fn jump_clock(&mut self, by: Duration) {
+        if self.clock.ahead.is_zero() {
+            self.see(Sight::ClockJump, format!("by {by:?}"));
+            self.clock.jump(by);
+            self.quota.jump_clock();
+        }
+    }
+
+    pub(crate) fn put_clock_back(&mut self) {
+        if !std::mem::take(&mut self.clock.ahead).is_zero() {
+            self.note("the clock is put back".into());
+            self.listings.put_clock_back();
+            self.owners.put_clock_back(self.clock.now());
+        }
+    }
+
     pub(crate) fn held_up(&mut self, process: ProcessId, until: Instant) {
         self.quota.held_up(process, until);
     }
@@ -156,8 +207,17 @@ impl Model {
         self.messages.secret().is_some()
     }
 
-    pub(crate) fn any_is_dirty(&self) -> bool {
-        self.listings.any_is_dirty()
+    pub(crate) fn any_listing(&self, is_so: impl Fn(&ListingRow) -> bool) -> bool {
+        self.listings.all.values().any(|listing| is_so(&listing.row))
+    }
+
+    pub(crate) fn count_listings(&self, seller: &str) -> usize {
+        self.listings.all.keys().filter(|key| key.0 == seller).count()
+    }
+
+    pub(crate) fn awaiting_stock(&self) -> BTreeSet<Key> {
+        let waiting = self.listings.all.iter().filter(|(_, listing)| listing.row.stock_due_at.is_some());
+        waiting.map(|(key, _)| key.clone()).collect()
     }
 
     pub(crate) fn all_stored(&self) -> bool {
@@ -181,9 +241,9 @@ impl Model {
 
     pub(crate) fn call(&mut self, process: ProcessId, call: &Call) {
         self.note(format!("p{process} calls {call}"));
-        self.judge(|Self { listings, owners, quota, sights, .. }| {
+        self.judge(|Self { clock, listings, owners, quota, sights, .. }| {
             quota.spend(process, call, sights)?;
-            listings.start_read(process, call, owners)
+            listings.start_read(process, call, clock.now().as_millisecond(), owners)
         });
     }
 
@@ -197,16 +257,18 @@ impl Model {
     pub(crate) fn commit(&mut self, process: ProcessId, lines: Vec<String>) -> bool {
         let rows: Vec<Row> = lines.iter().map(|line| serde_json::from_str(line).unwrap()).collect();
         lines.into_iter().for_each(|line| self.note(format!("p{process} commits {line}")));
-        self.judge(|Self { roles, messages, owners, listings, feed, bins, sights, .. }| {
-            let mut news = messages.commit(&rows, sights)?;
-            if let (Role::Refresh(key), false) = (&roles[process], rows.is_empty()) {
-                *news.raised.entry(key.clone()).or_default() += 1;
+        self.judge(|Self { clock, roles, messages, owners, listings, feed, bins, sights, .. }| {
+            let now = clock.now();
+            let news = messages.commit(&rows, sights)?;
+            listings.notify(&news.notices, sights);
+            if let (Role::Refresh(key, delay), false) = (&roles[process], rows.is_empty()) {
+                listings.refresh(key, (!delay.is_zero()).then(|| (now + *delay).as_millisecond()));
             }
-            owners.commit(process, &rows, sights)?;
-            let changed = listings.commit(process, &rows, news.raised, owners, sights)?;
+            owners.commit(process, &rows, now, sights)?;
+            let changed = listings.commit(process, &rows, now.as_millisecond(), owners, sights)?;
             let by_hand = roles[process] == Role::Warehouse;
             let moved = bins.commit(&rows, news.products, by_hand, sights)?;
-            feed.commit(&rows, changed, moved)
+            feed.commit(&rows, changed, moved, clock, sights)
         });
         rows.iter().any(|row| !matches!(row, Row::Heartbeat {}))
     }
@@ -236,8 +298,23 @@ impl Model {
         self.judge(|model| {
             let unstored = model.messages.unstored();
             guarantee!(9, unstored.is_none(), "message {unstored:?} was never stored");
-            guarantee!(9, swept, "no sweep could finish");
-            model.listings.compare(amazon)
+            guarantee!(9, swept, "the copy never came to rest");
+            truth::compare(&model.listings, amazon, &mut model.sights)
+        });
+    }
+
+    pub(crate) fn count_wrong(&self, amazon: &Amazon) -> usize {
+        truth::wrong(&self.listings, amazon).count()
+    }
+
+    /// An incident left `lost` listings wrong, and there has since been time to read each once.
+    pub(crate) fn check_recovery(&mut self, lost: usize, amazon: &Amazon) {
+        self.judge(|Self { listings, sights, .. }| {
+            guarantee!(9, lost >= WAVE, "a sweep during an incident found only {lost} losses");
+            let wrong: Vec<_> = truth::wrong(listings, amazon).collect();
+            guarantee!(9, wrong.is_empty(), "a follow-up interval after an incident, {wrong:?} are wrong");
+            count(sights, Sight::RecoveredWave);
+            Ok(())
         });
     }
 }

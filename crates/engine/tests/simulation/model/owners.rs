@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use jiff::Timestamp;
 use tokio::time::Instant;
 
 use super::{ProcessId, Sight, Sights, Verdict, count, guarantee};
@@ -19,7 +20,8 @@ pub(super) struct Term {
 
 #[derive(Default)]
 pub(super) struct Owners {
-    heartbeats: BTreeMap<ProcessId, Instant>,
+    /// In true time, and by the database's clock.
+    heartbeats: BTreeMap<ProcessId, (Instant, Timestamp)>,
     terms: BTreeMap<String, Term>,
     fences: BTreeMap<String, u64>,
 }
@@ -30,10 +32,21 @@ impl Owners {
         self.terms.get(seller).copied().filter(|term| term.process == process)
     }
 
-    pub(super) fn commit(&mut self, process: ProcessId, rows: &[Row], sights: &mut Sights) -> Verdict {
+    /// The leases that it dated ahead are cut short, and so end with the next jump like any other.
+    pub(super) fn put_clock_back(&mut self, now: Timestamp) {
+        self.heartbeats.values_mut().for_each(|(_, dated)| *dated = now.min(*dated));
+    }
+
+    pub(super) fn commit(
+        &mut self,
+        process: ProcessId,
+        rows: &[Row],
+        now: Timestamp,
+        sights: &mut Sights,
+    ) -> Verdict {
         for row in rows {
             match row {
-                Row::Heartbeat {} => drop(self.heartbeats.insert(process, Instant::now())),
+                Row::Heartbeat {} => drop(self.heartbeats.insert(process, (Instant::now(), now))),
                 Row::Lease { seller, held: 0, .. } => {
                     guarantee!(
                         5,
@@ -47,8 +60,14 @@ impl Owners {
                     let last = self.fences.insert(seller.clone(), *fence);
                     guarantee!(5, last < Some(*fence), "the fence of {seller} didn't rise from {last:?}");
                     if let Some(old) = self.terms.insert(seller.clone(), Term { process, fence: *fence }) {
-                        let silence = self.heartbeats[&old.process].elapsed();
-                        guarantee!(5, silence >= LEASE, "{seller} was taken from {old:?} after {silence:?}");
+                        let (heard, dated) = self.heartbeats[&old.process];
+                        let silence = heard.elapsed();
+                        // A jump ahead ends every lease, for as long as the clock stays there.
+                        let has_ended = silence >= LEASE || now >= dated + LEASE;
+                        guarantee!(5, has_ended, "{seller} was taken from {old:?} after {silence:?}");
+                        if silence < LEASE {
+                            count(sights, Sight::TakeOverByJump);
+                        }
                         count(sights, Sight::TakeOver);
                     }
                 }
