@@ -20,6 +20,8 @@ use crate::config::Config;
 #[derive(Clone, Copy)]
 pub(crate) enum Schema {
     Migrate,
+    /// A command that only looks must not stop the older service that it was run beside.
+    MigrateUnlessInUse,
     Check,
 }
 
@@ -31,6 +33,9 @@ pub(crate) async fn open(config: &Config, schema: Schema) -> Result<Engine> {
     let store = Store::connect(&config.database()?, clock()).await?;
     match schema {
         Schema::Migrate => store.migrate(&mut fastrand::Rng::new()).await.map(drop)?,
+        Schema::MigrateUnlessInUse => {
+            store.migrate_unless_in_use(&mut fastrand::Rng::new()).await.map(drop)?
+        }
         Schema::Check => store.check_schema().await?,
     }
     Ok(Engine::new(store, config.settings()))

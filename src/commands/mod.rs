@@ -189,7 +189,7 @@ impl Cli {
         let context = async || -> Result<Context> {
             let config = Config::load(&self.config)?;
             Ok(Context {
-                engine: service::open(&config, Schema::Migrate).await?,
+                engine: service::open(&config, Schema::MigrateUnlessInUse).await?,
                 config,
                 output,
                 actor: actor.clone(),

@@ -51,7 +51,7 @@ impl Engine {
     /// Gets everything read that is due or failing now: by a service where one owns the seller, else here.
     pub async fn catch_up(&self, world: World, progress: impl FnMut(&CatchUp)) -> Result<CatchUp> {
         let (storefronts, (since, state)) = (self.settings().storefronts(), self.retry_failing().await?);
-        if state.due == 0 && self.store.count_stock_due(storefronts.clone(), since).await? == 0 {
+        if state.due == 0 && self.stock_due().await? == 0 {
             return Ok(state);
         }
         let reading = async {
@@ -67,6 +67,11 @@ impl Engine {
         let watching =
             self.watch_backlog(&storefronts, since, latest.clone(), |state| latest = state.clone());
         tokio::time::timeout(wait, watching).await.unwrap_or(Ok(latest))
+    }
+
+    /// How many listings wait for their stock at Amazon to be read.
+    pub async fn stock_due(&self) -> Result<u64> {
+        self.store.count_stock_due(self.settings().storefronts(), Timestamp::MAX).await
     }
 
     /// Waits for the stock at Amazon of the listings that were just read, since it gives many their reason.

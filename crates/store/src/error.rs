@@ -42,6 +42,12 @@ pub enum Error {
         /// The last that this program has.
         needed: u32,
     },
+    /// The schema is behind this program, and the node that is named still runs on it.
+    #[error(
+        "an older trueshelf is using the database ({0}), so it was not migrated: use that program's commands, \
+         or stop it first"
+    )]
+    InUseByOlder(String),
     /// `copy` has made another database the real one.
     #[error("this database was copied to {0}, and is no longer in use: point `database` there")]
     Moved(String),

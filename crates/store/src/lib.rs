@@ -99,10 +99,11 @@ pub struct Store {
 }
 
 impl Store {
-    /// Opens the database and brings its schema up to date. `rng` picks a new database's feed epoch.
+    /// Opens the database and brings its schema up to date, unless an older program is using it. `rng` picks a
+    /// new database's feed epoch.
     pub async fn open(database: &Database, clock: Arc<dyn Clock>, rng: &mut fastrand::Rng) -> Result<Self> {
         let store = Self::connect(database, clock).await?;
-        store.migrate(rng).await?;
+        store.migrate_unless_in_use(rng).await?;
         Ok(store)
     }
 

@@ -1,11 +1,11 @@
 //! Brings the schema up to date. A released migration is never edited.
 //!
-//! Nodes are upgraded one at a time, so a migration should leave the release before it working: add,
-//! and don't rename or remove. One that can't must raise `oldest_program`, which stops older nodes'
-//! writes with a clear error.
+//! A migration that the release before it can't work with must raise `oldest_program`, which stops older
+//! nodes' writes with a clear error.
 
 use serde::Serialize;
 
+use crate::ops::leases;
 use crate::ops::listings::restate;
 use crate::ops::upkeep::retention;
 use crate::sql::{Access, Tx, params};
@@ -74,6 +74,18 @@ impl Store {
             return Ok(Migrated { from: version, to: version });
         }
         self.backend.run(Access::Maintenance, move |tx| migrate(tx, epoch)).await
+    }
+
+    /// The same, unless an older program is using the database, which a migration could stop.
+    pub async fn migrate_unless_in_use(&self, rng: &mut fastrand::Rng) -> Result<Migrated> {
+        let older_node = self.read(|tx| match version(tx)? {
+            1..LATEST => leases::any_live_node(tx),
+            _ => Ok(None),
+        });
+        match older_node.await? {
+            Some(node) => Err(Error::InUseByOlder(node)),
+            None => self.migrate(rng).await,
+        }
     }
 
     /// Fails unless this program can use the database as it is.

@@ -9,11 +9,11 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 use trueshelf_core::warehouse::Blocked;
 use trueshelf_engine::queue::Sqs;
-use trueshelf_sim::US;
+use trueshelf_sim::{UK, US};
 use trueshelf_store::{Action, Store};
 
 use super::warehouse::{self, Warehouse};
-use super::{CATALOG_QUEUE, LISTINGS, simulation};
+use super::{CATALOG_QUEUE, PRODUCTS, simulation, skus};
 use crate::commands::simulation::{SELLER, Simulation};
 use crate::config::Config;
 use crate::exit::Exit;
@@ -23,7 +23,6 @@ use crate::service::{Schema, Service};
 const TICK: Duration = Duration::from_millis(250);
 const HEAD_START: usize = 150;
 const WITHDRAWN_SHARE: f64 = 0.05;
-const CANADA: &str = "A2EUQ1WTGCTBG2";
 
 pub(super) async fn run(listen: SocketAddr, output: Output) -> Result<Exit> {
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
@@ -63,8 +62,8 @@ fn destination(world: &Simulation) -> String {
 }
 
 async fn set_the_scene(world: &mut Simulation, warehouse: &mut Warehouse, store: &Store) -> Result<()> {
-    world.stock(LISTINGS);
-    let skus: Vec<_> = world.amazon.keys().into_iter().map(|(.., sku)| sku).collect();
+    world.stock(PRODUCTS);
+    let skus = Vec::from_iter(skus(world));
     warehouse.open(store, skus.iter().cloned()).await?;
     for bin in ["C-20", "C-21", "C-22"] {
         let (warehouse, reason) = (warehouse::NAME.parse()?, Some("The shelf is broken".to_owned()));
@@ -86,7 +85,7 @@ async fn set_the_scene(world: &mut Simulation, warehouse: &mut Warehouse, store:
         warehouse.change_one(WITHDRAWN_SHARE);
     }
 
-    world.queue.send(world.amazon.announce(SELLER, CANADA, &skus[0]).envelope().to_string());
+    world.queue.send(world.amazon.announce(SELLER, UK, &skus[0]).envelope().to_string());
     let mut nowhere = world.amazon.announce(SELLER, US, &skus[1]).bare();
     nowhere["Payload"].as_object_mut().and_then(|payload| payload.remove("MarketplaceId"));
     world.queue.send(nowhere.to_string());

@@ -1,9 +1,10 @@
 //! `demo`: the real service, over real HTTP, against the simulator; then a check of its copy.
 
+mod check;
 mod live;
 mod warehouse;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
@@ -13,10 +14,10 @@ use indicatif::ProgressBar;
 use serde::Serialize;
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
-use trueshelf_core::listing::{Freshness, Listing, ListingWithDocument, State};
+use trueshelf_core::listing::{Listing, ReasonCode};
 use trueshelf_engine::Engine;
 use trueshelf_engine::queue::Sqs;
-use trueshelf_sim::{Amazon, Effect, Fault};
+use trueshelf_sim::{Effect, Fault};
 use trueshelf_store::{ListingFilter, MAX_PAGE, PageRequest};
 
 use self::warehouse::Warehouse;
@@ -27,14 +28,14 @@ use crate::output::{self, Output, fields, shortened, table};
 use crate::service::{Schema, Service};
 
 const CATALOG_QUEUE: &str = "product-catalog-changes.fifo";
-const LISTINGS: usize = 300;
+const PRODUCTS: usize = 300;
+const STORES: [Marketplace; 3] = [Marketplace::Us, Marketplace::Ca, Marketplace::Mx];
 const CHANGES_PER_TICK: usize = 25;
 const TICK: Duration = Duration::from_millis(100);
 const TICKS_PER_ACT: usize = 25;
 const SETTLE_WITHIN: Duration = Duration::from_secs(60);
 const WITHDRAWN_SHARE: f64 = 0.6;
 const BINS_EMPTIED: usize = 10;
-const BROKEN_SHOWN: usize = 5;
 
 #[derive(Args)]
 pub(super) struct Options {
@@ -53,7 +54,11 @@ impl Options {
 }
 
 async fn simulation() -> Result<Simulation> {
-    Simulation::start(([127, 0, 0, 1], 0).into(), &[Marketplace::Us], 1, Duration::from_millis(40), 0.2).await
+    Simulation::start(([127, 0, 0, 1], 0).into(), &STORES, 1, Duration::from_millis(40), 0.2).await
+}
+
+fn skus(world: &Simulation) -> BTreeSet<String> {
+    world.amazon.keys().into_iter().map(|(.., sku)| sku).collect()
 }
 
 async fn play(output: Output) -> Result<Exit> {
@@ -111,14 +116,13 @@ impl Running {
 impl Demo {
     async fn play(&mut self) -> Result<Report> {
         self.say(&format!(
-            "A simulated seller lists {LISTINGS} products. Amazon allows 5 calls a second of each kind."
+            "A simulated seller lists {PRODUCTS} products in US, and some in CA and MX. Amazon allows 5 calls a second of each kind."
         ));
-        self.world.stock(LISTINGS);
+        self.world.stock(PRODUCTS);
         self.say(&format!("Its catalogue announces them too, to a warehouse with {} bins.", Warehouse::BINS));
-        let skus = self.world.amazon.keys().into_iter().map(|(.., sku)| sku);
-        self.warehouse.open(self.service.engine.store(), skus).await?;
+        self.warehouse.open(self.service.engine.store(), skus(&self.world).into_iter()).await?;
         self.say(
-            "They sell, run out and get suppressed. The news comes out of order, and a fifth of it twice.",
+            "They sell, run out, close and get suppressed. The news comes out of order, and a fifth of it twice.",
         );
         self.trade(TICKS_PER_ACT).await?;
 
@@ -178,7 +182,8 @@ impl Demo {
             calls.gets + calls.searches,
             calls.throttled
         ));
-        Ok(queued == 0 && status.dirty == 0 && status.freshness.failing == 0)
+        let stock_due = self.service.engine.stock_due().await?;
+        Ok(queued == 0 && status.dirty == 0 && status.freshness.failing == 0 && stock_due == 0)
     }
 
     async fn report(&self) -> Result<Report> {
@@ -187,12 +192,11 @@ impl Demo {
         let copy = engine.store().listings(ListingFilter::default(), everything).await?.page.items;
         let calls = self.world.amazon.calls();
 
-        // One of each kind of trouble, before a second of any.
-        let mut broken: Vec<_> = copy.iter().map(|item| item.listing.clone()).collect();
-        broken.retain(|listing| listing.facts.reason.is_some());
-        let (unbuyable, mut seen) = (broken.len(), BTreeSet::new());
-        let (firsts, rest): (Vec<_>, Vec<_>) =
-            broken.into_iter().partition(|it| seen.insert(it.facts.reason.clone()));
+        let reasons = engine.store().unbuyable_counts(None).await?;
+        let examples: BTreeMap<_, _> = copy
+            .iter()
+            .filter_map(|item| Some((item.listing.facts.reason_code?, item.listing.clone())))
+            .collect();
         let warehouse = self.warehouse.report(engine).await?;
         Ok(Report {
             notifications: self.world.sent,
@@ -201,35 +205,13 @@ impl Demo {
             calls: calls.gets + calls.searches,
             throttled: calls.throttled,
             listings: copy.len(),
-            unbuyable,
-            examples: firsts.into_iter().chain(rest).take(BROKEN_SHOWN).collect(),
-            differences: differences(&copy, &self.world.amazon),
+            unbuyable: reasons.values().sum(),
+            reasons,
+            examples: examples.into_values().collect(),
+            differences: check::differences(&copy, &self.world.amazon),
             warehouse,
         })
     }
-}
-
-/// The SKUs whose copy isn't exactly what Amazon has, or that we lack.
-fn differences(copy: &[ListingWithDocument], amazon: &Amazon) -> Vec<String> {
-    let mut unmatched: BTreeSet<_> = amazon.keys().into_iter().map(|(.., sku)| sku).collect();
-    for ListingWithDocument { listing, document } in copy {
-        let (seller, marketplace, sku) =
-            (listing.key.seller_id.as_str(), listing.key.marketplace_id.as_str(), listing.key.sku.as_str());
-        let same = match amazon.listing(seller, marketplace, sku) {
-            Some(truth) => {
-                *document == amazon.item(seller, marketplace, sku)
-                    && listing.state != State::NotFound
-                    && (listing.state == State::Buyable) == truth.buyable
-            }
-            None => listing.state == State::NotFound,
-        };
-        if same && listing.freshness != Freshness::Dirty {
-            unmatched.remove(sku);
-        } else {
-            unmatched.insert(sku.to_owned());
-        }
-    }
-    unmatched.into_iter().collect()
 }
 
 #[derive(Serialize)]
@@ -240,7 +222,9 @@ struct Report {
     calls: u64,
     throttled: u64,
     listings: usize,
-    unbuyable: usize,
+    unbuyable: u64,
+    reasons: BTreeMap<ReasonCode, u64>,
+    /// One for each reason.
     examples: Vec<Listing>,
     differences: Vec<String>,
     warehouse: warehouse::Report,
@@ -263,55 +247,19 @@ impl Report {
                 ),
             ),
         ]);
-        let row = |listing: &Listing| {
-            [listing.key.sku.to_string(), shortened(listing.facts.reason.as_deref().unwrap_or_default(), 90)]
+        let row = |((reason, count), example): ((&ReasonCode, &u64), &Listing)| {
+            let why = shortened(example.facts.reason.as_deref().unwrap_or_default(), 70);
+            [reason.to_string(), count.to_string(), example.key.sku.to_string(), why]
         };
-        let examples = table(["SKU", "WHY"], self.examples.iter().map(row), "");
+        let header = ["REASON", "LISTINGS", "FOR EXAMPLE", "WHY"];
+        let examples = table(header, self.reasons.iter().zip(&self.examples).map(row), "");
         let verdict = match self.differences.as_slice() {
-            [] => format!("The copy equals Amazon: {listings} listings, no difference."),
-            skus => format!("The copy DIFFERS from Amazon in: {}", skus.join(", ")),
+            [] => format!(
+                "The copy equals Amazon: {listings} listings, each with the right state, reason, price and quantity."
+            ),
+            found => format!("The copy DIFFERS from Amazon:\n{}", found.join("\n")),
         };
         let warehouse = self.warehouse.in_words();
-        format!(
-            "{counts}\n\n{unbuyable} listings can't be bought. Some of them:\n\n{examples}\n\n{verdict}\n\n{warehouse}"
-        )
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use trueshelf_core::ListingKey;
-    use trueshelf_core::listing::{Document, Observation, Progress, Snapshot};
-    use trueshelf_sim::{AmazonOptions, US};
-
-    use super::*;
-
-    fn copy_of(amazon: &Amazon, sku: &str) -> ListingWithDocument {
-        let key = ListingKey {
-            seller_id: "S".parse().unwrap(),
-            marketplace_id: US.parse().unwrap(),
-            sku: sku.parse().unwrap(),
-        };
-        let found = Observation::Found(
-            Document::parse(&key, &amazon.item("S", US, sku).unwrap().to_string()).unwrap(),
-        );
-        let (mut progress, snapshot) = (Progress::default(), Snapshot::default().after(&found, amazon.now()));
-        progress.accept(trueshelf_core::listing::Presence::Gone, &found, amazon.now(), &[]);
-        ListingWithDocument { listing: Listing::new(key, &progress, &snapshot), document: snapshot.document }
-    }
-
-    #[tokio::test]
-    async fn the_comparison_finds_what_is_stale_deleted_or_missing() {
-        let amazon = Amazon::new(AmazonOptions::default());
-        let put = |sku, title| amazon.put("S", US, sku, trueshelf_sim::Listing::new(title));
-        let copy = ["SAME", "STALE", "DELETED"].map(|sku| {
-            put(sku, "Mug");
-            copy_of(&amazon, sku)
-        });
-        put("STALE", "Cup");
-        put("MISSING", "Mug");
-        amazon.delete("S", US, "DELETED");
-
-        assert_eq!(differences(&copy, &amazon), ["DELETED", "MISSING", "STALE"]);
+        format!("{counts}\n\n{unbuyable} listings can't be bought:\n\n{examples}\n\n{verdict}\n\n{warehouse}")
     }
 }

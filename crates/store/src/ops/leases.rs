@@ -129,9 +129,9 @@ impl Store {
     /// Renews a node's leases, takes those that it should have, and frees those that it shouldn't.
     pub async fn heartbeat(&self, beat: Heartbeat) -> Result<Standing> {
         self.write_as(Access::Lease, move |tx| {
-            cut_overlong_leases(tx, beat.lease)?;
             let keeps_house = beat.lasting && hold_job(tx, "housekeeping", &beat.node)?;
             clean_up(tx, &beat.node)?;
+            cut_overlong_leases(tx, beat.lease)?;
             register(tx, &beat)?;
             let standing = settle_leases(tx, &beat)?;
             record_accounts(tx, &beat.accounts)?;

@@ -49,8 +49,8 @@ impl Fixture {
 
 pub(crate) struct Loaded {
     pub(crate) driver: Driver,
-    saved_at: Timestamp,
-    database: Database,
+    pub(crate) saved_at: Timestamp,
+    pub(crate) database: Database,
     scratch: Box<dyn Any + Send + Sync>,
 }
 

@@ -79,6 +79,14 @@ async fn the_dump_loads_as_the_release_stored_it() {
 }
 
 #[tokio::test]
+async fn opening_the_database_does_not_migrate_it_under_a_live_node_of_the_release() {
+    let loaded = SCHEMA_5.load().await;
+    let while_it_ran = loaded.saved_at - std::time::Duration::from_mins(1);
+    assert!(matches!(open(&loaded.database, move || while_it_ran).await, Err(Error::InUseByOlder(_))));
+    assert_eq!(loaded.driver.count("schema_version WHERE version = 5").await, 1);
+}
+
+#[tokio::test]
 async fn an_upgrade_keeps_every_row_but_the_phantoms_and_verifies() {
     let shelf = SCHEMA_5.open().await;
     assert_eq!(unsound(&shelf).await, [""; 0]);
