@@ -28,7 +28,7 @@ pub(crate) fn changed(stage: &Stage, sku: &str, old: Listing) -> Option<Listing>
         8 => Listing { title: format!("{sku} {number}"), ..old },
         9 => Listing { issues: ["8541", "90220"][number % 3..].iter().map(issue).collect(), cause, ..old },
         10 => Listing { respelled: !old.respelled, ..old },
-        11 if old.fba && old.buyable && old.is_healthy() => {
+        11 if old.fba && old.is_healthy() => {
             let stock = FbaStock { inbound: number as u32, ..FbaStock::default() };
             Listing { buyable: false, fba_stock: Some(stock), cause: sold_out(&old), ..old }
         }

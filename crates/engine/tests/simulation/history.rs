@@ -1,4 +1,5 @@
-//! One history: a storm of changes and faults, then calm, a sweep, and a comparison with Amazon.
+//! One history: a storm of changes and faults, then calm, a sweep, a comparison with Amazon, and perhaps an
+//! incident.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -98,7 +99,8 @@ async fn prepare(stage: &Stage, store: &Store) {
     store.import(request).await.unwrap();
 }
 
-/// Waits for every message that is on its way, then runs `sweep` until it says that it has read everything.
+/// Waits for every message that is on its way, runs `sweep` until it says that it has read everything, and
+/// waits for the reads that a sweep leaves out.
 async fn settle(stage: &Arc<Stage>) {
     while !stage.model().all_stored() {
         sleep(Duration::from_millis(250)).await;

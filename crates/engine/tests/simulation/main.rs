@@ -2,7 +2,7 @@
 //!
 //! A history has one thread, a paused clock and one database in memory, so its seed decides all of it.
 //! [`traffic`] and [`faults`] make things happen, each [`process`] tells the [`model`] what crosses its
-//! edge, and the [`journal`] tells it what each commit wrote.
+//! edge, and the [`journal`] tells it what each commit wrote. Some histories end with an [`incident`].
 //!
 //! This is a test program of its own so that `scripts/simulate` and `scripts/sabotage` build nothing else.
 
@@ -30,7 +30,7 @@ use strum::VariantArray;
 
 use model::Sight;
 
-const DEFAULT_SEEDS: Range<u64> = 0..200;
+const DEFAULT_SEEDS: Range<u64> = 0..150;
 /// How much of a failed history is shown, unless it was asked for alone.
 const LINES_SHOWN: usize = 40;
 

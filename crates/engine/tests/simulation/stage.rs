@@ -134,11 +134,10 @@ impl Stage {
         // Neighbouring seeds would otherwise start with related throws.
         let mut dice = Rng::with_seed(seed).fork();
         let plan = Plan::new(&mut dice);
-        let start = START;
-        let amazon = Amazon::new(AmazonOptions { seed, start, ..AmazonOptions::default() });
+        let amazon = Amazon::new(AmazonOptions { seed, start: START, ..AmazonOptions::default() });
         plan.sellers.iter().for_each(|seller| amazon.add_seller(seller));
         let latency = Duration::from_millis(dice.u64(1..50));
-        let sqs = Sqs::new(SqsOptions { seed, start, latency, duplicate_chance: 0.15, reorder: true });
+        let sqs = Sqs::new(SqsOptions { seed, start: START, latency, duplicate_chance: 0.15, reorder: true });
         model.lock().note(format!("{plan:?}"));
         model.lock().keep_feed_for(plan.feed_kept_for());
         Arc::new(Self {

@@ -8,7 +8,7 @@ use tokio::time::{Instant, sleep, timeout};
 use trueshelf_core::ListingKey;
 use trueshelf_core::event::Carries;
 use trueshelf_engine::Source;
-use trueshelf_sim::{DE, Listing, Notification};
+use trueshelf_sim::{DE, Effect, Fault, Listing, Notification};
 use trueshelf_store::{Action, ChangeFilter, Error, PageRequest};
 
 use crate::account;
@@ -35,6 +35,7 @@ pub(crate) async fn flow(cluster: &Cluster, calm: Instant) {
     tokio::join!(biased; go_about_business(cluster, calm), sell_fast(cluster, calm));
 }
 
+/// Events come faster than Amazon answers, so each read is overtaken.
 async fn sell_fast(cluster: &Cluster, calm: Instant) {
     let stage = &cluster.stage;
     if !stage.plan.has_hot_listing {
@@ -42,7 +43,9 @@ async fn sell_fast(cluster: &Cluster, calm: Instant) {
     }
     let key @ (seller, marketplace, sku) = &any_key(stage);
     sleep(stage.plan.storm / 4).await;
-    let until = calm.min(Instant::now() + stage.millis(2000..=6000));
+    let slow_answers = Fault::new(Effect::Delay(Duration::from_millis(300)));
+    stage.amazon.fault(slow_answers.seller(seller).sku(sku).times(12));
+    let until = calm.min(Instant::now() + stage.millis(3000..=6000));
     while Instant::now() < until {
         let old = stage.amazon.listing(seller, marketplace, sku);
         let old = old.unwrap_or_else(|| account::sample(stage, sku, true));
