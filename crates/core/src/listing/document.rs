@@ -114,18 +114,21 @@ impl Document {
     }
 }
 
-/// The parts that an item lacks, of those that a listing like it can't do without.
-pub(super) fn missing_essentials(item: &Value) -> Vec<&'static str> {
-    let summary = &item["summaries"][0];
-    let buyable = elements(&summary["status"]).any(|status| status == "BUYABLE");
+/// A part that the item had `before`, that it lacks `after`, and that a listing like it can't do without.
+pub(super) fn lost_essential(before: &Value, after: &Value) -> Option<&'static str> {
+    let is_buyable = elements(&after["summaries"][0]["status"]).any(|status| status == "BUYABLE");
+    let has =
+        |item: &Value, part: &str| item.pointer(part).is_some_and(|it| !it.is_null() && *it != json!({}));
     let parts = [
-        ("summary", summary.is_null()),
-        ("status", !summary.is_null() && !summary["status"].is_array()),
-        ("attributes", item["attributes"].as_object().is_none_or(|attributes| attributes.is_empty())),
-        ("offer", buyable && item["offers"][0].is_null()),
-        ("fulfilment channel", buyable && item["fulfillmentAvailability"][0].is_null()),
+        ("summary", "/summaries/0", true),
+        ("status", "/summaries/0/status", true),
+        ("attributes", "/attributes", true),
+        ("offer", "/offers/0", is_buyable),
+        ("fulfilment channel", "/fulfillmentAvailability/0", is_buyable),
     ];
-    parts.into_iter().filter_map(|(name, missing)| missing.then_some(name)).collect()
+    let lost =
+        parts.into_iter().find(|(_, part, is_needed)| *is_needed && has(before, part) && !has(after, part));
+    lost.map(|(name, ..)| name)
 }
 
 /// Amazon may leave out an empty dataset; readers of the document shouldn't have to care.

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::document::missing_essentials;
+use super::document::lost_essential;
 use super::{Document, Facts, FbaStock, InventoryRow, Observation, State};
 use crate::ListingKey;
 
@@ -61,8 +61,7 @@ impl Snapshot {
     /// What `observation` lacks that a listing can't, and that the last read had.
     pub fn newly_missing(&self, observation: &Observation) -> Option<&'static str> {
         let Observation::Found(document) = observation else { return None };
-        let before = missing_essentials(self.document.as_ref().filter(|_| self.state != State::NotFound)?);
-        missing_essentials(document.json()).into_iter().find(|part| !before.contains(part))
+        lost_essential(self.document.as_ref().filter(|_| self.state != State::NotFound)?, document.json())
     }
 
     /// Whether its stock at Amazon could tell why it can't be bought.

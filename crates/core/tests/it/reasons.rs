@@ -193,8 +193,8 @@ fn row(fn_sku: &str, [fulfillable, inbound, reserved]: [u64; 3]) -> InventoryRow
 fn an_fba_listing_with_nothing_fulfillable_is_out_of_stock() {
     use ReasonCode::*;
     let labelled = || fba().with("summaries/0/fnSku", "X-NEW");
-    let with_own_stock = labelled()
-        .with("fulfillmentAvailability/1", json!({"fulfillmentChannelCode": "DEFAULT", "quantity": 3}));
+    let with_own_stock =
+        labelled().with("fulfillmentAvailability", stock_in(&[("AMAZON_NA", 0), ("DEFAULT", 3)]));
     let unknown = "Amazon gives no reason; check its stock at Amazon";
     for (item, rows, code, words) in [
         (labelled(), vec![row("X-NEW", [0, 0, 0])], OutOfStock, "Out of stock at Amazon"),

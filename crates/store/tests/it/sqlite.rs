@@ -249,6 +249,8 @@ async fn dead_nodes_are_cleared_away_by_whichever_one_node_holds_that_job() {
     assert_eq!(nodes_after(0, service(8, &["S1"])).await, 1);
     assert_eq!(nodes_after(2, lasting(1)).await, 1);
     assert_eq!(nodes_after(2, service(9, &["S1"])).await, 2);
+    // A node with an ordinary lease has just cut that long one short.
+    assert_eq!(nodes_after(2, lasting(1)).await, 2);
     assert_eq!(nodes_after(4, lasting(2)).await, 3, "the job is the first node's");
     assert_eq!(nodes_after(28, lasting(2)).await, 1, "the job passes on when its holder dies");
     assert_eq!(rows(&shelf.database, "node_sellers"), 1);

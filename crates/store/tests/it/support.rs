@@ -95,6 +95,15 @@ impl Shelf {
         *self.now.lock() = at(seconds);
     }
 
+    /// Moves the clock on in steps that retention believes, as under a running service.
+    pub(crate) async fn run_clock_to(&self, seconds: i64) {
+        while self.now() < at(seconds) {
+            let next = at(seconds).min(self.now() + Duration::from_hours(24));
+            *self.now.lock() = next;
+            self.expire(crate::lived_in::kept_for(1 << 30), 1).await.unwrap();
+        }
+    }
+
     pub(crate) async fn send(&self, messages: impl IntoIterator<Item = impl Message>) -> Vec<Outcome> {
         self.ingest(arrival(messages)).await.unwrap()
     }

@@ -79,11 +79,16 @@ fn bring_back(tx: &Tx<'_>, table: &str, columns: &[&str]) -> Result<()> {
 /// Some of those that [`Progress::correct_future_times`] would change, or whose stock is put off too far.
 fn listings_ahead(tx: &Tx<'_>, storefronts: &BTreeSet<Storefront>) -> Result<Vec<Row>> {
     for Storefront { seller_id, marketplace_id } in storefronts {
-        let select = "SELECT seller_id, marketplace_id, sku FROM listings WHERE seller_id = ?1 AND marketplace_id = ?2";
+        let select = |hint| {
+            format!(
+                "SELECT seller_id, marketplace_id, sku FROM listings {hint} WHERE seller_id = ?1 AND marketplace_id = ?2"
+            )
+        };
+        let [select, select_due] = ["", "{only due}"].map(select);
         let sql = format!(
             "{select} AND verified_at > ?3
              UNION ALL {select} AND stock_due_at > ?6
-             UNION ALL {select} AND by_get IN (0, 1) AND cause IN (0, 1, 2, 3) AND due_at > ?4
+             UNION ALL {select_due} AND by_get IN (0, 1) AND cause IN (0, 1, 2, 3) AND due_at > ?4
                  AND (not_before > ?4 OR (error IS NULL AND (cause IN (1, 3) OR (cause = 0 AND (refreshes IS NULL OR due_at > ?5)))))
              LIMIT ?7"
         );

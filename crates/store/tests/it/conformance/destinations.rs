@@ -72,12 +72,12 @@ async fn a_skip_or_a_replay_overrules_the_delivery_in_flight() {
 #[tokio::test]
 async fn retention_keeps_what_a_destination_awaits_only_while_it_is_configured() {
     let (shelf, _) = with_destination().await;
-    shelf.set_clock(1000);
+    shelf.run_clock_to(1000).await;
     shelf.enrol_destinations(vec![("erp".to_owned(), "webhook")]).await.unwrap();
     while shelf.expire(kept_for(100), 10).await.unwrap() {}
     assert_eq!(shelf.feed().await.len(), 2);
 
-    shelf.set_clock(2000);
+    shelf.run_clock_to(2000).await;
     while shelf.expire(kept_for(100), 10).await.unwrap() {}
     let cursor = shelf.destinations().await.unwrap()[0].cursor;
     assert!(matches!(shelf.undelivered(Interest::default(), cursor, 10).await, Err(Error::CursorGone)));

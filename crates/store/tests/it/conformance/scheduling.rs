@@ -201,7 +201,7 @@ async fn a_delayed_refresh_waits_and_outlives_an_earlier_read() {
 async fn a_refresh_with_an_absurd_delay_is_no_storage_failure() {
     let (shelf, _) = Shelf::owned().await;
     let (listing, from) = shelf.refresh(key("A"), Duration::MAX).await.unwrap();
-    assert!(from > at(1 << 30));
+    assert_eq!(from, at(24 * 3600));
     assert_eq!(shelf.get("A").await, listing);
 }
 

@@ -19,7 +19,7 @@ async fn guarantee_10_retention_tells_a_reader_behind_it_and_keeps_work_and_unre
     shelf.set_clock(60);
     assert!(!shelf.expire(kept_for(60), 1).await.unwrap() && !is_gone(shelf, start).await);
 
-    shelf.set_clock(2 * day);
+    shelf.run_clock_to(2 * day).await;
     shelf.send([event("young", "C"), rival("young", "C")]).await;
     assert!(shelf.expire(kept_for(60), 2).await.unwrap());
     assert_eq!(shelf.overview().await.unwrap().sellers.values().map(|it| it.events).sum::<u64>(), 3);
@@ -30,7 +30,7 @@ async fn guarantee_10_retention_tells_a_reader_behind_it_and_keeps_work_and_unre
     let (status, register) = (shelf.status().await, shelf.overview().await.unwrap().register);
     assert_eq!(
         (status.events, status.backlog.due, register.events, register.assignments.total()),
-        (1, 2, 0, 2)
+        (1, 3, 0, 2)
     );
     let left = "SELECT 'some' FROM history UNION SELECT 'some' FROM unannounced UNION SELECT 'some' FROM seller_hours
                 UNION SELECT 'some' FROM held WHERE resolved_at IS NOT NULL";
