@@ -69,22 +69,16 @@ impl Snapshot {
         self.facts.wants_fba_stock(self.state)
     }
 
-    /// The snapshot once Amazon's inventory has given `rows` at `at`. With none, the stock is unknown.
-    /// `verified_at` is when the document was read, and its dates are judged as of then.
-    pub fn with_inventory(
-        &self,
-        key: &ListingKey,
-        rows: &[InventoryRow],
-        verified_at: Timestamp,
-        at: Timestamp,
-    ) -> Self {
+    /// The snapshot once Amazon's inventory has given `rows`. With none, the stock is unknown. They complete the
+    /// read of the listing at `verified_at`, so a reason that they give dates from then.
+    pub fn with_inventory(&self, key: &ListingKey, rows: &[InventoryRow], verified_at: Timestamp) -> Self {
         let Some(document) = self.stored_document(key).filter(|_| self.wants_fba_stock()) else {
             return self.clone();
         };
         let fn_sku = document.item.summaries.first().and_then(|summary| summary.fn_sku.as_deref());
         let earlier = Facts { fba_stock: FbaStock::among(rows, fn_sku), ..self.facts.clone() };
         let facts = Facts::of(&document, &earlier, verified_at);
-        self.followed_by(self.state, facts, self.document.clone(), at)
+        self.followed_by(self.state, facts, self.document.clone(), verified_at)
     }
 
     /// The facts that today's rules draw from the stored document, which was read at `verified_at`.

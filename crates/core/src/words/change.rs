@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::or_blank;
 use crate::MarketplaceId;
-use crate::listing::Issue;
+use crate::listing::{FbaStock, Issue};
 
 /// One change in words.
 #[derive(Debug, Clone, PartialEq)]
@@ -49,8 +49,12 @@ fn what(kind: &str, data: &Value) -> String {
         "listing.quantity_changed" => format!("Stock went {}", from_to(|listing| text(&listing["quantity"]))),
         "listing.issue_opened" => format!("New issue: {}", issue()),
         "listing.issue_resolved" => format!("Resolved: {}", issue()),
-        "listing.content_changed" if before["reason"] != after["reason"] && is_only_reason(data) => {
+        "listing.content_changed" if is_unedited(data) && before["reason"] != after["reason"] => {
             format!("Still can't be bought{reason}")
+        }
+        "listing.content_changed" if is_unedited(data) => {
+            let stock = FbaStock::deserialize(&after["fba_stock"]).map(|stock| stock.to_string());
+            format!("Stock at Amazon: {}", stock.as_deref().unwrap_or("unknown"))
         }
         "listing.content_changed" => {
             let names =
@@ -71,8 +75,8 @@ fn what(kind: &str, data: &Value) -> String {
     }
 }
 
-/// No one edited the listing: the calendar or its stock at Amazon gave it another reason.
-fn is_only_reason(data: &Value) -> bool {
+/// No one edited the listing: the calendar or its stock at Amazon changed what it shows.
+fn is_unedited(data: &Value) -> bool {
     let mut fields = data["fields"].as_array().into_iter().flatten();
     data["attributes"][0].is_null() && fields.all(|field| field == "reason" || field == "fba_stock")
 }

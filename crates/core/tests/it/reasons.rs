@@ -214,14 +214,14 @@ fn an_fba_listing_with_nothing_fulfillable_is_out_of_stock() {
         (labelled(), vec![row("X-OLD", [0, 0, 0])], Unexplained, unknown),
         (labelled(), vec![], Unexplained, unknown),
     ] {
-        let facts = snapshot(item).with_inventory(&key(), &rows, at(0), at(5)).facts;
+        let facts = snapshot(item).with_inventory(&key(), &rows, at(0)).facts;
         assert_eq!((facts.reason_code, facts.reason.as_deref()), (Some(code), Some(words)));
     }
 }
 
 #[test]
 fn stock_at_amazon_outlasts_a_read_until_the_listing_can_be_bought() {
-    let sold_out = snapshot(fba()).with_inventory(&key(), &[row("X", [0, 40, 0])], at(0), at(5));
+    let sold_out = snapshot(fba()).with_inventory(&key(), &[row("X", [0, 40, 0])], at(0));
     assert_eq!(sold_out.after(&found(fba()), at(60)).facts, sold_out.facts);
 
     let restocked = sold_out.after(&found(fba().with("summaries/0/status", ["BUYABLE"])), at(60));

@@ -102,14 +102,8 @@ impl Store {
                     StockOutcome::Answered(inventory) if stored.stock_due_at.is_some() => {
                         stored.stock_due_at.take_if(|_| is_answer);
                         let before = stored.listing();
-                        let read_at = ticket.started_at.min(tx.now);
-                        let verified_at = before.verified_at.unwrap_or(read_at);
-                        let snapshot = stored.snapshot.with_inventory(
-                            &ticket.key,
-                            inventory,
-                            verified_at,
-                            read_at.max(verified_at),
-                        );
+                        let verified_at = before.verified_at.unwrap_or(tx.now);
+                        let snapshot = stored.snapshot.with_inventory(&ticket.key, inventory, verified_at);
                         replaced.push((
                             &ticket.key,
                             stored.replace_snapshot(tx, &before, snapshot, Cause::FollowUp).0,

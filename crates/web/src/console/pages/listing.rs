@@ -46,7 +46,7 @@ pub(in crate::console) async fn show(visit: Visit) -> Shown {
                     p.quiet {
                         "A read first showed this " (ago(listing.since.reason, visit.now)) "."
                         @if listing.since.unbuyable != listing.since.reason {
-                            " It stopped selling " (ago(listing.since.unbuyable, visit.now)) "."
+                            " The first to find it unbuyable was " (ago(listing.since.unbuyable, visit.now)) "."
                         }
                     }
                     @if let Some(code) = listing.facts.reason_code { p.quiet { (reason_advice(code)) } }
@@ -151,11 +151,18 @@ fn freshness(listing: &Listing, obstacle: Option<&Obstacle>, now: Timestamp) -> 
         }
         Freshness::Failing => "The last read failed, so this may be out of date.",
     };
+    let next_read = |at| {
+        if at > now {
+            ago(at, now)
+        } else {
+            html! { "Due now" }
+        }
+    };
     html! {
         @let error = listing.error.as_ref().filter(|_| !matches!(obstacle, Some(Obstacle::Refused(_))));
         p.lede { (meaning) @if let Some(error) = error { " " (error) } }
         @if let Some(obstacle) = obstacle { p.notice.bad { (prose(&obstacle.to_string())) "." } }
-        (facts([("Last read", ago(listing.verified_at, now)), ("Next read", or_dash(listing.next_read_at.map(|at| ago(at, now))))]))
+        (facts([("Last read", ago(listing.verified_at, now)), ("Next read", or_dash(listing.next_read_at.map(next_read)))]))
     }
 }
 
