@@ -100,7 +100,7 @@ async fn existing(config: &Config) -> Result<Store> {
     if let Err(Error::NotMigrated { found: 0, .. }) = store.check_schema().await {
         bail!("the database has none of trueshelf's tables: check `database`");
     }
-    store.migrate(&mut fastrand::Rng::new()).await?;
+    store.migrate_unless_in_use(&mut fastrand::Rng::new()).await?;
     Ok(store)
 }
 
