@@ -55,18 +55,24 @@ pub(super) fn quantity(item: &Value) -> Option<i64> {
     own.filter_map(|channel| channel["quantity"].as_i64()).reduce(|sum, more| sum + more)
 }
 
-/// The parts that no listing like it can lack, and that it does.
-pub(super) fn lacks(item: &Value) -> BTreeSet<&'static str> {
-    let summary = item["summaries"].get(0);
-    let is_buyable = state(item) == "buyable";
+/// The parts that it had `before`, lacks `after`, and can't do without.
+pub(super) fn lost_parts(before: &Value, after: &Value) -> BTreeSet<&'static str> {
+    let mut lost = &parts(before) - &parts(after);
+    if state(after) != "buyable" {
+        lost.retain(|part| !matches!(*part, "offers" | "availability"));
+    }
+    lost
+}
+
+fn parts(item: &Value) -> BTreeSet<&'static str> {
     let parts = [
-        ("summary", summary.is_none()),
-        ("status", summary.is_some_and(|summary| summary["status"].is_null())),
-        ("attributes", item["attributes"] == json!({})),
-        ("offers", is_buyable && item["offers"] == json!([])),
-        ("availability", is_buyable && item["fulfillmentAvailability"] == json!([])),
+        ("summary", item["summaries"][0].is_object()),
+        ("status", item["summaries"][0]["status"].is_array()),
+        ("attributes", item["attributes"].as_object().is_some_and(|it| !it.is_empty())),
+        ("offers", item["offers"][0].is_object()),
+        ("availability", item["fulfillmentAvailability"][0].is_object()),
     ];
-    parts.into_iter().filter(|(_, is_lacking)| *is_lacking).map(|(part, _)| part).collect()
+    parts.into_iter().filter(|(_, is_there)| *is_there).map(|(part, _)| part).collect()
 }
 
 /// By what identifies each: its code and its attributes.

@@ -156,8 +156,9 @@ impl Listing {
         if !self.known.exists() {
             return Ok(());
         }
-        for part in items::lacks(item).difference(&items::lacks(&self.known.item)) {
-            let is_second = self.doubts.iter().any(|(other, parts)| *other != serial && parts.contains(part));
+        for part in items::lost_parts(&self.known.item, item) {
+            let is_second =
+                self.doubts.iter().any(|(other, parts)| *other != serial && parts.contains(&part));
             guarantee!(6, is_second, "{key:?} lost its {part} on the word of one answer");
             count(sights, Sight::ConfirmedLack);
         }

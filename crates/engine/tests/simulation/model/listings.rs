@@ -76,7 +76,10 @@ impl Listings {
         let body = serde_json::from_slice(&body).unwrap_or_default();
         for key in &call.keys {
             let finding = call.finding(&key.2, status, &body);
-            let lacking = if let Finding::Item(item) = &finding { items::lacks(item) } else { [].into() };
+            let lost = match (&finding, self.all.get(key)) {
+                (Finding::Item(item), Some(listing)) => Some(items::lost_parts(&listing.known.item, item)),
+                _ => None,
+            };
             let Some(read) = self.reads_by(call).get_mut(&(process, key.clone())) else { continue };
             if finding == Finding::Nothing {
                 count(sights, Sight::FailedRead);
@@ -85,8 +88,8 @@ impl Listings {
             }
             read.finding = finding;
             let serial = read.serial;
-            if let Some(listing) = self.all.get_mut(key).filter(|_| !lacking.is_empty()) {
-                listing.doubts.push((serial, lacking));
+            if let Some(listing) = self.all.get_mut(key) {
+                listing.doubts.extend(lost.map(|parts| (serial, parts)));
             }
         }
     }

@@ -88,7 +88,7 @@ async fn guarantee_06_a_second_answer_that_lacks_more_than_the_first_is_doubted_
     shelf.learn("A", fence, item.clone()).await;
     shelf.touch(&["A"]).await;
 
-    item["summaries"] = json!([]);
+    item["summaries"][0]["status"] = json!(null);
     assert_eq!(shelf.read("A", fence, found("A", item.clone())).await, Saved::StillDue);
     item["attributes"] = json!({});
     assert_eq!(shelf.read("A", fence, found("A", item.clone())).await, Saved::StillDue);
