@@ -8,7 +8,7 @@ use serde_json::Value;
 use trueshelf_core::listing::{FbaStock, InventoryRow};
 use trueshelf_core::{MarketplaceId, Sku};
 
-use crate::error::doubtful;
+use crate::error::describe;
 use crate::listings::encoded;
 use crate::{Account, CallError, Operation, search_can_carry};
 
@@ -40,13 +40,20 @@ impl Account {
         let mut page = String::new();
         // Pages of a single row have been reported. More pages than that would be of SKUs that we didn't ask for.
         for _ in 0..=skus.len() {
-            let answer = self.ask(Operation::GetInventory, &format!("{path}{page}"), None).await?;
-            let answer: Value = answer.unwrap_or_default();
-            let payload = &answer["payload"];
-            if payload["granularity"]["granularityId"].as_str().is_some_and(|id| id != marketplace.as_str()) {
-                return Err(doubtful("it is about another marketplace"));
+            let answer = self.ask_for_bytes(Operation::GetInventory, &format!("{path}{page}"), None).await?;
+            if !answer.status().is_success() {
+                return Err(CallError::Rejected(describe(&answer)));
             }
-            for summary in payload["inventorySummaries"].as_array().into_iter().flatten() {
+            let answer: Value = serde_json::from_slice(answer.body()).unwrap_or_default();
+            let payload = &answer["payload"];
+            let is_ours =
+                payload["granularity"]["granularityId"].as_str().is_none_or(|id| id == marketplace.as_str());
+            // No SKU is to blame for that, and it says nothing of their stock.
+            let summaries =
+                payload["inventorySummaries"].as_array().filter(|_| is_ours).ok_or_else(|| {
+                    CallError::Unavailable("Amazon's answer is not this marketplace's inventory".to_owned())
+                })?;
+            for summary in summaries {
                 let sku = skus.iter().find(|sku| summary["sellerSku"] == sku.as_str());
                 let Some((sku, row)) = sku.zip(row(summary, read_at)) else { continue };
                 let rows = found.entry((*sku).clone()).or_default();

@@ -94,11 +94,18 @@ impl Account {
         path: &str,
         body: Option<&Value>,
     ) -> Result<Option<T>, CallError> {
+        parsed(self.ask_for_bytes(operation, path, body).await?)
+    }
+
+    /// The same, with the answer as it came.
+    pub(crate) async fn ask_for_bytes(
+        self: &Arc<Self>,
+        operation: Operation,
+        path: &str,
+        body: Option<&Value>,
+    ) -> Result<Response<Bytes>, CallError> {
         let url = format!("{}{path}", self.client.application.host(self.region));
-        parsed(
-            persistently(|| async { self.try_turn(operation).await?.call(url.clone(), None, body).await })
-                .await?,
-        )
+        persistently(|| async { self.try_turn(operation).await?.call(url.clone(), None, body).await }).await
     }
 }
 

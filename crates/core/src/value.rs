@@ -57,7 +57,8 @@ pub(crate) fn canonical(value: &Value, order: Order) -> Value {
             if items.is_empty() { Value::Null } else { items.into() }
         }
         Value::Object(members) => {
-            let members = members.iter().map(|(key, value)| (key.clone(), member(key, value)));
+            let is_measure = members.contains_key("currency") || members.contains_key("unit");
+            let members = members.iter().map(|(key, value)| (key.clone(), member(key, value, is_measure)));
             let members: Map<_, _> = members.filter(|(_, value)| !value.is_null()).collect();
             if members.is_empty() { Value::Null } else { members.into() }
         }
@@ -72,12 +73,12 @@ pub(crate) fn canonical(value: &Value, order: Order) -> Value {
     }
 }
 
-/// Text is a number only where it is money or stock: model `1.10` is not model `1.1`.
-fn member(key: &str, value: &Value) -> Value {
-    match (key, value) {
-        ("amount" | "value_with_tax" | "quantity" | "lower_bound" | "pointsNumber", Value::String(text)) => {
-            canonical(&shortest(text).into(), Order::Any)
-        }
+/// Text is a number only where it is money, stock or a measure: model `1.10` is not model `1.1`.
+fn member(key: &str, value: &Value, is_measure: bool) -> Value {
+    let is_number = matches!(key, "amount" | "value_with_tax" | "quantity" | "lower_bound" | "pointsNumber")
+        || (is_measure && key == "value");
+    match value {
+        Value::String(text) if is_number => canonical(&shortest(text).into(), Order::Any),
         _ => canonical(value, Order::Any),
     }
 }

@@ -69,25 +69,27 @@ impl LossCount {
 }
 
 impl Losses {
-    /// How many listings a wave has, if it stands in the stores other than `except`.
+    /// How many listings a wave has in the stores other than `except`, if that is enough for an alert.
     pub fn wave(&self, wave: Wave, except: &BTreeSet<MarketplaceId>) -> Option<u64> {
-        let counts = || {
-            let of_wave = self.counts.iter().filter(|count| wave.kinds().contains(&count.kind));
-            of_wave.filter(|count| !except.contains(&count.marketplace_id))
-        };
-        let sum = |part: fn(&LossCount) -> u64| counts().map(part).sum::<u64>();
+        let counts = self.of(wave).filter(|count| !except.contains(&count.marketplace_id));
+        Some(counts.map(|count| count.in_wave).sum()).filter(|size| *size >= WAVE_FROM)
+    }
+
+    fn of(&self, wave: Wave) -> impl Iterator<Item = &LossCount> {
+        self.counts.iter().filter(move |count| wave.kinds().contains(&count.kind))
+    }
+
+    fn starts(&self, wave: Wave) -> bool {
         let threshold = (self.listings / 10).clamp(WAVE_FROM, WAVE_WHATEVER_THE_SHARE);
-        let starts =
-            sum(|count| count.found[1]) >= threshold || counts().any(LossCount::is_half_of_all_reads);
-        // A few of its listings were really lost meanwhile, and those alone don't keep it up.
-        let lasts = sum(|count| count.in_wave) >= WAVE_FROM.max(threshold / 10);
-        (starts || lasts).then(|| sum(|count| count.in_wave + count.outside))
+        self.of(wave).map(|count| count.found[1]).sum::<u64>() >= threshold
+            || self.of(wave).any(LossCount::is_half_of_all_reads)
     }
 
     /// The kinds of loss that have listings outside a wave which should be in one.
     pub fn to_join_waves(&self) -> Vec<LossKind> {
-        let standing = [Wave::NotFound, Wave::Unbuyable];
-        let standing = standing.into_iter().filter(|wave| self.wave(*wave, &BTreeSet::new()).is_some());
+        let waves = [Wave::NotFound, Wave::Unbuyable].into_iter();
+        let standing =
+            waves.filter(|wave| self.starts(*wave) || self.wave(*wave, &BTreeSet::new()).is_some());
         // A notification's promise is as likely as anything to be held up by the same incident.
         let kinds: BTreeSet<_> =
             standing.flat_map(|wave| wave.kinds().iter().chain(&[LossKind::Lagging])).collect();

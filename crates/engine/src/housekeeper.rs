@@ -175,12 +175,13 @@ impl Engine {
         Ok(())
     }
 
-    /// Has the listings of each wave read again, for as long as they stay lost.
+    /// Has the listings of each wave read again, for as long as they stay lost. Its alert follows at the next
+    /// look, by when Amazon has said whether the cause is a suspension.
     async fn follow_waves(&self, vitals: &Vitals, settings: &Settings) -> Result<()> {
-        let Some(amazon) = &settings.amazon else { return Ok(()) };
+        let confirm_after = settings.amazon.as_ref().map(|it| it.confirm_after.clone()).unwrap_or_default();
         for (id, seller) in &vitals.sellers {
             for kind in seller.losses.to_join_waves() {
-                self.store.join_wave(id, kind, &amazon.confirm_after).await?;
+                self.store.join_wave(id, kind, &confirm_after).await?;
             }
         }
         Ok(())

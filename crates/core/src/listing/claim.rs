@@ -69,18 +69,22 @@ impl Claim {
         }
     }
 
-    /// Whether it says that the listing is gone or can't be bought, as `observation` does.
-    pub(super) fn announces(&self, observation: &Observation) -> bool {
-        let found = Presence::of(observation);
-        let says_so = match self {
-            Self::Deleted | Self::Status { .. } => true,
-            Self::Issues { enforcements, .. } => {
-                enforcements.iter().any(|action| BLOCKING.iter().any(|(blocking, _)| blocking == action))
+    /// The losses that it tells of.
+    pub(super) fn losses(&self) -> &'static [Presence] {
+        match self {
+            Self::Deleted => &[Presence::Gone],
+            Self::Status { buyable: true, .. } => &[],
+            Self::Status { discoverable: true, .. } => &[Presence::Discoverable],
+            Self::Status { .. } => &[Presence::Hidden, Presence::Incomplete],
+            // These leave a listing in sight. If it goes from there too, a status notification says so.
+            Self::Quantity { quantity: ..=0, .. } => &[Presence::Discoverable],
+            Self::Issues { enforcements, .. }
+                if BLOCKING.iter().any(|(it, _)| enforcements.iter().any(|a| a == it)) =>
+            {
+                &[Presence::Discoverable]
             }
-            // Selling out leaves a listing in sight.
-            Self::Quantity { quantity, .. } => *quantity == 0 && found == Presence::Discoverable,
-        };
-        says_so && self.agrees_with(observation)
+            Self::Quantity { .. } | Self::Issues { .. } => &[],
+        }
     }
 
     /// The least that it says there is of the listing.

@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::{Claim, Observation, Snapshot, State};
+use super::{Claim, Observation, Progress, Snapshot, State};
+use crate::event::Kind;
 
 /// After reads have agreed for this long, a loss is taken as lasting.
 const SETTLED_AFTER: Duration = Duration::from_hours(24);
@@ -54,6 +55,24 @@ impl Presence {
     }
 }
 
+/// The losses that notifications have told of, as a bit for each [`Presence`]. One change sends several
+/// notifications in any order, so each adds to these, where only the latest has its [`Claim`] kept.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Announced(pub u32);
+
+impl Announced {
+    /// Those of one notification. One that says only that the status changed bears out any.
+    pub fn by(kind: Kind, claim: Option<&Claim>) -> Self {
+        let any = &[Presence::Gone, Presence::Incomplete, Presence::Hidden, Presence::Discoverable];
+        let losses = claim.map_or(if kind == Kind::Status { &any[..] } else { &[] }, Claim::losses);
+        Self(losses.iter().map(|loss| 1 << *loss as u32).sum())
+    }
+
+    fn has(self, loss: Presence) -> bool {
+        self.0 & 1 << loss as u32 != 0
+    }
+}
+
 /// What was lost, and whether anyone said so.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::EnumString, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
@@ -64,7 +83,8 @@ pub enum LossKind {
     Vanished,
     /// It is gone, as a notification said.
     Deleted,
-    /// Reads have yet to show what a notification promised. That is common, so it starts no wave.
+    /// Reads have yet to show what a notification promised, or a new listing has no status. That is common, so
+    /// it starts no wave, but it joins one.
     Lagging,
 }
 
@@ -84,17 +104,19 @@ pub struct Loss {
 impl Loss {
     /// The loss that stands once a read at `at` has found `observation`, where the last found `before`.
     pub(super) fn after(
-        standing: Option<Self>,
+        progress: &Progress,
         before: Presence,
-        claim: Option<&Claim>,
         observation: &Observation,
         at: Timestamp,
     ) -> Option<Self> {
         let found = Presence::of(observation);
-        let standing = standing.filter(|loss| found < loss.from && at < loss.at + SETTLED_AFTER);
-        let is_announced = claim.is_some_and(|claim| claim.announces(observation));
-        let had = standing.map_or(before, |loss| loss.from.max(before));
-        let promised = claim.map_or(Presence::Gone, Claim::presence);
+        let standing = progress.loss.filter(|loss| found < loss.from && at < loss.at + SETTLED_AFTER);
+        let is_announced = progress.announced.has(found);
+        let lost = standing.filter(|loss| loss.kind != LossKind::Lagging);
+        let had = lost.map_or(before, |loss| loss.from.max(before));
+        let is_new_and_hidden = progress.verified_at.is_none() && found == Presence::Hidden && !is_announced;
+        let usual = if is_new_and_hidden { Presence::Discoverable } else { Presence::Gone };
+        let promised = progress.claim.as_ref().map_or(usual, |claim| claim.presence().max(usual));
 
         let kind = match standing.map(|loss| loss.kind) {
             Some(kind) if found == before && !is_announced => kind,
@@ -107,9 +129,18 @@ impl Loss {
         Some(Self {
             at: standing.filter(|_| found >= before).map_or(at, |loss| loss.at),
             kind,
-            from: had.max(promised),
+            from: if kind == LossKind::Lagging {
+                standing.map_or(promised, |it| it.from.max(promised))
+            } else {
+                had
+            },
             in_wave: standing.is_some_and(|loss| loss.in_wave),
         })
+    }
+
+    /// None where a notification bears it out, though a wave has it read again all the same.
+    pub(super) fn doubted_since(self) -> Option<Timestamp> {
+        (self.kind != LossKind::Deleted).then_some(self.at)
     }
 
     /// When to check on it, after a read at `read_at`.

@@ -22,7 +22,7 @@ pub(crate) use facts::SELLER_FULFILLED;
 pub use facts::{Facts, Issue, Price};
 pub use fba_stock::{FbaStock, InventoryRow};
 pub(crate) use item::{Offer, is_amazons};
-pub use loss::{Loss, LossKind, Presence};
+pub use loss::{Announced, Loss, LossKind, Presence};
 pub use progress::{Cause, Due, Failure, Progress};
 pub use reason::ReasonCode;
 pub use snapshot::{Since, Snapshot};

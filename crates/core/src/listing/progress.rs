@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::loss::next_follow_up;
-use super::{Claim, Freshness, Loss, Observation, Presence};
+use super::{Announced, Claim, Freshness, Loss, Observation, Presence};
 use crate::Generation;
 
 const FIRST_BACKOFF: Duration = Duration::from_secs(1);
@@ -87,6 +87,8 @@ pub struct Progress {
     pub overtaken: u32,
     /// What the latest notification said, until a read agrees or the follow-ups run out.
     pub claim: Option<Claim>,
+    /// The losses that notifications have told of meanwhile.
+    pub announced: Announced,
     /// The first read that disagreed with the claim or found the loss, while follow-ups remain.
     pub disagreed_at: Option<Timestamp>,
     /// What a read found lost, until it is made good or has lasted a day.
@@ -103,6 +105,8 @@ impl Progress {
     pub const CONTENDED_AFTER: u32 = 3;
     /// The longest that a backoff delays a listing with news.
     pub const LONGEST_HOLD: Duration = Duration::from_secs(5);
+    /// No backoff is this long, with its jitter.
+    pub const LATEST_RETRY: Duration = LONGEST_BACKOFF.saturating_mul(2);
     /// The longest that a refresh can be put off.
     pub const LONGEST_REFRESH_DELAY: Duration = Duration::from_hours(24);
 
@@ -144,7 +148,7 @@ impl Progress {
         started_at: Timestamp,
         confirm_after: &[Duration],
     ) {
-        let loss = Loss::after(self.loss, before, self.claim.as_ref(), observation, started_at);
+        let loss = Loss::after(self, before, observation, started_at);
         let loss_follow_up = loss.and_then(|loss| loss.follow_up(started_at, confirm_after));
         let claim = self.claim.take().filter(|claim| !claim.agrees_with(observation));
         let since = self.disagreed_at.unwrap_or(started_at);
@@ -160,7 +164,10 @@ impl Progress {
             applied_generation: self.generation,
             verified_at: Some(started_at),
             claim: claim_follow_up.and(claim),
-            disagreed_at: claim_follow_up.map(|_| since).or(loss_follow_up.and(loss).map(|loss| loss.at)),
+            announced: claim_follow_up.map(|_| self.announced).unwrap_or_default(),
+            disagreed_at: claim_follow_up
+                .map(|_| since)
+                .or(loss_follow_up.and(loss).and_then(Loss::doubted_since)),
             loss,
             refreshes: std::mem::take(&mut self.refreshes),
             ..Self::default()
@@ -192,7 +199,7 @@ impl Progress {
             failures: 0,
             error: None,
             doubted: None,
-            loss: Loss::after(self.loss, before, self.claim.as_ref(), observation, started_at),
+            loss: Loss::after(self, before, observation, started_at),
             waiting_since: Some(started_at),
             ..std::mem::take(self)
         };
@@ -214,7 +221,7 @@ impl Progress {
         let Some((loss, read_at)) = self.loss.as_mut().zip(self.verified_at) else { return };
         loss.in_wave = true;
         let Some(at) = loss.follow_up(read_at, confirm_after) else { return };
-        self.disagreed_at.get_or_insert(loss.at);
+        self.disagreed_at = self.disagreed_at.or(loss.doubted_since());
         if self.due.is_none_or(|due| due.at > at && self.error.is_none()) {
             self.due = Some(Due { at, cause: Cause::FollowUp });
         }
@@ -266,7 +273,7 @@ impl Progress {
         let latest_refresh = now + Self::LONGEST_REFRESH_DELAY;
         let was_wrong = self.verified_at > Some(now) || self.not_before > Some(latest_hold);
         let latest_due = |cause| match cause {
-            _ if self.error.is_some() => now + 2 * LONGEST_BACKOFF,
+            _ if self.error.is_some() => now + Self::LATEST_RETRY,
             Cause::Refresh if !self.refreshes.is_empty() => latest_refresh,
             Cause::FollowUp => Timestamp::MAX,
             Cause::Refresh | Cause::Event | Cause::Sweep => latest_hold,

@@ -128,9 +128,9 @@ impl Evidence<'_> {
     }
 
     fn sold_out(&self) -> Option<Reason> {
-        let own = self.facts.quantity.or(self.facts.submitted_quantity);
         let words = if self.facts.is_fba() {
-            let has_own = own.is_some_and(|quantity| quantity > 0);
+            // A submitted quantity can linger from before Amazon shipped it.
+            let has_own = self.facts.quantity.is_some_and(|quantity| quantity > 0);
             let stock = self.facts.fba_stock.filter(|stock| stock.fulfillable == 0 && !has_own)?;
             stock.not_for_sale().map_or("Out of stock at Amazon".to_owned(), |rest| {
                 format!("Out of stock at Amazon, with {rest}")
@@ -138,6 +138,7 @@ impl Evidence<'_> {
         } else if let Some(restock) = self.terms.restock(self.at) {
             format!("Out of stock until {}", day(restock))
         } else {
+            let own = self.facts.quantity.or(self.facts.submitted_quantity);
             own.filter(|quantity| *quantity <= 0 && !self.terms.is_always_in_stock())?;
             "Out of stock".to_owned()
         };

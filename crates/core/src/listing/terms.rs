@@ -53,11 +53,11 @@ impl<'a> Terms<'a> {
         self.release_dates().filter(|date| *date > at).max()
     }
 
-    /// Every time at which a price or an offer starts or ends.
+    /// Every time at which a price or an offer starts or ends, or stock is expected.
     pub(super) fn turning_points(self) -> impl Iterator<Item = Timestamp> {
         let periods = self.offers().flat_map(|offer| offer.schedule("discounted_price").chain([offer.0]));
         let ends = periods.flat_map(|period| [date(&period["start_at"]), date(&period["end_at"])]);
-        ends.flatten().chain(self.release_dates())
+        ends.flatten().chain(self.release_dates()).chain(self.restock_dates())
     }
 
     pub(super) fn channels(self) -> impl Iterator<Item = &'a str> {
@@ -77,7 +77,7 @@ impl<'a> Terms<'a> {
 
     /// When the seller expects stock, if that is still ahead.
     pub(super) fn restock(self, at: Timestamp) -> Option<Timestamp> {
-        self.own_stock().filter_map(|stock| date(&stock["restock_date"])).filter(|date| *date > at).min()
+        self.restock_dates().filter(|date| *date > at).min()
     }
 
     pub(super) fn is_parent(self) -> bool {
@@ -92,6 +92,10 @@ impl<'a> Terms<'a> {
     fn release_dates(self) -> impl Iterator<Item = Timestamp> {
         let names = ["merchant_release_date", "product_site_launch_date"];
         names.into_iter().flat_map(move |name| self.entries(name)).filter_map(date)
+    }
+
+    fn restock_dates(self) -> impl Iterator<Item = Timestamp> {
+        self.own_stock().filter_map(|stock| date(&stock["restock_date"]))
     }
 
     fn own_stock(self) -> impl Iterator<Item = &'a Value> {

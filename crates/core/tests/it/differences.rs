@@ -139,6 +139,10 @@ fn another_spelling_of_the_same_facts_is_no_change() {
             attribute("style", json!([{"value": "b"}, {"value": "a"}])),
         ),
         (item(), attribute("style", json!([]))),
+        (
+            attribute("list_price", json!([{"currency": "USD", "value": "30.00"}])),
+            attribute("list_price", json!([{"currency": "USD", "value": 30}])),
+        ),
         (located(&[("north", 10), ("south", 4)]), located(&[("south", 4), ("DEFAULT", 0), ("north", 10)])),
         (item(), item().with("relationships", json!([{"marketplaceId": US, "relationships": []}]))),
     ] {

@@ -4,7 +4,10 @@ use std::time::Duration;
 
 use serde_json::json;
 use trueshelf_core::Generation;
-use trueshelf_core::listing::{Claim, Freshness, LossKind, Observation, Presence, Progress, Snapshot};
+use trueshelf_core::event::Kind;
+use trueshelf_core::listing::{
+    Announced, Claim, Freshness, LossKind, Observation, Presence, Progress, Snapshot,
+};
 use trueshelf_core::wave::{LossCount, Losses, Wave};
 
 use crate::support::*;
@@ -28,6 +31,7 @@ impl Followed {
 
     /// Gives its freshness, and the second at which it is next read.
     fn read(&mut self, found: &Observation, claim: Option<Claim>, second: i64) -> (Freshness, Option<i64>) {
+        self.progress.announced.0 |= Announced::by(Kind::Issues, claim.as_ref()).0;
         self.progress.claim = claim.or(self.progress.claim.take());
         self.progress.accept(Presence::in_snapshot(&self.snapshot), found, at(second), &CONFIRM_AFTER);
         self.snapshot = self.snapshot.after(found, at(second));
@@ -104,6 +108,24 @@ fn a_listing_in_a_wave_is_read_at_each_last_follow_up_for_a_day() {
 }
 
 #[test]
+fn an_announced_deletion_in_a_wave_is_read_again_and_stays_clean() {
+    let mut listing = Followed::from(&found(item()));
+    listing.read(&GONE, Some(Claim::Deleted), 0);
+    listing.progress.join_wave(&CONFIRM_AFTER);
+    assert_eq!(listing.standing(), (Freshness::Clean, Some(300)));
+    assert_eq!(listing.read(&GONE, None, 300), (Freshness::Clean, Some(600)));
+}
+
+#[test]
+fn a_listing_that_is_first_read_with_no_status_can_join_a_wave() {
+    let mut listing = Followed::from(&no_status());
+    assert_eq!(listing.standing(), (Freshness::Clean, None));
+    listing.progress.join_wave(&CONFIRM_AFTER);
+    assert_eq!(listing.read(&no_status(), None, 0), (Freshness::Unconfirmed, Some(300)));
+    assert_eq!(listing.read(&found(item()), None, 300), (Freshness::Clean, None));
+}
+
+#[test]
 fn a_listing_has_recovered_once_it_is_as_it_was() {
     let mut listing = Followed::from(&no_status());
     listing.read(&GONE, None, 0);
@@ -123,14 +145,15 @@ fn a_wave_is_a_tenth_of_the_listings_or_half_of_the_reads_and_lasts_while_enough
         (5000, Vanished, 20, 40, 0, true),
         (5000, Deleted, 20, 20, 0, false),
         (5000, Lagging, 900, 900, 0, false),
-        (5000, Vanished, 0, 0, 50, true),
-        (5000, Vanished, 0, 0, 49, false),
+        (5000, Vanished, 1, 900, 10, true),
+        (5000, Vanished, 1, 900, 9, false),
     ] {
         let marketplace_id = key().marketplace_id;
         let count =
             LossCount { marketplace_id, kind, in_wave, outside: found, found: [found; 2], read: [read; 2] };
         let losses = Losses { listings, counts: vec![count] };
-        assert_eq!(losses.wave(Wave::NotFound, &[].into()).is_some(), stands, "{losses:?}");
+        assert_eq!(losses.to_join_waves().contains(&kind), stands, "{losses:?}");
+        assert_eq!(losses.wave(Wave::NotFound, &[].into()).is_some(), in_wave >= 10);
         assert_eq!(losses.wave(Wave::Unbuyable, &[].into()), None);
     }
 }

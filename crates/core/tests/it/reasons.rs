@@ -195,6 +195,10 @@ fn an_fba_listing_with_nothing_fulfillable_is_out_of_stock() {
     let labelled = || fba().with("summaries/0/fnSku", "X-NEW");
     let with_own_stock =
         labelled().with("fulfillmentAvailability", stock_in(&[("AMAZON_NA", 0), ("DEFAULT", 3)]));
+    let once_own = labelled().with(
+        "attributes/fulfillment_availability",
+        [json!({"fulfillment_channel_code": "DEFAULT", "quantity": 5})],
+    );
     let unknown = "Amazon gives no reason; check its stock at Amazon";
     for (item, rows, code, words) in [
         (labelled(), vec![row("X-NEW", [0, 0, 0])], OutOfStock, "Out of stock at Amazon"),
@@ -210,6 +214,7 @@ fn an_fba_listing_with_nothing_fulfillable_is_out_of_stock() {
             Unexplained,
             "Amazon gives no reason, though it has stock to ship",
         ),
+        (once_own, vec![row("X-NEW", [0, 0, 0])], OutOfStock, "Out of stock at Amazon"),
         (with_own_stock, vec![row("X-NEW", [0, 0, 0])], Unexplained, "Amazon gives no reason"),
         (labelled(), vec![row("X-OLD", [0, 0, 0])], Unexplained, unknown),
         (labelled(), vec![], Unexplained, unknown),

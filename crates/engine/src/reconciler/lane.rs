@@ -48,6 +48,7 @@ pub(super) struct Lane {
 struct State {
     rng: fastrand::Rng,
     jumped_last: bool,
+    unbuyable_in_a_row: u32,
     health: Health,
 }
 
@@ -71,7 +72,7 @@ impl Lane {
             confirm_after: settings.confirm_after.clone(),
             alarm,
             in_flight: tokio::sync::Mutex::default(),
-            state: State { rng, jumped_last: false, health: Health::default() }.into(),
+            state: State { rng, jumped_last: false, unbuyable_in_a_row: 0, health: Health::default() }.into(),
         })
     }
 
@@ -177,10 +178,22 @@ impl Lane {
         self.alarm.send_replace(());
     }
 
-    async fn save(&self, reads: Vec<Read>) {
-        if reads.iter().any(|read| matches!(&read.outcome, ReadOutcome::Observed(it) if !it.is_buyable())) {
-            self.suspensions.suspect();
+    fn note_what_sells(&self, reads: &[Read]) {
+        let in_a_row = &mut self.state.lock().unbuyable_in_a_row;
+        for read in reads {
+            match &read.outcome {
+                ReadOutcome::Observed(found) if found.is_buyable() => *in_a_row = 0,
+                ReadOutcome::Observed(_) => {
+                    *in_a_row = in_a_row.saturating_add(1);
+                    self.suspensions.suspect(*in_a_row);
+                }
+                _ => {}
+            }
         }
+    }
+
+    async fn save(&self, reads: Vec<Read>) {
+        self.note_what_sells(&reads);
         let asked: Vec<_> = reads.iter().map(|read| read.ticket.due).collect();
         match self
             .store

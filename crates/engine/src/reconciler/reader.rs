@@ -52,7 +52,7 @@ impl Reader {
             let suspensions = Suspensions::new(account.clone());
             // Only a service raises alerts.
             if is_service {
-                tasks.spawn(suspensions.clone().watch(schedule, stop.clone()));
+                tasks.spawn(suspensions.clone().watch(store.clone(), schedule, stop.clone()));
             }
             for storefront in settings.storefronts() {
                 let alarm = alarms.set(storefront.clone());

@@ -151,13 +151,14 @@ async fn a_suspended_store_is_one_alert_and_no_wave() {
     let rig = Rig::new().await;
     rig.backlog(SELLER, 12).await;
     rig.sweep().await;
-    rig.amazon.set_suspended(SELLER, US, true);
-    skus(12).iter().for_each(|sku| rig.change_silently(sku, unbuyable()));
     let _service = rig.serve().await;
     rig.refresh(&skus(1)[0]).await;
-    until(10.0, async || rig.alerts().await == ["listings_suspended"]).await;
+    pass(10.0).await;
+    rig.amazon.set_suspended(SELLER, US, true);
+    skus(12).iter().for_each(|sku| rig.change_silently(sku, unbuyable()));
     rig.sweep().await;
-    pass(5.0).await;
+    pass(10.0).await;
+    assert_eq!(rig.alerts().await, ["listings_suspended"]);
     assert_eq!(rig.changes("alert.*").await.len(), 1);
 
     skus(12).iter().for_each(|sku| rig.change_silently(sku, mug()));

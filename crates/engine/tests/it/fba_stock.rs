@@ -43,7 +43,9 @@ async fn a_refresh_waits_for_the_stock_that_gives_its_reason() {
 async fn stock_that_is_refused_slow_or_failing_holds_up_and_fails_no_listing() {
     let denied = error_reply(403, "Unauthorized", "Access to requested resource is denied.", "");
     let slow = Fault::new(Effect::Delay(Duration::from_secs(8)));
-    for (fault, is_retried) in [(denied, false), (reply(500, ""), true), (slow, true)] {
+    for (fault, is_retried) in
+        [(denied, false), (reply(500, ""), true), (reply(200, "{}"), true), (slow, true)]
+    {
         let rig = Rig::new().await;
         let _service = rig.serve().await;
         rig.amazon.fault(fault.on(INVENTORY));

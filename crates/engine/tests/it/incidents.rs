@@ -21,7 +21,7 @@ async fn after_an_incident_every_listing_is_right_within_one_follow_up_interval(
         let service = rig.serve().await;
         rig.amazon.fault(Fault::new(effect));
         rig.sweep().await;
-        pass(3.0).await;
+        pass(5.0).await;
         assert_eq!(
             (rig.alerts().await, rig.status().await.freshness.unconfirmed),
             (vec![alert.to_owned()], 41)
@@ -57,7 +57,7 @@ async fn an_incident_is_a_wave_though_few_of_many_listings_were_read_in_it() {
     for sku in skus(10) {
         assert_eq!(rig.refresh(&sku).await.listing.listing.freshness, Freshness::Unconfirmed);
     }
-    until(3.0, async || rig.alerts().await == ["unbuyable_wave"]).await;
+    until(5.0, async || rig.alerts().await == ["unbuyable_wave"]).await;
 }
 
 #[tokio::test(start_paused = true)]

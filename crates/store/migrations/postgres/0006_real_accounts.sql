@@ -7,6 +7,7 @@ ALTER TABLE listings ADD COLUMN lost_at BIGINT;
 ALTER TABLE listings ADD COLUMN loss TEXT COLLATE "C";
 ALTER TABLE listings ADD COLUMN lost_from BIGINT;
 ALTER TABLE listings ADD COLUMN in_wave BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE listings ADD COLUMN announced BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE listings ADD COLUMN stock_due_at BIGINT;
 
 CREATE INDEX listings_waiting ON listings (seller_id, marketplace_id, waiting_since) WHERE waiting_since IS NOT NULL;

@@ -12,6 +12,8 @@ ALTER TABLE listings ADD COLUMN lost_at INTEGER;
 ALTER TABLE listings ADD COLUMN loss TEXT;
 ALTER TABLE listings ADD COLUMN lost_from INTEGER;
 ALTER TABLE listings ADD COLUMN in_wave INTEGER NOT NULL DEFAULT 0;
+-- The losses that notifications have told of since the last settled read, a bit for each.
+ALTER TABLE listings ADD COLUMN announced INTEGER NOT NULL DEFAULT 0;
 -- When its stock at Amazon is to be read.
 ALTER TABLE listings ADD COLUMN stock_due_at INTEGER;
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use trueshelf_core::event::{Event, Kind, MAX_CLOCK_SKEW};
-use trueshelf_core::listing::{Cause, Claim, Progress, Step};
+use trueshelf_core::listing::{Announced, Cause, Claim, Progress, Step};
 use trueshelf_core::{ListingKey, MarketplaceId, SellerId, Sku, Storefront};
 
 use super::rows::EXTEND_TRAIL;
@@ -18,6 +18,7 @@ type Key<'a> = (&'a SellerId, &'a MarketplaceId, &'a Sku);
 struct Work<'a> {
     events: u64,
     named: bool,
+    announced: Announced,
     latest: Option<Timestamp>,
     claim: Option<&'a Claim>,
     trail: String,
@@ -41,6 +42,7 @@ pub(super) fn make_due(tx: &mut Tx<'_>, events: &[&Event]) -> Result<()> {
             Step::from(event.kind).record(tx.now, &mut work.trail);
             work.events += 1;
             work.named |= event.names_marketplace;
+            work.announced.0 |= Announced::by(event.kind, event.claim.as_ref()).0;
             if time >= work.latest {
                 work.latest = time;
                 work.claim = event.claim.as_ref();
@@ -50,13 +52,14 @@ pub(super) fn make_due(tx: &mut Tx<'_>, events: &[&Event]) -> Result<()> {
     tx.batch(
         &upsert(),
         work.iter().map(|(&(seller, marketplace, sku), work)| {
-            let Work { events, named, latest, claim, trail } = work;
+            let Work { events, named, announced, latest, claim, trail } = work;
             params![
                 seller,
                 marketplace,
                 sku,
                 *events,
                 *named,
+                announced.0,
                 tx.now,
                 Cause::Event,
                 claim.map(Json),
@@ -87,10 +90,12 @@ fn upsert() -> String {
     let keeps_claim =
         format!("l.claim_time > excluded.claim_time AND l.claim_time <= excluded.due_at + {skew}");
     format!(
-        "INSERT INTO listings AS l (seller_id, marketplace_id, sku, generation, named, due_at, cause, claim, claim_time, trail)
+        "INSERT INTO listings AS l (seller_id, marketplace_id, sku, generation, named, announced, due_at, cause, claim,
+                                    claim_time, trail)
          {{rows}} ON CONFLICT (seller_id, marketplace_id, sku) DO UPDATE SET {EXTEND_TRAIL},
              generation = l.generation + excluded.generation,
              named = l.named | excluded.named,
+             announced = l.announced | excluded.announced,
              due_at = CASE WHEN {keeps_place} THEN l.due_at
                            WHEN {backs_off} AND l.due_at < l.not_before THEN l.due_at
                            WHEN {backs_off} THEN l.not_before

@@ -6,7 +6,8 @@ use jiff::Timestamp;
 use trueshelf_core::ListingKey;
 use trueshelf_core::change::{ChangeType, ListingChange, differences};
 use trueshelf_core::listing::{
-    Cause, Due, Listing, ListingWithDocument, Loss, Progress, STEP_CHARS, Since, Snapshot, TRAIL_STEPS,
+    Announced, Cause, Due, Listing, ListingWithDocument, Loss, Progress, STEP_CHARS, Since, Snapshot,
+    TRAIL_STEPS,
 };
 
 use crate::Result;
@@ -17,7 +18,7 @@ use crate::sql::{Json, Param, Row, Tx, params};
 pub(crate) const SELECT: &str = "
     SELECT l.seller_id, l.marketplace_id, l.sku, l.generation, l.applied_generation, l.verified_at, l.due_at,
            l.cause, l.not_before, l.by_get, l.failures, l.error, l.overtaken, l.claim, l.disagreed_at, l.refreshes,
-           l.doubted, l.waiting_since, l.lost_at, l.loss, l.lost_from, l.in_wave, l.named, l.stock_due_at,
+           l.announced, l.doubted, l.waiting_since, l.lost_at, l.loss, l.lost_from, l.in_wave, l.named, l.stock_due_at,
            l.state, s.state_since, s.unbuyable_since, s.reason_since, s.hidden_since, s.version, s.facts, s.document
     FROM listings AS l
     LEFT JOIN snapshots AS s ON s.seller_id = l.seller_id AND s.marketplace_id = l.marketplace_id AND s.sku = l.sku";
@@ -59,6 +60,7 @@ impl Stored {
             claim: row.take_json()?,
             disagreed_at: row.take()?,
             refreshes: row.take_json()?.unwrap_or_default(),
+            announced: Announced(row.take()?),
             doubted: row.take()?,
             waiting_since: row.take()?,
             loss: match (row.take()?, row.take()?, row.take()?, row.take()?) {
@@ -156,14 +158,15 @@ pub(crate) fn save_progress<'a>(
     tx.batch(
         &format!("INSERT INTO listings AS l (seller_id, marketplace_id, sku, state, generation, applied_generation, verified_at,
                                due_at, cause, not_before, by_get, failures, error, overtaken, claim, disagreed_at,
-                               refreshes, doubted, waiting_since, lost_at, loss, lost_from, in_wave, stock_due_at, trail)
+                               refreshes, announced, doubted, waiting_since, lost_at, loss, lost_from, in_wave, stock_due_at, trail)
          {{rows}} ON CONFLICT (seller_id, marketplace_id, sku) DO UPDATE SET
              state = excluded.state, generation = excluded.generation,
              applied_generation = excluded.applied_generation, verified_at = excluded.verified_at,
              due_at = excluded.due_at, cause = excluded.cause, not_before = excluded.not_before,
              by_get = excluded.by_get, failures = excluded.failures, error = excluded.error,
              overtaken = excluded.overtaken, claim = excluded.claim, disagreed_at = excluded.disagreed_at,
-             refreshes = excluded.refreshes, doubted = excluded.doubted, waiting_since = excluded.waiting_since,
+             refreshes = excluded.refreshes, announced = excluded.announced,
+             doubted = excluded.doubted, waiting_since = excluded.waiting_since,
              lost_at = excluded.lost_at, loss = excluded.loss, lost_from = excluded.lost_from,
              in_wave = excluded.in_wave, stock_due_at = excluded.stock_due_at, {EXTEND_TRAIL}"),
         listings.clone().into_iter().map(|Stored { key, progress, snapshot, stock_due_at, new_steps, .. }| {
@@ -185,6 +188,7 @@ pub(crate) fn save_progress<'a>(
                 progress.claim.as_ref().map(Json),
                 progress.disagreed_at,
                 Some(&progress.refreshes).filter(|times| !times.is_empty()).map(Json),
+                progress.announced.0,
                 progress.doubted.as_deref(),
                 progress.waiting_since,
                 progress.loss.map(|loss| loss.at),

@@ -1,9 +1,13 @@
 //! Repairs what a clock wrote while it was ahead. Once it is put back, those times lie in the future, and
 //! whatever waits for them or compares with them would stop until they really came.
+//!
+//! A clock that is behind now looks the same. Listings and sweeps are repaired regardless, which costs only
+//! reads. Any other time is kept if retention's clock has seen it pass, and records of the past are never changed.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use jiff::Timestamp;
 use trueshelf_core::Storefront;
 use trueshelf_core::listing::Progress;
 
@@ -24,33 +28,33 @@ const PAST: [(&str, &[&str]); 4] = [
     ("nodes", &["started_at"]),
 ];
 /// The register's, whose tables are searched only once its own clock is found ahead.
-const REGISTER: [(&str, &[&str]); 5] = [
+const REGISTER: [(&str, &[&str]); 3] = [
     ("register", &["latest", "last_message_at"]),
     ("products", &["as_of", "changed_at"]),
     ("assignments", &["since"]),
-    ("history", &["at"]),
-    ("catalog_inbox", &["received_at"]),
 ];
 
 impl Store {
     /// Takes stored times that lie in the future as now. The listings of `storefronts` that have any are read
     /// again, and it gives how many those are.
     pub async fn correct_future_times(&self, storefronts: BTreeSet<Storefront>) -> Result<u64> {
-        self.write(|tx| {
+        let present = self.write(|tx| {
             sweeps::drop_future_times(tx, TOLERANCE)?;
-            tx.execute("DELETE FROM samples WHERE at > ?1", params![tx.now + TOLERANCE])?;
-            tx.execute("DELETE FROM seller_hours WHERE hour > ?1", params![tx.now + TOLERANCE])
-        })
-        .await?;
+            let present = tx.now.max(tx.one("SELECT believed FROM retention_clock", params![])?.take()?);
+            tx.execute("DELETE FROM samples WHERE at > ?1", params![present + TOLERANCE])?;
+            tx.execute("DELETE FROM seller_hours WHERE hour > ?1", params![present + TOLERANCE])?;
+            Ok(present)
+        });
+        let present = present.await?;
         // A table at a time, so that no lock is held while another is awaited.
         for (table, columns) in PAST {
-            self.write(move |tx| bring_back(tx, table, columns)).await?;
+            self.write(move |tx| bring_back(tx, table, columns, present)).await?;
         }
-        self.write(|tx| {
+        self.write(move |tx| {
             let sql = "SELECT 1 FROM register WHERE latest > ?1 {for update}";
-            let is_ahead = !tx.query(sql, params![tx.now + TOLERANCE])?.is_empty();
+            let is_ahead = !tx.query(sql, params![present + TOLERANCE])?.is_empty();
             let mut tables = REGISTER.into_iter().filter(|_| is_ahead);
-            tables.try_for_each(|(table, columns)| bring_back(tx, table, columns))
+            tables.try_for_each(|(table, columns)| bring_back(tx, table, columns, present))
         })
         .await?;
 
@@ -67,13 +71,13 @@ impl Store {
     }
 }
 
-fn bring_back(tx: &Tx<'_>, table: &str, columns: &[&str]) -> Result<()> {
+fn bring_back(tx: &Tx<'_>, table: &str, columns: &[&str], present: Timestamp) -> Result<()> {
     let each = |clause: fn(&&str) -> String, separator| {
         columns.iter().map(clause).collect::<Vec<_>>().join(separator)
     };
     let set = each(|column| format!("{column} = CASE WHEN {column} > ?1 THEN ?1 ELSE {column} END"), ", ");
     let is_ahead = each(|column| format!("{column} > ?2"), " OR ");
-    tx.execute(&format!("UPDATE {table} SET {set} WHERE {is_ahead}"), params![tx.now, tx.now + TOLERANCE])
+    tx.execute(&format!("UPDATE {table} SET {set} WHERE {is_ahead}"), params![present, present + TOLERANCE])
 }
 
 /// Some of those that [`Progress::correct_future_times`] would change, or whose stock is put off too far.
@@ -89,15 +93,26 @@ fn listings_ahead(tx: &Tx<'_>, storefronts: &BTreeSet<Storefront>) -> Result<Vec
             "{select} AND verified_at > ?3
              UNION ALL {select} AND stock_due_at > ?6
              UNION ALL {select_due} AND by_get IN (0, 1) AND cause IN (0, 1, 2, 3) AND due_at > ?4
-                 AND (not_before > ?4 OR (error IS NULL AND (cause IN (1, 3) OR (cause = 0 AND (refreshes IS NULL OR due_at > ?5)))))
+                 AND (not_before > ?4 OR (error IS NOT NULL AND due_at > ?8)
+                      OR (error IS NULL AND (cause IN (1, 3) OR (cause = 0 AND (refreshes IS NULL OR due_at > ?5)))))
              LIMIT ?7"
         );
         let latest_hold = tx.now + Progress::LONGEST_HOLD + Duration::from_secs(1);
         let latest_refresh = tx.now + Progress::LONGEST_REFRESH_DELAY + Duration::from_secs(1);
+        let latest_retry = tx.now + Progress::LATEST_RETRY + Duration::from_secs(1);
         let latest_stock = tx.now + 2 * TOLERANCE;
         let keys = tx.query(
             &sql,
-            params![seller_id, marketplace_id, tx.now, latest_hold, latest_refresh, latest_stock, BATCH],
+            params![
+                seller_id,
+                marketplace_id,
+                tx.now,
+                latest_hold,
+                latest_refresh,
+                latest_stock,
+                BATCH,
+                latest_retry
+            ],
         )?;
         if !keys.is_empty() {
             return Ok(keys);

@@ -102,12 +102,14 @@ fn inbox(tx: &Tx<'_>, before: Timestamp, batch: u64) -> Result<usize> {
     Ok(total)
 }
 
-/// For a table whose ids rise with its times, and so needs no index of them.
+/// For a table whose ids rise with its times, and so needs no index of them. Rows that a wrong clock dated
+/// in the future are passed over.
 fn oldest(tx: &Tx<'_>, table: &str, time: &str, before: Timestamp, batch: u64) -> Result<usize> {
     let sql = format!(
-        "DELETE FROM {table} WHERE id < (SELECT min(id) FROM {table}) + ?2 AND {time} < ?1 RETURNING 1"
+        "DELETE FROM {table} WHERE id < (SELECT id FROM {table} WHERE {time} <= ?3 ORDER BY id LIMIT 1) + ?2
+             AND {time} < ?1 RETURNING 1"
     );
-    Ok(tx.query(&sql, params![before, batch])?.len())
+    Ok(tx.query(&sql, params![before, batch, tx.now])?.len())
 }
 
 /// The outer condition spares a message that has just come again.

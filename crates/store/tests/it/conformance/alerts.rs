@@ -1,7 +1,6 @@
 use trueshelf_core::Credentials;
 use trueshelf_core::event::{HeldReason, Identity};
 use trueshelf_core::listing::Observation;
-use trueshelf_core::wave::Wave;
 use trueshelf_store::{HeldSelection, ReadOutcome, Resolution};
 
 use crate::lived_in::{LivedIn, alert, product};
@@ -25,7 +24,7 @@ async fn vitals_are_those_of_the_sellers_that_a_live_service_lists() {
     let one = &vitals.sellers[&seller("S1")];
     assert_eq!([one.watched_since, one.last_event_at, one.oldest_due_at], [1, 2, 0].map(|it| Some(at(it))));
     assert_eq!(
-        (one.losses.wave(Wave::NotFound, &[].into()), one.losses.listings, one.sweeps.len()),
+        (one.losses.counts.iter().map(|it| it.outside).max(), one.losses.listings, one.sweeps.len()),
         (Some(10), 12, 1)
     );
     assert!(one.credentials.values().eq([&Credentials::Ok]));

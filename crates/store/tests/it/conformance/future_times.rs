@@ -7,7 +7,7 @@ use trueshelf_core::listing::Freshness;
 use trueshelf_core::sweep::{Schedule, Sweep, SweepKind};
 use trueshelf_store::*;
 
-use crate::lived_in::{kept_for, product, unsound};
+use crate::lived_in::{LivedIn, kept_for, product, unsound};
 use crate::support::*;
 
 const DAY: i64 = 86_400;
@@ -38,16 +38,17 @@ async fn each_listing_with_a_time_in_the_future_is_read_again_and_no_other() {
     shelf.refresh(key("LATER"), Duration::from_secs(3600)).await.unwrap();
     shelf.set_clock(AHEAD);
     shelf.learn("READ", fence, broken(&["1"])).await;
-    shelf.touch(&["DIRTY", "FAILED"]).await;
+    shelf.touch(&["DIRTY", "FAILED", "REFUSED"]).await;
+    shelf.read("REFUSED", fence, ReadOutcome::Refused("403".to_owned())).await;
     shelf.read("FAILED", fence, failed()).await;
     shelf.refresh(key("ASKED"), Duration::ZERO).await.unwrap();
     shelf.refresh(key("DELAYED"), Duration::from_secs(60)).await.unwrap();
 
     shelf.set_clock(1);
-    assert_eq!([correct(&shelf).await, correct(&shelf).await], [5, 0]);
+    assert_eq!([correct(&shelf).await, correct(&shelf).await], [6, 0]);
     let mut line = shelf.line(fence).await;
     line.sort();
-    assert_eq!(line, ["ASKED", "DELAYED", "DIRTY", "FAILED", "READ"]);
+    assert_eq!(line, ["ASKED", "DELAYED", "DIRTY", "FAILED", "READ", "REFUSED"]);
     assert_eq!(shelf.status().await.last_event_at, Some(at(1)));
 
     shelf.set_clock(2);
@@ -97,6 +98,24 @@ async fn a_product_that_arrived_in_the_future_gives_way_to_the_next_event() {
     shelf.set_clock(1);
     correct(&shelf).await;
     assert_eq!(send(false, Some(at(2))).await, Fate::Applied);
+}
+
+#[tokio::test]
+async fn a_clock_that_is_behind_backdates_nothing_in_the_register() {
+    let LivedIn { shelf, .. } = &LivedIn::new().await;
+    let register = async || {
+        let assignments = shelf.assignments(AssignmentFilter::default(), first(10)).await.unwrap();
+        let products = shelf.products(ProductFilter::default(), first(10)).await.unwrap();
+        let history = shelf.history("P1".parse().unwrap(), None, first(10)).await.unwrap();
+        serde_json::json!([assignments.page, products, history, shelf.status().await.last_event_at])
+    };
+    let before = register().await;
+    for second in [-500 * DAY, 60] {
+        shelf.set_clock(second);
+        correct(shelf).await;
+        shelf.expire(Retention::default(), 10).await.unwrap();
+    }
+    assert_eq!(register().await, before);
 }
 
 #[tokio::test]

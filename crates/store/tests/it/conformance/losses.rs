@@ -1,7 +1,10 @@
 //! Reads that are saved in spite of news, doubted, or checked again.
 
+use std::time::Duration;
+
 use serde_json::json;
-use trueshelf_core::listing::{Freshness, LossKind, State};
+use trueshelf_core::event::{Event, Kind};
+use trueshelf_core::listing::{Claim, Freshness, LossKind, State};
 use trueshelf_core::wave::Wave;
 use trueshelf_store::*;
 
@@ -81,12 +84,36 @@ async fn guarantee_06_an_answer_that_suddenly_lacks_its_attributes_counts_once_a
 }
 
 #[tokio::test]
+async fn a_loss_is_announced_though_a_later_notification_of_another_kind_has_the_claim() {
+    let claim = Some(Claim::Issues { error: true, warning: false, enforcements: Vec::new() });
+    let issues = || Event {
+        kind: Kind::Issues,
+        claim: claim.clone(),
+        event_time: Some(at(1)),
+        ..event("issues", "A")
+    };
+    for (batches, freshness) in [
+        (vec![vec![claiming(false, 0), issues()]], Freshness::Clean),
+        (vec![vec![issues()], vec![claiming(false, 0)]], Freshness::Clean),
+        (vec![vec![issues()]], Freshness::Unconfirmed),
+    ] {
+        let (shelf, fence) = Shelf::owned().await;
+        shelf.learn("A", fence, stocked(1)).await;
+        for batch in batches {
+            shelf.send(batch).await;
+        }
+        shelf.read("A", fence, found("A", broken(&["1"]))).await;
+        assert_eq!(shelf.get("A").await.freshness, freshness);
+    }
+}
+
+#[tokio::test]
 async fn a_wave_takes_in_recent_losses_though_their_follow_ups_are_over() {
     let (shelf, fence) = Shelf::owned().await;
     let names = Vec::from_iter((0..10).map(|number| format!("K{number}")));
     for name in &names {
         shelf.learn(name, fence, stocked(1)).await;
-        shelf.touch(&[name]).await;
+        shelf.refresh(key(name), Duration::ZERO).await.unwrap();
         shelf.read(name, fence, found(name, broken(&["1"]))).await;
     }
     shelf.set_clock(300);
