@@ -11,7 +11,7 @@ use trueshelf_amazon::{Client, HttpTransport};
 use trueshelf_core::Clock;
 use trueshelf_engine::queue::{DeadLetters, QueueAddress, QueueSource, Sqs};
 use trueshelf_engine::{AmazonSettings, Engine, Outlets, World};
-use trueshelf_store::Store;
+use trueshelf_store::{Store, remove_abandoned_copies};
 use trueshelf_web::{Site, Tokens};
 
 use crate::config::Config;
@@ -105,6 +105,9 @@ impl Service {
         let (tokens, settings) = (Tokens::default(), config.service_settings()?);
         tokens.replace(config.tokens()?);
         let engine = open(config, schema).await?;
+        if let Some(Err(error)) = engine.store().file().map(remove_abandoned_copies) {
+            tracing::warn!("can't remove what a killed backup may have left beside the database: {error}");
+        }
         let listener = TcpListener::bind(config.listen()).await;
         let listener = listener.with_context(|| format!("can't listen on {}", config.listen()))?;
         // Before any event can be taken, or a new destination would miss it.

@@ -71,7 +71,7 @@ pub(super) struct Which {
 
 impl From<Which> for HeldSelection {
     fn from(Which { ids, reason, seller, .. }: Which) -> Self {
-        Self { ids, reasons: reason.into_iter().collect(), seller }
+        Self { ids, reasons: reason.into_iter().collect(), seller, seen: None }
     }
 }
 

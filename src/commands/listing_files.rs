@@ -96,9 +96,11 @@ impl Export {
             (Some(format), _) => format,
             (None, Some("csv")) => Format::Csv,
             (None, Some("jsonl" | "ndjson" | "json")) => Format::Jsonl,
-            (None, Some(other @ ("xlsx" | "xls" | "xlsm" | "ods" | "tsv"))) => {
+            // Whatever opens it would go by the name, and misread or refuse the file.
+            (None, Some(other)) if other != "txt" => {
                 bail!(Usage(format!(
-                    "listings aren't written as .{other}: name a .csv file, which spreadsheets open"
+                    "listings aren't written as .{other}: name a .csv file, which spreadsheets open, or a .jsonl \
+                     file; or give --format"
                 )))
             }
             _ if output.json => Format::Jsonl,

@@ -22,6 +22,7 @@ pub(super) async fn run(path: &Path, schema: Schema) -> Result<Exit> {
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
 
     let config = Config::load(path)?;
+    config.check_tokens_for(config.listen())?;
     // Starting can take as long as another node's migration does.
     let service = tokio::select! {
         service = Service::prepare(&config, schema, Sqs::from_environment()) => service?,
@@ -30,14 +31,18 @@ pub(super) async fn run(path: &Path, schema: Schema) -> Result<Exit> {
     };
     point_out_gaps(&config);
     let (engine, tokens, stop) = (service.engine.clone(), service.tokens.clone(), CancellationToken::new());
+    let reloading = engine.task_health("reloading the configuration");
     let mut running = tokio::spawn(service.run(stop.clone()));
     loop {
         tokio::select! {
             ended = &mut running => return Ok(ended.map(|()| Exit::Done)?),
             _ = hangup.recv() => {
                 match reload(path, &config, &engine, &tokens).await {
-                    Ok(()) => tracing::info!("configuration reloaded"),
-                    Err(error) => tracing::error!("the running configuration stays in force: {error:#}"),
+                    Ok(()) => {
+                        reloading.succeeded();
+                        tracing::info!("configuration reloaded");
+                    }
+                    Err(error) => reloading.failed(format!("the running configuration stays in force: {error:#}")),
                 }
                 continue;
             }
@@ -60,11 +65,17 @@ async fn reload(path: &Path, at_start: &Config, engine: &Engine, tokens: &Tokens
     {
         tracing::warn!("changes to `database`, `listen` and [[queues]] take a restart");
     }
+    config.check_tokens_for(at_start.listen())?;
     let settings = config.service_settings()?;
     tokens.replace(config.tokens()?);
     // So that a new destination gets all that happens once the reload is logged. Delivery tries again if need be.
     let _ = timeout(ENROL_WITHIN, engine.enrol(&settings.destinations)).await;
     engine.reload(settings);
+    for name in config.tokens_from_environment() {
+        tracing::warn!(
+            "the token {name:?} is as it was: only a restart reads the environment again. To revoke it now, take it out of the file"
+        );
+    }
     point_out_gaps(&config);
     Ok(())
 }

@@ -6,7 +6,7 @@ use trueshelf_core::SellerId;
 use trueshelf_store::PageRequest;
 
 use super::{Context, Paging, input};
-use crate::exit::Exit;
+use crate::exit::{Exit, Usage};
 use crate::output::{self, plain, table, with_next};
 
 #[derive(Subcommand)]
@@ -19,7 +19,7 @@ pub(super) enum Sellers {
     Purge {
         #[command(flatten)]
         which: Which,
-        /// Don't ask first
+        /// Don't ask first; needed where there is no terminal
         #[arg(long, short)]
         yes: bool,
     },
@@ -61,8 +61,12 @@ impl Sellers {
             }
             Self::Purge { which, yes } => {
                 let id = which.id();
+                if !yes && !io::stdin().is_terminal() {
+                    bail!(Usage(
+                        "there is no terminal to ask in, so nothing was erased: add --yes".to_owned()
+                    ));
+                }
                 if !yes
-                    && io::stdin().is_terminal()
                     && input::ask("This can't be undone. Type the seller's id to erase it")? != id.as_str()
                 {
                     bail!("nothing was erased");

@@ -186,6 +186,28 @@ impl Config {
         self.http.tokens.iter().map(token).collect()
     }
 
+    /// Refuses a token that could be guessed, where other machines can reach `address`.
+    pub(crate) fn check_tokens_for(&self, address: SocketAddr) -> Result<()> {
+        const SHORTEST: usize = 16;
+        for token in self.http.tokens.iter().filter(|_| !address.ip().is_loopback()) {
+            let what = format!("the secret of token {:?}", token.name);
+            if self.reveal(&what, &token.secret)?.expose_secret().chars().count() < SHORTEST {
+                return Err(Usage(format!(
+                    "{what} must have at least {SHORTEST} characters, since other machines can reach {address}: \
+                     `openssl rand -hex 32` makes a good one"
+                ))
+                .into());
+            }
+        }
+        Ok(())
+    }
+
+    /// The names of the tokens whose secrets a reload can't change.
+    pub(crate) fn tokens_from_environment(&self) -> Vec<&str> {
+        let fixed = self.http.tokens.iter().filter(|token| matches!(token.secret, Secret::Env { .. }));
+        fixed.map(|token| token.name.as_str()).collect()
+    }
+
     /// With the destinations, whose secrets only what delivers has need of.
     pub(crate) fn service_settings(&self) -> Result<Settings> {
         let destinations = self.destinations.iter().map(|destination| destination.open(&self.folder));

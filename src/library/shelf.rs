@@ -190,6 +190,7 @@ impl Shelf {
             sellers,
             accounts: Vec::new(),
             queues: Vec::new(),
+            failing_tasks: Vec::new(),
         };
         let standing = self.store().heartbeat(beat).await.map_err(Error::storage)?;
         let lease =

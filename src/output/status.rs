@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use trueshelf_core::Obstacle;
-use trueshelf_core::alert::AlertKind;
+use trueshelf_core::alert::{AlertKind, FailingTask};
 use trueshelf_core::sweep::SweepKind;
 use trueshelf_core::words::listed;
 use trueshelf_engine::{Seller, Status};
@@ -56,6 +56,9 @@ pub(crate) fn overview(status: &Status) -> String {
         rows.push(("Node", describe(node, status.at)));
         rows.push(("  reads", owned_by(node, &status.sellers)));
         rows.extend(node.queues.iter().map(|report| ("  consumes", queue(report, status.at))));
+        let failing =
+            |it: &FailingTask| format!("{}, first {}: {}", it.task, ago(it.since, status.at), it.error);
+        rows.extend(node.failing_tasks.iter().map(|task| ("  FAILS AT", failing(task))));
     }
     fields(rows)
         + &obstacles(&status.sellers)

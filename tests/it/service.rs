@@ -42,7 +42,29 @@ fn a_bad_file_leaves_the_whole_running_configuration_in_force() {
         assert_eq!(node.push(rig.list_healthy(&format!("MUG-{case}")))["accepted"], 1);
         node.await_clean();
     }
+    until("the refusal shows", || {
+        node.status()["nodes"][0]["failing_tasks"].to_string().contains("absent.txt")
+    });
+    rig.run("status").exits(0).prints("FAILS AT").prints("reloading the configuration");
     node.stop(Signal::SIGTERM).exits(0).complains("stays in force").never_says("reloaded");
+}
+
+#[test]
+fn a_short_token_is_refused_before_an_address_that_other_machines_reach_is_opened() {
+    let rig = Rig::new();
+    // No machine has this address, which is set aside for documentation.
+    rig.configure(rig.config().replace(TOKEN, "x").replace("listen = \"127.0.0.1", "listen = \"192.0.2.1"));
+    rig.run("run").exits(2).complains("at least 16 characters");
+}
+
+#[test]
+fn an_export_is_not_written_under_a_name_that_says_another_format() {
+    let rig = Rig::new();
+    for command in ["listings export x.parquet", "bins export x.parquet"] {
+        rig.run(command).exits(2).complains("parquet");
+    }
+    assert!(!rig.path("x.parquet").exists());
+    rig.run("listings export x.parquet --format csv").exits(0);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::sweep::{Sweep, SweepKind};
 use crate::wave::{Losses, Wave};
@@ -19,6 +19,8 @@ const SWEEP_FAILURES: u32 = 2;
 /// A receiver gets this many attempts at one change, or this long, before anyone is troubled.
 const DELIVERY_FAILURES: u32 = 5;
 const DELIVERY_PATIENCE: Duration = Duration::from_mins(1);
+/// A task tries again within this long, so one failure troubles no one.
+const TASK_PATIENCE: Duration = Duration::from_secs(90);
 
 /// A kind of trouble, the most pressing first.
 #[derive(
@@ -54,6 +56,8 @@ pub enum AlertKind {
     StreamSilent,
     /// None has ever come.
     StreamNeverHeard,
+    /// A background task keeps failing, or a reload was refused.
+    TaskFailing,
     /// A sweep can't finish.
     SweepFailing,
     /// A destination isn't taking its changes.
@@ -120,8 +124,22 @@ pub struct Vitals {
     pub dead_letters: BTreeMap<String, Option<u64>>,
     /// The destinations that are configured and stuck.
     pub stuck: BTreeMap<String, Stuck>,
+    /// The services' background tasks whose last pass failed.
+    pub failing_tasks: Vec<FailingTask>,
     /// The alerts that stand.
     pub raised: Vec<Alert>,
+}
+
+/// A background task whose last pass failed.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
+pub struct FailingTask {
+    /// What it does.
+    pub task: String,
+    /// When the first of its failures in a row was.
+    #[schemars(with = "crate::schema::Time")]
+    pub since: Timestamp,
+    /// How the last failed.
+    pub error: String,
 }
 
 /// Why a destination isn't getting past one change.
@@ -185,6 +203,12 @@ impl Vitals {
                 problem,
                 "Stop whatever sends them, then `trueshelf held discard --reason REASON`",
             );
+        }
+        let failing = self.failing_tasks.iter().filter(|it| it.since + TASK_PATIENCE <= self.now);
+        // Several nodes can have a task of one name.
+        for (task, error) in BTreeMap::from_iter(failing.map(|it| (&it.task, &it.error))) {
+            let fix = "`trueshelf status` names the node, and its log may say more";
+            raise(AlertKind::TaskFailing, task, format!("A node is failing at {task}: {error}"), fix);
         }
         for (name, stuck) in &self.stuck {
             if stuck.failures >= DELIVERY_FAILURES || stuck.since + DELIVERY_PATIENCE <= self.now {

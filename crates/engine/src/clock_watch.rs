@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use jiff::Timestamp;
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 use trueshelf_store::Result;
@@ -14,23 +15,28 @@ const REPAIR_EVERY: Duration = Duration::from_mins(1);
 
 impl Engine {
     pub(crate) async fn watch_clock(self, stop: CancellationToken) {
+        let health = self.task_health("watching the clock");
         let watching = async {
             let mut last_seen = None;
             let mut repair_at = Instant::now();
             loop {
-                // The heartbeat reports a database that fails.
-                if let Ok(now) = self.store.database_time().await {
-                    if last_seen.replace(now) > Some(now) {
-                        repair_at = Instant::now();
-                    }
-                    if Instant::now() >= repair_at && self.correct_future_times().await.is_ok() {
-                        repair_at = Instant::now() + REPAIR_EVERY;
-                    }
-                }
+                health.note(self.look_at_clock(&mut last_seen, &mut repair_at).await);
                 sleep(LOOK_EVERY).await;
             }
         };
         stop.run_until_cancelled(watching).await;
+    }
+
+    async fn look_at_clock(&self, last_seen: &mut Option<Timestamp>, repair_at: &mut Instant) -> Result<()> {
+        let now = self.store.database_time().await?;
+        if last_seen.replace(now) > Some(now) {
+            *repair_at = Instant::now();
+        }
+        if Instant::now() >= *repair_at {
+            self.correct_future_times().await?;
+            *repair_at = Instant::now() + REPAIR_EVERY;
+        }
+        Ok(())
     }
 
     pub(crate) async fn correct_future_times(&self) -> Result<()> {

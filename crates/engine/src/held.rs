@@ -273,7 +273,7 @@ impl<'e> Walk<'e> {
         for id in &selection.ids {
             engine.unresolved(*id).await?;
         }
-        Ok(Self { engine, selection, after: 0, last: engine.store.last_held().await? })
+        Ok(Self { engine, selection, after: 0, last: engine.store.held_mark().await?.last_id })
     }
 
     async fn next_page(&mut self) -> Result<Option<Vec<Kept>>> {

@@ -8,14 +8,14 @@ use std::time::Duration;
 use tokio::sync::watch;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
+use trueshelf_core::MarketplaceId;
 use trueshelf_core::alert::{Alert, Vitals};
 use trueshelf_core::event::HeldReason;
 use trueshelf_core::sweep::SweepKind;
-use trueshelf_core::{MarketplaceId, chain};
 use trueshelf_store::{HeldSelection, Raised, Result};
 
 use crate::queue::{DeadLetters, QueueSettings};
-use crate::{Engine, RetryRequest, Settings};
+use crate::{Engine, RetryRequest, Settings, TaskHealth};
 
 const ALERTS_EVERY: Duration = Duration::from_secs(2);
 const SAMPLE_EVERY: Duration = Duration::from_secs(5);
@@ -51,7 +51,11 @@ impl Housekeeper {
         stop.run_until_cancelled(chores).await;
     }
 
-    async fn until_on_duty(&self) {
+    /// What another node now does can't be failing here.
+    async fn until_on_duty(&self, health: &TaskHealth) {
+        if !*self.on_duty.borrow() {
+            health.succeeded();
+        }
         if self.on_duty.clone().wait_for(|on_duty| *on_duty).await.is_err() {
             std::future::pending().await
         }
@@ -59,42 +63,46 @@ impl Housekeeper {
 
     async fn follow_reloads(&self) -> Infallible {
         let mut reloads = self.engine.settings.subscribe();
+        let health = self.engine.task_health("retrying the held messages that the configuration covers");
         loop {
-            match self.engine.take_up_settings().await {
-                Ok(()) => drop(reloads.changed().await),
-                Err(_) => sleep(AFTER_FAILURE).await,
+            match health.note(self.engine.take_up_settings().await) {
+                Some(()) => drop(reloads.changed().await),
+                None => sleep(AFTER_FAILURE).await,
             }
         }
     }
 
     async fn count_dead_letters(&self) -> Infallible {
+        let health = self.engine.task_health("counting dead letters");
         loop {
-            self.until_on_duty().await;
+            self.until_on_duty(&health).await;
+            let mut failure = None;
             for queue in &self.dead_letters {
-                let depth = QueueSettings::of(&*queue.queue)
-                    .await
-                    .inspect_err(|error| tracing::warn!("can't look at {}: {error}", queue.name));
+                let depth = QueueSettings::of(&*queue.queue).await;
+                let depth = depth.inspect_err(|error| failure = Some(format!("{}: {error}", queue.name)));
                 let waiting = depth.ok().map(|depth| depth.visible + depth.hidden);
                 self.depths.send_modify(|depths| depths.extend([(queue.name.clone(), waiting)]));
             }
+            failure.map_or_else(|| health.succeeded(), |error| health.failed(error));
             sleep(DEAD_LETTERS_EVERY).await;
         }
     }
 
     async fn alert(&self) -> Infallible {
+        let health = self.engine.task_health("reviewing alerts");
         loop {
-            self.until_on_duty().await;
+            self.until_on_duty(&health).await;
             let depths = self.depths.borrow().clone();
-            // The heartbeat reports a database that fails.
-            let _ = self.engine.review_alerts(depths).await;
+            health.note(self.engine.review_alerts(depths).await);
             sleep(ALERTS_EVERY).await;
         }
     }
 
     async fn sample(&self) -> Infallible {
+        let health = self.engine.task_health("sampling activity");
         loop {
-            self.until_on_duty().await;
-            let _ = self.engine.store.sample().await;
+            self.until_on_duty(&health).await;
+            health.note(self.engine.store.sample().await);
             // Just after each step of the clock, so that a chart's stretches all hold as many samples.
             let into_step =
                 self.engine.store.now().as_millisecond().rem_euclid(SAMPLE_EVERY.as_millis() as i64);
@@ -103,20 +111,18 @@ impl Housekeeper {
     }
 
     async fn retain(&self) -> Infallible {
+        let health = self.engine.task_health("removing what has expired");
         let mut batch = LARGEST_BATCH;
         loop {
             let retention = self.engine.settings().retention;
             sleep((retention.shortest() / 10).clamp(Duration::from_millis(500), Duration::from_mins(1)))
                 .await;
-            self.until_on_duty().await;
+            self.until_on_duty(&health).await;
             loop {
-                match self.engine.store.expire(retention, batch).await {
-                    Ok(true) => sleep(BETWEEN_BATCHES).await,
-                    Ok(false) => break batch = (batch * 2).min(LARGEST_BATCH),
-                    Err(error) => {
-                        tracing::warn!("can't remove what has expired: {}", chain(&error));
-                        break batch = (batch / 2).max(1);
-                    }
+                match health.note(self.engine.store.expire(retention, batch).await) {
+                    Some(true) => sleep(BETWEEN_BATCHES).await,
+                    Some(false) => break batch = (batch * 2).min(LARGEST_BATCH),
+                    None => break batch = (batch / 2).max(1),
                 }
             }
         }

@@ -23,6 +23,7 @@ mod refresh;
 mod settings;
 mod status;
 mod sweeper;
+mod tasks;
 
 use std::sync::Arc;
 
@@ -41,6 +42,7 @@ pub use refresh::{RefreshError, RefreshRequest, Refreshed};
 pub use settings::{AccountSettings, AmazonSettings, Settings};
 pub use status::{Seller, Status};
 pub use sweeper::{Discovered, SweepRequest, SweepStarted, Swept};
+pub use tasks::TaskHealth;
 
 use housekeeper::Housekeeper;
 use queue::{Consumer, DeadLetters, QueueSource};
@@ -52,6 +54,7 @@ pub struct Engine {
     store: Store,
     settings: watch::Sender<Arc<Settings>>,
     merger: Arc<intake::Merger>,
+    failing_tasks: Arc<tasks::FailingTasks>,
 }
 
 /// The world outside, as the background tasks see it.
@@ -71,7 +74,12 @@ pub struct World {
 impl Engine {
     /// An engine with no task running yet.
     pub fn new(store: Store, settings: Settings) -> Self {
-        Self { store, settings: watch::Sender::new(Arc::new(settings)), merger: Arc::default() }
+        Self {
+            store,
+            settings: watch::Sender::new(Arc::new(settings)),
+            merger: Arc::default(),
+            failing_tasks: Arc::default(),
+        }
     }
 
     /// The store.

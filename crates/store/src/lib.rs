@@ -22,7 +22,7 @@ pub use ops::activity::Activity;
 pub use ops::alerts::Raised;
 pub use ops::destinations::{Delivery, DestinationStatus, Interest, Place, ReplayFrom, Setback};
 pub use ops::feed::{Change, ChangeFilter, ChangePage, FeedCursor};
-pub use ops::held::work::{HeldSelection, Kept, Resolution};
+pub use ops::held::work::{HeldMark, HeldSelection, Kept, Resolution};
 pub use ops::held::{HeldFilter, HeldMessage};
 pub use ops::leases::{AccountReport, Fence, Heartbeat, LONGEST_LEASE, Lease, NodeId, QueueReport, Standing};
 pub use ops::listings::due::{DueKeys, Ticket};
@@ -47,9 +47,9 @@ pub use ops::upkeep::retention::Retention;
 pub use ops::upkeep::verify::Verified;
 
 pub use migrate::Migrated;
-pub use sql::Copied;
 pub use sql::inline::{Executor, Transaction};
 pub use sql::postgres::Server;
+pub use sql::{Copied, remove_abandoned_copies};
 
 use sql::inline::Inline;
 use sql::{Access, Backend, Tx};

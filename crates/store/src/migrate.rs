@@ -18,7 +18,7 @@ struct Migration {
     oldest_program: u32,
 }
 
-const MIGRATIONS: [Migration; 6] = [
+const MIGRATIONS: [Migration; 7] = [
     Migration {
         sqlite: include_str!("../migrations/sqlite/0001_listings.sql"),
         postgres: include_str!("../migrations/postgres/0001_listings.sql"),
@@ -48,6 +48,11 @@ const MIGRATIONS: [Migration; 6] = [
     Migration {
         sqlite: include_str!("../migrations/sqlite/0006_real_accounts.sql"),
         postgres: include_str!("../migrations/postgres/0006_real_accounts.sql"),
+        oldest_program: 6,
+    },
+    Migration {
+        sqlite: include_str!("../migrations/sqlite/0007_sessions_and_tasks.sql"),
+        postgres: include_str!("../migrations/postgres/0007_sessions_and_tasks.sql"),
         oldest_program: 6,
     },
 ];

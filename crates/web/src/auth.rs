@@ -16,6 +16,7 @@ use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 use tokio::sync::watch;
 
+use crate::guessing::Guesses;
 use crate::problem::Problem;
 
 pub(crate) const PASS_LASTS: Duration = Duration::from_hours(12);
@@ -74,8 +75,10 @@ impl Token {
         Caller { name: self.name.clone(), role: self.role }
     }
 
-    /// Keyed by the token, so any node can check it, nothing is stored, and changing the token ends it.
-    fn pass(&self, expires: i64) -> String {
+    /// Keyed by the token, so any node can check it, and changing the token ends it. Its time is exact enough
+    /// to tell two sessions of one token apart.
+    fn pass(&self, expires: Timestamp) -> String {
+        let expires = expires.as_microsecond();
         let mac = Hmac::<Sha256>::new_from_slice(&self.digest).expect("HMAC takes a key of any length");
         let mac = mac.chain_update(format!("console {expires} {}", self.name)).finalize();
         format!("{expires}.{}", hex::encode(mac.into_bytes()))
@@ -84,51 +87,58 @@ impl Token {
 
 /// The tokens in force. Clones share them.
 #[derive(Clone, Default)]
-pub struct Tokens(watch::Sender<Arc<[Token]>>);
+pub struct Tokens {
+    in_force: watch::Sender<Arc<[Token]>>,
+    guesses: Arc<Guesses>,
+}
 
 impl Tokens {
     /// Puts these in force, and no others.
     pub fn replace(&self, tokens: Vec<Token>) {
-        self.0.send_replace(tokens.into());
+        self.in_force.send_replace(tokens.into());
     }
 
     /// What signs in to the console as the token of this name, for the next twelve hours.
     pub fn pass(&self, name: &str, now: Timestamp) -> Option<String> {
-        let tokens = self.0.borrow();
-        Some(tokens.iter().find(|token| token.name == name)?.pass((now + PASS_LASTS).as_second()))
+        let tokens = self.in_force.borrow();
+        Some(tokens.iter().find(|token| token.name == name)?.pass(now + PASS_LASTS))
     }
 
     pub(crate) fn holder_of(&self, pass: &str, now: Timestamp) -> Option<Caller> {
-        let expires = pass.split_once('.')?.0.parse().ok().filter(|expires| now.as_second() < *expires)?;
+        let expires = expiry_of(pass).filter(|expires| now < *expires)?;
         let is_its = |token: &&Token| token.pass(expires).as_bytes().ct_eq(pass.as_bytes()).into();
-        self.0.borrow().iter().find(is_its).map(Token::caller)
+        self.in_force.borrow().iter().find(is_its).map(Token::caller)
     }
 
     pub(crate) fn are_none(&self) -> bool {
-        self.0.borrow().is_empty()
+        self.in_force.borrow().is_empty()
     }
 
-    pub(crate) fn authorise<'a>(
-        &self,
-        offered: impl Iterator<Item = &'a str>,
-        access: Access,
-    ) -> Result<Caller, Problem> {
+    pub(crate) async fn authorise(&self, offered: &[&str], access: Access) -> Result<Caller, Problem> {
         let unauthorised = |detail: &str| Problem::new(StatusCode::UNAUTHORIZED, detail);
-        let tokens = self.0.borrow().clone();
+        let tokens = self.in_force.borrow().clone();
         if tokens.is_empty() {
             return Err(unauthorised(
                 "no token is configured: add [[http.tokens]] to trueshelf.toml and send SIGHUP",
             ));
         }
-        let offered: Vec<[u8; 32]> = offered.map(|secret| Sha256::digest(secret).into()).collect();
+        let offered: Vec<[u8; 32]> = offered.iter().map(|secret| Sha256::digest(secret).into()).collect();
         if offered.is_empty() {
             return Err(unauthorised("send a token, as `Authorization: Bearer TOKEN` or `x-api-key: TOKEN`"));
         }
         let is_offered = |token: &&Token| offered.iter().any(|digest| digest.ct_eq(&token.digest).into());
         let known: Vec<_> = tokens.iter().filter(is_offered).collect();
         let best = known.iter().find(|token| token.role.allows(access)).or(known.first());
-        best.ok_or_else(|| unauthorised("the token is not a configured one"))?.caller().needing(access)
+        let Some(token) = best else {
+            self.guesses.slow_down(offered).await;
+            return Err(unauthorised("the token is not a configured one"));
+        };
+        token.caller().needing(access)
     }
+}
+
+pub(crate) fn expiry_of(pass: &str) -> Option<Timestamp> {
+    Timestamp::from_microsecond(pass.split_once('.')?.0.parse().ok()?).ok()
 }
 
 /// Whose token a request came with.
@@ -149,12 +159,12 @@ impl Caller {
     }
 }
 
-pub(crate) fn offered(headers: &HeaderMap) -> impl Iterator<Item = &str> {
+pub(crate) fn offered(headers: &HeaderMap) -> Vec<&str> {
     let text = |name| str::from_utf8(headers.get(name)?.as_bytes()).ok();
     let bearer = text(AUTHORIZATION.as_str()).and_then(|value| value.split_once(' '));
     let bearer =
         bearer.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, secret)| secret.trim());
-    bearer.into_iter().chain(text("x-api-key"))
+    bearer.into_iter().chain(text("x-api-key")).collect()
 }
 
 /// The name of the token that a request came with.
@@ -166,7 +176,7 @@ pub(crate) async fn require(
     mut request: Request,
     next: Next,
 ) -> Result<Response, Problem> {
-    let caller = tokens.authorise(offered(request.headers()), access)?;
+    let caller = tokens.authorise(&offered(request.headers()), access).await?;
     request.extensions_mut().insert(Actor(caller.name));
     Ok(next.run(request).await)
 }

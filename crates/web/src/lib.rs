@@ -6,6 +6,7 @@ mod api;
 mod auth;
 mod body;
 mod console;
+mod guessing;
 mod metrics;
 mod problem;
 mod query;

@@ -20,13 +20,15 @@ const LONGEST_WAIT: Duration = Duration::from_mins(5);
 pub(crate) struct Query {
     values: BTreeMap<String, String>,
     asked: Vec<&'static str>,
+    /// Left out, a parameter widens an action, and an empty one is most likely a variable that wasn't set.
+    refuses_empty: bool,
 }
 
 impl<S: Sync> FromRequestParts<S> for Query {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Problem> {
-        Self::decode(parts.uri.query().unwrap_or_default().as_bytes())
+        Self::decode(parts.uri.query().unwrap_or_default().as_bytes(), !parts.method.is_safe())
     }
 }
 
@@ -68,17 +70,17 @@ impl<S: Send + Sync> FromRequest<S> for Fields {
     type Rejection = Problem;
 
     async fn from_request(request: Request, _: &S) -> Result<Self, Problem> {
-        Query::decode(&body::receive_form(request.into_body()).await?).map(Self)
+        Query::decode(&body::receive_form(request.into_body()).await?, false).map(Self)
     }
 }
 
 impl Query {
-    fn decode(encoded: &[u8]) -> Result<Self, Problem> {
+    fn decode(encoded: &[u8], refuses_empty: bool) -> Result<Self, Problem> {
         // The parser would repair it, and so name another SKU.
         if percent_encoding::percent_decode(encoded).decode_utf8().is_err() {
             return Err(Problem::bad_request("the query must be percent-encoded UTF-8"));
         }
-        let mut query = Self::default();
+        let mut query = Self { refuses_empty, ..Self::default() };
         form_urlencoded::parse(encoded).into_owned().try_for_each(|(name, value)| query.add(name, value))?;
         Ok(query)
     }
@@ -88,8 +90,11 @@ impl Query {
         self.values.iter().map(|(name, value)| (name.as_str(), value.as_str()))
     }
 
-    /// An empty value counts as none, as a form with a blank field sends it.
+    /// In a filter or a browser's form an empty value counts as none, as a blank field sends it.
     pub(crate) fn add(&mut self, name: String, value: String) -> Result<(), Problem> {
+        if value.is_empty() && self.refuses_empty {
+            return Err(Problem::bad_request(format!("`{name}` is empty: give it a value, or leave it out")));
+        }
         if !value.is_empty() && self.values.insert(name.clone(), value).is_some() {
             return Err(Problem::bad_request(format!("`{name}` is given twice")));
         }

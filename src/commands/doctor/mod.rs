@@ -101,7 +101,13 @@ fn lines(Check { link, verdict, detail, fix }: &Check) -> String {
 fn configuration(config: &Config, checks: &mut Checks) {
     let (link, settings, now) = ("Configuration", config.settings(), clock().now());
     checks.ok(link, "the file is valid");
-    for error in [config.tokens().err(), config.service_settings().err()].into_iter().flatten() {
+    for error in [
+        config.tokens().and_then(|_| config.check_tokens_for(config.listen())).err(),
+        config.service_settings().err(),
+    ]
+    .into_iter()
+    .flatten()
+    {
         checks.fail(link, format!("{error:#}"), "Set it, or `run` won't start");
     }
     for (gap, fix) in config.gaps() {

@@ -103,11 +103,11 @@ impl Exporting {
         let extension = file.as_deref().and_then(|path| Some(path.extension()?.to_str()?.to_lowercase()));
         let format = match (self.format, extension.as_deref()) {
             (Some(format), _) => format,
-            // A spreadsheet would go by the name, and misread or refuse the file.
-            (None, Some(other @ ("tsv" | "xls" | "xlsm" | "ods" | "json" | "jsonl" | "ndjson"))) => {
-                bail!(Usage(format!("an export can't be {other}: name the file .csv or .xlsx")))
-            }
-            (None, extension) => extension.and_then(|it| it.parse().ok()).unwrap_or_default(),
+            (None, None | Some("txt")) => Format::Csv,
+            // Whatever opens it would go by the name, and misread or refuse the file.
+            (None, Some(other)) => other.parse().map_err(|_| {
+                Usage(format!("an export can't be {other}: name the file .csv or .xlsx, or give --format"))
+            })?,
         };
         if format == Format::Xlsx && file.is_none() && io::stdout().is_terminal() {
             bail!(Usage("a workbook can't be shown in a terminal: name a file".to_owned()));

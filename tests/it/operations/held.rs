@@ -67,16 +67,17 @@ fn a_seller_is_purged_only_once_no_live_node_lists_it() {
     let mut node = rig.start();
     node.push(lines(rig.amazon.put("A2LEAVING", US, "THEIR-CUP", Listing::default())));
     node.await_clean();
-    rig.run("sellers purge A2LEAVING").exits(1).complains("still lists A2LEAVING");
+    rig.run("sellers purge A2LEAVING").exits(2).complains("add --yes");
+    rig.run("sellers purge A2LEAVING --yes").exits(1).complains("still lists A2LEAVING");
 
     rig.edit(&section, "");
     node.process.signal(Signal::SIGHUP);
-    until("it is let go", || rig.run("sellers purge A2LEAVING").status.success());
+    until("it is let go", || rig.run("sellers purge A2LEAVING --yes").status.success());
     assert_eq!(skus(&rig), ["MUG"]);
     rig.run("changes --json").exits(0).prints("seller.purged").never_says("THEIR-CUP");
-    rig.run("sellers purge A2LEAVING").exits(1).complains("nothing is stored");
+    rig.run("sellers purge A2LEAVING --yes").exits(1).complains("nothing is stored");
 
     node.stop(Signal::SIGTERM).exits(0);
-    rig.cli(&["sellers", "purge", SELLER]).exits(0).prints("still in the configuration");
+    rig.cli(&["sellers", "purge", SELLER, "--yes"]).exits(0).prints("still in the configuration");
     rig.run("verify").exits(0);
 }

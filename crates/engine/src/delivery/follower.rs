@@ -15,6 +15,7 @@ use super::Destination;
 use super::digest::Digest;
 use super::fan_out::FanOut;
 use super::receiver::Receiver;
+use crate::TaskHealth;
 
 const PAGE: usize = 256;
 const FIRST_BACKOFF: Duration = Duration::from_secs(1);
@@ -76,11 +77,10 @@ impl Follower {
         }
     }
 
-    pub(super) async fn run(mut self, stop: CancellationToken) {
+    pub(super) async fn run(mut self, health: TaskHealth, stop: CancellationToken) {
         let following = async {
             while !stop.is_cancelled() {
-                // The heartbeat reports a database that fails.
-                if !self.pass().await.unwrap_or(false) {
+                if !health.note(self.pass().await).unwrap_or(false) {
                     stop.run_until_cancelled(sleep(LOOK_EVERY)).await;
                 }
             }

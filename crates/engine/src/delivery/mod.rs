@@ -125,10 +125,10 @@ impl Engine {
     /// ends any backoff.
     pub(crate) async fn deliver(self, outlets: Outlets, node: NodeId, stop: CancellationToken) {
         let mut reloads = self.settings.subscribe();
+        let health = self.task_health("giving destinations their place in the feed");
         while !stop.is_cancelled() {
             let (settings, retire) = (reloads.borrow_and_update().clone(), stop.child_token());
-            // A failure is the heartbeat's to report.
-            if self.enrol(&settings.destinations).await.is_err() {
+            if health.note(self.enrol(&settings.destinations).await).is_none() {
                 stop.run_until_cancelled(tokio::time::sleep(Duration::from_secs(1))).await;
                 continue;
             }
@@ -137,7 +137,7 @@ impl Engine {
                 let receiver = Receiver::new(destination, &outlets, &self.store);
                 followers.spawn(
                     Follower::new(self.store.clone(), node.clone(), destination, receiver)
-                        .run(retire.clone()),
+                        .run(self.task_health(format!("delivering to {}", destination.name)), retire.clone()),
                 );
             }
             tokio::select! {

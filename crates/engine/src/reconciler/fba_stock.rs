@@ -11,6 +11,8 @@ use trueshelf_amazon::{Account, CallError, INVENTORY_SIZE, search_can_carry};
 use trueshelf_core::{Credentials, Storefront};
 use trueshelf_store::{Fence, StockOutcome, StockTicket, Store};
 
+use crate::TaskHealth;
+
 /// Listings that are read together then share a call. The quota allows one as often.
 const GATHER_FOR: Duration = Duration::from_millis(500);
 /// After a failure, and so also the longest rest.
@@ -18,6 +20,7 @@ const RETRY_IN: Duration = Duration::from_mins(1);
 
 pub(super) struct StockReader {
     pub(super) store: Store,
+    pub(super) health: TaskHealth,
     pub(super) account: Arc<Account>,
     pub(super) storefront: Storefront,
     pub(super) fence: Fence,
@@ -31,8 +34,8 @@ impl StockReader {
             loop {
                 sleep(GATHER_FOR).await;
                 self.alarm.mark_unchanged();
-                // The heartbeat reports a database that fails. Boxed, so that a reader at rest is small.
-                while Box::pin(self.pass()).await.unwrap_or(false) {}
+                // Boxed, so that a reader at rest is small.
+                while self.health.note(Box::pin(self.pass()).await).unwrap_or(false) {}
                 let _ = timeout(RETRY_IN, self.alarm.changed()).await;
             }
         };

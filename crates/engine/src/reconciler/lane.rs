@@ -15,13 +15,13 @@ use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use trueshelf_amazon::{Account, CallError, Operation, SEARCH_SIZE, Turn, Urgency, search_can_carry};
 use trueshelf_core::listing::{Cause, Failure, Observation};
-use trueshelf_core::{Credentials, Sku, Storefront, chain};
+use trueshelf_core::{Credentials, Sku, Storefront};
 use trueshelf_store::{Fence, Read, ReadBy, ReadOutcome, Saved, Store, Ticket};
 
 use super::choice;
 use super::health::Health;
 use super::suspensions::Suspensions;
-use crate::{AmazonSettings, metrics};
+use crate::{AmazonSettings, Engine, TaskHealth, metrics};
 
 /// For each of the two operations.
 const MAX_CALLS_IN_FLIGHT: usize = 32;
@@ -33,6 +33,8 @@ const AFTER_FAILED_SAVE: Duration = Duration::from_secs(1);
 
 pub(super) struct Lane {
     store: Store,
+    choosing: TaskHealth,
+    saving: TaskHealth,
     account: Arc<Account>,
     storefront: Storefront,
     fence: Fence,
@@ -54,7 +56,7 @@ struct State {
 
 impl Lane {
     pub(super) fn new(
-        store: Store,
+        engine: &Engine,
         suspensions: Arc<Suspensions>,
         storefront: Storefront,
         fence: Fence,
@@ -63,7 +65,9 @@ impl Lane {
         rng: fastrand::Rng,
     ) -> Arc<Self> {
         Arc::new(Self {
-            store,
+            store: engine.store.clone(),
+            choosing: engine.task_health(format!("choosing what to read of {storefront}")),
+            saving: engine.task_health(format!("saving the reads of {storefront}")),
             account: suspensions.account.clone(),
             suspensions,
             storefront,
@@ -129,8 +133,9 @@ impl Lane {
     async fn choose(&self, operation: Operation, claim: bool) -> Vec<Ticket> {
         let mut in_flight = self.in_flight.lock().await;
         let limit = in_flight.len() + 2 * SEARCH_SIZE;
-        // A later poll wakes this lane again, and reports a database that can't be read.
-        let mut due = self.store.due(self.storefront.clone(), self.fence, limit).await.unwrap_or_default();
+        let due = self.store.due(self.storefront.clone(), self.fence, limit).await;
+        // After a failure, a later poll wakes this lane again.
+        let mut due = self.choosing.note(due).unwrap_or_default();
         for line in [&mut due.searchable, &mut due.by_get, &mut due.newest] {
             line.retain(|ticket| !in_flight.contains(&ticket.key.sku));
         }
@@ -195,24 +200,14 @@ impl Lane {
     async fn save(&self, reads: Vec<Read>) {
         self.note_what_sells(&reads);
         let asked: Vec<_> = reads.iter().map(|read| read.ticket.due).collect();
-        match self
-            .store
-            .finish_reads(reads, ReadBy::Reconciler { confirm_after: self.confirm_after.clone() })
-            .await
-        {
-            Ok(saved) => {
-                let verified = asked
-                    .iter()
-                    .zip(saved)
-                    .filter(|(due, saved)| due.cause == Cause::Event && *saved == Saved::Applied);
-                let now = self.store.now();
-                verified.for_each(|(due, _)| {
-                    metrics::count_verified(now.duration_since(due.at).try_into().unwrap_or_default())
-                });
-            }
-            Err(error) => {
-                tracing::warn!(seller = %self.storefront.seller_id, "a read wasn't saved: {}", chain(&error));
-                sleep(AFTER_FAILED_SAVE).await;
+        let by = ReadBy::Reconciler { confirm_after: self.confirm_after.clone() };
+        let Some(saved) = self.saving.note(self.store.finish_reads(reads, by).await) else {
+            return sleep(AFTER_FAILED_SAVE).await;
+        };
+        let now = self.store.now();
+        for (due, saved) in asked.iter().zip(saved) {
+            if due.cause == Cause::Event && saved == Saved::Applied {
+                metrics::count_verified(now.duration_since(due.at).try_into().unwrap_or_default());
             }
         }
     }

@@ -82,10 +82,11 @@ impl Reconciler {
 
     pub(crate) async fn run(mut self, stop: CancellationToken) {
         let (alarms, store) = (self.alarms.clone(), self.engine.store.clone());
+        let health = self.engine.task_health("looking for what is due");
         tokio::select! {
             biased;
             () = self.keep_leases(&stop) => {}
-            never = alarms.ring(&store) => match never {},
+            never = alarms.ring(&store, health) => match never {},
         }
 
         self.readers.values().for_each(|reader| reader.stop.cancel());
@@ -134,6 +135,7 @@ impl Reconciler {
             reading: self.readers.keys().cloned().collect(),
             accounts: self.unsent.clone(),
             queues: self.consumers.iter().map(|consumer| consumer.report()).collect(),
+            failing_tasks: self.engine.failing_tasks.report(),
         };
         let asked_at = Instant::now();
         let Standing { leases, all_sellers, keeps_house } = self.engine.store.heartbeat(beat).await?;
@@ -181,7 +183,7 @@ impl Reconciler {
     ) {
         tracing::debug!(%seller, "reading");
         let tools = Tools {
-            store: &self.engine.store,
+            engine: &self.engine,
             client,
             amazon,
             alarms: &self.alarms,

@@ -6,16 +6,16 @@ use std::sync::Arc;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 use trueshelf_amazon::Client;
-use trueshelf_core::sweep::Schedule;
+use trueshelf_core::sweep::{Schedule, SweepKind};
 use trueshelf_core::{Calls, SellerId};
-use trueshelf_store::{AccountReport, Fence, Lease, Store};
+use trueshelf_store::{AccountReport, Fence, Lease};
 
 use super::fba_stock::StockReader;
 use super::lane::Lane;
 use super::suspensions::Suspensions;
 use super::wake::Alarms;
-use crate::AmazonSettings;
 use crate::sweeper::Sweeper;
+use crate::{AmazonSettings, Engine};
 
 pub(super) struct Reader {
     pub(super) fence: Fence,
@@ -26,7 +26,7 @@ pub(super) struct Reader {
 
 /// What a reader is made from.
 pub(super) struct Tools<'a> {
-    pub(super) store: &'a Store,
+    pub(super) engine: &'a Engine,
     pub(super) client: &'a Arc<Client>,
     pub(super) amazon: &'a AmazonSettings,
     pub(super) alarms: &'a Alarms,
@@ -40,7 +40,7 @@ impl Reader {
         Lease { fence, rested }: Lease,
         tools: Tools<'_>,
     ) -> (Self, JoinSet<()>) {
-        let Tools { store, client, amazon, alarms, is_service, rng } = tools;
+        let Tools { engine, client, amazon, alarms, is_service, rng } = tools;
         let stop = CancellationToken::new();
         // A command starts no sweep that it wasn't asked for.
         let schedule = Schedule { enabled: is_service && amazon.sweeps.enabled, ..amazon.sweeps };
@@ -52,12 +52,15 @@ impl Reader {
             let suspensions = Suspensions::new(account.clone());
             // Only a service raises alerts.
             if is_service {
-                tasks.spawn(suspensions.clone().watch(store.clone(), schedule, stop.clone()));
+                tasks.spawn(suspensions.clone().watch(engine.store.clone(), schedule, stop.clone()));
             }
             for storefront in settings.storefronts() {
                 let alarm = alarms.set(storefront.clone());
                 let sweeper = Sweeper {
-                    store: store.clone(),
+                    store: engine.store.clone(),
+                    health: [SweepKind::Discovery, SweepKind::Recent, SweepKind::Age].map(|kind| {
+                        engine.task_health(format!("keeping track of the {kind} sweep of {storefront}"))
+                    }),
                     account: account.clone(),
                     storefront: storefront.clone(),
                     schedule,
@@ -65,22 +68,16 @@ impl Reader {
                 };
                 tasks.spawn(sweeper.run(stop.clone()));
                 let stock = StockReader {
-                    store: store.clone(),
+                    store: engine.store.clone(),
+                    health: engine.task_health(format!("reading the stock at Amazon of {storefront}")),
                     account: account.clone(),
                     storefront: storefront.clone(),
                     fence,
                     alarm: alarm.subscribe(),
                 };
                 tasks.spawn(stock.run(stop.clone()));
-                let lane = Lane::new(
-                    store.clone(),
-                    suspensions.clone(),
-                    storefront,
-                    fence,
-                    amazon,
-                    alarm,
-                    rng.fork(),
-                );
+                let lane =
+                    Lane::new(engine, suspensions.clone(), storefront, fence, amazon, alarm, rng.fork());
                 tasks.spawn(lane.run(stop.clone()));
             }
             accounts.push((suspensions, None));

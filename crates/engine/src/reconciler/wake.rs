@@ -8,8 +8,10 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::sync::watch;
 use tokio::time::sleep;
-use trueshelf_core::{SellerId, Storefront, chain};
+use trueshelf_core::{SellerId, Storefront};
 use trueshelf_store::Store;
+
+use crate::TaskHealth;
 
 const POLL_EVERY: Duration = Duration::from_millis(200);
 /// As many as the application's quota can serve. A lane with a backlog is always due, and each waking costs it a query.
@@ -31,8 +33,8 @@ impl Alarms {
         self.lanes.lock().retain(|storefront, _| storefront.seller_id != *seller);
     }
 
-    pub(super) async fn ring(&self, store: &Store) -> Infallible {
-        tokio::join!(biased; self.on_commits(store), self.on_polls(store), store.relay()).0
+    pub(super) async fn ring(&self, store: &Store, health: TaskHealth) -> Infallible {
+        tokio::join!(biased; self.on_commits(store), self.on_polls(store, health), store.relay()).0
     }
 
     async fn on_commits(&self, store: &Store) -> Infallible {
@@ -45,22 +47,23 @@ impl Alarms {
         }
     }
 
-    async fn on_polls(&self, store: &Store) -> Infallible {
-        let (mut failing, mut rota) = (false, Rota::new());
+    async fn on_polls(&self, store: &Store, health: TaskHealth) -> Infallible {
+        let mut rota = Rota::new();
         loop {
             sleep(POLL_EVERY).await;
-            let storefronts = self.lanes.lock().keys().cloned().collect();
-            let due = store.due_storefronts(storefronts).await;
-            if let (Err(error), false) = (&due, std::mem::replace(&mut failing, due.is_err())) {
-                tracing::error!("can't see what is due: {}", chain(error));
-            }
-            rota.next(due.into_iter().flatten().collect())
-                .iter()
-                .for_each(|storefront| self.wake(storefront));
-            if let Some(requested) = store.requested_discoveries().await.ok().filter(|it| !it.is_empty()) {
-                self.sweeps.send_replace(requested);
-            }
+            health.note(self.poll(store, &mut rota).await);
         }
+    }
+
+    async fn poll(&self, store: &Store, rota: &mut Rota<Storefront>) -> trueshelf_store::Result<()> {
+        let storefronts = self.lanes.lock().keys().cloned().collect();
+        let due = store.due_storefronts(storefronts).await?;
+        rota.next(due.into_iter().collect()).iter().for_each(|storefront| self.wake(storefront));
+        let requested = store.requested_discoveries().await?;
+        if !requested.is_empty() {
+            self.sweeps.send_replace(requested);
+        }
+        Ok(())
     }
 
     fn wake(&self, storefront: &Storefront) {

@@ -20,6 +20,8 @@ use trueshelf_core::sweep::{Schedule, Sweep, SweepKind};
 use trueshelf_core::{Storefront, chain};
 use trueshelf_store::{Sighting, Store};
 
+use crate::TaskHealth;
+
 pub use on_demand::{Discovered, SweepRequest, SweepStarted, Swept};
 
 /// Amazon's search and its reads can each be this far behind a change.
@@ -41,6 +43,8 @@ enum Stop {
 
 pub(crate) struct Sweeper {
     pub(crate) store: Store,
+    /// For each kind, in their order. A run that Amazon fails is recorded with the sweep instead.
+    pub(crate) health: [TaskHealth; 3],
     pub(crate) account: Arc<Account>,
     pub(crate) storefront: Storefront,
     pub(crate) schedule: Schedule,
@@ -63,7 +67,8 @@ impl Sweeper {
     async fn keep(&self, kind: SweepKind) -> Infallible {
         let mut requests = self.requests.clone();
         loop {
-            let rest = self.pass(kind).await.unwrap_or(AFTER_DATABASE_FAILED);
+            let rest =
+                self.health[kind as usize].note(self.pass(kind).await).unwrap_or(AFTER_DATABASE_FAILED);
             let requested = async {
                 while kind == SweepKind::Discovery && requests.changed().await.is_ok() {
                     if requests.borrow_and_update().contains(&self.storefront) {

@@ -191,3 +191,21 @@ async fn a_heartbeat_that_lapses_clears_no_alert() {
     pass(15.0).await;
     assert_eq!((rig.status().await.nodes.len(), rig.changes("alert.*").await.len()), (0, 1));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_task_that_keeps_failing_shows_at_once_and_alerts_in_time() {
+    let rig = Rig::new().await;
+    rig.break_database("INSERT ON snapshots");
+    let _service = rig.serve().await;
+    rig.change(MUG, mug()).await;
+    let failing = async || rig.status().await.nodes.remove(0).failing_tasks;
+    until(3.0, async || !failing().await.is_empty()).await;
+    let task = failing().await.remove(0);
+    assert!(task.task.starts_with("saving the reads") && task.error.contains("disk fault"), "{task:?}");
+    assert_eq!(rig.alerts().await, [""; 0]);
+
+    pass(95.0).await;
+    assert_eq!(rig.alerts().await, ["task_failing"]);
+    rig.mend_database();
+    until(10.0, async || failing().await.is_empty() && rig.alerts().await.is_empty()).await;
+}

@@ -8,9 +8,9 @@ use trueshelf_core::alert::{Alert, FLOOD_MESSAGES, Vitals};
 use trueshelf_core::change::ChangeType;
 use trueshelf_core::{SellerId, Storefront};
 
-use super::destinations;
 use super::feed::NewChange;
 use super::listings::{losses, sweeps};
+use super::{destinations, status};
 use crate::sql::{Row, Tx, params};
 use crate::{Result, Store};
 
@@ -115,6 +115,9 @@ fn vitals(tx: &Tx<'_>, storefronts: &[Storefront]) -> Result<Vitals> {
     let active =
         destinations::all(tx)?.into_iter().filter(|it| it.configured_at + destinations::HAND_OVER > tx.now);
     vitals.stuck = active.filter_map(|it| Some((it.name, it.failing?))).collect();
+
+    let services = status::nodes(tx)?.into_iter().filter(|node| node.service);
+    vitals.failing_tasks = services.flat_map(|node| node.failing_tasks).collect();
 
     let mut sweeps = sweeps::all(tx)?;
     for mut row in tx.query(

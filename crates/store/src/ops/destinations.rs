@@ -213,12 +213,11 @@ impl Store {
                 conditions.add_if_any("type", types.into_iter());
             }
             if !(sellers.is_empty() && warehouses.is_empty()) {
-                let tests = [
-                    " OR seller_id || '' = ?".repeat(sellers.len()),
-                    " OR warehouse = ?".repeat(warehouses.len()),
-                ];
+                // Lists, since SQLite refuses a chain of a thousand `OR`s.
+                let among = |column, count| format!("{column} IN (NULL{})", ", ?".repeat(count));
+                let tests = [among("seller_id || ''", sellers.len()), among("warehouse", warehouses.len())];
                 let subjects = sellers.iter().map(Param::from).chain(warehouses.iter().map(Param::from));
-                conditions.add(&format!("(type = '{reset}'{})", tests.concat()), subjects);
+                conditions.add(&format!("(type = '{reset}' OR {})", tests.join(" OR ")), subjects);
             }
             feed::scan(tx, Some(after), conditions, limit)
         })

@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use trueshelf_core::alert::FailingTask;
 use trueshelf_core::ownership::{self, Candidate};
 use trueshelf_core::{Calls, Credentials, MarketplaceId, Region, SellerId};
 
@@ -57,6 +58,8 @@ pub struct Heartbeat {
     pub accounts: Vec<AccountReport>,
     /// How its queues are doing.
     pub queues: Vec<QueueReport>,
+    /// Its background tasks whose last pass failed.
+    pub failing_tasks: Vec<FailingTask>,
 }
 
 /// News of one seller in one selling region.
@@ -159,10 +162,21 @@ fn register(tx: &Tx<'_>, beat: &Heartbeat) -> Result<()> {
     let (host, program, expires_at) =
         (host.to_string_lossy(), env!("CARGO_PKG_VERSION"), tx.now + beat.lease);
     tx.execute(
-        "INSERT INTO nodes (id, host, pid, lasting, program, started_at, expires_at, queues)
-         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
-         ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at, queues = excluded.queues",
-        params![&beat.node, &*host, pid, beat.lasting, program, tx.now, expires_at, Json(&beat.queues)],
+        "INSERT INTO nodes (id, host, pid, lasting, program, started_at, expires_at, queues, failing_tasks)
+         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
+         ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at, queues = excluded.queues,
+             failing_tasks = excluded.failing_tasks",
+        params![
+            &beat.node,
+            &*host,
+            pid,
+            beat.lasting,
+            program,
+            tx.now,
+            expires_at,
+            Json(&beat.queues),
+            Json(&beat.failing_tasks)
+        ],
     )?;
     let rows = tx.query("SELECT seller_id FROM node_sellers WHERE node = ?1", params![&beat.node])?;
     if rows.into_iter().map(|mut row| row.take()).collect::<Result<BTreeSet<SellerId>>>()? != beat.sellers {

@@ -13,5 +13,6 @@ pub(crate) mod leases;
 pub(crate) mod listings;
 pub(crate) mod page;
 pub(crate) mod register;
+mod sessions;
 pub(crate) mod status;
 pub(crate) mod upkeep;

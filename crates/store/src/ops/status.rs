@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::Serialize;
+use trueshelf_core::alert::FailingTask;
 use trueshelf_core::event::HeldReason;
 use trueshelf_core::listing::{Freshness, Progress, State};
 use trueshelf_core::{Calls, Credentials, ListingKey, Obstacle, Region, SellerId, Storefront};
@@ -134,6 +135,8 @@ pub struct NodeStatus {
     pub started_at: Timestamp,
     /// Its queues.
     pub queues: Vec<QueueReport>,
+    /// Its background tasks whose last pass failed, up to 20.
+    pub failing_tasks: Vec<FailingTask>,
 }
 
 /// What remains in one storefront of the work that was due at some moment.
@@ -280,9 +283,9 @@ fn add_accounts(tx: &Tx<'_>, sellers: &mut BTreeMap<SellerId, SellerStatus>) -> 
     Ok(())
 }
 
-fn nodes(tx: &Tx<'_>) -> Result<Vec<NodeStatus>> {
+pub(super) fn nodes(tx: &Tx<'_>) -> Result<Vec<NodeStatus>> {
     let rows = tx.query(
-        "SELECT id, host, pid, lasting, program, started_at, queues FROM nodes WHERE expires_at > ?1
+        "SELECT id, host, pid, lasting, program, started_at, queues, failing_tasks FROM nodes WHERE expires_at > ?1
          ORDER BY started_at, id",
         params![tx.now],
     )?;
@@ -295,6 +298,7 @@ fn nodes(tx: &Tx<'_>) -> Result<Vec<NodeStatus>> {
             version: row.take()?,
             started_at: row.take()?,
             queues: row.take_json()?.unwrap_or_default(),
+            failing_tasks: row.take_json()?.unwrap_or_default(),
         })
     };
     rows.into_iter().map(node).collect()

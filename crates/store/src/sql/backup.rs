@@ -8,6 +8,7 @@ use rusqlite::OpenFlags;
 use tokio::task::spawn_blocking;
 use trueshelf_core::{Clock, chain};
 
+use super::files::{Partial, folder_of};
 use super::{Tx, params, sqlite};
 use crate::ops::upkeep::restore::refuse_if_live;
 use crate::{Database, Error, Restored, Result, Store};
@@ -18,10 +19,22 @@ impl Store {
         let (source, target) = (source.to_owned(), target.to_owned());
         let backing_up = spawn_blocking(move || {
             refuse_if_part_of(&source, &target)?;
-            let partial = Partial::beside(&target, &source)?;
-            copy_out(&source, &partial.0)?;
-            put_in_place(&partial.0, &target)?;
+            let partial = partial_beside(&target)?;
+            copy_out(&source, &partial.path())?;
+            put_in_place(&partial.path(), &target)?;
             Ok(fs::metadata(&target).map_err(Error::database)?.len())
+        });
+        backing_up.await.map_err(Error::database)?
+    }
+
+    /// The same copy as a file that has no name, and so is gone once it is closed.
+    pub async fn backup_unnamed(source: &Path) -> Result<File> {
+        let source = source.to_owned();
+        let backing_up = spawn_blocking(move || {
+            // Beside the database, since a temporary folder is often memory.
+            let partial = partial_beside(&source)?;
+            copy_out(&source, &partial.path())?;
+            File::open(partial.path()).map_err(Error::database)
         });
         backing_up.await.map_err(Error::database)?
     }
@@ -34,8 +47,8 @@ impl Store {
         clock: Arc<dyn Clock>,
         rng: &mut fastrand::Rng,
     ) -> Result<(Restored, Option<PathBuf>)> {
-        let tidied = Partial::beside(target, backup)?;
-        let (backup, target, partial) = (backup.to_owned(), target.to_owned(), tidied.0.clone());
+        let tidied = partial_beside(target)?;
+        let (backup, target, partial) = (backup.to_owned(), target.to_owned(), tidied.path());
         let (in_use, copy, now) = (target.clone(), partial.clone(), clock.now());
         spawn_blocking(move || refuse_if_in_use(&in_use, now).and_then(|()| copy_out(&backup, &copy)))
             .await
@@ -62,6 +75,10 @@ impl Store {
                 return Err(Error::database("something else is using the restored copy"));
             }
             refuse_if_in_use(&target, clock.now())?;
+            // Whoever could read the database that it replaces can read this one, and no one else.
+            if_present(
+                fs::metadata(&target).and_then(|old| fs::set_permissions(&partial, old.permissions())),
+            )?;
             let aside = with_suffix(
                 &target,
                 &format!(".before-restore-{}", clock.now().strftime("%Y%m%dT%H%M%S%3fZ")),
@@ -76,20 +93,9 @@ impl Store {
     }
 }
 
-/// A file in the making. Whatever is left of it is removed, however the making ends.
-struct Partial(PathBuf);
-
-impl Partial {
-    fn beside(target: &Path, source: &Path) -> Result<Self> {
-        let path = with_suffix(target, ".partial");
-        refuse_if_part_of(source, &path).map(|()| Self(path))
-    }
-}
-
-impl Drop for Partial {
-    fn drop(&mut self) {
-        let _ = (fs::remove_file(&self.0), remove_log(&self.0));
-    }
+fn partial_beside(target: &Path) -> Result<Partial> {
+    Partial::beside(target)
+        .map_err(|error| Error::Declined(format!("can't write beside {}: {error}", target.display())))
 }
 
 fn refuse_if_part_of(database: &Path, file: &Path) -> Result<()> {
@@ -137,8 +143,6 @@ fn copy_out(source: &Path, target: &Path) -> Result<()> {
     let connection = open().map_err(|error: rusqlite::Error| {
         Error::Declined(format!("{} is not a trueshelf database: {error}", source.display()))
     })?;
-    if_present(fs::remove_file(target))?;
-    remove_log(target)?;
     let name = target.to_str().ok_or_else(|| Error::Declined("the file's name must be UTF-8".to_owned()))?;
     connection.execute("VACUUM INTO ?1", [name]).map(drop).map_err(|error| {
         Error::Declined(format!("can't copy {} to {name}: {}", source.display(), chain(&Error::from(error))))
@@ -149,7 +153,7 @@ fn put_in_place(partial: &Path, target: &Path) -> Result<()> {
     let put = || {
         File::open(partial)?.sync_all()?;
         fs::rename(partial, target)?;
-        File::open(std::path::absolute(target)?.parent().unwrap_or(Path::new("/")))?.sync_all()
+        File::open(folder_of(target)?)?.sync_all()
     };
     // A log left by an earlier file of that name would be replayed into this one.
     remove_log(target)?;

@@ -18,7 +18,7 @@ use crate::ops::leases::any_live_node;
 use crate::{Database, Error, Result, Store};
 
 /// What a node or a migration writes to a database that has no data yet.
-const BOOKKEEPING: [&str; 15] = [
+const BOOKKEEPING: [&str; 16] = [
     "schema_version",
     "feed",
     "register",
@@ -30,6 +30,7 @@ const BOOKKEEPING: [&str; 15] = [
     "alerts",
     "destinations",
     "samples",
+    "ended_sessions",
     "retention_clock",
     "tallies",
     "sellers",

@@ -7,6 +7,7 @@
 
 mod backup;
 mod copy;
+mod files;
 pub(crate) mod inline;
 pub(crate) mod postgres;
 mod sqlite;
@@ -19,6 +20,7 @@ use jiff::Timestamp;
 use trueshelf_core::{Clock, Storefront};
 
 pub use copy::Copied;
+pub use files::remove_abandoned_copies;
 pub(crate) use value::{Json, Param, Row, params};
 
 use crate::ops::feed::NewChange;

@@ -181,6 +181,9 @@ impl<F: Operation<T>, T: Send> Job for Write<F, T> {
 }
 
 pub(super) fn connect(path: &Path) -> Result<rusqlite::Connection> {
+    let name = || path.display().to_string();
+    super::files::create_private(path)
+        .map_err(|error| Error::Open { name: name(), source: Arc::new(error) })?;
     let open = || {
         let mut connection = rusqlite::Connection::open(path)?;
         connection.busy_handler(Some(wait_for_lock))?;
@@ -205,10 +208,7 @@ pub(super) fn connect(path: &Path) -> Result<rusqlite::Connection> {
         )?;
         Ok(connection)
     };
-    open().map_err(|error: rusqlite::Error| Error::Open {
-        name: path.display().to_string(),
-        source: Arc::new(Plain(error)),
-    })
+    open().map_err(|error: rusqlite::Error| Error::Open { name: name(), source: Arc::new(Plain(error)) })
 }
 
 /// Or a statement whose plan could depend on a parameter, as on one in its `LIMIT`, is compiled for each use.

@@ -1,6 +1,7 @@
 //! Backing up and restoring a SQLite file.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -125,10 +126,41 @@ async fn no_copy_overwrites_what_it_copies() {
         let target = PathBuf::from(format!("{}{suffix}", database.display()));
         assert!(matches!(Store::backup(database, &target).await, Err(Error::Declined(_))));
     }
+}
+
+fn mode(path: impl AsRef<Path>) -> u32 {
+    fs::metadata(path).unwrap().permissions().mode() & 0o777
+}
+
+#[tokio::test]
+async fn the_database_its_log_and_its_copies_are_private_and_a_restore_keeps_what_was_allowed() {
+    let home = LivedIn::new().await;
+    let database = path_of(&home.shelf).display();
     let (folder, file) = backed_up(&home).await;
-    let awkward = folder.path().join("shelf.db.partial");
-    fs::rename(file, &awkward).unwrap();
-    assert!(restore(&awkward, &folder.path().join("shelf.db"), 0).await.is_err() && awkward.exists());
+    let target = folder.path().join("shelf.db");
+    restore(&file, &target, 0).await.unwrap();
+    let logs = ["", "-wal", "-shm"].map(|suffix| mode(format!("{database}{suffix}")));
+    assert_eq!((logs, mode(&file), mode(&target)), ([0o600; 3], 0o600, 0o600));
+
+    fs::set_permissions(&target, fs::Permissions::from_mode(0o660)).unwrap();
+    restore(&file, &target, 1).await.unwrap();
+    assert_eq!(mode(&target), 0o660);
+}
+
+#[tokio::test]
+async fn a_backup_removes_what_a_killed_one_left_and_not_what_a_live_one_is_making() {
+    let home = LivedIn::new().await;
+    let (folder, file) = backed_up(&home).await;
+    let [killed, live] = ["killed", "live"].map(|name| {
+        let partial = folder.path().join(format!(".trueshelf-partial-{name}"));
+        fs::create_dir(&partial).unwrap();
+        fs::write(partial.join("copy.db"), "half").unwrap();
+        partial
+    });
+    let lock = fs::File::open(&live).unwrap();
+    lock.lock().unwrap();
+    Store::backup(path_of(&home.shelf), &file).await.unwrap();
+    assert_eq!((killed.exists(), live.exists(), files(&folder)), (false, true, 2));
 }
 
 #[tokio::test]

@@ -286,5 +286,6 @@ pub(crate) fn service(node: u64, sellers: &[&str]) -> Heartbeat {
         reading: [].into(),
         accounts: Vec::new(),
         queues: Vec::new(),
+        failing_tasks: Vec::new(),
     }
 }

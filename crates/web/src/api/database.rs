@@ -1,5 +1,3 @@
-use std::io;
-
 use axum::body::Body;
 use axum::extract::State;
 use axum::http::StatusCode;
@@ -52,16 +50,10 @@ async fn backup(
     let on_postgres =
         || Problem::new(StatusCode::CONFLICT, "PostgreSQL has its own tools: back up with `pg_dump`");
     let database = engine.store().file().ok_or_else(on_postgres)?;
-    let failed = |error: io::Error| Problem::unavailable(format!("can't make the copy: {error}"));
-    // Beside the database, since a temporary folder is often memory.
-    let folder = tempfile::tempdir_in(database.parent().unwrap_or(database)).map_err(failed)?;
-    let copy = folder.path().join("backup.db");
-    let bytes = Store::backup(database, &copy).await?;
+    let copy = Store::backup_unnamed(database).await?;
+    let bytes =
+        copy.metadata().map_err(|error| Problem::unavailable(format!("can't read the copy: {error}")))?.len();
     tracing::info!(actor, bytes, "backup made");
-    // The open file outlives its name.
-    let body = Body::from_stream(ReaderStream::with_capacity(
-        tokio::fs::File::open(copy).await.map_err(failed)?,
-        1 << 16,
-    ));
+    let body = Body::from_stream(ReaderStream::with_capacity(tokio::fs::File::from_std(copy), 1 << 16));
     Ok(([(CONTENT_LENGTH, bytes)], download("trueshelf-backup.db", SQLITE, body)).into_response())
 }

@@ -136,5 +136,5 @@ pub(crate) fn selection(query: &mut Query) -> Result<HeldSelection, Problem> {
     if ids.is_empty() && reasons.is_empty() && seller.is_none() && !all {
         return Err(Problem::bad_request("give `id`, `reason`, `seller` or `all`"));
     }
-    Ok(HeldSelection { ids, reasons, seller })
+    Ok(HeldSelection { ids, reasons, seller, seen: None })
 }

@@ -53,9 +53,11 @@ async fn admit(site: Site, access: Access, request: Request, next: Next) -> Resp
     let (mut parts, body) = request.into_parts();
     let (is_form, now) = (parts.method == Method::POST, site.engine.store().now());
     let back = if is_form { referring_page(&parts.headers) } else { session::local(&parts.uri) };
-    let caller = match session::pass(&parts.headers).and_then(|pass| site.tokens.holder_of(&pass, now)) {
-        Some(caller) => caller.needing(access),
-        None => site.tokens.authorise(auth::offered(&parts.headers), access),
+    let pass = session::pass(&parts.headers).unwrap_or_default();
+    let caller = match session::holder_of(&site, &pass).await {
+        Ok(Some(caller)) => caller.needing(access),
+        Ok(None) => site.tokens.authorise(&auth::offered(&parts.headers), access).await,
+        Err(problem) => Err(problem),
     };
     let caller = match caller {
         Ok(caller) => caller,

@@ -7,11 +7,12 @@ use axum::response::{IntoResponse, Redirect, Response};
 use cookie::{Cookie, CookieBuilder, SameSite};
 use maud::{Markup, html};
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use sha2::{Digest, Sha256};
 use trueshelf_core::words::shortened;
 
 use super::{Done, frame};
 use crate::Site;
-use crate::auth::{Access, PASS_LASTS};
+use crate::auth::{Access, Caller, PASS_LASTS, expiry_of};
 use crate::problem::Problem;
 use crate::query::{Fields, Query};
 
@@ -28,9 +29,7 @@ pub(super) async fn show(
 ) -> Result<Response, Problem> {
     Ok(match query.parsed::<String>("pass")? {
         None => form(&site, "/", None).into_response(),
-        Some(pass) if site.tokens.holder_of(&pass, site.engine.store().now()).is_some() => {
-            welcome(pass, &headers, "/")
-        }
+        Some(pass) if holder_of(&site, &pass).await?.is_some() => welcome(pass, &headers, "/"),
         Some(_) => ask(&site, "/", Some("That link no longer signs in.")),
     })
 }
@@ -42,7 +41,7 @@ pub(super) async fn sign_in(
 ) -> Result<Response, Problem> {
     let next = local(&fields.parsed("next").ok().flatten().unwrap_or_default());
     let token: Option<String> = fields.parsed("token")?;
-    let caller = site.tokens.authorise(token.as_deref().map(str::trim).into_iter(), Access::Read);
+    let caller = site.tokens.authorise(token.as_deref().map(str::trim).as_slice(), Access::Read).await;
     Ok(match caller.map(|caller| site.tokens.pass(&caller.name, site.engine.store().now())) {
         Ok(Some(pass)) => welcome(pass, &headers, &next),
         Err(problem) if problem.status == StatusCode::FORBIDDEN => {
@@ -52,8 +51,26 @@ pub(super) async fn sign_in(
     })
 }
 
-pub(super) async fn sign_out() -> impl IntoResponse {
+/// Ends the session itself, and so every copy of its cookie. If that can't be stored, the browser stays signed
+/// in, to try again.
+pub(super) async fn sign_out(State(site): State<Site>, headers: HeaderMap) -> Response {
+    let pass = pass(&headers).unwrap_or_default();
+    let store = site.engine.store();
+    let expiry = site.tokens.holder_of(&pass, store.now()).and(expiry_of(&pass));
+    if let Some(expiry) = expiry
+        && let Err(error) = store.end_session(Sha256::digest(&pass).into(), expiry).await
+    {
+        return frame::problem(None, &error.into());
+    }
     ([(SET_COOKIE, cookie(PASS, String::new()).removal().to_string())], Redirect::to("/sign-in"))
+        .into_response()
+}
+
+/// Whose session it is, unless it has run out or was signed out of.
+pub(super) async fn holder_of(site: &Site, pass: &str) -> Result<Option<Caller>, Problem> {
+    let store = site.engine.store();
+    let Some(caller) = site.tokens.holder_of(pass, store.now()) else { return Ok(None) };
+    Ok((!store.has_session_ended(Sha256::digest(pass).into()).await?).then_some(caller))
 }
 
 fn welcome(pass: String, headers: &HeaderMap, next: &str) -> Response {

@@ -110,3 +110,17 @@ async fn unknown_routes_and_methods_are_problems_too() {
     answer.assert_problem(405, "another method");
     assert_eq!(answer.headers["allow"], "POST");
 }
+
+#[tokio::test(start_paused = true)]
+async fn guesses_are_slowed_after_ten_and_a_right_or_merely_stale_token_never_is() {
+    let api = Api::new().await;
+    let seconds = async |token: String| {
+        let start = tokio::time::Instant::now();
+        api.send(anonymous("GET", "/v1/status").header("x-api-key", token), "").await;
+        start.elapsed().as_secs()
+    };
+    for guess in 0..12 {
+        assert_eq!(seconds(format!("guess-{guess}")).await, if guess < 10 { 0 } else { 2 });
+    }
+    assert_eq!([seconds("guess-0".to_owned()).await, seconds(secret(Role::Read)).await], [0, 0]);
+}

@@ -192,3 +192,35 @@ async fn every_page_has_an_empty_state_and_forbids_inline_script() {
         assert!(answer.headers["content-security-policy"].to_str().unwrap().contains("script-src 'self';"));
     }
 }
+
+#[tokio::test]
+async fn signing_out_ends_that_session_for_every_copy_of_its_cookie_and_no_other() {
+    let api = Api::new().await;
+    let sign_in = async || {
+        let (answer, _) = api.raw(anonymous("POST", "/sign-in"), "token=secret-of-read").await;
+        cookie(&answer).split(';').next().unwrap().to_owned()
+    };
+    let status = async |method, target, session: &str| {
+        api.text(anonymous(method, target).header("cookie", session), "").await.0
+    };
+    let (ended, other) = (sign_in().await, sign_in().await);
+    assert_eq!(status("POST", "/sign-out", &ended).await, 303);
+    assert_eq!([status("GET", "/", &ended).await, status("GET", "/", &other).await], [401, 200]);
+    assert_eq!(api.text(anonymous("GET", &ended.replace("trueshelf_", "/sign-in?")), "").await.0, 401);
+}
+
+#[tokio::test]
+async fn guarantee_12_discarding_all_of_these_spares_what_came_after_the_page_was_drawn() {
+    let api = Api::new().await;
+    api.push(&["junk".into()]).await;
+    let (_, page) = api.text(api.browse(Role::Admin, "GET", "/held?reason=malformed"), "").await;
+    let form = page.split(r#"action="/held/discard""#).nth(1).unwrap().split("</form>").next().unwrap();
+    let fields = form.split(r#"name=""#).skip(1).map(|input| {
+        let parts: Vec<_> = input.split('"').collect();
+        format!("{}={}", parts[0], parts[2])
+    });
+    api.push(&["later junk".into()]).await;
+
+    api.raw(api.browse(Role::Admin, "POST", "/held/discard"), Vec::from_iter(fields).join("&")).await;
+    assert_eq!(column(&api.get("/v1/held").await.ok(), "body"), ["\"later junk\""]);
+}

@@ -81,3 +81,18 @@ async fn a_bad_request_deals_with_no_message() {
     }
     assert_eq!(api.stored().await, (1, 3));
 }
+
+#[tokio::test]
+async fn an_empty_value_is_refused_where_leaving_it_out_would_widen_an_action() {
+    let api = holding().await;
+    for (target, body, name) in [
+        ("/v1/held/discard?reason=malformed&seller=", "", "seller"),
+        ("/v1/held/retry", r#"{"all": true, "reason": ""}"#, "reason"),
+        ("/v1/assignments/release", r#"{"warehouse": "W1", "sku": "MUG", "bin": ""}"#, "bin"),
+        ("/v1/sweep?seller=", "", "seller"),
+        ("/v1/bins/import?dry_run=", "warehouse,bin\nW1,A1\n", "dry_run"),
+    ] {
+        api.post(target, body).await.assert_problem(400, &format!("`{name}` is empty"));
+    }
+    assert_eq!(api.get("/v1/held?seller=").await.ok()["items"].as_array().unwrap().len(), 3);
+}

@@ -124,6 +124,7 @@ impl Api {
             sellers: [key.seller_id.clone()].into(),
             accounts: Vec::new(),
             queues: Vec::new(),
+            failing_tasks: Vec::new(),
         };
         let fence = store.heartbeat(beat).await.unwrap().leases[&key.seller_id].fence;
         let Some(ticket) = store.ticket(key.clone(), fence).await.unwrap() else { return false };

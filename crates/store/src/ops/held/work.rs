@@ -20,6 +20,17 @@ pub struct HeldSelection {
     pub reasons: Vec<HeldReason>,
     /// Only those that name this seller.
     pub seller: Option<SellerId>,
+    /// Only those that a list drawn at this point could show.
+    pub seen: Option<HeldMark>,
+}
+
+/// A point in the history of held messages.
+#[derive(Debug, Clone, Copy)]
+pub struct HeldMark {
+    /// The highest id so far.
+    pub last_id: u64,
+    /// A resolved message that comes again keeps its id, so the time has to tell.
+    pub at: Timestamp,
 }
 
 /// An unresolved message, as it is stored.
@@ -62,6 +73,9 @@ impl Store {
             conditions.add_if_any("id", selection.ids.iter().map(|id| Param::from(*id)));
             conditions.add_if_any("reason", selection.reasons.iter().map(|reason| Param::from(*reason)));
             conditions.add_if_some("seller_id = ?", selection.seller.as_ref());
+            if let Some(HeldMark { last_id, at }) = selection.seen {
+                conditions.add("id <= ? AND last_at <= ?", params![last_id, at]);
+            }
             let columns = "id, reason, origin, first_at, postmark, body";
             let sql =
                 format!("SELECT {columns} FROM held WHERE {} ORDER BY id LIMIT {PAGE}", conditions.sql());
@@ -74,9 +88,10 @@ impl Store {
         .await
     }
 
-    /// The highest id that a held message has.
-    pub async fn last_held(&self) -> Result<u64> {
-        self.read(|tx| tx.one("SELECT coalesce(max(id), 0) FROM held", params![])?.take()).await
+    /// The present point.
+    pub async fn held_mark(&self) -> Result<HeldMark> {
+        let sql = "SELECT coalesce(max(id), 0) FROM held";
+        self.read(|tx| Ok(HeldMark { last_id: tx.one(sql, params![])?.take()?, at: tx.now })).await
     }
 
     /// Marks messages as dealt with. They stay until retention removes them, and count again if they come again.

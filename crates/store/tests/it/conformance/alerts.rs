@@ -55,9 +55,13 @@ async fn a_held_message_is_resolved_once_and_is_news_again_if_it_comes_again() {
     shelf.send([event("1", "A"), rival("1", "A")]).await;
     let ids =
         async |selection| shelf.kept(selection, 0).await.unwrap().iter().map(|it| it.id).collect::<Vec<_>>();
-    let conflicts =
-        HeldSelection { ids: vec![1, 2], reasons: vec![HeldReason::Conflict], seller: Some(seller("S1")) };
-    assert_eq!((ids(conflicts).await, shelf.last_held().await.unwrap()), (vec![2], 2));
+    let conflicts = HeldSelection {
+        ids: vec![1, 2],
+        reasons: vec![HeldReason::Conflict],
+        seller: Some(seller("S1")),
+        seen: None,
+    };
+    assert_eq!((ids(conflicts).await, shelf.held_mark().await.unwrap().last_id), (vec![2], 2));
     let identity: Identity = event("1", "A").identity;
     assert_eq!(shelf.stored_notification(&identity).await.unwrap(), Some(b"A".into()));
 

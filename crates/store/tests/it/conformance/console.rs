@@ -67,3 +67,16 @@ async fn a_zone_counts_its_places() {
     let zones = LivedIn::new().await.shelf.zones("W1".parse().unwrap()).await.unwrap();
     assert_eq!(zones, [Zone { name: None, bins: 1, places: 1, taken: 1 }]);
 }
+
+#[tokio::test]
+async fn a_session_that_has_ended_is_remembered_until_it_would_have_run_out() {
+    let shelf = Shelf::new().await;
+    let have_ended = async || {
+        [shelf.has_session_ended([1; 32]).await.unwrap(), shelf.has_session_ended([2; 32]).await.unwrap()]
+    };
+    shelf.end_session([1; 32], at(60)).await.unwrap();
+    assert_eq!(have_ended().await, [true, false]);
+    shelf.set_clock(61);
+    shelf.end_session([2; 32], at(120)).await.unwrap();
+    assert_eq!(have_ended().await, [false, true]);
+}

@@ -87,3 +87,14 @@ async fn retention_keeps_what_a_destination_awaits_only_while_it_is_configured()
     ));
     assert!(*shelf.writable().borrow(), "a refusal is no outage");
 }
+
+#[tokio::test]
+async fn a_destination_can_filter_on_thousands_of_sellers() {
+    let (shelf, fence) = Shelf::owned().await;
+    let start = shelf.feed_head().await.unwrap();
+    shelf.learn("S1/M1/A", fence, stocked(1)).await;
+    shelf.learn("S2/M1/A", fence, stocked(1)).await;
+    let interest =
+        Interest { sellers: (2..3000).map(|n| seller(&format!("S{n}"))).collect(), ..Interest::default() };
+    assert_eq!(shelf.undelivered(interest, start, 10).await.unwrap().items.len(), 1);
+}

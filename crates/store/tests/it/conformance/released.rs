@@ -261,9 +261,9 @@ async fn work_goes_on_from_where_the_release_left_it() {
     assert_eq!(shelf.get(&name).await.freshness, Freshness::Unconfirmed);
 
     // Each of these takes the next number of a counter that the release has used.
-    let last_held = shelf.last_held().await.unwrap();
+    let last_held = shelf.held_mark().await.unwrap().last_id;
     shelf.send([junk("{")]).await;
-    assert!(shelf.last_held().await.unwrap() > last_held);
+    assert!(shelf.held_mark().await.unwrap().last_id > last_held);
     let messages = vec![product("NEW", true)];
     let arrival = CatalogArrival { origin: "test".into(), actor: "test".into(), messages };
     shelf.ingest_catalog(arrival).await.unwrap();

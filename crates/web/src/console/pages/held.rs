@@ -6,7 +6,7 @@ use maud::{Markup, html};
 use trueshelf_core::event::{Carries, HeldReason};
 use trueshelf_core::words::{counted, shortened, side_by_side};
 use trueshelf_engine::HeldCase;
-use trueshelf_store::{HeldFilter, HeldMessage};
+use trueshelf_store::{HeldFilter, HeldMark, HeldMessage, HeldSelection};
 
 use super::{Posted, ROWS, Shown, page};
 use crate::api::held::{known, retry_request, selection};
@@ -16,18 +16,23 @@ use crate::console::parts::{
     ago, ask_first, button, card, chips, empty, facts, heading, number, or_dash, pager, post, prose,
 };
 use crate::console::{Done, View, Visit};
-use crate::query::Fields;
+use crate::problem::Problem;
+use crate::query::{Fields, Query};
 
 const BODY_SHOWN: usize = 20_000;
 
 pub(in crate::console) async fn list(visit: Visit) -> Shown {
     let reason: Option<HeldReason> = visit.query.clone().one_of("reason")?;
+    let mark = visit.store().held_mark().await?;
     let held = visit.store().held_list(HeldFilter { reason, seller: None }, page(&visit, ROWS)).await?;
     let counts = visit.store().held_counts().await?;
     let choices =
         counts.iter().map(|(reason, count)| (reason.to_string(), explained(*reason).0.to_owned(), *count));
     let choices = [(String::new(), "All".to_owned(), counts.values().sum())].into_iter().chain(choices);
-    let shown = [reason.map_or(("all", "true"), |reason| ("reason", reason.into()))];
+    let last_id = mark.last_id.to_string();
+    let seen_at = mark.at.to_string();
+    let which = reason.map_or(("all", "true"), |reason| ("reason", reason.into()));
+    let shown = [which, ("last_id", &last_id), ("seen_at", &seen_at)];
     let actions = html! {
         @if !held.items.is_empty() && visit.operates() { (button("/held/retry", &shown, "Retry all of these")) }
         @if !held.items.is_empty() && reason.is_some() { (discard_button(&visit, &shown, "Discard all of these")) }
@@ -102,7 +107,9 @@ pub(in crate::console) async fn show(visit: Visit, id: Result<Path<u64>, PathRej
 }
 
 pub(in crate::console) async fn retry(visit: Visit, Fields(mut fields): Fields) -> Posted {
-    let retried = visit.engine().retry_held(retry_request(&mut fields)?, visit.actor()).await?;
+    let mut request = retry_request(&mut fields)?;
+    request.selection.seen = seen(&mut fields)?;
+    let retried = visit.engine().retry_held(request, visit.actor()).await?;
     let (taken, left) = (retried.resolved - retried.held_anew, retried.still_held + retried.held_anew);
     Ok(match (taken, left) {
         (_, 0) => Done::well(format!("{} taken in.", counted(taken, "message"))),
@@ -119,8 +126,15 @@ pub(in crate::console) async fn refresh(visit: Visit, Fields(mut fields): Fields
 }
 
 pub(in crate::console) async fn discard(visit: Visit, Fields(mut fields): Fields) -> Posted {
-    let discarded = visit.engine().discard_held(selection(&mut fields)?, visit.actor()).await?;
+    let selection = HeldSelection { seen: seen(&mut fields)?, ..selection(&mut fields)? };
+    let discarded = visit.engine().discard_held(selection, visit.actor()).await?;
     Ok(Done::well(format!("{} discarded.", counted(discarded, "message"))))
+}
+
+/// "All of these" are those that were held when the page was drawn, and none that has come since.
+fn seen(fields: &mut Query) -> Result<Option<HeldMark>, Problem> {
+    let mark = fields.parsed("last_id")?.zip(fields.parsed("seen_at")?);
+    Ok(mark.map(|(last_id, at)| HeldMark { last_id, at }))
 }
 
 fn actions(visit: &Visit, HeldCase { message, listings, if_forced, .. }: &HeldCase) -> Markup {

@@ -32,6 +32,9 @@ fn summary(node: &NodeStatus, status: &Status) -> Markup {
         html! { (node.host) " " span.id.quiet { (node.id) } },
         kind,
         html! {
+            @for failing in &node.failing_tasks {
+                p.notice.bad { b { "It is failing at " (failing.task) } ", and first did " (ago(failing.since, status.at)) ": " (failing.error) }
+            }
             (facts([
                 ("Started", ago(node.started_at, status.at)),
                 ("Version", html! { (node.version) }),

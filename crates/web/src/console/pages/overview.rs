@@ -108,6 +108,17 @@ fn verdict(visit: &Visit, status: &Status, has_listings: bool) -> Markup {
         let advice = "Each is tried again by itself. Until then, its copy may be out of date";
         concerns.push(concern(&problem, advice, html! {}, go("/listings?freshness=failing", "See which")));
     }
+    if status.nodes.iter().any(|node| !node.failing_tasks.is_empty())
+        && status.alerts.iter().all(|it| it.alert.kind != <&str>::from(AlertKind::TaskFailing))
+    {
+        let advice = "If that goes on, it raises an alert";
+        concerns.push(concern(
+            "A node is failing at one of its tasks",
+            advice,
+            html! {},
+            go("/nodes", "See nodes"),
+        ));
+    }
     for queue in status.nodes.iter().flat_map(|node| &node.queues) {
         concerns.extend(queue.problem.as_ref().map(|problem| {
             concern(
@@ -155,6 +166,7 @@ fn alert(visit: &Visit, status: &Status, Raised { alert, raised_at }: &Raised) -
         }
         Ok(AlertKind::NotFoundWave) => go("/listings/unbuyable?reason=not_found", "See which"),
         Ok(AlertKind::UnbuyableWave) => go("/listings?freshness=unconfirmed", "See which"),
+        Ok(AlertKind::TaskFailing) => go("/nodes", "See nodes"),
         Ok(AlertKind::SweepFailing) => go("/sweeps", "See sweeps"),
         _ if alert.seller_id.is_some() => go("/sellers", "See sellers"),
         _ => html! {},

@@ -1,0 +1,75 @@
+//! Which background tasks are failing. A task tries again by itself, so without this it could fail for ever
+//! and look healthy. The heartbeat stores the list, for `status` and for an alert.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use trueshelf_core::alert::FailingTask;
+use trueshelf_core::chain;
+use trueshelf_store::Store;
+
+use crate::Engine;
+
+/// A fault that every storefront shares would otherwise fill the heartbeat with thousands.
+const MOST_REPORTED: usize = 20;
+
+#[derive(Default)]
+pub(crate) struct FailingTasks(Mutex<BTreeMap<String, FailingTask>>);
+
+impl FailingTasks {
+    /// The longest failing first.
+    pub(crate) fn report(&self) -> Vec<FailingTask> {
+        let mut failing: Vec<_> = self.0.lock().values().cloned().collect();
+        failing.sort_by_key(|task| task.since);
+        failing.truncate(MOST_REPORTED);
+        failing
+    }
+}
+
+/// One task's way to say how its passes end. Once it is dropped, the task no longer counts as failing.
+pub struct TaskHealth {
+    name: String,
+    failing: Arc<FailingTasks>,
+    store: Store,
+}
+
+impl Engine {
+    /// `name` says what the task does, such as `removing what has expired`, and is no other task's.
+    pub fn task_health(&self, name: impl Into<String>) -> TaskHealth {
+        TaskHealth { name: name.into(), failing: self.failing_tasks.clone(), store: self.store.clone() }
+    }
+}
+
+impl TaskHealth {
+    /// Notes how a pass ended, and gives its value if it ended well.
+    pub fn note<T>(&self, result: Result<T, impl std::error::Error + 'static>) -> Option<T> {
+        match &result {
+            Ok(_) => self.succeeded(),
+            Err(error) => self.failed(chain(error)),
+        }
+        result.ok()
+    }
+
+    /// A pass ended well.
+    pub fn succeeded(&self) {
+        self.failing.0.lock().remove(&self.name);
+    }
+
+    /// A pass failed.
+    pub fn failed(&self, error: String) {
+        let mut failing = self.failing.0.lock();
+        // One line for each cause, however many tasks and passes meet it.
+        if failing.values().all(|task| task.error != error) {
+            tracing::error!("{} failed: {error}", self.name);
+        }
+        let since = failing.get(&self.name).map_or_else(|| self.store.now(), |task| task.since);
+        failing.insert(self.name.clone(), FailingTask { task: self.name.clone(), since, error });
+    }
+}
+
+impl Drop for TaskHealth {
+    fn drop(&mut self) {
+        self.succeeded();
+    }
+}
