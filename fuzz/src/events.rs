@@ -1,34 +1,37 @@
 //! What holds for both kinds of event.
 
 use serde_json::{Value, json};
-use trueshelf_core::event::{Held, HeldReason, Record, Splitter};
+use trueshelf_core::event::{BrokenArray, Held, HeldReason, Record, Splitter};
 
 use crate::pieces;
 
 /// A record's bytes, length and line.
 type Owned = (Vec<u8>, usize, u64);
 
-fn split<'a>(pieces: impl IntoIterator<Item = &'a [u8]>) -> Vec<Owned> {
+fn split<'a>(pieces: impl IntoIterator<Item = &'a [u8]>) -> (Vec<Owned>, Result<(), BrokenArray>) {
     let (mut splitter, mut records) = (Splitter::default(), Vec::new());
     let mut emit = |record: Record<'_>| records.push((record.bytes.to_vec(), record.length, record.line));
-    pieces.into_iter().for_each(|piece| splitter.feed(piece, &mut emit));
-    splitter.finish(&mut emit);
-    records
+    let fed = pieces.into_iter().try_for_each(|piece| splitter.feed(piece, &mut emit));
+    let ended = fed.and_then(|()| splitter.finish(&mut emit));
+    (records, ended)
 }
 
 /// Checks how `input` is split. Then gives `check` each record, and the input as a queue's one message.
 pub fn each_record(input: &[u8], check: impl Fn(Record<'_>)) {
-    let records = split([input]);
-    assert_eq!(records, split(pieces(input)), "the records depend on the chunking");
+    let whole = split([input]);
+    assert_eq!(whole, split(pieces(input)), "the records depend on the chunking");
+    let (records, ended) = whole;
     assert!(records.is_sorted_by_key(|(_, _, line)| *line));
 
     let kept = records.iter().flat_map(|(bytes, ..)| substance(bytes));
-    assert!(kept.take(substance(input).count()).eq(substance(input)), "a byte is in no record");
+    let taken = &input[..ended.map_or_else(|broken| broken.byte as usize, |()| input.len())];
+    assert!(kept.eq(substance(taken)), "a byte is in no record");
 
     if let Ok(Value::Array(items)) = serde_json::from_slice(input) {
         let array = json!(items);
         for text in [array.to_string(), format!("{array:#}")] {
-            let found = split([text.as_bytes()]);
+            let (found, ended) = split([text.as_bytes()]);
+            assert_eq!(ended, Ok(()), "a sound array was refused: {text}");
             let found = found.iter().map(|(bytes, ..)| serde_json::from_slice::<Value>(bytes).ok());
             assert!(found.eq(items.iter().cloned().map(Some)), "a sound array was cut wrongly: {text}");
         }

@@ -23,7 +23,7 @@ pub use amazon::SUBSCRIPTIONS;
 pub use digest::Digest;
 pub use held::{Held, HeldReason};
 pub use scope::{MissingMarketplace, OtherMarketplaces, PARTNER_SOURCE, Scope, SellerScope};
-pub use split::{Record, Splitter};
+pub use split::{BrokenArray, Record, Splitter};
 
 use crate::json::{Json, MAX_JSON_BYTES};
 use crate::listing::Claim;

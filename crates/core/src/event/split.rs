@@ -1,13 +1,14 @@
 //! Cuts a stream of one event, a JSON array or JSON Lines into records, in bounded memory.
 //!
-//! A streaming JSON parser would stop at the first broken event, and lose all that follow. This only
-//! counts brackets, and at each line break asks whether the next line can belong to the open record.
-//! So a broken event comes out as one record, for the decoder to hold, and its neighbours are whole.
+//! A streaming JSON parser would stop at the first broken line, and lose all that follow. This only counts
+//! brackets, and at each line break asks whether the next line can belong to the open record. So a broken
+//! line comes out as one record, for the decoder to hold, and its neighbours are whole.
+//!
+//! An array has no such landmarks, and a guess could bury good events in a broken one. So it is not repaired.
+
+use serde::de::IgnoredAny;
 
 use crate::json::MAX_JSON_BYTES;
-
-/// Stands for the missing end of an array, so that a file cut between two events is noticed.
-const CUT_SHORT: &[u8] = b"[ (the input ends before this array does)";
 
 /// Windows tools start UTF-8 text with this.
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
@@ -31,6 +32,29 @@ impl<'a> Record<'a> {
     }
 }
 
+/// Where an array stops being JSON. No record from there on is given.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[error("the JSON array is broken or cut short at line {line}, byte {byte}")]
+pub struct BrokenArray {
+    /// The line on which the fault is, or the event that has it starts; from 1.
+    pub line: u64,
+    /// How many bytes of the stream come before that.
+    pub byte: u64,
+}
+
+/// What lies around the open record, or the next.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+enum Within {
+    /// Nothing but whole arrays has come yet.
+    #[default]
+    Nothing,
+    /// Events stand alone, and a bracket opens only a broken line.
+    Lines,
+    ArrayStart,
+    ArrayAfterEvent,
+    ArrayAfterComma,
+}
+
 /// Takes the stream in pieces of any size, and calls back with each record.
 #[derive(Debug, Default)]
 pub struct Splitter {
@@ -40,14 +64,15 @@ pub struct Splitter {
     /// The white space that the present line starts with, and whether anything has followed it.
     indent: usize,
     mid_line: bool,
-    in_array: bool,
-    /// A record of the present array was broken, and may have swallowed the array's end.
-    array_damaged: bool,
+    bytes: u64,
+    within: Within,
 }
 
 #[derive(Debug, Default)]
 struct OpenRecord {
     line: u64,
+    /// The bytes of the stream before it.
+    offset: u64,
     /// Bytes taken so far, and how many of them come before any trailing white space.
     taken: usize,
     length: usize,
@@ -68,7 +93,7 @@ struct OpenRecord {
 
 impl Splitter {
     /// Reads the next piece of the stream.
-    pub fn feed(&mut self, mut piece: &[u8], emit: &mut impl FnMut(Record<'_>)) {
+    pub fn feed(&mut self, mut piece: &[u8], emit: &mut impl FnMut(Record<'_>)) -> Result<(), BrokenArray> {
         while let Some(&byte) = piece.first() {
             let taken = match &mut self.open {
                 Some(open) if open.in_string && !open.escaped && !ends_plain_text(byte) => {
@@ -77,21 +102,29 @@ impl Splitter {
                     run
                 }
                 _ => {
-                    self.step(byte, emit);
+                    self.step(byte, emit)?;
                     self.advance(byte);
                     1
                 }
             };
             piece = &piece[taken..];
+            self.bytes += taken as u64;
         }
+        Ok(())
     }
 
     /// Ends the stream.
-    pub fn finish(mut self, emit: &mut impl FnMut(Record<'_>)) {
-        self.close(emit);
-        if self.in_array && !self.array_damaged {
-            emit(Record { line: self.line_breaks + 1, ..Record::whole(CUT_SHORT) });
-        }
+    pub fn finish(mut self, emit: &mut impl FnMut(Record<'_>)) -> Result<(), BrokenArray> {
+        if self.in_array() { Err(self.broken()) } else { self.close(emit) }
+    }
+
+    fn in_array(&self) -> bool {
+        !matches!(self.within, Within::Nothing | Within::Lines)
+    }
+
+    fn broken(&self) -> BrokenArray {
+        let here = BrokenArray { line: self.line_breaks + 1, byte: self.bytes };
+        self.open.as_ref().map_or(here, |open| BrokenArray { line: open.line, byte: open.offset })
     }
 
     fn advance(&mut self, byte: u8) {
@@ -102,61 +135,62 @@ impl Splitter {
         }
     }
 
-    fn step(&mut self, byte: u8, emit: &mut impl FnMut(Record<'_>)) {
-        self.recover_from_stray_quote(byte, emit);
+    fn step(&mut self, byte: u8, emit: &mut impl FnMut(Record<'_>)) -> Result<(), BrokenArray> {
         let indent = (!self.mid_line).then_some(self.indent);
-        if self.open.as_ref().is_some_and(|open| open.ends_before(byte, indent, self.in_array)) {
-            self.close(emit);
+        if self.open.as_ref().is_some_and(|open| open.ends_before(byte, indent, self.in_array())) {
+            self.close(emit)?;
         }
-        let open = match (&mut self.open, byte) {
-            (Some(open), _) => open,
-            (None, b' ' | b'\t' | b'\r' | b'\n' | b',') => return,
-            (None, b'[') if !self.in_array => return (self.in_array, self.array_damaged) = (true, false),
-            (None, b']') if self.in_array => return self.in_array = false,
-            (None, _) => self.open.insert(OpenRecord {
-                line: self.line_breaks + 1,
-                bare: !matches!(byte, b'{' | b'['),
-                margin: self.indent,
-                ..OpenRecord::default()
-            }),
-        };
+        if self.open.is_none() && self.takes_as_punctuation(byte)? {
+            return Ok(());
+        }
+        let open = self.open.get_or_insert_with(|| OpenRecord {
+            line: self.line_breaks + 1,
+            offset: self.bytes,
+            bare: !matches!(byte, b'{' | b'['),
+            margin: self.indent,
+            ..OpenRecord::default()
+        });
         open.take(&[byte], &mut self.kept);
         open.track(byte);
         if open.depth == 0 && !open.bare {
-            self.close(emit);
+            self.close(emit)?;
         } else if self.kept == BYTE_ORDER_MARK {
             self.open = None;
             self.kept.clear();
         }
+        Ok(())
     }
 
-    /// An array on one line has no line breaks to recover at. After a stray quote strings and structure
-    /// change places, so the next event shows as a string that ends in `},{` and runs into a letter.
-    fn recover_from_stray_quote(&mut self, byte: u8, emit: &mut impl FnMut(Record<'_>)) {
-        let Some(open) = self.open.as_mut().filter(|open| open.last == b'"' && !open.in_string) else {
-            return;
+    /// For a byte between records. Any that this doesn't take starts the next.
+    fn takes_as_punctuation(&mut self, byte: u8) -> Result<bool, BrokenArray> {
+        self.within = match (self.within, byte) {
+            (_, b' ' | b'\t' | b'\r' | b'\n') | (Within::Nothing | Within::Lines, b',') => self.within,
+            (Within::Nothing, b'[') => Within::ArrayStart,
+            (Within::ArrayStart | Within::ArrayAfterEvent, b']') => Within::Nothing,
+            (Within::ArrayAfterEvent, b',') => Within::ArrayAfterComma,
+            (Within::ArrayAfterEvent, _) | (Within::ArrayStart | Within::ArrayAfterComma, b',' | b']') => {
+                return Err(self.broken());
+            }
+            _ => return Ok(false),
         };
-        if !self.in_array || !byte.is_ascii_alphabetic() {
-            return;
-        }
-        let before_next = |kept: &[u8]| {
-            let rest = kept.strip_suffix(b"\"")?.trim_ascii_end().strip_suffix(b"{")?;
-            let broken = rest.trim_ascii_end().strip_suffix(b",")?.trim_ascii_end();
-            broken.ends_with(b"}").then_some(broken.len())
-        };
-        if let Some(length) = before_next(&self.kept).filter(|_| open.taken == self.kept.len()) {
-            open.length = length;
-            self.close(emit);
-            self.feed(b"{\"", emit);
-        }
+        Ok(true)
     }
 
-    fn close(&mut self, emit: &mut impl FnMut(Record<'_>)) {
-        let Some(open) = self.open.take() else { return };
-        self.array_damaged |= open.depth > 0 || open.bare;
+    fn close(&mut self, emit: &mut impl FnMut(Record<'_>)) -> Result<(), BrokenArray> {
+        let broken = self.broken();
+        let Some(open) = self.open.take() else { return Ok(()) };
         self.kept.truncate(open.length);
+        // Only the start of an oversized event is kept, and it is held for its size.
+        let is_json =
+            || open.length > MAX_JSON_BYTES || serde_json::from_slice::<IgnoredAny>(&self.kept).is_ok();
+        self.within = match self.in_array() {
+            true if is_json() => Within::ArrayAfterEvent,
+            true => return Err(broken),
+            false => Within::Lines,
+        };
         emit(Record { bytes: &self.kept, length: open.length, line: open.line });
         self.kept.clear();
+        Ok(())
     }
 }
 
@@ -202,12 +236,11 @@ impl OpenRecord {
 
     /// `indent` is given only if nothing but white space comes before `byte` on its line.
     fn ends_before(&self, byte: u8, indent: Option<usize>, in_array: bool) -> bool {
-        if self.bare {
-            return byte == b'\n' || (in_array && !self.in_string && matches!(byte, b',' | b']'));
+        if in_array {
+            return self.bare && !self.in_string && matches!(byte, b',' | b']');
         }
-        // No object has `,{` in it: this one lacks its end, and the array's next event is starting.
-        if in_array && !self.in_string && (self.last, byte) == (b',', b'{') && self.arrays & 1 == 0 {
-            return true;
+        if self.bare {
+            return byte == b'\n';
         }
         let Some(indent) = indent else { return false };
         let indented = indent > self.margin;

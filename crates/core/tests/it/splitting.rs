@@ -5,16 +5,26 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use serde_json::{Value, json};
 use trueshelf_core::MAX_JSON_BYTES;
-use trueshelf_core::event::{HeldReason, Record, Splitter, Verdict, decode};
+use trueshelf_core::event::{BrokenArray, HeldReason, Record, Splitter, Verdict, decode};
 
 use crate::support::*;
 
-fn split<T>(input: &[u8], piece: usize, mut map: impl FnMut(Record<'_>) -> T) -> Vec<T> {
+/// The records, and how it ended.
+fn try_split<T>(
+    input: &[u8],
+    piece: usize,
+    mut map: impl FnMut(Record<'_>) -> T,
+) -> (Vec<T>, Result<(), BrokenArray>) {
     let (mut splitter, mut records) = (Splitter::default(), Vec::new());
     let mut emit = |record: Record<'_>| records.push(map(record));
-    input.chunks(piece).for_each(|piece| splitter.feed(piece, &mut emit));
-    splitter.finish(&mut emit);
-    records
+    let fed = input.chunks(piece).try_for_each(|piece| splitter.feed(piece, &mut emit));
+    let ended = fed.and_then(|()| splitter.finish(&mut emit));
+    (records, ended)
+}
+
+fn split<T>(input: &[u8], piece: usize, map: impl FnMut(Record<'_>) -> T) -> Vec<T> {
+    let (records, ended) = try_split(input, piece, map);
+    ended.map(|()| records).unwrap()
 }
 
 /// The SKU of each accepted record, and the reason for each held one.
@@ -65,7 +75,7 @@ fn several_events_may_be_lines_an_array_or_run_together() {
         format!("[\n{a},\n{b}\n]\n"),
         format!("[{a}]\n[]\n[{b}]"),
         format!("{:#}", json!([a, b])),
-        format!("\u{feff}{a:#}\n\u{feff}[{b}]"),
+        format!("\u{feff}[{a:#}]\n\u{feff}{b}"),
     ] {
         assert_eq!(outcomes(&text), ["A", "B"], "{text}");
     }
@@ -94,16 +104,6 @@ fn guarantee_07_a_line_cut_at_any_byte_is_held_alone() {
             let found = outcomes(between_neighbours(&line[..cut], line_break));
             assert_eq!(found, ["A", "malformed", "B", "C"], "cut at {cut}");
         }
-    }
-}
-
-#[test]
-fn guarantee_07_an_indented_line_of_an_array_cut_at_any_byte_is_held_alone() {
-    let (line, a, b) = (event("CUT").to_string().into_bytes(), event("A"), event("B"));
-    for cut in 1..line.len() {
-        let (before, after) = (format!("[\n  {a},\n  "), format!("\n  {b}\n]"));
-        let found = outcomes([before.as_bytes(), &line[..cut], after.as_bytes()].concat());
-        assert_eq!(found, ["A", "malformed", "B"], "cut at {cut}");
     }
 }
 
@@ -156,20 +156,30 @@ fn only_the_start_of_an_oversized_record_is_kept_in_memory() {
 }
 
 #[test]
-fn guarantee_07_a_broken_event_in_an_array_on_one_line_is_held_alone() {
-    let [a, b, c] = ["A", "B", "C"].map(|sku| event(sku).to_string());
-    let sound = envelope(&status().with("Payload/Sku", "X")).to_string();
-    let unclosed = sound.strip_suffix('}').unwrap().to_owned();
-    for broken in [sound.replace(r#""X""#, r#""12" ruler""#), sound.replace(r#""X""#, r#""X"#), unclosed] {
-        for comma in [",", ", "] {
-            let array = format!("[{}]", [&a, &broken, &b, &c].map(String::as_str).join(comma));
-            assert_eq!(outcomes(&array), ["A", "malformed", "B", "C"], "{array}");
-        }
+fn a_broken_array_stops_at_the_place_of_its_fault() {
+    let [a, b] = ["A", "B"].map(|sku| event(sku).to_string());
+    let unclosed = a.strip_suffix('}').unwrap();
+    for rest in [
+        format!("{},{b}]", a.replace(r#""A""#, r#""12" ruler""#)),
+        format!("{},{b}]", a.replace(r#""A""#, r#""A"#)),
+        format!("{unclosed},\n{b}\n]"),
+        format!("junk,{b}]"),
+        format!(",{b}]"),
+        "]".to_owned(),
+    ] {
+        let start = format!("[{a},\n");
+        let broken = BrokenArray { line: 2, byte: start.len() as u64 };
+        assert_eq!(
+            try_split(format!("{start}{rest}").as_bytes(), 7, |it| it.length),
+            (vec![a.len()], Err(broken)),
+            "{rest}"
+        );
     }
+    assert!(try_split(format!("[{a} {b}]").as_bytes(), 7, |_| ()).1.is_err());
 }
 
 #[test]
-fn junk_in_an_array_is_held_alone() {
+fn an_item_of_a_sound_array_that_is_no_event_is_held_alone() {
     let text = format!("[{}, 7, \"a,]\", [1], {}]", event("A"), event("B"));
     assert_eq!(outcomes(text), ["A", "malformed", "malformed", "malformed", "B"]);
 }
@@ -178,10 +188,7 @@ fn junk_in_an_array_is_held_alone() {
 fn guarantee_07_an_array_cut_at_any_byte_is_noticed() {
     let text = json!([event("A"), event("B")]).to_string().into_bytes();
     for cut in 1..text.len() {
-        let found = outcomes(&text[..cut]);
-        let (last, whole) = found.split_last().unwrap();
-        assert_eq!(*last, HeldReason::Malformed.to_string(), "cut at {cut}");
-        assert_eq!(whole, &["A", "B"][..whole.len()], "cut at {cut}");
+        assert!(try_split(&text[..cut], 4096, |_| ()).1.is_err(), "cut at {cut}");
     }
 }
 
@@ -200,13 +207,14 @@ proptest! {
 
     #[test]
     fn any_chunking_gives_the_same_records(input in noise(), piece in 1..9_usize) {
-        let records = |piece| split(&input, piece, |record| (record.bytes.to_vec(), record.length, record.line));
+        let records = |piece| try_split(&input, piece, |record| (record.bytes.to_vec(), record.length, record.line));
         prop_assert_eq!(records(piece), records(usize::MAX));
     }
 
     #[test]
     fn noise_is_only_ever_held(input in noise()) {
-        prop_assert!(outcomes(input).iter().all(|outcome| outcome == "malformed"));
+        let (verdicts, _) = try_split(&input, 4096, |record| decode(record, &scope()));
+        prop_assert!(verdicts.iter().all(|it| matches!(it, Verdict::Hold(held) if held.reason == HeldReason::Malformed)));
     }
 
     #[test]
@@ -220,6 +228,6 @@ proptest! {
     #[test]
     fn any_sku_survives_any_layout(sku in "[A-Z][^\\x00]{0,12}") {
         let one = event(&sku);
-        prop_assert_eq!(outcomes(format!("{one}\n{one:#}\n{:#}", json!([one]))), [sku.as_str(); 3]);
+        prop_assert_eq!(outcomes(format!("{:#}\n{one}\n{one:#}", json!([one]))), [sku.as_str(); 3]);
     }
 }

@@ -75,7 +75,7 @@ pub enum IntakeError {
 }
 
 /// Decoded events, each with the line that it starts on.
-type Parcel = Vec<(u64, Decoded)>;
+type Parcel<T> = Vec<(u64, T)>;
 
 enum Decoded {
     Notification(Verdict),
@@ -101,12 +101,15 @@ impl Engine {
     {
         let mut counts = Counts::default();
         if body.as_ref().len() > PIECE_BYTES {
+            // It is stored in several commits, and a broken array must be refused before the first.
+            let checking = tokio::task::spawn_blocking(move || check_arrays(body.as_ref()).map(|()| body));
+            let body = checking.await.map_err(io::Error::other).flatten().map_err(IntakeError::Input)?;
             self.ingest_stream(source, io::Cursor::new(body), |_, outcome| counts.add(outcome)).await?;
             return Ok(counts);
         }
         // Handing a small body to another thread would cost more than decoding it.
         let mut events = Vec::new();
-        let keep = |parcel: Parcel| {
+        let keep = |parcel: Parcel<Decoded>| {
             events.extend(parcel.into_iter().map(|(_, event)| event));
             true
         };
@@ -226,12 +229,18 @@ impl Engine {
     }
 }
 
-/// Decodes until the input ends, or `deliver` says that no one is listening.
-fn decode_stream(
+/// Only a body that starts with an array can have a broken one.
+fn check_arrays(body: &[u8]) -> io::Result<()> {
+    let first = body.iter().find(|byte| byte.is_ascii_graphic());
+    if first == Some(&b'[') { decode_stream(body, PIECE_BYTES, |_| (), |_| true) } else { Ok(()) }
+}
+
+/// Decodes until the input ends, an array in it breaks, or `deliver` says that no one is listening.
+fn decode_stream<T>(
     mut input: impl Read,
     piece_bytes: usize,
-    decode: impl Fn(Record<'_>) -> Decoded,
-    mut deliver: impl FnMut(Parcel) -> bool,
+    decode: impl Fn(Record<'_>) -> T,
+    mut deliver: impl FnMut(Parcel<T>) -> bool,
 ) -> io::Result<()> {
     // Bytes that aren't UTF-8 must reach the decoder as they are, to be held rather than repaired. That
     // goes for junk that starts like UTF-16 too: real JSON starts in ASCII, and so has a zero byte.
@@ -254,11 +263,12 @@ fn decode_stream(
                 wanted &= deliver(std::mem::take(&mut parcel));
             }
         };
-        match length {
+        let split = match length {
             0 => std::mem::take(&mut splitter).finish(&mut emit),
             _ => splitter.feed(&piece[..length], &mut emit),
-        }
+        };
         wanted &= deliver(std::mem::take(&mut parcel)) && length > 0;
+        split.map_err(|broken| io::Error::new(io::ErrorKind::InvalidData, broken))?;
     }
     Ok(())
 }

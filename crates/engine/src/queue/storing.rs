@@ -175,15 +175,10 @@ impl<'c> Storing<'c> {
 /// A message is one event, unless it is an array of them, as from a Pipe. Never empty.
 pub(super) fn events_in(body: &str) -> Vec<Vec<u8>> {
     let body = body.trim_start_matches('\u{FEFF}');
-    let mut events = Vec::new();
-    if body.trim_start().starts_with('[') {
-        let (mut splitter, mut keep) =
-            (Splitter::default(), |record: Record<'_>| events.push(record.bytes.to_vec()));
-        splitter.feed(body.as_bytes(), &mut keep);
-        splitter.finish(&mut keep);
-    }
-    if events.is_empty() {
-        events.push(body.into());
-    }
-    events
+    let (mut splitter, mut events) = (Splitter::default(), Vec::new());
+    let mut keep = |record: Record<'_>| events.push(record.bytes.to_vec());
+    let is_array = body.trim_start().starts_with('[')
+        && splitter.feed(body.as_bytes(), &mut keep).and_then(|()| splitter.finish(&mut keep)).is_ok();
+    // A broken array is held whole.
+    if is_array && !events.is_empty() { events } else { vec![body.into()] }
 }

@@ -233,3 +233,13 @@ async fn a_secret_is_left_on_its_queue_and_not_stored() {
     let held: Vec<_> = held.into_iter().map(|it| (it.reason, it.body, it.count)).collect();
     assert_eq!(held, [(HeldReason::Secret, None, 2)]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn guarantee_01_a_broken_array_in_a_message_is_held_whole() {
+    let rig = Rig::new().await;
+    let body = format!("[{}, {{\"cut", rig.create(SELLER, &[MUG])[0].envelope());
+    rig.queue.send(body.clone());
+    let _service = rig.serve().await;
+    until(5.0, async || rig.queue.depth().total() == 0).await;
+    assert_eq!((rig.held().await.remove(0).body, rig.status().await.inbox), (Some(body), 0));
+}

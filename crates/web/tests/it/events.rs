@@ -138,3 +138,14 @@ async fn a_slow_commit_is_503_before_eventbridge_gives_up_and_is_safe_to_retry()
     api.push(&[event("A")]).await;
     assert_eq!(api.stored().await, (1, 0));
 }
+
+#[tokio::test]
+async fn guarantee_01_a_broken_array_of_any_size_is_refused_and_nothing_of_it_is_stored() {
+    let api = Api::new().await;
+    for count in [2, 2000] {
+        let events = Vec::from_iter((0..count).map(|number| event(&format!("MUG-{number}")).to_string()));
+        let body = format!("[{},\n{{\"sku\": \"12\" ruler\"}}]", events.join(","));
+        api.post("/v1/events", body).await.assert_problem(400, "broken or cut short at line 2");
+    }
+    assert_eq!(api.stored().await, (0, 0));
+}
