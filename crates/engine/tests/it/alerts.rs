@@ -151,13 +151,14 @@ async fn a_suspended_store_is_one_alert_and_no_wave() {
     let rig = Rig::new().await;
     rig.backlog(SELLER, 12).await;
     rig.sweep().await;
-    rig.amazon.set_suspended(SELLER, US, true);
-    skus(12).iter().for_each(|sku| rig.change_silently(sku, unbuyable()));
     let _service = rig.serve().await;
     rig.refresh(&skus(1)[0]).await;
-    until(10.0, async || rig.alerts().await == ["listings_suspended"]).await;
+    pass(10.0).await;
+    rig.amazon.set_suspended(SELLER, US, true);
+    skus(12).iter().for_each(|sku| rig.change_silently(sku, unbuyable()));
     rig.sweep().await;
-    pass(5.0).await;
+    pass(10.0).await;
+    assert_eq!(rig.alerts().await, ["listings_suspended"]);
     assert_eq!(rig.changes("alert.*").await.len(), 1);
 
     skus(12).iter().for_each(|sku| rig.change_silently(sku, mug()));
@@ -189,4 +190,22 @@ async fn a_heartbeat_that_lapses_clears_no_alert() {
     rig.break_database("UPDATE ON nodes");
     pass(15.0).await;
     assert_eq!((rig.status().await.nodes.len(), rig.changes("alert.*").await.len()), (0, 1));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_task_that_keeps_failing_shows_at_once_and_alerts_in_time() {
+    let rig = Rig::new().await;
+    rig.break_database("INSERT ON snapshots");
+    let _service = rig.serve().await;
+    rig.change(MUG, mug()).await;
+    let failing = async || rig.status().await.nodes.remove(0).failing_tasks;
+    until(3.0, async || !failing().await.is_empty()).await;
+    let task = failing().await.remove(0);
+    assert!(task.task.starts_with("saving the reads") && task.error.contains("disk fault"), "{task:?}");
+    assert_eq!(rig.alerts().await, [""; 0]);
+
+    pass(95.0).await;
+    assert_eq!(rig.alerts().await, ["task_failing"]);
+    rig.mend_database();
+    until(10.0, async || failing().await.is_empty() && rig.alerts().await.is_empty()).await;
 }

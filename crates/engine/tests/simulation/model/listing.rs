@@ -168,19 +168,21 @@ impl Listing {
     fn check_follow_ups(&mut self, key: &Key, state_before: &str, sights: &mut Sights) -> Verdict {
         let row = &self.row;
         let next_read_in = row.due_at.zip(row.verified_at).map(|(due, read)| u128::from(due.abs_diff(read)));
-        let is_checked_within = |delay| row.unconfirmed && next_read_in.is_some_and(|it| it <= delay);
+        let is_checked_within = |delay| next_read_in.is_some_and(|it| it <= delay);
         let is_loss = match (state_before, self.known.state) {
             ("unknown" | "not_found", _) => false,
             ("buyable", now) => now != "buyable",
             (_, now) => now == "not_found",
         };
         if is_loss && !self.has_news {
-            let is_checked = is_checked_within(FIRST_FOLLOW_UP.as_millis());
+            let is_checked = row.unconfirmed && is_checked_within(FIRST_FOLLOW_UP.as_millis());
             guarantee!(9, is_checked, "{key:?} was lost unannounced, and is left as {row:?}");
             count(sights, Sight::UnannouncedLoss);
         }
         if row.in_wave {
-            let is_checked = is_checked_within(LAST_FOLLOW_UP.as_millis());
+            // A deletion that was announced is not in doubt, though it is read again with the rest.
+            let is_marked = row.unconfirmed || row.state == "not_found";
+            let is_checked = is_marked && is_checked_within(LAST_FOLLOW_UP.as_millis());
             guarantee!(9, is_checked, "{key:?} is in a wave, and is left as {row:?}");
             count(sights, Sight::ReadInWave);
         }

@@ -1,7 +1,6 @@
 use trueshelf_core::Credentials;
 use trueshelf_core::event::{HeldReason, Identity};
 use trueshelf_core::listing::Observation;
-use trueshelf_core::wave::Wave;
 use trueshelf_store::{HeldSelection, ReadOutcome, Resolution};
 
 use crate::lived_in::{LivedIn, alert, product};
@@ -25,7 +24,7 @@ async fn vitals_are_those_of_the_sellers_that_a_live_service_lists() {
     let one = &vitals.sellers[&seller("S1")];
     assert_eq!([one.watched_since, one.last_event_at, one.oldest_due_at], [1, 2, 0].map(|it| Some(at(it))));
     assert_eq!(
-        (one.losses.wave(Wave::NotFound, &[].into()), one.losses.listings, one.sweeps.len()),
+        (one.losses.counts.iter().map(|it| it.outside).max(), one.losses.listings, one.sweeps.len()),
         (Some(10), 12, 1)
     );
     assert!(one.credentials.values().eq([&Credentials::Ok]));
@@ -56,9 +55,13 @@ async fn a_held_message_is_resolved_once_and_is_news_again_if_it_comes_again() {
     shelf.send([event("1", "A"), rival("1", "A")]).await;
     let ids =
         async |selection| shelf.kept(selection, 0).await.unwrap().iter().map(|it| it.id).collect::<Vec<_>>();
-    let conflicts =
-        HeldSelection { ids: vec![1, 2], reasons: vec![HeldReason::Conflict], seller: Some(seller("S1")) };
-    assert_eq!((ids(conflicts).await, shelf.last_held().await.unwrap()), (vec![2], 2));
+    let conflicts = HeldSelection {
+        ids: vec![1, 2],
+        reasons: vec![HeldReason::Conflict],
+        seller: Some(seller("S1")),
+        seen: None,
+    };
+    assert_eq!((ids(conflicts).await, shelf.held_mark().await.unwrap().last_id), (vec![2], 2));
     let identity: Identity = event("1", "A").identity;
     assert_eq!(shelf.stored_notification(&identity).await.unwrap(), Some(b"A".into()));
 
