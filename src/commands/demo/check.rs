@@ -6,15 +6,21 @@ use std::collections::BTreeSet;
 use trueshelf_core::listing::{Freshness, ListingWithDocument, State};
 use trueshelf_sim::Amazon;
 
-/// In words, each way in which `copy` isn't Amazon's.
-pub(super) fn differences(copy: &[ListingWithDocument], amazon: &Amazon) -> Vec<String> {
+/// A seller, a marketplace and a SKU.
+pub(super) type Key = (String, String, String);
+
+/// In words, each way in which `copy` isn't Amazon's. It may keep those of `ever_listed` that were deleted.
+pub(super) fn differences(copy: &[ListingWithDocument], amazon: &Amazon, ever_listed: &[Key]) -> Vec<String> {
     let mut unmatched = BTreeSet::from_iter(amazon.keys());
     let mut found = Vec::new();
     for stored in copy {
         let key = &stored.listing.key;
-        unmatched.remove(&(key.seller_id.to_string(), key.marketplace_id.to_string(), key.sku.to_string()));
+        let ids = (key.seller_id.to_string(), key.marketplace_id.to_string(), key.sku.to_string());
+        unmatched.remove(&ids);
         let name = format!("{} in {}", key.sku, key.marketplace_id.label());
-        found.extend(wrong_fields(stored, amazon).into_iter().map(|field| format!("{name}: {field}")));
+        let wrong =
+            if ever_listed.contains(&ids) { wrong_fields(stored, amazon) } else { vec!["never at Amazon"] };
+        found.extend(wrong.into_iter().map(|field| format!("{name}: {field}")));
     }
     found.extend(
         unmatched.into_iter().map(|(_, marketplace, sku)| format!("{sku} in {marketplace}: missing")),
@@ -30,8 +36,7 @@ fn wrong_fields(
     let marketplace = listing.key.marketplace_id.as_str();
     let sku = listing.key.sku.as_str();
     let Some(truth) = amazon.expected(seller, marketplace, sku) else {
-        let was_deleted = listing.state == State::NotFound && document.is_some();
-        return if was_deleted { Vec::new() } else { vec!["not at Amazon"] };
+        return if listing.state == State::NotFound { Vec::new() } else { vec!["no longer at Amazon"] };
     };
     let facts = &listing.facts;
     let amount = |text: Option<&String>| text.map(|text| text.parse::<f64>().ok());
@@ -79,15 +84,16 @@ mod tests {
         let copy = ["SAME", "STALE", "DELETED", "INVENTED", "MISJUDGED"].map(|sku| copy_of(&amazon, sku));
         put("STALE", sim::Listing { price: Some("9.99".to_owned()), ..mug() });
         put("MISSING", mug());
+        let ever_listed = amazon.keys();
         amazon.delete("S", US, "DELETED");
 
         assert_eq!(
-            differences(&copy, &amazon),
+            differences(&copy, &amazon, &ever_listed),
             [
                 "STALE in US: document",
                 "STALE in US: price",
-                "DELETED in US: not at Amazon",
-                "INVENTED in US: not at Amazon",
+                "DELETED in US: no longer at Amazon",
+                "INVENTED in US: never at Amazon",
                 "MISJUDGED in US: reason",
                 "MISSING in ATVPDKIKX0DER: missing",
             ]

@@ -119,6 +119,7 @@ impl Demo {
             "A simulated seller lists {PRODUCTS} products in US, and some in CA and MX. Amazon allows 5 calls a second of each kind."
         ));
         self.world.stock(PRODUCTS);
+        let ever_listed = self.world.amazon.keys();
         self.say(&format!("Its catalogue announces them too, to a warehouse with {} bins.", Warehouse::BINS));
         self.warehouse.open(self.service.engine.store(), skus(&self.world).into_iter()).await?;
         self.say(
@@ -151,7 +152,7 @@ impl Demo {
         ));
         self.warehouse.empty_bins(self.service.engine.store(), BINS_EMPTIED).await?;
         self.say("Comparing its copy with Amazon, listing by listing.\n");
-        self.report().await
+        self.report(&ever_listed).await
     }
 
     fn say(&self, line: &str) {
@@ -186,7 +187,7 @@ impl Demo {
         Ok(queued == 0 && status.dirty == 0 && status.freshness.failing == 0 && stock_due == 0)
     }
 
-    async fn report(&self) -> Result<Report> {
+    async fn report(&self, ever_listed: &[check::Key]) -> Result<Report> {
         let engine = &self.service.engine;
         let everything = PageRequest { after: None, limit: MAX_PAGE };
         let copy = engine.store().listings(ListingFilter::default(), everything).await?.page.items;
@@ -208,7 +209,7 @@ impl Demo {
             unbuyable: reasons.values().sum(),
             reasons,
             examples: examples.into_values().collect(),
-            differences: check::differences(&copy, &self.world.amazon),
+            differences: check::differences(&copy, &self.world.amazon, ever_listed),
             warehouse,
         })
     }

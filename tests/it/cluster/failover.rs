@@ -74,7 +74,7 @@ fn guarantee_05_the_answer_of_an_owner_frozen_in_mid_read_is_refused() {
     owner.process.signal(Signal::SIGCONT);
     until("the old owner is back", || id_in(&standby.status(), &owner).is_some());
     assert!(each_owns(1, [&standby]));
-    owner.stop(Signal::SIGTERM).exits(0).never_says("can't read").never_says("wasn't saved");
+    owner.stop(Signal::SIGTERM).exits(0).never_says("can't read").never_says("saving the reads");
     assert_eq!(standby.get("/v1/listings")["items"][0]["state"], "unknown");
 
     fresh.release();
@@ -120,7 +120,7 @@ fn an_owner_frozen_in_mid_transaction_holds_up_neither_the_takeover_nor_the_feed
     println!("read {:?} after the freeze", frozen.elapsed());
 
     owner.process.signal(Signal::SIGCONT);
-    owner.process.await_log("a read wasn't saved");
+    owner.process.await_log("saving the reads");
     until("the old owner is ready again", || owner.request("GET", "/readyz", "").0 == 200);
     assert_eq!(titles_in_feed(&owner), ["New mug"]);
     rig.assert_copy_equals_amazon();

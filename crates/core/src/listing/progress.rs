@@ -105,8 +105,6 @@ impl Progress {
     pub const CONTENDED_AFTER: u32 = 3;
     /// The longest that a backoff delays a listing with news.
     pub const LONGEST_HOLD: Duration = Duration::from_secs(5);
-    /// No backoff is this long, with its jitter.
-    pub const LATEST_RETRY: Duration = LONGEST_BACKOFF.saturating_mul(2);
     /// The longest that a refresh can be put off.
     pub const LONGEST_REFRESH_DELAY: Duration = Duration::from_hours(24);
 
@@ -269,16 +267,8 @@ impl Progress {
     /// Takes each time that only a wrong clock could have written as `now`. What such a clock vouched for
     /// is read again.
     pub fn correct_future_times(&mut self, now: Timestamp) {
-        let latest_hold = now + Self::LONGEST_HOLD;
         let latest_refresh = now + Self::LONGEST_REFRESH_DELAY;
-        let was_wrong = self.verified_at > Some(now) || self.not_before > Some(latest_hold);
-        let latest_due = |cause| match cause {
-            _ if self.error.is_some() => now + Self::LATEST_RETRY,
-            Cause::Refresh if !self.refreshes.is_empty() => latest_refresh,
-            Cause::FollowUp => Timestamp::MAX,
-            Cause::Refresh | Cause::Event | Cause::Sweep => latest_hold,
-        };
-        if was_wrong || self.due.is_some_and(|due| due.at > latest_due(due.cause)) {
+        if self.verified_at > Some(now) || self.not_before > Some(now + Self::LONGEST_HOLD) {
             let due = self.due.unwrap_or(Due { at: now, cause: Cause::Sweep });
             self.due = Some(Due { at: due.at.min(now), ..due });
             self.not_before = None;

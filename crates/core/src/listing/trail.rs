@@ -40,9 +40,13 @@ pub enum Step {
 impl Step {
     /// Puts this step at the front of `trail`.
     pub fn record(self, at: Timestamp, trail: &mut String) {
-        let millis = at.as_millisecond().clamp(0, (1 << 44) - 1);
-        trail.insert_str(0, &format!("{}{millis:011x}", self as u8 as char));
+        trail.insert_str(0, &format!("{}{}", self as u8 as char, Self::time_text(at)));
         trail.truncate(TRAIL_STEPS * STEP_CHARS);
+    }
+
+    /// A time as it follows a step's letter. Later ones sort later.
+    pub fn time_text(at: Timestamp) -> String {
+        format!("{:011x}", at.as_millisecond().clamp(0, (1 << 44) - 1))
     }
 
     /// The steps of a trail, newest first, less any that only a later release knows.

@@ -215,10 +215,7 @@ fn refresh(cluster: &Cluster) {
     let (stage, key) = (&cluster.stage, any_key(&cluster.stage));
     let (seller_id, marketplace_id) = (key.0.parse().unwrap(), key.1.parse().unwrap());
     let listing = ListingKey { seller_id, marketplace_id, sku: key.2.parse().unwrap() };
-    // Once the clock is put back, a delay that it timed looks like a longer one, and may last for a day.
-    let ahead = stage.model().now().duration_since(stage.amazon.now()).unsigned_abs();
-    let would_wait_for_hours = (Duration::from_mins(5)..Duration::from_hours(24)).contains(&ahead);
-    let delay = if would_wait_for_hours { Duration::ZERO } else { stage.millis(0..=1) * 1500 };
+    let delay = stage.millis(0..=1) * 1500;
     let (_, engine) = Process::start(stage, Role::Refresh(key, delay));
     cluster.spawn(async move { drop(engine.store().refresh(listing, delay).await) });
 }

@@ -9,9 +9,10 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use trueshelf_core::Storefront;
-use trueshelf_core::listing::Progress;
+use trueshelf_core::listing::{Due, Progress, Step};
 
-use crate::ops::listings::{rows, sweeps};
+use crate::ops::listings::rows::{self, Stored};
+use crate::ops::listings::sweeps;
 use crate::sql::{Row, Tx, params};
 use crate::{Result, Store};
 
@@ -80,38 +81,35 @@ fn bring_back(tx: &Tx<'_>, table: &str, columns: &[&str], present: Timestamp) ->
     tx.execute(&format!("UPDATE {table} SET {set} WHERE {is_ahead}"), params![present, present + TOLERANCE])
 }
 
-/// Some of those that [`Progress::correct_future_times`] would change, or whose stock is put off too far.
+/// Some of those that were read, or were given their next read or that of their stock, at a time in the future.
 fn listings_ahead(tx: &Tx<'_>, storefronts: &BTreeSet<Storefront>) -> Result<Vec<Row>> {
+    let select = "SELECT seller_id, marketplace_id, sku FROM listings";
+    let here = "seller_id = ?1 AND marketplace_id = ?2";
+    // Only a follow-up, a delayed refresh and a retry can wait for long. The trail tells when they were asked for.
+    let sql = format!(
+        "{select} WHERE {here} AND verified_at > ?3
+         UNION ALL {select} WHERE {here} AND stock_due_at > ?4
+         UNION ALL {select} {{only due}} WHERE {here} AND by_get IN (0, 1) AND cause IN (0, 1, 2, 3) AND due_at > ?5
+             AND (substr(trail, 2, 11) > ?6 OR (cause = 3 AND failures = 0) OR (cause <> 2 AND due_at > ?7))
+         LIMIT ?8"
+    );
+    let latest_stock = tx.now + 2 * TOLERANCE;
+    let latest_hold = tx.now + Progress::LONGEST_HOLD + Duration::from_secs(1);
+    let latest_step = Step::time_text(tx.now);
+    let latest_refresh = tx.now + Progress::LONGEST_REFRESH_DELAY + TOLERANCE;
     for Storefront { seller_id, marketplace_id } in storefronts {
-        let select = |hint| {
-            format!(
-                "SELECT seller_id, marketplace_id, sku FROM listings {hint} WHERE seller_id = ?1 AND marketplace_id = ?2"
-            )
-        };
-        let [select, select_due] = ["", "{only due}"].map(select);
-        let sql = format!(
-            "{select} AND verified_at > ?3
-             UNION ALL {select} AND stock_due_at > ?6
-             UNION ALL {select_due} AND by_get IN (0, 1) AND cause IN (0, 1, 2, 3) AND due_at > ?4
-                 AND (not_before > ?4 OR (error IS NOT NULL AND due_at > ?8)
-                      OR (error IS NULL AND (cause IN (1, 3) OR (cause = 0 AND (refreshes IS NULL OR due_at > ?5)))))
-             LIMIT ?7"
-        );
-        let latest_hold = tx.now + Progress::LONGEST_HOLD + Duration::from_secs(1);
-        let latest_refresh = tx.now + Progress::LONGEST_REFRESH_DELAY + Duration::from_secs(1);
-        let latest_retry = tx.now + Progress::LATEST_RETRY + Duration::from_secs(1);
-        let latest_stock = tx.now + 2 * TOLERANCE;
+        let step = latest_step.as_str();
         let keys = tx.query(
             &sql,
             params![
                 seller_id,
                 marketplace_id,
                 tx.now,
-                latest_hold,
-                latest_refresh,
                 latest_stock,
-                BATCH,
-                latest_retry
+                latest_hold,
+                step,
+                latest_refresh,
+                BATCH
             ],
         )?;
         if !keys.is_empty() {
@@ -123,8 +121,9 @@ fn listings_ahead(tx: &Tx<'_>, storefronts: &BTreeSet<Storefront>) -> Result<Vec
 
 fn correct_listings(tx: &mut Tx<'_>, keys: Vec<Row>) -> Result<()> {
     let now = tx.now;
-    rows::change(tx, keys, |stored| {
-        stored.progress.correct_future_times(now);
-        stored.stock_due_at = stored.stock_due_at.map(|at| at.min(now));
+    rows::change(tx, keys, |Stored { progress, stock_due_at, .. }| {
+        progress.correct_future_times(now);
+        progress.due = progress.due.map(|due| Due { at: due.at.min(now), ..due });
+        *stock_due_at = stock_due_at.map(|at| at.min(now));
     })
 }

@@ -44,11 +44,14 @@ async fn each_listing_with_a_time_in_the_future_is_read_again_and_no_other() {
     shelf.refresh(key("ASKED"), Duration::ZERO).await.unwrap();
     shelf.refresh(key("DELAYED"), Duration::from_secs(60)).await.unwrap();
 
+    shelf.set_clock(1200);
+    shelf.refresh(key("SOON"), Duration::from_secs(2)).await.unwrap();
+
     shelf.set_clock(1);
-    assert_eq!([correct(&shelf).await, correct(&shelf).await], [6, 0]);
+    assert_eq!([correct(&shelf).await, correct(&shelf).await], [7, 0]);
     let mut line = shelf.line(fence).await;
     line.sort();
-    assert_eq!(line, ["ASKED", "DELAYED", "DIRTY", "FAILED", "READ", "REFUSED"]);
+    assert_eq!(line, ["ASKED", "DELAYED", "DIRTY", "FAILED", "READ", "REFUSED", "SOON"]);
     assert_eq!(shelf.status().await.last_event_at, Some(at(1)));
 
     shelf.set_clock(2);
