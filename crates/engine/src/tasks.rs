@@ -11,7 +11,7 @@ use trueshelf_store::Store;
 
 use crate::Engine;
 
-/// A fault that every storefront shares would otherwise fill the heartbeat with thousands.
+/// A fault that every storefront shares would otherwise fill the heartbeat and the log with thousands.
 const MOST_REPORTED: usize = 20;
 
 #[derive(Default)]
@@ -59,8 +59,8 @@ impl TaskHealth {
     /// A pass failed.
     pub fn failed(&self, error: String) {
         let mut failing = self.failing.0.lock();
-        // One line for each cause, however many tasks and passes meet it.
-        if failing.values().all(|task| task.error != error) {
+        let is_news = failing.get(&self.name).is_none_or(|task| task.error != error);
+        if is_news && failing.len() < MOST_REPORTED {
             tracing::error!("{} failed: {error}", self.name);
         }
         let since = failing.get(&self.name).map_or_else(|| self.store.now(), |task| task.since);

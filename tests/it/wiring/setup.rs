@@ -125,7 +125,7 @@ fn a_second_aws_account_gets_its_own_destination() {
 }
 
 #[test]
-fn report_8_no_one_is_subscribed_to_an_sqs_destination_and_a_subscription_to_one_stays() {
+fn report_08_no_one_is_subscribed_to_an_sqs_destination_and_a_subscription_to_one_stays() {
     let rig = with_aws_account();
     let arn = rig.sqs.create_queue("orders").arn();
     let queue = rig.amazon.add_destination(Region::Na, "orders", DestinationResource::Sqs { arn });
@@ -141,7 +141,7 @@ fn report_8_no_one_is_subscribed_to_an_sqs_destination_and_a_subscription_to_one
 }
 
 #[test]
-fn report_9_no_one_is_subscribed_while_events_would_be_lost() {
+fn report_09_no_one_is_subscribed_while_events_would_be_lost() {
     let cases: [(&[_], _, _); 3] = [
         (&[("Policy", "")], true, "doesn't let EventBridge send"),
         (&[("KmsMasterKeyId", "alias/aws/sqs")], true, "can't use the key"),

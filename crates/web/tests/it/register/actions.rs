@@ -81,7 +81,7 @@ async fn guarantee_11_what_is_malformed_unknown_or_forbidden_is_refused_and_chan
         ("bins/block?warehouse=W1&bin=A1&direction=up", "", 400, "in, out, both"),
         ("bins/block?warehouse=W1&bin=A1&reason=%00", "", 400, "NUL"),
         ("warehouses/set?warehouse=W1", "", 400, "give `mode`"),
-        ("warehouses/set?warehouse=W1&mode=", "", 400, "give `mode`"),
+        ("warehouses/set?warehouse=W1&mode=", "", 400, "`mode` is empty"),
         ("warehouses/set?warehouse=w1&mode=auto", "", 404, "but there is W1"),
         ("assignments/move?warehouse=W1&sku=POT&to=Z9", "", 404, "no bin"),
         ("assignments/move?warehouse=W1&sku=NONE&to=DOCK", "", 404, "waits for none"),
