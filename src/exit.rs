@@ -3,6 +3,8 @@
 use std::io;
 use std::process::ExitCode;
 
+use trueshelf_app::Error;
+
 use crate::output::{note, plain};
 
 /// How a command that ran to its end went.
@@ -29,6 +31,9 @@ pub(crate) fn code(result: anyhow::Result<Exit>) -> ExitCode {
         return ExitCode::SUCCESS;
     }
     note(&plain(&format!("error: {error:#}")));
-    let bad_cursor = matches!(error.downcast_ref(), Some(trueshelf_store::Error::InvalidCursor));
-    ExitCode::from(if error.is::<Usage>() || bad_cursor { 2 } else { 1 })
+    let is_wrong_request = matches!(
+        error.downcast_ref(),
+        Some(Error::Invalid(_) | Error::NotConfigured(_) | Error::NeverRead(_) | Error::Unsupported(_))
+    );
+    ExitCode::from(if error.is::<Usage>() || is_wrong_request { 2 } else { 1 })
 }

@@ -28,6 +28,8 @@
 //! # }
 //! ```
 
+#![warn(missing_docs)]
+
 mod library;
 
 pub use library::{Counts, Error, Finished, Ingested, Key, Listing, ReadResult, Shelf, Ticket};

@@ -1,20 +1,24 @@
-//! Wiring: the real clock, randomness and network, handed to the engine and the API.
+//! Wiring: the real clock, randomness and network, handed to the engine and to `app`.
 
 use std::net::SocketAddr;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use jiff::Timestamp;
 use tokio::net::TcpListener;
+use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use trueshelf_amazon::{Client, HttpTransport};
+use trueshelf_app::{App, Outside, Tokens};
 use trueshelf_core::Clock;
 use trueshelf_engine::queue::{DeadLetters, QueueAddress, QueueSource, Sqs};
-use trueshelf_engine::{AmazonSettings, Engine, Outlets, World};
+use trueshelf_engine::{AmazonSettings, DeliveryClients, Engine, Settings, TaskHealth, World};
 use trueshelf_store::{Store, remove_abandoned_copies};
-use trueshelf_web::{Site, Tokens};
 
 use crate::config::Config;
+
+const RECORD_DESTINATIONS_WITHIN: Duration = Duration::from_secs(2);
 
 /// What to do about a schema that is behind this program.
 #[derive(Clone, Copy)]
@@ -29,7 +33,7 @@ pub(crate) fn clock() -> Arc<dyn Clock> {
     Arc::new(Timestamp::now)
 }
 
-pub(crate) async fn open(config: &Config, schema: Schema) -> Result<Engine> {
+async fn open(config: &Config, schema: Schema, settings: Settings) -> Result<Engine> {
     let store = Store::connect(&config.database()?, clock()).await?;
     match schema {
         Schema::Migrate => store.migrate(&mut fastrand::Rng::new()).await.map(drop)?,
@@ -38,18 +42,12 @@ pub(crate) async fn open(config: &Config, schema: Schema) -> Result<Engine> {
         }
         Schema::Check => store.check_schema().await?,
     }
-    Ok(Engine::new(store, config.settings()))
+    Ok(Engine::new(store, settings))
 }
 
-/// What a command needs to get listings read. Beside a service it can do without Amazon's credentials,
-/// which an operator's shell often lacks.
-pub(crate) async fn command_world(config: &Config, engine: &Engine) -> Result<World> {
-    if let Err(missing) = config.check_credentials()
-        && !engine.status().await?.nodes.iter().any(|node| node.service)
-    {
-        return Err(missing);
-    }
-    world(Sqs::from_environment())
+pub(crate) async fn app_for_command(config: &Config, settings: Settings) -> Result<App> {
+    let engine = open(config, Schema::MigrateUnlessInUse, settings).await?;
+    Ok(App::new(engine, Tokens::default(), outside(config, Sqs::from_environment()), CancellationToken::new()))
 }
 
 fn transport() -> Result<Arc<HttpTransport>> {
@@ -57,18 +55,17 @@ fn transport() -> Result<Arc<HttpTransport>> {
 }
 
 /// `sqs` looks for AWS credentials only once a queue is used.
-pub(crate) fn outlets(sqs: Sqs) -> Result<Outlets> {
-    Ok(Outlets { http: transport()?, sqs })
-}
-
-fn world(sqs: Sqs) -> Result<World> {
-    let outlets = outlets(sqs)?;
-    Ok(World {
-        amazon: outlets.http.clone(),
-        queues: Vec::new(),
-        dead_letters: Vec::new(),
-        outlets,
-        rng: fastrand::Rng::new(),
+fn outside(config: &Config, sqs: Sqs) -> Outside {
+    let dead_letters = dead_letters(config, &sqs);
+    Arc::new(move || {
+        let http = transport()?;
+        Ok(World {
+            amazon: http.clone(),
+            queues: Vec::new(),
+            dead_letters: dead_letters.clone(),
+            delivery_clients: DeliveryClients { http, sqs: sqs.clone() },
+            rng: fastrand::Rng::new(),
+        })
     })
 }
 
@@ -77,7 +74,7 @@ pub(crate) fn amazon_client(settings: &AmazonSettings) -> Result<Arc<Client>> {
     Ok(Client::new(settings.application.clone(), transport()?, Arc::default()))
 }
 
-pub(crate) fn dead_letters(config: &Config, sqs: &Sqs) -> Vec<DeadLetters> {
+fn dead_letters(config: &Config, sqs: &Sqs) -> Vec<DeadLetters> {
     let all = config
         .queues
         .iter()
@@ -92,9 +89,12 @@ pub(crate) fn dead_letters(config: &Config, sqs: &Sqs) -> Vec<DeadLetters> {
 
 /// The service, with everything that can fail at the start behind it.
 pub(crate) struct Service {
-    pub(crate) engine: Engine,
-    pub(crate) tokens: Tokens,
+    pub(crate) app: App,
     pub(crate) address: SocketAddr,
+    /// Has it finish what is in hand, and end.
+    pub(crate) stop: CancellationToken,
+    engine: Engine,
+    tokens: Tokens,
     world: World,
     listener: TcpListener,
 }
@@ -102,17 +102,17 @@ pub(crate) struct Service {
 impl Service {
     pub(crate) async fn prepare(config: &Config, schema: Schema, sqs: Sqs) -> Result<Self> {
         config.check_credentials()?;
-        let (tokens, settings) = (Tokens::default(), config.service_settings()?);
+        let settings = config.service_settings()?;
+        let tokens = Tokens::default();
         tokens.replace(config.tokens()?);
-        let engine = open(config, schema).await?;
+        let engine = open(config, schema, settings).await?;
         if let Some(Err(error)) = engine.store().file().map(remove_abandoned_copies) {
             tracing::warn!("can't remove what a killed backup may have left beside the database: {error}");
         }
         let listener = TcpListener::bind(config.listen()).await;
         let listener = listener.with_context(|| format!("can't listen on {}", config.listen()))?;
         // Before any event can be taken, or a new destination would miss it.
-        engine.enrol(&settings.destinations).await?;
-        engine.reload(settings);
+        engine.record_destinations(&engine.settings().destinations).await?;
 
         let queues = config.queues.iter().map(|queue| QueueSource {
             name: config.name_of(queue),
@@ -120,24 +120,42 @@ impl Service {
             carries: queue.carries,
             pollers: queue.pollers,
         });
-        let world =
-            World { queues: queues.collect(), dead_letters: dead_letters(config, &sqs), ..world(sqs)? };
+        let outside = outside(config, sqs.clone());
+        let world = World { queues: queues.collect(), ..outside().map_err(anyhow::Error::from_boxed)? };
+        let stop = CancellationToken::new();
+        let app = App::new(engine.clone(), tokens.clone(), outside, stop.clone());
         let address = listener.local_addr()?;
         tracing::info!("listening on http://{address}");
-        Ok(Self { engine, tokens, address, world, listener })
+        Ok(Self { app, address, stop, engine, tokens, world, listener })
     }
 
-    pub(crate) async fn run(self, stop: CancellationToken) {
-        let router = trueshelf_web::router(Site {
-            engine: self.engine.clone(),
-            tokens: self.tokens,
-            outlets: self.world.outlets.clone(),
-            dead_letters: self.world.dead_letters.clone().into(),
-            stop: stop.clone(),
-        });
+    pub(crate) fn reloader(&self) -> Reloader {
+        let health = self.engine.task_health("reloading the configuration");
+        Reloader { engine: self.engine.clone(), tokens: self.tokens.clone(), health }
+    }
+
+    pub(crate) async fn run(self) {
         tokio::join!(
-            self.engine.serve(self.world, stop.clone()),
-            trueshelf_web::serve(self.listener, router, stop)
+            self.engine.serve(self.world, self.stop.clone()),
+            trueshelf_web::serve(self.listener, trueshelf_web::router(self.app), self.stop)
         );
+    }
+}
+
+/// Changes the configuration of a service while it runs.
+pub(crate) struct Reloader {
+    engine: Engine,
+    tokens: Tokens,
+    pub(crate) health: TaskHealth,
+}
+
+impl Reloader {
+    pub(crate) async fn put_in_force(&self, config: &Config) -> Result<()> {
+        let settings = config.service_settings()?;
+        self.tokens.replace(config.tokens()?);
+        // So that a new destination gets all that happens once the reload is logged. Delivery tries again if need be.
+        let _ = timeout(RECORD_DESTINATIONS_WITHIN, self.engine.record_destinations(&settings.destinations)).await;
+        self.engine.reload(settings);
+        Ok(())
     }
 }

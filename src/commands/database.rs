@@ -1,59 +1,128 @@
-//! `migrate` and `copy`, which work on the database as a whole.
+//! The commands that work on the database as a whole.
 
-use std::path::Path;
+use std::path::PathBuf;
 
-use anyhow::{Result, anyhow};
-use clap::Args;
-use trueshelf_store::{Copied, Database, Migrated, Store};
+use anyhow::{Result, bail};
+use clap::{Args, Subcommand};
+use indicatif::HumanBytes;
+use serde_json::json;
+use trueshelf_app::Caller;
+use trueshelf_app::database::{Maintenance, Restored, Verdict};
+use trueshelf_core::database::{Copied, Migrated, Verified};
 
+use super::input;
 use crate::config::Config;
 use crate::exit::{Exit, Usage};
-use crate::output::{self, Output, table};
+use crate::output::{self, Output, counted, or_blank, table};
 use crate::service::clock;
 
-pub(super) async fn migrate(config: &Config, output: Output) -> Result<Exit> {
-    let store = Store::connect(&config.database()?, clock()).await?;
-    let migrated = store.migrate(&mut fastrand::Rng::new()).await?;
-    output.print(&migrated, || match migrated {
-        Migrated { from, to } if from == to => format!("The schema is up to date, at version {to}."),
-        Migrated { from: 0, to } => format!("The schema was created, at version {to}."),
-        Migrated { from, to } => format!("The schema was migrated from version {from} to {to}."),
-    })?;
-    Ok(Exit::Done)
+#[derive(Subcommand)]
+pub(super) enum Database {
+    /// Copy the SQLite database to a file, while it is in use
+    Backup {
+        /// Where to write it
+        file: PathBuf,
+        /// Replace the file if it exists
+        #[arg(long)]
+        force: bool,
+    },
+    /// Go back to a backup: every listing is read again, and warehouses turn manual
+    Restore(Restore),
+    /// Check the database's integrity and invariants
+    Verify,
+    /// Bring the database's schema up to date, as other commands do by themselves
+    Migrate,
+    /// Move everything from SQLite to PostgreSQL
+    Copy {
+        /// The postgres:// URL of an empty database; its password can be in PGPASSWORD
+        #[arg(long, value_name = "DATABASE")]
+        to: String,
+    },
 }
 
 #[derive(Args)]
-pub(super) struct Copy {
-    /// The postgres:// URL of an empty database; its password can be in PGPASSWORD
-    #[arg(long, value_name = "DATABASE")]
-    to: String,
+#[group(required = true, multiple = false)]
+pub(super) struct Restore {
+    /// A file that `backup` wrote
+    file: Option<PathBuf>,
+    /// The database was restored by other tools, such as pg_restore: only make it safe to use
+    #[arg(long)]
+    mark: bool,
 }
 
-impl Copy {
-    pub(super) async fn run(self, config: &Config, output: Output) -> Result<Exit> {
-        let usage = |problem: &str| anyhow!(Usage(problem.to_owned()));
-        let source = config.database()?;
-        let target =
-            Database::parse(&self.to, Path::new("")).map_err(|problem| usage(&format!("--to: {problem}")))?;
-        if !matches!((&source, &target), (Database::Sqlite(_), Database::Postgres(_))) {
-            return Err(usage("a copy goes from the configuration's SQLite file to a postgres:// URL"));
+impl Database {
+    pub(super) async fn run(self, config: &Config, caller: &Caller, output: Output) -> Result<Exit> {
+        let maintenance = Maintenance::new(caller, config.database()?, clock())?;
+        match self {
+            Self::Backup { file, force } => {
+                input::refuse_if_database(&file, config)?;
+                if file.exists() && !force {
+                    bail!(Usage(format!("{} exists: name another, or add --force", file.display())));
+                }
+                let bytes = maintenance.back_up(&file).await?;
+                let file = file.display().to_string();
+                output.print(&json!({"file": file, "bytes": bytes}), || {
+                    format!("Backed up to {file}: {}.", HumanBytes(bytes))
+                })?;
+            }
+            Self::Restore(Restore { file, .. }) => {
+                file.as_deref().map(input::size).transpose()?;
+                let restored = maintenance.restore(file).await?;
+                output.print(&restored, || restored_in_words(&restored))?;
+            }
+            Self::Verify => {
+                let verdict = maintenance.verify().await?;
+                output.print(&verdict, || verdict_in_words(&verdict))?;
+                return Ok(if verdict.ok { Exit::Done } else { Exit::PartlyFailed });
+            }
+            Self::Migrate => {
+                let migrated = maintenance.migrate().await?;
+                output.print(&migrated, || match migrated {
+                    Migrated { from, to } if from == to => format!("The schema is up to date, at version {to}."),
+                    Migrated { from: 0, to } => format!("The schema was created, at version {to}."),
+                    Migrated { from, to } => format!("The schema was migrated from version {from} to {to}."),
+                })?;
+            }
+            Self::Copy { to } => {
+                let bar = output::progress(None, "{bar:30} {percent}% copied and checked  {eta} left");
+                let shown = bar.clone();
+                let progress = move |done, total| {
+                    shown.set_length(total);
+                    shown.set_position(done);
+                };
+                let copied = maintenance.copy(&to, progress).await;
+                bar.finish_and_clear();
+                let copied = copied?;
+                output.print(&copied, || copied_in_words(&copied))?;
+            }
         }
-
-        let bar = output::progress(None, "{bar:30} {percent}% copied and checked  {eta} left");
-        let shown = bar.clone();
-        let progress = move |done, total| {
-            shown.set_length(total);
-            shown.set_position(done);
-        };
-        let copied = Store::copy(&source, &target, clock(), &mut fastrand::Rng::new(), progress).await;
-        bar.finish_and_clear();
-        let copied = copied?;
-        output.print(&copied, || summary(&copied))?;
         Ok(Exit::Done)
     }
 }
 
-fn summary(Copied { target, tables }: &Copied) -> String {
+fn restored_in_words(Restored { listings, warehouses, previous_database }: &Restored) -> String {
+    let mut lines = vec![format!(
+        "Restored. {} will be read again, and each reader of the feed will be told to start over.",
+        counted(*listings, "listing")
+    )];
+    lines.extend((*warehouses > 0).then(|| {
+        "Every warehouse is in manual mode. Import the catalogue and what is in the bins today, then turn each on \
+         with `trueshelf warehouses set W --auto`."
+            .to_owned()
+    }));
+    lines.extend(previous_database.as_ref().map(|path| format!("The database that it replaced is now {path}.")));
+    lines.join("\n")
+}
+
+fn verdict_in_words(Verdict { ok, checks }: &Verdict) -> String {
+    let row = |Verified { check, problem }: &Verified| {
+        [if problem.is_some() { "FAILED" } else { "ok" }.to_owned(), (*check).to_owned(), or_blank(problem.as_ref())]
+    };
+    let verdict = if *ok { "The database is sound." } else { "The database is DAMAGED: restore a backup." };
+    format!("{}\n\n{verdict}", table(["", "CHECK", ""], checks.iter().map(row), ""))
+}
+
+fn copied_in_words(Copied { target, tables }: &Copied) -> String {
     let rows = tables.iter().map(|(name, rows)| [name.clone(), rows.to_string()]);
     format!(
         "{}\n\nAll of it is in {target}, and read back the same.\n\

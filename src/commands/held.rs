@@ -1,121 +1,38 @@
-use anyhow::{Context as _, Result, bail};
-use clap::{Args, Subcommand};
-use serde_json::json;
-use trueshelf_core::event::HeldReason;
+use anyhow::Result;
+use clap::Subcommand;
+use trueshelf_app::held::{DiscardHeld, ListHeld, RefreshHeld, RetryHeld, ShowHeld};
 use trueshelf_core::words::listed;
-use trueshelf_core::{MarketplaceId, SellerId};
-use trueshelf_engine::RetryRequest;
-use trueshelf_store::{HeldFilter, HeldSelection};
 
-use super::{Context, Paging, one_of};
-use crate::exit::{Exit, Usage};
-use crate::output::{counted, held, plain, with_next};
+use super::context::Context;
+use crate::exit::Exit;
+use crate::output::{counted, held, plain};
 
 #[derive(Subcommand)]
 pub(super) enum Held {
-    /// List held messages, oldest first
-    List {
-        /// Only those held for this reason
-        #[arg(long, value_parser = one_of::<HeldReason>())]
-        reason: Option<HeldReason>,
-        /// Only those that name this seller
-        #[arg(long)]
-        seller: Option<SellerId>,
-        #[command(flatten)]
-        paging: Paging,
-    },
-    /// Show one, with its body, what it clashes with, and what to do about it
-    Show {
-        /// Its id, from `held list`
-        id: u64,
-    },
-    /// Decode messages again under today's configuration
-    Retry {
-        #[command(flatten)]
-        which: Which,
-        /// The marketplace of any event that names none: a code such as US, or an id
-        #[arg(long, value_parser = MarketplaceId::from_code_or_id)]
-        marketplace: Option<MarketplaceId>,
-        /// Apply catalogue events that are possibly stale, or in conflict
-        #[arg(long)]
-        force: bool,
-        /// Say what would happen, and change nothing
-        #[arg(long)]
-        dry_run: bool,
-    },
-    /// Settle a conflict by having its listing read again
-    Refresh {
-        /// Its id, from `held list`
-        id: u64,
-    },
-    /// Give messages up
-    Discard(Which),
-}
-
-#[derive(Args)]
-#[group(required = true, multiple = true)]
-pub(super) struct Which {
-    /// Their ids, from `held list`
-    #[arg(value_name = "ID")]
-    ids: Vec<u64>,
-    /// All that are held for this reason
-    #[arg(long, value_parser = one_of::<HeldReason>())]
-    reason: Option<HeldReason>,
-    /// All that name this seller
-    #[arg(long)]
-    seller: Option<SellerId>,
-    /// All
-    #[arg(long, conflicts_with = "ids")]
-    all: bool,
-}
-
-impl From<Which> for HeldSelection {
-    fn from(Which { ids, reason, seller, .. }: Which) -> Self {
-        Self { ids, reasons: reason.into_iter().collect(), seller, seen: None }
-    }
+    List(ListHeld),
+    Show(ShowHeld),
+    Retry(RetryHeld),
+    Refresh(RefreshHeld),
+    Discard(DiscardHeld),
 }
 
 impl Held {
-    pub(super) async fn run(self, Context { config, engine, output, actor, .. }: Context) -> Result<Exit> {
-        let now = engine.store().now();
+    pub(super) async fn run(self, context: Context) -> Result<Exit> {
+        let now = context.app.now();
         match self {
-            Self::List { reason, seller, paging } => {
-                let page = engine.store().held_list(HeldFilter { reason, seller }, paging.into()).await?;
-                output.print(&page, || with_next(held::list(&page.items, now), page.next.as_deref()))?;
+            Self::List(request) => context.list(request, |items| held::list(items, now)).await,
+            Self::Show(request) => context.show(request, |case| held::show(case, now)).await,
+            Self::Retry(request) => {
+                let retried = context.call(request).await?;
+                context.output.print(&retried, || held::retried(&retried))?;
+                Ok(if retried.still_held + retried.held_anew > 0 { Exit::Held } else { Exit::Done })
             }
-            Self::Show { id } => {
-                let case = engine
-                    .held_case(id)
-                    .await?
-                    .with_context(|| format!("no held message has the id {id}"))?;
-                output.print(&case, || held::show(&case, now))?;
+            Self::Refresh(request) => {
+                context.show(request, |it| plain(&format!("{} will be read again.", listed(&it.listings)))).await
             }
-            Self::Retry { which, marketplace, force, dry_run } => {
-                let settings = config.settings();
-                if let Some(id) = &marketplace
-                    && settings.accounts().iter().all(|account| !account.marketplaces.contains(id))
-                {
-                    bail!(Usage(format!("no configured seller is in the marketplace {}", id.label())));
-                }
-                let retried = engine
-                    .retry_held(RetryRequest { selection: which.into(), marketplace, force, dry_run }, &actor)
-                    .await?;
-                output.print(&retried, || held::retried(&retried))?;
-                return Ok(if retried.still_held + retried.held_anew > 0 { Exit::Held } else { Exit::Done });
-            }
-            Self::Refresh { id } => {
-                let listings = engine.refresh_held(id, &actor).await?;
-                output.print(&json!({"listings": listings}), || {
-                    plain(&format!("{} will be read again.", listed(&listings)))
-                })?;
-            }
-            Self::Discard(which) => {
-                let discarded = engine.discard_held(which.into(), &actor).await?;
-                output.print(&json!({"discarded": discarded}), || {
-                    format!("{} discarded.", counted(discarded, "message"))
-                })?;
+            Self::Discard(request) => {
+                context.show(request, |it| format!("{} discarded.", counted(it.discarded, "message"))).await
             }
         }
-        Ok(Exit::Done)
     }
 }

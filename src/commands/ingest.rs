@@ -1,12 +1,15 @@
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Context as _, Result};
 use clap::Args;
-use trueshelf_core::event::Carries;
-use trueshelf_engine::{Counts, Source};
-use trueshelf_store::Outcome;
+use indicatif::ProgressBar;
+use parking_lot::Mutex;
+use trueshelf_app::events::{Counts, IngestEvents, Outcome, Report};
+use trueshelf_core::event::MessageKind;
 
-use super::{Context, input};
+use super::context::Context;
+use super::input;
 use crate::exit::Exit;
 use crate::output::{self, plain};
 
@@ -24,7 +27,7 @@ pub(super) struct Ingest {
 }
 
 impl Ingest {
-    pub(super) async fn run(self, Context { engine, output, actor, .. }: Context) -> Result<Exit> {
+    pub(super) async fn run(self, context: Context) -> Result<Exit> {
         // A mistyped name is found before anything is stored.
         let sizes = self.files.iter().map(|path| input::size(path)).collect::<Result<Vec<_>>>()?;
         let bar = match sizes.into_iter().sum() {
@@ -32,27 +35,18 @@ impl Ingest {
             None => output::progress(None, "{spinner} {bytes}"),
         };
 
-        let (mut counts, mut result) = (Counts::default(), Ok(()));
-        let carries = if self.catalog { Carries::Catalog } else { Carries::Listings };
-        let again = match carries {
-            Carries::Listings => "it is safe to ingest again",
-            Carries::Catalog => {
-                "ingest it again, which repeats any event that has neither `id` nor `sent_at`"
-            }
+        let (kind, again) = match self.catalog {
+            false => (MessageKind::Listings, "it is safe to ingest again"),
+            true => (MessageKind::Catalog, "ingest it again, which repeats any event that has neither `id` nor `sent_at`"),
         };
+        let counts = Arc::new(Mutex::new(Counts::default()));
+        let mut result = Ok(());
         for path in &self.files {
             let name = input::name(path);
-            let source = Source { carries, origin: name.clone(), actor: actor.clone() };
-            let report = |line, outcome: &Outcome| {
-                counts.add(outcome);
-                if let (Outcome::Held { reason, detail }, ..=HELD_SHOWN) = (outcome, counts.held) {
-                    bar.suspend(|| {
-                        output::note(&plain(&format!("{name}, line {line}: held as {reason}: {detail}")))
-                    });
-                }
-            };
             let ingest = async {
-                anyhow::Ok(engine.ingest_stream(&source, bar.wrap_read(input::open(path)?), report).await?)
+                let input = Box::new(bar.wrap_read(input::open(path)?));
+                let report = report(name.clone(), counts.clone(), bar.clone());
+                anyhow::Ok(context.call(IngestEvents { kind, origin: name.clone(), input, report }).await?)
             };
             result = ingest.await.with_context(|| format!("{name} was not stored to its end; {again}"));
             if result.is_err() {
@@ -61,10 +55,21 @@ impl Ingest {
         }
         bar.finish_and_clear();
 
-        let printed = output.print(&counts, || summary(&counts));
+        let counts = *counts.lock();
+        let printed = context.output.print(&counts, || summary(&counts));
         result?;
         printed.map(|()| if counts.held > 0 { Exit::Held } else { Exit::Done })
     }
+}
+
+fn report(file: String, counts: Arc<Mutex<Counts>>, bar: ProgressBar) -> Report {
+    Box::new(move |line, outcome| {
+        let mut counts = counts.lock();
+        counts.add(outcome);
+        if let (Outcome::Held { reason, detail }, ..=HELD_SHOWN) = (outcome, counts.held) {
+            bar.suspend(|| output::note(&plain(&format!("{file}, line {line}: held as {reason}: {detail}"))));
+        }
+    })
 }
 
 pub(super) fn summary(counts: &Counts) -> String {

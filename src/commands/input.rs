@@ -5,12 +5,13 @@ use std::io::{self, Read, Write};
 use std::path::Path;
 
 use anyhow::{Context as _, Result, bail, ensure};
-use trueshelf_core::sheet::Problems;
-use trueshelf_store::Database;
+use trueshelf_app::database::Database;
+use trueshelf_app::{Error, Operation, Upload};
 
+use super::context::Context;
 use crate::config::Config;
-use crate::exit::{Exit, Usage};
-use crate::output::{self, Output, counted, plain};
+use crate::exit::Usage;
+use crate::output::{self, counted, plain};
 
 /// For a file that a command is about to replace.
 pub(super) fn refuse_if_database(file: &Path, config: &Config) -> Result<()> {
@@ -48,18 +49,22 @@ pub(super) fn open(path: &Path) -> io::Result<Box<dyn Read + Send>> {
     Ok(if is_stdin(path) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) })
 }
 
-/// All of it, or one byte more than `limit`, for its reader to refuse.
-pub(super) fn read(path: &Path, limit: usize) -> Result<Vec<u8>> {
+/// Makes a request with a file, and says all that is wrong with a bad one. It reads one byte more than `limit`, for
+/// the operation to refuse.
+pub(super) async fn upload<R, T>(context: &Context, path: &Path, limit: usize, request: R) -> Result<T>
+where
+    Upload<R>: Operation<Output = T>,
+{
     let mut bytes = Vec::new();
     let read = open(path).and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes));
-    read.map(|_| bytes).context(Usage(format!("can't read {}", path.display())))
-}
-
-/// Says all that is wrong with a file, and fails.
-pub(super) fn refuse(path: &Path, problems: &Problems, output: Output) -> Result<Exit> {
+    read.context(Usage(format!("can't read {}", path.display())))?;
+    let problems = match context.call(Upload { request, bytes: bytes.into(), origin: name(path) }).await {
+        Err(Error::BadFile(problems)) => problems,
+        answer => return Ok(answer?),
+    };
     problems.errors.iter().for_each(|problem| output::note(&plain(&format!("{}: {problem}", name(path)))));
-    if output.json {
-        output.print(problems, String::new)?;
+    if context.output.json {
+        context.output.print(&problems, String::new)?;
     }
     bail!("nothing was imported: the file has {}", counted(problems.error_count as u64, "error"))
 }

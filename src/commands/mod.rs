@@ -1,7 +1,7 @@
 //! The command line.
 
-mod backup;
 mod changes;
+mod context;
 mod database;
 mod demo;
 mod destinations;
@@ -20,23 +20,23 @@ mod sellers;
 mod setup;
 mod simulate;
 mod simulation;
-mod status;
 mod sweep;
 
 use std::io::Write;
 use std::path::PathBuf;
-use std::str::FromStr;
 
 use anyhow::Result;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, CommandFactory, Parser, Subcommand};
-use trueshelf_engine::Engine;
-use trueshelf_store::{MAX_PAGE, PageRequest};
+use clap::{CommandFactory, Parser, Subcommand};
+use trueshelf_app::Caller;
+use trueshelf_app::status::ShowStatus;
+use trueshelf_app::warehouse::{ListMismatches, LookUp};
+use trueshelf_app::work::Sweep;
 
+use self::context::Context;
 use crate::config::Config;
-use crate::exit::{Exit, Usage};
+use crate::exit::Exit;
 use crate::logging;
-use crate::output::Output;
+use crate::output::{self, Output};
 use crate::service::{self, Schema};
 
 const DEFAULT_CONFIG: &str = "trueshelf.toml";
@@ -105,7 +105,7 @@ enum Command {
     /// Read what is due from Amazon, then exit; beside `run`, wait for the service to do it
     Reconcile,
     /// List every SKU and read every listing again, then exit; beside `run`, wait for the service to do it
-    Sweep(sweep::Sweep),
+    Sweep(Sweep),
     /// Drain the dead-letter queues through the ordinary intake
     Recover,
     /// Alerts, backlog, freshness, held events, credentials and time to catch up
@@ -137,25 +137,15 @@ enum Command {
     /// Say which SKU each of Amazon's stands for
     #[command(subcommand)]
     Aliases(register::Aliases),
-    /// Find a SKU, a barcode or a bin
-    Lookup(register::LookUp),
-    /// Compare listings with bins, and list what to check
-    Mismatches(register::Mismatches),
+    Lookup(LookUp),
+    Mismatches(ListMismatches),
     /// Print the change feed
     Changes(changes::Changes),
     /// See how webhooks, Slack and SQS keep up with the feed; test, replay or skip
     #[command(subcommand)]
     Destinations(destinations::Destinations),
-    /// Copy the SQLite database to a file, while it is in use
-    Backup(backup::Backup),
-    /// Go back to a backup: every listing is read again, and warehouses turn manual
-    Restore(backup::Restore),
-    /// Check the database's integrity and invariants
-    Verify,
-    /// Bring the database's schema up to date, as other commands do by themselves
-    Migrate,
-    /// Move everything from SQLite to PostgreSQL
-    Copy(database::Copy),
+    #[command(flatten)]
+    Database(database::Database),
     /// Serve a simulated Amazon and SQS, and print a configuration that uses them
     Simulate(simulate::Simulate),
     /// Print a script that completes commands and flags in a shell
@@ -163,14 +153,6 @@ enum Command {
         /// Which shell
         shell: clap_complete::Shell,
     },
-}
-
-/// What a command that works on the database starts from.
-struct Context {
-    config: Config,
-    engine: Engine,
-    output: Output,
-    actor: String,
 }
 
 impl Cli {
@@ -185,15 +167,14 @@ impl Cli {
     pub(crate) async fn run(self) -> Result<Exit> {
         let output = Output { json: self.json };
         let actor = self.actor.or_else(|| std::env::var("USER").ok()).filter(|name| !name.is_empty());
-        let actor = actor.unwrap_or_else(|| "command line".to_owned());
+        let caller = Caller::local(actor.unwrap_or_else(|| "command line".to_owned()));
+        let sends_to_destination = matches!(self.command, Command::Destinations(destinations::Destinations::Test(_)));
         let context = async || -> Result<Context> {
             let config = Config::load(&self.config)?;
-            Ok(Context {
-                engine: service::open(&config, Schema::MigrateUnlessInUse).await?,
-                config,
-                output,
-                actor: actor.clone(),
-            })
+            // Destinations have secrets, which an operator's shell may lack and no other command needs.
+            let settings = if sends_to_destination { config.service_settings()? } else { config.settings() };
+            let app = service::app_for_command(&config, settings).await?;
+            Ok(Context { config, app, caller: caller.clone(), output })
         };
         match self.command {
             Command::Demo(command) => command.run(output).await,
@@ -205,9 +186,9 @@ impl Cli {
             }
             Command::Ingest(command) => command.run(context().await?).await,
             Command::Reconcile => reconcile::run(context().await?).await,
-            Command::Sweep(command) => command.run(context().await?).await,
+            Command::Sweep(request) => sweep::run(request, context().await?).await,
             Command::Recover => recover::run(context().await?).await,
-            Command::Status => status::run(context().await?).await,
+            Command::Status => context().await?.show(ShowStatus, output::status::overview).await,
             Command::Listings(command) => command.run(context().await?).await,
             Command::Held(command) => command.run(context().await?).await,
             Command::Sellers(command) => command.run(context().await?).await,
@@ -217,17 +198,11 @@ impl Cli {
             Command::Products(command) => command.run(context().await?).await,
             Command::Classes(command) => command.run(context().await?).await,
             Command::Aliases(command) => command.run(context().await?).await,
-            Command::Lookup(command) => command.run(context().await?).await,
-            Command::Mismatches(command) => command.run(context().await?).await,
+            Command::Lookup(request) => register::look_up(request, context().await?).await,
+            Command::Mismatches(request) => register::mismatches(request, context().await?).await,
             Command::Changes(command) => command.run(context().await?).await,
             Command::Destinations(command) => command.run(context().await?).await,
-            Command::Backup(command) => command.run(&Config::load(&self.config)?, output).await,
-            Command::Restore(command) => {
-                command.run(&Config::load(&self.config)?, actor.clone(), output).await
-            }
-            Command::Verify => backup::verify(&Config::load(&self.config)?, output).await,
-            Command::Migrate => database::migrate(&Config::load(&self.config)?, output).await,
-            Command::Copy(command) => command.run(&Config::load(&self.config)?, output).await,
+            Command::Database(command) => command.run(&Config::load(&self.config)?, &caller, output).await,
             Command::Simulate(command) => command.run().await,
             Command::Completions { shell } => {
                 // Straight to a closed pipe, it would panic.
@@ -240,34 +215,20 @@ impl Cli {
     }
 }
 
-#[derive(Args)]
-struct Paging {
-    /// The most items to print
-    #[arg(long, default_value_t = 100, value_parser = clap::value_parser!(u16).range(1..=MAX_PAGE as i64))]
-    limit: u16,
-    /// Start after this cursor
-    #[arg(long, value_name = "CURSOR")]
-    after: Option<String>,
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-impl From<Paging> for PageRequest {
-    fn from(Paging { limit, after }: Paging) -> Self {
-        Self { after, limit: limit.into() }
-    }
-}
-
-/// Parses an enum of an inner crate, and lists its values in the help.
-fn one_of<T>() -> impl TypedValueParser<Value = T>
-where
-    T: strum::VariantNames + FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static,
-{
-    PossibleValuesParser::new(T::VARIANTS).try_map(|name| name.parse())
-}
-
-/// For a command whose flags named something that the configuration lacks.
-fn not_found_is_usage(error: trueshelf_store::Error) -> anyhow::Error {
-    match error {
-        trueshelf_store::Error::NotFound(problem) => Usage(problem).into(),
-        error => error.into(),
+    #[test]
+    fn no_two_flags_clash_and_every_command_and_flag_has_help() {
+        Cli::command().debug_assert();
+        let mut commands = vec![Cli::command()];
+        while let Some(command) = commands.pop() {
+            assert!(command.get_about().is_some(), "{}", command.get_name());
+            for flag in command.get_arguments() {
+                assert!(flag.get_help().is_some(), "{} of {}", flag.get_id(), command.get_name());
+            }
+            commands.extend(command.get_subcommands().cloned());
+        }
     }
 }

@@ -1,22 +1,23 @@
 use anyhow::Result;
-use trueshelf_engine::CatchUp;
+use trueshelf_app::work::{CatchUp, ReconcileHere};
 
-use super::Context;
+use super::context::Context;
 use crate::exit::Exit;
 use crate::output::{self, counted, plain};
-use crate::service;
 
-pub(super) async fn run(Context { config, engine, output, .. }: Context) -> Result<Exit> {
+pub(super) async fn run(context: Context) -> Result<Exit> {
+    context.require_a_reader().await?;
     let bar = output::progress(None, "{bar:30} {pos}/{len} listings  {eta} left");
-    let progress = |state: &CatchUp| {
-        bar.set_length(state.due);
-        bar.set_position(state.due.saturating_sub(state.unread));
+    let shown = bar.clone();
+    let progress = move |state: &CatchUp| {
+        shown.set_length(state.due);
+        shown.set_position(state.due.saturating_sub(state.unread));
     };
-    let result = engine.catch_up(service::command_world(&config, &engine).await?, progress).await;
+    let result = context.call(ReconcileHere(Box::new(progress))).await;
     bar.finish_and_clear();
 
     let result = result?;
-    output.print(&result, || summary(&result))?;
+    context.output.print(&result, || summary(&result))?;
     Ok(if result.is_complete() { Exit::Done } else { Exit::PartlyFailed })
 }
 

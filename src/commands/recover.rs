@@ -1,27 +1,24 @@
-use anyhow::{Result, bail};
-use serde_json::json;
-use trueshelf_engine::queue::{Recovered, Sqs};
+use anyhow::Result;
+use trueshelf_app::work::{Recover, Recovered};
 
-use super::{Context, ingest};
-use crate::exit::{Exit, Usage};
+use super::context::Context;
+use super::ingest;
+use crate::exit::Exit;
 use crate::output::{self, counted, plain};
-use crate::service;
 
-pub(super) async fn run(Context { config, engine, output, actor }: Context) -> Result<Exit> {
-    if config.queues.iter().all(|queue| queue.dead_letters.is_empty()) {
-        bail!(Usage(
-            "no dead-letter queue is configured: list them as `dead_letters` under [[queues]]".to_owned()
-        ));
-    }
-    let (bar, mut queues) = (output::progress(None, "{spinner} {msg}: {pos} messages"), Vec::new());
-    for queue in service::dead_letters(&config, &Sqs::from_environment()) {
-        bar.set_message(queue.name.clone());
-        queues.push(engine.recover(&queue, &actor, |so_far| bar.set_position(so_far.messages)).await);
-    }
+pub(super) async fn run(context: Context) -> Result<Exit> {
+    let bar = output::progress(None, "{spinner} {msg}: {pos} messages");
+    let shown = bar.clone();
+    let progress = move |so_far: &Recovered| {
+        shown.set_message(so_far.queue.clone());
+        shown.set_position(so_far.messages);
+    };
+    let page = context.call(Recover { progress: Some(Box::new(progress)) }).await;
     bar.finish_and_clear();
 
-    output
-        .print(&json!({"items": queues}), || queues.iter().map(summary).collect::<Vec<_>>().join("\n\n"))?;
+    let page = page?;
+    let queues = &page.items;
+    context.output.print(&page, || queues.iter().map(summary).collect::<Vec<_>>().join("\n\n"))?;
     Ok(if queues.iter().any(|queue| queue.error.is_some() || queue.left > 0) {
         Exit::PartlyFailed
     } else if queues.iter().any(|queue| queue.counts.held > 0) {

@@ -1,25 +1,19 @@
 //! `run`: the service, under the control of signals.
 
 use std::path::Path;
-use std::time::Duration;
 
 use anyhow::{Result, bail};
 use tokio::signal::unix::{SignalKind, signal};
-use tokio::time::timeout;
-use tokio_util::sync::CancellationToken;
-use trueshelf_engine::Engine;
 use trueshelf_engine::queue::Sqs;
-use trueshelf_web::Tokens;
 
 use crate::config::Config;
 use crate::exit::Exit;
-use crate::service::{Schema, Service};
-
-const ENROL_WITHIN: Duration = Duration::from_secs(2);
+use crate::service::{Reloader, Schema, Service};
 
 pub(super) async fn run(path: &Path, schema: Schema) -> Result<Exit> {
     let mut hangup = signal(SignalKind::hangup())?;
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
 
     let config = Config::load(path)?;
     config.check_tokens_for(config.listen())?;
@@ -30,19 +24,19 @@ pub(super) async fn run(path: &Path, schema: Schema) -> Result<Exit> {
         _ = interrupt.recv() => return Ok(Exit::Done),
     };
     point_out_gaps(&config);
-    let (engine, tokens, stop) = (service.engine.clone(), service.tokens.clone(), CancellationToken::new());
-    let reloading = engine.task_health("reloading the configuration");
-    let mut running = tokio::spawn(service.run(stop.clone()));
+    let reloader = service.reloader();
+    let stop = service.stop.clone();
+    let mut running = tokio::spawn(service.run());
     loop {
         tokio::select! {
             ended = &mut running => return Ok(ended.map(|()| Exit::Done)?),
             _ = hangup.recv() => {
-                match reload(path, &config, &engine, &tokens).await {
+                match reload(path, &config, &reloader).await {
                     Ok(()) => {
-                        reloading.succeeded();
+                        reloader.health.succeeded();
                         tracing::info!("configuration reloaded");
                     }
-                    Err(error) => reloading.failed(format!("the running configuration stays in force: {error:#}")),
+                    Err(error) => reloader.health.failed(format!("the running configuration stays in force: {error:#}")),
                 }
                 continue;
             }
@@ -57,7 +51,7 @@ pub(super) async fn run(path: &Path, schema: Schema) -> Result<Exit> {
     }
 }
 
-async fn reload(path: &Path, at_start: &Config, engine: &Engine, tokens: &Tokens) -> Result<()> {
+async fn reload(path: &Path, at_start: &Config, reloader: &Reloader) -> Result<()> {
     let config = Config::load(path)?;
     config.check_credentials()?;
     if (config.database()?, config.listen(), &config.queues)
@@ -66,11 +60,7 @@ async fn reload(path: &Path, at_start: &Config, engine: &Engine, tokens: &Tokens
         tracing::warn!("changes to `database`, `listen` and [[queues]] take a restart");
     }
     config.check_tokens_for(at_start.listen())?;
-    let settings = config.service_settings()?;
-    tokens.replace(config.tokens()?);
-    // So that a new destination gets all that happens once the reload is logged. Delivery tries again if need be.
-    let _ = timeout(ENROL_WITHIN, engine.enrol(&settings.destinations)).await;
-    engine.reload(settings);
+    reloader.put_in_force(&config).await?;
     for name in config.tokens_from_environment() {
         tracing::warn!(
             "the token {name:?} is as it was: only a restart reads the environment again. To revoke it now, take it out of the file"

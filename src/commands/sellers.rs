@@ -1,18 +1,18 @@
 use std::io::{self, IsTerminal};
 
-use anyhow::{Context as _, Result, bail};
+use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
+use trueshelf_app::sellers::{ListSellers, PurgeSeller, ShowSeller};
 use trueshelf_core::SellerId;
-use trueshelf_store::PageRequest;
 
-use super::{Context, Paging, input};
+use super::context::Context;
+use super::input;
 use crate::exit::{Exit, Usage};
-use crate::output::{self, plain, table, with_next};
+use crate::output::{self, plain, table};
 
 #[derive(Subcommand)]
 pub(super) enum Sellers {
-    /// Credentials, backlog, calls and missed changes by seller
-    List(Paging),
+    List(ListSellers),
     /// One seller's notifications, delays and sweeps
     Show(Which),
     /// Erase all that is stored about a seller that no live node lists
@@ -43,48 +43,31 @@ impl Which {
 }
 
 impl Sellers {
-    pub(super) async fn run(self, Context { config, engine, output, actor }: Context) -> Result<Exit> {
+    pub(super) async fn run(self, context: Context) -> Result<Exit> {
+        let now = context.app.now();
         match self {
-            Self::List(paging) => {
-                let status = engine.status().await?;
-                let page =
-                    PageRequest::from(paging).of_sorted(status.sellers, |seller| seller.seller_id.clone())?;
-                output.print(&page, || {
-                    with_next(output::status::sellers(&page.items, status.at), page.next.as_deref())
-                })?;
-            }
+            Self::List(request) => context.list(request, |sellers| output::status::sellers(sellers, now)).await,
             Self::Show(which) => {
-                let (id, status) = (which.id(), engine.status().await?);
-                let seller = status.sellers.iter().find(|seller| seller.seller_id == id);
-                let seller = seller.with_context(|| format!("nothing is known of the seller {id}"))?;
-                output.print(seller, || output::seller::show(seller, status.at))?;
+                context.show(ShowSeller { seller: which.id() }, |seller| output::seller::show(seller, now)).await
             }
-            Self::Purge { which, yes } => {
-                let id = which.id();
-                if !yes && !io::stdin().is_terminal() {
-                    bail!(Usage(
-                        "there is no terminal to ask in, so nothing was erased: add --yes".to_owned()
-                    ));
-                }
-                if !yes
-                    && input::ask("This can't be undone. Type the seller's id to erase it")? != id.as_str()
-                {
-                    bail!("nothing was erased");
-                }
-                let purged = engine.store().purge(id.clone(), actor).await?;
-                let rows = purged.rows.iter().map(|(name, rows)| [(*name).to_owned(), rows.to_string()]);
-                let returns = config.settings().accounts().iter().any(|account| account.seller_id == id);
-                let warning =
-                    if returns { " It is still in the configuration, so it will be read again." } else { "" };
-                output.print(&purged, || {
-                    format!(
-                        "{}\n\n{}{warning}",
-                        table(["TABLE", "ROWS"], rows, ""),
-                        plain(&format!("{id} is erased."))
-                    )
-                })?;
-            }
+            Self::Purge { which, yes } => purge(which.id(), yes, &context).await,
         }
-        Ok(Exit::Done)
     }
+}
+
+async fn purge(seller: SellerId, is_confirmed: bool, context: &Context) -> Result<Exit> {
+    if !is_confirmed && !io::stdin().is_terminal() {
+        bail!(Usage("there is no terminal to ask in, so nothing was erased: add --yes".to_owned()));
+    }
+    if !is_confirmed && input::ask("This can't be undone. Type the seller's id to erase it")? != seller.as_str() {
+        bail!("nothing was erased");
+    }
+    let returns = context.config.settings().sellers().contains(&seller);
+    let warning = if returns { " It is still in the configuration, so it will be read again." } else { "" };
+    let shown = context.show(PurgeSeller { seller }, |purged| {
+        let rows = purged.rows.iter().map(|(name, rows)| [(*name).to_owned(), rows.to_string()]);
+        let erased = plain(&format!("{} is erased.", purged.seller_id));
+        format!("{}\n\n{erased}{warning}", table(["TABLE", "ROWS"], rows, ""))
+    });
+    shown.await
 }

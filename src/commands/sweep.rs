@@ -1,44 +1,31 @@
 use anyhow::Result;
-use clap::Args;
-use trueshelf_core::{MarketplaceId, SellerId};
-use trueshelf_engine::{Discovered, SweepRequest, Swept};
+use trueshelf_app::work::{Discovered, Sweep, SweepHere, Swept};
 
-use super::{Context, not_found_is_usage, reconcile};
+use super::context::Context;
+use super::reconcile;
 use crate::exit::Exit;
 use crate::output::{self, counted, or_blank, plain};
-use crate::service;
 
-#[derive(Args)]
-pub(super) struct Sweep {
-    /// Only this seller's listings
-    #[arg(long)]
-    seller: Option<SellerId>,
-    /// Only in this marketplace: a code such as US, or an id
-    #[arg(long, value_parser = MarketplaceId::from_code_or_id)]
-    marketplace: Option<MarketplaceId>,
-}
+pub(super) async fn run(request: Sweep, context: Context) -> Result<Exit> {
+    context.require_a_reader().await?;
+    let bar = output::progress(None, "{bar:30} {pos}/{len} listings  {eta} left  {msg}");
+    let shown = bar.clone();
+    let progress = move |swept: &Swept| {
+        shown.set_length(swept.reads.due);
+        shown.set_position(swept.reads.due.saturating_sub(swept.reads.unread));
+        let listing = || swept.storefronts.iter().filter(|it| !it.ended);
+        shown.set_message(match (listing().count(), listing().any(|it| it.awaits_report)) {
+            (0, _) => "",
+            (_, true) => "waiting for Amazon's report of all listings",
+            (_, false) => "listing SKUs",
+        });
+    };
+    let swept = context.call(SweepHere(request, Box::new(progress))).await;
+    bar.finish_and_clear();
 
-impl Sweep {
-    pub(super) async fn run(self, Context { config, engine, output, .. }: Context) -> Result<Exit> {
-        let bar = output::progress(None, "{bar:30} {pos}/{len} listings  {eta} left  {msg}");
-        let progress = |swept: &Swept| {
-            bar.set_length(swept.reads.due);
-            bar.set_position(swept.reads.due.saturating_sub(swept.reads.unread));
-            let listing = || swept.storefronts.iter().filter(|it| !it.ended);
-            bar.set_message(match (listing().count(), listing().any(|it| it.awaits_report)) {
-                (0, _) => "",
-                (_, true) => "waiting for Amazon's report of all listings",
-                (_, false) => "listing SKUs",
-            });
-        };
-        let request = SweepRequest { seller: self.seller, marketplace: self.marketplace };
-        let swept = engine.sweep(request, service::command_world(&config, &engine).await?, progress).await;
-        bar.finish_and_clear();
-
-        let swept = swept.map_err(not_found_is_usage)?;
-        output.print(&swept, || summary(&swept))?;
-        Ok(if swept.is_complete() { Exit::Done } else { Exit::PartlyFailed })
-    }
+    let swept = swept?;
+    context.output.print(&swept, || summary(&swept))?;
+    Ok(if swept.is_complete() { Exit::Done } else { Exit::PartlyFailed })
 }
 
 fn summary(swept: &Swept) -> String {

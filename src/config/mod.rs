@@ -14,11 +14,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, ensure};
 use secrecy::ExposeSecret;
 use serde::Deserialize;
+use trueshelf_app::{Role, Token};
 use trueshelf_core::event::Carries;
 use trueshelf_engine::Settings;
 use trueshelf_engine::queue::QueueAddress;
 use trueshelf_store::Database;
-use trueshelf_web::{Role, Token};
 
 use crate::exit::Usage;
 use amazon::Amazon;

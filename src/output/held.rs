@@ -1,8 +1,8 @@
 //! Held messages in plain words.
 
 use jiff::Timestamp;
+use trueshelf_app::held::{HeldCase, Retried};
 use trueshelf_core::words;
-use trueshelf_engine::{HeldCase, Retried};
 use trueshelf_store::{Forced, HeldMessage};
 
 use super::{ago, counted, fields, history, moment, or_blank, plain, register, shortened, table};

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
+use trueshelf_app::sellers::Seller;
 use trueshelf_core::words::listed;
-use trueshelf_engine::Seller;
 use trueshelf_store::SweepStatus;
 
 use super::{ago, counted, fields, or_blank, span, table};

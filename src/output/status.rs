@@ -4,11 +4,12 @@ use std::fmt::Display;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use trueshelf_app::sellers::Seller;
+use trueshelf_app::status::Status;
 use trueshelf_core::Obstacle;
 use trueshelf_core::alert::{AlertKind, FailingTask};
 use trueshelf_core::sweep::SweepKind;
 use trueshelf_core::words::listed;
-use trueshelf_engine::{Seller, Status};
 use trueshelf_store::{AccountStatus, NodeStatus, QueueReport, Raised, SweepStatus};
 
 use super::{ago, counted, fields, plain, register, span, table};

@@ -40,7 +40,7 @@ pub(crate) async fn receive(headers: &HeaderMap, mut body: Body) -> Result<Bytes
 }
 
 /// A body that is a file, and no form around one.
-pub(crate) async fn receive_file(headers: &HeaderMap, body: Body) -> Result<Vec<u8>, Problem> {
+pub(crate) async fn receive_file(headers: &HeaderMap, body: Body) -> Result<Bytes, Problem> {
     let bytes = receive(headers, body).await?;
     // A form's own lines would pass for a title above the header, and its last one for a row.
     let media_type = headers.get(CONTENT_TYPE).map(|value| value.as_bytes().to_ascii_lowercase());
@@ -49,7 +49,7 @@ pub(crate) async fn receive_file(headers: &HeaderMap, body: Body) -> Result<Vec<
             "send the file itself as the body, as `curl --data-binary @FILE` does, and not in a form";
         return Err(Problem::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, detail));
     }
-    Ok(bytes.into())
+    Ok(bytes)
 }
 
 /// A body that has only a few parameters.

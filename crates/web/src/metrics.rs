@@ -5,19 +5,19 @@
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use axum::extract::{MatchedPath, Request, State};
-use axum::http::header::CONTENT_TYPE;
+use axum::extract::{MatchedPath, Request};
 use axum::middleware::Next;
-use axum::response::{IntoResponse, Response};
+use axum::response::Response;
 use prometheus::{
     GaugeVec, HistogramVec, IntCounterVec, Opts, Registry, TextEncoder, register_histogram_vec,
     register_int_counter_vec,
 };
 use strum::VariantNames;
 use tokio::time::{Instant, timeout};
+use trueshelf_app::status::{Configured, ShowConfigured, ShowStatus, Status};
+use trueshelf_app::{App, Caller};
 use trueshelf_core::alert::AlertKind;
 use trueshelf_core::event::HeldReason;
-use trueshelf_engine::{Engine, Settings, Status};
 
 const LOOK_WITHIN: Duration = Duration::from_secs(5);
 
@@ -46,26 +46,25 @@ pub(crate) async fn observe(request: Request, next: Next) -> Response {
 }
 
 /// Answers with the database down too, which is when it is needed most.
-pub(crate) async fn scrape(State(engine): State<Engine>) -> impl IntoResponse {
-    let (gauges, status) =
-        (Gauges::default(), timeout(LOOK_WITHIN, engine.status()).await.ok().and_then(Result::ok));
-    let is_up = status.is_some() && *engine.store().writable().borrow();
+pub(crate) async fn text(app: &App, caller: &Caller) -> String {
+    let status = timeout(LOOK_WITHIN, app.call(caller, ShowStatus)).await.ok().and_then(Result::ok);
+    let is_up = status.is_some() && app.took_last_write();
+    let gauges = Gauges::default();
     gauges.one("database_up", "Whether the database answers, and took the last write.", is_up.into());
     gauges.by("version", "build_info", "The release that runs here.", [(env!("CARGO_PKG_VERSION"), 1)]);
-    if let Some(status) = status {
-        gauges.of_listings(&status, &engine.settings());
-        gauges.of_upkeep(&status, &engine.settings());
+    if let Some((status, configured)) = status.zip(app.call(caller, ShowConfigured).await.ok()) {
+        gauges.of_listings(&status, &configured);
+        gauges.of_upkeep(&status, &configured);
     }
     let families = [prometheus::gather(), gauges.0.gather()].concat();
-    let text = TextEncoder::new().encode_to_string(&families).expect("every family has a name and a sample");
-    ([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text)
+    TextEncoder::new().encode_to_string(&families).expect("every family has a name and a sample")
 }
 
 #[derive(Default)]
 struct Gauges(Registry);
 
 impl Gauges {
-    fn of_listings(&self, status: &Status, settings: &Settings) {
+    fn of_listings(&self, status: &Status, configured: &Configured) {
         self.by(
             "state",
             "listings",
@@ -87,7 +86,7 @@ impl Gauges {
             status.catch_up_seconds as f64,
         );
 
-        let missed: u64 = status.sellers.iter().map(|seller| seller.status.stream.missed_changes).sum();
+        let missed: u64 = status.sellers.iter().map(|seller| seller.status.notifications.missed_changes).sum();
         self.one("missed_changes", "Changes that only a sweep found.", missed as f64);
         let sellers =
             |name| (name, status.sellers.iter().filter(|it| it.credentials() == name).count() as u64);
@@ -97,15 +96,14 @@ impl Gauges {
             "Sellers by what Amazon makes of them.",
             ["ok", "untried", "refused"].map(sellers),
         );
-        let allowed = settings.amazon.as_ref().map_or(0.0, |amazon| amazon.allowed_rate());
         self.one(
             "amazon_allowed_calls_per_second",
             "The quota of each kind of read, for all sellers.",
-            allowed,
+            configured.allowed_rate.unwrap_or(0.0),
         );
     }
 
-    fn of_upkeep(&self, status: &Status, settings: &Settings) {
+    fn of_upkeep(&self, status: &Status, configured: &Configured) {
         let alerts = |kind| (kind, status.alerts.iter().filter(|it| it.alert.kind == kind).count() as u64);
         self.by("kind", "alerts", "Alerts that stand.", AlertKind::VARIANTS.iter().copied().map(alerts));
         let held = |reason: &'static str| {
@@ -124,8 +122,7 @@ impl Gauges {
             status.catalog.assignments.each(),
         );
 
-        let is_configured = |name: &str| settings.destinations.iter().any(|it| it.name == name);
-        let destinations = || status.destinations.iter().filter(|it| is_configured(&it.name));
+        let destinations = || status.destinations.iter().filter(|it| configured.destinations.contains(&it.name));
         let behind = destinations().map(|it| (&it.name, it.behind));
         self.by(
             "destination",

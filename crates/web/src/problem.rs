@@ -6,10 +6,9 @@ use axum::response::{IntoResponse, Response};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
+use trueshelf_app::{Access, Error};
 use trueshelf_core::chain;
 use trueshelf_core::sheet::Problems;
-use trueshelf_engine::RefreshError;
-use trueshelf_store::Error;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Problem {
@@ -53,29 +52,24 @@ impl Problem {
 
 impl From<Error> for Problem {
     fn from(error: Error) -> Self {
-        match error {
-            Error::InvalidCursor => Self::bad_request(error.to_string()),
-            Error::CursorGone => Self::new(StatusCode::GONE, error.to_string()),
-            Error::NotFound(detail) => Self::not_found(detail),
-            Error::Declined(detail) => Self::new(StatusCode::CONFLICT, detail),
-            Error::BadFile(problems) => {
-                let detail = format!("nothing was imported: {problems}");
-                Self { rows: Some(problems.into()), ..Self::new(StatusCode::UNPROCESSABLE_ENTITY, detail) }
-            }
-            _ => {
+        let status = match &error {
+            Error::Invalid(_) | Error::BadEvents(_) => StatusCode::BAD_REQUEST,
+            Error::Unauthenticated(_) => StatusCode::UNAUTHORIZED,
+            // EventBridge retries a 401 and drops a 403, so a botched rotation then loses no event.
+            Error::Forbidden(forbidden) if forbidden.needed == Access::Push => StatusCode::UNAUTHORIZED,
+            Error::Forbidden(_) => StatusCode::FORBIDDEN,
+            Error::NotFound(_) | Error::NotConfigured(_) => StatusCode::NOT_FOUND,
+            Error::Declined(_) | Error::Unsupported(_) => StatusCode::CONFLICT,
+            Error::CursorGone(_) => StatusCode::GONE,
+            Error::NeverRead(_) | Error::BadFile(_) => StatusCode::UNPROCESSABLE_ENTITY,
+            Error::Failed(_) => {
                 tracing::error!("a request failed: {}", chain(&error));
-                Self::unavailable("the database failed; the service's log says how")
+                return Self::unavailable("the database failed; the service's log says how");
             }
-        }
-    }
-}
-
-impl From<RefreshError> for Problem {
-    fn from(error: RefreshError) -> Self {
-        match error {
-            RefreshError::Store(error) => error.into(),
-            error => Self::new(StatusCode::UNPROCESSABLE_ENTITY, error.to_string()),
-        }
+        };
+        let detail = chain(&error);
+        let rows = if let Error::BadFile(problems) = error { Some(problems.into()) } else { None };
+        Self { status, detail, rows }
     }
 }
 

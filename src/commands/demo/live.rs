@@ -6,12 +6,12 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use serde_json::json;
 use tokio::signal::unix::{SignalKind, signal};
-use tokio_util::sync::CancellationToken;
-use trueshelf_core::warehouse::Blocked;
+use trueshelf_app::values::Remark;
+use trueshelf_app::warehouse::{BlockBin, WhichBin};
 use trueshelf_engine::queue::Sqs;
 use trueshelf_sim::{UK, US};
-use trueshelf_store::{Action, Store};
 
+use super::staff::Staff;
 use super::warehouse::{self, Warehouse};
 use super::{CATALOG_QUEUE, PRODUCTS, simulation, skus};
 use crate::commands::simulation::{SELLER, Simulation};
@@ -25,19 +25,21 @@ const HEAD_START: usize = 150;
 const WITHDRAWN_SHARE: f64 = 0.05;
 
 pub(super) async fn run(listen: SocketAddr, output: Output) -> Result<Exit> {
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
     let folder = tempfile::tempdir().context("can't make a scratch folder")?;
     let mut world = simulation().await?;
     let mut warehouse = Warehouse::new(world.sqs.create_queue(CATALOG_QUEUE));
     let config = world.config(&listen.to_string()) + &warehouse.config() + &destination(&world);
     let config = Config::parse(&config, folder.path())?;
     let service = Service::prepare(&config, Schema::Migrate, Sqs::simulated(&world.endpoint)).await?;
-    let (store, stop) = (service.engine.store().clone(), CancellationToken::new());
-    let (url, pass) = (format!("http://{}", service.address), service.tokens.pass("ops", store.now()));
-    let link = format!("{url}/sign-in?pass={}", pass.context("the demo has no token")?);
-    let running = tokio::spawn(service.run(stop.clone()));
+    let staff = Staff(service.app.clone());
+    let stop = service.stop.clone();
+    let url = format!("http://{}", service.address);
+    let link = format!("{url}/sign-in?pass={}", service.app.start_session("ops").context("the demo has no token")?);
+    let running = tokio::spawn(service.run());
 
-    set_the_scene(&mut world, &mut warehouse, &store).await?;
+    set_the_scene(&mut world, &mut warehouse, &staff).await?;
     output.print(&json!({"url": url, "sign_in": link}), || {
         format!(
             "The console is running on a simulated seller and warehouse. This link signs in:\n\n  {link}\n\n\
@@ -45,7 +47,7 @@ pub(super) async fn run(listen: SocketAddr, output: Output) -> Result<Exit> {
         )
     })?;
     tokio::select! {
-        traded = trade(&mut world, &mut warehouse, &store) => traded?,
+        traded = trade(&mut world, &mut warehouse, &staff) => traded?,
         _ = terminate.recv() => {}
         _ = interrupt.recv() => {}
     }
@@ -61,22 +63,18 @@ fn destination(world: &Simulation) -> String {
     )
 }
 
-async fn set_the_scene(world: &mut Simulation, warehouse: &mut Warehouse, store: &Store) -> Result<()> {
+async fn set_the_scene(world: &mut Simulation, warehouse: &mut Warehouse, staff: &Staff) -> Result<()> {
     world.stock(PRODUCTS);
     let skus = Vec::from_iter(skus(world));
-    warehouse.open(store, skus.iter().cloned()).await?;
+    warehouse.open(staff, skus.iter().cloned()).await?;
     for bin in ["C-20", "C-21", "C-22"] {
-        let (warehouse, reason) = (warehouse::NAME.parse()?, Some("The shelf is broken".to_owned()));
-        store
-            .act(
-                "demo".to_owned(),
-                Action::Block { warehouse, bin: bin.parse()?, direction: Blocked::Both, reason },
-            )
-            .await?;
+        let which = WhichBin { warehouse: warehouse::NAME.parse()?, bin: bin.parse()? };
+        let reason = Some(Remark("The shelf is broken".to_owned()));
+        staff.call(BlockBin { which, direction: None, reason }).await?;
     }
     let overstock = (1..=24).map(|bin| format!("{},OVER-{bin},Overstock,2,no\n", warehouse::NAME));
     warehouse::import_bins(
-        store,
+        staff,
         format!("warehouse,bin,zone,max_skus,auto\n{}", overstock.collect::<String>()),
     )
     .await?;
@@ -94,7 +92,7 @@ async fn set_the_scene(world: &mut Simulation, warehouse: &mut Warehouse, store:
 }
 
 /// In waves, with a rush now and then.
-async fn trade(world: &mut Simulation, warehouse: &mut Warehouse, store: &Store) -> Result<()> {
+async fn trade(world: &mut Simulation, warehouse: &mut Warehouse, staff: &Staff) -> Result<()> {
     let mut rng = fastrand::Rng::with_seed(1);
     for tick in 1_u32.. {
         tokio::time::sleep(TICK).await;
@@ -109,7 +107,7 @@ async fn trade(world: &mut Simulation, warehouse: &mut Warehouse, store: &Store)
         }
         // A visitor may have got to that bin first.
         if tick % 600 == 0 {
-            let _ = warehouse.empty_bins(store, 1).await;
+            let _ = warehouse.empty_bins(staff, 1).await;
         }
     }
     Ok(())

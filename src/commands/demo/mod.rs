@@ -2,6 +2,7 @@
 
 mod check;
 mod live;
+mod staff;
 mod warehouse;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -14,12 +15,14 @@ use indicatif::ProgressBar;
 use serde::Serialize;
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
+use trueshelf_app::Paging;
+use trueshelf_app::listings::{CountUnbuyable, ListListings};
+use trueshelf_app::status::{CountStockDue, ShowStatus};
 use trueshelf_core::listing::{Listing, ReasonCode};
-use trueshelf_engine::Engine;
 use trueshelf_engine::queue::Sqs;
 use trueshelf_sim::{Effect, Fault};
-use trueshelf_store::{ListingFilter, MAX_PAGE, PageRequest};
 
+use self::staff::Staff;
 use self::warehouse::Warehouse;
 use super::simulation::{Marketplace, Simulation};
 use crate::config::Config;
@@ -100,7 +103,7 @@ struct Demo {
 }
 
 struct Running {
-    engine: Engine,
+    staff: Staff,
     stop: CancellationToken,
     task: JoinHandle<()>,
 }
@@ -108,8 +111,7 @@ struct Running {
 impl Running {
     async fn start(config: &Config, world: &Simulation) -> Result<Self> {
         let service = Service::prepare(config, Schema::Migrate, Sqs::simulated(&world.endpoint)).await?;
-        let (engine, stop) = (service.engine.clone(), CancellationToken::new());
-        Ok(Self { engine, task: tokio::spawn(service.run(stop.clone())), stop })
+        Ok(Self { staff: Staff(service.app.clone()), stop: service.stop.clone(), task: tokio::spawn(service.run()) })
     }
 }
 
@@ -121,7 +123,7 @@ impl Demo {
         self.world.stock(PRODUCTS);
         let ever_listed = self.world.amazon.keys();
         self.say(&format!("Its catalogue announces them too, to a warehouse with {} bins.", Warehouse::BINS));
-        self.warehouse.open(self.service.engine.store(), skus(&self.world).into_iter()).await?;
+        self.warehouse.open(&self.service.staff, skus(&self.world).into_iter()).await?;
         self.say(
             "They sell, run out, close and get suppressed. The news comes out of order, and a fifth of it twice.",
         );
@@ -150,7 +152,7 @@ impl Demo {
         self.say(&format!(
             "Staff empty {BINS_EMPTIED} bins of withdrawn products. What has waited longest gets them."
         ));
-        self.warehouse.empty_bins(self.service.engine.store(), BINS_EMPTIED).await?;
+        self.warehouse.empty_bins(&self.service.staff, BINS_EMPTIED).await?;
         self.say("Comparing its copy with Amazon, listing by listing.\n");
         self.report(&ever_listed).await
     }
@@ -174,7 +176,8 @@ impl Demo {
         tokio::time::sleep(TICK).await;
         // The queue first: once it is empty, every event is in the counts that follow.
         let queued = self.world.queue.depth().total() + self.warehouse.queue.depth().total();
-        let (status, calls) = (self.service.engine.status().await?, self.world.amazon.calls());
+        let status = self.service.staff.call(ShowStatus).await?;
+        let calls = self.world.amazon.calls();
         self.bar.set_message(format!(
             "{queued} queued, {} stored | listings: {} clean, {} to read | {} calls, {} throttled",
             status.inbox,
@@ -183,26 +186,25 @@ impl Demo {
             calls.gets + calls.searches,
             calls.throttled
         ));
-        let stock_due = self.service.engine.stock_due().await?;
+        let stock_due = self.service.staff.call(CountStockDue).await?;
         Ok(queued == 0 && status.dirty == 0 && status.freshness.failing == 0 && stock_due == 0)
     }
 
     async fn report(&self, ever_listed: &[check::Key]) -> Result<Report> {
-        let engine = &self.service.engine;
-        let everything = PageRequest { after: None, limit: MAX_PAGE };
-        let copy = engine.store().listings(ListingFilter::default(), everything).await?.page.items;
+        let staff = &self.service.staff;
+        let copy = staff.call(ListListings { paging: Paging::LARGEST, ..ListListings::default() }).await?.items;
         let calls = self.world.amazon.calls();
 
-        let reasons = engine.store().unbuyable_counts(None).await?;
+        let reasons = staff.call(CountUnbuyable::default()).await?;
         let examples: BTreeMap<_, _> = copy
             .iter()
             .filter_map(|item| Some((item.listing.facts.reason_code?, item.listing.clone())))
             .collect();
-        let warehouse = self.warehouse.report(engine).await?;
+        let warehouse = self.warehouse.report(staff).await?;
         Ok(Report {
             notifications: self.world.sent,
             deliveries: self.world.queue.stats().deliveries,
-            stored: engine.status().await?.inbox - warehouse.events,
+            stored: staff.call(ShowStatus).await?.inbox - warehouse.events,
             calls: calls.gets + calls.searches,
             throttled: calls.throttled,
             listings: copy.len(),

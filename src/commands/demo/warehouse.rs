@@ -5,13 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use serde::Serialize;
 use serde_json::json;
-use trueshelf_core::sheet::Options;
-use trueshelf_core::warehouse::{Assignment, Mismatch, State};
+use trueshelf_app::status::ShowStatus;
+use trueshelf_app::warehouse::{ImportBins, ImportOptions, ListAssignments, ListMismatches, Release};
+use trueshelf_app::{Paging, Upload};
+use trueshelf_core::warehouse::{Assignment, Mismatch, State, StateCounts};
 use trueshelf_core::words::listed;
-use trueshelf_engine::Engine;
 use trueshelf_sim::SqsQueue;
-use trueshelf_store::{Action, AssignmentFilter, Import, ImportRequest, MAX_PAGE, PageRequest, Store, Tally};
 
+use super::staff::Staff;
 use crate::output::{fields, register, shortened, table};
 
 pub(super) const NAME: &str = "RENO";
@@ -41,11 +42,11 @@ impl Warehouse {
         )
     }
 
-    pub(super) async fn open(&mut self, store: &Store, skus: impl Iterator<Item = String>) -> Result<()> {
+    pub(super) async fn open(&mut self, staff: &Staff, skus: impl Iterator<Item = String>) -> Result<()> {
         let bins = AISLES.iter().flat_map(|aisle| {
             (1..=BINS_PER_AISLE).map(move |n| format!("{NAME},{aisle}-{n},Aisle {aisle}\n"))
         });
-        import_bins(store, format!("warehouse,bin,zone\n{}", bins.collect::<String>())).await?;
+        import_bins(staff, format!("warehouse,bin,zone\n{}", bins.collect::<String>())).await?;
         skus.for_each(|sku| self.announce("PRODUCT_NEW", sku, true));
         Ok(())
     }
@@ -67,22 +68,19 @@ impl Warehouse {
     }
 
     /// Staff confirm that the first draining bins on their walk are empty.
-    pub(super) async fn empty_bins(&self, store: &Store, limit: usize) -> Result<()> {
-        let filter = AssignmentFilter { state: Some(State::Draining), ..AssignmentFilter::default() };
-        for it in store.assignments(filter, PageRequest { after: None, limit }).await?.page.items {
-            let release =
-                Action::Release { warehouse: it.warehouse, sku: Some(it.sku), bin: None, force: false };
-            store.act("demo".to_owned(), release).await?;
+    pub(super) async fn empty_bins(&self, staff: &Staff, limit: usize) -> Result<()> {
+        let draining = ListAssignments { state: vec![State::Draining], paging: Paging::first(limit), ..Default::default() };
+        for it in staff.call(draining).await?.items {
+            staff.call(Release { warehouse: it.warehouse, sku: Some(it.sku), bin: None, force: false }).await?;
         }
         Ok(())
     }
 
-    pub(super) async fn report(&self, engine: &Engine) -> Result<Report> {
-        let (store, everything) = (engine.store(), PageRequest { after: None, limit: MAX_PAGE });
-        let assignments =
-            store.assignments(AssignmentFilter::default(), everything.clone()).await?.page.items;
-        let mismatches = store.mismatches(engine.settings().mismatches.clone(), everything).await?.page.items;
-        let (status, mut seen) = (engine.status().await?.catalog, BTreeSet::new());
+    pub(super) async fn report(&self, staff: &Staff) -> Result<Report> {
+        let assignments = staff.call(ListAssignments { paging: Paging::LARGEST, ..Default::default() }).await?.items;
+        let mismatches = staff.call(ListMismatches { paging: Paging::LARGEST, ..Default::default() }).await?.items;
+        let status = staff.call(ShowStatus).await?.catalog;
+        let mut seen = BTreeSet::new();
         Ok(Report {
             events: status.events,
             assignments: status.assignments,
@@ -93,16 +91,9 @@ impl Warehouse {
     }
 }
 
-pub(super) async fn import_bins(store: &Store, file: String) -> Result<()> {
-    let request = ImportRequest {
-        import: Import::Bins { auto: true },
-        bytes: file.into(),
-        options: Options::default(),
-        origin: "demo".to_owned(),
-        actor: "demo".to_owned(),
-        dry_run: false,
-    };
-    Ok(store.import(request).await.map(drop)?)
+pub(super) async fn import_bins(staff: &Staff, file: String) -> Result<()> {
+    let request = ImportBins { auto: true, options: ImportOptions::default() };
+    staff.call(Upload { request, bytes: file.into(), origin: "demo".to_owned() }).await.map(drop)
 }
 
 fn differences(assignments: &[Assignment], catalogue: &BTreeMap<String, bool>) -> Vec<String> {
@@ -120,7 +111,7 @@ fn differences(assignments: &[Assignment], catalogue: &BTreeMap<String, bool>) -
 #[derive(Serialize)]
 pub(super) struct Report {
     pub(super) events: u64,
-    assignments: Tally,
+    assignments: StateCounts,
     mismatches: usize,
     examples: Vec<Mismatch>,
     /// SKUs that share a bin, or whose state isn't what the catalogue asks.

@@ -9,9 +9,11 @@ use std::time::Duration;
 use anyhow::Result;
 use serde::Serialize;
 use serde_json::json;
+use trueshelf_app::Caller;
+use trueshelf_app::database::{Database, Maintenance};
 use trueshelf_core::alert::Vitals;
 use trueshelf_core::chain;
-use trueshelf_store::{Database, Error, Store};
+use trueshelf_core::database::Migrated;
 
 use crate::config::Config;
 use crate::exit::Exit;
@@ -172,14 +174,10 @@ async fn database(config: &Config, checks: &mut Checks) {
         }
         Ok(database) => database,
     };
-    let usable = async {
-        let store = Store::connect(&database, clock()).await?;
-        store.check_schema().await?;
-        store.rehearse_catalog().await
-    };
-    match usable.await {
-        Ok(()) => checks.ok(link, "it is up to date, and takes writes"),
-        Err(Error::NotMigrated { found, needed }) => checks.ok(link, format!("it will be migrated from schema {found} to {needed}")),
+    let caller = Caller::local("doctor".to_owned());
+    match async { Maintenance::new(&caller, database, clock())?.check().await }.await {
+        Ok(None) => checks.ok(link, "it is up to date, and takes writes"),
+        Ok(Some(Migrated { from, to })) => checks.ok(link, format!("it will be migrated from schema {from} to {to}")),
         Err(error) => checks.fail(link, chain(&error), "Check `database`, that its server is up, and this user's rights; `trueshelf verify` looks for damage"),
     }
 }

@@ -3,16 +3,18 @@
 
 use std::time::Duration;
 
-use axum::body::Body;
-use axum::extract::State;
-use axum::http::HeaderMap;
-use axum::{Extension, Json};
+use aide::axum::routing::{ApiMethodRouter, post_with};
+use aide::generate::in_context;
+use axum::Json;
+use axum::extract::Request;
+use schemars::json_schema;
 use tokio::time::timeout;
-use trueshelf_core::event::Carries;
-use trueshelf_engine::{Counts, Engine, IntakeError, Source};
+use trueshelf_app::events::{Counts, PushEvents};
+use trueshelf_app::{App, Upload};
+use trueshelf_core::event::MessageKind;
 
-use super::{Answer, Route};
-use crate::auth::{Access, Actor};
+use super::answers::media;
+use super::extract::{Authorised, describe_upload};
 use crate::body;
 use crate::problem::Problem;
 
@@ -21,40 +23,30 @@ const COMMIT_WITHIN: Duration = Duration::from_secs(4);
 /// EventBridge's events are under a mebibyte.
 const MORE_FOR_EACH_MIB: Duration = Duration::from_secs(1);
 
-pub(super) fn routes() -> Vec<Route> {
-    let route = |(path, carries, summary): (_, Carries, _)| {
-        Route::post(path, push, summary)
-            .given(carries)
-            .needs(Access::Push)
-            .takes_file(&["application/json", "application/x-ndjson"])
-            .gives_with::<Counts>(200, "Committed, held events too")
-    };
-    let kinds = [
-        ("/v1/events", Carries::Listings, "Take in notifications: one, an array, or JSON Lines"),
-        ("/v1/catalog-events", Carries::Catalog, "Take in catalogue events: one, an array, or JSON Lines"),
-    ];
-    kinds.map(route).into()
+pub(super) fn routes() -> Vec<(&'static str, ApiMethodRouter<App>)> {
+    vec![
+        ("/v1/events", route(MessageKind::Listings, "Take in notifications: one, an array, or JSON Lines.")),
+        ("/v1/catalog-events", route(MessageKind::Catalog, "Take in catalogue events: one, an array, or JSON Lines.")),
+    ]
 }
 
-async fn push(
-    State(engine): State<Engine>,
-    Extension(carries): Extension<Carries>,
-    Extension(Actor(actor)): Extension<Actor>,
-    headers: HeaderMap,
-    body: Body,
-) -> Answer<Counts> {
-    let body = body::receive(&headers, body).await?;
-    if body.trim_ascii().is_empty() {
-        return Err(Problem::bad_request(
-            "the body is empty: send one event, an array of them, or JSON Lines",
-        ));
-    }
-    let source = Source { carries, origin: format!("HTTP, token {actor}"), actor };
-    let allowed = COMMIT_WITHIN + MORE_FOR_EACH_MIB * (body.len() >> 20) as u32;
-    match timeout(allowed, engine.ingest_body(&source, body)).await {
-        Ok(Ok(counts)) => Ok(Json(counts)),
-        Ok(Err(IntakeError::Store(error))) => Err(error.into()),
-        Ok(Err(error @ IntakeError::Input(_))) => Err(Problem::bad_request(trueshelf_core::chain(&error))),
-        Err(_) => Err(Problem::unavailable("the events couldn't all be stored in time: send them all again")),
-    }
+fn route(kind: MessageKind, summary: &str) -> ApiMethodRouter<App> {
+    let events = json_schema!({"anyOf": [{"type": "object"}, {"type": "array", "items": {"type": "object"}}]});
+    let content = [media("application/json", events), media("application/x-ndjson", json_schema!({"type": "string"}))];
+    post_with(
+        move |caller: Authorised<Upload<PushEvents>>, request: Request| push(kind, caller, request),
+        |mut operation| {
+            in_context(|context| describe_upload(context, operation.inner_mut(), content));
+            operation.summary(summary)
+        },
+    )
+}
+
+async fn push(kind: MessageKind, caller: Authorised<Upload<PushEvents>>, request: Request) -> Result<Json<Counts>, Problem> {
+    let (parts, body) = request.into_parts();
+    let bytes = body::receive(&parts.headers, body).await?;
+    let allowed = COMMIT_WITHIN + MORE_FOR_EACH_MIB * (bytes.len() >> 20) as u32;
+    let storing = caller.call(Upload { request: PushEvents(kind), bytes, origin: caller.origin() });
+    let too_slow = |_| Problem::unavailable("the events couldn't all be stored in time: send them all again");
+    timeout(allowed, storing).await.map_err(too_slow)?.map(Json)
 }

@@ -1,54 +1,47 @@
-use std::time::Duration;
+//! Routes for load balancers and Prometheus.
 
+use aide::axum::routing::{ApiMethodRouter, get_with};
 use axum::Json;
 use axum::extract::State;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::{IntoResponse, Response};
 use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::{Map, Value};
-use tokio::time::timeout;
-use trueshelf_engine::{Engine, Status};
+use trueshelf_app::App;
+use trueshelf_app::status::ShowStatus;
 
-use super::{Answer, Route, openapi};
+use super::answers::fails;
+use super::extract::Authorised;
 use crate::metrics;
 use crate::problem::Problem;
-use crate::query::Query;
 
-const PING_WITHIN: Duration = Duration::from_secs(2);
-
-pub(super) fn routes() -> Vec<Route> {
+pub(super) fn routes() -> Vec<(&'static str, ApiMethodRouter<App>)> {
+    let not_ready = fails(&[(503, "The database is not taking writes")]);
     vec![
-        Route::get("/v1/status", status, "Alerts, counts, backlog, sellers, destinations and nodes")
-            .gives::<Status>(),
-        Route::get("/healthz", alive, "Whether the process lives").needs(None).gives::<Healthy>(),
-        Route::get("/readyz", ready, "Whether an event could be stored")
-            .needs(None)
-            .gives::<Healthy>()
-            .fails(503, "The database is not taking writes"),
-        Route::get("/metrics", metrics::scrape, "Metrics, for Prometheus").gives_file(&["text/plain"]),
-        Route::get("/openapi.json", openapi::show, "This document").gives::<Map<String, Value>>(),
+        ("/healthz", get_with(alive, |it| it.summary("Whether the process lives."))),
+        ("/readyz", get_with(ready, |it| not_ready(it).summary("Whether an event could be stored."))),
+        ("/metrics", get_with(scrape, |it| it.summary("Metrics, for Prometheus.").response::<200, String>())),
     ]
 }
 
+/// All is well.
 #[derive(Serialize, JsonSchema)]
 struct Healthy {
     /// Always `ok`.
     status: &'static str,
 }
 
-async fn status(State(engine): State<Engine>, query: Query) -> Answer<Status> {
-    query.finish()?;
-    Ok(Json(engine.status().await?))
-}
-
 async fn alive() -> Json<Healthy> {
     Json(Healthy { status: "ok" })
 }
 
-/// Ready means able to store an event. Trouble with Amazon is no reason to turn events away.
-async fn ready(State(engine): State<Engine>) -> Answer<Healthy> {
-    let last_write_committed = *engine.store().writable().borrow();
-    if last_write_committed && matches!(timeout(PING_WITHIN, engine.store().ping()).await, Ok(Ok(()))) {
-        return Ok(alive().await);
+async fn ready(State(app): State<App>) -> Result<Json<Healthy>, Problem> {
+    match app.is_ready().await {
+        true => Ok(alive().await),
+        false => Err(Problem::unavailable("the database is not taking writes")),
     }
-    Err(Problem::unavailable("the database is not taking writes"))
+}
+
+async fn scrape(Authorised { app, caller, .. }: Authorised<ShowStatus>) -> Response {
+    ([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], metrics::text(&app, &caller).await).into_response()
 }

@@ -1,65 +1,41 @@
-//! The API: a file for each resource, which declares its routes and handles them.
+//! The API. `aide` makes both the router and `/openapi.json` from one table, by reading each handler's types.
 
-pub(crate) mod actions;
-mod changes;
-mod database;
-mod destinations;
+mod answers;
 mod events;
-pub(crate) mod files;
+mod extract;
+mod handlers;
 mod health;
-pub(crate) mod held;
-pub(crate) mod listings;
 mod openapi;
-mod params;
-pub(crate) mod register;
-mod route;
-mod sellers;
-pub(crate) mod work;
+mod table;
 
-use axum::Router;
-use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
-use axum::middleware::from_fn_with_state;
-use axum::response::{IntoResponse, Response};
+use std::sync::LazyLock;
 
-use crate::problem::Problem;
-use crate::{Site, auth};
-use route::Route;
+use aide::axum::routing::get_with;
+use axum::http::Method;
+use axum::{Json, Router};
+use serde_json::Value;
+use trueshelf_app::App;
+use trueshelf_app::status::ShowStatus;
 
-type Answer<T> = Result<axum::Json<T>, Problem>;
+use extract::Authorised;
 
-pub(crate) fn routes() -> Vec<Route> {
-    let sections = [
-        ("Events", events::routes()),
-        ("Listings", listings::routes()),
-        ("Changes", changes::routes()),
-        ("Held messages", held::routes()),
-        ("Warehouse", register::routes()),
-        ("Warehouse actions", actions::routes()),
-        ("Warehouse files", files::routes()),
-        ("Sellers", sellers::routes()),
-        ("Destinations", destinations::routes()),
-        ("Work", work::routes()),
-        ("Database", database::routes()),
-        ("Health", health::routes()),
-    ];
-    sections
-        .into_iter()
-        .flat_map(|(tag, routes)| routes.into_iter().map(move |route| Route { tag, ..route }))
-        .collect()
+static API: LazyLock<(Router<App>, Value)> = LazyLock::new(|| {
+    openapi::describe(|| {
+        let itself = get_with(document, |operation| operation.summary("This document.").tag("Health"));
+        table::routes().api_route("/openapi.json", itself)
+    })
+});
+
+pub(crate) fn router() -> Router<App> {
+    API.0.clone()
 }
 
-pub(crate) fn router(site: &Site) -> Router<Site> {
-    routes().into_iter().fold(Router::new(), |router, Route { path, access, handler, .. }| match access {
-        Some(access) => router.route(
-            &path,
-            handler.route_layer(from_fn_with_state((site.tokens.clone(), access), auth::require)),
-        ),
-        None => router.route(&path, handler),
+pub(crate) fn routes() -> impl Iterator<Item = (Method, String)> {
+    API.1["paths"].as_object().into_iter().flatten().map(|(path, methods)| {
+        (if methods["get"].is_null() { Method::POST } else { Method::GET }, path.clone())
     })
 }
 
-/// `name` is ours, and never a user's text.
-fn download(name: &str, media_type: &str, body: impl IntoResponse) -> Response {
-    let attachment = format!("attachment; filename=\"{name}\"");
-    ([(CONTENT_TYPE, media_type), (CONTENT_DISPOSITION, &attachment)], body).into_response()
+async fn document(_: Authorised<ShowStatus>) -> Json<&'static serde_json::Map<String, Value>> {
+    Json(API.1.as_object().expect("the document is an object"))
 }

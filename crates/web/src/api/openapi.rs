@@ -1,161 +1,97 @@
-//! `/openapi.json`, made from the table of routes and the types that they answer with.
+//! The parts of `/openapi.json` that belong to no one route.
 
-use std::sync::LazyLock;
-
-use axum::Json;
-use axum::http::Method;
-use schemars::SchemaGenerator;
+use aide::axum::ApiRouter;
+use aide::generate::in_context;
+use aide::openapi::OpenApi;
+use axum::Router;
+use schemars::Schema;
 use schemars::generate::SchemaSettings;
-use serde_json::{Map, Value, json};
-use trueshelf_core::change::ListingChange;
-use trueshelf_store::Change;
+use schemars::transform::RecursiveTransform;
+use serde_json::{Value, json};
+use trueshelf_app::App;
 
-use super::params::Param;
-use super::route::{Content, Route};
-use crate::auth::{Access, Role};
-use crate::problem;
-
-/// Requests and answers, by operation. `scripts/test-web` holds them to the schemas.
+/// Requests and answers by operation, and parameters by name. `scripts/test-web` holds them to the schemas.
 const EXAMPLES: &str = include_str!("examples.json");
 
-const DESCRIPTION: &str = "A verified copy of your Amazon listings, and a register of warehouse bins. \
-    An unknown or repeated parameter is refused. What a `POST` takes as a JSON object, it also takes in the query.";
+const DESCRIPTION: &str = "A verified copy of your Amazon listings, and a register of warehouse bins. An unknown \
+    parameter is refused. A list may be given with commas, or by repeating its parameter. What a `POST` takes as a \
+    JSON object, it also takes in the query.";
 
-pub(super) async fn show() -> Json<&'static Value> {
-    static DOCUMENT: LazyLock<Value> = LazyLock::new(document);
-    Json(&DOCUMENT)
-}
-
-fn document() -> Value {
-    let mut settings = SchemaSettings::draft2020_12().for_serialize();
+pub(super) fn describe(routes: impl FnOnce() -> ApiRouter<App>) -> (Router<App>, Value) {
+    let mut settings = SchemaSettings::draft2020_12().for_serialize().with_transform(RecursiveTransform(plain_enum));
     settings.definitions_path = "/components/schemas".into();
-    let mut schemas = settings.into_generator();
-    let examples: Value = serde_json::from_str(EXAMPLES).expect("the examples are JSON");
+    in_context(|context| context.schema = settings.into_generator());
 
-    let mut paths = json!({});
-    for route in super::routes() {
-        paths[&route.path][route.method.as_str().to_lowercase()] = operation(&route, &examples, &mut schemas);
-    }
-    let webhook = webhook(&examples, &mut schemas);
-    json!({
-        "openapi": "3.1.0",
-        "info": {"title": "trueshelf", "version": env!("CARGO_PKG_VERSION"), "description": DESCRIPTION},
-        "security": [{"bearer": []}, {"apiKey": []}],
-        "paths": paths,
-        "webhooks": {"change": {"post": webhook}},
-        "components": {
-            "securitySchemes": {
-                "bearer": {"type": "http", "scheme": "bearer"},
-                "apiKey": {"type": "apiKey", "in": "header", "name": "x-api-key"},
-            },
-            "schemas": schemas.take_definitions(true),
-        },
-    })
-}
-
-fn operation(route: &Route, examples: &Value, schemas: &mut SchemaGenerator) -> Value {
-    let id = route.path.trim_start_matches("/v1").trim_start_matches('/').replace(['{', '}'], "");
-    let id = id.replace(['/', '-', '.'], "_");
-    let examples = &examples[&id];
-    let mut operation = json!({
-        "operationId": id,
-        "tags": [route.tag],
-        "summary": route.summary,
-        "responses": responses(route, &examples["answer"], schemas),
+    let mut api = OpenApi::default();
+    let router = routes().finish_api_with(&mut api, |api| {
+        api.title("trueshelf").version(env!("CARGO_PKG_VERSION")).description(DESCRIPTION)
     });
-    match route.access {
-        Some(access) => operation["description"] = json!(format!("For the roles {}.", roles(access))),
-        None => operation["security"] = json!([]),
+    let mut document = json!(api);
+    let examples: Value = serde_json::from_str(EXAMPLES).expect("the examples are JSON");
+    for (path, methods) in document["paths"].as_object_mut().into_iter().flatten() {
+        let id = path.trim_start_matches("/v1").trim_start_matches('/').replace(['{', '}'], "").replace(['/', '-', '.'], "_");
+        for operation in methods.as_object_mut().into_iter().flat_map(|methods| methods.values_mut()) {
+            add_examples(operation, &examples[&id], &examples["parameters"]);
+            operation["operationId"] = json!(id);
+        }
     }
-    if route.method == Method::POST && route.upload.is_empty() {
-        operation["requestBody"] = form(&route.params);
-        return operation;
-    }
-    let parameter = |param: &Param| {
-        let place = if route.path.contains(&format!("{{{}}}", param.name)) { "path" } else { "query" };
-        json!({"name": param.name, "in": place, "required": param.is_required, "description": param.about, "schema": param.schema()})
-    };
-    operation["parameters"] = route.params.iter().map(parameter).collect();
-    if !route.upload.is_empty() {
-        operation["requestBody"] =
-            json!({"required": true, "content": files(route.upload, &examples["request"])});
-    }
-    operation
+    document["webhooks"] = json!({"change": {"post": webhook(&examples["changes"]["answer"]["items"][0])}});
+    document["components"]["securitySchemes"] = json!({
+        "bearer": {"type": "http", "scheme": "bearer"},
+        "apiKey": {"type": "apiKey", "in": "header", "name": "x-api-key"},
+    });
+    (router, document)
 }
 
-fn roles(access: Access) -> String {
-    let allowed =
-        [Role::Admin, Role::Operator, Role::Read, Role::Push].into_iter().filter(|role| role.allows(access));
-    allowed.map(|role| format!("`{role}`")).collect::<Vec<_>>().join(", ")
-}
-
-fn form(params: &[Param]) -> Value {
-    let property = |param: &Param| {
-        let mut schema = param.schema();
-        schema["description"] = param.about.into();
-        (param.name.to_owned(), schema)
-    };
-    let properties: Map<_, _> = params.iter().map(property).collect();
-    let required: Vec<_> = params.iter().filter(|param| param.is_required).map(|param| param.name).collect();
-    let schema = json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false});
-    json!({"required": !required.is_empty(), "content": {"application/json": {"schema": schema}}})
-}
-
-/// The example goes with the first media type.
-fn files(media_types: &[&str], example: &Value) -> Value {
-    let file = |(index, media_type): (usize, &&str)| {
-        let schema = if *media_type == "application/json" {
-            json!({"type": ["object", "array"]})
-        } else {
-            json!({"type": "string"})
-        };
-        ((*media_type).to_owned(), media(schema, if index == 0 { example } else { &Value::Null }))
-    };
-    Value::Object(media_types.iter().enumerate().map(file).collect())
-}
-
-fn media(schema: impl Into<Value>, example: &Value) -> Value {
-    let schema = schema.into();
-    if example.is_null() { json!({"schema": schema}) } else { json!({"schema": schema, "example": example}) }
-}
-
-fn responses(route: &Route, example: &Value, schemas: &mut SchemaGenerator) -> Value {
-    let guarded = [
-        (400, "A parameter or the body is wrong", Content::Problem),
-        (401, "The token is missing or wrong", Content::Problem),
-        (403, "The token's role may not do this", Content::Problem),
-        (503, "The database failed: try again after `Retry-After`", Content::Problem),
-    ];
-    let usual = guarded
-        .iter()
-        .filter(|(status, ..)| route.access.is_some_and(|it| (it, *status) != (Access::Push, 403)));
-    let response = |(status, when, content): &(u16, &str, Content)| {
-        let content = match content {
-            Content::Json(schema) => json!({"application/json": media(schema(schemas), example)}),
-            Content::File(media_types) => files(media_types, example),
-            Content::Problem => {
-                json!({"application/problem+json": {"schema": schemas.subschema_for::<problem::Document<'_>>()}})
+/// An enum whose variants have comments comes as a `oneOf` of constants, which client generators misread.
+fn plain_enum(schema: &mut Schema) {
+    let Some(Value::Array(choices)) = schema.get("oneOf") else { return };
+    let mut names = Vec::new();
+    let mut description = schema.get("description").and_then(Value::as_str).unwrap_or_default().to_owned() + "\n";
+    for choice in choices {
+        match (&choice["const"], &choice["enum"]) {
+            (Value::String(name), _) => {
+                description += &format!("\n- `{name}`: {}", choice["description"].as_str().unwrap_or_default());
+                names.push(json!(name));
             }
-        };
-        (status.to_string(), json!({"description": when, "content": content}))
-    };
-    Value::Object(usual.chain(&route.outcomes).map(response).collect())
+            (_, Value::Array(uncommented)) => names.extend(uncommented.iter().cloned()),
+            _ => return,
+        }
+    }
+    *schema = schemars::json_schema!({"type": "string", "enum": names, "description": description.trim()});
 }
 
-fn webhook(examples: &Value, schemas: &mut SchemaGenerator) -> Value {
-    // No route names it, since it is only one of the shapes of `data`.
-    schemas.subschema_for::<ListingChange<'_>>();
+fn add_examples(operation: &mut Value, examples: &Value, of_parameters: &Value) {
+    let places = [
+        ("/requestBody/content/text~1csv", "request"),
+        ("/requestBody/content/application~1json", "request"),
+        ("/responses/200/content/application~1json", "answer"),
+        ("/responses/202/content/application~1json", "answer"),
+    ];
+    for (place, name) in places {
+        if let Some((media, example)) = operation.pointer_mut(place).zip(examples.get(name)) {
+            media["example"] = example.clone();
+        }
+    }
+    for parameter in operation.get_mut("parameters").and_then(Value::as_array_mut).into_iter().flatten() {
+        if let Some(example) = parameter["name"].as_str().and_then(|name| of_parameters.get(name)) {
+            let is_list = parameter["schema"]["type"] == "array";
+            parameter["example"] = if is_list { json!([example]) } else { example.clone() };
+        }
+    }
+}
+
+fn webhook(example: &Value) -> Value {
     let header = |name, about| json!({"name": name, "in": "header", "description": about, "schema": {"type": "string"}});
+    let change = json!({"schema": {"$ref": "#/components/schemas/Change"}, "example": example});
     json!({
-        "summary": "One item of the feed, signed by the Standard Webhooks scheme",
-        "description": "For a `listing.*` type, `data` is a `ListingChange`.",
-        "security": [],
+        "summary": "One item of the feed, signed by the Standard Webhooks scheme.",
         "parameters": [
             header("webhook-id", "The same on every attempt."),
             header("webhook-timestamp", "This attempt's time, in seconds since 1970."),
             header("webhook-signature", "`v1,` and an HMAC-SHA256 in base64."),
         ],
-        "requestBody": {"content": {"application/json": media(schemas.subschema_for::<Change>(), &examples["changes"]["answer"]["items"][0])}},
+        "requestBody": {"content": {"application/json": change}},
         "responses": {"2XX": {"description": "Taken. After any other answer it is sent again"}},
     })
 }

@@ -2,23 +2,11 @@
 
 use axum::response::{IntoResponse, Response};
 use maud::{DOCTYPE, Markup, html};
+use trueshelf_app::Caller;
 
 use super::parts::prose;
-use super::{Done, View};
-use crate::auth::Caller;
+use super::visit::{Done, Section, View};
 use crate::problem::Problem;
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Section {
-    Overview,
-    Listings,
-    Held,
-    Warehouse,
-    Sellers,
-    Sweeps,
-    Destinations,
-    Nodes,
-}
 
 /// Each with its name, its first page and the outline of its icon.
 const SECTIONS: [(Section, &str, &str, &str); 8] = [

@@ -1,27 +1,27 @@
 //! What stands around every route of the console: who may come in, and what a handler's answer becomes.
 
-use axum::extract::{FromRequestParts, Request, State};
+use axum::extract::{Request, State};
 use axum::http::header::{
     CACHE_CONTROL, CONTENT_SECURITY_POLICY, HOST, ORIGIN, REFERER, REFERRER_POLICY, SET_COOKIE,
     X_CONTENT_TYPE_OPTIONS,
 };
-use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, Uri};
 use axum::middleware::Next;
 use axum::response::{AppendHeaders, IntoResponse, Redirect, Response};
+use trueshelf_app::{Access, App, Caller, Error};
 
-use super::{Done, View, Visit, frame, session};
-use crate::Site;
-use crate::auth::{self, Access, Caller};
+use super::visit::{Done, View, Visit};
+use super::{frame, session};
+use crate::headers;
+use crate::params::Params;
 use crate::problem::Problem;
-use crate::query::Query;
 
 /// Nothing inline runs or styles, so text that escaped escaping could still do nothing.
 const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; \
     form-action 'self'; frame-ancestors 'none'; base-uri 'none'";
 
-pub(super) async fn attend(
-    State((site, access)): State<(Site, Option<Access>)>,
+pub(super) async fn guard(
+    State((app, access)): State<(App, Option<Access>)>,
     request: Request,
     next: Next,
 ) -> Response {
@@ -34,7 +34,7 @@ pub(super) async fn attend(
             );
             frame::problem(None, &problem)
         }
-        Some(access) => admit(site, access, request, next).await,
+        Some(access) => admit(app, access, request, next).await,
         None => next.run(request).await,
     };
     let headers = response.headers_mut();
@@ -49,32 +49,29 @@ pub(super) async fn attend(
     response
 }
 
-async fn admit(site: Site, access: Access, request: Request, next: Next) -> Response {
-    let (mut parts, body) = request.into_parts();
-    let (is_form, now) = (parts.method == Method::POST, site.engine.store().now());
-    let back = if is_form { referring_page(&parts.headers) } else { session::local(&parts.uri) };
-    let pass = session::pass(&parts.headers).unwrap_or_default();
-    let caller = match session::holder_of(&site, &pass).await {
-        Ok(Some(caller)) => caller.needing(access),
-        Ok(None) => site.tokens.authorise(&auth::offered(&parts.headers), access).await,
-        Err(problem) => Err(problem),
-    };
-    let caller = match caller {
+async fn admit(app: App, access: Access, mut request: Request, next: Next) -> Response {
+    let headers = request.headers().clone();
+    let is_form = request.method() == Method::POST;
+    let back = if is_form { referring_page(&headers) } else { session::local(request.uri()) };
+    let caller = match identify(&app, &headers, access).await {
         Ok(caller) => caller,
-        Err(problem) if problem.status == StatusCode::UNAUTHORIZED => {
-            return session::ask(&site, &back, None);
-        }
-        Err(problem) => return frame::problem(None, &problem),
+        Err(Error::Unauthenticated(_)) => return session::ask(&app, &back, None),
+        Err(error) => return frame::problem(None, &error.into()),
     };
-    let query = match Query::from_request_parts(&mut parts, &()).await {
+    let query = match Params::of_form(request.uri().query().unwrap_or_default().as_bytes()) {
         Ok(query) => query,
         Err(problem) => return frame::problem(Some(&caller), &problem),
     };
-    let Parts { headers, uri, .. } = &parts;
-    let (headers, path) = (headers.clone(), uri.path().to_owned());
-    parts.extensions.insert(Visit { site, caller: caller.clone(), now, path, query });
-    let response = next.run(Request::from_parts(parts, body)).await;
-    present(response, &caller, &headers, is_form.then_some(&back))
+    let path = request.uri().path().to_owned();
+    request.extensions_mut().insert(Visit { now: app.now(), app, caller: caller.clone(), path, query });
+    present(next.run(request).await, &caller, &headers, is_form.then_some(&back))
+}
+
+async fn identify(app: &App, headers: &HeaderMap, access: Access) -> Result<Caller, Error> {
+    match app.session_holder(&session::pass(headers).unwrap_or_default()).await? {
+        Some(caller) => Ok(caller.require(access).map(|()| caller)?),
+        None => app.authorise(&headers::tokens(headers), access).await,
+    }
 }
 
 /// After a form the browser is sent `back`, so that reloading the page doesn't send the form again.

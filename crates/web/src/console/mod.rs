@@ -1,37 +1,43 @@
 //! The console: pages made on the server, and plain forms. Its one script only adds comfort.
 //!
-//! A handler answers with a [`View`], a [`Done`] or a `Problem`, and [`guard`] makes a page or a redirect of that.
+//! A handler answers with a [`View`](visit::View), a [`Done`] or a `Problem`, and [`guard`] makes a page or a redirect of that.
 //! All text goes through `maud`, which escapes it.
 
 mod chart;
 mod frame;
 mod guard;
+mod links;
 mod pages;
 mod parts;
 mod session;
 mod visit;
 
+use axum::Router;
 use axum::extract::DefaultBodyLimit;
 use axum::handler::Handler;
 use axum::http::Method;
 use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
 use axum::middleware::from_fn_with_state;
 use axum::routing::{self, MethodRouter};
-use axum::{Extension, Router};
+use serde::de::DeserializeOwned;
+use trueshelf_app::destinations::{ReplayDestination, SkipChange};
+use trueshelf_app::held::RefreshHeld;
+use trueshelf_app::work::{Recover, Sweep};
+use trueshelf_app::warehouse::{BlockBin, MoveSku, Release, SetClass, SetWarehouse, UnblockBin};
+use trueshelf_app::Access::{self, Administer, Operate, Read};
+use trueshelf_app::{App, Operation};
 
-use crate::api::actions::{self, Reader};
-use crate::auth::Access::{self, Administer, Operate, Read};
-use crate::{Site, api};
-use pages::warehouse::{self, import, lookup, map, mismatches, work};
+use crate::problem::Problem;
+use pages::warehouse::{self, export, import, lookup, map, mismatches, work};
 use pages::{destinations, held, listing, listings, nodes, overview, sellers};
-use visit::{Done, View, Visit};
+use visit::{Done, Fields, Visit};
 
 pub(crate) struct Route {
     pub(crate) method: Method,
     pub(crate) path: &'static str,
-    /// None lets anyone in.
+    /// Who is shown the page or the form at all; none lets anyone in. `app` checks each operation again.
     access: Option<Access>,
-    handler: MethodRouter<Site>,
+    handler: MethodRouter<App>,
 }
 
 pub(crate) fn routes() -> Vec<Route> {
@@ -43,16 +49,16 @@ pub(crate) fn routes() -> Vec<Route> {
         post("/sign-in", None, session::sign_in),
         post("/sign-out", None, session::sign_out),
         get("/", Read, overview::show),
-        post("/recover", Operate, overview::recover),
+        form::<Recover>("/recover", overview::recovered),
         get("/listings", Read, listings::all),
         get("/listings/unbuyable", Read, listings::unbuyable),
-        get("/listings/export", Read, api::listings::export),
+        get("/listings/export", Read, listings::export),
         get("/listings/show", Read, listing::show),
         post("/listings/refresh", Operate, listing::refresh),
         get("/held", Read, held::list),
         get("/held/{id}", Read, held::show),
         post("/held/retry", Operate, held::retry),
-        post("/held/refresh", Operate, held::refresh),
+        form::<RefreshHeld>("/held/refresh", held::refreshed),
         post("/held/discard", Administer, held::discard),
         get("/warehouse", Read, map::show),
         get("/warehouse/waiting", Read, work::waiting),
@@ -65,34 +71,34 @@ pub(crate) fn routes() -> Vec<Route> {
             Operate,
             import::upload.layer(DefaultBodyLimit::max(import::MAX_FORM_BYTES)),
         ),
-        get("/warehouse/export", Read, import::export),
-        action("/warehouse/move", actions::relocate),
-        action("/warehouse/release", actions::release),
-        action("/warehouse/class", actions::set_class),
-        action("/warehouse/block", actions::block),
-        action("/warehouse/unblock", actions::unblock),
-        action("/warehouse/set", actions::set_warehouse),
+        get("/warehouse/export", Read, export::download),
+        form::<MoveSku>("/warehouse/move", warehouse::changed),
+        form::<Release>("/warehouse/release", warehouse::changed),
+        form::<SetClass>("/warehouse/class", warehouse::changed),
+        form::<BlockBin>("/warehouse/block", warehouse::changed),
+        form::<UnblockBin>("/warehouse/unblock", warehouse::changed),
+        form::<SetWarehouse>("/warehouse/set", warehouse::changed),
         get("/sellers", Read, sellers::list),
         get("/sweeps", Read, sellers::sweeps),
-        post("/sweeps/start", Operate, sellers::sweep),
+        form::<Sweep>("/sweeps/start", sellers::sweep_started),
         get("/destinations", Read, destinations::list),
         post("/destinations/test", Operate, destinations::test),
-        post("/destinations/replay", Operate, destinations::replay),
-        post("/destinations/skip", Operate, destinations::skip),
+        form::<ReplayDestination>("/destinations/replay", destinations::replayed),
+        form::<SkipChange>("/destinations/skip", destinations::skipped),
         get("/nodes", Read, nodes::list),
     ]
 }
 
-pub(crate) fn router(site: &Site) -> Router<Site> {
+pub(crate) fn router(app: &App) -> Router<App> {
     routes().into_iter().fold(Router::new(), |router, Route { path, access, handler, .. }| {
-        router.route(path, handler.route_layer(from_fn_with_state((site.clone(), access), guard::attend)))
+        router.route(path, handler.route_layer(from_fn_with_state((app.clone(), access), guard::guard)))
     })
 }
 
 fn get<T: 'static>(
     path: &'static str,
     access: impl Into<Option<Access>>,
-    handler: impl Handler<T, Site>,
+    handler: impl Handler<T, App>,
 ) -> Route {
     Route { method: Method::GET, path, access: access.into(), handler: routing::get(handler) }
 }
@@ -100,13 +106,16 @@ fn get<T: 'static>(
 fn post<T: 'static>(
     path: &'static str,
     access: impl Into<Option<Access>>,
-    handler: impl Handler<T, Site>,
+    handler: impl Handler<T, App>,
 ) -> Route {
     Route { method: Method::POST, path, access: access.into(), handler: routing::post(handler) }
 }
 
-fn action(path: &'static str, reader: Reader) -> Route {
-    post(path, Operate, warehouse::act.layer(Extension(reader)))
+/// A form whose fields are one request. `tell` puts what came of it in words.
+fn form<O: Operation + DeserializeOwned>(path: &'static str, tell: fn(O::Output) -> Done) -> Route {
+    post(path, O::ACCESS, move |visit: Visit, Fields(fields): Fields| async move {
+        Ok::<_, Problem>(tell(visit.call(fields.parse::<O>()?).await?))
+    })
 }
 
 fn asset(path: &'static str, media_type: &'static str, text: &'static str) -> Route {

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use maud::{Markup, Render, html};
 use trueshelf_core::words;
 
-use super::Visit;
+use super::visit::Visit;
 
 /// The colour of a state. Its name is always written beside it.
 #[derive(Clone, Copy, PartialEq, strum::IntoStaticStr)]
@@ -22,15 +22,6 @@ pub(super) enum Tone {
 impl Render for Tone {
     fn render_to(&self, buffer: &mut String) {
         buffer.push_str(self.into());
-    }
-}
-
-/// Leaves out the parameters that are empty.
-pub(super) fn link<'a>(path: &str, params: impl IntoIterator<Item = (&'a str, &'a str)>) -> String {
-    let given = params.into_iter().filter(|(_, value)| !value.is_empty());
-    match form_urlencoded::Serializer::new(String::new()).extend_pairs(given).finish() {
-        query if query.is_empty() => path.to_owned(),
-        query => format!("{path}?{query}"),
     }
 }
 
@@ -145,10 +136,16 @@ pub(super) fn select<'a>(
     any: &str,
     options: impl IntoIterator<Item = (&'a str, String)>,
 ) -> Markup {
+    let chosen = visit.param(name);
+    let mut options: Vec<_> = options.into_iter().collect();
+    // An address can name what no option does, such as several values.
+    if !chosen.is_empty() && options.iter().all(|(value, _)| *value != chosen) {
+        options.push((chosen, chosen.to_owned()));
+    }
     html! {
         select name=(name) aria-label=(label(name)) data-submit {
             option value="" { (any) }
-            @for (value, text) in options { option value=(value) selected[visit.param(name) == value] { (text) } }
+            @for (value, text) in options { option value=(value) selected[chosen == value] { (text) } }
         }
     }
 }

@@ -7,14 +7,13 @@ use axum::response::{IntoResponse, Redirect, Response};
 use cookie::{Cookie, CookieBuilder, SameSite};
 use maud::{Markup, html};
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
-use sha2::{Digest, Sha256};
+use trueshelf_app::{Access, App, Error, SESSION_LASTS};
 use trueshelf_core::words::shortened;
 
-use super::{Done, frame};
-use crate::Site;
-use crate::auth::{Access, Caller, PASS_LASTS, expiry_of};
+use super::frame;
+use super::visit::{Done, Fields};
+use crate::params::Params;
 use crate::problem::Problem;
-use crate::query::{Fields, Query};
 
 const PASS: &str = "trueshelf_pass";
 const NOTICE: &str = "trueshelf_notice";
@@ -22,55 +21,32 @@ const NOTICE: &str = "trueshelf_notice";
 const NOTICE_CHARS: usize = 320;
 
 /// With a `pass`, as in the link that the demo prints, this signs in.
-pub(super) async fn show(
-    State(site): State<Site>,
-    headers: HeaderMap,
-    mut query: Query,
-) -> Result<Response, Problem> {
-    Ok(match query.parsed::<String>("pass")? {
-        None => form(&site, "/", None).into_response(),
-        Some(pass) if holder_of(&site, &pass).await?.is_some() => welcome(pass, &headers, "/"),
-        Some(_) => ask(&site, "/", Some("That link no longer signs in.")),
+pub(super) async fn show(State(app): State<App>, headers: HeaderMap, uri: Uri) -> Result<Response, Problem> {
+    let query = Params::of_form(uri.query().unwrap_or_default().as_bytes())?;
+    Ok(match query.text("pass") {
+        "" => form(&app, "/", None).into_response(),
+        pass if app.session_holder(pass).await?.is_some() => welcome(pass.to_owned(), &headers, "/"),
+        _ => ask(&app, "/", Some("That link no longer signs in.")),
     })
 }
 
-pub(super) async fn sign_in(
-    State(site): State<Site>,
-    headers: HeaderMap,
-    Fields(mut fields): Fields,
-) -> Result<Response, Problem> {
-    let next = local(&fields.parsed("next").ok().flatten().unwrap_or_default());
-    let token: Option<String> = fields.parsed("token")?;
-    let caller = site.tokens.authorise(token.as_deref().map(str::trim).as_slice(), Access::Read).await;
-    Ok(match caller.map(|caller| site.tokens.pass(&caller.name, site.engine.store().now())) {
+pub(super) async fn sign_in(State(app): State<App>, headers: HeaderMap, Fields(fields): Fields) -> Response {
+    let next = local(&fields.text("next").parse().unwrap_or_default());
+    let caller = app.authorise(&[fields.text("token").trim()], Access::Read).await;
+    match caller.map(|caller| app.start_session(&caller.name)) {
         Ok(Some(pass)) => welcome(pass, &headers, &next),
-        Err(problem) if problem.status == StatusCode::FORBIDDEN => {
-            ask(&site, &next, Some("That token can only send events."))
-        }
-        _ => ask(&site, &next, Some("That is not one of the configured tokens.")),
-    })
+        Err(Error::Forbidden(_)) => ask(&app, &next, Some("That token can only send events.")),
+        _ => ask(&app, &next, Some("That is not one of the configured tokens.")),
+    }
 }
 
-/// Ends the session itself, and so every copy of its cookie. If that can't be stored, the browser stays signed
-/// in, to try again.
-pub(super) async fn sign_out(State(site): State<Site>, headers: HeaderMap) -> Response {
-    let pass = pass(&headers).unwrap_or_default();
-    let store = site.engine.store();
-    let expiry = site.tokens.holder_of(&pass, store.now()).and(expiry_of(&pass));
-    if let Some(expiry) = expiry
-        && let Err(error) = store.end_session(Sha256::digest(&pass).into(), expiry).await
-    {
+/// If the session's end can't be stored, the browser stays signed in, to try again.
+pub(super) async fn sign_out(State(app): State<App>, headers: HeaderMap) -> Response {
+    if let Err(error) = app.end_session(&pass(&headers).unwrap_or_default()).await {
         return frame::problem(None, &error.into());
     }
     ([(SET_COOKIE, cookie(PASS, String::new()).removal().to_string())], Redirect::to("/sign-in"))
         .into_response()
-}
-
-/// Whose session it is, unless it has run out or was signed out of.
-pub(super) async fn holder_of(site: &Site, pass: &str) -> Result<Option<Caller>, Problem> {
-    let store = site.engine.store();
-    let Some(caller) = site.tokens.holder_of(pass, store.now()) else { return Ok(None) };
-    Ok((!store.has_session_ended(Sha256::digest(pass).into()).await?).then_some(caller))
 }
 
 fn welcome(pass: String, headers: &HeaderMap, next: &str) -> Response {
@@ -78,19 +54,19 @@ fn welcome(pass: String, headers: &HeaderMap, next: &str) -> Response {
     let says_https = |name| headers.get(name).is_some_and(|value| value.as_bytes().starts_with(b"https"));
     let cookie = cookie(PASS, pass)
         .secure(says_https(ORIGIN.as_str()) || says_https("x-forwarded-proto"))
-        .max_age(cookie::time::Duration::seconds(PASS_LASTS.as_secs().cast_signed()));
+        .max_age(cookie::time::Duration::seconds(SESSION_LASTS.as_secs().cast_signed()));
     ([(SET_COOKIE, cookie.to_string())], Redirect::to(next)).into_response()
 }
 
-pub(super) fn ask(site: &Site, next: &str, error: Option<&str>) -> Response {
-    (StatusCode::UNAUTHORIZED, [(WWW_AUTHENTICATE, "Bearer")], form(site, next, error)).into_response()
+pub(super) fn ask(app: &App, next: &str, error: Option<&str>) -> Response {
+    (StatusCode::UNAUTHORIZED, [(WWW_AUTHENTICATE, "Bearer")], form(app, next, error)).into_response()
 }
 
-fn form(site: &Site, next: &str, error: Option<&str>) -> Markup {
+fn form(app: &App, next: &str, error: Option<&str>) -> Markup {
     frame::alone(
         "Sign in",
         html! {
-            @if site.tokens.are_none() {
+            @if !app.has_tokens() {
                 h1 { "No one can sign in yet" }
                 p { "No token is configured. Add one to " code { "trueshelf.toml" } ", then restart trueshelf or send it SIGHUP:" }
                 pre { "[[http.tokens]]\nname = \"ops\"\nrole = \"admin\"\nsecret = { file = \"token.txt\" }" }

@@ -3,41 +3,43 @@
 use std::convert::Infallible;
 
 use axum::Extension;
-use axum::extract::FromRequestParts;
+use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
 use jiff::Timestamp;
 use maud::Markup;
-use trueshelf_engine::Engine;
-use trueshelf_store::Store;
+use serde::de::DeserializeOwned;
+use trueshelf_app::{Access, App, Caller, Operation, Paging};
 
-use super::frame::Section;
-use super::parts::link;
-use crate::Site;
-use crate::auth::{Access, Caller};
-use crate::query::Query;
+use super::links::link;
+use crate::body;
+use crate::params::Params;
+use crate::problem::Problem;
 
 /// One request by someone who has signed in.
 #[derive(Clone)]
 pub(super) struct Visit {
-    pub(super) site: Site,
+    pub(super) app: App,
     pub(super) caller: Caller,
     pub(super) now: Timestamp,
     pub(super) path: String,
-    pub(super) query: Query,
+    pub(super) query: Params,
 }
 
 impl Visit {
-    pub(super) fn engine(&self) -> &Engine {
-        &self.site.engine
+    pub(super) async fn call<O: Operation>(&self, request: O) -> Result<O::Output, Problem> {
+        Ok(self.app.call(&self.caller, request).await?)
     }
 
-    pub(super) fn store(&self) -> &Store {
-        self.site.engine.store()
+    /// The request that the page's address makes. An address may have more in it, for other parts of the page.
+    pub(super) fn request<R: DeserializeOwned>(&self) -> Result<R, Problem> {
+        self.query.clone().take()
     }
 
-    pub(super) fn actor(&self) -> &str {
-        &self.caller.name
+    /// The page of a list that the address names.
+    pub(super) fn paging(&self, limit: usize) -> Paging {
+        let after = Some(self.param("after").to_owned()).filter(|after| !after.is_empty());
+        Paging { limit: Some(limit), after }
     }
 
     pub(super) fn may(&self, access: Access) -> bool {
@@ -50,7 +52,7 @@ impl Visit {
 
     /// A parameter as it was typed, or nothing.
     pub(super) fn param(&self, name: &str) -> &str {
-        self.query.pairs().find(|(given, _)| *given == name).map_or("", |(_, value)| value)
+        self.query.text(name)
     }
 
     /// The first page of this list, with one parameter changed.
@@ -66,6 +68,29 @@ impl<S: Sync> FromRequestParts<S> for Visit {
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Infallible> {
         Ok(parts.extensions.remove().expect("the guard lets no request by without one"))
     }
+}
+
+/// The fields of a form that a browser posted.
+pub(super) struct Fields(pub(super) Params);
+
+impl<S: Send + Sync> FromRequest<S> for Fields {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, _: &S) -> Result<Self, Problem> {
+        Params::of_form(&body::receive_form(request.into_body()).await?).map(Self)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Section {
+    Overview,
+    Listings,
+    Held,
+    Warehouse,
+    Sellers,
+    Sweeps,
+    Destinations,
+    Nodes,
 }
 
 /// A page, less its frame.

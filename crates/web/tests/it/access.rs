@@ -1,4 +1,4 @@
-use trueshelf_web::{Role, Token};
+use trueshelf_app::{Role, Token};
 
 use crate::support::{Api, ROLES, anonymous, event, secret};
 

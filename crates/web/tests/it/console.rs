@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use axum::http::response::Parts;
 use jiff::Timestamp;
-use trueshelf_web::{Role, Token};
+use trueshelf_app::{Role, Token};
 
 use crate::register::stocked;
 use crate::support::{Api, anonymous, column, event};

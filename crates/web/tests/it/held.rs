@@ -1,5 +1,5 @@
 use serde_json::{Value, json};
-use trueshelf_web::Role;
+use trueshelf_app::Role;
 
 use crate::support::{Api, ROLES, US, anonymous, event, secret};
 

@@ -11,13 +11,13 @@ use tempfile::TempDir;
 use tokio_util::sync::CancellationToken;
 use tower::ServiceExt;
 use trueshelf_amazon::{Application, HttpTransport, SecretSource};
+use trueshelf_app::{App, Outside, Role, Token, Tokens};
 use trueshelf_core::event::{MissingMarketplace, OtherMarketplaces, Scope, SellerScope};
 use trueshelf_core::listing::{Document, Observation};
 use trueshelf_core::{ListingKey, MarketplaceId};
 use trueshelf_engine::queue::Sqs;
-use trueshelf_engine::{AccountSettings, AmazonSettings, Engine, Outlets, Settings};
+use trueshelf_engine::{AccountSettings, AmazonSettings, DeliveryClients, Engine, Settings, World};
 use trueshelf_store::{Database, Heartbeat, NodeId, Read, ReadOutcome, Saved, Store};
-use trueshelf_web::{Role, Site, Token, Tokens};
 
 pub(crate) const US: &str = "ATVPDKIKX0DER";
 pub(crate) const CA: &str = "A2EUQ1WTGCTBG2";
@@ -25,6 +25,7 @@ pub(crate) const SELLERS: [&str; 2] = ["ANN", "BOB"];
 pub(crate) const ROLES: [Role; 4] = [Role::Admin, Role::Operator, Role::Read, Role::Push];
 
 pub(crate) struct Api {
+    pub(crate) app: App,
     pub(crate) tokens: Tokens,
     pub(crate) engine: Engine,
     pub(crate) router: Router,
@@ -46,19 +47,19 @@ impl Api {
         let store = Store::open(&database, Arc::new(Timestamp::now), &mut fastrand::Rng::new()).await;
         let (engine, tokens) = (Engine::new(store.unwrap(), settings()), Tokens::default());
         tokens.replace(ROLES.map(|role| Token::new(role.to_string(), role, &secret(role).into())).into());
-        let outlets = Outlets {
-            http: Arc::new(HttpTransport::new().unwrap()),
-            sqs: Sqs::simulated("http://127.0.0.1:0"),
-        };
+        let outside: Outside = Arc::new(|| {
+            let http = Arc::new(HttpTransport::new()?);
+            Ok(World {
+                amazon: http.clone(),
+                queues: Vec::new(),
+                dead_letters: Vec::new(),
+                delivery_clients: DeliveryClients { http, sqs: Sqs::simulated("http://127.0.0.1:0") },
+                rng: fastrand::Rng::with_seed(1),
+            })
+        });
         let stop = CancellationToken::new();
-        let site = Site {
-            engine: engine.clone(),
-            tokens: tokens.clone(),
-            outlets,
-            dead_letters: Arc::default(),
-            stop: stop.clone(),
-        };
-        Self { router: trueshelf_web::router(site), engine, tokens, stop, folder }
+        let app = App::new(engine.clone(), tokens.clone(), outside, stop.clone());
+        Self { router: trueshelf_web::router(app.clone()), app, engine, tokens, stop, folder }
     }
 
     pub(crate) async fn send(&self, request: request::Builder, body: impl Into<Body>) -> Answer {
@@ -89,7 +90,7 @@ impl Api {
 
     /// A request by a browser that has signed in with `role`'s token.
     pub(crate) fn browse(&self, role: Role, method: &str, target: &str) -> request::Builder {
-        let pass = self.tokens.pass(&role.to_string(), Timestamp::now()).unwrap();
+        let pass = self.app.start_session(&role.to_string()).unwrap();
         anonymous(method, target).header("cookie", format!("other=1; trueshelf_pass={pass}"))
     }
 

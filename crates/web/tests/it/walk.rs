@@ -1,7 +1,7 @@
 //! Every route of the router, with no token, a wrong one and each role.
 
 use axum::http::Method;
-use trueshelf_web::Role;
+use trueshelf_app::Role;
 
 use crate::support::{Api, ROLES, anonymous, secret};
 

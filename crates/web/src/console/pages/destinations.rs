@@ -1,19 +1,19 @@
 //! Where changes are sent, and how far each has got.
 
 use maud::{Markup, html};
+use trueshelf_app::Paging;
+use trueshelf_app::destinations::{ListDestinations, TestDestination};
+use trueshelf_core::destination::DestinationStatus;
 use trueshelf_core::words::{counted, or_blank};
-use trueshelf_store::DestinationStatus;
 
 use super::{Posted, Shown};
-use crate::console::frame::Section;
 use crate::console::parts::{
     Tone, ago, ask_first, badge, button, card, empty, facts, heading, label, number, post, prose,
 };
-use crate::console::{Done, View, Visit};
-use crate::query::Fields;
+use crate::console::visit::{Done, Fields, Section, View, Visit};
 
 pub(in crate::console) async fn list(visit: Visit) -> Shown {
-    let destinations = visit.store().destinations().await?;
+    let destinations = visit.call(ListDestinations { paging: Paging::LARGEST }).await?.items;
     Ok(View::new(
         Section::Destinations,
         "Destinations",
@@ -27,33 +27,22 @@ pub(in crate::console) async fn list(visit: Visit) -> Shown {
     ))
 }
 
-pub(in crate::console) async fn test(visit: Visit, Fields(mut fields): Fields) -> Posted {
-    let name: String = fields.required("name")?;
-    let tested = visit.engine().test_destination(&name, visit.actor(), &visit.site.outlets).await?;
+pub(in crate::console) async fn test(visit: Visit, Fields(fields): Fields) -> Posted {
+    let request: TestDestination = fields.parse()?;
+    let name = request.name.clone();
+    let tested = visit.call(request).await?;
     Ok(match tested.error {
         None => Done::well(format!("{name} took the test in {} ms.", tested.elapsed_ms)),
         Some(error) => Done::badly(format!("{name} did not take the test: {error}.")),
     })
 }
 
-pub(in crate::console) async fn replay(visit: Visit, Fields(mut fields): Fields) -> Posted {
-    let moved = visit
-        .engine()
-        .replay_destination(fields.required("name")?, fields.required("after")?, visit.actor())
-        .await?;
-    Ok(Done::well(format!(
-        "{} goes on from there, with {} to look at.",
-        moved.name,
-        counted(moved.behind, "change")
-    )))
+pub(in crate::console) fn replayed(moved: DestinationStatus) -> Done {
+    Done::well(format!("{} goes on from there, with {} to look at.", moved.name, counted(moved.behind, "change")))
 }
 
-pub(in crate::console) async fn skip(visit: Visit, Fields(mut fields): Fields) -> Posted {
-    let moved = visit
-        .engine()
-        .skip_refused(fields.required("name")?, fields.parsed("cursor")?, visit.actor())
-        .await?;
-    Ok(Done::well(format!("{} passes over what it refused.", moved.name)))
+pub(in crate::console) fn skipped(moved: DestinationStatus) -> Done {
+    Done::well(format!("{} passes over what it refused.", moved.name))
 }
 
 fn summary(visit: &Visit, index: usize, it: &DestinationStatus) -> Markup {
@@ -85,7 +74,8 @@ fn summary(visit: &Visit, index: usize, it: &DestinationStatus) -> Markup {
 }
 
 fn actions(index: usize, it: &DestinationStatus) -> Markup {
-    let (name, refused) = (("name", it.name.as_str()), or_blank(it.refused));
+    let name = ("name", it.name.as_str());
+    let refused = or_blank(it.refused);
     let replay = post(
         "/destinations/replay",
         &[name],

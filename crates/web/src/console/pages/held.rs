@@ -3,39 +3,36 @@
 use axum::extract::Path;
 use axum::extract::rejection::PathRejection;
 use maud::{Markup, html};
-use trueshelf_core::event::{Carries, HeldReason};
+use trueshelf_app::Operation;
+use trueshelf_app::held::{CountHeld, DiscardHeld, HeldCase, HeldMark, ListHeld, RetryHeld, ShowHeld, ToBeRead};
+use trueshelf_core::event::{HeldMessage, HeldReason, MessageKind};
 use trueshelf_core::words::{counted, shortened, side_by_side};
-use trueshelf_engine::HeldCase;
-use trueshelf_store::{HeldFilter, HeldMark, HeldMessage, HeldSelection};
 
-use super::{Posted, ROWS, Shown, page};
-use crate::api::held::{known, retry_request, selection};
-use crate::auth::Access;
-use crate::console::frame::Section;
+use super::{Posted, ROWS, Shown};
 use crate::console::parts::{
     ago, ask_first, button, card, chips, empty, facts, heading, number, or_dash, pager, post, prose,
 };
-use crate::console::{Done, View, Visit};
+use crate::console::visit::{Done, Fields, Section, View, Visit};
+use crate::params::Params;
 use crate::problem::Problem;
-use crate::query::{Fields, Query};
 
 const BODY_SHOWN: usize = 20_000;
 
 pub(in crate::console) async fn list(visit: Visit) -> Shown {
-    let reason: Option<HeldReason> = visit.query.clone().one_of("reason")?;
-    let mark = visit.store().held_mark().await?;
-    let held = visit.store().held_list(HeldFilter { reason, seller: None }, page(&visit, ROWS)).await?;
-    let counts = visit.store().held_counts().await?;
+    let request = ListHeld { paging: visit.paging(ROWS), ..visit.query.clone().without("seller").take()? };
+    let reasons = request.reason.iter().map(ToString::to_string).collect::<Vec<_>>().join(",");
+    let (counts, mark) = visit.call(CountHeld).await?;
+    let held = visit.call(request).await?;
     let choices =
         counts.iter().map(|(reason, count)| (reason.to_string(), explained(*reason).0.to_owned(), *count));
     let choices = [(String::new(), "All".to_owned(), counts.values().sum())].into_iter().chain(choices);
     let last_id = mark.last_id.to_string();
     let seen_at = mark.at.to_string();
-    let which = reason.map_or(("all", "true"), |reason| ("reason", reason.into()));
+    let which = if reasons.is_empty() { ("all", "true") } else { ("reason", reasons.as_str()) };
     let shown = [which, ("last_id", &last_id), ("seen_at", &seen_at)];
     let actions = html! {
         @if !held.items.is_empty() && visit.operates() { (button("/held/retry", &shown, "Retry all of these")) }
-        @if !held.items.is_empty() && reason.is_some() { (discard_button(&visit, &shown, "Discard all of these")) }
+        @if !held.items.is_empty() && !reasons.is_empty() { (discard_button(&visit, &shown, "Discard all of these")) }
     };
     Ok(View::new(
         Section::Held,
@@ -71,9 +68,11 @@ pub(in crate::console) async fn list(visit: Visit) -> Shown {
     ))
 }
 
-pub(in crate::console) async fn show(visit: Visit, id: Result<Path<u64>, PathRejection>) -> Shown {
-    let case = known(visit.engine(), id).await?;
-    let (message, (title, advice)) = (&case.message, explained(case.message.reason));
+pub(in crate::console) async fn show(visit: Visit, request: Result<Path<ShowHeld>, PathRejection>) -> Shown {
+    let Path(request) = request.map_err(|_| Problem::not_found("no held message has this id"))?;
+    let case = visit.call(request).await?;
+    let message = &case.message;
+    let (title, advice) = explained(message.reason);
     Ok(View::new(
         Section::Held,
         title,
@@ -92,7 +91,7 @@ pub(in crate::console) async fn show(visit: Visit, id: Result<Path<u64>, PathRej
             }
             (card("Where it came from", html! {}, facts([
                 ("Source", html! { (message.origin) }),
-                ("Kind", html! { @if message.carries == Carries::Catalog { "Catalogue event" } @else { "Amazon notification" } }),
+                ("Kind", html! { @if message.carries == MessageKind::Catalog { "Catalogue event" } @else { "Amazon notification" } }),
                 ("Seller", or_dash(message.seller_id.as_ref().map(ToString::to_string))),
                 ("First came", ago(message.first_at, visit.now)),
                 ("Last came", ago(message.last_at, visit.now)),
@@ -107,10 +106,11 @@ pub(in crate::console) async fn show(visit: Visit, id: Result<Path<u64>, PathRej
 }
 
 pub(in crate::console) async fn retry(visit: Visit, Fields(mut fields): Fields) -> Posted {
-    let mut request = retry_request(&mut fields)?;
-    request.selection.seen = seen(&mut fields)?;
-    let retried = visit.engine().retry_held(request, visit.actor()).await?;
-    let (taken, left) = (retried.resolved - retried.held_anew, retried.still_held + retried.held_anew);
+    let mut request: RetryHeld = fields.take()?;
+    request.selection.seen = seen(fields)?;
+    let retried = visit.call(request).await?;
+    let taken = retried.resolved - retried.held_anew;
+    let left = retried.still_held + retried.held_anew;
     Ok(match (taken, left) {
         (_, 0) => Done::well(format!("{} taken in.", counted(taken, "message"))),
         (0, _) => {
@@ -120,21 +120,25 @@ pub(in crate::console) async fn retry(visit: Visit, Fields(mut fields): Fields) 
     })
 }
 
-pub(in crate::console) async fn refresh(visit: Visit, Fields(mut fields): Fields) -> Posted {
-    let listings = visit.engine().refresh_held(fields.required("id")?, visit.actor()).await?;
-    Ok(Done::well(format!("{} will be read from Amazon.", counted(listings.len() as u64, "listing"))))
+pub(in crate::console) fn refreshed(ToBeRead { listings }: ToBeRead) -> Done {
+    Done::well(format!("{} will be read from Amazon.", counted(listings.len() as u64, "listing")))
 }
 
 pub(in crate::console) async fn discard(visit: Visit, Fields(mut fields): Fields) -> Posted {
-    let selection = HeldSelection { seen: seen(&mut fields)?, ..selection(&mut fields)? };
-    let discarded = visit.engine().discard_held(selection, visit.actor()).await?;
-    Ok(Done::well(format!("{} discarded.", counted(discarded, "message"))))
+    let mut request: DiscardHeld = fields.take()?;
+    request.selection.seen = seen(fields)?;
+    Ok(Done::well(format!("{} discarded.", counted(visit.call(request).await?.discarded, "message"))))
 }
 
 /// "All of these" are those that were held when the page was drawn, and none that has come since.
-fn seen(fields: &mut Query) -> Result<Option<HeldMark>, Problem> {
-    let mark = fields.parsed("last_id")?.zip(fields.parsed("seen_at")?);
-    Ok(mark.map(|(last_id, at)| HeldMark { last_id, at }))
+fn seen(fields: Params) -> Result<Option<HeldMark>, Problem> {
+    #[derive(serde::Deserialize)]
+    struct Seen {
+        last_id: Option<u64>,
+        seen_at: Option<jiff::Timestamp>,
+    }
+    let Seen { last_id, seen_at } = fields.parse()?;
+    Ok(last_id.zip(seen_at).map(|(last_id, at)| HeldMark { last_id, at }))
 }
 
 fn actions(visit: &Visit, HeldCase { message, listings, if_forced, .. }: &HeldCase) -> Markup {
@@ -160,7 +164,7 @@ fn actions(visit: &Visit, HeldCase { message, listings, if_forced, .. }: &HeldCa
 
 fn discard_button(visit: &Visit, which: &[(&str, &str)], text: &str) -> Markup {
     html! {
-        @if visit.may(Access::Administer) {
+        @if visit.may(DiscardHeld::ACCESS) {
             (ask_first("discard", text, "What is discarded is never taken in. This can't be undone.", post("/held/discard", which, html! { button.danger { "Discard for good" } })))
         }
     }

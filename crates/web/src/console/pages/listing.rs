@@ -5,29 +5,28 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use maud::{Markup, html};
+use trueshelf_app::listings::{ExplainListing, Explanation};
+use trueshelf_app::refresh::RefreshListing;
+use trueshelf_app::values::WaitForRead;
+use trueshelf_core::change::Timeline;
 use trueshelf_core::Obstacle;
 use trueshelf_core::listing::{Freshness, Issue, Listing, ListingWithDocument, Step};
 use trueshelf_core::words::listed;
-use trueshelf_engine::RefreshRequest;
-use trueshelf_store::Timeline;
 
 use super::listings::{freshness_tone, key_params, price, reason_advice, state_tone};
 use super::{Posted, Shown};
-use crate::api::listings::{key, known};
-use crate::console::frame::Section;
+use crate::console::links::link;
 use crate::console::parts::{
-    Tone, ago, badge, card, empty, facts, heading, label, link, or_dash, post, prose,
+    Tone, ago, badge, card, empty, facts, heading, label, or_dash, post, prose,
 };
-use crate::console::{Done, View, Visit};
-use crate::query::Fields;
+use crate::console::visit::{Done, Fields, Section, View, Visit};
 
 const WAIT_FOR_READ: Duration = Duration::from_secs(8);
 
 pub(in crate::console) async fn show(visit: Visit) -> Shown {
-    let ListingWithDocument { listing, document } =
-        known(visit.engine(), key(&mut visit.query.clone())?).await?;
-    let (key, timeline) = (&listing.key, visit.store().timeline(listing.key.clone()).await?);
-    let obstacle = visit.engine().obstacle(&key.storefront()).await?;
+    let Explanation { found, obstacle, timeline } = visit.call(visit.request::<ExplainListing>()?).await?;
+    let ListingWithDocument { listing, document } = found;
+    let key = &listing.key;
     let about = html! { span.id { (key.sku) } " · " (key.marketplace_id.label()) " · " (key.seller_id) };
     let actions = html! {
         a.button href=(link("/warehouse/lookup", [("q", key.sku.as_str())])) { "Find its bin" }
@@ -73,10 +72,9 @@ pub(in crate::console) async fn show(visit: Visit) -> Shown {
     ))
 }
 
-pub(in crate::console) async fn refresh(visit: Visit, Fields(mut fields): Fields) -> Posted {
-    let request = RefreshRequest { key: key(&mut fields)?, delay: Duration::ZERO, wait: Some(WAIT_FOR_READ) };
-    tracing::info!(actor = visit.actor(), "refresh of {}", request.key);
-    let refreshed = visit.engine().refresh(request).await?;
+pub(in crate::console) async fn refresh(visit: Visit, Fields(fields): Fields) -> Posted {
+    let wait = Some(WaitForRead(Some(WAIT_FOR_READ)));
+    let refreshed = visit.call(RefreshListing { which: fields.parse()?, delay: None, wait, read_here: false }).await?;
     let listing = refreshed.listing.listing;
     Ok(match (refreshed.verified, refreshed.obstacle, &listing.error) {
         (true, ..) if listing.is_never_listed() => {
@@ -168,9 +166,9 @@ fn freshness(listing: &Listing, obstacle: Option<&Obstacle>, now: Timestamp) -> 
 
 fn history(Timeline { steps, changes }: &Timeline, now: Timestamp) -> Markup {
     // A read's differences go above it, as what followed.
-    let changes = changes.iter().map(|change| (change.at, Tone::Warn, html! { b { (change.told().what) } }));
+    let changes = changes.iter().map(|change| (change.at, Tone::Warn, html! { b { (change.summary().what) } }));
     let steps = steps.iter().map(|(at, step)| {
-        let (tone, text) = told(*step);
+        let (tone, text) = describe(*step);
         (*at, tone, html! { (text) })
     });
     let mut entries: Vec<_> = changes.chain(steps).collect();
@@ -181,7 +179,7 @@ fn history(Timeline { steps, changes }: &Timeline, now: Timestamp) -> Markup {
     }
 }
 
-fn told(step: Step) -> (Tone, &'static str) {
+fn describe(step: Step) -> (Tone, &'static str) {
     match step {
         Step::StatusEvent => (Tone::Busy, "Amazon said its status changed"),
         Step::IssuesEvent => (Tone::Busy, "Amazon said its issues changed"),

@@ -2,31 +2,41 @@
 
 use std::collections::BTreeSet;
 
+use axum::response::Response;
 use maud::{Markup, html};
+use trueshelf_app::Error;
+use trueshelf_app::listing_files::ExportListings;
+use trueshelf_app::listings::{CountUnbuyable, ListListings, ListUnbuyable};
+use trueshelf_app::status::{Configured, ShowConfigured};
 use strum::VariantNames;
 use trueshelf_core::listing::{Freshness, Listing, ReasonCode, State};
 use trueshelf_core::words::shortened;
 use trueshelf_core::{ListingKey, SellerId};
 
-use super::{ROWS, Shown, page};
-use crate::api;
-use crate::console::frame::Section;
+use super::{ROWS, Shown};
+use crate::console::links::link;
 use crate::console::parts::{
-    Tone, ago, badge, card, chips, empty, heading, label, link, number, or_dash, pager, select, tabs,
+    Tone, ago, badge, card, chips, empty, heading, label, number, or_dash, pager, prose, select, tabs,
 };
-use crate::console::{View, Visit};
+use crate::console::visit::{Section, View, Visit};
+use crate::console::frame;
+use crate::download::Download;
+use crate::problem::Problem;
 
+const FILTERS_WITH_A_CONTROL: [&str; 5] = ["search", "state", "freshness", "seller", "marketplace"];
 const SHOWN_OF_EACH_REASON: usize = 5;
 
 pub(in crate::console) async fn all(visit: Visit) -> Shown {
-    let mut filter = api::listings::filter(&mut visit.query.clone())?;
-    filter.search = filter.search.map(|text| text.trim().to_owned());
-    let found = visit.store().listings(filter, page(&visit, ROWS)).await?.page;
+    let request = ListListings { filter: visit.request()?, paging: visit.paging(ROWS) };
+    // The form's own choices can match nothing together, and must stay in view to be changed.
+    let (items, next, advice) = match visit.app.call(&visit.caller, request).await {
+        Ok(page) => (page.items, page.next, "Try fewer words, or clear a filter.".to_owned()),
+        Err(Error::Invalid(problem)) => (Vec::new(), None, frame::sentence(&problem)),
+        Err(error) => return Err(error.into()),
+    };
+    let configured = visit.call(ShowConfigured).await?;
     let filters = || visit.query.pairs().filter(|(name, _)| *name != "after");
-    let export = link(
-        "/listings/export",
-        filters().map(|(name, value)| (name, if name == "search" { value.trim() } else { value })),
-    );
+    let export = link("/listings/export", filters());
     let named = |names: &'static [&'static str]| names.iter().map(|name| (*name, label(name)));
 
     Ok(View::new(
@@ -38,8 +48,8 @@ pub(in crate::console) async fn all(visit: Visit) -> Shown {
                 input type="search" name="search" value=(visit.param("search")) placeholder="SKU, ASIN or title" aria-label="Search" data-search;
                 (select(&visit, "state", "Any state", named(State::VARIANTS)))
                 (select(&visit, "freshness", "Any freshness", named(Freshness::VARIANTS)))
-                (stores(&visit, true))
-                @for (name, value) in filters().filter(|(name, _)| ["issue_code", "asin", "sku", "reason_code", "unbuyable"].contains(name)) {
+                (stores(&visit, &configured, true))
+                @for (name, value) in filters().filter(|(name, _)| !FILTERS_WITH_A_CONTROL.contains(name)) {
                     input type="hidden" name=(name) value=(value);
                     (badge(Tone::Plain, html! { (label(name)) " " (value) }))
                 }
@@ -47,34 +57,43 @@ pub(in crate::console) async fn all(visit: Visit) -> Shown {
                 @if filters().next().is_some() { a href="/listings" { "Clear" } }
             }
             div.card {
-                @if !found.items.is_empty() {
+                @if !items.is_empty() {
                     table {
                         thead { tr {
                             th { "Listing" } th.wide { "Store" } th { "State" } th.wide { "Freshness" }
                             th.wide.figure { "Price" } th.wide.figure { "Stock" } th.wide { "Verified" }
                         } }
-                        tbody { @for item in &found.items { (row(&item.listing, &visit)) } }
+                        tbody { @for item in &items { (row(&item.listing, &visit)) } }
                     }
                 } @else if filters().next().is_some() {
-                    (empty("No listing matches", "Try fewer words, or clear a filter."))
+                    (empty("No listing matches", prose(&advice)))
                 } @else {
                     (empty("No listings yet", "They appear as Amazon announces them, and once the first sweep has run."))
                 }
             }
-            (pager(&visit, found.next.as_deref()))
+            (pager(&visit, next.as_deref()))
         },
     ))
 }
 
+pub(in crate::console) async fn export(visit: Visit) -> Result<Response, Problem> {
+    visit.call(visit.query.clone().parse::<ExportListings>()?).await?.send().await
+}
+
 pub(in crate::console) async fn unbuyable(visit: Visit) -> Shown {
-    let mut query = visit.query.clone();
-    let (seller, only): (Option<SellerId>, Option<ReasonCode>) =
-        (query.parsed("seller")?, query.one_of("reason")?);
-    let counts = visit.store().unbuyable_counts(seller.clone()).await?;
+    #[derive(serde::Deserialize)]
+    struct Chosen {
+        seller: Option<SellerId>,
+        reason: Option<ReasonCode>,
+    }
+    let Chosen { seller, reason: only } = visit.request()?;
+    let counts = visit.call(CountUnbuyable { seller: seller.clone() }).await?;
+    let configured = visit.call(ShowConfigured).await?;
     let mut groups = Vec::new();
     for (reason, count) in counts.iter().filter(|(reason, _)| only.is_none_or(|only| only == **reason)) {
-        let request = page(&visit, if only.is_some() { ROWS } else { SHOWN_OF_EACH_REASON });
-        groups.push((*reason, *count, visit.store().unbuyable(*reason, seller.clone(), request).await?));
+        let paging = visit.paging(if only.is_some() { ROWS } else { SHOWN_OF_EACH_REASON });
+        let found = visit.call(ListUnbuyable { reason: *reason, seller: seller.clone(), paging }).await?;
+        groups.push((*reason, *count, found));
     }
     let choices =
         counts.iter().map(|(reason, count)| (reason.to_string(), reason_name(*reason).to_owned(), *count));
@@ -89,7 +108,7 @@ pub(in crate::console) async fn unbuyable(visit: Visit) -> Shown {
         "Can't be bought",
         html! {
             (top(&visit, &link("/listings/export", export)))
-            form.filters { (chips(&visit, "reason", choices)) (stores(&visit, false)) noscript { button { "Show" } } }
+            form.filters { (chips(&visit, "reason", choices)) (stores(&visit, &configured, false)) noscript { button { "Show" } } }
             @if groups.is_empty() { div.card { (empty("Nothing to fix here", "A listing appears as soon as a read shows that it can't be bought.")) } }
             @for (reason, count, found) in &groups {
                 @let more = html! {
@@ -126,14 +145,12 @@ fn top(visit: &Visit, export: &str) -> Markup {
 }
 
 /// Offers a choice only where there is one.
-fn stores(visit: &Visit, with_marketplaces: bool) -> Markup {
-    let settings = visit.engine().settings();
-    let sellers: BTreeSet<_> = settings.accounts().iter().map(|account| account.seller_id.as_str()).collect();
-    let marketplaces: BTreeSet<_> =
-        settings.accounts().iter().flat_map(|it| &it.marketplaces).map(|id| id.label()).collect();
+fn stores(visit: &Visit, Configured { storefronts, .. }: &Configured, with_marketplaces: bool) -> Markup {
+    let sellers = storefronts.iter().map(|it| it.seller_id.as_str()).collect();
+    let marketplaces = storefronts.iter().map(|it| it.marketplace_id.label()).collect();
     let choice = |name, any, values: BTreeSet<&str>| {
         html! {
-            @if values.len() > 1 { (select(visit, name, any, values.into_iter().map(|value| (value, value.to_owned())))) }
+            @if values.len() > 1 || !visit.param(name).is_empty() { (select(visit, name, any, values.into_iter().map(|value| (value, value.to_owned())))) }
         }
     };
     html! { (choice("seller", "Any seller", sellers)) @if with_marketplaces { (choice("marketplace", "Any marketplace", marketplaces)) } }

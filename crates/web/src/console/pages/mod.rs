@@ -9,16 +9,10 @@ pub(super) mod overview;
 pub(super) mod sellers;
 pub(super) mod warehouse;
 
-use trueshelf_store::PageRequest;
-
-use super::{Done, View, Visit};
+use super::visit::{Done, View};
 use crate::problem::Problem;
 
 type Shown = Result<View, Problem>;
 type Posted = Result<Done, Problem>;
 
 const ROWS: usize = 50;
-
-fn page(visit: &Visit, limit: usize) -> PageRequest {
-    PageRequest { after: Some(visit.param("after").to_owned()).filter(|after| !after.is_empty()), limit }
-}

@@ -1,17 +1,16 @@
 //! The processes that share the database.
 
 use maud::{Markup, html};
+use trueshelf_app::status::{ShowStatus, Status};
+use trueshelf_core::node::NodeStatus;
 use trueshelf_core::words::counted;
-use trueshelf_engine::Status;
-use trueshelf_store::NodeStatus;
 
 use super::Shown;
-use crate::console::frame::Section;
 use crate::console::parts::{Tone, ago, badge, card, empty, facts, heading, number};
-use crate::console::{View, Visit};
+use crate::console::visit::{Section, View, Visit};
 
 pub(in crate::console) async fn list(visit: Visit) -> Shown {
-    let status = visit.engine().status().await?;
+    let status = visit.call(ShowStatus).await?;
     Ok(View::new(
         Section::Nodes,
         "Nodes",

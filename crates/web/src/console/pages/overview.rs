@@ -3,23 +3,26 @@
 use std::time::Duration;
 
 use maud::{Markup, html};
+use trueshelf_app::Page;
+use trueshelf_app::listings::CountUnbuyable;
+use trueshelf_app::status::{ShowActivity, ShowConfigured, ShowStatus, Status};
+use trueshelf_app::work::Recovered;
+use trueshelf_core::activity::Activity;
 use trueshelf_core::Obstacle;
-use trueshelf_core::alert::AlertKind;
+use trueshelf_core::alert::{ActiveAlert, AlertKind};
 use trueshelf_core::listing::State;
 use trueshelf_core::words::{counted, span};
-use trueshelf_engine::Status;
-use trueshelf_store::{Activity, Raised};
 
 use super::listings::{freshness_tone, reason_name, state_tone};
-use super::{Posted, Shown};
-use crate::api::work::drain_dead_letters;
-use crate::console::frame::Section;
+use super::Shown;
+use crate::console::links::link;
 use crate::console::parts::{
-    ago, button, card, empty, heading, label, link, millis, number, prose, tabs, tile,
+    ago, button, card, empty, heading, label, millis, number, prose, tabs, tile,
 };
-use crate::console::{Done, View, Visit, chart};
+use crate::console::visit::{Done, Section, View, Visit};
+use crate::console::chart;
 
-const STRETCHES: u32 = 60;
+const BARS: u32 = 60;
 /// Each with its name and the length of a bar.
 const RANGES: [(&str, &str, Duration); 3] = [
     ("", "5 minutes", Duration::from_secs(5)),
@@ -29,14 +32,14 @@ const RANGES: [(&str, &str, Duration); 3] = [
 const QUOTA_OVER: Duration = Duration::from_secs(30);
 
 pub(in crate::console) async fn show(visit: Visit) -> Shown {
-    let (store, settings) = (visit.store(), visit.engine().settings());
-    let (range, length, step) =
+    let (range, length, period) =
         RANGES.into_iter().find(|(range, ..)| *range == visit.param("range")).unwrap_or(RANGES[0]);
-    let (status, reasons) = (visit.engine().status().await?, store.unbuyable_counts(None).await?);
-    let (activity, lately) =
-        (store.activity(step, STRETCHES).await?, store.activity(QUOTA_OVER, 2).await?[0]);
-    let has_listings = settings.amazon.is_some() || status.listings > 0;
-    let allowed = settings.amazon.as_ref().map_or(0.0, |amazon| amazon.allowed_rate());
+    let status = visit.call(ShowStatus).await?;
+    let reasons = visit.call(CountUnbuyable::default()).await?;
+    let activity = visit.call(ShowActivity { period, periods: BARS }).await?;
+    let lately = visit.call(ShowActivity { period: QUOTA_OVER, periods: 2 }).await?[0];
+    let allowed = visit.call(ShowConfigured).await?.allowed_rate;
+    let has_listings = allowed.is_some() || status.listings > 0;
     let ranges = RANGES.map(|(it, name, _)| (html! { (name) }, visit.here_with("range", it), it == range));
 
     Ok(View::new(
@@ -50,7 +53,7 @@ pub(in crate::console) async fn show(visit: Visit) -> Shown {
                     @if has_listings {
                         (tile("Can't be bought", number(reasons.values().sum()), format!("of {} listings", number(status.listings)), "/listings/unbuyable"))
                         (catch_up(&status))
-                        (quota(lately, allowed))
+                        (quota(lately, allowed.unwrap_or(0.0)))
                     }
                     (tile("Held messages", number(status.held), "wait for a decision", "/held"))
                     @if status.catalog.warehouses + status.catalog.events > 0 {
@@ -81,18 +84,14 @@ pub(in crate::console) async fn show(visit: Visit) -> Shown {
     ))
 }
 
-pub(in crate::console) async fn recover(visit: Visit) -> Posted {
-    let queues = drain_dead_letters(&visit.site, visit.actor()).await?;
-    let (messages, held) =
-        queues.iter().fold((0, 0), |(messages, held), it| (messages + it.messages, held + it.counts.held));
-    Ok(match queues.iter().find(|queue| queue.error.is_some() || queue.left > 0) {
-        Some(queue) => Done::badly(format!(
-            "{} was not drained: {}.",
-            queue.queue,
-            queue.error.as_deref().unwrap_or("some messages are left")
-        )),
-        None => Done::well(format!("Took in {}, of which {held} are held.", counted(messages, "message"))),
-    })
+pub(in crate::console) fn recovered(Page { items: queues, .. }: Page<Recovered>) -> Done {
+    if let Some(queue) = queues.iter().find(|queue| queue.error.is_some() || queue.left > 0) {
+        let why = queue.error.as_deref().unwrap_or("some messages are left");
+        return Done::badly(format!("{} was not drained: {why}.", queue.queue));
+    }
+    let messages = queues.iter().map(|queue| queue.messages).sum();
+    let held: u64 = queues.iter().map(|queue| queue.counts.held).sum();
+    Done::well(format!("Took in {}, of which {held} are held.", counted(messages, "message")))
 }
 
 fn verdict(visit: &Visit, status: &Status, has_listings: bool) -> Markup {
@@ -147,8 +146,9 @@ fn verdict(visit: &Visit, status: &Status, has_listings: bool) -> Markup {
 }
 
 /// An alert's own advice is for a terminal. Where the console can do the job, it says so.
-fn alert(visit: &Visit, status: &Status, Raised { alert, raised_at }: &Raised) -> Markup {
-    let (mut problem, mut advice) = (alert.problem.clone(), alert.fix.as_str());
+fn alert(visit: &Visit, status: &Status, ActiveAlert { alert, raised_at }: &ActiveAlert) -> Markup {
+    let mut problem = alert.problem.clone();
+    let mut advice = alert.fix.as_str();
     let action = match alert.kind.parse() {
         Ok(AlertKind::MessagesHeld) => {
             problem = format!("{} could not be taken in", counted(status.held, "message"));

@@ -1,27 +1,24 @@
 //! Sellers, and their sweeps.
 
 use maud::{Markup, html};
-use trueshelf_core::sweep::{Sweep, SweepKind};
+use trueshelf_app::sellers::{ListSellers, Seller};
+use trueshelf_app::work::SweepStarted;
+use trueshelf_core::sweep::{Sweep, SweepKind, SweepStatus};
 use trueshelf_core::words::{counted, listed};
 use trueshelf_core::{Calls, Obstacle};
-use trueshelf_engine::Seller;
-use trueshelf_store::{Page, SweepStatus};
 
-use super::{Posted, Shown, page};
-use crate::api::work::start_sweep;
-use crate::console::frame::Section;
+use super::Shown;
+use crate::console::links::link;
 use crate::console::parts::{
-    Tone, ago, ask_first, badge, card, empty, facts, heading, label, link, millis, number, or_dash, pager,
+    Tone, ago, ask_first, badge, card, empty, facts, heading, label, millis, number, or_dash, pager,
     post, prose,
 };
-use crate::console::{Done, View, Visit};
-use crate::problem::Problem;
-use crate::query::Fields;
+use crate::console::visit::{Done, Section, View, Visit};
 
 const SELLERS_SHOWN: usize = 20;
 
 pub(in crate::console) async fn list(visit: Visit) -> Shown {
-    let sellers = sellers(&visit).await?;
+    let sellers = visit.call(ListSellers { paging: visit.paging(SELLERS_SHOWN) }).await?;
     Ok(View::new(
         Section::Sellers,
         "Sellers",
@@ -35,7 +32,7 @@ pub(in crate::console) async fn list(visit: Visit) -> Shown {
 }
 
 pub(in crate::console) async fn sweeps(visit: Visit) -> Shown {
-    let sellers = sellers(&visit).await?;
+    let sellers = visit.call(ListSellers { paging: visit.paging(SELLERS_SHOWN) }).await?;
     Ok(View::new(
         Section::Sweeps,
         "Sweeps",
@@ -66,14 +63,8 @@ pub(in crate::console) async fn sweeps(visit: Visit) -> Shown {
     ))
 }
 
-pub(in crate::console) async fn sweep(visit: Visit, Fields(fields): Fields) -> Posted {
-    let started = start_sweep(visit.engine(), fields, visit.actor()).await?;
-    Ok(Done::well(format!("The sweep has started, with {} to read.", counted(started.made_due, "listing"))))
-}
-
-async fn sellers(visit: &Visit) -> Result<Page<Seller>, Problem> {
-    Ok(page(visit, SELLERS_SHOWN)
-        .of_sorted(visit.engine().status().await?.sellers, |it| it.seller_id.clone())?)
+pub(in crate::console) fn sweep_started(started: SweepStarted) -> Done {
+    Done::well(format!("The sweep has started, with {} to read.", counted(started.made_due, "listing")))
 }
 
 fn none() -> Markup {
@@ -106,11 +97,11 @@ fn summary(visit: &Visit, seller: &Seller) -> Markup {
                 ("To read", html! { (number(status.backlog.due)) }),
                 ("Failing", html! { (number(status.backlog.failing)) }),
                 ("Last notification", ago(status.last_event_at, visit.now)),
-                ("Changes never announced", html! { (number(status.stream.missed_changes)) }),
-                ("Changes announced late", html! { (number(status.stream.late_changes)) }),
-                ("Amazon's delay", delay(status.stream.amazon_delay_ms)),
-                ("The queue's delay", delay(status.stream.queue_delay_ms)),
-                ("Our delay", delay(status.stream.read_delay_ms)),
+                ("Changes never announced", html! { (number(status.notifications.missed_changes)) }),
+                ("Changes announced late", html! { (number(status.notifications.late_changes)) }),
+                ("Amazon's delay", delay(status.notifications.amazon_delay_ms)),
+                ("The queue's delay", delay(status.notifications.queue_delay_ms)),
+                ("Our delay", delay(status.notifications.read_delay_ms)),
                 ("Calls", html! { (calls(|it| it.gets + it.searches)) }),
                 ("Throttled", html! { (calls(|it| it.throttled)) }),
                 ("Read by node", or_dash(status.owner.as_ref().map(|node| html! { a.id href="/nodes" { (node) } }))),

@@ -1,4 +1,4 @@
-use trueshelf_web::Role;
+use trueshelf_app::Role;
 
 use super::{product, stocked};
 use crate::support::{ROLES, anonymous, column, secret};

@@ -1,4 +1,4 @@
-//! Spreadsheets in and out. An import is first a dry run, whose page carries the file back for the real one, so
+//! Spreadsheets in. An import is first a dry run, whose page carries the file back for the real one, so
 //! that any node can finish it and nothing is kept in between.
 
 use axum::extract::Multipart;
@@ -7,54 +7,44 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use jiff::Timestamp;
+use bytes::Bytes;
 use maud::{Markup, html};
+use serde::de::DeserializeOwned;
+use trueshelf_app::Upload;
+use trueshelf_app::warehouse::{ImportAliases, ImportAssignments, ImportBins, ImportClasses, ImportProducts, ImportReleases, WarehouseImport};
+use trueshelf_core::parse_time;
+use trueshelf_core::warehouse::ImportReport;
 use strum::VariantArray;
 use tokio::time::timeout;
 use trueshelf_core::sheet::Problems;
 use trueshelf_core::words::counted;
-use trueshelf_store::{FileKind, Import, ImportReport, ImportRequest};
 
-use super::{Floor, standing};
-use crate::api::files::{self, ImportKind};
+use super::{WarehousePage, export, whereabouts};
 use crate::body::{MAX_REQUEST_BYTES, SEND_WITHIN, too_slow};
 use crate::console::pages::{ROWS, Shown};
-use crate::console::parts::{card, facts, label, link, number, or_dash, prose};
-use crate::console::{Done, Visit};
+use crate::console::parts::{card, facts, number, or_dash, prose};
+use crate::console::visit::{Done, Visit};
+use crate::params::Params;
 use crate::problem::Problem;
-use crate::query::Query;
 
 /// Room for the largest file in base64, and for the other fields.
 pub(in crate::console) const MAX_FORM_BYTES: usize = MAX_REQUEST_BYTES / 2 * 3;
 
-pub(in crate::console) async fn show(visit: Visit) -> Shown {
-    Ok(Floor::of(&visit).await?.view("Files", html! {
-        div.split {
-            @if visit.operates() { (form(&Query::default())) }
-            (card("Export", html! {}, html! {
-                p.lede { "Each imports again unchanged. Excel keeps leading zeros; CSV is for programs." }
-                ul.items {
-                    @for kind in FileKind::VARIANTS {
-                        @let warehouse = if matches!(kind, FileKind::Bins | FileKind::Assignments) { visit.param("warehouse") } else { "" };
-                        @let kind = kind.to_string();
-                        li.place {
-                            (label(&kind))
-                            div.actions {
-                                @for (format, name) in [("xlsx", "Excel"), ("csv", "CSV")] {
-                                    a.button href=(link("/warehouse/export", [("kind", &*kind), ("format", format), ("warehouse", warehouse)])) aria-label={ (label(&kind)) " as " (name) } download { (name) }
-                                }
-                            }
-                        }
-                    }
-                }
-            }))
-        }
-    }))
+/// What a file to import holds.
+#[derive(Clone, Copy, strum::Display, strum::EnumString, VariantArray)]
+#[strum(serialize_all = "snake_case")]
+enum ImportKind {
+    Bins,
+    Assignments,
+    Releases,
+    Products,
+    Classes,
+    Aliases,
 }
 
-pub(in crate::console) async fn export(visit: Visit) -> Result<Response, Problem> {
-    let mut query = visit.query.clone();
-    files::export(visit.engine(), query.required("kind")?, query).await
+pub(in crate::console) async fn show(visit: Visit) -> Shown {
+    let body = html! { div.split { @if visit.operates() { (form(&Params::default())) } (export::choices(&visit)) } };
+    Ok(WarehousePage::of(&visit).await?.view("Files", body))
 }
 
 pub(in crate::console) async fn upload(
@@ -62,20 +52,14 @@ pub(in crate::console) async fn upload(
     form_data: Result<Multipart, MultipartRejection>,
 ) -> Result<Response, Problem> {
     let form_data = form_data.map_err(|rejection| Problem::bad_request(rejection.body_text()))?;
-    let Upload { fields, bytes, is_confirmed } =
-        timeout(SEND_WITHIN, Upload::receive(form_data)).await.map_err(|_| too_slow(SEND_WITHIN))??;
-    let mut options = fields.clone();
-    let request = files::import_request(
-        visit.engine(),
-        options.required("kind")?,
-        bytes.clone(),
-        &mut options,
-        visit.actor().to_owned(),
-    )?;
+    let Received { mut fields, bytes, is_confirmed } =
+        timeout(SEND_WITHIN, Received::from(form_data)).await.map_err(|_| too_slow(SEND_WITHIN))??;
     // `now` must not move on to the confirmation, and undo the events that come in between.
-    let as_of = if let Import::Products { as_of, .. } = request.import { Some(as_of) } else { None };
-    let body = match files::import(visit.engine(), ImportRequest { dry_run: !is_confirmed, ..request }).await
-    {
+    if let Ok(as_of) = parse_time(fields.text("as_of"), visit.now) {
+        fields = fields.without("as_of");
+        fields.add("as_of", as_of.to_string().into())?;
+    }
+    let body = match import(&visit, &fields, bytes.clone(), !is_confirmed).await {
         Ok(ImportReport { rows, created, updated, held, .. }) if is_confirmed => {
             let held =
                 if held > 0 { format!(", {held} held as older than what is stored") } else { String::new() };
@@ -85,24 +69,47 @@ pub(in crate::console) async fn upload(
             ))
             .into_response());
         }
-        Ok(report) => preview(&report, &fields, as_of, &bytes),
+        Ok(report) => preview(&report, &fields, &bytes),
         Err(Problem { rows: Some(problems), .. }) => {
             html! { div.split { (form(&fields)) (refusal(&problems)) } }
         }
         Err(problem) => return Err(problem),
     };
-    Ok(Floor::of(&visit).await?.view("Import", body).into_response())
+    Ok(WarehousePage::of(&visit).await?.view("Import", body).into_response())
+}
+
+async fn import(visit: &Visit, fields: &Params, bytes: Bytes, dry_run: bool) -> Result<ImportReport, Problem> {
+    let kind = fields.text("kind").parse().map_err(|_| Problem::bad_request("`kind` is no kind of import"))?;
+    let mut fields = fields.clone().without("dry_run");
+    fields.add("dry_run", dry_run.into())?;
+    match kind {
+        ImportKind::Bins => call::<ImportBins>(visit, fields, bytes).await,
+        ImportKind::Assignments => call::<ImportAssignments>(visit, fields, bytes).await,
+        ImportKind::Releases => call::<ImportReleases>(visit, fields, bytes).await,
+        ImportKind::Products => call::<ImportProducts>(visit, fields, bytes).await,
+        ImportKind::Classes => call::<ImportClasses>(visit, fields, bytes).await,
+        ImportKind::Aliases => call::<ImportAliases>(visit, fields, bytes).await,
+    }
+}
+
+/// The form has the fields of every kind, and `R` takes its own.
+async fn call<R>(visit: &Visit, mut fields: Params, bytes: Bytes) -> Result<ImportReport, Problem>
+where
+    R: WarehouseImport + DeserializeOwned,
+{
+    let origin = format!("HTTP, token {}", visit.caller.name);
+    visit.call(Upload { request: fields.take::<R>()?, bytes, origin }).await
 }
 
 #[derive(Default)]
-struct Upload {
-    fields: Query,
-    bytes: Vec<u8>,
+struct Received {
+    fields: Params,
+    bytes: Bytes,
     is_confirmed: bool,
 }
 
-impl Upload {
-    async fn receive(mut form_data: Multipart) -> Result<Self, Problem> {
+impl Received {
+    async fn from(mut form_data: Multipart) -> Result<Self, Problem> {
         let too_large = || {
             Problem::new(
                 StatusCode::PAYLOAD_TOO_LARGE,
@@ -116,21 +123,21 @@ impl Upload {
         let mut upload = Self::default();
         while let Some(field) = form_data.next_field().await.map_err(unreadable)? {
             match field.name().unwrap_or_default().to_owned() {
-                name if name == "file" => upload.bytes = field.bytes().await.map_err(unreadable)?.into(),
+                name if name == "file" => upload.bytes = field.bytes().await.map_err(unreadable)?,
                 name if name == "previewed" => {
                     let decoded = STANDARD.decode(field.bytes().await.map_err(unreadable)?);
-                    (upload.bytes, upload.is_confirmed) =
-                        (decoded.map_err(|error| Problem::bad_request(error.to_string()))?, true);
+                    upload.bytes = decoded.map_err(|error| Problem::bad_request(error.to_string()))?.into();
+                    upload.is_confirmed = true;
                 }
-                name => upload.fields.add(name, field.text().await.map_err(unreadable)?.trim().to_owned())?,
+                name => upload.fields.add(&name, field.text().await.map_err(unreadable)?.trim().into())?,
             }
         }
         if upload.bytes.len() > MAX_REQUEST_BYTES { Err(too_large()) } else { Ok(upload) }
     }
 }
 
-fn form(typed: &Query) -> Markup {
-    let value = |name| typed.pairs().find(|(given, _)| *given == name).map(|(_, value)| value);
+fn form(typed: &Params) -> Markup {
+    let value = |name| Some(typed.text(name)).filter(|value| !value.is_empty());
     let text = |name, title: &str, example: &str| html! { label { (title) input name=(name) value=[value(name)] placeholder=(example); } };
     let flag = |name, title: &str| html! { label.check { input type="checkbox" name=(name) value="true" checked[value(name).is_some()]; (title) } };
     card(
@@ -181,11 +188,10 @@ fn described(kind: ImportKind) -> &'static str {
     }
 }
 
-fn preview(report: &ImportReport, fields: &Query, as_of: Option<Timestamp>, bytes: &[u8]) -> Markup {
+fn preview(report: &ImportReport, fields: &Params, bytes: &[u8]) -> Markup {
     let confirm = html! {
         form.inline method="post" action="/warehouse/files" enctype="multipart/form-data" {
-            @for (name, value) in fields.pairs().filter(|(name, _)| *name != "as_of") { input type="hidden" name=(name) value=(value); }
-            @if let Some(as_of) = as_of { input type="hidden" name="as_of" value=(as_of); }
+            @for (name, value) in fields.pairs() { input type="hidden" name=(name) value=(value); }
             input type="hidden" name="previewed" value=(STANDARD.encode(bytes));
             a.button href="/warehouse/files" { "Cancel" }
             button.primary { "Import " (counted(report.rows, "row")) }
@@ -207,7 +213,7 @@ fn preview(report: &ImportReport, fields: &Query, as_of: Option<Timestamp>, byte
             @if !report.changed.assignments.is_empty() {
                 table {
                     thead { tr { th { "Product" } th.wide { "Warehouse" } th { "Will be" } } }
-                    tbody { @for it in report.changed.assignments.iter().take(ROWS) { tr { td.id { (it.sku) } td.wide { (it.warehouse) } td { (standing(it)) } } } }
+                    tbody { @for it in report.changed.assignments.iter().take(ROWS) { tr { td.id { (it.sku) } td.wide { (it.warehouse) } td { (whereabouts(it)) } } } }
                 }
             }
         },

@@ -1,22 +1,20 @@
 //! Finding a SKU, a barcode or a bin. A scanner types the code and presses Enter, so the field keeps the focus.
 
 use maud::{Markup, html};
-use trueshelf_core::warehouse::{Assignment, Product, State};
-use trueshelf_store::{BinWithOccupants, Found, Match, Matched};
+use trueshelf_app::warehouse::LookUp;
+use trueshelf_core::warehouse::{Assignment, BinWithOccupants, LookupResult, MatchedBy, Product, SkuMatch, State};
 
-use super::{Floor, bin_links, confirm_empty, move_form, state, why_waiting};
-use crate::api::register::sought;
-use crate::console::Visit;
+use super::{WarehousePage, bin_links, confirm_empty, move_form, state, why_waiting};
+use crate::console::visit::{Visit};
 use crate::console::pages::Shown;
-use crate::console::parts::{Tone, ago, badge, button, card, empty, facts, label, link, or_dash, post};
+use crate::console::links::link;
+use crate::console::parts::{Tone, ago, badge, button, card, empty, facts, label, or_dash, post};
 
 pub(in crate::console) async fn show(visit: Visit) -> Shown {
-    let found = match sought(&mut visit.query.clone())? {
-        Some(sought) => Some(visit.store().look_up(sought).await?),
-        None => None,
-    };
+    let request: LookUp = visit.request()?;
+    let found = if request.names_nothing() { None } else { Some(visit.call(request).await?) };
     let typed = ["q", "sku", "bin"].map(|name| visit.param(name)).into_iter().find(|text| !text.is_empty());
-    Ok(Floor::of(&visit).await?.view("Look up", html! {
+    Ok(WarehousePage::of(&visit).await?.view("Look up", html! {
         form.filters.scan role="search" {
             input type="hidden" name="warehouse" value=(visit.param("warehouse"));
             input type="search" name="q" value=[typed] placeholder="Scan or type a barcode, SKU or bin" aria-label="Barcode, SKU or bin"
@@ -25,10 +23,10 @@ pub(in crate::console) async fn show(visit: Visit) -> Shown {
         }
         @match &found {
             None => div.card { (empty("Ready to scan", "Any scanner that types works here, and each scan replaces the last.")) },
-            Some(Found { skus, bins, hint }) if skus.is_empty() && bins.is_empty() => {
+            Some(LookupResult { skus, bins, hint }) if skus.is_empty() && bins.is_empty() => {
                 div.card { (empty("Nothing has that code", hint.as_ref().map_or("It is no SKU, barcode or bin that we know.".to_owned(), |hint| format!("Note: {hint}.")))) }
             }
-            Some(Found { skus, bins, .. }) => {
+            Some(LookupResult { skus, bins, .. }) => {
                 @for it in bins { (bin(&visit, it)) }
                 @for it in skus { (product(&visit, it)) }
             }
@@ -64,8 +62,8 @@ fn bin(visit: &Visit, BinWithOccupants { bin, .. }: &BinWithOccupants) -> Markup
     )
 }
 
-fn product(visit: &Visit, Match { sku, matched, class, products, assignments }: &Match) -> Markup {
-    let title = html! { span.id { (sku) } @if *matched != Matched::Sku { " " span.quiet { "by " (label(matched).to_lowercase()) } } };
+fn product(visit: &Visit, SkuMatch { sku, matched, class, products, assignments }: &SkuMatch) -> Markup {
+    let title = html! { span.id { (sku) } @if *matched != MatchedBy::Sku { " " span.quiet { "by " (label(matched).to_lowercase()) } } };
     let class = html! {
         @if visit.operates() {
             (post("/warehouse/class", &[("sku", sku.as_str())], html! {

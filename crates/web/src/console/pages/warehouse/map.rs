@@ -3,26 +3,28 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use maud::{Markup, html};
+use trueshelf_app::Paging;
+use trueshelf_app::warehouse::{ListAssignments, ListBins, ListZones};
 use trueshelf_core::Sku;
-use trueshelf_core::warehouse::{Mode, State, WarehouseId};
+use trueshelf_core::warehouse::{BinWithOccupants, Mode, State, WarehouseId, WarehouseStatus, Zone};
 use trueshelf_core::words::{counted, listed, shortened};
-use trueshelf_store::{
-    AssignmentFilter, BinFilter, BinWithOccupants, MAX_PAGE, PageRequest, WarehouseStatus, Zone,
-};
 
-use super::{Floor, bin_href};
-use crate::console::Visit;
-use crate::console::pages::{Shown, page};
-use crate::console::parts::{Tone, ask_first, badge, card, empty, link, number, pager, post, tile};
+use super::{WarehousePage, bin_href};
+use crate::console::visit::{Visit};
+use crate::console::pages::{Shown};
+use crate::console::links::link;
+use crate::console::parts::{Tone, ask_first, badge, card, empty, number, pager, post, tile};
 use crate::problem::Problem;
+
+const BINS_SHOWN: usize = 1000;
 
 /// Each look of a bin, by its class in the style sheet.
 const LEGEND: [(&str, &str); 5] =
     [("free", "Free"), ("part", "Has room"), ("full", "Full"), ("drain", "To empty"), ("blocked", "Blocked")];
 
 pub(in crate::console) async fn show(visit: Visit) -> Shown {
-    let floor = Floor::of(&visit).await?;
-    let body = match floor.chosen().collect::<Vec<_>>()[..] {
+    let page = WarehousePage::of(&visit).await?;
+    let body = match page.chosen().collect::<Vec<_>>()[..] {
         [] => html! {
             div.card { (empty("No warehouse yet", html! { a href="/warehouse/files" { "Import a spreadsheet of bins" } " to make one." })) }
         },
@@ -36,24 +38,21 @@ pub(in crate::console) async fn show(visit: Visit) -> Shown {
             }
         },
     };
-    Ok(floor.view("Warehouse", body))
+    Ok(page.view("Warehouse", body))
 }
 
 async fn picture(visit: &Visit, status: &WarehouseStatus) -> Result<Markup, Problem> {
-    let (store, name) = (visit.store(), &status.warehouse.name);
-    let filter = BinFilter {
-        warehouse: Some(name.clone()),
-        zone: visit.query.clone().parsed("zone")?,
-        ..BinFilter::default()
-    };
-    let (bins, zones) = (store.bins(filter, page(visit, MAX_PAGE)).await?, store.zones(name.clone()).await?);
+    let name = &status.warehouse.name;
+    let bins = ListBins { warehouse: Some(name.clone()), paging: visit.paging(BINS_SHOWN), ..visit.request()? };
+    let bins = visit.call(bins).await?;
+    let zones = visit.call(ListZones(name.clone())).await?;
     let draining = draining(visit, name).await?;
     let mut by_zone = BTreeMap::<_, Vec<_>>::new();
     for it in bins.items.iter().filter(|it| !it.bin.retired) {
         by_zone.entry(&it.bin.zone).or_default().push(it);
     }
-    let (taken, places) =
-        zones.iter().fold((0, 0), |(taken, places), zone| (taken + zone.taken, places + zone.places));
+    let taken = zones.iter().map(|zone| zone.taken).sum();
+    let places = zones.iter().map(|zone| zone.places).sum();
     let here = |path| link(path, [("warehouse", name.as_str())]);
 
     Ok(html! {
@@ -77,15 +76,16 @@ async fn picture(visit: &Visit, status: &WarehouseStatus) -> Result<Markup, Prob
 }
 
 async fn draining(visit: &Visit, warehouse: &WarehouseId) -> Result<BTreeSet<Sku>, Problem> {
-    let filter = AssignmentFilter {
-        warehouse: Some(warehouse.clone()),
-        state: Some(State::Draining),
-        ..AssignmentFilter::default()
-    };
-    let (mut skus, mut after) = (BTreeSet::new(), None);
+    let mut skus = BTreeSet::new();
+    let mut after = None;
     loop {
-        let page =
-            visit.store().assignments(filter.clone(), PageRequest { after, limit: MAX_PAGE }).await?.page;
+        let request = ListAssignments {
+            warehouse: Some(warehouse.clone()),
+            state: vec![State::Draining],
+            paging: Paging { after, ..Paging::LARGEST },
+            ..ListAssignments::default()
+        };
+        let page = visit.call(request).await?;
         skus.extend(page.items.into_iter().map(|it| it.sku));
         after = page.next;
         if after.is_none() {

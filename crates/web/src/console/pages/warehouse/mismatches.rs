@@ -1,23 +1,25 @@
 //! Where Amazon and the warehouse disagree.
 
 use maud::html;
+use trueshelf_app::warehouse::ListMismatches;
 use trueshelf_core::warehouse::{Check, Priority};
 use trueshelf_core::words::listed;
 
-use super::Floor;
-use crate::api::register::mismatch_request;
-use crate::console::Visit;
-use crate::console::pages::{ROWS, Shown, listings, page};
-use crate::console::parts::{Tone, ago, badge, chips, empty, link, number, pager, prose};
+use super::WarehousePage;
+use crate::console::visit::{Visit};
+use crate::console::pages::{ROWS, Shown, listings};
+use crate::console::links::link;
+use crate::console::parts::{Tone, ago, badge, chips, empty, number, pager, prose};
 
 pub(in crate::console) async fn show(visit: Visit) -> Shown {
-    let request = mismatch_request(visit.engine(), &mut visit.query.clone())?;
-    let report = visit.store().mismatches(request, page(&visit, ROWS)).await?;
+    // The tabs carry the chosen warehouse along, and a mismatch isn't about one.
+    let request = ListMismatches { paging: visit.paging(ROWS), ..visit.query.clone().without("warehouse").take()? };
+    let report = visit.call(request).await?;
     let choices =
         report.counts.iter().map(|(check, count)| (check.to_string(), name(*check).to_owned(), *count));
     let choices =
         [(String::new(), "All".to_owned(), report.counts.values().sum())].into_iter().chain(choices);
-    Ok(Floor::of(&visit).await?.view("Mismatches", html! {
+    Ok(WarehousePage::of(&visit).await?.view("Mismatches", html! {
         @if !report.not_compared.is_empty() {
             p.notice.warn {
                 "Not compared: " (listed(report.not_compared.iter().take(10))) ". "
@@ -26,13 +28,13 @@ pub(in crate::console) async fn show(visit: Visit) -> Shown {
         }
         @if !report.counts.is_empty() { div.filters { (chips(&visit, "check", choices)) } }
         div.card {
-            @if report.page.items.is_empty() {
+            @if report.items.is_empty() {
                 (empty("No mismatch", "A listing appears here if it sells with nothing to pick, or has a bin and can't be bought."))
             } @else {
                 table.fixed {
                     thead { tr { th.third { "Listing" } th { "What to check" } th.wide.short { "Store" } th.wide.short { "Product" } } }
                     tbody {
-                        @for it in &report.page.items {
+                        @for it in &report.items {
                             tr {
                                 td { a.id href=(listings::href(&it.listing)) { (it.listing.sku) } small.quiet { "read " (ago(it.verified_at, visit.now)) } }
                                 td {
@@ -47,7 +49,7 @@ pub(in crate::console) async fn show(visit: Visit) -> Shown {
                 }
             }
         }
-        (pager(&visit, report.page.next.as_deref()))
+        (pager(&visit, report.next.as_deref()))
         p.quiet {
             (number(report.agreeing)) " agree, " (number(report.too_recent)) " changed too lately to judge, "
             (number(report.unknown)) " aren't known well enough, and Amazon ships " (number(report.fulfilled_by_amazon)) "."

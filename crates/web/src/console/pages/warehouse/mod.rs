@@ -1,36 +1,34 @@
 //! What the warehouse's pages share: which warehouse they are about, their tabs, and the forms of daily work.
 
+pub(in crate::console) mod export;
 pub(in crate::console) mod import;
 pub(in crate::console) mod lookup;
 pub(in crate::console) mod map;
 pub(in crate::console) mod mismatches;
 pub(in crate::console) mod work;
 
-use axum::Extension;
 use maud::{Markup, html};
-use trueshelf_core::warehouse::{Assignment, State, WaitReason};
+use trueshelf_app::Paging;
+use trueshelf_app::warehouse::ListWarehouses;
+use trueshelf_core::warehouse::{Assignment, ChangedAssignments, State, WaitReason, WarehouseStatus};
 use trueshelf_core::words::{counted, listed};
-use trueshelf_store::{Changed, MAX_PAGE, PageRequest, WarehouseStatus};
 
-use super::Posted;
-use crate::api::actions::{self, Reader};
-use crate::console::frame::Section;
-use crate::console::parts::{Tone, badge, button, heading, label, link, number, post, select, tabs};
-use crate::console::{Done, View, Visit};
+use crate::console::links::link;
+use crate::console::parts::{Tone, badge, button, heading, label, number, post, select, tabs};
+use crate::console::visit::{Done, Section, View, Visit};
 use crate::problem::Problem;
-use crate::query::Fields;
 
 const CHANGES_TOLD: usize = 3;
 
 /// Every warehouse, and the one that was asked for, if any.
-struct Floor<'a> {
+struct WarehousePage<'a> {
     visit: &'a Visit,
     warehouses: Vec<WarehouseStatus>,
 }
 
-impl<'a> Floor<'a> {
+impl<'a> WarehousePage<'a> {
     async fn of(visit: &'a Visit) -> Result<Self, Problem> {
-        let warehouses = visit.store().warehouses(PageRequest { after: None, limit: MAX_PAGE }).await?.items;
+        let warehouses = visit.call(ListWarehouses { paging: Paging::LARGEST }).await?.items;
         Ok(Self { visit, warehouses })
     }
 
@@ -75,22 +73,17 @@ impl<'a> Floor<'a> {
     }
 }
 
-pub(in crate::console) async fn act(
-    visit: Visit,
-    Extension(reader): Extension<Reader>,
-    Fields(fields): Fields,
-) -> Posted {
-    let Changed { counts, assignments } = actions::act(visit.engine(), reader, fields, visit.actor()).await?;
-    let told = assignments.iter().take(CHANGES_TOLD).map(|it| format!(" {} is {}.", it.sku, standing(it)));
+pub(in crate::console) fn changed(ChangedAssignments { counts, assignments }: ChangedAssignments) -> Done {
+    let told = assignments.iter().take(CHANGES_TOLD).map(|it| format!(" {} is {}.", it.sku, whereabouts(it)));
     let more = match counts.total().saturating_sub(CHANGES_TOLD as u64) {
         0 => String::new(),
         more => format!(" And {} changed.", counted(more, "other")),
     };
-    Ok(Done::well(format!("Done.{}{more}", told.collect::<String>())))
+    Done::well(format!("Done.{}{more}", told.collect::<String>()))
 }
 
 /// Such as `in A-1, B-7`.
-fn standing(it: &Assignment) -> String {
+fn whereabouts(it: &Assignment) -> String {
     match it.state {
         State::Assigned => format!("in {}", listed(it.bins())),
         State::Draining => format!("to be emptied from {}", listed(it.bins())),

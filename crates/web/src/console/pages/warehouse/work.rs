@@ -1,18 +1,19 @@
 //! The two lists of daily work: what waits for a bin, and which bins to empty.
 
 use maud::html;
+use trueshelf_app::FeedPage;
+use trueshelf_app::warehouse::ListAssignments;
 use trueshelf_core::warehouse::{Assignment, State};
-use trueshelf_store::{AssignmentFilter, Page};
 
-use super::{Floor, bin_links, confirm_empty, move_form, sku_link, why_waiting};
-use crate::console::Visit;
-use crate::console::pages::{ROWS, Shown, page};
+use super::{WarehousePage, bin_links, confirm_empty, move_form, sku_link, why_waiting};
+use crate::console::visit::{Visit};
+use crate::console::pages::{ROWS, Shown};
 use crate::console::parts::{ago, empty, or_dash, pager};
 use crate::problem::Problem;
 
 pub(in crate::console) async fn waiting(visit: Visit) -> Shown {
     let found = in_state(&visit, State::Waiting).await?;
-    Ok(Floor::of(&visit).await?.view("Waiting for a bin", html! {
+    Ok(WarehousePage::of(&visit).await?.view("Waiting for a bin", html! {
         div.card {
             @if found.items.is_empty() {
                 (empty("Nothing is waiting", "Every active product has a bin."))
@@ -38,7 +39,7 @@ pub(in crate::console) async fn waiting(visit: Visit) -> Shown {
 
 pub(in crate::console) async fn draining(visit: Visit) -> Shown {
     let found = in_state(&visit, State::Draining).await?;
-    Ok(Floor::of(&visit).await?.view("Bins to empty", html! {
+    Ok(WarehousePage::of(&visit).await?.view("Bins to empty", html! {
         div.card {
             @if found.items.is_empty() {
                 (empty("No bin to empty", "When the catalogue withdraws a product, its bins appear here in walking order."))
@@ -66,8 +67,6 @@ pub(in crate::console) async fn draining(visit: Visit) -> Shown {
     }))
 }
 
-async fn in_state(visit: &Visit, state: State) -> Result<Page<Assignment>, Problem> {
-    let warehouse = visit.query.clone().parsed("warehouse")?;
-    let filter = AssignmentFilter { warehouse, state: Some(state), ..AssignmentFilter::default() };
-    Ok(visit.store().assignments(filter, page(visit, ROWS)).await?.page)
+async fn in_state(visit: &Visit, state: State) -> Result<FeedPage<Assignment>, Problem> {
+    visit.call(ListAssignments { state: vec![state], paging: visit.paging(ROWS), ..visit.request()? }).await
 }

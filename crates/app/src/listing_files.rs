@@ -1,13 +1,17 @@
 //! Listings into and out of files.
 
-use serde::Serialize;
+use clap::Args;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use trueshelf_core::listing::{Listing, ListingWithDocument};
-use trueshelf_core::sheet::{Options, csv_lines};
+use trueshelf_core::sheet::csv_lines;
 use trueshelf_core::words::or_blank;
-use trueshelf_core::{Storefront, sku_list};
-use trueshelf_store::{Error, ListingFilter, PageRequest, Result, Store};
+use trueshelf_core::{SellerId, Storefront, sku_list};
+use trueshelf_store::{PageRequest, Store};
 
-use crate::Engine;
+use crate::listings::ListingFilter;
+use crate::values::{Marketplace, one_of};
+use crate::{Access, Call, Error, Operation, Result, SheetOptions, Upload};
 
 /// Each listing of a page brings its document.
 const EXPORT_PAGE: usize = 250;
@@ -37,8 +41,22 @@ const HEADER: [&str; 22] = [
     "fba_fulfillable",
 ];
 
+/// Have the SKUs of a report or a list read.
+#[derive(Debug, Args, Deserialize, JsonSchema)]
+pub struct ImportListings {
+    /// Whose SKUs they are, which the report doesn't say.
+    #[arg(long)]
+    pub seller: SellerId,
+    /// Where they are listed: a code such as US, or Amazon's id.
+    #[arg(long)]
+    pub marketplace: Marketplace,
+    #[command(flatten)]
+    #[schemars(flatten)]
+    pub sheet_options: SheetOptions,
+}
+
 /// What came of importing a list of SKUs.
-#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct ListingsImported {
     /// The different SKUs in the file.
     pub skus: u64,
@@ -48,55 +66,82 @@ pub struct ListingsImported {
     pub skipped_rows: Vec<u64>,
 }
 
+impl Operation for Upload<ImportListings> {
+    type Output = ListingsImported;
+    const ACCESS: Access = Access::Operate;
+
+    async fn run(self, call: Call<'_>) -> Result<ListingsImported> {
+        let ImportListings { seller, marketplace, sheet_options } = self.request;
+        let options = sheet_options.checked()?;
+        let reading = tokio::task::spawn_blocking(move || sku_list::read(&self.bytes, &options));
+        let mut list = reading.await.expect("reading a list panicked").map_err(Error::BadFile)?;
+        list.skus.sort_unstable();
+        list.skus.dedup();
+
+        let skus = list.skus.len() as u64;
+        let storefront = Storefront { seller_id: seller, marketplace_id: marketplace.0 };
+        let made_due = call.engine().import_skus(storefront.clone(), list.skus).await.map_err(Error::of_configured)?;
+        call.record(format_args!("imported {skus} SKUs of {storefront}"));
+        Ok(ListingsImported { skus, made_due, skipped_rows: list.skipped_rows })
+    }
+}
+
 /// How to write listings.
-#[derive(Debug, Clone, Copy, Default, PartialEq, strum::Display, strum::EnumString, strum::VariantNames)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Deserialize, JsonSchema, strum::Display, strum::EnumString, strum::VariantNames,
+)]
+#[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum ListingFormat {
-    /// What people ask of a listing, a row each.
+    /// A row for each listing, with what people ask of it.
     #[default]
     Csv,
-    /// Each listing as the API gives it, a line each.
+    /// A line for each listing, with all that the API gives of it.
     Jsonl,
+}
+
+/// Write listings as CSV or JSON Lines.
+#[derive(Debug, Args, Deserialize, JsonSchema)]
+pub struct ExportListings {
+    /// `csv` has a row of what people ask of each listing, and is the default. `jsonl` has all that the API gives.
+    #[arg(long, value_parser = one_of::<ListingFormat>())]
+    pub format: Option<ListingFormat>,
+    #[command(flatten)]
+    #[schemars(flatten)]
+    pub filter: ListingFilter,
+}
+
+impl Operation for ExportListings {
+    type Output = ListingExport;
+    const ACCESS: Access = Access::Read;
+
+    async fn run(self, call: Call<'_>) -> Result<ListingExport> {
+        Ok(ListingExport {
+            store: call.store().clone(),
+            filter: self.filter.checked(call).await?,
+            format: self.format.unwrap_or_default(),
+            next: Some(PageRequest { after: None, limit: EXPORT_PAGE }),
+            listings: 0,
+        })
+    }
 }
 
 /// An export, read a page at a time. It holds nothing of the database in between.
 pub struct ListingExport {
     store: Store,
-    filter: ListingFilter,
-    format: ListingFormat,
+    filter: trueshelf_store::ListingFilter,
     next: Option<PageRequest>,
+    pub format: ListingFormat,
     /// The listings given so far.
     pub listings: u64,
 }
 
-impl Engine {
-    /// Has the SKUs of a report or a list read.
-    pub async fn import_listings(
-        &self,
-        storefront: Storefront,
-        file: Vec<u8>,
-        options: Options,
-    ) -> Result<ListingsImported> {
-        let reading = tokio::task::spawn_blocking(move || sku_list::read(&file, &options));
-        let mut list = reading.await.expect("reading a list panicked").map_err(Error::BadFile)?;
-        list.skus.sort_unstable();
-        list.skus.dedup();
-        let skus = list.skus.len() as u64;
-        Ok(ListingsImported {
-            skus,
-            made_due: self.import_skus(storefront, list.skus).await?,
-            skipped_rows: list.skipped_rows,
-        })
-    }
-
-    /// Starts an export.
-    pub fn export_listings(&self, filter: ListingFilter, format: ListingFormat) -> ListingExport {
-        let next = Some(PageRequest { after: None, limit: EXPORT_PAGE });
-        ListingExport { store: self.store.clone(), filter, format, next, listings: 0 }
-    }
-}
-
 impl ListingExport {
+    /// What a file starts with. Excel takes a CSV with no byte-order mark for the system's own encoding.
+    pub fn byte_order_mark(&self) -> &'static [u8] {
+        if self.format == ListingFormat::Csv { "\u{feff}".as_bytes() } else { &[] }
+    }
+
     /// The next part of the file, until there is none.
     pub async fn next_part(&mut self) -> Result<Option<Vec<u8>>> {
         let Some(request) = self.next.clone() else { return Ok(None) };

@@ -1,0 +1,87 @@
+//! The one way in.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use tokio_util::sync::CancellationToken;
+use trueshelf_engine::{Engine, Settings, World};
+use trueshelf_store::Store;
+
+use crate::{Access, Caller, Error, Result, Tokens};
+
+/// A request, and what to do about it.
+pub trait Operation: Send + Sized + 'static {
+    type Output: Send;
+
+    const ACCESS: Access;
+
+    /// Only [`App::call`] can make a [`Call`], so no front end can run this for a caller who isn't allowed to.
+    fn run(self, call: Call<'_>) -> impl Future<Output = Result<Self::Output>> + Send;
+}
+
+/// Opens the ways to Amazon, to queues and to destinations. Most operations need none, so it is called on demand.
+pub type Outside = Arc<dyn Fn() -> Result<World, Box<dyn std::error::Error + Send + Sync>> + Send + Sync>;
+
+/// One installation, as its front ends see it. Clones share everything.
+#[derive(Clone)]
+pub struct App {
+    pub(crate) engine: Engine,
+    pub(crate) tokens: Tokens,
+    outside: Outside,
+    /// Ends long polls.
+    stop: CancellationToken,
+}
+
+impl App {
+    pub fn new(engine: Engine, tokens: Tokens, outside: Outside, stop: CancellationToken) -> Self {
+        Self { engine, tokens, outside, stop }
+    }
+
+    /// Does what `caller` asks for, if its role allows that.
+    pub async fn call<O: Operation>(&self, caller: &Caller, request: O) -> Result<O::Output> {
+        caller.require(O::ACCESS)?;
+        request.run(Call { app: self, caller }).await
+    }
+
+    pub fn now(&self) -> Timestamp {
+        self.engine.store().now()
+    }
+}
+
+/// What an operation works with, once its caller has been let in.
+#[derive(Clone, Copy)]
+pub struct Call<'a> {
+    app: &'a App,
+    caller: &'a Caller,
+}
+
+impl<'a> Call<'a> {
+    pub(crate) fn engine(self) -> &'a Engine {
+        &self.app.engine
+    }
+
+    pub(crate) fn store(self) -> &'a Store {
+        self.app.engine.store()
+    }
+
+    pub(crate) fn settings(self) -> Arc<Settings> {
+        self.app.engine.settings()
+    }
+
+    pub(crate) fn outside(self) -> Result<World> {
+        (self.app.outside)().map_err(Error::Failed)
+    }
+
+    pub(crate) fn stop(self) -> &'a CancellationToken {
+        &self.app.stop
+    }
+
+    pub(crate) fn actor(self) -> &'a str {
+        &self.caller.name
+    }
+
+    /// Logs what the caller has done.
+    pub(crate) fn record(self, deed: impl std::fmt::Display) {
+        tracing::info!(actor = self.actor(), "{deed}");
+    }
+}

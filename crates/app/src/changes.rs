@@ -1,0 +1,92 @@
+//! Reading the change feed.
+
+use clap::Args;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use tokio::time::{Instant, sleep_until};
+use trueshelf_core::SellerId;
+use trueshelf_core::change::{Change, FeedCursor};
+use trueshelf_core::warehouse::WarehouseId;
+use trueshelf_store::ChangeFilter;
+
+use crate::values::{ChangeTypes, Wait};
+use crate::{Access, Call, Operation, Paging, Result};
+
+/// Read the change feed, oldest first.
+#[derive(Debug, Clone, Args, Deserialize, JsonSchema)]
+pub struct ListChanges {
+    /// Only these types. `listing.*` is a whole family.
+    #[arg(long = "type", value_name = "TYPES")]
+    #[serde(rename = "type")]
+    pub types: Vec<ChangeTypes>,
+    /// Only those about these sellers.
+    #[arg(long, value_delimiter = ',')]
+    pub seller: Vec<SellerId>,
+    /// Only those about this warehouse, or these with commas between.
+    #[arg(long)]
+    pub warehouse: Option<WarehouseId>,
+    /// How long to wait for a change if there is none yet: seconds or a duration, up to 5 minutes.
+    #[arg(long)]
+    pub wait: Option<Wait>,
+    #[command(flatten)]
+    #[schemars(flatten)]
+    pub paging: Paging,
+}
+
+/// Part of the feed.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct ChangePage {
+    /// The changes, oldest first.
+    pub items: Vec<Change>,
+    /// How far the feed was scanned. Give it as `after` to go on from there.
+    pub next: FeedCursor,
+    /// Whether the feed goes on past `next`.
+    pub more: bool,
+}
+
+impl Operation for ListChanges {
+    type Output = ChangePage;
+    const ACCESS: Access = Access::Read;
+
+    async fn run(self, call: Call<'_>) -> Result<ChangePage> {
+        let deadline = Instant::now() + self.wait.map(|wait| wait.0).unwrap_or_default();
+        let mut request = self.paging.checked()?;
+        let filter = ChangeFilter {
+            types: self.types.into_iter().flat_map(|types| types.0).collect(),
+            sellers: self.seller,
+            warehouses: call.warehouses_named(self.warehouse).await?,
+        };
+        loop {
+            let found = call.store().changes(filter.clone(), request.clone()).await?;
+            let page = ChangePage { items: found.items, next: found.next, more: found.more };
+            // Not before the feed's end: a reader of a seller who was erased must still get `seller.purged`.
+            if page.items.is_empty() && !page.more {
+                call.check_sellers(&filter.sellers).await?;
+            }
+            if !page.items.is_empty() || Instant::now() >= deadline {
+                return Ok(page);
+            }
+            request.after = Some(page.next.to_string());
+            if !page.more {
+                tokio::select! {
+                    biased;
+                    () = call.stop().cancelled() => return Ok(page),
+                    () = sleep_until(deadline) => return Ok(page),
+                    passed = call.store().until_feed_passes(page.next) => passed?,
+                }
+            }
+        }
+    }
+}
+
+/// The cursor that only later changes follow.
+pub struct FindEndOfFeed;
+
+impl Operation for FindEndOfFeed {
+    type Output = FeedCursor;
+    const ACCESS: Access = Access::Read;
+
+    async fn run(self, call: Call<'_>) -> Result<FeedCursor> {
+        Ok(call.store().feed_head().await?)
+    }
+}

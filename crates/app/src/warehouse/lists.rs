@@ -1,0 +1,250 @@
+//! Reading the register.
+
+use clap::Args;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use trueshelf_core::Sku;
+use trueshelf_core::warehouse::{
+    Assignment, BinCode, BinWithOccupants, Country, Finding, HistoryEntry, LookupRequest, LookupResult, Order, Product,
+    State, StorageClass, WaitReason, WarehouseId, WarehouseStatus, Zone,
+};
+use trueshelf_store::{AssignmentFilter, BinFilter, ProductFilter};
+
+use crate::filters::{ONE_ITEM, unknown};
+use crate::values::one_of;
+use crate::{Access, Call, Error, FeedPage, Operation, Page, Paging, Result};
+
+/// List warehouses, with their bins and what waits or drains in each.
+#[derive(Debug, Args, Deserialize, JsonSchema)]
+pub struct ListWarehouses {
+    #[command(flatten)]
+    #[schemars(flatten)]
+    pub paging: Paging,
+}
+
+impl Operation for ListWarehouses {
+    type Output = Page<WarehouseStatus>;
+    const ACCESS: Access = Access::Read;
+
+    async fn run(self, call: Call<'_>) -> Result<Self::Output> {
+        Ok(call.store().warehouses(self.paging.checked()?).await?.into())
+    }
+}
+
+/// List what is odd: goods in a blocked bin or the wrong class, bad or shared barcodes, and unknown SKUs.
+#[derive(Debug, Args, Deserialize, JsonSchema)]
+pub struct CheckWarehouses {
+    /// Only in this warehouse.
+    pub warehouse: Option<WarehouseId>,
+    #[command(flatten)]
+    #[schemars(flatten)]
+    pub paging: Paging,
+}
+
+impl Operation for CheckWarehouses {
+    type Output = Page<Finding>;
+    const ACCESS: Access = Access::Read;
+
+    async fn run(self, call: Call<'_>) -> Result<Self::Output> {
+        Ok(call.store().findings(self.warehouse, self.paging.checked()?).await?.into())
+    }
+}
+
+/// How full each zone of a warehouse is.
+pub struct ListZones(pub WarehouseId);
+
+impl Operation for ListZones {
+    type Output = Vec<Zone>;
+    const ACCESS: Access = Access::Read;
+
+    async fn run(self, call: Call<'_>) -> Result<Self::Output> {
+        Ok(call.store().zones(self.0).await?)
+    }
+}
+
+/// List bins in walk order, with the SKUs that are in them.
+#[derive(Debug, Default, Args, Deserialize, JsonSchema)]
+pub struct ListBins {
+    /// Only in this warehouse, or these with commas between.
+    #[arg(long)]
+    pub warehouse: Option<WarehouseId>,
+    /// Only with this code, in any case.
+    #[arg(long, allow_hyphen_values = true)]
+    pub bin: Option<BinCode>,
+    /// Only in this zone.
+    #[arg(long)]
+    pub zone: Option<String>,
+    /// Only of this storage class.
+    #[arg(long)]
+    pub class: Option<StorageClass>,
+    /// Only those that could be handed out now; with `false`, only the others.
+    #[arg(long, num_args = 0..=1, default_missing_value = "true")]
+    pub open: Option<bool>,
+    /// Only those that are blocked; with `false`, only the others.
+    #[arg(long, num_args = 0..=1, default_missing_value = "true")]
+    pub blocked: Option<bool>,
+    #[command(flatten)]
+    #[schemars(flatten)]
+    pub paging: Paging,
+}
+
+impl Operation for ListBins {
+    type Output = Page<BinWithOccupants>;
+    const ACCESS: Access = Access::Read;
+
+    async fn run(self, call: Call<'_>) -> Result<Self::Output> {
+        let Self { warehouse, bin, zone, class, open, blocked, paging } = self;
+        let matches_none = async |filter| Ok::<_, Error>(call.store().bins(filter, ONE_ITEM).await?.items.is_empty());
+        if let Some(name) = &zone
+            && matches_none(BinFilter { zone: zone.clone(), ..BinFilter::default() }).await?
+        {
+            return Err(unknown("zone", name));
+        }
+        if let Some(name) = &class
+            && matches_none(BinFilter { class: class.clone(), ..BinFilter::default() }).await?
+        {
+            return Err(unknown("class", name.as_str()));
+        }
+        let filter = BinFilter { warehouses: call.warehouses_named(warehouse).await?, bin, zone, class, open, blocked };
+        Ok(call.store().bins(filter, paging.checked()?).await?.into())
+    }
+}
+
+/// List what the catalogue last said of each product.
+#[derive(Debug, Args, Deserialize, JsonSchema)]
+pub struct ListProducts {
+    /// Only with this SKU.
+    #[arg(long, allow_hyphen_values = true)]
+    pub sku: Option<Sku>,
+    /// Only in this country's catalogue.
+    #[arg(long)]
+    pub country: Option<Country>,
+    #[command(flatten)]
+    #[schemars(flatten)]
+    pub paging: Paging,
+}
+
+impl Operation for ListProducts {
+    type Output = Page<Product>;
+    const ACCESS: Access = Access::Read;
+
+    async fn run(self, call: Call<'_>) -> Result<Self::Output> {
+        let Self { sku, country, paging } = self;
+        let whole_country = ProductFilter { sku: None, country: country.clone() };
+        if let Some(country) = &country
+            && call.store().products(whole_country, ONE_ITEM).await?.items.is_empty()
+        {
+            return Err(unknown("country", country.as_str()));
+        }
+        Ok(call.store().products(ProductFilter { sku, country }, paging.checked()?).await?.into())
+    }
+}
+
+/// List which SKU lives in which bin, and which wait for one.
+#[derive(Debug, Default, Args, Deserialize, JsonSchema)]
+pub struct ListAssignments {
+    /// Only in this warehouse, or these with commas between.
+    #[arg(long)]
+    pub warehouse: Option<WarehouseId>,
+    /// Only of this SKU.
+    #[arg(long, allow_hyphen_values = true)]
+    pub sku: Option<Sku>,
+    /// Only in these states.
+    #[arg(long, value_delimiter = ',', value_parser = one_of::<State>())]
+    pub state: Vec<State>,
+    /// Only those that wait for one of these reasons.
+    #[arg(long, value_delimiter = ',', value_parser = one_of::<WaitReason>())]
+    pub reason: Vec<WaitReason>,
+    /// The order within each warehouse. The default is `walk` for what waits or drains, and else `sku`.
+    #[arg(long, value_parser = one_of::<Order>(), default_value = "walk", help = "The order within each warehouse")]
+    pub order: Option<Order>,
+    #[command(flatten)]
+    #[schemars(flatten)]
+    pub paging: Paging,
+}
+
+impl Operation for ListAssignments {
+    type Output = FeedPage<Assignment>;
+    const ACCESS: Access = Access::Read;
+
+    async fn run(self, call: Call<'_>) -> Result<Self::Output> {
+        let Self { warehouse, sku, state, reason, order, paging } = self;
+        if !(reason.is_empty() || state.is_empty() || state.contains(&State::Waiting)) {
+            return Err(Error::invalid("only an assignment in the state `waiting` has a `reason`"));
+        }
+        let warehouses = call.warehouses_named(warehouse).await?;
+        let filter = AssignmentFilter { warehouses, sku, states: state, reasons: reason, order };
+        let found = call.store().assignments(filter, paging.checked()?).await?;
+        Ok(FeedPage::new(found.page, found.feed_cursor))
+    }
+}
+
+/// List what happened to a SKU and who did it, oldest first.
+#[derive(Debug, Args, Deserialize, JsonSchema)]
+pub struct ListHistory {
+    /// The SKU, exactly.
+    #[arg(long, allow_hyphen_values = true)]
+    pub sku: Sku,
+    /// Leave out the other warehouses.
+    #[arg(long)]
+    pub warehouse: Option<WarehouseId>,
+    #[command(flatten)]
+    #[schemars(flatten)]
+    pub paging: Paging,
+}
+
+impl Operation for ListHistory {
+    type Output = Page<HistoryEntry>;
+    const ACCESS: Access = Access::Read;
+
+    async fn run(self, call: Call<'_>) -> Result<Self::Output> {
+        call.check_warehouse(self.warehouse.as_ref()).await?;
+        Ok(call.store().history(self.sku, self.warehouse, self.paging.checked()?).await?.into())
+    }
+}
+
+/// Find a SKU, a barcode or a bin.
+#[derive(Debug, Args, Deserialize, JsonSchema)]
+pub struct LookUp {
+    /// A SKU, an alias, a barcode or a bin, as a scanner gives it.
+    #[arg(value_name = "TEXT")]
+    pub q: Option<String>,
+    /// Look only for a SKU or an alias.
+    #[arg(long, allow_hyphen_values = true)]
+    pub sku: Option<Sku>,
+    /// Look only for a barcode, present or former.
+    #[arg(long)]
+    pub barcode: Option<String>,
+    /// Look only for a bin.
+    #[arg(long, allow_hyphen_values = true)]
+    pub bin: Option<BinCode>,
+    /// Leave out the other warehouses.
+    #[arg(long)]
+    pub warehouse: Option<WarehouseId>,
+}
+
+impl LookUp {
+    pub fn names_nothing(&self) -> bool {
+        self.q.is_none() && self.sku.is_none() && self.barcode.is_none() && self.bin.is_none()
+    }
+}
+
+impl Operation for LookUp {
+    type Output = LookupResult;
+    const ACCESS: Access = Access::Read;
+
+    async fn run(self, call: Call<'_>) -> Result<LookupResult> {
+        if self.names_nothing() {
+            return Err(Error::invalid("give `sku`, `barcode` or `bin`, or text that may be any of them"));
+        }
+        call.check_warehouse(self.warehouse.as_ref()).await?;
+        let anything = self.q.as_deref().map(LookupRequest::anything).unwrap_or_default();
+        let request = LookupRequest {
+            sku: self.sku.or(anything.sku),
+            barcode: self.barcode.or(anything.barcode),
+            bin: self.bin.or(anything.bin),
+            warehouse: self.warehouse,
+        };
+        Ok(call.store().look_up(request).await?)
+    }
+}

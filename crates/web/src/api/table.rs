@@ -1,0 +1,157 @@
+//! Every route: its path, its request type, and the ways in which it can fail that others can't.
+
+use aide::axum::ApiRouter;
+use aide::axum::routing::{ApiMethodRouter, get, get_with, post, post_with};
+use trueshelf_app::App;
+use trueshelf_app::changes::ListChanges;
+use trueshelf_app::database::{DownloadBackup, Verify};
+use trueshelf_app::destinations::{ListDestinations, ReplayDestination, SkipChange, TestDestination};
+use trueshelf_app::held::{DiscardHeld, ListHeld, RefreshHeld, RetryHeld};
+use trueshelf_app::listing_files::{ExportListings, ImportListings};
+use trueshelf_app::listings::{ListListings, ShowListing};
+use trueshelf_app::sellers::{ListSellers, PurgeSeller, ShowSeller};
+use trueshelf_app::status::ShowStatus;
+use trueshelf_app::warehouse::*;
+use trueshelf_app::work::Recover;
+
+use super::answers::{Failure, fails};
+use super::handlers::{self, act, download, read, upload};
+use super::{events, health};
+
+type Routes = Vec<(&'static str, ApiMethodRouter<App>)>;
+
+const UNKNOWN: Failure = (404, "Nothing is known of it");
+const NOT_CONFIGURED: Failure = (404, "No configured seller and marketplace matches");
+const NO_WAREHOUSE: Failure = (404, "There is no such warehouse");
+const NO_DESTINATION: Failure = (404, "There is no such destination");
+const FORBIDDEN_BY_RULES: Failure = (409, "The rules forbid it");
+const CURSOR_GONE: Failure = (410, "The cursor is from before a restore, or behind what is kept");
+const BAD_FILE: Failure = (422, "The file is bad, and nothing was imported");
+
+pub(super) fn routes() -> ApiRouter<App> {
+    let sections = [
+        ("Events", events::routes()),
+        ("Listings", listings()),
+        ("Changes", vec![("/v1/changes", get_with(read::<ListChanges>, fails(&[CURSOR_GONE])))]),
+        ("Held messages", held()),
+        ("Warehouse", warehouse()),
+        ("Warehouse actions", warehouse_actions()),
+        ("Warehouse files", warehouse_files()),
+        ("Sellers", sellers()),
+        ("Destinations", destinations()),
+        ("Work", work()),
+        ("Database", database()),
+        ("Health", vec![("/v1/status", get(read::<ShowStatus>))]),
+        ("Health", health::routes()),
+    ];
+    let mut router = ApiRouter::new();
+    for (tag, routes) in sections {
+        for (path, handler) in routes {
+            router = router.api_route_with(path, handler, |item| item.tag(tag));
+        }
+    }
+    router
+}
+
+fn listings() -> Routes {
+    const NEVER_READ: Failure = (422, "The seller or marketplace isn't configured, or the delay is too long");
+    vec![
+        ("/v1/listings", get(read::<ListListings>)),
+        ("/v1/listings/show", get_with(read::<ShowListing>, fails(&[UNKNOWN]))),
+        ("/v1/listings/refresh", post_with(handlers::refresh, fails(&[NEVER_READ]))),
+        ("/v1/listings/export", get(download::<ExportListings>)),
+        ("/v1/listings/import", post_with(upload::<ImportListings>, fails(&[NOT_CONFIGURED, BAD_FILE]))),
+    ]
+}
+
+fn held() -> Routes {
+    const FAILURES: &[Failure] =
+        &[(404, "No held message has this id"), (409, "It is resolved already, or can't be settled this way")];
+    vec![
+        ("/v1/held", get(read::<ListHeld>)),
+        ("/v1/held/{id}", get_with(handlers::show_held, fails(&FAILURES[..1]))),
+        ("/v1/held/retry", post_with(act::<RetryHeld>, fails(FAILURES))),
+        ("/v1/held/refresh", post_with(act::<RefreshHeld>, fails(FAILURES))),
+        ("/v1/held/discard", post_with(act::<DiscardHeld>, fails(FAILURES))),
+    ]
+}
+
+fn warehouse() -> Routes {
+    vec![
+        ("/v1/warehouses", get(read::<ListWarehouses>)),
+        ("/v1/warehouses/check", get_with(read::<CheckWarehouses>, fails(&[NO_WAREHOUSE]))),
+        ("/v1/bins", get(read::<ListBins>)),
+        ("/v1/products", get(read::<ListProducts>)),
+        ("/v1/assignments", get(read::<ListAssignments>)),
+        ("/v1/assignments/history", get(read::<ListHistory>)),
+        ("/v1/lookup", get(read::<LookUp>)),
+        ("/v1/mismatches", get(read::<ListMismatches>)),
+    ]
+}
+
+fn warehouse_actions() -> Routes {
+    const FAILURES: &[Failure] = &[(404, "There is no such warehouse, bin or assignment"), FORBIDDEN_BY_RULES];
+    vec![
+        ("/v1/assignments/move", post_with(act::<MoveSku>, fails(FAILURES))),
+        ("/v1/assignments/add-bin", post_with(act::<AddBin>, fails(FAILURES))),
+        ("/v1/assignments/swap", post_with(act::<SwapSkus>, fails(FAILURES))),
+        ("/v1/assignments/release", post_with(act::<Release>, fails(FAILURES))),
+        ("/v1/classes/set", post_with(act::<SetClass>, fails(FAILURES))),
+        ("/v1/bins/block", post_with(act::<BlockBin>, fails(FAILURES))),
+        ("/v1/bins/unblock", post_with(act::<UnblockBin>, fails(FAILURES))),
+        ("/v1/bins/retire", post_with(act::<RetireBin>, fails(FAILURES))),
+        ("/v1/bins/reinstate", post_with(act::<ReinstateBin>, fails(FAILURES))),
+        ("/v1/warehouses/set", post_with(act::<SetWarehouse>, fails(FAILURES))),
+    ]
+}
+
+fn warehouse_files() -> Routes {
+    const IMPORT: &[Failure] = &[NO_WAREHOUSE, FORBIDDEN_BY_RULES, BAD_FILE];
+    const EXPORT: &[Failure] = &[NO_WAREHOUSE, (409, "There is too much for this format")];
+    vec![
+        ("/v1/bins/import", post_with(upload::<ImportBins>, fails(IMPORT))),
+        ("/v1/assignments/import", post_with(upload::<ImportAssignments>, fails(IMPORT))),
+        ("/v1/assignments/release-file", post_with(upload::<ImportReleases>, fails(IMPORT))),
+        ("/v1/products/import", post_with(upload::<ImportProducts>, fails(IMPORT))),
+        ("/v1/classes/import", post_with(upload::<ImportClasses>, fails(IMPORT))),
+        ("/v1/aliases/import", post_with(upload::<ImportAliases>, fails(IMPORT))),
+        ("/v1/bins/export", get_with(download::<ExportBins>, fails(EXPORT))),
+        ("/v1/assignments/export", get_with(download::<ExportAssignments>, fails(EXPORT))),
+        ("/v1/products/export", get_with(download::<ExportProducts>, fails(EXPORT))),
+        ("/v1/classes/export", get_with(download::<ExportClasses>, fails(EXPORT))),
+        ("/v1/aliases/export", get_with(download::<ExportAliases>, fails(EXPORT))),
+    ]
+}
+
+fn sellers() -> Routes {
+    vec![
+        ("/v1/sellers", get(read::<ListSellers>)),
+        ("/v1/sellers/show", get_with(read::<ShowSeller>, fails(&[UNKNOWN]))),
+        ("/v1/sellers/purge", post_with(act::<PurgeSeller>, fails(&[UNKNOWN, (409, "A live node still lists it")]))),
+    ]
+}
+
+fn destinations() -> Routes {
+    const NOT_STUCK: Failure = (409, "It refuses no change, or another one");
+    vec![
+        ("/v1/destinations", get(read::<ListDestinations>)),
+        ("/v1/destinations/test", post_with(act::<TestDestination>, fails(&[NO_DESTINATION]))),
+        ("/v1/destinations/replay", post_with(act::<ReplayDestination>, fails(&[NO_DESTINATION, CURSOR_GONE]))),
+        ("/v1/destinations/skip", post_with(act::<SkipChange>, fails(&[NO_DESTINATION, NOT_STUCK]))),
+    ]
+}
+
+fn work() -> Routes {
+    vec![
+        ("/v1/reconcile", post(handlers::reconcile)),
+        ("/v1/sweep", post_with(handlers::sweep, fails(&[NOT_CONFIGURED]))),
+        ("/v1/recover", post_with(act::<Recover>, fails(&[(409, "No dead-letter queue is configured")]))),
+    ]
+}
+
+fn database() -> Routes {
+    vec![
+        ("/v1/verify", post(act::<Verify>)),
+        ("/v1/backup", post_with(handlers::make::<DownloadBackup>, fails(&[(409, "The database is PostgreSQL")]))),
+    ]
+}
