@@ -7,6 +7,7 @@ mod commands;
 mod configuration;
 mod destinations;
 mod faults;
+mod layers;
 mod library;
 mod limits;
 mod ministack;

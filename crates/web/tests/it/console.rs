@@ -74,8 +74,10 @@ async fn signing_in_leads_to_no_other_site() {
 async fn a_session_ends_after_twelve_hours_and_with_its_token() {
     let api = Api::new().await;
     let enter = async |pass: &str| api.text(anonymous("GET", &format!("/sign-in?pass={pass}")), "").await.0;
-    let [old, recent] = [13, 11]
-        .map(|hours| api.tokens.pass("admin", Timestamp::now() - Duration::from_hours(hours)).unwrap());
+    let old = api.app.start_session("admin").unwrap();
+    api.skip(Duration::from_hours(2));
+    let recent = api.app.start_session("admin").unwrap();
+    api.skip(Duration::from_hours(11));
     let extended = format!("9{old}");
     assert_eq!([enter(&old).await, enter(&extended).await, enter(&recent).await], [401, 401, 303]);
 

@@ -4,6 +4,7 @@ mod access;
 mod connections;
 mod console;
 mod events;
+mod filters;
 mod held;
 mod lists;
 mod long_poll;

@@ -1,11 +1,13 @@
 //! The router on a scratch database, with a token for each role and no background task.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::Router;
 use axum::body::{Body, Bytes};
 use axum::http::{HeaderMap, Request, request, response};
 use jiff::Timestamp;
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio_util::sync::CancellationToken;
@@ -30,6 +32,7 @@ pub(crate) struct Api {
     pub(crate) engine: Engine,
     pub(crate) router: Router,
     pub(crate) stop: CancellationToken,
+    clock_ahead: Arc<Mutex<Duration>>,
     folder: TempDir,
 }
 
@@ -44,7 +47,9 @@ impl Api {
     pub(crate) async fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
         let database = Database::Sqlite(folder.path().join("shelf.db"));
-        let store = Store::open(&database, Arc::new(Timestamp::now), &mut fastrand::Rng::new()).await;
+        let clock_ahead = Arc::new(Mutex::new(Duration::ZERO));
+        let ahead = clock_ahead.clone();
+        let store = Store::open(&database, Arc::new(move || Timestamp::now() + *ahead.lock()), &mut fastrand::Rng::new()).await;
         let (engine, tokens) = (Engine::new(store.unwrap(), settings()), Tokens::default());
         tokens.replace(ROLES.map(|role| Token::new(role.to_string(), role, &secret(role).into())).into());
         let outside: Outside = Arc::new(|| {
@@ -59,7 +64,11 @@ impl Api {
         });
         let stop = CancellationToken::new();
         let app = App::new(engine.clone(), tokens.clone(), outside, stop.clone());
-        Self { router: trueshelf_web::router(app.clone()), app, engine, tokens, stop, folder }
+        Self { router: trueshelf_web::router(app.clone()), app, engine, tokens, stop, clock_ahead, folder }
+    }
+
+    pub(crate) fn skip(&self, time: Duration) {
+        *self.clock_ahead.lock() += time;
     }
 
     pub(crate) async fn send(&self, request: request::Builder, body: impl Into<Body>) -> Answer {
@@ -120,7 +129,7 @@ impl Api {
         let beat = Heartbeat {
             node: NodeId::random(&mut fastrand::Rng::with_seed(1)),
             lasting: true,
-            lease: std::time::Duration::from_secs(600),
+            lease: Duration::from_secs(600),
             reading: [key.seller_id.clone()].into(),
             sellers: [key.seller_id.clone()].into(),
             accounts: Vec::new(),

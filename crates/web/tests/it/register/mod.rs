@@ -24,7 +24,7 @@ pub(crate) fn product(sku: &str, active: bool) -> Value {
     json!({"type": "PRODUCT_CHANGED", "data": data})
 }
 
-async fn send(api: &Api, events: &[Value]) -> Value {
+pub(crate) async fn send(api: &Api, events: &[Value]) -> Value {
     api.post("/v1/catalog-events", json!(events).to_string()).await.ok()
 }
 
