@@ -2,6 +2,30 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::Region;
+
+/// The status of one seller's account with Amazon in one selling region.
+#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
+pub struct AccountStatus {
+    pub region: Region,
+    pub credentials: Credentials,
+    /// Whether `credentials` comes from the seller's present owner.
+    #[serde(skip)]
+    pub current: bool,
+    /// Whether Amazon is throttling the seller's reads now.
+    pub is_throttled: bool,
+    pub calls: Calls,
+}
+
+impl AccountStatus {
+    pub fn obstacle(&self) -> Option<Obstacle> {
+        match &self.credentials {
+            Credentials::Refused(refusal) => Some(Obstacle::Refused(refusal.clone())),
+            _ => self.is_throttled.then_some(Obstacle::Throttled),
+        }
+    }
+}
+
 /// The standing of one seller's credentials in one selling region.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(tag = "state", rename_all = "snake_case")]

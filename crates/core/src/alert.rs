@@ -5,8 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
+use crate::destination::DeliveryFailure;
+use crate::node::FailingTask;
 use crate::sweep::{Sweep, SweepKind};
 use crate::wave::{Losses, Wave};
 use crate::{Credentials, MarketplaceId, Region, SellerId};
@@ -85,6 +87,16 @@ pub struct Alert {
     pub fix: String,
 }
 
+/// An alert that was raised, and when.
+#[derive(Debug, Clone, PartialEq, Serialize, schemars::JsonSchema)]
+pub struct ActiveAlert {
+    #[serde(flatten)]
+    pub alert: Alert,
+    /// When the alert was raised.
+    #[schemars(with = "crate::schema::Time")]
+    pub raised_at: Timestamp,
+}
+
 /// Where trouble starts.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Thresholds {
@@ -111,11 +123,11 @@ impl Default for Thresholds {
 
 /// What alerts are judged by.
 #[derive(Debug, Clone, Default)]
-pub struct Vitals {
+pub struct AlertInputs {
     /// The database's time.
     pub now: Timestamp,
     /// Each seller that a live node has configured.
-    pub sellers: BTreeMap<SellerId, SellerVitals>,
+    pub sellers: BTreeMap<SellerId, SellerAlertInputs>,
     /// Held messages, counted no further than a flood.
     pub held: u64,
     /// The size of those.
@@ -123,43 +135,16 @@ pub struct Vitals {
     /// The messages in each dead-letter queue; none where that isn't known.
     pub dead_letters: BTreeMap<String, Option<u64>>,
     /// The destinations that are configured and stuck.
-    pub stuck: BTreeMap<String, Stuck>,
+    pub failing_destinations: BTreeMap<String, DeliveryFailure>,
     /// The services' background tasks whose last pass failed.
     pub failing_tasks: Vec<FailingTask>,
     /// The alerts that stand.
     pub raised: Vec<Alert>,
 }
 
-/// A background task whose last pass failed.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
-pub struct FailingTask {
-    /// What it does.
-    pub task: String,
-    /// When the first of its failures in a row was.
-    #[schemars(with = "crate::schema::Time")]
-    pub since: Timestamp,
-    /// How the last failed.
-    pub error: String,
-}
-
-/// Why a destination isn't getting past one change.
-#[derive(Debug, Clone, PartialEq, Serialize, schemars::JsonSchema)]
-pub struct Stuck {
-    /// Attempts that have failed.
-    pub failures: u32,
-    /// When the first did.
-    #[schemars(with = "crate::schema::Time")]
-    pub since: Timestamp,
-    /// How the last did.
-    pub error: String,
-    /// When the next is due.
-    #[schemars(with = "crate::schema::Time")]
-    pub next_attempt_at: Timestamp,
-}
-
-/// The same, for one seller.
+/// What one seller's alerts are judged by.
 #[derive(Debug, Clone, Default)]
-pub struct SellerVitals {
+pub struct SellerAlertInputs {
     /// Since when a service has expected its notifications.
     pub watched_since: Option<Timestamp>,
     /// When its last notification came.
@@ -176,7 +161,7 @@ pub struct SellerVitals {
     pub sweeps: Vec<(MarketplaceId, SweepKind, Sweep)>,
 }
 
-impl Vitals {
+impl AlertInputs {
     /// The alerts that should stand now.
     pub fn alerts(&self, thresholds: &Thresholds) -> Vec<Alert> {
         let mut alerts: Vec<_> =
@@ -210,9 +195,9 @@ impl Vitals {
             let fix = "`trueshelf status` names the node, and its log may say more";
             raise(AlertKind::TaskFailing, task, format!("A node is failing at {task}: {error}"), fix);
         }
-        for (name, stuck) in &self.stuck {
-            if stuck.failures >= DELIVERY_FAILURES || stuck.since + DELIVERY_PATIENCE <= self.now {
-                let problem = format!("The destination {name} is not taking changes: {}", stuck.error);
+        for (name, failure) in &self.failing_destinations {
+            if failure.failures >= DELIVERY_FAILURES || failure.since + DELIVERY_PATIENCE <= self.now {
+                let problem = format!("The destination {name} is not taking changes: {}", failure.error);
                 let fix = "They wait for it. Mend the receiver, or pass one that it refuses with `trueshelf destinations skip`";
                 raise(AlertKind::DestinationFailing, name, problem, fix);
             }
@@ -238,7 +223,7 @@ impl Vitals {
         self.raised.iter().find(|alert| alert.kind == <&str>::from(kind) && alert.subject == subject).cloned()
     }
 
-    fn of_seller(&self, id: &SellerId, seller: &SellerVitals, thresholds: &Thresholds) -> Vec<Alert> {
+    fn of_seller(&self, id: &SellerId, seller: &SellerAlertInputs, thresholds: &Thresholds) -> Vec<Alert> {
         let (mut alerts, mut unknown) = (Vec::new(), Vec::new());
         let mut raise = |kind, subject: &str, problem: String, fix: &str| {
             alerts.push(alert(kind, subject, Some(id), problem, fix))

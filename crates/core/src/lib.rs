@@ -6,19 +6,25 @@
 mod ids;
 
 mod account;
+pub mod activity;
 pub mod alert;
 mod chain;
 pub mod change;
 mod clock;
+mod cursor;
+pub mod database;
+pub mod destination;
 mod duration;
 pub mod event;
 mod json;
 pub mod listing;
 mod marketplace;
+pub mod node;
 pub mod ownership;
 mod quoted;
 pub mod retention;
 pub mod schema;
+pub mod seller;
 pub mod sheet;
 pub mod sku_list;
 pub mod sweep;
@@ -27,7 +33,7 @@ pub mod warehouse;
 pub mod wave;
 pub mod words;
 
-pub use account::{Calls, Credentials, Obstacle, Refusal};
+pub use account::{AccountStatus, Calls, Credentials, Obstacle, Refusal};
 pub use chain::chain;
 pub use clock::Clock;
 pub use duration::{parse_duration, parse_time};

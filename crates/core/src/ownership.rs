@@ -13,7 +13,7 @@ pub struct Candidate {
     /// The node's id.
     pub node: String,
     /// A service, rather than a command that will soon exit. Commands get only what no service reads.
-    pub lasting: bool,
+    pub is_service: bool,
     /// The sellers that it has configured.
     pub sellers: BTreeSet<SellerId>,
 }
@@ -28,8 +28,8 @@ pub fn plan<'a>(
     for candidate in candidates {
         candidate.sellers.iter().for_each(|seller| eligible.entry(seller).or_default().push(candidate));
     }
-    for nodes in eligible.values_mut().filter(|nodes| nodes.iter().any(|node| node.lasting)) {
-        nodes.retain(|node| node.lasting);
+    for nodes in eligible.values_mut().filter(|nodes| nodes.iter().any(|node| node.is_service)) {
+        nodes.retain(|node| node.is_service);
     }
 
     let mut plan = BTreeMap::new();
@@ -66,10 +66,10 @@ pub fn plan<'a>(
 mod tests {
     use super::*;
 
-    fn candidate(node: &str, lasting: bool, sellers: std::ops::Range<u32>) -> Candidate {
+    fn candidate(node: &str, is_service: bool, sellers: std::ops::Range<u32>) -> Candidate {
         Candidate {
             node: node.into(),
-            lasting,
+            is_service,
             sellers: sellers.map(|n| format!("S{n}").parse().unwrap()).collect(),
         }
     }

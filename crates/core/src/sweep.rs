@@ -5,6 +5,8 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::MarketplaceId;
+
 const FIRST_BACKOFF: Duration = Duration::from_secs(5);
 const LONGEST_BACKOFF: Duration = Duration::from_hours(1);
 /// A listing is made due at this share of its greatest age, which leaves the rest for the read.
@@ -89,6 +91,15 @@ pub struct Sweep {
     /// when the listing of SKUs began that failures have since been repeating.
     #[schemars(with = "Option<crate::schema::Time>")]
     pub covered_to: Option<Timestamp>,
+}
+
+/// The status of one kind of sweep in one marketplace.
+#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
+pub struct SweepStatus {
+    pub marketplace_id: MarketplaceId,
+    pub kind: SweepKind,
+    #[serde(flatten)]
+    pub sweep: Sweep,
 }
 
 impl Schedule {

@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use trueshelf_core::change::InvalidCursor;
 use trueshelf_core::sheet::Problems;
 
 use crate::sql;
@@ -58,7 +59,7 @@ pub enum Error {
     #[error("the database holds a value that can't be read: {0}")]
     Corrupt(String),
     /// A cursor that no answer of ours gave.
-    #[error("`after` is not a cursor of this list")]
+    #[error("{InvalidCursor}")]
     InvalidCursor,
     /// A feed cursor from another epoch, or behind what is kept.
     #[error("the feed no longer has this cursor's place: list again, and follow from the new `feed_cursor`")]
@@ -72,6 +73,12 @@ pub enum Error {
     /// A file can't be imported. Nothing was changed.
     #[error(transparent)]
     BadFile(#[from] Problems),
+}
+
+impl From<InvalidCursor> for Error {
+    fn from(_: InvalidCursor) -> Self {
+        Self::InvalidCursor
+    }
 }
 
 impl Error {

@@ -18,21 +18,17 @@ use tokio::sync::{broadcast, watch};
 use trueshelf_core::{Clock, Storefront};
 
 pub use error::{Error, Result};
-pub use ops::activity::Activity;
-pub use ops::alerts::Raised;
-pub use ops::destinations::{Delivery, DestinationStatus, Interest, Place, ReplayFrom, Setback};
-pub use ops::feed::{Change, ChangeFilter, ChangePage, FeedCursor};
-pub use ops::held::work::{HeldMark, HeldSelection, Kept, Resolution};
-pub use ops::held::{HeldFilter, HeldMessage};
-pub use ops::leases::{AccountReport, Fence, Heartbeat, LONGEST_LEASE, Lease, NodeId, QueueReport, Standing};
+pub use ops::destinations::{Delivery, DestinationFilter, DestinationLease, FailedAttempt};
+pub use ops::feed::{ChangeFilter, ChangePage};
+pub use ops::held::HeldFilter;
+pub use ops::held::work::{HeldMark, HeldSelection, Resolution, UnresolvedMessage};
+pub use ops::leases::{AccountReport, Fence, Heartbeat, HeartbeatReply, LONGEST_LEASE, Lease};
 pub use ops::listings::due::{DueKeys, Ticket};
 pub use ops::listings::fba_stock::{StockOutcome, StockTicket};
 pub use ops::listings::intake::{Arrival, Outcome};
 pub use ops::listings::lists::{ListingFilter, ListingPage};
 pub use ops::listings::reads::{Read, ReadBy, ReadOutcome, Saved};
-pub use ops::listings::stream::Stream;
-pub use ops::listings::sweeps::{SWEEP_BATCH, Sighting, SweepStatus};
-pub use ops::listings::triage::Timeline;
+pub use ops::listings::sweeps::{SWEEP_BATCH, SweptSku};
 pub use ops::page::{MAX_PAGE, Page, PageRequest};
 pub use ops::register::{
     Action, AssignmentFilter, AssignmentPage, BinFilter, BinWithOccupants, CatalogArrival, Changed, Export,
@@ -40,16 +36,12 @@ pub use ops::register::{
     MismatchReport, MismatchRequest, Order, ProductFilter, Receipt, RegisterStatus, Sought, Tally,
     WarehouseSettings, WarehouseStatus, Zone,
 };
-pub use ops::status::{AccountStatus, Backlog, NodeStatus, Outstanding, Overview, SellerStatus};
-pub use ops::upkeep::purge::Purged;
-pub use ops::upkeep::restore::Restored;
+pub use ops::status::{Outstanding, Overview};
 pub use ops::upkeep::retention::Retention;
-pub use ops::upkeep::verify::Verified;
 
-pub use migrate::Migrated;
 pub use sql::inline::{Executor, Transaction};
 pub use sql::postgres::Server;
-pub use sql::{Copied, remove_abandoned_copies};
+pub use sql::remove_abandoned_copies;
 
 use sql::inline::Inline;
 use sql::{Access, Backend, Tx};
@@ -95,7 +87,7 @@ pub struct Store {
     counting: Arc<tokio::sync::Mutex<()>>,
     /// So can a search by text be.
     searching: Arc<tokio::sync::Mutex<()>>,
-    lookout: Arc<ops::feed::Lookout>,
+    feed_watcher: Arc<ops::feed::FeedWatcher>,
 }
 
 impl Store {
@@ -127,7 +119,7 @@ impl Store {
             writable: watch::Sender::new(true),
             counting: Arc::default(),
             searching: Arc::default(),
-            lookout: Arc::default(),
+            feed_watcher: Arc::default(),
         }
     }
 
@@ -197,7 +189,7 @@ impl Store {
         self.writable.send_if_modified(|was| std::mem::replace(was, writable) != writable);
 
         let (value, head, woken) = committed?;
-        head.into_iter().for_each(|head| self.lookout.saw(head));
+        head.into_iter().for_each(|head| self.feed_watcher.saw(head));
         for storefront in woken {
             // No one listens unless a reconciler runs in this process.
             let _ = (self.committed.send(storefront.clone()), self.woken.send(storefront));

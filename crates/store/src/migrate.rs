@@ -3,7 +3,7 @@
 //! A migration that the release before it can't work with must raise `oldest_program`, which stops older
 //! nodes' writes with a clear error.
 
-use serde::Serialize;
+use trueshelf_core::database::Migrated;
 
 use crate::ops::leases;
 use crate::ops::listings::restate;
@@ -60,15 +60,6 @@ const MIGRATIONS: [Migration; 7] = [
 const LATEST: u32 = MIGRATIONS.len() as u32;
 /// The first schema whose listings have the facts that this program draws.
 const FACTS_SINCE: u32 = 6;
-
-/// The schema's version on either side of a migration; 0 for an empty database.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
-pub struct Migrated {
-    /// Before.
-    pub from: u32,
-    /// After.
-    pub to: u32,
-}
 
 impl Store {
     /// Applies the migrations that the database lacks. `rng` picks a new database's feed epoch.
@@ -129,8 +120,8 @@ fn version(tx: &Tx<'_>) -> Result<u32> {
 
 /// The schema's version; an error if this program may not use the database.
 pub(crate) fn usable_version(tx: &Tx<'_>) -> Result<u32> {
-    let mut row = tx.one("SELECT version, oldest_program, moved_to FROM schema_version", params![])?;
-    match (row.take()?, row.take()?, row.take()?) {
+    let row = tx.one("SELECT version, oldest_program, moved_to FROM schema_version", params![])?;
+    match (row.get("version")?, row.get("oldest_program")?, row.get("moved_to")?) {
         (_, _, Some(target)) => Err(Error::Moved(target)),
         (_, needed, _) if needed > LATEST => Err(Error::ProgramTooOld { known: LATEST, needed }),
         (version, ..) => Ok(version),

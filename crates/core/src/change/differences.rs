@@ -6,9 +6,22 @@ use std::collections::BTreeSet;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{ChangeType, Content, Difference};
+use super::{ChangeType, Content, Detail, IssueDetail, NoDetail};
 use crate::listing::{Facts, FbaStock, Issue, Offer, Snapshot, State, is_amazons};
 use crate::value::{Order, canonical, elements, whole_number};
+
+/// One way in which a read differs from the one before.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Difference {
+    pub kind: ChangeType,
+    pub detail: Detail,
+}
+
+impl From<ChangeType> for Difference {
+    fn from(kind: ChangeType) -> Self {
+        Self { kind, detail: Detail::None(NoDetail {}) }
+    }
+}
 
 /// Any difference in the listing's facts gives at least one entry, so that a copy kept from the feed stays
 /// equal to ours.
@@ -17,29 +30,29 @@ pub fn differences(before: &Snapshot, after: &Snapshot) -> Vec<Difference> {
         return vec![ChangeType::Discovered.into()];
     }
     let (old, new) = (&before.facts, &after.facts);
-    let told = Told { price: old.price != new.price, quantity: old.quantity != new.quantity };
+    let reported = Reported { price: old.price != new.price, quantity: old.quantity != new.quantity };
     let mut found = Vec::new();
     if before.state != after.state || old.discoverable != new.discoverable {
         found.push(ChangeType::StateChanged.into());
     }
     found.extend(issues_only_in(new.issues(), old.issues(), ChangeType::IssueOpened));
     found.extend(issues_only_in(old.issues(), new.issues(), ChangeType::IssueResolved));
-    found.extend(told.price.then(|| ChangeType::PriceChanged.into()));
-    found.extend(told.quantity.then(|| ChangeType::QuantityChanged.into()));
+    found.extend(reported.price.then(|| ChangeType::PriceChanged.into()));
+    found.extend(reported.quantity.then(|| ChangeType::QuantityChanged.into()));
 
-    let mut content = content(before, after, told);
+    let mut content = content(before, after, reported);
     if found.is_empty() {
         content.fields.extend(derived_fields(old, new, content.attributes.is_empty()));
     }
     if !content.attributes.is_empty() || !content.fields.is_empty() {
-        found.push(Difference { content: Some(content), ..ChangeType::ContentChanged.into() });
+        found.push(Difference { kind: ChangeType::ContentChanged, detail: Detail::Content(content) });
     }
     found
 }
 
 /// What has a change of its own, and so is no change of content.
 #[derive(Clone, Copy)]
-struct Told {
+struct Reported {
     price: bool,
     quantity: bool,
 }
@@ -48,7 +61,8 @@ fn issues_only_in(these: &[Issue], those: &[Issue], kind: ChangeType) -> Vec<Dif
     let is_new =
         |&(place, issue): &(usize, &Issue)| !those.iter().chain(&these[..place]).any(|it| it.is(issue));
     let new = these.iter().enumerate().filter(is_new);
-    new.map(|(_, issue)| Difference { issue: Some(issue.clone()), ..kind.into() }).collect()
+    new.map(|(_, issue)| Difference { kind, detail: Detail::Issue(IssueDetail { issue: issue.clone() }) })
+        .collect()
 }
 
 /// Those of `these` that were neither opened nor resolved, though their wording or force may differ.
@@ -56,7 +70,7 @@ fn still_open<'a>(these: &'a [Issue], those: &[Issue]) -> Vec<&'a Issue> {
     these.iter().filter(|issue| those.iter().any(|other| other.is(issue))).collect()
 }
 
-fn content(before: &Snapshot, after: &Snapshot, told: Told) -> Content {
+fn content(before: &Snapshot, after: &Snapshot, reported: Reported) -> Content {
     let (old, new) = (&before.facts, &after.facts);
     let old_item = before.document.as_ref().unwrap_or(&Value::Null);
     let new_item = after.document.as_ref().unwrap_or(&Value::Null);
@@ -71,11 +85,11 @@ fn content(before: &Snapshot, after: &Snapshot, told: Told) -> Content {
         ("issues", still_open(old.issues(), new.issues()) != still_open(new.issues(), old.issues())),
         ("summaries", differs("summaries", &product)),
         ("offers", differs("offers", &other_offers)),
-        ("fulfillmentAvailability", differs("fulfillmentAvailability", &|it| other_stock(it, told))),
+        ("fulfillmentAvailability", differs("fulfillmentAvailability", &|it| other_stock(it, reported))),
         ("relationships", differs("relationships", &relationships)),
     ];
     Content {
-        attributes: edited_attributes(&old_item["attributes"], &new_item["attributes"], told),
+        attributes: edited_attributes(&old_item["attributes"], &new_item["attributes"], reported),
         fields: named(fields).collect(),
     }
 }
@@ -95,17 +109,18 @@ fn named<const N: usize>(fields: [(&'static str, bool); N]) -> impl Iterator<Ite
     fields.into_iter().filter_map(|(name, differs)| differs.then_some(name))
 }
 
-fn edited_attributes(old: &Value, new: &Value, told: Told) -> Vec<String> {
+fn edited_attributes(old: &Value, new: &Value, reported: Reported) -> Vec<String> {
     let names: BTreeSet<_> =
         [old, new].into_iter().filter_map(Value::as_object).flat_map(|it| it.keys()).collect();
     let is_edited = |name: &&String| {
-        old[name] != new[name] && attribute(name, &old[name], told) != attribute(name, &new[name], told)
+        old[name] != new[name]
+            && attribute(name, &old[name], reported) != attribute(name, &new[name], reported)
     };
     names.into_iter().filter(is_edited).cloned().collect()
 }
 
 /// What an attribute says, less the selectors that Amazon fills in and what another change tells.
-fn attribute(name: &str, values: &Value, told: Told) -> Value {
+fn attribute(name: &str, values: &Value, reported: Reported) -> Value {
     if !values.is_array() {
         return canonical(values, Order::Any);
     }
@@ -114,13 +129,13 @@ fn attribute(name: &str, values: &Value, told: Told) -> Value {
         match name {
             "purchasable_offer" => {
                 let is_for_everyone = entry["audience"].is_null() || entry["audience"] == "ALL";
-                if told.price && (is_for_everyone || entry["audience"] == "BZR") {
+                if reported.price && (is_for_everyone || entry["audience"] == "BZR") {
                     entry = without(&entry, &["our_price", "discounted_price", "currency"]);
                 }
                 if is_for_everyone { without(&entry, &["audience"]) } else { entry }
             }
             "fulfillment_availability"
-                if told.quantity && !is_shipped_by_amazon(&entry["fulfillment_channel_code"]) =>
+                if reported.quantity && !is_shipped_by_amazon(&entry["fulfillment_channel_code"]) =>
             {
                 beyond(without(&entry, &["quantity"]), "fulfillment_channel_code")
             }
@@ -160,13 +175,13 @@ fn other_offers(offers: &Value) -> Value {
 }
 
 /// The stock that Amazon ships, where it gives a figure, and where the seller's is if there is as much.
-fn other_stock(channels: &Value, told: Told) -> Value {
-    let is_untold = |stock: &&Value| match whole_number(&stock["quantity"]) {
+fn other_stock(channels: &Value, reported: Reported) -> Value {
+    let is_unreported = |stock: &&Value| match whole_number(&stock["quantity"]) {
         Some(_) if is_shipped_by_amazon(&stock["fulfillmentChannelCode"]) => true,
-        Some(quantity) => quantity != 0 && !told.quantity,
+        Some(quantity) => quantity != 0 && !reported.quantity,
         None => false,
     };
-    canonical(&elements(channels).filter(is_untold).cloned().collect(), Order::Any)
+    canonical(&elements(channels).filter(is_unreported).cloned().collect(), Order::Any)
 }
 
 fn relationships(groups: &Value) -> Value {

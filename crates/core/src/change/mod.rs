@@ -1,128 +1,51 @@
 //! The entries of the change feed.
 
+mod data;
 mod differences;
+mod kind;
 
+use jiff::Timestamp;
 use serde::Serialize;
-use strum::{VariantArray, VariantNames};
+use serde_json::value::RawValue;
 
-pub use differences::differences;
-
-use crate::ListingKey;
-use crate::listing::{Cause, Issue, Listing};
-
-/// The `type` of an entry in the feed.
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr, strum::VariantArray, strum::VariantNames,
-)]
-pub enum ChangeType {
-    /// A listing's first read.
-    #[strum(serialize = "listing.discovered")]
-    Discovered,
-    /// `state` or `discoverable` changed.
-    #[strum(serialize = "listing.state_changed")]
-    StateChanged,
-    /// One issue appeared.
-    #[strum(serialize = "listing.issue_opened")]
-    IssueOpened,
-    /// One issue went away.
-    #[strum(serialize = "listing.issue_resolved")]
-    IssueResolved,
-    /// The consumer price changed.
-    #[strum(serialize = "listing.price_changed")]
-    PriceChanged,
-    /// The live, seller-fulfilled stock changed.
-    #[strum(serialize = "listing.quantity_changed")]
-    QuantityChanged,
-    /// Anything else changed.
-    #[strum(serialize = "listing.content_changed")]
-    ContentChanged,
-    /// A SKU's state or bins in a warehouse changed.
-    #[strum(serialize = "assignment.changed")]
-    AssignmentChanged,
-    /// A message was held for the first time.
-    #[strum(serialize = "event.held")]
-    EventHeld,
-    /// Something needs an operator.
-    #[strum(serialize = "alert.raised")]
-    AlertRaised,
-    /// It no longer does.
-    #[strum(serialize = "alert.cleared")]
-    AlertCleared,
-    /// All that was stored about a seller is gone.
-    #[strum(serialize = "seller.purged")]
+pub use crate::cursor::{FeedCursor, InvalidCursor};
+pub use data::{
+    AssignmentChange, Content, DestinationTest, Detail, EventHeld, IssueDetail, ListingChange, NoDetail,
     SellerPurged,
-    /// The database was restored from a backup, and the feed has a new epoch.
-    #[strum(serialize = "feed.reset")]
-    FeedReset,
+};
+pub use differences::{Difference, differences};
+pub use kind::ChangeType;
+
+use crate::listing::Step;
+use crate::words::ChangeSummary;
+
+/// One entry of the change feed.
+#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
+pub struct Change {
+    /// The entry's place in the feed.
+    pub cursor: FeedCursor,
+    /// The type of change, such as `listing.state_changed`.
+    #[serde(rename = "type")]
+    pub kind: String,
+    /// When the change was recorded.
+    #[schemars(with = "crate::schema::Time")]
+    pub at: Timestamp,
+    /// What changed. Its shape depends on the type.
+    #[schemars(with = "serde_json::Map<String, serde_json::Value>")]
+    pub data: Box<RawValue>,
 }
 
-impl ChangeType {
-    /// Whether Amazon has a notification for this kind of change to a known listing.
-    pub fn is_announced(self) -> bool {
-        matches!(self, Self::StateChanged | Self::IssueOpened | Self::IssueResolved | Self::QuantityChanged)
+impl Change {
+    pub fn summary(&self) -> ChangeSummary {
+        ChangeSummary::of(&self.kind, self.data.get())
     }
-
-    /// The types that a filter names: a comma-separated list, in which `listing.*` is a whole family.
-    pub fn matching(filter: &str) -> Result<Vec<Self>, String> {
-        let mut types = Vec::new();
-        for pattern in filter.split(',').map(str::trim) {
-            let matches =
-                |name: &str| pattern.strip_suffix('*').map_or(name == pattern, |stem| name.starts_with(stem));
-            let known = types.len();
-            types.extend(<Self as VariantArray>::VARIANTS.iter().filter(|kind| matches((*kind).into())));
-            if types.len() == known {
-                let names = <Self as VariantNames>::VARIANTS.join(", ");
-                return Err(format!("{pattern:?} is no type of change; the types are {names}"));
-            }
-        }
-        Ok(types)
-    }
 }
 
-/// The `data` of a `listing.*` entry.
-#[derive(Debug, Serialize, schemars::JsonSchema)]
-pub struct ListingChange<'a> {
-    /// Which listing.
-    #[serde(flatten)]
-    pub key: &'a ListingKey,
-    /// The listing's version with this change.
-    pub version: u64,
-    /// Why it was read.
-    pub cause: Cause,
-    /// What is particular to this type of change.
-    #[serde(flatten)]
-    pub difference: &'a Difference,
-    /// The listing before the read.
-    pub before: &'a Listing,
-    /// The listing after it.
-    pub after: &'a Listing,
-}
-
-/// One way in which a read differs from the one before.
-#[derive(Debug, Clone, PartialEq, Serialize, schemars::JsonSchema)]
-pub struct Difference {
-    /// Which way.
-    #[serde(skip)]
-    pub kind: ChangeType,
-    /// The issue that was opened or resolved.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub issue: Option<Issue>,
-    /// What a content change consists of.
-    #[serde(flatten)]
-    pub content: Option<Content>,
-}
-
-/// What a content change consists of.
-#[derive(Debug, Clone, PartialEq, Serialize, schemars::JsonSchema)]
-pub struct Content {
-    /// The names of Amazon's attributes that differ.
-    pub attributes: Vec<String>,
-    /// The listing's fields and the document's datasets that differ in a way no other change tells.
-    pub fields: Vec<&'static str>,
-}
-
-impl From<ChangeType> for Difference {
-    fn from(kind: ChangeType) -> Self {
-        Self { kind, issue: None, content: None }
-    }
+/// What has happened to one listing lately. Both lists are newest first.
+#[derive(Debug, Clone)]
+pub struct Timeline {
+    /// Its events and reads.
+    pub steps: Vec<(Timestamp, Step)>,
+    /// What those reads found.
+    pub changes: Vec<Change>,
 }

@@ -19,7 +19,7 @@ use crate::warehouse::{MAX_WAREHOUSES, Product, ProductKey, Snapshot, WarehouseI
 
 /// What is known of a message apart from what it says of its product.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Postmark {
+pub struct MessageMetadata {
     /// Equal for two deliveries of one message. Without it, each delivery is a new message.
     pub id: Option<String>,
     /// When it was sent.
@@ -34,7 +34,7 @@ pub struct Postmark {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Message {
     /// How it came.
-    pub postmark: Postmark,
+    pub metadata: MessageMetadata,
     /// What it says, or why that can't be known.
     pub content: Result<Event, Held>,
 }
@@ -150,9 +150,9 @@ impl Event {
     }
 
     /// Keeps the event for an operator instead of applying it.
-    pub fn hold(&self, postmark: &Postmark, reason: HeldReason, problem: &str) -> Held {
-        let sent_at = postmark.sent_at.map(|at| at.to_string()).unwrap_or_default();
-        let marks = ["catalog", reason.into(), postmark.id.as_deref().unwrap_or(&sent_at)];
+    pub fn hold(&self, metadata: &MessageMetadata, reason: HeldReason, problem: &str) -> Held {
+        let sent_at = metadata.sent_at.map(|at| at.to_string()).unwrap_or_default();
+        let marks = ["catalog", reason.into(), metadata.id.as_deref().unwrap_or(&sent_at)];
         Held {
             digest: Digest::of(marks.map(str::as_bytes).into_iter().chain([self.fingerprint().0.as_slice()])),
             reason,
@@ -163,9 +163,9 @@ impl Event {
     }
 }
 
-/// Reads one message. A queue's own `postmark` stands in place of any `id` and `sent_at` in the body.
-pub fn decode(record: Record<'_>, postmark: Option<Postmark>, now: Timestamp) -> Message {
-    let mut reader = Reader { now, postmarked: postmark.is_some(), postmark: postmark.unwrap_or_default() };
+/// Reads one message. A queue's own `metadata` stands in place of any `id` and `sent_at` in the body.
+pub fn decode(record: Record<'_>, metadata: Option<MessageMetadata>, now: Timestamp) -> Message {
+    let mut reader = Reader { now, has_metadata: metadata.is_some(), metadata: metadata.unwrap_or_default() };
     let content = if carries_secret(record.bytes) {
         Err(Held::secret(record))
     } else {
@@ -174,13 +174,13 @@ pub fn decode(record: Record<'_>, postmark: Option<Postmark>, now: Timestamp) ->
     };
     // The same bytes sent as a listing's notification are another held message.
     let apart = |held: Held| Held { digest: Digest::of([b"catalog".as_slice(), &held.digest.0]), ..held };
-    Message { postmark: reader.postmark, content: content.map_err(apart) }
+    Message { metadata: reader.metadata, content: content.map_err(apart) }
 }
 
 struct Reader {
     now: Timestamp,
-    postmark: Postmark,
-    postmarked: bool,
+    metadata: MessageMetadata,
+    has_metadata: bool,
 }
 
 impl Reader {
@@ -190,10 +190,10 @@ impl Reader {
             None => wrapped(json)?.or(json.hint("detail")),
         };
         let Some(inner) = inner else {
-            self.read_postmark(json)?;
+            self.read_metadata(json)?;
             return event(json);
         };
-        self.read_pipes_postmark(json)?;
+        self.read_pipes_metadata(json)?;
         match (inner, wrappers_left.checked_sub(1)) {
             (Json::String(text), Some(left)) => self.open(&parse(text)?, left),
             (inner, Some(left)) => self.open(inner, left),
@@ -202,33 +202,33 @@ impl Reader {
     }
 
     /// A Pipes record is a queue's message, sent on.
-    fn read_pipes_postmark(&mut self, json: &Json<'_>) -> Result<(), Objection> {
-        if self.postmarked || json.hint("body").is_none() {
+    fn read_pipes_metadata(&mut self, json: &Json<'_>) -> Result<(), Objection> {
+        if self.has_metadata || json.hint("body").is_none() {
             return Ok(());
         }
         let millis = json.hint("attributes").and_then(|it| it.hint("SentTimestamp")?.as_str()?.parse().ok());
-        self.postmark.sent_at = millis.and_then(|millis| Timestamp::from_millisecond(millis).ok());
-        self.postmark.id = json.optional_text("messageId")?.map(|id| identity_part("id", id)).transpose()?;
-        self.postmarked = self.postmark.id.is_some();
+        self.metadata.sent_at = millis.and_then(|millis| Timestamp::from_millisecond(millis).ok());
+        self.metadata.id = json.optional_text("messageId")?.map(|id| identity_part("id", id)).transpose()?;
+        self.has_metadata = self.metadata.id.is_some();
         self.check_time()
     }
 
-    fn read_postmark(&mut self, json: &Json<'_>) -> Result<(), Objection> {
-        if self.postmarked {
+    fn read_metadata(&mut self, json: &Json<'_>) -> Result<(), Objection> {
+        if self.has_metadata {
             return Ok(());
         }
-        self.postmark.id = json.optional_text("id")?.map(|id| identity_part("id", id)).transpose()?;
+        self.metadata.id = json.optional_text("id")?.map(|id| identity_part("id", id)).transpose()?;
         // Stored times end at the millisecond, and one must not look older than its own stored copy.
         let time = |text: &str| Timestamp::from_millisecond(text.parse::<Timestamp>()?.as_millisecond());
         let invalid =
             || Objection::malformed("`sent_at` must be a time with its offset, such as 2026-09-16T10:00:00Z");
         let sent_at = json.optional_text("sent_at").map_err(|_| invalid())?;
-        self.postmark.sent_at = sent_at.map(time).transpose().map_err(|_| invalid())?;
+        self.metadata.sent_at = sent_at.map(time).transpose().map_err(|_| invalid())?;
         self.check_time()
     }
 
     fn check_time(&self) -> Result<(), Objection> {
-        match self.postmark.sent_at.filter(|at| *at > self.now + MAX_CLOCK_SKEW) {
+        match self.metadata.sent_at.filter(|at| *at > self.now + MAX_CLOCK_SKEW) {
             Some(at) => Err(Objection::malformed(format!("`sent_at` is {at}, which is in the future"))),
             None => Ok(()),
         }

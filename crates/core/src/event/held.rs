@@ -1,8 +1,9 @@
 //! Messages kept for an operator, and why.
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Digest, Event, Record};
+use super::{Digest, Event, MessageKind, Record};
 use crate::{InvalidId, MAX_JSON_BYTES, SellerId, quoted};
 
 /// How much of an oversized message is kept: enough to see what it was.
@@ -76,6 +77,42 @@ impl HeldReason {
             }
         }
     }
+}
+
+/// A message that couldn't be taken in, and is kept for an operator.
+#[derive(Debug, Clone, PartialEq, Serialize, schemars::JsonSchema)]
+pub struct HeldMessage {
+    /// The number by which to retry or discard it.
+    pub id: u64,
+    pub reason: HeldReason,
+    /// What exactly is wrong with it.
+    pub detail: String,
+    /// The seller that it names, if it could be read that far.
+    pub seller_id: Option<SellerId>,
+    /// The queue, route or file by which it first came.
+    pub origin: String,
+    /// How many times it came.
+    pub count: u64,
+    /// When it first came.
+    #[schemars(with = "crate::schema::Time")]
+    pub first_at: Timestamp,
+    /// When it last came.
+    #[schemars(with = "crate::schema::Time")]
+    pub last_at: Timestamp,
+    /// Whether it came as a listing's notification or as a catalogue event.
+    pub carries: MessageKind,
+    /// When it was dealt with. It is null while the message is held.
+    #[schemars(with = "Option<crate::schema::Time>")]
+    pub resolved_at: Option<Timestamp>,
+    /// How it was dealt with: `retried`, `forced`, `refreshed` or `discarded`.
+    pub resolution: Option<String>,
+    /// The user or token that dealt with it.
+    pub resolved_by: Option<String>,
+    /// Its text, with U+FFFD for whatever isn't UTF-8. It is null if the message holds a secret.
+    pub body: Option<String>,
+    /// Its exact bytes in hexadecimal. They are given only where `body` can't give them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub body_hex: Option<String>,
 }
 
 /// A message to keep.

@@ -21,7 +21,7 @@ use jiff::Timestamp;
 
 pub use amazon::SUBSCRIPTIONS;
 pub use digest::Digest;
-pub use held::{Held, HeldReason};
+pub use held::{Held, HeldMessage, HeldReason};
 pub use scope::{MissingMarketplace, OtherMarketplaces, PARTNER_SOURCE, Scope, SellerScope};
 pub use split::{BrokenArray, Record, Splitter};
 
@@ -48,7 +48,7 @@ pub const MAX_CLOCK_SKEW: Duration = Duration::from_hours(1);
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
-pub enum Carries {
+pub enum MessageKind {
     /// Amazon's notifications.
     #[default]
     Listings,

@@ -11,6 +11,7 @@ use crate::value::{decimal_text, number_in};
 
 pub(crate) const SELLER_FULFILLED: &str = "DEFAULT";
 
+// The feed's entries from release 0.1.0 lack the fields that the schema doesn't require.
 /// The plain facts of a listing. Each is null where it is unknown.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default)]
@@ -24,8 +25,10 @@ pub struct Facts {
     /// The consumer offer's price.
     pub price: Option<Price>,
     /// The regular consumer price that the seller last submitted, which a sale doesn't lower.
+    #[schemars(skip_serializing_if = "Option::is_none")]
     pub submitted_price: Option<Price>,
     /// Whether businesses can buy it and consumers can't.
+    #[schemars(skip_serializing_if = "Option::is_none")]
     pub business_only: Option<bool>,
     /// The live stock that the seller ships, over all its locations.
     pub quantity: Option<i64>,
@@ -34,6 +37,7 @@ pub struct Facts {
     /// Who ships it: `DEFAULT` for the seller, or a code such as `AMAZON_NA`.
     pub channel: Option<String>,
     /// Its stock in Amazon's warehouses, read only while it can't be bought.
+    #[schemars(skip_serializing_if = "Option::is_none")]
     pub fba_stock: Option<FbaStock>,
     /// What Amazon has against it, ordered by code.
     pub issues: Option<Vec<Issue>>,

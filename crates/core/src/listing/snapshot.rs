@@ -23,6 +23,7 @@ pub struct Snapshot {
     pub document: Option<Value>,
 }
 
+// The feed's entries from release 0.1.0 have only `state_since`, so the schema doesn't require the others.
 /// The first read that found each thing that is so now. The change itself was some time before.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, schemars::JsonSchema)]
 pub struct Since {
@@ -33,14 +34,17 @@ pub struct Since {
     /// The first that found it unbuyable, whatever the reason was then.
     #[serde(rename = "unbuyable_since")]
     #[schemars(with = "Option<crate::schema::Time>")]
+    #[schemars(skip_serializing_if = "Option::is_none")]
     pub unbuyable: Option<Timestamp>,
     /// The first that found this `reason_code`.
     #[serde(rename = "reason_since")]
     #[schemars(with = "Option<crate::schema::Time>")]
+    #[schemars(skip_serializing_if = "Option::is_none")]
     pub reason: Option<Timestamp>,
     /// The first that found it hidden from search.
     #[serde(rename = "hidden_since")]
     #[schemars(with = "Option<crate::schema::Time>")]
+    #[schemars(skip_serializing_if = "Option::is_none")]
     pub hidden: Option<Timestamp>,
 }
 

@@ -9,14 +9,14 @@ use crate::listing::{FbaStock, Issue};
 
 /// One change in words.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Told {
+pub struct ChangeSummary {
     /// The listing or assignment that it is about, if any.
     pub subject: Option<String>,
     /// What happened.
     pub what: String,
 }
 
-impl Told {
+impl ChangeSummary {
     /// Works from the entry's JSON, which a later release on another node may have written.
     pub fn of(kind: &str, data: &str) -> Self {
         let data: Value = serde_json::from_str(data).unwrap_or_default();
@@ -30,7 +30,7 @@ impl Told {
     }
 }
 
-impl std::fmt::Display for Told {
+impl std::fmt::Display for ChangeSummary {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.subject.iter().try_for_each(|subject| write!(f, "{subject}: "))?;
         f.write_str(&self.what)

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-pub use change::Told;
+pub use change::ChangeSummary;
 pub use sides::side_by_side;
 
 /// At most `most` characters, and a mark if there were more.

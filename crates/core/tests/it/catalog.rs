@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use trueshelf_core::MAX_JSON_BYTES;
-use trueshelf_core::event::catalog::{Event, Fate, Kind, Message, Postmark, decode};
+use trueshelf_core::event::catalog::{Event, Fate, Kind, Message, MessageMetadata, decode};
 use trueshelf_core::event::{Held, HeldReason, Record};
 use trueshelf_core::warehouse::{MAX_WAREHOUSES, Product};
 
@@ -53,13 +53,13 @@ fn wrappers_come_off_up_to_the_depth_that_aws_builds() {
 
 #[test]
 fn the_body_may_give_an_id_and_a_time_which_ends_at_the_millisecond() {
-    assert_eq!(read(changed()).postmark, Postmark::default());
+    assert_eq!(read(changed()).metadata, MessageMetadata::default());
     let marked = changed().with("id", "e1").with("sent_at", "2026-05-01T10:00:00.1239+02:00");
     let sent_at = "2026-05-01T08:00:00.123Z".parse().ok();
     for message in [sns(&marked), envelope(&marked), marked] {
         assert_eq!(
-            read(message).postmark,
-            Postmark { id: Some("e1".into()), sent_at, sent_by: None, group: None }
+            read(message).metadata,
+            MessageMetadata { id: Some("e1".into()), sent_at, sent_by: None, group: None }
         );
     }
 }
@@ -67,10 +67,11 @@ fn the_body_may_give_an_id_and_a_time_which_ends_at_the_millisecond() {
 #[test]
 fn a_queues_id_and_time_replace_the_bodys_even_through_a_pipe() {
     let body = changed().with("id", 7).with("sent_at", "soon");
-    let postmark = Postmark { id: Some("m-2".into()), sent_at: Some(at(-5)), sent_by: None, group: None };
-    let direct = decode(Record::whole(body.to_string().as_bytes()), Some(postmark.clone()), at(0));
+    let metadata =
+        MessageMetadata { id: Some("m-2".into()), sent_at: Some(at(-5)), sent_by: None, group: None };
+    let direct = decode(Record::whole(body.to_string().as_bytes()), Some(metadata.clone()), at(0));
     for message in [direct, read(from_a_queue(&body, -5))] {
-        assert_eq!((&message.postmark, message.content.is_ok()), (&postmark, true));
+        assert_eq!((&message.metadata, message.content.is_ok()), (&metadata, true));
     }
 }
 

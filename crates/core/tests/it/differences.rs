@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use trueshelf_core::change::ChangeType::{self, *};
-use trueshelf_core::change::differences;
+use trueshelf_core::change::{Difference, differences};
 use trueshelf_core::listing::{Observation, Snapshot};
 
 use crate::support::*;
@@ -17,6 +17,10 @@ fn between(before: Value, after: Value) -> Vec<ChangeType> {
 
 fn parent_of(children: [&str; 2]) -> Value {
     item().with("relationships", json!([{"relationships": [{"type": "VARIATION", "childSkus": children}]}]))
+}
+
+fn details(differences: &[Difference]) -> Value {
+    differences.iter().map(|difference| json!(difference.detail)).collect()
 }
 
 #[test]
@@ -65,10 +69,10 @@ fn an_issue_is_its_code_and_attribute_names() {
     let after = snapshot(item().with("issues", [about("size"), about("brand"), about("weight")]));
     let told: Vec<_> = differences(&before, &after)
         .into_iter()
-        .map(|found| (found.kind, found.issue.unwrap().attribute_names.concat()))
+        .map(|found| (found.kind, json!(found.detail)["issue"]["attribute_names"].clone()))
         .collect();
     let expected = [(IssueOpened, "brand"), (IssueOpened, "weight"), (IssueResolved, "color")];
-    assert_eq!(told, expected.map(|(kind, name)| (kind, name.to_owned())));
+    assert_eq!(told, expected.map(|(kind, name)| (kind, json!([name]))));
 }
 
 #[test]
@@ -76,7 +80,7 @@ fn a_content_change_names_the_attributes_that_differ() {
     let before = snapshot(item().with("attributes", json!({"edited": [1], "kept": [1], "removed": [1]})));
     let after = snapshot(item().with("attributes", json!({"added": [1], "edited": [2], "kept": [1]})));
     let told = json!([{"attributes": ["added", "edited", "removed"], "fields": []}]);
-    assert_eq!(json!(differences(&before, &after)), told);
+    assert_eq!(details(&differences(&before, &after)), told);
 }
 
 #[test]
@@ -100,7 +104,7 @@ fn guarantee_10_what_no_other_change_tells_is_a_content_change() {
         (parent_of(["S", "L"]), parent_of(["S", "M"]), "relationships"),
     ] {
         let told = differences(&snapshot(before), &snapshot(after));
-        assert_eq!(json!(told), json!([{"attributes": [], "fields": [field]}]));
+        assert_eq!(details(&told), json!([{"attributes": [], "fields": [field]}]));
     }
 }
 

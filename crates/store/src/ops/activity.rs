@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use trueshelf_core::Calls;
+use trueshelf_core::activity::Activity;
 
 use crate::sql::{Param, Row, Tx, params};
 use crate::{Result, Store};
@@ -13,23 +14,6 @@ const COLUMNS: &str = "events, reads, read_ms, gets, searches, throttled, due";
 
 /// Six running totals and the backlog, as in [`COLUMNS`].
 type Sample = [u64; 7];
-
-/// One stretch of time.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Activity {
-    /// When it began.
-    pub from: Timestamp,
-    /// New events of both kinds.
-    pub events: u64,
-    /// Reads that events asked for.
-    pub reads: u64,
-    /// How long those took in all, from being due to being saved.
-    pub read_ms: u64,
-    /// Calls to Amazon.
-    pub calls: Calls,
-    /// The most listings that were seen due.
-    pub due: u64,
-}
 
 impl Store {
     /// Notes the totals, and tidies the counts of listings, unless nothing has happened.
@@ -61,7 +45,7 @@ impl Store {
                 ),
                 params![start, step_ms],
             )?;
-            let ends = rows.into_iter().map(|mut row| Ok((row.take()?, (row.take()?, sample(row)?))));
+            let ends = rows.into_iter().map(|row| Ok((row.get("stretch")?, (row.get("most")?, sample(row)?))));
             let ends: BTreeMap<u32, (u64, Sample)> = ends.collect::<Result<_>>()?;
 
             // Totals from before the very first sample belong to no stretch.
@@ -83,10 +67,11 @@ impl Store {
 
 fn current(tx: &Tx<'_>) -> Result<Sample> {
     let sum = |column: &str, table: &str| {
-        format!("(SELECT CAST(coalesce(sum({column}), 0) AS BIGINT) FROM {table})")
+        format!("(SELECT CAST(coalesce(sum({column}), 0) AS BIGINT) FROM {table}) AS {column}")
     };
     let sql = format!(
-        "SELECT messages + {}, {}, {}, {}, {}, {}, (SELECT count(*) FROM listings WHERE due_at <= ?1) FROM register",
+        "SELECT messages + arrived AS events, totals.* FROM register,
+             (SELECT {}, {}, {}, {}, {}, {}, (SELECT count(*) FROM listings WHERE due_at <= ?1) AS due) AS totals",
         sum("arrived", "sellers"),
         sum("reads", "sellers"),
         sum("read_ms", "sellers"),
@@ -102,7 +87,10 @@ fn last_before(tx: &Tx<'_>, at: Timestamp) -> Result<Option<Sample>> {
     tx.query(&sql, params![at])?.pop().map(sample).transpose()
 }
 
-fn sample(mut row: Row) -> Result<Sample> {
+fn sample(row: Row) -> Result<Sample> {
     let mut sample = Sample::default();
-    sample.iter_mut().try_for_each(|value| row.take().map(|taken| *value = taken)).map(|()| sample)
+    for (value, column) in sample.iter_mut().zip(COLUMNS.split(", ")) {
+        *value = row.get(column)?;
+    }
+    Ok(sample)
 }

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
-use serde::Serialize;
-use trueshelf_core::alert::{Alert, FLOOD_MESSAGES, Vitals};
+
+use trueshelf_core::alert::{ActiveAlert, Alert, AlertInputs, FLOOD_MESSAGES};
 use trueshelf_core::change::ChangeType;
 use trueshelf_core::{SellerId, Storefront};
 
@@ -16,25 +16,14 @@ use crate::{Result, Store};
 
 const COLUMNS: &str = "kind, subject, seller_id, problem, fix, raised_at";
 
-/// An alert that stands.
-#[derive(Debug, Clone, PartialEq, Serialize, schemars::JsonSchema)]
-pub struct Raised {
-    /// What is wrong.
-    #[serde(flatten)]
-    pub alert: Alert,
-    /// Since when.
-    #[schemars(with = "trueshelf_core::schema::Time")]
-    pub raised_at: Timestamp,
-}
-
 impl Store {
     /// All that the database knows of what alerts are judged by. Backlogs and sweeps are those of `storefronts`.
-    pub async fn vitals(&self, storefronts: Vec<Storefront>) -> Result<Vitals> {
-        self.read(move |tx| vitals(tx, &storefronts)).await
+    pub async fn alert_inputs(&self, storefronts: Vec<Storefront>) -> Result<AlertInputs> {
+        self.read(move |tx| alert_inputs(tx, &storefronts)).await
     }
 
     /// Makes `wanted` the alerts that stand, and gives those newly raised and those cleared.
-    pub async fn set_alerts(&self, wanted: Vec<Alert>) -> Result<(Vec<Raised>, Vec<Raised>)> {
+    pub async fn set_alerts(&self, wanted: Vec<Alert>) -> Result<(Vec<ActiveAlert>, Vec<ActiveAlert>)> {
         self.write(move |tx| {
             let name = |alert: &Alert| (alert.kind.clone(), alert.subject.clone());
             let kept: BTreeSet<_> = wanted.iter().map(name).collect();
@@ -59,7 +48,8 @@ impl Store {
                     ]
                 }),
             )?;
-            let (cleared, new) = (parsed(cleared)?, parsed(new)?);
+            let cleared = parsed(cleared)?;
+            let new = parsed(new)?;
             for (kind, alerts) in [(ChangeType::AlertCleared, &cleared), (ChangeType::AlertRaised, &new)] {
                 tx.changes
                     .extend(alerts.iter().map(|it| NewChange::new(kind, it.alert.seller_id.clone(), it)));
@@ -84,63 +74,68 @@ impl Store {
     }
 }
 
-pub(super) fn all(tx: &Tx<'_>) -> Result<Vec<Raised>> {
+pub(super) fn all(tx: &Tx<'_>) -> Result<Vec<ActiveAlert>> {
     parsed(tx.query(&format!("SELECT {COLUMNS} FROM alerts ORDER BY raised_at, kind, subject"), params![])?)
 }
 
-fn parsed(rows: Vec<Row>) -> Result<Vec<Raised>> {
-    let raised = |mut row: Row| {
+fn parsed(rows: Vec<Row>) -> Result<Vec<ActiveAlert>> {
+    let raised = |row: Row| {
         let alert = Alert {
-            kind: row.take()?,
-            subject: row.take()?,
-            seller_id: row.take()?,
-            problem: row.take()?,
-            fix: row.take()?,
+            kind: row.get("kind")?,
+            subject: row.get("subject")?,
+            seller_id: row.get("seller_id")?,
+            problem: row.get("problem")?,
+            fix: row.get("fix")?,
         };
-        Ok(Raised { alert, raised_at: row.take()? })
+        Ok(ActiveAlert { alert, raised_at: row.get("raised_at")? })
     };
     rows.into_iter().map(raised).collect()
 }
 
-fn vitals(tx: &Tx<'_>, storefronts: &[Storefront]) -> Result<Vitals> {
-    let mut held = tx.one(
-        "SELECT count(*), CAST(coalesce(sum(size), 0) AS BIGINT)
+fn alert_inputs(tx: &Tx<'_>, storefronts: &[Storefront]) -> Result<AlertInputs> {
+    let held = tx.one(
+        "SELECT count(*) AS messages, CAST(coalesce(sum(size), 0) AS BIGINT) AS bytes
          FROM (SELECT length(body) AS size FROM held WHERE resolved_at IS NULL LIMIT ?1) AS first",
         params![FLOOD_MESSAGES],
     )?;
     let raised = all(tx)?.into_iter().map(|it| it.alert).collect();
-    let mut vitals =
-        Vitals { now: tx.now, held: held.take()?, held_bytes: held.take()?, raised, ..Vitals::default() };
+    let mut inputs = AlertInputs {
+        now: tx.now,
+        held: held.get("messages")?,
+        held_bytes: held.get("bytes")?,
+        raised,
+        ..AlertInputs::default()
+    };
 
     let active =
         destinations::all(tx)?.into_iter().filter(|it| it.configured_at + destinations::HAND_OVER > tx.now);
-    vitals.stuck = active.filter_map(|it| Some((it.name, it.failing?))).collect();
+    inputs.failing_destinations = active.filter_map(|it| Some((it.name, it.failing?))).collect();
 
     let services = status::nodes(tx)?.into_iter().filter(|node| node.service);
-    vitals.failing_tasks = services.flat_map(|node| node.failing_tasks).collect();
+    inputs.failing_tasks = services.flat_map(|node| node.failing_tasks).collect();
 
     let mut sweeps = sweeps::all(tx)?;
-    for mut row in tx.query(
+    for row in tx.query(
         "SELECT live.seller_id, s.watched_since, s.last_event_at
          FROM (SELECT DISTINCT seller_id FROM node_sellers JOIN nodes ON id = node WHERE expires_at > ?1 AND lasting = 1) AS live
          LEFT JOIN sellers AS s ON s.seller_id = live.seller_id",
         params![tx.now],
     )? {
-        let id: SellerId = row.take()?;
-        let seller = vitals.sellers.entry(id.clone()).or_default();
-        seller.watched_since = row.take()?;
-        seller.last_event_at = row.take()?;
+        let id: SellerId = row.get("seller_id")?;
+        let seller = inputs.sellers.entry(id.clone()).or_default();
+        seller.watched_since = row.get("watched_since")?;
+        seller.last_event_at = row.get("last_event_at")?;
         let is_wanted = |marketplace: &_| storefronts.iter().any(|it| it.seller_id == id && it.marketplace_id == *marketplace);
         let sweeps = sweeps.remove(&id).into_iter().flatten().filter(|it| is_wanted(&it.marketplace_id));
         seller.sweeps = sweeps.map(|it| (it.marketplace_id, it.kind, it.sweep)).collect();
     }
-    for (id, losses) in losses::of(tx, vitals.sellers.keys())? {
-        vitals.sellers.entry(id).or_default().losses = losses;
+    for (id, losses) in losses::of(tx, inputs.sellers.keys())? {
+        inputs.sellers.entry(id).or_default().losses = losses;
     }
-    for mut row in tx.query("SELECT seller_id, region, credentials, suspended FROM accounts", params![])? {
-        if let Some(seller) = vitals.sellers.get_mut(&row.take()?) {
-            seller.credentials.insert(row.take()?, row.take_parsed()?);
-            seller.suspended.extend(row.take_json::<Vec<_>>()?.into_iter().flatten());
+    for row in tx.query("SELECT seller_id, region, credentials, suspended FROM accounts", params![])? {
+        if let Some(seller) = inputs.sellers.get_mut(&row.get("seller_id")?) {
+            seller.credentials.insert(row.get("region")?, row.json("credentials")?);
+            seller.suspended.extend(row.json::<Option<Vec<_>>>("suspended")?.into_iter().flatten());
         }
     }
     // One seek in the index for each line in which an event or a refresh can wait.
@@ -148,22 +143,22 @@ fn vitals(tx: &Tx<'_>, storefronts: &[Storefront]) -> Result<Vitals> {
         .iter()
         .flat_map(|it| [(false, 0_u32), (false, 1), (true, 0), (true, 1)].map(|line| (it, line)));
     let in_line = tx.batch(
-        "SELECT w.column1, (SELECT min(due_at) FROM listings WHERE seller_id = w.column1 AND marketplace_id = w.column2
-                            AND by_get = w.column3 AND cause = w.column4 AND due_at IS NOT NULL)
+        "SELECT w.column1 AS seller_id, (SELECT min(due_at) FROM listings WHERE seller_id = w.column1 AND marketplace_id = w.column2
+                            AND by_get = w.column3 AND cause = w.column4 AND due_at IS NOT NULL) AS since
          FROM ({rows}) AS w",
         lines.map(|(it, (by_get, cause))| params![&it.seller_id, &it.marketplace_id, by_get, cause]),
     )?;
     let put_off = tx.batch(
-        "SELECT w.column1, (SELECT min(waiting_since) FROM listings WHERE seller_id = w.column1
-                            AND marketplace_id = w.column2 AND waiting_since IS NOT NULL)
+        "SELECT w.column1 AS seller_id, (SELECT min(waiting_since) FROM listings WHERE seller_id = w.column1
+                            AND marketplace_id = w.column2 AND waiting_since IS NOT NULL) AS since
          FROM ({rows}) AS w",
         storefronts.iter().map(|it| params![&it.seller_id, &it.marketplace_id]),
     )?;
-    for mut row in in_line.into_iter().chain(put_off) {
-        if let Some(seller) = vitals.sellers.get_mut(&row.take()?) {
+    for row in in_line.into_iter().chain(put_off) {
+        if let Some(seller) = inputs.sellers.get_mut(&row.get("seller_id")?) {
             seller.oldest_due_at =
-                seller.oldest_due_at.into_iter().chain(row.take::<Option<Timestamp>>()?).min();
+                seller.oldest_due_at.into_iter().chain(row.get::<Option<Timestamp>>("since")?).min();
         }
     }
-    Ok(vitals)
+    Ok(inputs)
 }

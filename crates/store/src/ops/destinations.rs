@@ -6,15 +6,16 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use serde::Serialize;
+
 use trueshelf_core::SellerId;
-use trueshelf_core::alert::Stuck;
-use trueshelf_core::change::ChangeType;
+use trueshelf_core::change::{ChangeType, FeedCursor};
+use trueshelf_core::destination::{DeliveryFailure, DestinationStatus, ReplayFrom};
+use trueshelf_core::node::NodeId;
 use trueshelf_core::warehouse::WarehouseId;
 
 use super::feed::{self, Extent};
 use crate::sql::{Conditions, Param, Row, Tx, params};
-use crate::{ChangePage, Error, FeedCursor, Fence, NodeId, Result, Store};
+use crate::{ChangePage, Error, Fence, Result, Store};
 
 /// How often a holder notes that it still has a destination configured.
 const NOTE_EVERY: Duration = Duration::from_secs(10);
@@ -26,7 +27,7 @@ const NOT_STUCK: &str =
 
 /// Which changes a destination wants. An empty list means all.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Interest {
+pub struct DestinationFilter {
     /// Only of these types.
     pub types: Vec<ChangeType>,
     /// Only about these sellers, or else the warehouses.
@@ -37,7 +38,7 @@ pub struct Interest {
 
 /// The right to deliver to one destination, and where to go on from.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Place {
+pub struct DestinationLease {
     /// All that it wants up to here is dealt with.
     pub cursor: FeedCursor,
     /// Under which to report.
@@ -54,12 +55,12 @@ pub struct Delivery {
     /// How many changes the receiver took.
     pub delivered: u64,
     /// Why it got no further, if something failed.
-    pub setback: Option<Setback>,
+    pub failure: Option<FailedAttempt>,
 }
 
 /// A failed attempt.
 #[derive(Debug, Clone)]
-pub struct Setback {
+pub struct FailedAttempt {
     /// For an operator.
     pub error: String,
     /// The change that wasn't taken, which is where a skip goes on from.
@@ -68,75 +69,9 @@ pub struct Setback {
     pub retry_in: Duration,
 }
 
-/// Where a replay starts.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum ReplayFrom {
-    /// With the oldest change that is kept.
-    Oldest,
-    /// With the next change to happen.
-    Now,
-    /// With the one that follows this.
-    After(FeedCursor),
-}
-
-impl std::str::FromStr for ReplayFrom {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        match text {
-            "oldest" => Ok(Self::Oldest),
-            "now" => Ok(Self::Now),
-            _ => {
-                text.parse().map(Self::After).map_err(|_| "expected a cursor of the feed, `oldest` or `now`")
-            }
-        }
-    }
-}
-
-/// How one destination stands.
-#[derive(Debug, Clone, PartialEq, Serialize, schemars::JsonSchema)]
-pub struct DestinationStatus {
-    /// Its name in the configuration.
-    pub name: String,
-    /// `webhook`, `slack` or `sqs`.
-    pub kind: String,
-    /// The live node that delivers to it.
-    pub node: Option<NodeId>,
-    /// All that it wants up to here is delivered, or was skipped.
-    pub cursor: FeedCursor,
-    /// Entries of the feed past that, wanted or not.
-    pub behind: u64,
-    /// Changes that it has taken.
-    pub delivered: u64,
-    /// Times that an operator passed over what it refused.
-    pub skipped: u64,
-    /// When it last took one.
-    #[schemars(with = "Option<trueshelf_core::schema::Time>")]
-    pub last_delivered_at: Option<Timestamp>,
-    /// Null unless its last attempt failed.
-    pub failing: Option<Stuck>,
-    /// The change that it didn't take.
-    pub refused: Option<FeedCursor>,
-    /// When a service last had it configured.
-    #[schemars(with = "trueshelf_core::schema::Time")]
-    pub configured_at: Timestamp,
-}
-
-impl DestinationStatus {
-    /// In a word or two.
-    pub fn condition(&self) -> &'static str {
-        match self {
-            Self { node: None, .. } => "not running",
-            Self { failing: Some(_), .. } => "failing",
-            Self { behind: 0, .. } => "up to date",
-            _ => "delivering",
-        }
-    }
-}
-
 impl Store {
     /// Notes that these destinations, each a name and a kind, are configured. A new one starts from now.
-    pub async fn enrol_destinations(&self, mut destinations: Vec<(String, &'static str)>) -> Result<()> {
+    pub async fn record_destinations(&self, mut destinations: Vec<(String, &'static str)>) -> Result<()> {
         destinations.sort();
         self.write(move |tx| {
             let head = feed::head(tx)?.sequence;
@@ -153,12 +88,12 @@ impl Store {
     }
 
     /// The destination's place, if `node` lives and either holds it or can take it.
-    pub async fn hold_destination(&self, name: String, node: NodeId) -> Result<Option<Place>> {
+    pub async fn hold_destination(&self, name: String, node: NodeId) -> Result<Option<DestinationLease>> {
         let (looked_up, me) = (name.clone(), node.clone());
         let look = self.read(move |tx| {
-            let Some(mut row) = tx
+            let Some(row) = tx
                 .query(
-                    "SELECT d.position, d.fence, d.replays, d.configured_at, holder.id
+                    "SELECT d.position, d.fence, d.replays, d.configured_at, holder.id AS holder
                      FROM destinations AS d JOIN nodes AS me ON me.id = ?2 AND me.expires_at > ?3
                      LEFT JOIN nodes AS holder ON holder.id = d.holder AND holder.expires_at > ?3 WHERE d.name = ?1",
                     params![looked_up.as_str(), &me, tx.now],
@@ -167,14 +102,15 @@ impl Store {
             else {
                 return Ok(None);
             };
-            let place = place(tx, &mut row)?;
-            let (noted_at, holder): (Timestamp, Option<NodeId>) = (row.take()?, row.take()?);
+            let lease = lease(tx, &row)?;
+            let noted_at: Timestamp = row.get("configured_at")?;
+let holder: Option<NodeId> = row.get("holder")?;
             let is_settled = holder.is_some() && noted_at + NOTE_EVERY > tx.now;
-            Ok(holder.is_none_or(|holder| holder == me).then_some((place, is_settled)))
+            Ok(holder.is_none_or(|holder| holder == me).then_some((lease, is_settled)))
         });
         match look.await? {
             None => Ok(None),
-            Some((place, true)) => Ok(Some(place)),
+            Some((lease, true)) => Ok(Some(lease)),
             Some((seen, false)) => {
                 self.write(move |tx| {
                     let mut taken = tx.query(
@@ -183,7 +119,7 @@ impl Store {
                          WHERE name = ?1 AND fence = ?3 RETURNING position, fence, replays",
                         params![name.as_str(), &node, seen.fence, tx.now],
                     )?;
-                    taken.pop().map(|mut row| place(tx, &mut row)).transpose()
+                    taken.pop().map(|row| lease(tx, &row)).transpose()
                 })
                 .await
             }
@@ -196,21 +132,19 @@ impl Store {
         self.write(move |tx| tx.execute(sql, params![name.as_str(), &node])).await
     }
 
-    /// The changes of `interest` after a cursor. A reset is everyone's: it says that their copy may be wrong.
+    /// The changes of `filter` after a cursor. A reset is everyone's: it says that their copy may be wrong.
     pub async fn undelivered(
         &self,
-        interest: Interest,
+        filter: DestinationFilter,
         after: FeedCursor,
         limit: usize,
     ) -> Result<ChangePage> {
         self.read(move |tx| {
-            let Interest { types, sellers, warehouses } = &interest;
+            let DestinationFilter { types, sellers, warehouses } = &filter;
             let reset = <&str>::from(ChangeType::FeedReset);
             let mut conditions = Conditions::default();
             if !types.is_empty() {
-                let types: Vec<Param<'_>> =
-                    types.iter().map(<&str>::from).chain([reset]).map(Param::from).collect();
-                conditions.add_if_any("type", types.into_iter());
+                conditions.add_if_any("type", types.iter().copied().chain([ChangeType::FeedReset]));
             }
             if !(sellers.is_empty() && warehouses.is_empty()) {
                 // Lists, since SQLite refuses a chain of a thousand `OR`s.
@@ -226,7 +160,7 @@ impl Store {
 
     /// Moves a destination's place, unless its fence has risen since.
     pub async fn record_delivery(&self, name: String, fence: Fence, delivery: Delivery) -> Result<()> {
-        let Delivery { reached, delivered, setback } = delivery;
+        let Delivery { reached, delivered, failure } = delivery;
         self.write(move |tx| {
             let (name, reached) = (name.as_str(), reached.sequence);
             tx.execute(
@@ -239,7 +173,7 @@ impl Store {
                     params![name, delivered, tx.now],
                 )?;
             }
-            let Some(Setback { error, refused, retry_in }) = setback else { return Ok(()) };
+            let Some(FailedAttempt { error, refused, retry_in }) = failure else { return Ok(()) };
             tx.execute(
                 "UPDATE destinations SET failures = failures + 1, failing_since = coalesce(failing_since, ?3), error = ?4,
                      refused = ?5, next_attempt_at = ?6
@@ -291,9 +225,9 @@ impl Store {
     }
 }
 
-fn place(tx: &Tx<'_>, row: &mut Row) -> Result<Place> {
-    let cursor = FeedCursor { sequence: row.take()?, ..feed::head(tx)? };
-    Ok(Place { cursor, fence: row.take()?, replays: row.take()? })
+fn lease(tx: &Tx<'_>, row: &Row) -> Result<DestinationLease> {
+    let cursor = FeedCursor { sequence: row.get("position")?, ..feed::head(tx)? };
+    Ok(DestinationLease { cursor, fence: row.get("fence")?, replays: row.get("replays")? })
 }
 
 fn lock(tx: &Tx<'_>, name: &str) -> Result<()> {
@@ -316,32 +250,31 @@ fn named(tx: &Tx<'_>, name: &str) -> Result<DestinationStatus> {
 pub(super) fn all(tx: &Tx<'_>) -> Result<Vec<DestinationStatus>> {
     let head = feed::head(tx)?;
     let rows = tx.query(
-        "SELECT d.name, d.kind, n.id, d.position, d.delivered, d.skipped, d.last_delivered_at, d.refused, d.configured_at,
+        "SELECT d.name, d.kind, n.id AS node, d.position, d.delivered, d.skipped, d.last_delivered_at, d.refused, d.configured_at,
                 d.failures, d.failing_since, d.error, d.next_attempt_at
          FROM destinations AS d LEFT JOIN nodes AS n ON n.id = d.holder AND n.expires_at > ?1 ORDER BY d.name",
         params![tx.now],
     )?;
-    let status = |mut row: Row| {
-        let (name, kind, node, position): (_, _, _, u64) =
-            (row.take()?, row.take()?, row.take()?, row.take()?);
+    let status = |row: Row| {
+        let position = row.get("position")?;
         Ok(DestinationStatus {
-            name,
-            kind,
-            node,
+            name: row.get("name")?,
+            kind: row.get("kind")?,
+            node: row.get("node")?,
             cursor: FeedCursor { sequence: position, ..head },
             behind: head.sequence.saturating_sub(position),
-            delivered: row.take()?,
-            skipped: row.take()?,
-            last_delivered_at: row.take()?,
-            refused: row.take::<Option<u64>>()?.map(|sequence| FeedCursor { sequence, ..head }),
-            configured_at: row.take()?,
-            failing: match row.take()? {
+            delivered: row.get("delivered")?,
+            skipped: row.get("skipped")?,
+            last_delivered_at: row.get("last_delivered_at")?,
+            refused: row.get::<Option<u64>>("refused")?.map(|sequence| FeedCursor { sequence, ..head }),
+            configured_at: row.get("configured_at")?,
+            failing: match row.get("failures")? {
                 0 => None,
-                failures => Some(Stuck {
+                failures => Some(DeliveryFailure {
                     failures,
-                    since: row.take()?,
-                    error: row.take()?,
-                    next_attempt_at: row.take()?,
+                    since: row.get("failing_since")?,
+                    error: row.get("error")?,
+                    next_attempt_at: row.get("next_attempt_at")?,
                 }),
             },
         })
@@ -355,5 +288,5 @@ pub(super) fn slowest(tx: &Tx<'_>, before: Timestamp) -> Result<Option<u64>> {
         "SELECT position FROM destinations WHERE configured_at >= ?1 ORDER BY name {for share}",
         params![before.min(tx.now - HAND_OVER)],
     )?;
-    Ok(rows.into_iter().map(|mut row| row.take()).collect::<Result<Vec<u64>>>()?.into_iter().min())
+    Ok(rows.into_iter().map(|row| row.scalar()).collect::<Result<Vec<u64>>>()?.into_iter().min())
 }

@@ -4,21 +4,18 @@
 //! commits. So they are in commit order and have no gaps. A database sequence would be cheaper, but a
 //! reader could then pass a number whose transaction has yet to commit.
 
-use std::fmt;
-use std::str::FromStr;
 use std::time::Duration;
 
-use jiff::Timestamp;
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 use serde_json::value::RawValue;
 use tokio::sync::{Mutex, watch};
 use tokio::time::{Instant, timeout};
-use trueshelf_core::change::ChangeType;
+use trueshelf_core::change::{Change, ChangeType, FeedCursor};
 use trueshelf_core::warehouse::WarehouseId;
-use trueshelf_core::words::Told;
+
 use trueshelf_core::{ListingKey, SellerId};
 
-use crate::sql::{Conditions, Param, Row, Tx, params};
+use crate::sql::{Conditions, Row, Tx, params};
 use crate::{Error, PageRequest, Result, Store};
 
 /// How far one request looks for changes that match its filters.
@@ -26,74 +23,12 @@ const MAX_SCAN: u64 = 20_000;
 /// How soon a waiting reader hears of what another process appended.
 const LOOK_EVERY: Duration = Duration::from_millis(200);
 
-/// A place in the feed.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, schemars::JsonSchema)]
-#[schemars(with = "String", inline)]
-pub struct FeedCursor {
-    pub(super) epoch: u32,
-    pub(super) sequence: u64,
-}
-
-impl fmt::Display for FeedCursor {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:08x}{:012x}", self.epoch, self.sequence)
-    }
-}
-
-impl FromStr for FeedCursor {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let parse = || {
-            let well_formed = text.len() == 20 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
-            let (epoch, sequence) = well_formed.then(|| text.split_at(8))?;
-            Some(Self {
-                epoch: u32::from_str_radix(epoch, 16).ok()?,
-                sequence: u64::from_str_radix(sequence, 16).ok()?,
-            })
-        };
-        parse().ok_or(Error::InvalidCursor)
-    }
-}
-
-impl Serialize for FeedCursor {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
-    }
-}
-
-/// One entry of the feed.
-#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
-pub struct Change {
-    /// Its place.
-    pub cursor: FeedCursor,
-    /// Such as `listing.state_changed`.
-    #[serde(rename = "type")]
-    pub kind: String,
-    /// When it was recorded.
-    #[schemars(with = "trueshelf_core::schema::Time")]
-    pub at: Timestamp,
-    /// What changed.
-    #[schemars(with = "serde_json::Map<String, serde_json::Value>")]
-    pub data: Box<RawValue>,
-}
-
-impl Change {
-    /// As a person would say it.
-    pub fn told(&self) -> Told {
-        Told::of(&self.kind, self.data.get())
-    }
-}
-
-/// Which entries to list.
+/// Which entries to list. An entry must match each list that isn't empty.
 #[derive(Debug, Clone, Default)]
 pub struct ChangeFilter {
-    /// Only these types; all, if empty.
     pub types: Vec<ChangeType>,
-    /// Only those about this seller.
-    pub seller: Option<SellerId>,
-    /// Only those about this warehouse.
-    pub warehouse: Option<String>,
+    pub sellers: Vec<SellerId>,
+    pub warehouses: Vec<WarehouseId>,
 }
 
 /// Part of the feed.
@@ -137,12 +72,12 @@ impl NewChange {
 
 /// The end of the feed as last seen. All who wait share it, so a thousand cost the database what one does.
 #[derive(Default)]
-pub(crate) struct Lookout {
+pub(crate) struct FeedWatcher {
     head: watch::Sender<u64>,
     looked_at: Mutex<Option<Instant>>,
 }
 
-impl Lookout {
+impl FeedWatcher {
     pub(crate) fn saw(&self, head: u64) {
         self.head.send_if_modified(|seen| std::mem::replace(seen, head.max(*seen)) < head);
     }
@@ -156,12 +91,12 @@ impl Store {
 
     /// Waits until the feed goes on past `cursor`.
     pub async fn until_feed_passes(&self, cursor: FeedCursor) -> Result<()> {
-        let mut head = self.lookout.head.subscribe();
+        let mut head = self.feed_watcher.head.subscribe();
         while timeout(LOOK_EVERY, head.wait_for(|head| *head > cursor.sequence)).await.is_err() {
-            if let Ok(mut looked_at) = self.lookout.looked_at.try_lock()
+            if let Ok(mut looked_at) = self.feed_watcher.looked_at.try_lock()
                 && looked_at.is_none_or(|at| at.elapsed() >= LOOK_EVERY / 2)
             {
-                self.lookout.saw(self.feed_head().await?.sequence);
+                self.feed_watcher.saw(self.feed_head().await?.sequence);
                 *looked_at = Some(Instant::now());
             }
         }
@@ -175,8 +110,8 @@ impl Store {
 }
 
 pub(super) fn head(tx: &Tx<'_>) -> Result<FeedCursor> {
-    let mut row = tx.one("SELECT epoch, head FROM feed", params![])?;
-    Ok(FeedCursor { epoch: row.take()?, sequence: row.take()? })
+    let row = tx.one("SELECT epoch, head FROM feed", params![])?;
+    Ok(FeedCursor { epoch: row.get("epoch")?, sequence: row.get("head")? })
 }
 
 /// Gives the new head, if there was anything to append.
@@ -186,14 +121,13 @@ pub(crate) fn append(tx: &mut Tx<'_>) -> Result<Option<u64>> {
         return Ok(None);
     }
     let count = changes.len() as u64;
-    let head: u64 = tx.one("UPDATE feed SET head = head + ?1 RETURNING head", params![count])?.take()?;
+    let head: u64 = tx.one("UPDATE feed SET head = head + ?1 RETURNING head", params![count])?.scalar()?;
     let rows = changes.iter().zip(head - count + 1..).map(|(change, sequence)| {
         let NewChange { kind, seller_id, warehouse, listing, data } = change;
         let (marketplace, sku) = listing.as_ref().map(|key| (&key.marketplace_id, &key.sku)).unzip();
-        let kind = <&str>::from(kind);
         params![
             sequence,
-            kind,
+            *kind,
             tx.now,
             seller_id.as_ref(),
             warehouse.as_ref(),
@@ -217,9 +151,9 @@ pub(super) struct Extent {
 
 impl Extent {
     pub(super) fn of(tx: &Tx<'_>) -> Result<Self> {
-        let mut row = tx.one("SELECT epoch, head, floor FROM feed", params![])?;
-        let (epoch, head, floor) = (row.take()?, row.take()?, row.take()?);
-        Ok(Self { floor: FeedCursor { epoch, sequence: floor }, head: FeedCursor { epoch, sequence: head } })
+        let row = tx.one("SELECT epoch, head, floor FROM feed", params![])?;
+        let head = FeedCursor { epoch: row.get("epoch")?, sequence: row.get("head")? };
+        Ok(Self { floor: FeedCursor { sequence: row.get("floor")?, ..head }, head })
     }
 
     pub(super) fn check(&self, cursor: FeedCursor) -> Result<FeedCursor> {
@@ -229,10 +163,10 @@ impl Extent {
 
 fn changes(tx: &Tx<'_>, filter: &ChangeFilter, page: &PageRequest) -> Result<ChangePage> {
     let mut conditions = Conditions::default();
-    conditions.add_if_some("seller_id || '' = ?", filter.seller.as_ref());
-    conditions.add_if_some("warehouse = ?", filter.warehouse.as_deref());
-    conditions.add_if_any("type", filter.types.iter().map(|kind| Param::from(<&str>::from(kind))));
-    scan(tx, page.after.as_deref().map(FeedCursor::from_str).transpose()?, conditions, page.size())
+    conditions.add_if_any("seller_id || ''", &filter.sellers);
+    conditions.add_if_any("warehouse", &filter.warehouses);
+    conditions.add_if_any("type", filter.types.iter().copied());
+    scan(tx, page.after.as_deref().map(str::parse).transpose()?, conditions, page.size())
 }
 
 /// The next entries that meet `conditions`, from the oldest that is kept unless `after` says otherwise.
@@ -262,10 +196,15 @@ pub(super) fn select(
         "SELECT sequence, type, at, data FROM changes WHERE {} ORDER BY sequence {direction} LIMIT {limit}",
         conditions.sql()
     );
-    let change = |mut row: Row| {
-        let (sequence, kind, at) = (row.take()?, row.take()?, row.take()?);
-        let data = RawValue::from_string(row.take()?).map_err(|error| Error::Corrupt(error.to_string()))?;
-        Ok(Change { cursor: FeedCursor { epoch, sequence }, kind, at, data })
+    let change = |row: Row| {
+        let data =
+            RawValue::from_string(row.get("data")?).map_err(|error| Error::Corrupt(error.to_string()))?;
+        Ok(Change {
+            cursor: FeedCursor { epoch, sequence: row.get("sequence")? },
+            kind: row.get("type")?,
+            at: row.get("at")?,
+            data,
+        })
     };
     tx.query(&sql, &conditions.params)?.into_iter().map(change).collect()
 }

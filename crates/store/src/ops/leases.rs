@@ -5,12 +5,12 @@
 //! that: a frozen process doesn't know that its time is up.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
+
 use std::time::Duration;
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
-use trueshelf_core::alert::FailingTask;
+
+use trueshelf_core::node::{FailingTask, NodeId, QueueReport};
 use trueshelf_core::ownership::{self, Candidate};
 use trueshelf_core::{Calls, Credentials, MarketplaceId, Region, SellerId};
 
@@ -19,23 +19,6 @@ use crate::{Result, Store};
 
 /// No kind of node takes a longer lease than this.
 pub const LONGEST_LEASE: Duration = Duration::from_secs(30);
-
-/// One run of one process.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, schemars::JsonSchema)]
-pub struct NodeId(pub(crate) String);
-
-impl NodeId {
-    /// A new id.
-    pub fn random(rng: &mut fastrand::Rng) -> Self {
-        Self(format!("{:012x}", rng.u64(..1 << 48)))
-    }
-}
-
-impl fmt::Display for NodeId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.0)
-    }
-}
 
 /// A number that rises each time a lease gets a new holder.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -47,7 +30,7 @@ pub struct Heartbeat {
     /// Who.
     pub node: NodeId,
     /// A service, rather than a command that will soon exit.
-    pub lasting: bool,
+    pub is_service: bool,
     /// How long its leases last without another heartbeat.
     pub lease: Duration,
     /// The sellers that it can read.
@@ -81,43 +64,24 @@ pub struct AccountReport {
     pub calls: Calls,
 }
 
-/// How one queue's consumer is doing.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
-#[serde(default)]
-pub struct QueueReport {
-    /// The queue, as configured.
-    pub queue: String,
-    /// When a poll last ended well.
-    #[schemars(with = "Option<trueshelf_core::schema::Time>")]
-    pub last_poll_at: Option<Timestamp>,
-    /// Messages received.
-    pub received: u64,
-    /// Messages deleted.
-    pub deleted: u64,
-    /// Messages stored but not deleted, which will come again as duplicates.
-    pub delete_failures: u64,
-    /// What is wrong now.
-    pub problem: Option<String>,
-}
-
 /// The right to read one seller.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Lease {
     /// Goes into each ticket.
     pub fence: Fence,
     /// How long ago the last owner handed it over, and so how long the seller's quota has had to refill.
-    pub rested: Option<Duration>,
+    pub idle_for: Option<Duration>,
 }
 
 /// A node's place among the others.
 #[derive(Debug, Clone, Default)]
-pub struct Standing {
+pub struct HeartbeatReply {
     /// The sellers that it should be reading. It must stop reading any other.
     pub leases: BTreeMap<SellerId, Lease>,
     /// How many sellers all live nodes have configured between them.
     pub all_sellers: usize,
     /// Whether it is the one service that raises alerts and applies retention.
-    pub keeps_house: bool,
+    pub is_housekeeper: bool,
 }
 
 struct LeaseRow {
@@ -130,15 +94,15 @@ struct LeaseRow {
 
 impl Store {
     /// Renews a node's leases, takes those that it should have, and frees those that it shouldn't.
-    pub async fn heartbeat(&self, beat: Heartbeat) -> Result<Standing> {
+    pub async fn heartbeat(&self, beat: Heartbeat) -> Result<HeartbeatReply> {
         self.write_as(Access::Lease, move |tx| {
-            let keeps_house = beat.lasting && hold_job(tx, "housekeeping", &beat.node)?;
+            let is_housekeeper = beat.is_service && hold_job(tx, "housekeeping", &beat.node)?;
             clean_up(tx, &beat.node)?;
             cut_overlong_leases(tx, beat.lease)?;
             register(tx, &beat)?;
-            let standing = settle_leases(tx, &beat)?;
+            let reply = settle_leases(tx, &beat)?;
             record_accounts(tx, &beat.accounts)?;
-            Ok(Standing { keeps_house, ..standing })
+            Ok(HeartbeatReply { is_housekeeper, ..reply })
         })
         .await
     }
@@ -158,9 +122,7 @@ impl Store {
 }
 
 fn register(tx: &Tx<'_>, beat: &Heartbeat) -> Result<()> {
-    let (host, pid) = (gethostname::gethostname(), std::process::id());
-    let (host, program, expires_at) =
-        (host.to_string_lossy(), env!("CARGO_PKG_VERSION"), tx.now + beat.lease);
+    let host = gethostname::gethostname();
     tx.execute(
         "INSERT INTO nodes (id, host, pid, lasting, program, started_at, expires_at, queues, failing_tasks)
          VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
@@ -168,18 +130,18 @@ fn register(tx: &Tx<'_>, beat: &Heartbeat) -> Result<()> {
              failing_tasks = excluded.failing_tasks",
         params![
             &beat.node,
-            &*host,
-            pid,
-            beat.lasting,
-            program,
+            &*host.to_string_lossy(),
+            std::process::id(),
+            beat.is_service,
+            env!("CARGO_PKG_VERSION"),
             tx.now,
-            expires_at,
+            tx.now + beat.lease,
             Json(&beat.queues),
             Json(&beat.failing_tasks)
         ],
     )?;
     let rows = tx.query("SELECT seller_id FROM node_sellers WHERE node = ?1", params![&beat.node])?;
-    if rows.into_iter().map(|mut row| row.take()).collect::<Result<BTreeSet<SellerId>>>()? != beat.sellers {
+    if rows.into_iter().map(|row| row.scalar()).collect::<Result<BTreeSet<SellerId>>>()? != beat.sellers {
         tx.execute("DELETE FROM node_sellers WHERE node = ?1", params![&beat.node])?;
         let rows = beat.sellers.iter().map(|seller| params![&beat.node, seller]);
         tx.batch("INSERT INTO node_sellers (node, seller_id) {rows}", rows)?;
@@ -203,8 +165,8 @@ fn clean_up(tx: &Tx<'_>, node: &NodeId) -> Result<()> {
     let any_dead =
         !tx.query("SELECT 1 FROM nodes WHERE expires_at < ?1 LIMIT 1", params![long_ago])?.is_empty();
     if any_dead && hold_job(tx, "clean-up", node)? {
-        let mut dead = tx.query("DELETE FROM nodes WHERE expires_at < ?1 RETURNING id", params![long_ago])?;
-        dead.drain(..).try_for_each(|mut row| forget(tx, &row.take()?))?;
+        let dead = tx.query("DELETE FROM nodes WHERE expires_at < ?1 RETURNING id", params![long_ago])?;
+        dead.iter().try_for_each(|row| forget(tx, &row.scalar()?))?;
     }
     Ok(())
 }
@@ -212,12 +174,12 @@ fn clean_up(tx: &Tx<'_>, node: &NodeId) -> Result<()> {
 /// Whether `node` holds a job's lease or can take it. It is kept for as long as the node lives.
 fn hold_job(tx: &Tx<'_>, job: &str, node: &NodeId) -> Result<bool> {
     let mut rows = tx.query(
-        "SELECT l.fence, n.id FROM leases AS l LEFT JOIN nodes AS n ON n.id = l.holder AND n.expires_at > ?2
+        "SELECT l.fence, n.id AS holder FROM leases AS l LEFT JOIN nodes AS n ON n.id = l.holder AND n.expires_at > ?2
          WHERE l.kind = 'job' AND l.subject = ?1",
         params![job, tx.now],
     )?;
     let (fence, holder): (Fence, Option<NodeId>) = match rows.pop() {
-        Some(mut row) => (row.take()?, row.take()?),
+        Some(row) => (row.get("fence")?, row.get("holder")?),
         None => (Fence(0), None),
     };
     match holder {
@@ -229,7 +191,8 @@ fn hold_job(tx: &Tx<'_>, job: &str, node: &NodeId) -> Result<bool> {
 /// As a message names it.
 pub(crate) fn any_live_node(tx: &Tx<'_>) -> Result<Option<String>> {
     let node = tx.query("SELECT pid, host FROM nodes WHERE expires_at > ?1", params![tx.now])?.pop();
-    node.map(|mut row| Ok(format!("process {} on {}", row.take::<u32>()?, row.take::<String>()?))).transpose()
+    node.map(|row| Ok(format!("process {} on {}", row.get::<u32>("pid")?, row.get::<String>("host")?)))
+        .transpose()
 }
 
 fn forget(tx: &Tx<'_>, node: &NodeId) -> Result<()> {
@@ -237,12 +200,13 @@ fn forget(tx: &Tx<'_>, node: &NodeId) -> Result<()> {
     tx.execute("DELETE FROM node_sellers WHERE node = ?1", params![node])
 }
 
-fn settle_leases(tx: &Tx<'_>, beat: &Heartbeat) -> Result<Standing> {
-    let (candidates, leases) = (candidates(tx)?, leases(tx, None)?);
+fn settle_leases(tx: &Tx<'_>, beat: &Heartbeat) -> Result<HeartbeatReply> {
+    let candidates = candidates(tx)?;
+    let leases = leases(tx, None)?;
     let holders = leases.iter().filter_map(|(seller, lease)| Some((seller.clone(), lease.holder.clone()?.0)));
     let plan = ownership::plan(&candidates, &holders.collect());
 
-    let mut standing = Standing { all_sellers: plan.len(), ..Standing::default() };
+    let mut reply = HeartbeatReply { all_sellers: plan.len(), ..HeartbeatReply::default() };
     for seller in leases.keys().chain(&beat.sellers).collect::<BTreeSet<_>>() {
         let lease = leases.get(seller);
         let holder = lease.and_then(|lease| lease.holder.as_ref());
@@ -261,10 +225,10 @@ fn settle_leases(tx: &Tx<'_>, beat: &Heartbeat) -> Result<Standing> {
             _ => None,
         };
         let released_at = lease.and_then(|lease| lease.released_at);
-        let rested = released_at.map(|at| tx.now.duration_since(at).try_into().unwrap_or_default());
-        standing.leases.extend(fence.map(|fence| (seller.clone(), Lease { fence, rested })));
+        let idle_for = released_at.map(|at| tx.now.duration_since(at).try_into().unwrap_or_default());
+        reply.leases.extend(fence.map(|fence| (seller.clone(), Lease { fence, idle_for })));
     }
-    Ok(standing)
+    Ok(reply)
 }
 
 fn candidates(tx: &Tx<'_>) -> Result<Vec<Candidate>> {
@@ -274,10 +238,11 @@ fn candidates(tx: &Tx<'_>) -> Result<Vec<Candidate>> {
         params![tx.now],
     )?;
     let mut candidates: BTreeMap<String, Candidate> = BTreeMap::new();
-    for mut row in rows {
-        let (node, lasting): (String, bool) = (row.take()?, row.take()?);
-        let blank = Candidate { node: node.clone(), lasting, sellers: BTreeSet::new() };
-        candidates.entry(node).or_insert(blank).sellers.insert(row.take()?);
+    for row in rows {
+        let node: String = row.get("id")?;
+        let blank =
+            Candidate { node: node.clone(), is_service: row.get("lasting")?, sellers: BTreeSet::new() };
+        candidates.entry(node).or_insert(blank).sellers.insert(row.get("seller_id")?);
     }
     Ok(candidates.into_values().collect())
 }
@@ -285,13 +250,20 @@ fn candidates(tx: &Tx<'_>) -> Result<Vec<Candidate>> {
 /// Every seller's lease. `leaving` counts as alive.
 fn leases(tx: &Tx<'_>, leaving: Option<&NodeId>) -> Result<BTreeMap<SellerId, LeaseRow>> {
     let rows = tx.query(
-        "SELECT l.subject, CASE WHEN n.expires_at > ?1 OR l.holder = ?2 THEN l.holder END, l.fence,
-                CASE WHEN n.expires_at > ?1 OR l.holder IS NULL THEN l.released_at END
+        "SELECT l.subject, CASE WHEN n.expires_at > ?1 OR l.holder = ?2 THEN l.holder END AS holder, l.fence,
+                CASE WHEN n.expires_at > ?1 OR l.holder IS NULL THEN l.released_at END AS released_at
          FROM leases AS l LEFT JOIN nodes AS n ON n.id = l.holder WHERE l.kind = 'seller'",
         params![tx.now, leaving],
     )?;
-    let lease = |mut row: crate::sql::Row| {
-        Ok((row.take()?, LeaseRow { holder: row.take()?, fence: row.take()?, released_at: row.take()? }))
+    let lease = |row: crate::sql::Row| {
+        Ok((
+            row.get("subject")?,
+            LeaseRow {
+                holder: row.get("holder")?,
+                fence: row.get("fence")?,
+                released_at: row.get("released_at")?,
+            },
+        ))
     };
     rows.into_iter().map(lease).collect()
 }
@@ -305,7 +277,7 @@ fn acquire(tx: &Tx<'_>, kind: &str, subject: &str, node: &NodeId, seen: Fence) -
          WHERE l.fence = excluded.fence - 1 RETURNING fence",
         params![kind, subject, node, Fence(seen.0 + 1)],
     )?;
-    taken.pop().map(|mut row| row.take()).transpose()
+    taken.pop().map(|row| row.scalar()).transpose()
 }
 
 fn release(tx: &Tx<'_>, seller: &SellerId, node: &NodeId) -> Result<()> {
@@ -361,5 +333,5 @@ pub(super) fn hold_fences(tx: &Tx<'_>, sellers: &BTreeSet<&SellerId>) -> Result<
          ORDER BY subject {for share}",
         sellers.iter().map(|&seller| params![seller]),
     )?;
-    rows.into_iter().map(|mut row| Ok((row.take()?, row.take()?))).collect()
+    rows.into_iter().map(|row| Ok((row.get("subject")?, row.get("fence")?))).collect()
 }

@@ -1,22 +1,24 @@
 //! Counts, for people and for commands that wait on the backlog.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use jiff::Timestamp;
-use serde::Serialize;
-use trueshelf_core::alert::FailingTask;
+use trueshelf_core::alert::ActiveAlert;
+use trueshelf_core::destination::DestinationStatus;
 use trueshelf_core::event::HeldReason;
 use trueshelf_core::listing::{Freshness, Progress, State};
-use trueshelf_core::{Calls, Credentials, ListingKey, Obstacle, Region, SellerId, Storefront};
+use trueshelf_core::node::NodeStatus;
+use trueshelf_core::seller::{Backlog, SellerStatus};
+use trueshelf_core::{AccountStatus, Calls, ListingKey, SellerId, Storefront};
 
 use super::listings::lists::has_freshness;
 use super::listings::rows::IS_DIRTY;
 use super::listings::{stream, sweeps, tallies};
 use super::register::{self, RegisterStatus};
 use super::{alerts, destinations};
-use crate::sql::{Tx, params};
-use crate::{DestinationStatus, NodeId, QueueReport, Raised, Result, Store, Stream, SweepStatus};
+use crate::sql::{Row, Tx, params};
+use crate::{Result, Store};
 
 const CONTENDED_SHOWN: u64 = 10;
 
@@ -34,109 +36,13 @@ pub struct Overview {
     /// Each seller that anything is stored about.
     pub sellers: BTreeMap<SellerId, SellerStatus>,
     /// The alerts that stand, oldest first.
-    pub alerts: Vec<Raised>,
+    pub alerts: Vec<ActiveAlert>,
     /// The bin register.
     pub register: RegisterStatus,
     /// The destinations.
     pub destinations: Vec<DestinationStatus>,
     /// The live nodes.
     pub nodes: Vec<NodeStatus>,
-}
-
-/// How one seller stands.
-#[derive(Debug, Clone, Default, Serialize, schemars::JsonSchema)]
-pub struct SellerStatus {
-    /// The live node that reads it.
-    pub owner: Option<NodeId>,
-    /// Its events in the inbox.
-    pub events: u64,
-    /// When the last one came.
-    #[schemars(with = "Option<trueshelf_core::schema::Time>")]
-    pub last_event_at: Option<Timestamp>,
-    /// Its listings, in every state.
-    pub listings: u64,
-    /// Its listings with a read ahead.
-    #[serde(flatten)]
-    pub backlog: Backlog,
-    /// How well its notifications come.
-    #[serde(flatten)]
-    pub stream: Stream,
-    /// Its sweeps.
-    pub sweeps: Vec<SweepStatus>,
-    /// Its standing with Amazon in each selling region.
-    pub accounts: Vec<AccountStatus>,
-}
-
-/// Counts of listings with a read ahead. One listing may be in several.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, schemars::JsonSchema)]
-pub struct Backlog {
-    /// Never read or changed since, failing or not.
-    pub dirty: u64,
-    /// Waiting to be read now.
-    pub due: u64,
-    /// Those of `due` that need a call each.
-    #[serde(skip)]
-    pub due_by_get: u64,
-    /// The last read failed.
-    pub failing: u64,
-    /// The last read disagrees with the notification.
-    pub unconfirmed: u64,
-    /// Reads keep being overtaken by new events.
-    pub contended: u64,
-    /// Since when the longest waiting has gone without its read, whatever reads failed or were dropped meanwhile.
-    #[schemars(with = "Option<trueshelf_core::schema::Time>")]
-    pub oldest_due_at: Option<Timestamp>,
-    /// Those of `dirty` that aren't failing.
-    #[serde(skip)]
-    pub only_dirty: u64,
-}
-
-/// One seller's standing with Amazon in one selling region.
-#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
-pub struct AccountStatus {
-    /// Where.
-    pub region: Region,
-    /// What Amazon last made of its credentials.
-    pub credentials: Credentials,
-    /// Whether that comes from the present owner.
-    #[serde(skip)]
-    pub current: bool,
-    /// Whether Amazon is throttling its reads now.
-    pub is_throttled: bool,
-    /// Calls made so far.
-    pub calls: Calls,
-}
-
-impl AccountStatus {
-    /// What holds up its reads, if anything does.
-    pub fn obstacle(&self) -> Option<Obstacle> {
-        match &self.credentials {
-            Credentials::Refused(refusal) => Some(Obstacle::Refused(refusal.clone())),
-            _ => self.is_throttled.then_some(Obstacle::Throttled),
-        }
-    }
-}
-
-/// A live node.
-#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
-pub struct NodeStatus {
-    /// Its id.
-    pub id: NodeId,
-    /// The machine that it runs on.
-    pub host: String,
-    /// Its process id there.
-    pub pid: u32,
-    /// A service, rather than a command.
-    pub service: bool,
-    /// The version of trueshelf that it runs.
-    pub version: String,
-    /// When it started.
-    #[schemars(with = "trueshelf_core::schema::Time")]
-    pub started_at: Timestamp,
-    /// Its queues.
-    pub queues: Vec<QueueReport>,
-    /// Its background tasks whose last pass failed, up to 20.
-    pub failing_tasks: Vec<FailingTask>,
 }
 
 /// What remains in one storefront of the work that was due at some moment.
@@ -169,6 +75,22 @@ impl Store {
         .await
     }
 
+    /// Those of `sellers` that a node lists, or that have listings, an account, a sweep, notifications or an
+    /// unresolved held message. The feed has no index by seller, and isn't searched.
+    pub async fn known_sellers(&self, sellers: BTreeSet<SellerId>) -> Result<BTreeSet<SellerId>> {
+        let tests = ["tallies", "sellers", "accounts", "sweeps", "node_sellers"]
+            .map(|table| format!("EXISTS (SELECT 1 FROM {table} WHERE seller_id = w.column1)"));
+        let sql = format!(
+            "SELECT w.column1 FROM ({{rows}}) AS w
+             WHERE {} OR EXISTS (SELECT 1 FROM held WHERE seller_id = w.column1 AND resolved_at IS NULL)",
+            tests.join(" OR ")
+        );
+        self.read(move |tx| {
+            tx.batch(&sql, sellers.iter().map(|seller| params![seller]))?.iter().map(Row::scalar).collect()
+        })
+        .await
+    }
+
     /// What remains of the work that was due at `since`, with first and second retries within `soon`.
     pub async fn outstanding(
         &self,
@@ -179,13 +101,13 @@ impl Store {
             let rows = tx.query(
                 "SELECT seller_id, marketplace_id,
                         count(*) FILTER (WHERE due_at <= ?1 OR (due_at <= ?2 AND (failures IN (1, 2) OR overtaken > 0)
-                                                                AND coalesce(verified_at, 0) < ?1)),
-                        count(error)
+                                                                AND coalesce(verified_at, 0) < ?1)) AS waiting,
+                        count(error) AS failing
                  FROM listings {only due} WHERE due_at IS NOT NULL GROUP BY seller_id, marketplace_id",
                 params![since, tx.now + soon],
             )?;
-            let entry = |mut row: crate::sql::Row| {
-                Ok((row.take_storefront()?, Outstanding { waiting: row.take()?, failing: row.take()? }))
+            let entry = |row: Row| {
+                Ok((row.storefront()?, Outstanding { waiting: row.get("waiting")?, failing: row.get("failing")? }))
             };
             rows.into_iter().map(entry).collect()
         })
@@ -200,18 +122,19 @@ fn overview(tx: &Tx<'_>) -> Result<Overview> {
         *states.entry(state).or_default() += count;
         sellers.entry(seller).or_default().listings += count;
     }
-    for mut row in tx.query("SELECT seller_id, events, last_event_at FROM sellers", params![])? {
-        let seller = sellers.entry(row.take()?).or_default();
-        (seller.events, seller.last_event_at) = (row.take()?, row.take()?);
+    for row in tx.query("SELECT seller_id, events, last_event_at FROM sellers", params![])? {
+        let seller = sellers.entry(row.get("seller_id")?).or_default();
+        seller.events = row.get("events")?;
+        seller.last_event_at = row.get("last_event_at")?;
     }
     add_backlogs(tx, &mut sellers)?;
     add_accounts(tx, &mut sellers)?;
-    stream::all(tx)?
-        .into_iter()
-        .for_each(|(seller, stream)| sellers.entry(seller).or_default().stream = stream);
-    sweeps::all(tx)?
-        .into_iter()
-        .for_each(|(seller, sweeps)| sellers.entry(seller).or_default().sweeps = sweeps);
+    for (seller, stats) in stream::all(tx)? {
+        sellers.entry(seller).or_default().notifications = stats;
+    }
+    for (seller, sweeps) in sweeps::all(tx)? {
+        sellers.entry(seller).or_default().sweeps = sweeps;
+    }
 
     let contended = tx.query(
         "SELECT seller_id, marketplace_id, sku FROM listings {only due} WHERE due_at IS NOT NULL AND overtaken >= ?1
@@ -222,7 +145,7 @@ fn overview(tx: &Tx<'_>) -> Result<Overview> {
         now: tx.now,
         states,
         held: super::held::counts(tx)?,
-        contended: contended.into_iter().map(|mut row| row.take_key()).collect::<Result<_>>()?,
+        contended: contended.into_iter().map(|row| row.key()).collect::<Result<_>>()?,
         sellers,
         alerts: alerts::all(tx)?,
         register: register::status(tx)?,
@@ -233,25 +156,26 @@ fn overview(tx: &Tx<'_>) -> Result<Overview> {
 
 fn add_backlogs(tx: &Tx<'_>, sellers: &mut BTreeMap<SellerId, SellerStatus>) -> Result<()> {
     let sql = format!(
-        "SELECT seller_id, count(*) FILTER (WHERE {IS_DIRTY}), count(*) FILTER (WHERE due_at <= ?1),
-                count(*) FILTER (WHERE due_at <= ?1 AND by_get = 1), count(error), count(*) FILTER (WHERE {}),
-                count(*) FILTER (WHERE overtaken >= ?2), min(coalesce(waiting_since, CASE WHEN due_at <= ?1 THEN due_at END)),
-                count(*) FILTER (WHERE {})
+        "SELECT seller_id, count(*) FILTER (WHERE {IS_DIRTY}) AS dirty, count(*) FILTER (WHERE due_at <= ?1) AS due,
+                count(*) FILTER (WHERE due_at <= ?1 AND by_get = 1) AS due_by_get, count(error) AS failing,
+                count(*) FILTER (WHERE {}) AS unconfirmed, count(*) FILTER (WHERE {}) AS only_dirty,
+                count(*) FILTER (WHERE overtaken >= ?2) AS contended,
+                min(coalesce(waiting_since, CASE WHEN due_at <= ?1 THEN due_at END)) AS oldest_due_at
          FROM listings AS l {{only due}} WHERE due_at IS NOT NULL GROUP BY seller_id",
         has_freshness(Freshness::Unconfirmed),
         has_freshness(Freshness::Dirty),
     );
-    for mut row in tx.query(&sql, params![tx.now, Progress::CONTENDED_AFTER])? {
-        let seller = sellers.entry(row.take()?).or_default();
+    for row in tx.query(&sql, params![tx.now, Progress::CONTENDED_AFTER])? {
+        let seller = sellers.entry(row.get("seller_id")?).or_default();
         seller.backlog = Backlog {
-            dirty: row.take()?,
-            due: row.take()?,
-            due_by_get: row.take()?,
-            failing: row.take()?,
-            unconfirmed: row.take()?,
-            contended: row.take()?,
-            oldest_due_at: row.take()?,
-            only_dirty: row.take()?,
+            dirty: row.get("dirty")?,
+            due: row.get("due")?,
+            due_by_get: row.get("due_by_get")?,
+            failing: row.get("failing")?,
+            unconfirmed: row.get("unconfirmed")?,
+            contended: row.get("contended")?,
+            oldest_due_at: row.get("oldest_due_at")?,
+            only_dirty: row.get("only_dirty")?,
         };
     }
     Ok(())
@@ -259,25 +183,29 @@ fn add_backlogs(tx: &Tx<'_>, sellers: &mut BTreeMap<SellerId, SellerStatus>) -> 
 
 fn add_accounts(tx: &Tx<'_>, sellers: &mut BTreeMap<SellerId, SellerStatus>) -> Result<()> {
     const LIVE_LEASES: &str =
-        "SELECT l.subject, l.holder, l.fence FROM leases AS l JOIN nodes AS n ON n.id = l.holder
+        "SELECT l.subject AS seller_id, l.holder, l.fence FROM leases AS l JOIN nodes AS n ON n.id = l.holder
                                WHERE l.kind = 'seller' AND n.expires_at > ?1";
-    for mut row in tx.query(LIVE_LEASES, params![tx.now])? {
-        let seller = sellers.entry(row.take()?).or_default();
-        seller.owner = row.take()?;
+    for row in tx.query(LIVE_LEASES, params![tx.now])? {
+        let seller = sellers.entry(row.get("seller_id")?).or_default();
+        seller.owner = row.get("holder")?;
     }
     let sql = format!(
-        "SELECT a.seller_id, a.region, a.credentials, CASE WHEN live.fence = a.fence THEN 1 ELSE 0 END,
-                CASE WHEN live.fence = a.fence THEN a.is_throttled ELSE 0 END, a.gets, a.searches, a.throttled
-         FROM accounts AS a LEFT JOIN ({LIVE_LEASES}) AS live ON live.subject = a.seller_id ORDER BY a.region"
+        "SELECT a.seller_id, a.region, a.credentials, CASE WHEN live.fence = a.fence THEN 1 ELSE 0 END AS is_current,
+                CASE WHEN live.fence = a.fence THEN a.is_throttled ELSE 0 END AS is_throttled, a.gets, a.searches, a.throttled
+         FROM accounts AS a LEFT JOIN ({LIVE_LEASES}) AS live ON live.seller_id = a.seller_id ORDER BY a.region"
     );
-    for mut row in tx.query(&sql, params![tx.now])? {
-        let seller = sellers.entry(row.take()?).or_default();
+    for row in tx.query(&sql, params![tx.now])? {
+        let seller = sellers.entry(row.get("seller_id")?).or_default();
         seller.accounts.push(AccountStatus {
-            region: row.take()?,
-            credentials: row.take_json()?.unwrap_or_default(),
-            current: row.take()?,
-            is_throttled: row.take()?,
-            calls: Calls { gets: row.take()?, searches: row.take()?, throttled: row.take()? },
+            region: row.get("region")?,
+            credentials: row.json::<Option<_>>("credentials")?.unwrap_or_default(),
+            current: row.get("is_current")?,
+            is_throttled: row.get("is_throttled")?,
+            calls: Calls {
+                gets: row.get("gets")?,
+                searches: row.get("searches")?,
+                throttled: row.get("throttled")?,
+            },
         });
     }
     Ok(())
@@ -289,16 +217,16 @@ pub(super) fn nodes(tx: &Tx<'_>) -> Result<Vec<NodeStatus>> {
          ORDER BY started_at, id",
         params![tx.now],
     )?;
-    let node = |mut row: crate::sql::Row| {
+    let node = |row: Row| {
         Ok(NodeStatus {
-            id: row.take()?,
-            host: row.take()?,
-            pid: row.take()?,
-            service: row.take()?,
-            version: row.take()?,
-            started_at: row.take()?,
-            queues: row.take_json()?.unwrap_or_default(),
-            failing_tasks: row.take_json()?.unwrap_or_default(),
+            id: row.get("id")?,
+            host: row.get("host")?,
+            pid: row.get("pid")?,
+            service: row.get("lasting")?,
+            version: row.get("program")?,
+            started_at: row.get("started_at")?,
+            queues: row.json::<Option<_>>("queues")?.unwrap_or_default(),
+            failing_tasks: row.json::<Option<_>>("failing_tasks")?.unwrap_or_default(),
         })
     };
     rows.into_iter().map(node).collect()

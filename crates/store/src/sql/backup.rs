@@ -6,12 +6,13 @@ use std::sync::Arc;
 
 use rusqlite::OpenFlags;
 use tokio::task::spawn_blocking;
+use trueshelf_core::database::Restored;
 use trueshelf_core::{Clock, chain};
 
 use super::files::{Partial, folder_of};
 use super::{Tx, params, sqlite};
 use crate::ops::upkeep::restore::refuse_if_live;
-use crate::{Database, Error, Restored, Result, Store};
+use crate::{Database, Error, Result, Store};
 
 impl Store {
     /// Writes a consistent copy of the database at `source`, which may be in use, and gives its size.

@@ -8,8 +8,8 @@ use std::collections::BTreeMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
-use serde::Serialize;
 use trueshelf_core::Clock;
+use trueshelf_core::database::Copied;
 
 use super::value::Cell;
 use super::{Access, Param, Tx, params, sqlite};
@@ -38,15 +38,6 @@ const BOOKKEEPING: [&str; 16] = [
 ];
 const BATCH_ROWS: usize = 5000;
 const BATCH_BYTES: usize = 8 << 20;
-
-/// A copy that was made and checked.
-#[derive(Debug, Clone, Serialize)]
-pub struct Copied {
-    /// The target's address, with no password.
-    pub target: String,
-    /// The rows of each table.
-    pub tables: BTreeMap<String, u64>,
-}
 
 struct Table {
     name: String,
@@ -140,10 +131,9 @@ fn fill(
             return Err(Error::CopyRefused(format!("the table `{}` read back differently", table.name)));
         }
     }
-    for mut row in source.query("SELECT name, seq FROM sqlite_sequence WHERE seq > 0", params![])? {
-        let (table, last): (String, u64) = (row.take()?, row.take()?);
-        target
-            .execute("SELECT setval(pg_get_serial_sequence(?1, 'id'), ?2)", params![table.as_str(), last])?;
+    for row in source.query("SELECT name, seq FROM sqlite_sequence WHERE seq > 0", params![])? {
+        let sql = "SELECT setval(pg_get_serial_sequence(?1, 'id'), ?2)";
+        target.execute(sql, params![row.get::<String>("name")?, row.get::<u64>("seq")?])?;
     }
     target.execute(&format!("ANALYZE {names}"), params![])?;
     Ok(tables.into_iter().map(|table| (table.name, table.rows)).collect())
@@ -153,12 +143,12 @@ fn tables(source: &Tx<'_>) -> Result<Vec<Table>> {
     // The target's triggers add to `tallies` as the others are filled, so it is replaced last.
     let names = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'
                  AND name NOT GLOB '_*' ORDER BY name = 'tallies', name";
-    let table = |mut row: super::Row| {
-        let name: String = row.take()?;
+    let table = |row: super::Row| {
+        let name: String = row.scalar()?;
         let columns = source.query("SELECT name, type FROM pragma_table_info(?1)", params![name.as_str()])?;
         let columns =
-            columns.into_iter().map(|mut row| Ok((row.take()?, row.take()?))).collect::<Result<_>>()?;
-        let rows = source.one(&format!("SELECT count(*) FROM {name}"), params![])?.take()?;
+            columns.into_iter().map(|row| Ok((row.get("name")?, row.get("type")?))).collect::<Result<_>>()?;
+        let rows = source.one(&format!("SELECT count(*) FROM {name}"), params![])?.scalar()?;
         Ok(Table { name, columns, rows })
     };
     // Replication tools keep tables of their own, named with a leading underscore.

@@ -10,6 +10,7 @@ mod copy;
 mod files;
 pub(crate) mod inline;
 pub(crate) mod postgres;
+mod row;
 mod sqlite;
 mod value;
 
@@ -19,9 +20,9 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use trueshelf_core::{Clock, Storefront};
 
-pub use copy::Copied;
 pub use files::remove_abandoned_copies;
-pub(crate) use value::{Json, Param, Row, params};
+pub(crate) use row::Row;
+pub(crate) use value::{Json, Param, params};
 
 use crate::ops::feed::NewChange;
 use crate::{Database, Error, Operation, Result};
@@ -179,10 +180,10 @@ impl<'c> Tx<'c> {
 
     /// Runs `work` free of the short limit on pauses between statements. It must lock nothing that
     /// a lease depends on.
-    pub(crate) fn at_leisure<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.script("", postgres::AT_LEISURE)?;
+    pub(crate) fn with_long_idle_timeout<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.script("", postgres::LONG_IDLE_TIMEOUT)?;
         let value = work()?;
-        self.script("", postgres::IN_HASTE).map(|()| value)
+        self.script("", postgres::SHORT_IDLE_TIMEOUT).map(|()| value)
     }
 
     pub(crate) fn integrity(&self) -> Result<Option<String>> {
@@ -231,9 +232,12 @@ impl<'p> Conditions<'p> {
     }
 
     /// Adds that `column` is one of `values`, unless there are none.
-    pub(crate) fn add_if_any(&mut self, column: &str, values: impl ExactSizeIterator<Item = Param<'p>>) {
-        if values.len() > 0 {
-            self.add(&format!("{column} IN ({})", vec!["?"; values.len()].join(", ")), values);
+    pub(crate) fn add_if_any(&mut self, column: &str, values: impl IntoIterator<Item: Into<Param<'p>>>) {
+        let values: Vec<_> = values.into_iter().map(Into::into).collect();
+        match values.len() {
+            0 => {}
+            1 => self.add(&format!("{column} = ?"), values),
+            count => self.add(&format!("{column} IN ({})", vec!["?"; count].join(", ")), values),
         }
     }
 

@@ -18,11 +18,12 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use rusqlite::config::DbConfig;
 use rusqlite::types::{Assign, ValueRef};
-use rusqlite::{ErrorCode, Statement, ToSql};
+use rusqlite::{ErrorCode, ToSql};
 use tokio::sync::{Semaphore, oneshot};
 use tokio::task::spawn_blocking;
 use trueshelf_core::Clock;
 
+use super::row::ColumnNames;
 use super::value::Cell;
 use super::{Access, Connection, Param, Row, Tx, params};
 use crate::{Error, Operation, Result};
@@ -247,17 +248,28 @@ impl Connection for rusqlite::Connection {
     fn batch(&self, sql: &str, rows: &[&[Param<'_>]]) -> Result<Vec<Row>> {
         let mut statement = self.prepare_cached(&in_dialect(sql, rows[0].len()))?;
         let mut results = Vec::new();
-        rows.iter().try_for_each(|params| run(&mut statement, params, &mut results))?;
+        // Asked of a row, since a statement is compiled again if the schema has changed.
+        let mut names: Option<ColumnNames> = None;
+        for params in rows {
+            let mut found = statement.query(rusqlite::params_from_iter(*params))?;
+            while let Some(row) = found.next()? {
+                let names =
+                    names.get_or_insert_with(|| row.as_ref().column_names().map(String::from).collect());
+                results.push(Row::new(names.clone(), cells(row)?));
+            }
+        }
         Ok(results)
     }
 
     /// `RETURNING` would cost each row a temporary table and a journal.
     fn insert_new(&self, sql: &str, key: &str, rows: &[&[Param<'_>]]) -> Result<Vec<Row>> {
         let sql = format!("{} ON CONFLICT ({key}) DO NOTHING", in_dialect(sql, rows[0].len()));
-        let (mut statement, mut added) = (self.prepare_cached(&sql)?, Vec::new());
+        let mut statement = self.prepare_cached(&sql)?;
+        let names = ColumnNames::from([key.to_owned()]);
+        let mut added = Vec::new();
         for params in rows {
             if statement.execute(rusqlite::params_from_iter(*params))? > 0 {
-                added.push(Row::new(vec![Cell::from(&params[0])]));
+                added.push(Row::new(names.clone(), vec![Cell::from(&params[0])]));
             }
         }
         Ok(added)
@@ -272,7 +284,7 @@ impl Connection for rusqlite::Connection {
     }
 
     fn integrity(&self) -> Result<Option<String>> {
-        self.query("PRAGMA integrity_check(1)", &[])?.pop().map(|mut row| row.take()).transpose()
+        self.query("PRAGMA integrity_check(1)", &[])?.first().map(Row::scalar).transpose()
     }
 
     fn has_table(&self, name: &str) -> Result<bool> {
@@ -291,14 +303,6 @@ fn in_dialect(sql: &str, columns: usize) -> std::borrow::Cow<'_, str> {
         .replace("{for share}", "")
         .replace("{only due}", "INDEXED BY listings_due")
         .into()
-}
-
-fn run(statement: &mut Statement<'_>, params: &[Param<'_>], results: &mut Vec<Row>) -> Result<()> {
-    let mut rows = statement.query(rusqlite::params_from_iter(params))?;
-    while let Some(row) = rows.next()? {
-        results.push(Row::new(cells(row)?));
-    }
-    Ok(())
 }
 
 pub(super) fn cells(row: &rusqlite::Row<'_>) -> rusqlite::Result<Vec<Cell>> {

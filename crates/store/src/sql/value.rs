@@ -5,17 +5,19 @@ use std::str::FromStr;
 
 use jiff::Timestamp;
 use serde::Serialize;
-use serde::de::DeserializeOwned;
+
+use trueshelf_core::change::ChangeType;
 use trueshelf_core::event::catalog::Fate;
 use trueshelf_core::event::{Digest, HeldReason};
 use trueshelf_core::listing::{Cause, LossKind, Presence, ReasonCode, State};
+use trueshelf_core::node::NodeId;
 use trueshelf_core::sweep::SweepKind;
 use trueshelf_core::warehouse::{
     self, BinCode, Blocked, Country, Mode, Origin, StorageClass, WaitReason, WalkKey, WarehouseId,
 };
-use trueshelf_core::{Generation, ListingKey, MarketplaceId, Region, SellerId, Sku, Storefront};
+use trueshelf_core::{Generation, MarketplaceId, Region, SellerId, Sku};
 
-use crate::{Error, Fence, NodeId, Result};
+use crate::Fence;
 
 /// A parameter. Even a null has a type, which a database that checks them needs.
 #[derive(Debug, Clone)]
@@ -74,6 +76,7 @@ into_param!(Text {
     &'a BinCode => |id| id.as_str().into(),
     &'a NodeId => |node| node.0.as_str().into(),
     State => |state| Cow::Borrowed(state.into()),
+    ChangeType => |kind| Cow::Borrowed(kind.into()),
     ReasonCode => |code| Cow::Borrowed(code.into()),
     LossKind => |kind| Cow::Borrowed(kind.into()),
     HeldReason => |reason| Cow::Borrowed(reason.into()),
@@ -132,50 +135,12 @@ impl From<&Param<'_>> for Cell {
     }
 }
 
-/// A row, whose columns are taken from left to right.
-#[derive(Debug)]
-pub(crate) struct Row(std::vec::IntoIter<Cell>);
-
-impl Row {
-    pub(super) fn new(cells: Vec<Cell>) -> Self {
-        Self(cells.into_iter())
-    }
-
-    pub(super) fn cells(&self) -> &[Cell] {
-        self.0.as_slice()
-    }
-
-    pub(crate) fn take<T: FromCell>(&mut self) -> Result<T> {
-        let unreadable = || Error::Corrupt(format!("expected {}", std::any::type_name::<T>()));
-        self.0.next().and_then(T::from_cell).ok_or_else(unreadable)
-    }
-
-    pub(crate) fn take_json<T: DeserializeOwned>(&mut self) -> Result<Option<T>> {
-        let parse =
-            |text: String| serde_json::from_str(&text).map_err(|error| Error::Corrupt(error.to_string()));
-        self.take::<Option<String>>()?.map(parse).transpose()
-    }
-
-    /// For a column that is never null.
-    pub(crate) fn take_parsed<T: DeserializeOwned>(&mut self) -> Result<T> {
-        self.take_json()?.ok_or_else(|| Error::Corrupt("expected JSON, not null".to_owned()))
-    }
-
-    pub(crate) fn take_storefront(&mut self) -> Result<Storefront> {
-        Ok(Storefront { seller_id: self.take()?, marketplace_id: self.take()? })
-    }
-
-    pub(crate) fn take_key(&mut self) -> Result<ListingKey> {
-        Ok(ListingKey { seller_id: self.take()?, marketplace_id: self.take()?, sku: self.take()? })
-    }
-}
-
 pub(crate) trait FromCell: Sized {
-    fn from_cell(cell: Cell) -> Option<Self>;
+    fn from_cell(cell: &Cell) -> Option<Self>;
 }
 
 impl<T: FromCell> FromCell for Option<T> {
-    fn from_cell(cell: Cell) -> Option<Self> {
+    fn from_cell(cell: &Cell) -> Option<Self> {
         match cell {
             Cell::Null => Some(None),
             cell => T::from_cell(cell).map(Some),
@@ -186,7 +151,7 @@ impl<T: FromCell> FromCell for Option<T> {
 macro_rules! from_cell {
     ($variant:ident { $($type:ty => $convert:expr),+ $(,)? }) => {$(
         impl FromCell for $type {
-            fn from_cell(cell: Cell) -> Option<Self> {
+            fn from_cell(cell: &Cell) -> Option<Self> {
                 let Cell::$variant(value) = cell else { return None };
                 Some(value).and_then($convert)
             }
@@ -195,22 +160,22 @@ macro_rules! from_cell {
 }
 
 from_cell!(Integer {
-    u32 => |number| number.try_into().ok(),
-    u64 => |number| number.try_into().ok(),
-    bool => |number| Some(number != 0),
-    Timestamp => |number| Timestamp::from_millisecond(number).ok(),
-    Generation => |number| number.try_into().ok().map(Generation),
-    Fence => |number| number.try_into().ok().map(Fence),
-    Cause => |number| Cause::from_repr(number.try_into().ok()?),
-    Presence => |number| Presence::from_repr(number.try_into().ok()?),
+    u32 => |&number| number.try_into().ok(),
+    u64 => |&number| number.try_into().ok(),
+    bool => |&number| Some(number != 0),
+    Timestamp => |&number| Timestamp::from_millisecond(number).ok(),
+    Generation => |&number| number.try_into().ok().map(Generation),
+    Fence => |&number| number.try_into().ok().map(Fence),
+    Cause => |&number| Cause::from_repr(number.try_into().ok()?),
+    Presence => |&number| Presence::from_repr(number.try_into().ok()?),
 });
 
 from_cell!(Text {
-    String => Some,
-    SellerId => |text| text.try_into().ok(),
-    MarketplaceId => |text| text.try_into().ok(),
-    Sku => |text| text.try_into().ok(),
-    NodeId => |text| Some(NodeId(text)),
+    String => |text| Some(text.clone()),
+    SellerId => parsed,
+    MarketplaceId => parsed,
+    Sku => parsed,
+    NodeId => |text| Some(NodeId(text.clone())),
     State => parsed,
     ReasonCode => parsed,
     LossKind => parsed,
@@ -230,11 +195,11 @@ from_cell!(Text {
 });
 
 from_cell!(Bytes {
-    Vec<u8> => Some,
-    WalkKey => |bytes| Some(WalkKey(bytes)),
-    Digest => |bytes| bytes.try_into().ok().map(Digest),
+    Vec<u8> => |bytes| Some(bytes.clone()),
+    WalkKey => |bytes| Some(WalkKey(bytes.clone())),
+    Digest => |bytes| bytes.as_slice().try_into().ok().map(Digest),
 });
 
-fn parsed<T: FromStr>(text: String) -> Option<T> {
-    text.parse().ok()
+fn parsed<T: FromStr>(text: &impl AsRef<str>) -> Option<T> {
+    text.as_ref().parse().ok()
 }

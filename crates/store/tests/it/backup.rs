@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tempfile::TempDir;
+use trueshelf_core::database::Restored;
 use trueshelf_store::*;
 
 use crate::lived_in::{LivedIn, unsound};

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::{Value, json};
+use trueshelf_core::database::Copied;
 use trueshelf_store::*;
 
 use crate::postgres::Schema;
@@ -35,7 +36,7 @@ async fn lived_in() -> Shelf {
     shelf.send([event("old", "C")]).await;
     shelf.send([junk(b"\xff\0"), junk("{")]).await;
     crate::conformance::register::fill(&shelf).await;
-    shelf.enrol_destinations(vec![("erp".to_owned(), "webhook")]).await.unwrap();
+    shelf.record_destinations(vec![("erp".to_owned(), "webhook")]).await.unwrap();
     shelf.sample().await.unwrap();
     shelf.set_clock(60);
     shelf

@@ -3,6 +3,7 @@
 /// What every database must do, shown through `Store`'s public operations alone.
 mod conformance {
     mod alerts;
+    mod change_data;
     mod console;
     mod destinations;
     mod fba_stock;

@@ -36,6 +36,9 @@ fn hot() -> Vec<(&'static str, Work)> {
         set(&mut filter);
         filter
     }
+    fn past(sku: &str) -> PageRequest {
+        after(hex::encode(serde_json::json!(["S1", "M1", sku]).to_string()), 10)
+    }
     async fn read(store: &Store, fence: Fence) -> Result<Vec<Saved>> {
         let ticket = store.ticket(key("B"), fence).await?.unwrap();
         store.finish_reads(vec![Read { ticket, outcome: found("B", broken(&["1"])) }], by_reconciler()).await
@@ -50,7 +53,7 @@ fn hot() -> Vec<(&'static str, Work)> {
         store.overview(),
         store.outstanding(at(0), Duration::ZERO),
         store.retry_failing([seller("S1")].into()),
-        store.vitals(vec![key("A").storefront()]),
+        store.alert_inputs(vec![key("A").storefront()]),
         store.join_wave(&seller("S1"), LossKind::Vanished, &confirm_after()),
         store.stock_due(key("A").storefront(), fence, 50),
         store.count_stock_due([key("A").storefront()].into(), at(0)),
@@ -61,12 +64,20 @@ fn hot() -> Vec<(&'static str, Work)> {
         store.timeline(key("X9999")),
         store.listings(ListingFilter::default(), first(10)),
         store.listings(only(|it| it.sku = "NONE".parse().ok()), first(10)),
-        store.listings(only(|it| it.asin = Some("NONE".into())), first(10)),
-        store.listings(only(|it| it.state = Some(State::Incomplete)), first(10)),
-        store.listings(only(|it| it.freshness = Some(Freshness::Failing)), first(10)),
-        store.listings(only(|it| it.issue_code = Some("NONE".into())), first(10)),
-        store.listings(only(|it| it.reason_code = Some(ReasonCode::NoPrice)), first(10)),
+        store.listings(only(|it| it.asins = vec!["NONE".into()]), first(10)),
+        store.listings(only(|it| it.states = vec![State::Incomplete]), first(10)),
+        store.listings(only(|it| it.freshnesses = vec![Freshness::Failing]), first(10)),
+        store.listings(only(|it| it.issue_codes = vec!["NONE".into()]), first(10)),
+        store.listings(only(|it| it.reason_codes = vec![ReasonCode::NoPrice]), first(10)),
         store.listings(only(|it| it.unbuyable = true), first(10)),
+        store.listings(only(|it| it.sellers = vec![seller("S0"), seller("S2")]), first(10)),
+        store.listings(only(|it| it.sellers = vec![seller("S1"), seller("S2")]), past("X9990")),
+        store.listings(only(|it| it.asins = vec!["NONE".into(), "NOR".into()]), first(10)),
+        store.listings(only(|it| it.states = vec![State::Incomplete, State::NotFound]), first(10)),
+        store.listings(only(|it| it.freshnesses = vec![Freshness::Failing, Freshness::Unconfirmed]), first(10)),
+        store.listings(only(|it| it.issue_codes = vec!["NONE".into(), "NOR".into()]), first(10)),
+        store.listings(only(|it| it.reason_codes = vec![ReasonCode::NoPrice, ReasonCode::Suppressed]), first(10)),
+        store.known_sellers([seller("S1"), seller("NONE")].into()),
         store.unbuyable(ReasonCode::NoPrice, None, first(10)),
         store.unbuyable_counts(None),
         store.changes(ChangeFilter::default(), first(10)),

@@ -185,7 +185,7 @@ async fn guarantee_10_a_filtered_reader_crosses_a_long_stretch_of_other_entries(
          INSERT INTO changes SELECT i, 'event.held', 0, iif(i = 20001, 'S1', NULL), NULL, '{}', NULL, NULL FROM n;
          UPDATE feed SET head = 20001",
     );
-    let filter = || ChangeFilter { seller: Some(seller("S1")), ..ChangeFilter::default() };
+    let filter = || ChangeFilter { sellers: vec![seller("S1")], ..ChangeFilter::default() };
     let one = shelf.changes(filter(), first(9)).await.unwrap();
     let two = shelf.changes(filter(), after(one.next, 9)).await.unwrap();
     assert_eq!([one, two].map(|page| (page.items.len(), page.more)), [(0, true), (1, false)]);

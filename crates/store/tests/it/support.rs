@@ -8,8 +8,12 @@ use std::time::Duration;
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
-use trueshelf_core::event::{Digest, Event, Form, Identity, Kind, Record, Scope, Verdict, decode};
+use trueshelf_core::event::{
+    Digest, Event, Form, HeldMessage, Identity, Kind, Record, Scope, Verdict, decode,
+};
 use trueshelf_core::listing::{Claim, Document, Failure, Listing, Observation};
+use trueshelf_core::node::NodeId;
+use trueshelf_core::seller::SellerStatus;
 use trueshelf_core::{Clock, ListingKey, SellerId};
 use trueshelf_store::*;
 
@@ -280,7 +284,7 @@ pub(crate) fn after(cursor: impl ToString, limit: usize) -> PageRequest {
 pub(crate) fn service(node: u64, sellers: &[&str]) -> Heartbeat {
     Heartbeat {
         node: NodeId::random(&mut fastrand::Rng::with_seed(node)),
-        lasting: true,
+        is_service: true,
         lease: LEASE,
         sellers: sellers.iter().map(|id| seller(id)).collect(),
         reading: [].into(),

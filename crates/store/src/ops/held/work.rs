@@ -2,10 +2,10 @@
 
 use jiff::Timestamp;
 use trueshelf_core::SellerId;
-use trueshelf_core::event::catalog::Postmark;
+use trueshelf_core::event::catalog::MessageMetadata;
 use trueshelf_core::event::{HeldReason, Identity};
 
-use crate::sql::{Conditions, Param, Row, params};
+use crate::sql::{Conditions, Row, params};
 use crate::{Result, Store};
 
 /// Small, since each body can be a mebibyte.
@@ -35,7 +35,7 @@ pub struct HeldMark {
 
 /// An unresolved message, as it is stored.
 #[derive(Debug, Clone)]
-pub struct Kept {
+pub struct UnresolvedMessage {
     /// Its number.
     pub id: u64,
     /// Why it is held.
@@ -45,7 +45,7 @@ pub struct Kept {
     /// When it first came.
     pub first_at: Timestamp,
     /// Present for a catalogue message.
-    pub postmark: Option<Postmark>,
+    pub metadata: Option<MessageMetadata>,
     /// Its bytes, if they were kept.
     pub body: Option<Vec<u8>>,
 }
@@ -66,12 +66,16 @@ pub enum Resolution {
 
 impl Store {
     /// The next few of a selection, oldest first.
-    pub async fn kept(&self, selection: HeldSelection, after: u64) -> Result<Vec<Kept>> {
+    pub async fn unresolved_messages(
+        &self,
+        selection: HeldSelection,
+        after: u64,
+    ) -> Result<Vec<UnresolvedMessage>> {
         self.read(move |tx| {
             let mut conditions = Conditions::default();
             conditions.add("resolved_at IS NULL AND id > ?", params![after]);
-            conditions.add_if_any("id", selection.ids.iter().map(|id| Param::from(*id)));
-            conditions.add_if_any("reason", selection.reasons.iter().map(|reason| Param::from(*reason)));
+            conditions.add_if_any("id", selection.ids);
+            conditions.add_if_any("reason", selection.reasons);
             conditions.add_if_some("seller_id = ?", selection.seller.as_ref());
             if let Some(HeldMark { last_id, at }) = selection.seen {
                 conditions.add("id <= ? AND last_at <= ?", params![last_id, at]);
@@ -79,11 +83,17 @@ impl Store {
             let columns = "id, reason, origin, first_at, postmark, body";
             let sql =
                 format!("SELECT {columns} FROM held WHERE {} ORDER BY id LIMIT {PAGE}", conditions.sql());
-            let kept = |mut row: Row| {
-                let (id, reason, origin, first_at) = (row.take()?, row.take()?, row.take()?, row.take()?);
-                Ok(Kept { id, reason, origin, first_at, postmark: row.take_json()?, body: row.take()? })
+            let message = |row: Row| {
+                Ok(UnresolvedMessage {
+                    id: row.get("id")?,
+                    reason: row.get("reason")?,
+                    origin: row.get("origin")?,
+                    first_at: row.get("first_at")?,
+                    metadata: row.json("postmark")?,
+                    body: row.get("body")?,
+                })
             };
-            tx.query(&sql, &conditions.params)?.into_iter().map(kept).collect()
+            tx.query(&sql, &conditions.params)?.into_iter().map(message).collect()
         })
         .await
     }
@@ -91,7 +101,7 @@ impl Store {
     /// The present point.
     pub async fn held_mark(&self) -> Result<HeldMark> {
         let sql = "SELECT coalesce(max(id), 0) FROM held";
-        self.read(|tx| Ok(HeldMark { last_id: tx.one(sql, params![])?.take()?, at: tx.now })).await
+        self.read(|tx| Ok(HeldMark { last_id: tx.one(sql, params![])?.scalar()?, at: tx.now })).await
     }
 
     /// Marks messages as dealt with. They stay until retention removes them, and count again if they come again.
@@ -103,7 +113,7 @@ impl Store {
             let mut conditions = Conditions::default();
             conditions.params.extend(params![tx.now, <&str>::from(resolution), actor.as_str()]);
             conditions.add("resolved_at IS NULL", []);
-            conditions.add_if_any("id", ids.iter().map(|id| Param::from(*id)));
+            conditions.add_if_any("id", ids);
             // In the order in which intake locks them.
             let chosen =
                 format!("SELECT id FROM held WHERE {} ORDER BY digest {{for update}}", conditions.sql());
@@ -121,7 +131,7 @@ impl Store {
         self.read(move |tx| {
             tx.query("SELECT body FROM inbox WHERE identity = ?1", params![&digest])?
                 .pop()
-                .map(|mut row| row.take())
+                .map(|row| row.scalar())
                 .transpose()
         })
         .await

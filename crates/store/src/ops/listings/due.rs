@@ -55,7 +55,7 @@ impl Store {
                 );
                 let params = params![&storefront.seller_id, &storefront.marketplace_id, tx.now, limit as u64];
                 let rows = tx.query(&sql, params)?.into_iter();
-                rows.map(|mut row| ticket(tx, storefront.key(row.take()?), fence, row)).collect::<Result<_>>()
+                rows.map(|row| ticket(tx, storefront.key(row.get("sku")?), fence, row)).collect::<Result<_>>()
             };
             Ok(DueKeys {
                 searchable: tickets(&format!("by_get = 0 AND {ANY_CAUSE} ORDER BY cause, due_at"))?,
@@ -73,12 +73,12 @@ impl Store {
     pub async fn due_storefronts(&self, storefronts: Vec<Storefront>) -> Result<Vec<Storefront>> {
         self.read(move |tx| {
             let sql = format!(
-                "SELECT w.column1, w.column2 FROM ({{rows}}) AS w WHERE EXISTS (
+                "SELECT w.column1 AS seller_id, w.column2 AS marketplace_id FROM ({{rows}}) AS w WHERE EXISTS (
                      SELECT 1 FROM listings WHERE seller_id = w.column1 AND marketplace_id = w.column2
                          AND by_get IN (0, 1) AND {ANY_CAUSE} AND due_at <= w.column3)"
             );
             let wanted = storefronts.iter().map(|one| params![&one.seller_id, &one.marketplace_id, tx.now]);
-            tx.batch(&sql, wanted)?.into_iter().map(|mut row| row.take_storefront()).collect()
+            tx.batch(&sql, wanted)?.into_iter().map(|row| row.storefront()).collect()
         })
         .await
     }
@@ -111,7 +111,7 @@ impl Store {
                 conditions.sql(),
                 page.size() + 1
             );
-            let keys = tx.query(&sql, &conditions.params)?.into_iter().map(|mut row| row.take_key());
+            let keys = tx.query(&sql, &conditions.params)?.into_iter().map(|row| row.key());
             Ok(Page::cut(keys.collect::<Result<_>>()?, page.size(), ListingKey::clone))
         })
         .await
@@ -135,9 +135,9 @@ impl Store {
     }
 }
 
-fn ticket(tx: &Tx<'_>, key: ListingKey, fence: Fence, mut row: Row) -> Result<Ticket> {
-    let (generation, due) = (row.take()?, Due { at: row.take()?, cause: row.take()? });
-    Ok(Ticket { key, generation, fence, started_at: tx.now, due })
+fn ticket(tx: &Tx<'_>, key: ListingKey, fence: Fence, row: Row) -> Result<Ticket> {
+    let due = Due { at: row.get("due_at")?, cause: row.get("cause")? };
+    Ok(Ticket { key, generation: row.get("generation")?, fence, started_at: tx.now, due })
 }
 
 impl Ticket {

@@ -125,5 +125,5 @@ fn listed_keys(tx: &Tx<'_>, events: &[&Event]) -> Result<Vec<ListingKey>> {
              AND (state <> 'not_found' OR due_at IS NOT NULL)",
         candidates.into_iter().map(|(seller, marketplace, sku)| params![seller, marketplace, sku]),
     )?;
-    rows.into_iter().map(|mut row| row.take_key()).collect()
+    rows.into_iter().map(|row| row.key()).collect()
 }

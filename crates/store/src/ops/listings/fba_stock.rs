@@ -51,8 +51,8 @@ impl Store {
             if rows.is_empty() || !leases::is_live(tx, &storefront.seller_id, fence)? {
                 return Ok(Vec::new());
             }
-            let ticket = |mut row: crate::sql::Row| {
-                Ok(StockTicket { key: storefront.key(row.take()?), started_at: tx.now, due_at: row.take()? })
+            let ticket = |row: crate::sql::Row| {
+                Ok(StockTicket { key: storefront.key(row.get("sku")?), started_at: tx.now, due_at: row.get("stock_due_at")? })
             };
             rows.into_iter().map(ticket).collect()
         })
@@ -76,7 +76,7 @@ impl Store {
                          AND stock_due_at <= w.column3) FROM ({rows}) AS w",
                 storefronts.iter().map(|it| params![&it.seller_id, &it.marketplace_id, by.min(tx.now)]),
             )?;
-            counts.into_iter().map(|mut row| row.take::<u64>()).sum()
+            counts.into_iter().map(|row| row.scalar::<u64>()).sum()
         })
         .await
     }

@@ -152,13 +152,13 @@ fn add_to_inbox(tx: &Tx<'_>, events: &[(Digest, &Event)]) -> Result<Inbox> {
             ]
         }),
     )?;
-    let added: BTreeSet<Digest> = inserted.into_iter().map(|mut row| row.take()).collect::<Result<_>>()?;
+    let added: BTreeSet<Digest> = inserted.into_iter().map(|row| row.scalar()).collect::<Result<_>>()?;
 
     let mut fingerprints: BTreeMap<_, _> =
         added.iter().map(|digest| (*digest, firsts[digest].fingerprint)).collect();
     let known = firsts.keys().filter(|digest| !added.contains(digest)).map(|digest| params![digest]);
-    for mut row in tx.batch("SELECT identity, fingerprint FROM inbox WHERE identity IN ({rows})", known)? {
-        fingerprints.insert(row.take()?, row.take()?);
+    for row in tx.batch("SELECT identity, fingerprint FROM inbox WHERE identity IN ({rows})", known)? {
+        fingerprints.insert(row.get("identity")?, row.get("fingerprint")?);
     }
     Ok(Inbox { added, fingerprints })
 }

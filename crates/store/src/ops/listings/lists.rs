@@ -5,35 +5,28 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::Serialize;
+use trueshelf_core::change::FeedCursor;
 use trueshelf_core::listing::{Freshness, Listing, ListingWithDocument, Progress, ReasonCode, State, Step};
 use trueshelf_core::{ListingKey, MarketplaceId, SellerId, Sku};
 
 use super::rows::{self, IS_DIRTY, SELECT, Stored, key_params};
 use crate::ops::feed;
 use crate::sql::{Access, Conditions, Tx, params};
-use crate::{FeedCursor, Page, PageRequest, Result, Store};
+use crate::{Page, PageRequest, Result, Store};
 
 const JOIN_ISSUES: &str = "JOIN listing_issues AS i ON i.seller_id = l.seller_id AND i.marketplace_id = l.marketplace_id AND i.sku = l.sku";
 
-/// Which listings to list.
+/// Which listings to list. A listing must match one value of each list that isn't empty.
 #[derive(Debug, Clone, Default)]
 pub struct ListingFilter {
-    /// Only this seller's.
-    pub seller: Option<SellerId>,
-    /// Only in this store.
-    pub marketplace: Option<MarketplaceId>,
-    /// Only with this SKU.
+    pub sellers: Vec<SellerId>,
+    pub marketplaces: Vec<MarketplaceId>,
     pub sku: Option<Sku>,
-    /// Only of this product.
-    pub asin: Option<String>,
-    /// Only in this state.
-    pub state: Option<State>,
-    /// Only this fresh.
-    pub freshness: Option<Freshness>,
-    /// Only with this issue.
-    pub issue_code: Option<String>,
-    /// Only those that can't be bought for this reason.
-    pub reason_code: Option<ReasonCode>,
+    pub asins: Vec<String>,
+    pub states: Vec<State>,
+    pub freshnesses: Vec<Freshness>,
+    pub issue_codes: Vec<String>,
+    pub reason_codes: Vec<ReasonCode>,
     /// Only those that can't be bought, whatever the reason.
     pub unbuyable: bool,
     /// Only with this in the SKU, ASIN or title, in either case of ASCII's letters.
@@ -92,36 +85,79 @@ impl Store {
     }
 }
 
+type CursorKey = (SellerId, MarketplaceId, Sku);
+
 fn list(tx: &Tx<'_>, filter: &ListingFilter, page: &PageRequest) -> Result<ListingPage> {
-    let after = page.after::<(SellerId, MarketplaceId, Sku)>()?;
-    // The page is read off the smallest index that is already in key order.
-    let (join, k) = match filter {
-        ListingFilter { issue_code: Some(_), .. } => (JOIN_ISSUES, "i"),
-        ListingFilter { reason_code: Some(_), .. } | ListingFilter { unbuyable: true, .. } => ("", "s"),
+    let after = page.after::<CursorKey>()?;
+    // One seller at a time: given a list of them, a database can't also seek to the cursor.
+    let sellers: BTreeSet<_> = match filter.sellers.as_slice() {
+        [] => [None].into(),
+        sellers => {
+            sellers.iter().filter(|id| after.as_ref().is_none_or(|key| **id >= key.0)).map(Some).collect()
+        }
+    };
+    let mut items = Vec::new();
+    for seller in sellers {
+        items.extend(select(tx, filter, seller, after.as_ref(), page.size() + 1 - items.len())?);
+        if items.len() > page.size() {
+            break;
+        }
+    }
+    let key = |item: &ListingWithDocument| {
+        let ListingKey { seller_id, marketplace_id, sku } = item.listing.key.clone();
+        (seller_id, marketplace_id, sku)
+    };
+    Ok(ListingPage { page: Page::cut(items, page.size(), key), feed_cursor: feed::head(tx)? })
+}
+
+/// `only_seller` stands in for the filter's sellers.
+fn select(
+    tx: &Tx<'_>,
+    filter: &ListingFilter,
+    only_seller: Option<&SellerId>,
+    after: Option<&CursorKey>,
+    limit: usize,
+) -> Result<Vec<ListingWithDocument>> {
+    // The page is read off the smallest index that is already in key order. `k` is the table that has it.
+    let (join, k) = match filter.issue_codes.len() {
+        1 => (JOIN_ISSUES, "i"),
+        _ if filter.unbuyable || !filter.reason_codes.is_empty() => ("", "s"),
         _ => ("", "l"),
     };
     let mut conditions = Conditions::default();
     // SQLite seeks to the cursor only if it leaves out the leading columns that the filter fixes.
-    match &after {
-        Some((seller, marketplace, sku)) if filter.seller.as_ref() != Some(seller) => conditions.add(
+    match after {
+        Some((seller, marketplace, sku)) if only_seller != Some(seller) => conditions.add(
             &format!("({k}.seller_id, {k}.marketplace_id, {k}.sku) > (?, ?, ?)"),
             params![seller, marketplace, sku],
         ),
-        Some((_, marketplace, sku)) if filter.marketplace.as_ref() != Some(marketplace) => {
+        Some((_, marketplace, sku)) if filter.marketplaces != std::slice::from_ref(marketplace) => {
             conditions.add(&format!("({k}.marketplace_id, {k}.sku) > (?, ?)"), params![marketplace, sku]);
         }
         Some((.., sku)) => conditions.add(&format!("{k}.sku > ?"), params![sku]),
         None => {}
     }
-    conditions.add_if_some(&format!("{k}.seller_id = ?"), filter.seller.as_ref());
-    // Told that the key's middle column alone is fixed, SQLite sorts instead of following the key.
-    let opaque = if filter.seller.is_none() { " || ''" } else { "" };
-    conditions.add_if_some(&format!("{k}.marketplace_id{opaque} = ?"), filter.marketplace.as_ref());
-    conditions.add_if_some("l.sku = ?", filter.sku.as_ref());
-    conditions.add_if_some("l.state = ?", filter.state);
-    conditions.add_if_some("s.asin = ?", filter.asin.as_deref());
-    conditions.add_if_some("i.code = ?", filter.issue_code.as_deref());
-    conditions.add_if_some("s.reason_code = ?", filter.reason_code);
+    conditions.add_if_any(&format!("{k}.seller_id"), only_seller);
+    // Unless the key's first two columns are both fixed, a test of the second stops SQLite following the key.
+    let opaque = if only_seller.is_some() && filter.marketplaces.len() == 1 { "" } else { " || ''" };
+    conditions.add_if_any(&format!("{k}.marketplace_id{opaque}"), &filter.marketplaces);
+    conditions.add_if_any("l.sku", &filter.sku);
+    conditions.add_if_any("l.state", filter.states.iter().copied());
+    conditions.add_if_any("s.asin", filter.asins.iter().map(String::as_str));
+    conditions.add_if_any("s.reason_code", filter.reason_codes.iter().copied());
+    match filter.issue_codes.as_slice() {
+        [] => {}
+        [code] => conditions.add("i.code = ?", params![code.as_str()]),
+        // A join would give a listing once for each of its codes.
+        codes => conditions.add(
+            &format!(
+                "({k}.seller_id, {k}.marketplace_id, {k}.sku) IN
+                     (SELECT seller_id, marketplace_id, sku FROM listing_issues WHERE code IN ({}))",
+                vec!["?"; codes.len()].join(", ")
+            ),
+            codes.iter().map(|code| code.as_str().into()),
+        ),
+    }
     if filter.unbuyable {
         conditions.add("s.reason_code IS NOT NULL", []);
     }
@@ -132,24 +168,20 @@ fn list(tx: &Tx<'_>, filter: &ListingFilter, page: &PageRequest) -> Result<Listi
             .add(&format!("({})", tests.join(" OR ")), tests.iter().map(|_| format!("%{literal}%").into()));
     }
     let mut select = SELECT.to_owned();
-    if let Some(freshness) = filter.freshness {
-        conditions.add(&has_freshness(freshness), []);
-        if freshness != Freshness::Clean && k == "l" && few_are_due(tx)? {
+    if !filter.freshnesses.is_empty() {
+        let tests: Vec<_> = filter.freshnesses.iter().copied().map(has_freshness).collect();
+        conditions.add(&format!("({})", tests.join(" OR ")), []);
+        if !filter.freshnesses.contains(&Freshness::Clean) && k == "l" && few_are_due(tx)? {
+            conditions.add("l.due_at IS NOT NULL", []);
             select = select.replace("listings AS l", "listings AS l {only due}");
         }
     }
     let sql = format!(
-        "{select} {join} WHERE {} ORDER BY {k}.seller_id, {k}.marketplace_id, {k}.sku LIMIT {}",
-        conditions.sql(),
-        page.size() + 1
+        "{select} {join} WHERE {} ORDER BY {k}.seller_id, {k}.marketplace_id, {k}.sku LIMIT {limit}",
+        conditions.sql()
     );
     let rows = tx.query(&sql, &conditions.params)?.into_iter();
-    let items = rows.map(|row| Stored::from_row(row).map(Stored::with_document)).collect::<Result<_>>()?;
-    let key = |item: &ListingWithDocument| {
-        let ListingKey { seller_id, marketplace_id, sku } = item.listing.key.clone();
-        (seller_id, marketplace_id, sku)
-    };
-    Ok(ListingPage { page: Page::cut(items, page.size(), key), feed_cursor: feed::head(tx)? })
+    rows.map(|row| Stored::from_row(row).map(Stored::with_document)).collect()
 }
 
 /// Few enough to sort. Among many, a walk in key order soon fills its page.
@@ -157,7 +189,7 @@ fn few_are_due(tx: &Tx<'_>) -> Result<bool> {
     const FEW: u64 = 10_000;
     let sql =
         "SELECT count(*) FROM (SELECT 1 FROM listings {only due} WHERE due_at IS NOT NULL LIMIT ?1) AS due";
-    Ok(tx.one(sql, params![FEW])?.take::<u64>()? < FEW)
+    Ok(tx.one(sql, params![FEW])?.scalar::<u64>()? < FEW)
 }
 
 /// All but a clean listing are due, and saying so leaves the database free to use that small index.

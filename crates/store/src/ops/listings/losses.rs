@@ -50,8 +50,10 @@ pub(crate) fn of<'a>(
     let starts = WAVE_WINDOWS.map(|window| tx.now - window);
     let rows = tx.batch(
         "WITH w AS ({rows})
-         SELECT seller_id, marketplace_id, loss, count(*) FILTER (WHERE in_wave = 1), count(*) FILTER (WHERE in_wave = 0),
-                count(*) FILTER (WHERE lost_at >= column2), count(*) FILTER (WHERE lost_at >= column3)
+         SELECT seller_id, marketplace_id, loss,
+                count(*) FILTER (WHERE in_wave = 1) AS in_wave, count(*) FILTER (WHERE in_wave = 0) AS outside,
+                count(*) FILTER (WHERE lost_at >= column2) AS in_short_window,
+                count(*) FILTER (WHERE lost_at >= column3) AS in_long_window
          FROM (SELECT seller_id, marketplace_id, loss, in_wave, lost_at, column2, column3
                FROM w CROSS JOIN listings WHERE seller_id = column1 AND in_wave = 1 AND lost_at IS NOT NULL
                UNION ALL
@@ -61,14 +63,14 @@ pub(crate) fn of<'a>(
         sellers.map(|seller| params![seller, starts[0], starts[1]]),
     )?;
     let mut losses: BTreeMap<SellerId, Losses> = BTreeMap::new();
-    for mut row in rows {
-        let storefront = row.take_storefront()?;
+    for row in rows {
+        let storefront = row.storefront()?;
         let mut count = LossCount {
             marketplace_id: storefront.marketplace_id.clone(),
-            kind: row.take()?,
-            in_wave: row.take()?,
-            outside: row.take()?,
-            found: [row.take()?, row.take()?],
+            kind: row.get("loss")?,
+            in_wave: row.get("in_wave")?,
+            outside: row.get("outside")?,
+            found: [row.get("in_short_window")?, row.get("in_long_window")?],
             read: [0; 2],
         };
         for (window, found) in count.found.into_iter().enumerate().filter(|(_, found)| *found >= WAVE_FROM) {

@@ -83,7 +83,7 @@ fn since_by_the_feed(tx: &Tx<'_>, Stored { key, snapshot, .. }: &Stored) -> Resu
         "SELECT data FROM changes WHERE seller_id = ?1 AND marketplace_id = ?2 AND sku = ?3 ORDER BY sequence DESC",
         key_params(key),
     )?;
-    let changes = rows.into_iter().map(|mut row| row.take_parsed()).collect::<Result<Vec<Sides>>>()?;
+    let changes = rows.into_iter().map(|row| row.json("data")).collect::<Result<Vec<Sides>>>()?;
     let since = |holds: &dyn Fn(&Side) -> bool| {
         let began = changes.iter().find(|change| holds(&change.after) && !holds(&change.before));
         began.and_then(|change| change.after.verified_at).or(snapshot.since.state)

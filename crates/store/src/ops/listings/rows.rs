@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use trueshelf_core::ListingKey;
-use trueshelf_core::change::{ChangeType, ListingChange, differences};
+use trueshelf_core::change::{ChangeType, Difference, ListingChange, differences};
 use trueshelf_core::listing::{
     Announced, Cause, Due, Listing, ListingWithDocument, Loss, Progress, STEP_CHARS, Since, Snapshot,
     TRAIL_STEPS,
@@ -42,45 +42,45 @@ pub(crate) struct Stored {
 }
 
 impl Stored {
-    pub(crate) fn from_row(mut row: Row) -> Result<Self> {
-        let key = row.take_key()?;
+    pub(crate) fn from_row(row: Row) -> Result<Self> {
+        let key = row.key()?;
         let progress = Progress {
-            generation: row.take()?,
-            applied_generation: row.take()?,
-            verified_at: row.take()?,
+            generation: row.get("generation")?,
+            applied_generation: row.get("applied_generation")?,
+            verified_at: row.get("verified_at")?,
             due: row
-                .take::<Option<Timestamp>>()?
-                .zip(row.take::<Option<Cause>>()?)
+                .get::<Option<Timestamp>>("due_at")?
+                .zip(row.get::<Option<Cause>>("cause")?)
                 .map(|(at, cause)| Due { at, cause }),
-            not_before: row.take()?,
-            by_get: row.take()?,
-            failures: row.take()?,
-            error: row.take()?,
-            overtaken: row.take()?,
-            claim: row.take_json()?,
-            disagreed_at: row.take()?,
-            refreshes: row.take_json()?.unwrap_or_default(),
-            announced: Announced(row.take()?),
-            doubted: row.take()?,
-            waiting_since: row.take()?,
-            loss: match (row.take()?, row.take()?, row.take()?, row.take()?) {
+            not_before: row.get("not_before")?,
+            by_get: row.get("by_get")?,
+            failures: row.get("failures")?,
+            error: row.get("error")?,
+            overtaken: row.get("overtaken")?,
+            claim: row.json("claim")?,
+            disagreed_at: row.get("disagreed_at")?,
+            refreshes: row.json::<Option<_>>("refreshes")?.unwrap_or_default(),
+            announced: Announced(row.get("announced")?),
+            doubted: row.get("doubted")?,
+            waiting_since: row.get("waiting_since")?,
+            loss: match (row.get("lost_at")?, row.get("loss")?, row.get("lost_from")?, row.get("in_wave")?) {
                 (Some(at), Some(kind), Some(from), in_wave) => Some(Loss { at, kind, from, in_wave }),
                 _ => None,
             },
         };
-        let named = row.take()?;
-        let stock_due_at = row.take()?;
+        let named = row.get("named")?;
+        let stock_due_at = row.get("stock_due_at")?;
         let snapshot = Snapshot {
-            state: row.take()?,
+            state: row.get("state")?,
             since: Since {
-                state: row.take()?,
-                unbuyable: row.take()?,
-                reason: row.take()?,
-                hidden: row.take()?,
+                state: row.get("state_since")?,
+                unbuyable: row.get("unbuyable_since")?,
+                reason: row.get("reason_since")?,
+                hidden: row.get("hidden_since")?,
             },
-            version: row.take::<Option<u64>>()?.unwrap_or(0),
-            facts: row.take_json()?.unwrap_or_default(),
-            document: row.take_json()?,
+            version: row.get::<Option<u64>>("version")?.unwrap_or(0),
+            facts: row.json::<Option<_>>("facts")?.unwrap_or_default(),
+            document: row.json("document")?,
         };
         Ok(Self { key, progress, snapshot, named, stock_due_at, new_steps: String::new() })
     }
@@ -100,12 +100,12 @@ impl Stored {
     ) -> (Snapshot, Vec<ChangeType>) {
         let replaced = std::mem::replace(&mut self.snapshot, snapshot);
         let differences = differences(&replaced, &self.snapshot);
-        for difference in &differences {
+        for Difference { kind, detail } in &differences {
             self.snapshot.version += 1;
             let key = &self.key;
             let version = self.snapshot.version;
-            let change = ListingChange { key, version, cause, difference, before, after: &self.listing() };
-            let change = NewChange::new(difference.kind, Some(key.seller_id.clone()), &change);
+            let change = ListingChange { key, version, cause, detail, before, after: &self.listing() };
+            let change = NewChange::new(*kind, Some(key.seller_id.clone()), &change);
             tx.changes.push(change.of_listing(key.clone()));
         }
         (replaced, differences.iter().map(|difference| difference.kind).collect())
@@ -139,7 +139,7 @@ pub(crate) fn lock(tx: &Tx<'_>, keys: &BTreeSet<&ListingKey>) -> Result<BTreeMap
 
 /// Locks the listings whose keys `rows` hold, has `change` alter each, and saves all but their snapshots.
 pub(crate) fn change(tx: &mut Tx<'_>, rows: Vec<Row>, change: impl FnMut(&mut Stored)) -> Result<()> {
-    let keys = rows.into_iter().map(|mut row| row.take_key()).collect::<Result<Vec<_>>>()?;
+    let keys = rows.into_iter().map(|row| row.key()).collect::<Result<Vec<_>>>()?;
     let mut listings = lock(tx, &keys.iter().collect())?;
     listings.values_mut().for_each(change);
     save_progress(tx, listings.values())

@@ -7,8 +7,9 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use serde::Serialize;
+
 use trueshelf_core::event::{Event, Kind};
+use trueshelf_core::seller::NotificationStats;
 use trueshelf_core::{ListingKey, SellerId};
 
 use super::rows::key_params;
@@ -18,24 +19,6 @@ use crate::sql::{Tx, params};
 const HOUR_MS: i64 = 3_600_000;
 /// Delays are averaged over this long, and a notification is awaited for as long.
 pub(crate) const WINDOW: Duration = Duration::from_hours(24);
-
-/// How one seller's notifications come.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, schemars::JsonSchema)]
-pub struct Stream {
-    /// When the last of each type came.
-    #[schemars(with = "BTreeMap<String, trueshelf_core::schema::Time>")]
-    pub last_event_by_type: BTreeMap<&'static str, Timestamp>,
-    /// Changes that have a type of notification, and that only a sweep found.
-    pub missed_changes: u64,
-    /// Those that a sweep found before their notification came.
-    pub late_changes: u64,
-    /// The mean, over the last day, from a change to Amazon's sending its notification.
-    pub amazon_delay_ms: Option<u64>,
-    /// From there to our inbox.
-    pub queue_delay_ms: Option<u64>,
-    /// From there to the read's being saved.
-    pub read_delay_ms: Option<u64>,
-}
 
 #[derive(Default)]
 struct Sums {
@@ -90,7 +73,8 @@ impl Measures {
 
     pub(crate) fn read_for_event(&mut self, key: &ListingKey, due_at: Timestamp, now: Timestamp) {
         let sums = self.of(&key.seller_id);
-        (sums.reads, sums.read_ms) = (sums.reads + 1, sums.read_ms + millis(due_at, now));
+        sums.reads += 1;
+        sums.read_ms += millis(due_at, now);
         self.announced.push(key.clone());
     }
 
@@ -108,9 +92,11 @@ impl Measures {
              RETURNING seller_id, changes",
             self.announced.iter().map(key_params),
         )?;
-        for mut row in explained {
-            let (sums, changes) = (self.of(&row.take()?), row.take::<u32>()?);
-            (sums.missed, sums.late) = (sums.missed - i64::from(changes), sums.late + u64::from(changes));
+        for row in explained {
+            let changes: u32 = row.get("changes")?;
+            let sums = self.of(&row.get("seller_id")?);
+            sums.missed -= i64::from(changes);
+            sums.late += u64::from(changes);
         }
         tx.batch(
             "INSERT INTO unannounced (seller_id, marketplace_id, sku, found_at, changes) {rows}
@@ -150,25 +136,31 @@ impl Measures {
     }
 }
 
-pub(crate) fn all(tx: &Tx<'_>) -> Result<BTreeMap<SellerId, Stream>> {
-    let mut streams: BTreeMap<SellerId, Stream> = BTreeMap::new();
+pub(crate) fn all(tx: &Tx<'_>) -> Result<BTreeMap<SellerId, NotificationStats>> {
+    let mut streams: BTreeMap<SellerId, NotificationStats> = BTreeMap::new();
     let totals =
         "SELECT seller_id, last_status_at, last_issues_at, last_quantity_at, missed, late FROM sellers";
-    for mut row in tx.query(totals, params![])? {
-        let stream = streams.entry(row.take()?).or_default();
+    for row in tx.query(totals, params![])? {
+        let stream = streams.entry(row.get("seller_id")?).or_default();
         for kind in [Kind::Status, Kind::Issues, Kind::Quantity] {
-            stream.last_event_by_type.extend(row.take::<Option<Timestamp>>()?.map(|at| (kind.into(), at)));
+            stream.last_event_by_type.extend(
+                row.get::<Option<Timestamp>>(&format!("last_{}_at", <&str>::from(kind)))?
+                    .map(|at| (kind.into(), at)),
+            );
         }
-        (stream.missed_changes, stream.late_changes) = (row.take()?, row.take()?);
+        stream.missed_changes = row.get("missed")?;
+        stream.late_changes = row.get("late")?;
     }
-    let mean = |sum: &str, count: &str| format!("CAST(sum({sum}) / nullif(sum({count}), 0) AS BIGINT)");
+    let mean =
+        |sum: &str, count: &str| format!("CAST(sum({sum}) / nullif(sum({count}), 0) AS BIGINT) AS {sum}");
     let means =
         [mean("amazon_ms", "events"), mean("queue_ms", "events"), mean("read_ms", "reads")].join(", ");
     let sql = format!("SELECT seller_id, {means} FROM seller_hours WHERE hour >= ?1 GROUP BY seller_id");
-    for mut row in tx.query(&sql, params![hour_of(tx.now - WINDOW)])? {
-        let stream = streams.entry(row.take()?).or_default();
-        (stream.amazon_delay_ms, stream.queue_delay_ms, stream.read_delay_ms) =
-            (row.take()?, row.take()?, row.take()?);
+    for row in tx.query(&sql, params![hour_of(tx.now - WINDOW)])? {
+        let stream = streams.entry(row.get("seller_id")?).or_default();
+        stream.amazon_delay_ms = row.get("amazon_ms")?;
+        stream.queue_delay_ms = row.get("queue_ms")?;
+        stream.read_delay_ms = row.get("read_ms")?;
     }
     Ok(streams)
 }

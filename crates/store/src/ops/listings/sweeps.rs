@@ -6,10 +6,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use jiff::Timestamp;
-use serde::Serialize;
+
 use trueshelf_core::listing::{Cause, State};
-use trueshelf_core::sweep::{Sweep, SweepKind};
-use trueshelf_core::{MarketplaceId, SellerId, Sku, Storefront};
+use trueshelf_core::sweep::{Sweep, SweepKind, SweepStatus};
+use trueshelf_core::{SellerId, Sku, Storefront};
 
 use super::rows::IS_DIRTY;
 use crate::sql::{Json, Row, Tx, params};
@@ -23,21 +23,9 @@ fn is_idle(now: &str) -> String {
     format!("(l.due_at IS NULL OR (l.due_at > {now} AND l.error IS NULL AND NOT {IS_DIRTY}))")
 }
 
-/// One kind of sweep in one marketplace.
-#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
-pub struct SweepStatus {
-    /// Where.
-    pub marketplace_id: MarketplaceId,
-    /// Which.
-    pub kind: SweepKind,
-    /// How it stands.
-    #[serde(flatten)]
-    pub sweep: Sweep,
-}
-
 /// A SKU that a sweep has come across. An unknown one is always added, and due.
 #[derive(Debug, Clone)]
-pub struct Sighting {
+pub struct SweptSku {
     /// Which.
     pub sku: Sku,
     /// A known one is due if it was last read before this,
@@ -52,7 +40,7 @@ impl Store {
         self.read(move |tx| {
             let sql = "SELECT progress, requested_at FROM sweeps WHERE seller_id = ?1 AND marketplace_id = ?2 AND kind = ?3";
             let found = tx.query(sql, params![&storefront.seller_id, &storefront.marketplace_id, kind])?.pop();
-            found.map_or(Ok(Default::default()), |mut row| Ok((row.take_parsed()?, row.take()?)))
+            found.map_or(Ok(Default::default()), |row| Ok((row.json("progress")?, row.get("requested_at")?)))
         })
         .await
     }
@@ -95,17 +83,15 @@ impl Store {
     /// Where such a request is unanswered.
     pub async fn requested_discoveries(&self) -> Result<BTreeSet<Storefront>> {
         let sql = "SELECT seller_id, marketplace_id FROM sweeps WHERE requested_at IS NOT NULL";
-        self.read(move |tx| {
-            tx.query(sql, params![])?.into_iter().map(|mut row| row.take_storefront()).collect()
-        })
-        .await
+        self.read(move |tx| tx.query(sql, params![])?.into_iter().map(|row| row.storefront()).collect()).await
     }
 
-    /// Makes due those of `sightings` that call for it, and says how many those were.
-    pub async fn sight(&self, storefront: &Storefront, sightings: Vec<Sighting>) -> Result<u64> {
+    /// Makes due those of `swept` that call for it, and says how many those were.
+    pub async fn make_swept_due(&self, storefront: &Storefront, swept: Vec<SweptSku>) -> Result<u64> {
         let mut made_due = 0;
-        for chunk in sightings.chunks(SWEEP_BATCH) {
-            let (place, chunk) = (storefront.clone(), chunk.to_vec());
+        for chunk in swept.chunks(SWEEP_BATCH) {
+            let place = storefront.clone();
+            let chunk = chunk.to_vec();
             let wanted = self.read(move |tx| worth_reading(tx, &place, chunk)).await?;
             made_due += self.make_due(storefront, wanted).await?;
         }
@@ -119,7 +105,8 @@ impl Store {
         read_before: Timestamp,
         most: u64,
     ) -> Result<u64> {
-        let (mut made_due, mut from) = (0, Timestamp::UNIX_EPOCH);
+        let mut made_due = 0;
+        let mut from = Timestamp::UNIX_EPOCH;
         while made_due < most {
             let (place, limit) = (storefront.clone(), (most - made_due).min(SWEEP_BATCH as u64));
             let oldest = self.read(move |tx| {
@@ -133,7 +120,7 @@ impl Store {
                     params![&place.seller_id, &place.marketplace_id, from, read_before, tx.now, limit],
                 )?;
                 rows.into_iter()
-                    .map(|mut row| Ok((row.take()?, row.take()?)))
+                    .map(|row| Ok((row.get("sku")?, row.get("verified_at")?)))
                     .collect::<Result<Vec<(Sku, Timestamp)>>>()
             });
             let oldest = oldest.await?;
@@ -149,12 +136,12 @@ impl Store {
         self.read(move |tx| {
             let count = "SELECT count(*) FROM listings AS l WHERE seller_id = ?1 AND marketplace_id = ?2";
             let sql = format!(
-                "SELECT ({count} AND verified_at IS NOT NULL), ({count} AND verified_at < ?3 AND {})",
+                "SELECT ({count} AND verified_at IS NOT NULL) AS verified, ({count} AND verified_at < ?3 AND {}) AS overdue",
                 is_idle("?4")
             );
-            let mut row = tx
+            let row = tx
                 .one(&sql, params![&storefront.seller_id, &storefront.marketplace_id, read_before, tx.now])?;
-            Ok((row.take()?, row.take()?))
+            Ok((row.get("verified")?, row.get("overdue")?))
         })
         .await
     }
@@ -188,7 +175,7 @@ impl Store {
                     SWEEP_BATCH as u64
                 ],
             )?;
-            rows.into_iter().map(|mut row| row.take()).collect()
+            rows.into_iter().map(|row| row.scalar()).collect()
         })
         .await
     }
@@ -214,20 +201,20 @@ impl Store {
     }
 }
 
-fn worth_reading(tx: &Tx<'_>, storefront: &Storefront, sightings: Vec<Sighting>) -> Result<BTreeSet<Sku>> {
+fn worth_reading(tx: &Tx<'_>, storefront: &Storefront, swept: Vec<SweptSku>) -> Result<BTreeSet<Sku>> {
     let rows = tx.batch(
         "SELECT sku, state, verified_at FROM listings WHERE (seller_id, marketplace_id, sku) IN ({rows})",
-        sightings.iter().map(|it| params![&storefront.seller_id, &storefront.marketplace_id, &it.sku]),
+        swept.iter().map(|it| params![&storefront.seller_id, &storefront.marketplace_id, &it.sku]),
     )?;
-    let known = |mut row: Row| Ok((row.take()?, (row.take()?, row.take()?)));
+    let known = |row: Row| Ok((row.get("sku")?, (row.get("state")?, row.get("verified_at")?)));
     let known: BTreeMap<Sku, (State, Option<Timestamp>)> =
         rows.into_iter().map(known).collect::<Result<_>>()?;
-    let is_wanted = |it: &Sighting| {
+    let is_wanted = |it: &SweptSku| {
         known.get(&it.sku).is_none_or(|(state, read_at)| {
             read_at.is_some_and(|at| at < it.read_before) && (!it.only_if_gone || *state == State::NotFound)
         })
     };
-    Ok(sightings.into_iter().filter(is_wanted).map(|it| it.sku).collect())
+    Ok(swept.into_iter().filter(is_wanted).map(|it| it.sku).collect())
 }
 
 /// Counts no further than `most`.
@@ -239,7 +226,7 @@ pub(super) fn count_read_since(
 ) -> Result<u64> {
     let sql = "SELECT count(*) FROM (SELECT 1 FROM listings WHERE seller_id = ?1 AND marketplace_id = ?2
                                      AND verified_at >= ?3 LIMIT ?4) AS lately";
-    tx.one(sql, params![&storefront.seller_id, &storefront.marketplace_id, since, most])?.take()
+    tx.one(sql, params![&storefront.seller_id, &storefront.marketplace_id, since, most])?.scalar()
 }
 
 /// Has each sweep run again that has a time further ahead than `tolerance`.
@@ -260,14 +247,14 @@ pub(crate) fn drop_future_times(tx: &Tx<'_>, tolerance: Duration) -> Result<()> 
 
 pub(crate) fn all(tx: &Tx<'_>) -> Result<BTreeMap<SellerId, Vec<SweepStatus>>> {
     let mut sweeps: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for mut row in
+    for row in
         tx.query("SELECT seller_id, marketplace_id, kind, progress FROM sweeps ORDER BY 1, 2, 3", params![])?
     {
-        let of_seller = sweeps.entry(row.take()?).or_default();
+        let of_seller = sweeps.entry(row.get("seller_id")?).or_default();
         of_seller.push(SweepStatus {
-            marketplace_id: row.take()?,
-            kind: row.take()?,
-            sweep: row.take_parsed()?,
+            marketplace_id: row.get("marketplace_id")?,
+            kind: row.get("kind")?,
+            sweep: row.json("progress")?,
         });
     }
     Ok(sweeps)

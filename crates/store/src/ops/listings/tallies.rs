@@ -7,16 +7,22 @@ use crate::Result;
 use crate::sql::{Row, Tx, params};
 
 pub(crate) fn states(tx: &Tx<'_>) -> Result<Vec<(SellerId, State, u64)>> {
-    sums(tx, "state")?.into_iter().map(|mut row| Ok((row.take()?, row.take()?, row.take()?))).collect()
+    sums(tx, "state")?
+        .into_iter()
+        .map(|row| Ok((row.get("seller_id")?, row.get("name")?, row.get("total")?)))
+        .collect()
 }
 
 pub(crate) fn reasons(tx: &Tx<'_>) -> Result<Vec<(SellerId, ReasonCode, u64)>> {
-    sums(tx, "reason")?.into_iter().map(|mut row| Ok((row.take()?, row.take()?, row.take()?))).collect()
+    sums(tx, "reason")?
+        .into_iter()
+        .map(|row| Ok((row.get("seller_id")?, row.get("name")?, row.get("total")?)))
+        .collect()
 }
 
 fn sums(tx: &Tx<'_>, kind: &str) -> Result<Vec<Row>> {
     tx.query(
-        "SELECT seller_id, name, CAST(sum(count) AS BIGINT) FROM tallies WHERE kind = ?1
+        "SELECT seller_id, name, CAST(sum(count) AS BIGINT) AS total FROM tallies WHERE kind = ?1
          GROUP BY seller_id, name HAVING sum(count) > 0",
         params![kind],
     )

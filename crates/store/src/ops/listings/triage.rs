@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
+use trueshelf_core::change::Timeline;
 use trueshelf_core::listing::{Listing, ReasonCode, Step};
 use trueshelf_core::{ListingKey, MarketplaceId, SellerId, Sku};
 
@@ -10,18 +11,9 @@ use super::rows::{self, key_params};
 use super::tallies;
 use crate::ops::feed;
 use crate::sql::{Conditions, params};
-use crate::{Change, Page, PageRequest, Result, Store};
+use crate::{Page, PageRequest, Result, Store};
 
 const CHANGES_SHOWN: usize = 50;
-
-/// What has happened to one listing lately. Both lists are newest first.
-#[derive(Debug, Clone)]
-pub struct Timeline {
-    /// Its events and reads.
-    pub steps: Vec<(Timestamp, Step)>,
-    /// What those reads found.
-    pub changes: Vec<Change>,
-}
 
 impl Store {
     /// How many listings can't be bought, for each reason that has any.
@@ -62,7 +54,7 @@ impl Store {
                 conditions.sql(),
                 page.size() + 1
             );
-            let keys = tx.query(&sql, &conditions.params)?.into_iter().map(|mut row| row.take_key());
+            let keys = tx.query(&sql, &conditions.params)?.into_iter().map(|row| row.key());
             let keys = keys.collect::<Result<Vec<_>>>()?;
             let stored = rows::load(tx, &keys.iter().collect())?;
             let listings = keys.iter().filter_map(|key| Some(stored.get(key)?.listing())).collect();
@@ -78,7 +70,7 @@ impl Store {
         self.read(move |tx| {
             let sql = "SELECT trail FROM listings WHERE seller_id = ?1 AND marketplace_id = ?2 AND sku = ?3";
             let trail: Option<String> =
-                tx.query(sql, key_params(&key))?.pop().map(|mut row| row.take()).transpose()?;
+                tx.query(sql, key_params(&key))?.pop().map(|row| row.scalar()).transpose()?;
 
             let mut conditions = Conditions::default();
             conditions.add("seller_id = ? AND marketplace_id = ? AND sku = ?", key_params(&key));

@@ -41,7 +41,7 @@ impl Store {
     pub async fn correct_future_times(&self, storefronts: BTreeSet<Storefront>) -> Result<u64> {
         let present = self.write(|tx| {
             sweeps::drop_future_times(tx, TOLERANCE)?;
-            let present = tx.now.max(tx.one("SELECT believed FROM retention_clock", params![])?.take()?);
+            let present = tx.now.max(tx.one("SELECT believed FROM retention_clock", params![])?.scalar()?);
             tx.execute("DELETE FROM samples WHERE at > ?1", params![present + TOLERANCE])?;
             tx.execute("DELETE FROM seller_hours WHERE hour > ?1", params![present + TOLERANCE])?;
             Ok(present)

@@ -3,14 +3,13 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
-use serde_json::json;
 use trueshelf_core::SellerId;
-use trueshelf_core::change::ChangeType;
+use trueshelf_core::change::{ChangeType, SellerPurged};
+use trueshelf_core::seller::Purged;
 
 use crate::ops::feed::NewChange;
 use crate::ops::listings::rows::key_params;
-use crate::sql::{Conditions, Param, Tx, params};
+use crate::sql::{Conditions, Tx, params};
 use crate::{Error, Result, Store};
 
 const BATCH: u64 = 1000;
@@ -29,15 +28,6 @@ const KEYED: [(&str, &str); 3] = [
     ("listings", LISTING),
 ];
 const SMALL: [&str; 6] = ["node_sellers", "accounts", "sellers", "seller_hours", "sweeps", "alerts"];
-
-/// What a purge removed.
-#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
-pub struct Purged {
-    /// Whose.
-    pub seller_id: SellerId,
-    /// The rows of each table that had any.
-    pub rows: BTreeMap<&'static str, u64>,
-}
 
 impl Store {
     /// Erases a seller that no live node lists, and tells the feed.
@@ -69,7 +59,7 @@ impl Store {
             if rows.is_empty() {
                 return Err(Error::NotFound(format!("nothing is stored about the seller {seller_id}")));
             }
-            let data = json!({"seller_id": seller_id, "actor": actor});
+            let data = SellerPurged { actor: &actor, seller_id: &seller_id };
             tx.changes.push(NewChange::new(ChangeType::SellerPurged, Some(seller_id.clone()), &data));
             Ok(Purged { seller_id, rows })
         })
@@ -90,16 +80,17 @@ impl Store {
                     "SELECT {cursor} FROM {table} WHERE seller_id = ?1 AND {cursor} >= ?2 AND {which}
                      ORDER BY {cursor} LIMIT ?3"
                 );
-                tx.query(&sql, params![&seller, from, BATCH])?.into_iter().map(|mut row| row.take()).collect()
+                tx.query(&sql, params![&seller, from, BATCH])?.into_iter().map(|row| row.scalar()).collect()
             });
-            let (found, seller): (Vec<u64>, _) = (found.await?, seller_id.clone());
+            let found: Vec<u64> = found.await?;
+            let seller = seller_id.clone();
             let Some(last) = found.last() else { return Ok(removed) };
             from = last + 1;
             let removing = self.write(move |tx| {
                 refuse_if_listed(tx, &seller)?;
                 let mut conditions = Conditions::default();
                 conditions.add("seller_id = ?", params![&seller]);
-                conditions.add_if_any(cursor, found.into_iter().map(Param::from));
+                conditions.add_if_any(cursor, found);
                 let sql = format!("DELETE FROM {table} WHERE {} RETURNING 1", conditions.sql());
                 let count = tx.query(&sql, &conditions.params)?.len() as u64;
                 if table == "inbox" {
@@ -120,7 +111,7 @@ fn purge_keys(tx: &Tx<'_>, seller: &SellerId, table: &str, key: &str) -> Result<
         "DELETE FROM {table} WHERE ({key}) IN (SELECT {key} FROM {table} WHERE seller_id = ?1 LIMIT ?2)
          RETURNING {LISTING}"
     );
-    let keys = tx.query(&sql, params![seller, BATCH])?.into_iter().map(|mut row| row.take_key());
+    let keys = tx.query(&sql, params![seller, BATCH])?.into_iter().map(|row| row.key());
     let keys = keys.collect::<Result<Vec<_>>>()?;
     let snapshots = tx.batch(
         &format!("DELETE FROM snapshots WHERE ({LISTING}) IN ({{rows}}) RETURNING 1"),
@@ -132,8 +123,9 @@ fn purge_keys(tx: &Tx<'_>, seller: &SellerId, table: &str, key: &str) -> Result<
 fn refuse_if_listed(tx: &Tx<'_>, seller: &SellerId) -> Result<()> {
     let sql =
         "SELECT host, pid FROM nodes JOIN node_sellers ON node = id WHERE seller_id = ?1 AND expires_at > ?2";
-    let Some(mut node) = tx.query(sql, params![seller, tx.now])?.pop() else { return Ok(()) };
-    let (host, pid): (String, u32) = (node.take()?, node.take()?);
+    let Some(node) = tx.query(sql, params![seller, tx.now])?.pop() else { return Ok(()) };
+    let host: String = node.get("host")?;
+    let pid: u32 = node.get("pid")?;
     Err(Error::Declined(format!(
         "process {pid} on {host} still lists {seller}: take the seller out of its configuration, and send it SIGHUP"
     )))

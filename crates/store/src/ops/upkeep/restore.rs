@@ -3,8 +3,8 @@
 //! Whatever was acknowledged since the backup is lost, and can't be asked for again. So no listing is
 //! trusted, no bin is handed out, and no reader of the feed carries on as if nothing had happened.
 
-use serde::Serialize;
 use trueshelf_core::change::ChangeType;
+use trueshelf_core::database::Restored;
 use trueshelf_core::listing::Cause;
 use trueshelf_core::sweep::SweepKind;
 
@@ -16,17 +16,6 @@ use crate::{Error, Result, Store};
 
 /// More than any seller's owners since the backup, whose fences must never be given again.
 const FENCE_LEAP: u32 = 1_000_000;
-
-/// What marking a restore did.
-#[derive(Debug, Clone, Serialize)]
-pub struct Restored {
-    /// Listings made dirty.
-    pub listings: u64,
-    /// Warehouses, all now in manual mode.
-    pub warehouses: u64,
-    /// Who did it.
-    pub actor: String,
-}
 
 impl Store {
     /// Marks this database as restored. No node may be using it. `rng` picks the feed's new epoch.
@@ -51,7 +40,7 @@ impl Store {
                 "UPDATE sweeps SET progress = '{}', requested_at = CASE WHEN kind = ?1 THEN ?2 END",
                 params![SweepKind::Discovery, tx.now],
             )?;
-            let listings = tx.one("SELECT count(*) FROM listings", params![])?.take()?;
+            let listings = tx.one("SELECT count(*) FROM listings", params![])?.scalar()?;
 
             tx.execute("UPDATE feed SET epoch = (epoch + ?1) % 4294967296", params![step])?;
             let restored = Restored { listings, warehouses, actor };

@@ -71,11 +71,11 @@ pub(crate) fn start_clock(tx: &Tx<'_>) -> Result<()> {
 }
 
 fn believed_time(tx: &Tx<'_>, shortest: Duration) -> Result<Timestamp> {
-    let mut row = tx.one("SELECT seen, believed, doubted_ms FROM retention_clock {for update}", params![])?;
+    let row = tx.one("SELECT seen, believed, doubted_ms FROM retention_clock {for update}", params![])?;
     let mut clock = RetentionClock {
-        seen: row.take()?,
-        believed: row.take()?,
-        doubted_for: Duration::from_millis(row.take()?),
+        seen: row.get("seen")?,
+        believed: row.get("believed")?,
+        doubted_for: Duration::from_millis(row.get("doubted_ms")?),
     };
     let now = clock.advance(tx.now, shortest);
     tx.execute(
@@ -92,8 +92,8 @@ fn inbox(tx: &Tx<'_>, before: Timestamp, batch: u64) -> Result<usize> {
         params![before, batch],
     )?;
     let (total, mut counts) = (removed.len(), BTreeMap::<SellerId, i64>::new());
-    for mut row in removed {
-        *counts.entry(row.take()?).or_default() -= 1;
+    for row in removed {
+        *counts.entry(row.scalar()?).or_default() -= 1;
     }
     tx.batch(
         "INSERT INTO sellers AS s (seller_id, events) {rows} ON CONFLICT (seller_id) DO UPDATE SET events = s.events + excluded.events",
@@ -132,13 +132,13 @@ fn measures(tx: &Tx<'_>, before: Timestamp, batch: u64) -> Result<usize> {
 /// Only from the front, since the floor tells a reader that all up to it is gone and all after it is there.
 fn feed(tx: &Tx<'_>, before: Timestamp, batch: u64) -> Result<usize> {
     let wanted_after = destinations::slowest(tx, before)?.unwrap_or(u64::MAX);
-    let old_floor: u64 = tx.one("SELECT floor FROM feed", params![])?.take()?;
+    let old_floor: u64 = tx.one("SELECT floor FROM feed", params![])?.scalar()?;
     let mut floor = old_floor;
     // A change that a wrong clock dated in the future goes with the next one that is old.
     let sql = "SELECT sequence, at FROM changes WHERE at <= ?1 ORDER BY sequence LIMIT ?2";
-    for mut row in tx.query(sql, params![tx.now, batch])? {
-        let (sequence, at): (u64, Timestamp) = (row.take()?, row.take()?);
-        if at >= before || sequence > wanted_after {
+    for row in tx.query(sql, params![tx.now, batch])? {
+        let sequence = row.get("sequence")?;
+        if row.get::<Timestamp>("at")? >= before || sequence > wanted_after {
             break;
         }
         floor = sequence;

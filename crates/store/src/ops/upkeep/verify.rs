@@ -1,6 +1,6 @@
 //! Checking a database against what this program keeps true of it.
 
-use serde::Serialize;
+use trueshelf_core::database::Verified;
 
 use crate::sql::{Access, Tx, params};
 use crate::{Result, Store};
@@ -73,15 +73,6 @@ const INVARIANTS: [(&str, &str); 15] = [
     ),
 ];
 
-/// One check of the database.
-#[derive(Debug, Clone, PartialEq, Serialize, schemars::JsonSchema)]
-pub struct Verified {
-    /// What should be true.
-    pub check: &'static str,
-    /// How it isn't; null if it is.
-    pub problem: Option<String>,
-}
-
 impl Store {
     /// Checks the file's integrity and each invariant, on one consistent view.
     pub async fn verify(&self) -> Result<Vec<Verified>> {
@@ -101,7 +92,7 @@ fn verify(tx: &Tx<'_>) -> Result<Vec<Verified>> {
     if checks.iter().all(|it| it.problem.is_none()) {
         for (check, offenders) in INVARIANTS {
             let sql = format!("SELECT count(*) FROM {}", offenders.replace("{same}", SAME_LISTING));
-            let count: u64 = tx.one(&sql, params![])?.take()?;
+            let count: u64 = tx.one(&sql, params![])?.scalar()?;
             checks.push(Verified {
                 check,
                 problem: (count > 0).then(|| format!("rows that break it: {count}")),

@@ -45,9 +45,9 @@ const BEGIN_WRITE: &str = "BEGIN ISOLATION LEVEL READ COMMITTED;
     SET LOCAL idle_in_transaction_session_timeout = '3s'; SET LOCAL lock_timeout = '4s';
     SET LOCAL statement_timeout = '5s'";
 
-pub(super) const AT_LEISURE: &str =
+pub(super) const LONG_IDLE_TIMEOUT: &str =
     "SET LOCAL application_name = 'trueshelf bulk'; SET LOCAL idle_in_transaction_session_timeout = '60s'";
-pub(super) const IN_HASTE: &str =
+pub(super) const SHORT_IDLE_TIMEOUT: &str =
     "SET LOCAL application_name = 'trueshelf write'; SET LOCAL idle_in_transaction_session_timeout = '3s'";
 
 /// The number is `trueshel` in ASCII. Once it is ours, no statement may make others queue for long.
@@ -169,9 +169,9 @@ fn transact<T>(
 }
 
 fn check_server(tx: &Tx<'_>) -> Result<()> {
-    let sql = "SELECT current_setting('server_version_num')::bigint, current_setting('server_encoding')";
-    let mut row = tx.one(sql, params![])?;
-    match (row.take::<u32>()?, row.take::<String>()?.as_str()) {
+    let sql = "SELECT current_setting('server_version_num')::bigint AS version, current_setting('server_encoding') AS encoding";
+    let row = tx.one(sql, params![])?;
+    match (row.get::<u32>("version")?, row.get::<String>("encoding")?.as_str()) {
         (..150_000, _) => Err(Error::database("trueshelf needs PostgreSQL 15 or later")),
         (_, "UTF8") => Ok(()),
         (_, other) => {

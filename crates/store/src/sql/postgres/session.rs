@@ -9,6 +9,7 @@ use tokio_postgres::types::{ToSql, Type};
 use tokio_postgres::{Client, SimpleQueryMessage};
 
 use super::Link;
+use crate::sql::row::ColumnNames;
 use crate::sql::value::Cell;
 use crate::sql::{Connection, Param, Row, params};
 use crate::{Error, Result};
@@ -66,7 +67,10 @@ impl<'c> Session<'c> {
             .replace("{for share}", "FOR SHARE")
             .replace("{only due}", "");
         let params: Vec<_> = params.iter().map(|(value, kind)| (&**value as _, kind.clone())).collect();
-        self.wait(self.client.query_typed(&sql, &params))?.iter().map(cells).collect()
+        let rows = self.wait(self.client.query_typed(&sql, &params))?;
+        let Some(first) = rows.first() else { return Ok(Vec::new()) };
+        let names: ColumnNames = first.columns().iter().map(|column| column.name().to_owned()).collect();
+        rows.iter().map(|row| Ok(Row::new(names.clone(), cells(row)?))).collect()
     }
 }
 
@@ -124,7 +128,7 @@ fn array<'p>(rows: &'p [&'p [Param<'_>]], column: usize) -> Typed<'p> {
     }
 }
 
-fn cells(row: &tokio_postgres::Row) -> Result<Row> {
+fn cells(row: &tokio_postgres::Row) -> Result<Vec<Cell>> {
     let cell = |(index, column): (usize, &tokio_postgres::Column)| {
         let cell = match *column.type_() {
             Type::INT8 => row.try_get::<_, Option<i64>>(index)?.map(Cell::Integer),
@@ -134,11 +138,5 @@ fn cells(row: &tokio_postgres::Row) -> Result<Row> {
         };
         Ok::<_, tokio_postgres::Error>(cell.unwrap_or(Cell::Null))
     };
-    row.columns()
-        .iter()
-        .enumerate()
-        .map(cell)
-        .collect::<Result<_, _>>()
-        .map(Row::new)
-        .map_err(Error::database)
+    row.columns().iter().enumerate().map(cell).collect::<Result<_, _>>().map_err(Error::database)
 }

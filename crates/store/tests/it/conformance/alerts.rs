@@ -19,7 +19,7 @@ async fn vitals_are_those_of_the_sellers_that_a_live_service_lists() {
         shelf.read(&name, *fence, ReadOutcome::Observed(Observation::NotFound)).await;
     }
 
-    let vitals = shelf.vitals(vec![key("A").storefront()]).await.unwrap();
+    let vitals = shelf.alert_inputs(vec![key("A").storefront()]).await.unwrap();
     assert_eq!((vitals.held, vitals.held_bytes, vitals.raised.len(), vitals.sellers.len()), (2, 14, 2, 2));
     let one = &vitals.sellers[&seller("S1")];
     assert_eq!([one.watched_since, one.last_event_at, one.oldest_due_at], [1, 2, 0].map(|it| Some(at(it))));
@@ -30,7 +30,7 @@ async fn vitals_are_those_of_the_sellers_that_a_live_service_lists() {
     assert!(one.credentials.values().eq([&Credentials::Ok]));
 
     shelf.set_clock(10);
-    assert!(shelf.vitals(Vec::new()).await.unwrap().sellers.is_empty());
+    assert!(shelf.alert_inputs(Vec::new()).await.unwrap().sellers.is_empty());
 }
 
 #[tokio::test]
@@ -53,8 +53,9 @@ async fn a_held_message_is_resolved_once_and_is_news_again_if_it_comes_again() {
     let shelf = Shelf::new().await;
     shelf.send([junk("junk"), junk("junk")]).await;
     shelf.send([event("1", "A"), rival("1", "A")]).await;
-    let ids =
-        async |selection| shelf.kept(selection, 0).await.unwrap().iter().map(|it| it.id).collect::<Vec<_>>();
+    let ids = async |selection| {
+        shelf.unresolved_messages(selection, 0).await.unwrap().iter().map(|it| it.id).collect::<Vec<_>>()
+    };
     let conflicts = HeldSelection {
         ids: vec![1, 2],
         reasons: vec![HeldReason::Conflict],

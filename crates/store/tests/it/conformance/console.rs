@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use trueshelf_core::change::Timeline;
 use trueshelf_core::listing::Step;
 use trueshelf_store::*;
 

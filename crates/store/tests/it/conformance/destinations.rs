@@ -1,5 +1,7 @@
 use std::time::Duration;
 
+use trueshelf_core::change::{Change, FeedCursor};
+use trueshelf_core::destination::{DestinationStatus, ReplayFrom};
 use trueshelf_store::*;
 
 use crate::lived_in::kept_for;
@@ -8,31 +10,31 @@ use crate::support::*;
 async fn with_destination() -> (Shelf, Fence) {
     let (shelf, fence) = Shelf::owned().await;
     shelf.learn("BEFORE", fence, stocked(1)).await;
-    shelf.enrol_destinations(vec![("erp".to_owned(), "webhook")]).await.unwrap();
+    shelf.record_destinations(vec![("erp".to_owned(), "webhook")]).await.unwrap();
     for name in ["A", "B"] {
         shelf.learn(name, fence, stocked(1)).await;
     }
     (shelf, fence)
 }
 
-async fn hold(shelf: &Shelf, node: u64) -> Option<Place> {
+async fn hold(shelf: &Shelf, node: u64) -> Option<DestinationLease> {
     shelf.hold_destination("erp".to_owned(), service(node, &[]).node).await.unwrap()
 }
 
-async fn waiting(shelf: &Shelf, place: Place) -> Vec<Change> {
-    shelf.undelivered(Interest::default(), place.cursor, 10).await.unwrap().items
+async fn waiting(shelf: &Shelf, place: DestinationLease) -> Vec<Change> {
+    shelf.undelivered(DestinationFilter::default(), place.cursor, 10).await.unwrap().items
 }
 
 async fn record(
     shelf: &Shelf,
-    place: Place,
+    place: DestinationLease,
     reached: FeedCursor,
     refused: Option<FeedCursor>,
 ) -> DestinationStatus {
-    let setback =
-        refused.map(|_| Setback { error: "no".to_owned(), refused, retry_in: Duration::from_secs(1) });
+    let failure =
+        refused.map(|_| FailedAttempt { error: "no".to_owned(), refused, retry_in: Duration::from_secs(1) });
     shelf
-        .record_delivery("erp".to_owned(), place.fence, Delivery { reached, delivered: 0, setback })
+        .record_delivery("erp".to_owned(), place.fence, Delivery { reached, delivered: 0, failure })
         .await
         .unwrap();
     shelf.destinations().await.unwrap().remove(0)
@@ -73,14 +75,17 @@ async fn a_skip_or_a_replay_overrules_the_delivery_in_flight() {
 async fn retention_keeps_what_a_destination_awaits_only_while_it_is_configured() {
     let (shelf, _) = with_destination().await;
     shelf.run_clock_to(1000).await;
-    shelf.enrol_destinations(vec![("erp".to_owned(), "webhook")]).await.unwrap();
+    shelf.record_destinations(vec![("erp".to_owned(), "webhook")]).await.unwrap();
     while shelf.expire(kept_for(100), 10).await.unwrap() {}
     assert_eq!(shelf.feed().await.len(), 2);
 
     shelf.run_clock_to(2000).await;
     while shelf.expire(kept_for(100), 10).await.unwrap() {}
     let cursor = shelf.destinations().await.unwrap()[0].cursor;
-    assert!(matches!(shelf.undelivered(Interest::default(), cursor, 10).await, Err(Error::CursorGone)));
+    assert!(matches!(
+        shelf.undelivered(DestinationFilter::default(), cursor, 10).await,
+        Err(Error::CursorGone)
+    ));
     assert!(matches!(
         shelf.replay("erp".to_owned(), ReplayFrom::After(cursor)).await,
         Err(Error::CursorGone)
@@ -94,7 +99,9 @@ async fn a_destination_can_filter_on_thousands_of_sellers() {
     let start = shelf.feed_head().await.unwrap();
     shelf.learn("S1/M1/A", fence, stocked(1)).await;
     shelf.learn("S2/M1/A", fence, stocked(1)).await;
-    let interest =
-        Interest { sellers: (2..3000).map(|n| seller(&format!("S{n}"))).collect(), ..Interest::default() };
+    let interest = DestinationFilter {
+        sellers: (2..3000).map(|n| seller(&format!("S{n}"))).collect(),
+        ..DestinationFilter::default()
+    };
     assert_eq!(shelf.undelivered(interest, start, 10).await.unwrap().items.len(), 1);
 }

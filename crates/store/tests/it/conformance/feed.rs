@@ -98,9 +98,9 @@ async fn guarantee_10_a_filtered_reader_gets_its_own_entries_and_keeps_up() {
     let (any, types) = (ChangeFilter::default, |text| ChangeType::matching(text).unwrap());
     for (filter, count) in [
         (ChangeFilter { types: types("listing.*"), ..any() }, 3),
-        (ChangeFilter { types: types("listing.discovered"), seller: Some(seller("S1")), ..any() }, 1),
-        (ChangeFilter { seller: Some(seller("S1")), ..any() }, 2),
-        (ChangeFilter { warehouse: Some("north".to_owned()), ..any() }, 0),
+        (ChangeFilter { types: types("listing.discovered"), sellers: vec![seller("S1")], ..any() }, 1),
+        (ChangeFilter { sellers: vec![seller("S1")], ..any() }, 2),
+        (ChangeFilter { warehouses: vec!["north".parse().unwrap()], ..any() }, 0),
     ] {
         let page = shelf.changes(filter, first(9)).await.unwrap();
         assert_eq!((page.items.len(), page.next, page.more), (count, head, false));

@@ -105,8 +105,8 @@ async fn a_product_that_arrived_in_the_future_gives_way_to_the_next_event() {
     let shelf = Shelf::new().await;
     let send = async |active, sent_at| {
         let mut message = product("P1", active);
-        message.postmark.id = None;
-        message.postmark.sent_at = sent_at;
+        message.metadata.id = None;
+        message.metadata.sent_at = sent_at;
         let arrival = CatalogArrival { origin: "test".into(), actor: "test".into(), messages: vec![message] };
         shelf.ingest_catalog(arrival).await.unwrap()[0].fate
     };

@@ -180,7 +180,15 @@ async fn held_messages_are_filtered_and_paged() {
     shelf.send([event("1", "A"), event("2", "A"), rival("1", "A"), rival("2", "S2/M1/A")]).await;
     shelf.send([junk("x")]).await;
     let count = async |reason, seller| {
-        shelf.held_list(HeldFilter { reason, seller }, PageRequest::default()).await.unwrap().items.len()
+        shelf
+            .held_list(
+                HeldFilter { reasons: Vec::from_iter(reason), sellers: Vec::from_iter(seller) },
+                PageRequest::default(),
+            )
+            .await
+            .unwrap()
+            .items
+            .len()
     };
     assert_eq!(count(Some(HeldReason::Conflict), None).await, 2);
     assert_eq!(count(None, Some(seller("S2"))).await, 1);

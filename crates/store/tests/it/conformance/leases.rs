@@ -1,7 +1,8 @@
 use std::time::Duration;
 
+use trueshelf_core::node::QueueReport;
 use trueshelf_core::{Calls, Credentials};
-use trueshelf_store::{AccountReport, Fence, Heartbeat, Lease, QueueReport, Saved};
+use trueshelf_store::{AccountReport, Fence, Heartbeat, Lease, Saved};
 
 use crate::support::*;
 
@@ -10,7 +11,7 @@ async fn lease(shelf: &Shelf, beat: &Heartbeat) -> Option<Lease> {
 }
 
 fn command(node: u64) -> Heartbeat {
-    Heartbeat { lasting: false, ..service(node, &["S1"]) }
+    Heartbeat { is_service: false, ..service(node, &["S1"]) }
 }
 
 fn report(fence: Fence, credentials: Credentials) -> AccountReport {
@@ -57,7 +58,7 @@ async fn guarantee_05_leaving_hands_over_at_once_and_fences_the_leaver() {
 
     shelf.set_clock(2);
     let next = lease(&shelf, &service(2, &["S1"])).await.unwrap();
-    assert_eq!((next.fence > ticket.fence, next.rested), (true, Some(Duration::from_secs(2))));
+    assert_eq!((next.fence > ticket.fence, next.idle_for), (true, Some(Duration::from_secs(2))));
 }
 
 #[tokio::test]
@@ -68,7 +69,7 @@ async fn a_lease_taken_from_a_dead_owner_is_not_rested_since_an_earlier_hand_ove
     lease(&shelf, &service(2, &["S1"])).await;
     shelf.set_clock(500);
     for _ in 0..2 {
-        assert_eq!(lease(&shelf, &three).await.unwrap().rested, None);
+        assert_eq!(lease(&shelf, &three).await.unwrap().idle_for, None);
     }
 }
 
@@ -76,7 +77,8 @@ async fn a_lease_taken_from_a_dead_owner_is_not_rested_since_an_earlier_hand_ove
 async fn a_command_gets_nothing_that_a_service_reads() {
     let shelf = Shelf::new().await;
     lease(&shelf, &service(1, &["S1"])).await;
-    let standing = shelf.heartbeat(Heartbeat { lasting: false, ..service(2, &["S1", "S2"]) }).await.unwrap();
+    let standing =
+        shelf.heartbeat(Heartbeat { is_service: false, ..service(2, &["S1", "S2"]) }).await.unwrap();
     assert_eq!((standing.leases.into_keys().collect(), standing.all_sellers), (vec![seller("S2")], 2));
 }
 

@@ -20,7 +20,8 @@ async fn overtaken_read(shelf: &Shelf, fence: Fence, second: i64, by: ReadBy) ->
 }
 
 async fn waiting_since(shelf: &Shelf) -> Option<jiff::Timestamp> {
-    let since = shelf.vitals(vec![key("A").storefront()]).await.unwrap().sellers[&seller("S1")].oldest_due_at;
+    let since =
+        shelf.alert_inputs(vec![key("A").storefront()]).await.unwrap().sellers[&seller("S1")].oldest_due_at;
     assert_eq!(shelf.status().await.backlog.oldest_due_at, since);
     since
 }
@@ -136,7 +137,7 @@ async fn a_wave_takes_in_recent_losses_though_their_follow_ups_are_over() {
     assert_eq!(shelf.get("K0").await.freshness, Freshness::Clean);
 
     let losses =
-        async || shelf.vitals(Vec::new()).await.unwrap().sellers.remove(&seller("S1")).unwrap().losses;
+        async || shelf.alert_inputs(Vec::new()).await.unwrap().sellers.remove(&seller("S1")).unwrap().losses;
     assert_eq!(losses().await.to_join_waves(), [LossKind::Unbuyable]);
     shelf.join_wave(&seller("S1"), LossKind::Unbuyable, &confirm_after()).await.unwrap();
     let listing = shelf.get("K0").await;

@@ -48,8 +48,8 @@ async fn a_store_that_is_named_in_the_same_batch_has_the_sku() {
 async fn a_refresh_a_sweep_or_a_presumed_store_leaves_nothing_of_a_key_that_is_not_found() {
     let (shelf, fence) = Shelf::owned().await;
     shelf.refresh(key("TYPO"), Duration::ZERO).await.unwrap();
-    let sighting = Sighting { sku: key("DAMAGED").sku, read_before: at(0), only_if_gone: true };
-    shelf.sight(&key("A").storefront(), vec![sighting]).await.unwrap();
+    let sighting = SweptSku { sku: key("DAMAGED").sku, read_before: at(0), only_if_gone: true };
+    shelf.make_swept_due(&key("A").storefront(), vec![sighting]).await.unwrap();
     shelf.send([Event { names_marketplace: false, ..event("1", "PRESUMED") }]).await;
     for name in ["TYPO", "DAMAGED", "PRESUMED"] {
         assert_eq!(shelf.read(name, fence, gone()).await, Saved::Forgotten);

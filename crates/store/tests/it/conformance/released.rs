@@ -222,7 +222,7 @@ async fn held_messages_alerts_and_sweeps_are_kept() {
     assert_eq!(pick(&overview.alerts, &["kind"]), json!([["messages_held"], ["destination_failing"]]));
 
     let status = &overview.sellers[&seller(SELLER)];
-    assert_eq!((status.events, status.stream.missed_changes, status.sweeps.len()), (16, 1, 9));
+    assert_eq!((status.events, status.notifications.missed_changes, status.sweeps.len()), (16, 1, 9));
     assert!(status.sweeps.iter().all(|it| it.sweep.succeeded_at.is_some()));
 }
 

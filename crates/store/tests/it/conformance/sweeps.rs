@@ -2,9 +2,10 @@ use std::time::Duration;
 
 use trueshelf_core::event::{Event, Kind};
 use trueshelf_core::listing::{Freshness, Observation};
+use trueshelf_core::seller::NotificationStats;
 use trueshelf_core::sweep::{Sweep, SweepKind};
 use trueshelf_core::{Generation, Storefront};
-use trueshelf_store::{ReadOutcome, Sighting, Stream};
+use trueshelf_store::{ReadOutcome, SweptSku};
 
 use crate::support::*;
 
@@ -15,8 +16,8 @@ fn store() -> Storefront {
 }
 
 async fn sight(shelf: &Shelf, names: &[&str], read_before: i64, only_if_gone: bool) -> u64 {
-    let sighting = |name: &&str| Sighting { sku: key(name).sku, read_before: at(read_before), only_if_gone };
-    shelf.sight(&store(), names.iter().map(sighting).collect()).await.unwrap()
+    let sighting = |name: &&str| SweptSku { sku: key(name).sku, read_before: at(read_before), only_if_gone };
+    shelf.make_swept_due(&store(), names.iter().map(sighting).collect()).await.unwrap()
 }
 
 #[tokio::test]
@@ -108,7 +109,7 @@ async fn a_change_is_missed_until_a_notification_from_before_its_finding_comes()
         sight(&shelf, &[name], 10, false).await;
         shelf.read(name, fence, found(name, stocked(2))).await;
     }
-    assert_eq!(shelf.status().await.stream.missed_changes, 2);
+    assert_eq!(shelf.status().await.notifications.missed_changes, 2);
 
     shelf.set_clock(30);
     let timed = |name, happened: i64| Event {
@@ -122,7 +123,7 @@ async fn a_change_is_missed_until_a_notification_from_before_its_finding_comes()
     for name in ["A", "B"] {
         shelf.read(name, fence, found(name, stocked(2))).await;
     }
-    let expected = Stream {
+    let expected = NotificationStats {
         last_event_by_type: [(Kind::Status.into(), at(0)), (Kind::Quantity.into(), at(30))].into(),
         missed_changes: 1,
         late_changes: 1,
@@ -130,8 +131,8 @@ async fn a_change_is_missed_until_a_notification_from_before_its_finding_comes()
         queue_delay_ms: Some(4000),
         read_delay_ms: Some(1000),
     };
-    assert_eq!(shelf.status().await.stream, expected);
+    assert_eq!(shelf.status().await.notifications, expected);
 
     shelf.set_clock(26 * 3600);
-    assert_eq!(shelf.status().await.stream.amazon_delay_ms, None);
+    assert_eq!(shelf.status().await.notifications.amazon_delay_ms, None);
 }

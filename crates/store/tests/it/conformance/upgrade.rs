@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::json;
-use trueshelf_core::event::{Carries, Verdict};
+use trueshelf_core::event::{MessageKind, Verdict};
 use trueshelf_core::listing::State;
 use trueshelf_store::*;
 
@@ -51,7 +51,7 @@ async fn a_database_of_the_first_schema_keeps_its_rows_and_gains_the_register() 
     let [held] = &shelf.held().await[..] else { panic!("the junk has its old row") };
     assert_eq!(
         (held.id, held.count, held.carries, held.body.as_deref()),
-        (1, 3, Carries::Listings, Some("{"))
+        (1, 3, MessageKind::Listings, Some("{"))
     );
 
     super::register::fill(&shelf).await;

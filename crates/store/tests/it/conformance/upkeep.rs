@@ -1,3 +1,5 @@
+use trueshelf_core::change::FeedCursor;
+use trueshelf_core::database::Restored;
 use trueshelf_core::listing::Freshness;
 use trueshelf_core::warehouse::Mode;
 use trueshelf_store::*;
