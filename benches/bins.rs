@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use serde_json::json;
 use trueshelf_core::event::Record;
-use trueshelf_core::event::catalog::{self, Postmark};
+use trueshelf_core::event::catalog::{self, MessageMetadata};
 use trueshelf_store::{CatalogArrival, Database, Import, ImportRequest, Store, Tally};
 
 const SIZES: [usize; 2] = [10_000, 100_000];
@@ -161,9 +161,13 @@ impl Site {
             let data =
                 json!({"sku": sku, "country": "US", "barcode": format!("INT-{sku}"), "statusInfo": status});
             let body = json!({"type": "PRODUCT_NEW", "data": data}).to_string();
-            let postmark =
-                Postmark { id: Some(self.name()), sent_at: Some(now), sent_by: None, group: Some(sku) };
-            catalog::decode(Record::whole(body.as_bytes()), Some(postmark), now)
+            let metadata = MessageMetadata {
+                id: Some(self.name()),
+                sent_at: Some(now),
+                sent_by: None,
+                group: Some(sku),
+            };
+            catalog::decode(Record::whole(body.as_bytes()), Some(metadata), now)
         };
         let messages = (0..events).map(message).collect();
         let started = Instant::now();

@@ -6,7 +6,8 @@ use anyhow::{Result, bail, ensure};
 use clap::Args;
 use indicatif::HumanBytes;
 use serde_json::json;
-use trueshelf_store::{Database, Error, Restored, Store, Verified};
+use trueshelf_core::database::{Restored, Verified};
+use trueshelf_store::{Database, Error, Store};
 
 use super::input;
 use crate::config::Config;

@@ -4,6 +4,7 @@ use anyhow::{Result, anyhow};
 use clap::Args;
 use trueshelf_core::SellerId;
 use trueshelf_core::change::ChangeType;
+use trueshelf_core::warehouse::WarehouseId;
 use trueshelf_store::{ChangeFilter, ChangePage, PageRequest, Store};
 
 use super::{Context, Paging};
@@ -22,7 +23,7 @@ pub(super) struct Changes {
     seller: Option<SellerId>,
     /// Only those about this warehouse
     #[arg(long)]
-    warehouse: Option<String>,
+    warehouse: Option<WarehouseId>,
     /// Go on printing changes as they happen; with --json, one to a line
     #[arg(long, short)]
     follow: bool,
@@ -41,8 +42,11 @@ impl Changes {
             .map(ChangeType::matching)
             .transpose()
             .map_err(|error| anyhow!(Usage(error)))?;
-        let filter =
-            ChangeFilter { types: types.unwrap_or_default(), seller: self.seller, warehouse: self.warehouse };
+        let filter = ChangeFilter {
+            types: types.unwrap_or_default(),
+            sellers: Vec::from_iter(self.seller),
+            warehouses: Vec::from_iter(self.warehouse),
+        };
         let (store, mut request) = (engine.store(), PageRequest::from(self.paging));
         if self.from_now {
             request.after = Some(store.feed_head().await?.to_string());

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use anyhow::{Result, anyhow};
 use clap::Args;
-use trueshelf_store::{Copied, Database, Migrated, Store};
+use trueshelf_core::database::{Copied, Migrated};
+use trueshelf_store::{Database, Store};
 
 use crate::config::Config;
 use crate::exit::{Exit, Usage};

@@ -1,7 +1,9 @@
 use anyhow::Result;
 use clap::Subcommand;
+use trueshelf_core::change::FeedCursor;
+use trueshelf_core::destination::ReplayFrom;
 use trueshelf_engine::queue::Sqs;
-use trueshelf_store::{FeedCursor, PageRequest, ReplayFrom};
+use trueshelf_store::PageRequest;
 
 use super::{Context, Paging, not_found_is_usage};
 use crate::exit::Exit;

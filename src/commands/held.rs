@@ -80,7 +80,13 @@ impl Held {
         let now = engine.store().now();
         match self {
             Self::List { reason, seller, paging } => {
-                let page = engine.store().held_list(HeldFilter { reason, seller }, paging.into()).await?;
+                let page = engine
+                    .store()
+                    .held_list(
+                        HeldFilter { reasons: Vec::from_iter(reason), sellers: Vec::from_iter(seller) },
+                        paging.into(),
+                    )
+                    .await?;
                 output.print(&page, || with_next(held::list(&page.items, now), page.next.as_deref()))?;
             }
             Self::Show { id } => {

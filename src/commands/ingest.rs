@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
 use clap::Args;
-use trueshelf_core::event::Carries;
+use trueshelf_core::event::MessageKind;
 use trueshelf_engine::{Counts, Source};
 use trueshelf_store::Outcome;
 
@@ -33,10 +33,10 @@ impl Ingest {
         };
 
         let (mut counts, mut result) = (Counts::default(), Ok(()));
-        let carries = if self.catalog { Carries::Catalog } else { Carries::Listings };
+        let carries = if self.catalog { MessageKind::Catalog } else { MessageKind::Listings };
         let again = match carries {
-            Carries::Listings => "it is safe to ingest again",
-            Carries::Catalog => {
+            MessageKind::Listings => "it is safe to ingest again",
+            MessageKind::Catalog => {
                 "ingest it again, which repeats any event that has neither `id` nor `sent_at`"
             }
         };

@@ -83,7 +83,18 @@ impl From<Filter> for ListingFilter {
             search,
         }: Filter,
     ) -> Self {
-        Self { seller, marketplace, sku, asin, state, freshness, issue_code, reason_code, unbuyable, search }
+        Self {
+            sellers: Vec::from_iter(seller),
+            marketplaces: Vec::from_iter(marketplace),
+            asins: Vec::from_iter(asin),
+            states: Vec::from_iter(state),
+            freshnesses: Vec::from_iter(freshness),
+            issue_codes: Vec::from_iter(issue_code),
+            reason_codes: Vec::from_iter(reason_code),
+            sku,
+            unbuyable,
+            search,
+        }
     }
 }
 
@@ -187,8 +198,12 @@ impl Which {
             return Ok(ListingKey { seller_id, marketplace_id, sku });
         }
 
-        let filter =
-            ListingFilter { seller, marketplace, sku: Some(sku.clone()), ..ListingFilter::default() };
+        let filter = ListingFilter {
+            sellers: Vec::from_iter(seller),
+            marketplaces: Vec::from_iter(marketplace),
+            sku: Some(sku.clone()),
+            ..ListingFilter::default()
+        };
         let stored = engine.store().listings(filter.clone(), PageRequest::default()).await?.page.items;
         let mut keys: Vec<_> = stored.into_iter().map(|item| item.listing.key).collect();
         if keys.is_empty() {
@@ -196,9 +211,9 @@ impl Which {
             keys.extend(
                 accounts.iter().flat_map(|account| account.storefronts()).map(|it| it.key(sku.clone())),
             );
-            keys.retain(|key| filter.seller.iter().all(|seller| *seller == key.seller_id));
+            keys.retain(|key| filter.sellers.iter().all(|seller| *seller == key.seller_id));
             keys.retain(|key| {
-                filter.marketplace.iter().all(|marketplace| *marketplace == key.marketplace_id)
+                filter.marketplaces.iter().all(|marketplace| *marketplace == key.marketplace_id)
             });
         }
         match <[ListingKey; 1]>::try_from(keys) {

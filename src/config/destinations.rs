@@ -9,7 +9,7 @@ use trueshelf_core::SellerId;
 use trueshelf_core::change::ChangeType;
 use trueshelf_core::warehouse::WarehouseId;
 use trueshelf_engine::{SigningKey, Target};
-use trueshelf_store::Interest;
+use trueshelf_store::DestinationFilter;
 use url::Url;
 
 use super::Address;
@@ -90,7 +90,7 @@ impl Destination {
                 Target::Sqs(url()?.expose_secret().parse().map_err(|problem| wrong("url", problem))?)
             }
         };
-        let interest = Interest {
+        let interest = DestinationFilter {
             types: self.types.iter().flat_map(|types| types.0.clone()).collect(),
             sellers: self.sellers.clone(),
             warehouses: self.warehouses.clone(),

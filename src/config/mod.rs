@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, ensure};
 use secrecy::ExposeSecret;
 use serde::Deserialize;
-use trueshelf_core::event::Carries;
+use trueshelf_core::event::MessageKind;
 use trueshelf_engine::Settings;
 use trueshelf_engine::queue::QueueAddress;
 use trueshelf_store::Database;
@@ -89,7 +89,7 @@ struct HttpToken {
 pub(crate) struct Queue {
     pub(crate) queue: Address,
     #[serde(default)]
-    pub(crate) carries: Carries,
+    pub(crate) carries: MessageKind,
     #[serde(default)]
     pub(crate) dead_letters: Vec<Address>,
     #[serde(default = "default_pollers")]
@@ -148,7 +148,7 @@ impl Config {
         for Queue { queue: Address(address), carries, pollers, dead_letters } in &config.queues {
             let name = &address.name;
             ensure!(
-                *carries == Carries::Catalog || config.amazon.is_some(),
+                *carries == MessageKind::Catalog || config.amazon.is_some(),
                 "queue {name} carries listings, which need an [amazon] section; for catalogue events, set \
                  carries = \"catalog\""
             );
@@ -240,7 +240,7 @@ impl Config {
     }
 
     pub(crate) fn listing_queues(&self) -> impl Iterator<Item = &QueueAddress> {
-        self.queues.iter().filter(|queue| queue.carries == Carries::Listings).map(|queue| &queue.queue.0)
+        self.queues.iter().filter(|queue| queue.carries == MessageKind::Listings).map(|queue| &queue.queue.0)
     }
 
     /// Fails now, rather than at the first read, if one of Amazon's credentials can't be had.

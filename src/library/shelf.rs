@@ -7,10 +7,11 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 use trueshelf_core::event::{Record, Scope};
 use trueshelf_core::listing::{Document, Failure, Observation};
+use trueshelf_core::node::NodeId;
 use trueshelf_engine::{Engine, Settings};
 use trueshelf_store::{
-    Database, Heartbeat, LONGEST_LEASE, MAX_PAGE, NodeId, Outcome, PageRequest, Read, ReadBy, ReadOutcome,
-    Saved, Store,
+    Database, Heartbeat, LONGEST_LEASE, MAX_PAGE, Outcome, PageRequest, Read, ReadBy, ReadOutcome, Saved,
+    Store,
 };
 
 use super::types::{Answer, Counts, Error, Finished, Ingested, Key, Listing, ReadResult};
@@ -184,7 +185,7 @@ impl Shelf {
         let sellers: BTreeSet<_> = self.in_flight.lock().iter().map(|key| key.0.seller_id.clone()).collect();
         let beat = Heartbeat {
             node: self.node.clone(),
-            lasting: false,
+            is_service: false,
             lease: LEASE,
             reading: sellers.clone(),
             sellers,

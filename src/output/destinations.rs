@@ -1,7 +1,7 @@
 //! Destinations in plain words.
 
 use jiff::Timestamp;
-use trueshelf_store::DestinationStatus;
+use trueshelf_core::destination::DestinationStatus;
 
 use super::{ago, counted, plain, shell_word, table};
 

@@ -1,9 +1,10 @@
 //! Held messages in plain words.
 
 use jiff::Timestamp;
+use trueshelf_core::event::HeldMessage;
 use trueshelf_core::words;
 use trueshelf_engine::{HeldCase, Retried};
-use trueshelf_store::{Forced, HeldMessage};
+use trueshelf_store::Forced;
 
 use super::{ago, counted, fields, history, moment, or_blank, plain, register, shortened, table};
 

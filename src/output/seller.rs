@@ -3,14 +3,14 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
+use trueshelf_core::sweep::SweepStatus;
 use trueshelf_core::words::listed;
 use trueshelf_engine::Seller;
-use trueshelf_store::SweepStatus;
 
 use super::{ago, counted, fields, or_blank, span, table};
 
 pub(crate) fn show(Seller { seller_id, marketplaces, status }: &Seller, now: Timestamp) -> String {
-    let stream = &status.stream;
+    let stream = &status.notifications;
     let by_type =
         listed(stream.last_event_by_type.iter().map(|(kind, at)| format!("{kind} {}", ago(*at, now))));
     let delay = |millis: Option<u64>, what: &str| match millis {

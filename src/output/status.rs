@@ -4,12 +4,12 @@ use std::fmt::Display;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use trueshelf_core::Obstacle;
-use trueshelf_core::alert::{AlertKind, FailingTask};
-use trueshelf_core::sweep::SweepKind;
+use trueshelf_core::alert::{ActiveAlert, AlertKind};
+use trueshelf_core::node::{FailingTask, NodeStatus, QueueReport};
+use trueshelf_core::sweep::{SweepKind, SweepStatus};
 use trueshelf_core::words::listed;
+use trueshelf_core::{AccountStatus, Obstacle};
 use trueshelf_engine::{Seller, Status};
-use trueshelf_store::{AccountStatus, NodeStatus, QueueReport, Raised, SweepStatus};
 
 use super::{ago, counted, fields, plain, register, span, table};
 
@@ -66,7 +66,7 @@ pub(crate) fn overview(status: &Status) -> String {
 }
 
 /// Refused credentials are told as they stand now, which needs no service.
-fn alert(Raised { alert, raised_at }: &Raised, now: Timestamp) -> Option<String> {
+fn alert(ActiveAlert { alert, raised_at }: &ActiveAlert, now: Timestamp) -> Option<String> {
     let problem = plain(&format!("ALERT, raised {}: {}", ago(*raised_at, now), alert.problem));
     (alert.kind != <&str>::from(AlertKind::CredentialsRefused))
         .then(|| format!("\n\n{problem}.\n{}.", plain(&alert.fix)))
@@ -91,7 +91,7 @@ fn sweeps(status: &Status) -> String {
     let failing = sweeps().filter(|it| it.sweep.error.is_some()).count();
     let failing =
         if failing > 0 { format!("; {failing} failing, as `sellers show` tells") } else { String::new() };
-    let missed = status.sellers.iter().map(|seller| seller.status.stream.missed_changes).sum();
+    let missed = status.sellers.iter().map(|seller| seller.status.notifications.missed_changes).sum();
     format!("{all_listed}; {} that no notification told{failing}", counted(missed, "change"))
 }
 
@@ -106,7 +106,7 @@ pub(crate) fn sellers(sellers: &[Seller], now: Timestamp) -> String {
             seller.credentials().to_owned(),
             status.owner.as_ref().map_or("none".to_owned(), ToString::to_string),
             status.last_event_at.map_or("never".to_owned(), |at| ago(at, now)),
-            status.stream.missed_changes.to_string(),
+            status.notifications.missed_changes.to_string(),
             status.listings.to_string(),
             status.backlog.due.to_string(),
             status.backlog.failing.to_string(),

@@ -4,10 +4,10 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use trueshelf_core::event::catalog::{self, Postmark};
-use trueshelf_core::event::{Carries, Event, HeldReason, Record, Scope, Verdict, decode};
+use trueshelf_core::event::catalog::{self, MessageMetadata};
+use trueshelf_core::event::{Event, HeldMessage, HeldReason, MessageKind, Record, Scope, Verdict, decode};
 use trueshelf_core::{ListingKey, MarketplaceId};
-use trueshelf_store::{Error, Forced, HeldMessage, HeldSelection, Kept, Outcome, Resolution, Result};
+use trueshelf_store::{Error, Forced, HeldSelection, Outcome, Resolution, Result, UnresolvedMessage};
 
 use crate::{Engine, Source};
 
@@ -99,7 +99,7 @@ impl Engine {
             for kept in page {
                 let outcome = match self.decode_again(&kept, &scope) {
                     Today::Forcible(event) if force => {
-                        let sent_at = kept.postmark.and_then(|it| it.sent_at).unwrap_or(kept.first_at);
+                        let sent_at = kept.metadata.and_then(|it| it.sent_at).unwrap_or(kept.first_at);
                         to_force.insert((sent_at, kept.id), catalog::Event { body: Vec::new(), ..event });
                         continue;
                     }
@@ -120,7 +120,7 @@ impl Engine {
                     }
                     Today::Catalog(message) => {
                         let source = Source {
-                            carries: Carries::Catalog,
+                            carries: MessageKind::Catalog,
                             origin: kept.origin,
                             actor: actor.to_owned(),
                         };
@@ -177,8 +177,11 @@ impl Engine {
     pub async fn held_case(&self, id: u64) -> Result<Option<HeldCase>> {
         let Some(message) = self.store.held_get(id).await? else { return Ok(None) };
         let mut case = HeldCase { message, stored_body: None, listings: Vec::new(), if_forced: None };
-        let Some(kept) =
-            self.store.kept(HeldSelection { ids: vec![id], ..HeldSelection::default() }, 0).await?.pop()
+        let Some(kept) = self
+            .store
+            .unresolved_messages(HeldSelection { ids: vec![id], ..HeldSelection::default() }, 0)
+            .await?
+            .pop()
         else {
             return Ok(Some(case));
         };
@@ -198,41 +201,44 @@ impl Engine {
         }))
     }
 
-    async fn unresolved(&self, id: u64) -> Result<Kept> {
-        let kept =
-            self.store.kept(HeldSelection { ids: vec![id], ..HeldSelection::default() }, 0).await?.pop();
+    async fn unresolved(&self, id: u64) -> Result<UnresolvedMessage> {
+        let kept = self
+            .store
+            .unresolved_messages(HeldSelection { ids: vec![id], ..HeldSelection::default() }, 0)
+            .await?
+            .pop();
         kept.ok_or_else(|| Error::NotFound(format!("no unresolved held message has the id {id}")))
     }
 
-    fn conflicting(&self, kept: &Kept) -> Option<Event> {
+    fn conflicting(&self, kept: &UnresolvedMessage) -> Option<Event> {
         let body = kept
             .body
             .as_deref()
-            .filter(|_| kept.reason == HeldReason::Conflict && kept.postmark.is_none())?;
+            .filter(|_| kept.reason == HeldReason::Conflict && kept.metadata.is_none())?;
         let Verdict::Accept(event) = decode(Record::whole(body), &self.settings().scope) else { return None };
         Some(event)
     }
 
-    fn decode_again(&self, kept: &Kept, scope: &Scope) -> Today {
+    fn decode_again(&self, kept: &UnresolvedMessage, scope: &Scope) -> Today {
         // Only the start of an oversized message was kept, and nothing of a secret.
         let Some(body) = kept.body.as_deref().filter(|_| kept.reason != HeldReason::TooLarge) else {
             return Today::Same;
         };
         let (record, now) = (Record::whole(body), self.store.now());
         let clashes = matches!(kept.reason, HeldReason::Conflict | HeldReason::PossiblyStale);
-        match &kept.postmark {
+        match &kept.metadata {
             None if clashes => Today::Same,
             None => match decode(record, scope) {
                 Verdict::Hold(held) if held.reason == kept.reason => Today::Same,
                 verdict => Today::Notification(verdict),
             },
-            Some(postmark) if clashes => catalog::decode(record, Some(postmark.clone()), now)
+            Some(metadata) if clashes => catalog::decode(record, Some(metadata.clone()), now)
                 .content
                 .map_or(Today::Same, Today::Forcible),
             Some(stored) => {
-                // A queue's message is read under its postmark, and any other with the one in its body.
+                // A queue's message is read under its metadata, and any other with the one in its body.
                 let [queued, own] =
-                    [Some(stored.clone()), None].map(|postmark| catalog::decode(record, postmark, now));
+                    [Some(stored.clone()), None].map(|metadata| catalog::decode(record, metadata, now));
                 if [&queued, &own]
                     .iter()
                     .any(|it| it.content.as_ref().is_err_and(|held| held.reason == kept.reason))
@@ -240,9 +246,9 @@ impl Engine {
                     return Today::Same;
                 }
                 // It is as old as it was, and no longer in its group's order.
-                let sent_at = stored.sent_at.or(own.postmark.sent_at).or(Some(kept.first_at));
+                let sent_at = stored.sent_at.or(own.metadata.sent_at).or(Some(kept.first_at));
                 Today::Catalog(catalog::Message {
-                    postmark: Postmark { sent_at, group: None, ..stored.clone() },
+                    metadata: MessageMetadata { sent_at, group: None, ..stored.clone() },
                     ..own
                 })
             }
@@ -276,8 +282,8 @@ impl<'e> Walk<'e> {
         Ok(Self { engine, selection, after: 0, last: engine.store.held_mark().await?.last_id })
     }
 
-    async fn next_page(&mut self) -> Result<Option<Vec<Kept>>> {
-        let mut page = self.engine.store.kept(self.selection.clone(), self.after).await?;
+    async fn next_page(&mut self) -> Result<Option<Vec<UnresolvedMessage>>> {
+        let mut page = self.engine.store.unresolved_messages(self.selection.clone(), self.after).await?;
         page.retain(|kept| kept.id <= self.last);
         let Some(last) = page.last() else { return Ok(None) };
         self.after = last.id;

@@ -9,10 +9,10 @@ use tokio::sync::watch;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 use trueshelf_core::MarketplaceId;
-use trueshelf_core::alert::{Alert, Vitals};
+use trueshelf_core::alert::{ActiveAlert, Alert, AlertInputs};
 use trueshelf_core::event::HeldReason;
 use trueshelf_core::sweep::SweepKind;
-use trueshelf_store::{HeldSelection, Raised, Result};
+use trueshelf_store::{HeldSelection, Result};
 
 use crate::queue::{DeadLetters, QueueSettings};
 use crate::{Engine, RetryRequest, Settings, TaskHealth};
@@ -157,8 +157,10 @@ impl Engine {
     /// Raises what has become true and clears what no longer is.
     async fn review_alerts(&self, dead_letters: BTreeMap<String, Option<u64>>) -> Result<()> {
         let settings = self.settings();
-        let mut vitals =
-            Vitals { dead_letters, ..self.store.vitals(settings.storefronts().into_iter().collect()).await? };
+        let mut vitals = AlertInputs {
+            dead_letters,
+            ..self.store.alert_inputs(settings.storefronts().into_iter().collect()).await?
+        };
         // Our own heartbeat has lapsed, as behind a long import. That mends nothing, and so clears no alert.
         if !settings.sellers().iter().all(|seller| vitals.sellers.contains_key(seller)) {
             return Ok(());
@@ -171,10 +173,10 @@ impl Engine {
         };
         if names(&wanted) != names(&vitals.raised) {
             let (raised, cleared) = self.store.set_alerts(wanted).await?;
-            raised.iter().for_each(|Raised { alert, .. }| {
+            raised.iter().for_each(|ActiveAlert { alert, .. }| {
                 tracing::warn!(alert.kind, "alert: {}. {}", alert.problem, alert.fix)
             });
-            cleared.iter().for_each(|Raised { alert, .. }| {
+            cleared.iter().for_each(|ActiveAlert { alert, .. }| {
                 tracing::info!(alert.kind, "no longer true: {}", alert.problem)
             });
         }
@@ -183,7 +185,7 @@ impl Engine {
 
     /// Has the listings of each wave read again, for as long as they stay lost. Its alert follows at the next
     /// look, by when Amazon has said whether the cause is a suspension.
-    async fn follow_waves(&self, vitals: &Vitals, settings: &Settings) -> Result<()> {
+    async fn follow_waves(&self, vitals: &AlertInputs, settings: &Settings) -> Result<()> {
         let confirm_after = settings.amazon.as_ref().map(|it| it.confirm_after.clone()).unwrap_or_default();
         for (id, seller) in &vitals.sellers {
             for kind in seller.losses.to_join_waves() {
@@ -195,7 +197,7 @@ impl Engine {
 }
 
 /// A region or store that was taken out, or a schedule that was turned off, would never get to clear its alert.
-fn forget_the_unconfigured(vitals: &mut Vitals, settings: &Settings) {
+fn forget_the_unconfigured(vitals: &mut AlertInputs, settings: &Settings) {
     let scheduled = settings.amazon.as_ref().is_some_and(|amazon| amazon.sweeps.enabled);
     for (id, seller) in &mut vitals.sellers {
         let regions: Vec<_> =

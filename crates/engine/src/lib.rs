@@ -112,7 +112,7 @@ impl Engine {
         tokio::join!(biased; self.run(world, false, stop.clone()), work).1
     }
 
-    async fn run(&self, world: World, lasting: bool, stop: CancellationToken) {
+    async fn run(&self, world: World, is_service: bool, stop: CancellationToken) {
         let World { amazon, queues, dead_letters, outlets, mut rng } = world;
         let mut tasks = JoinSet::new();
         let consumers: Vec<_> =
@@ -122,13 +122,13 @@ impl Engine {
                 tasks.spawn(consumer.clone().poll(rng.fork(), stop.clone()));
             }
         }
-        let reconciler = Reconciler::new(self.clone(), amazon, consumers, lasting, rng);
-        if lasting {
+        let reconciler = Reconciler::new(self.clone(), amazon, consumers, is_service, rng);
+        if is_service {
             metrics::start_at_zero();
             tasks.spawn(self.clone().watch_clock(stop.clone()));
             tasks.spawn(self.clone().deliver(outlets, reconciler.node.clone(), stop.clone()));
             tasks.spawn(
-                Housekeeper::new(self.clone(), dead_letters, reconciler.keeps_house.subscribe())
+                Housekeeper::new(self.clone(), dead_letters, reconciler.is_housekeeper.subscribe())
                     .run(stop.clone()),
             );
         }

@@ -7,7 +7,7 @@ use prometheus::{
     Histogram, HistogramVec, IntCounterVec, register_histogram, register_histogram_vec,
     register_int_counter_vec,
 };
-use trueshelf_core::event::Carries;
+use trueshelf_core::event::MessageKind;
 
 use crate::Counts;
 
@@ -47,17 +47,17 @@ fn register() -> prometheus::Result<Metrics> {
 
 /// A series that first appears at 1 has no rate, so the first event of a kind would go unseen.
 pub(crate) fn start_at_zero() {
-    [Carries::Listings, Carries::Catalog]
+    [MessageKind::Listings, MessageKind::Catalog]
         .into_iter()
         .for_each(|carries| count_events(carries, Counts::default()));
 }
 
-pub(crate) fn count_commit(carries: Carries, counts: Counts, took: Duration) {
+pub(crate) fn count_commit(carries: MessageKind, counts: Counts, took: Duration) {
     count_events(carries, counts);
     METRICS.commits.with_label_values(&[<&str>::from(carries)]).observe(took.as_secs_f64());
 }
 
-fn count_events(carries: Carries, Counts { accepted, duplicate, held, ignored }: Counts) {
+fn count_events(carries: MessageKind, Counts { accepted, duplicate, held, ignored }: Counts) {
     for (outcome, count) in
         [("accepted", accepted), ("duplicate", duplicate), ("held", held), ("ignored", ignored)]
     {

@@ -6,12 +6,14 @@ use jiff::Timestamp;
 use serde::Serialize;
 use strum::VariantArray;
 use trueshelf_amazon::{APPLICATION_RATE, SEARCH_SIZE, SELLER_RATE};
+use trueshelf_core::alert::ActiveAlert;
+use trueshelf_core::destination::DestinationStatus;
 use trueshelf_core::event::HeldReason;
 use trueshelf_core::listing::{Freshness, State};
-use trueshelf_core::{Credentials, ListingKey, MarketplaceId, Obstacle, SellerId, Storefront};
-use trueshelf_store::{
-    AccountStatus, DestinationStatus, NodeStatus, Raised, RegisterStatus, Result, SellerStatus,
-};
+use trueshelf_core::node::NodeStatus;
+use trueshelf_core::seller::SellerStatus;
+use trueshelf_core::{AccountStatus, Credentials, ListingKey, MarketplaceId, Obstacle, SellerId, Storefront};
+use trueshelf_store::{RegisterStatus, Result};
 
 use crate::{AccountSettings, AmazonSettings, Engine};
 
@@ -22,7 +24,7 @@ pub struct Status {
     #[schemars(with = "trueshelf_core::schema::Time")]
     pub at: Timestamp,
     /// What needs an operator, oldest first. A running service keeps it up to date.
-    pub alerts: Vec<Raised>,
+    pub alerts: Vec<ActiveAlert>,
     /// Events stored, of both kinds.
     pub inbox: u64,
     /// Listings, in every state.

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use trueshelf_core::alert::FailingTask;
 use trueshelf_core::chain;
+use trueshelf_core::node::FailingTask;
 use trueshelf_store::Store;
 
 use crate::Engine;

@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::Result;
 use serde::Serialize;
 use serde_json::json;
-use trueshelf_core::alert::Vitals;
+use trueshelf_core::alert::AlertInputs;
 use trueshelf_core::chain;
 use trueshelf_store::{Database, Error, Store};
 
@@ -113,7 +113,7 @@ fn configuration(config: &Config, checks: &mut Checks) {
     for (gap, fix) in config.gaps() {
         checks.warn(link, gap, fix);
     }
-    for alert in (Vitals { now, ..Vitals::default() }).alerts(&settings.thresholds) {
+    for alert in (AlertInputs { now, ..AlertInputs::default() }).alerts(&settings.thresholds) {
         let expired = settings.thresholds.secret_expires.is_some_and(|at| at <= now);
         checks.add(
             link,

@@ -1,6 +1,6 @@
 //! Each queue's settings. None is received from: that would count towards its dead-letter policy.
 
-use trueshelf_core::event::Carries;
+use trueshelf_core::event::MessageKind;
 use trueshelf_engine::queue::{QueueAddress, QueueSettings, Sqs};
 
 use super::Checks;
@@ -68,7 +68,7 @@ fn own_settings(queue: &Queue, settings: &QueueSettings, link: &str, checks: &mu
         "its visibility timeout is shorter than a commit can take",
         "Set VisibilityTimeout to 30",
     );
-    if queue.carries == Carries::Catalog {
+    if queue.carries == MessageKind::Catalog {
         fail_if(!settings.fifo, "it isn't FIFO, and catalogue events need their order", "Use a .fifo queue");
         fail_if(
             settings.deduplicates_by_content,

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
+use trueshelf_core::change::Change;
 use trueshelf_core::words::shortened;
-use trueshelf_store::Change;
 
 const LINES_SHOWN: usize = 10;
 const LINE_CHARS: usize = 250;
@@ -31,7 +31,7 @@ impl Digest {
         *self.counts.entry(change.kind.clone()).or_default() += 1;
         let lines = if change.kind.starts_with("alert.") { &mut self.alerts } else { &mut self.others };
         if lines.len() < LINES_SHOWN {
-            lines.push(shortened(&change.told().to_string().replace(char::is_control, " "), LINE_CHARS));
+            lines.push(shortened(&change.summary().to_string().replace(char::is_control, " "), LINE_CHARS));
         }
     }
 

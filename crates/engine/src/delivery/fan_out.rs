@@ -9,7 +9,8 @@ use std::time::Duration;
 use serde::Deserialize;
 use tokio::task::JoinSet;
 use tokio::time::Instant;
-use trueshelf_store::{Change, ChangePage, FeedCursor, Place};
+use trueshelf_core::change::{Change, FeedCursor};
+use trueshelf_store::{ChangePage, DestinationLease};
 
 use super::follower::Spell;
 use super::receiver::Receiver;
@@ -29,7 +30,12 @@ pub(super) struct FanOut {
 }
 
 impl FanOut {
-    pub(super) async fn send(&mut self, receiver: &Arc<Receiver>, place: Place, page: ChangePage) -> Spell {
+    pub(super) async fn send(
+        &mut self,
+        receiver: &Arc<Receiver>,
+        place: DestinationLease,
+        page: ChangePage,
+    ) -> Spell {
         let unsent = page.items.iter().filter(|change| !self.taken_early.contains(&change.cursor));
         let mut line: Vec<_> = unsent.map(|change| (record_of(change), change)).collect();
         let (mut in_flight, mut failed) = (JoinSet::new(), BTreeMap::new());

@@ -7,8 +7,10 @@ use secrecy::SecretString;
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use trueshelf_core::chain;
+use trueshelf_core::change::FeedCursor;
+use trueshelf_core::node::NodeId;
 use trueshelf_store::{
-    ChangePage, Delivery, Error, FeedCursor, Fence, Interest, NodeId, Place, Result, Setback, Store,
+    ChangePage, Delivery, DestinationFilter, DestinationLease, Error, FailedAttempt, Fence, Result, Store,
 };
 
 use super::Destination;
@@ -37,10 +39,10 @@ pub(super) struct Follower {
     store: Store,
     node: NodeId,
     name: String,
-    interest: Interest,
+    interest: DestinationFilter,
     receiver: Arc<Receiver>,
     fan_out: FanOut,
-    last_place: Option<Place>,
+    last_place: Option<DestinationLease>,
     /// Spells in a row in which the receiver took nothing.
     fruitless: u32,
     /// A backoff ends early if an operator moves the place, which raises its fence.
@@ -146,7 +148,12 @@ impl Follower {
         self.store.undelivered(self.interest.clone(), cursor, PAGE).await
     }
 
-    async fn send_burst(&self, url: &SecretString, place: Place, mut page: ChangePage) -> Result<Spell> {
+    async fn send_burst(
+        &self,
+        url: &SecretString,
+        place: DestinationLease,
+        mut page: ChangePage,
+    ) -> Result<Spell> {
         let (mut digest, mut last, started) = (Digest::default(), None, Instant::now());
         loop {
             page.items.iter().for_each(|change| digest.add(change));
@@ -172,7 +179,7 @@ impl Follower {
         })
     }
 
-    async fn save(&mut self, place: Place, spell: Spell) -> Result<()> {
+    async fn save(&mut self, place: DestinationLease, spell: Spell) -> Result<()> {
         let Spell { reached, delivered, failure, retry_after } = spell;
         if delivered > 0
             || reached > place.cursor
@@ -189,11 +196,15 @@ impl Follower {
                 "a delivery failed, and is tried again in {retry_in:?}: {error}"
             );
             self.fruitless += 1;
-            Setback { error, refused, retry_in }
+            FailedAttempt { error, refused, retry_in }
         });
         self.resting = setback.as_ref().map(|setback| (place.fence, Instant::now() + setback.retry_in));
         self.store
-            .record_delivery(self.name.clone(), place.fence, Delivery { reached, delivered, setback })
+            .record_delivery(
+                self.name.clone(),
+                place.fence,
+                Delivery { reached, delivered, failure: setback },
+            )
             .await
     }
 }

@@ -14,12 +14,15 @@ use std::time::Duration;
 
 use secrecy::SecretString;
 use serde::Serialize;
-use serde_json::json;
+
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 use trueshelf_amazon::Transport;
-use trueshelf_store::{Change, DestinationStatus, Error, FeedCursor, Interest, NodeId, ReplayFrom, Result};
+use trueshelf_core::change::{Change, DestinationTest, FeedCursor};
+use trueshelf_core::destination::{DestinationStatus, ReplayFrom};
+use trueshelf_core::node::NodeId;
+use trueshelf_store::{DestinationFilter, Error, Result};
 
 pub use signature::SigningKey;
 
@@ -43,7 +46,7 @@ pub struct Destination {
     /// Keys its place in the feed.
     pub name: String,
     /// Which changes.
-    pub interest: Interest,
+    pub interest: DestinationFilter,
     /// Where to.
     pub target: Target,
 }
@@ -78,7 +81,7 @@ impl Engine {
             return Ok(());
         }
         let named = destinations.iter().map(|it| (it.name.clone(), (&it.target).into()));
-        self.store.enrol_destinations(named.collect()).await
+        self.store.record_destinations(named.collect()).await
     }
 
     /// Sends a `destination.test` as a change would be sent, and moves no cursor.
@@ -86,7 +89,7 @@ impl Engine {
         let settings = self.settings();
         let unknown = || Error::NotFound(format!("no destination named {name:?} is configured"));
         let destination = settings.destinations.iter().find(|it| it.name == name).ok_or_else(unknown)?;
-        let data = serde_json::value::to_raw_value(&json!({"destination": name, "actor": actor}));
+        let data = serde_json::value::to_raw_value(&DestinationTest { actor, destination: name });
         let (cursor, at) = (self.store.feed_head().await?, self.store.now());
         let change =
             Change { cursor, kind: "destination.test".to_owned(), at, data: data.expect("it is JSON") };

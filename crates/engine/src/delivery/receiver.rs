@@ -11,7 +11,8 @@ use secrecy::{ExposeSecret, SecretString};
 use sha2::{Digest as _, Sha256};
 use tokio::time::timeout;
 use trueshelf_core::chain;
-use trueshelf_store::{Change, Store};
+use trueshelf_core::change::Change;
+use trueshelf_store::Store;
 
 use super::digest::Digest;
 use super::fan_out::record_of;

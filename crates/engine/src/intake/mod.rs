@@ -8,7 +8,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::Serialize;
 use tokio::sync::mpsc;
 use tokio::time::Instant;
-use trueshelf_core::event::{Carries, Record, Splitter, Verdict, catalog, decode};
+use trueshelf_core::event::{MessageKind, Record, Splitter, Verdict, catalog, decode};
 use trueshelf_store::{Arrival, CatalogArrival, Outcome, Receipt};
 
 pub(crate) use self::merging::Merger;
@@ -26,7 +26,7 @@ const CATALOG_PARCELS: usize = 8;
 #[derive(Debug, Clone)]
 pub struct Source {
     /// What they are.
-    pub carries: Carries,
+    pub carries: MessageKind,
     /// The queue, route or file.
     pub origin: String,
     /// Who is recorded as having done what they do.
@@ -134,7 +134,7 @@ impl Engine {
         });
         // Each commit takes whatever was decoded during the last, so a trickle isn't kept waiting.
         let mut parcels = Vec::new();
-        let most = if source.carries == Carries::Catalog { CATALOG_PARCELS } else { PARCELS_AHEAD };
+        let most = if source.carries == MessageKind::Catalog { CATALOG_PARCELS } else { PARCELS_AHEAD };
         while receiver.recv_many(&mut parcels, most).await > 0 {
             let (lines, events): (Vec<_>, _) = parcels.drain(..).flatten().unzip();
             if lines.is_empty() {
@@ -146,11 +146,11 @@ impl Engine {
         decoding.await.map_err(io::Error::other).flatten().map_err(IntakeError::Input)
     }
 
-    fn decoder(&self, carries: Carries) -> impl Fn(Record<'_>) -> Decoded + Send + use<> {
+    fn decoder(&self, carries: MessageKind) -> impl Fn(Record<'_>) -> Decoded + Send + use<> {
         let (settings, store) = (self.settings(), self.store.clone());
         move |record| match carries {
-            Carries::Listings => Decoded::Notification(decode(record, &settings.scope)),
-            Carries::Catalog => Decoded::Catalog(catalog::decode(record, None, store.now())),
+            MessageKind::Listings => Decoded::Notification(decode(record, &settings.scope)),
+            MessageKind::Catalog => Decoded::Catalog(catalog::decode(record, None, store.now())),
         }
     }
 
@@ -161,8 +161,8 @@ impl Engine {
             Decoded::Catalog(message) => messages.push(message),
         });
         match source.carries {
-            Carries::Listings => self.commit_notifications(&source.origin, verdicts).await,
-            Carries::Catalog => self.commit_catalog(source, messages).await,
+            MessageKind::Listings => self.commit_notifications(&source.origin, verdicts).await,
+            MessageKind::Catalog => self.commit_catalog(source, messages).await,
         }
     }
 
@@ -193,7 +193,7 @@ impl Engine {
                 ),
             }
         }
-        metrics::count_commit(Carries::Catalog, counts, started.elapsed());
+        metrics::count_commit(MessageKind::Catalog, counts, started.elapsed());
         let (Counts { accepted, duplicate, held, .. }, elapsed_ms) = (counts, started.elapsed().as_millis());
         tracing::info!(
             origin,
@@ -217,7 +217,7 @@ impl Engine {
         // Boxed, or its callers' futures nest past the compiler's limit in a release build.
         let outcomes = Box::pin(self.merger.ingest(&self.store, arrival)).await?;
         outcomes.iter().for_each(|outcome| counts.add(outcome));
-        metrics::count_commit(Carries::Listings, counts, started.elapsed());
+        metrics::count_commit(MessageKind::Listings, counts, started.elapsed());
         let mut held = outcomes.iter().filter_map(|outcome| match outcome {
             Outcome::Held { reason, detail } => Some((reason, detail)),
             _ => None,

@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
-use trueshelf_store::QueueReport;
+use trueshelf_core::node::QueueReport;
 
 use super::storing::{Failure, Stored, Storing};
 use super::{BATCH, Entry, QueueError, QueueSource};

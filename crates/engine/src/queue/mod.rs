@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use jiff::Timestamp;
-use trueshelf_core::event::Carries;
+use trueshelf_core::event::MessageKind;
 
 pub(crate) use consumer::Consumer;
 pub use recover::{DeadLetters, Recovered};
@@ -31,7 +31,7 @@ pub struct QueueSource {
     /// The way to it.
     pub queue: Arc<dyn Queue>,
     /// What its messages are.
-    pub carries: Carries,
+    pub carries: MessageKind,
     /// How many long polls to keep open.
     pub pollers: usize,
 }

@@ -9,8 +9,8 @@ use std::time::Duration;
 
 use serde::Serialize;
 use tokio::time::Instant;
-use trueshelf_core::event::catalog::{self, Postmark};
-use trueshelf_core::event::{Carries, Record};
+use trueshelf_core::event::catalog::{self, MessageMetadata};
+use trueshelf_core::event::{MessageKind, Record};
 use trueshelf_core::{chain, quoted};
 use trueshelf_store::Outcome;
 
@@ -34,7 +34,7 @@ pub struct DeadLetters {
     /// The way to it.
     pub queue: Arc<dyn Queue>,
     /// What its messages are.
-    pub carries: Carries,
+    pub carries: MessageKind,
 }
 
 /// What came of draining one queue.
@@ -151,7 +151,7 @@ impl Engine {
         source: &Source,
         message: &Message,
     ) -> trueshelf_store::Result<Vec<Outcome>> {
-        if source.carries == Carries::Listings {
+        if source.carries == MessageKind::Listings {
             let events = events_in(&message.body);
             return self
                 .ingest_records(&source.origin, events.iter().map(|bytes| Record::whole(bytes)))
@@ -161,13 +161,13 @@ impl Engine {
         let (now, kept_its_time) =
             (self.store.now(), message.group.is_none() && message.attributes.contains_key(SOURCE_ARN));
         let stamped = message.sent_at.unwrap_or(now);
-        let postmark = Postmark {
+        let metadata = MessageMetadata {
             id: message.id.clone(),
             sent_at: Some(if kept_its_time { stamped } else { stamped - LONGEST_RETENTION }),
             sent_by: Some(stamped),
             group: message.group.as_ref().map(|group| format!("{}/{group}", source.origin)),
         };
-        let message = catalog::decode(Record::whole(message.body.as_bytes()), Some(postmark), now);
+        let message = catalog::decode(Record::whole(message.body.as_bytes()), Some(metadata), now);
         self.commit_catalog(source, vec![message]).await
     }
 }

@@ -9,8 +9,8 @@ use std::time::Duration;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 use trueshelf_core::chain;
-use trueshelf_core::event::catalog::{self, Postmark};
-use trueshelf_core::event::{Carries, HeldReason, Record, Splitter};
+use trueshelf_core::event::catalog::{self, MessageMetadata};
+use trueshelf_core::event::{HeldReason, MessageKind, Record, Splitter};
 use trueshelf_store::{Error, Outcome};
 
 use super::Message;
@@ -74,8 +74,8 @@ impl<'c> Storing<'c> {
 
     pub(super) async fn store(mut self, messages: &[Message]) -> Option<Stored> {
         let stored = match self.source.carries {
-            Carries::Listings => self.notifications(messages).await?,
-            Carries::Catalog => self.catalog(messages).await?,
+            MessageKind::Listings => self.notifications(messages).await?,
+            MessageKind::Catalog => self.catalog(messages).await?,
         };
         self.consumer.note(Stage::Commit, None);
         Some(stored)
@@ -134,10 +134,11 @@ impl<'c> Storing<'c> {
 
     fn decode(&self, message: &Message) -> catalog::Message {
         let group = message.group.as_ref().map(|group| format!("{}/{group}", self.source.origin));
-        let postmark = Postmark { id: message.id.clone(), sent_at: message.sent_at, sent_by: None, group };
+        let metadata =
+            MessageMetadata { id: message.id.clone(), sent_at: message.sent_at, sent_by: None, group };
         catalog::decode(
             Record::whole(message.body.as_bytes()),
-            Some(postmark),
+            Some(metadata),
             self.consumer.engine.store.now(),
         )
     }

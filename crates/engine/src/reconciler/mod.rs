@@ -20,8 +20,9 @@ use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 use trueshelf_amazon::{Client, Quotas, Transport};
+use trueshelf_core::node::NodeId;
 use trueshelf_core::{SellerId, chain};
-use trueshelf_store::{AccountReport, Heartbeat, Lease, NodeId, Standing};
+use trueshelf_store::{AccountReport, Heartbeat, HeartbeatReply, Lease};
 
 use crate::queue::Consumer;
 use crate::{AmazonSettings, Engine, Settings};
@@ -37,8 +38,8 @@ pub(crate) struct Reconciler {
     transport: Arc<dyn Transport>,
     consumers: Vec<Arc<Consumer>>,
     pub(crate) node: NodeId,
-    lasting: bool,
-    pub(crate) keeps_house: watch::Sender<bool>,
+    is_service: bool,
+    pub(crate) is_housekeeper: watch::Sender<bool>,
     /// Unless a heartbeat renews them.
     leases_end: watch::Sender<Instant>,
     rng: fastrand::Rng,
@@ -58,7 +59,7 @@ impl Reconciler {
         engine: Engine,
         transport: Arc<dyn Transport>,
         consumers: Vec<Arc<Consumer>>,
-        lasting: bool,
+        is_service: bool,
         mut rng: fastrand::Rng,
     ) -> Self {
         Self {
@@ -66,8 +67,8 @@ impl Reconciler {
             transport,
             consumers,
             node: NodeId::random(&mut rng),
-            lasting,
-            keeps_house: watch::Sender::new(false),
+            is_service,
+            is_housekeeper: watch::Sender::new(false),
             leases_end: watch::Sender::new(Instant::now()),
             rng,
             quotas: Arc::default(),
@@ -129,7 +130,7 @@ impl Reconciler {
         self.readers.values_mut().for_each(|reader| self.unsent.extend(reader.news()));
         let beat = Heartbeat {
             node: self.node.clone(),
-            lasting: self.lasting,
+            is_service: self.is_service,
             lease: LEASE,
             sellers: self.settings.sellers(),
             reading: self.readers.keys().cloned().collect(),
@@ -138,9 +139,10 @@ impl Reconciler {
             failing_tasks: self.engine.failing_tasks.report(),
         };
         let asked_at = Instant::now();
-        let Standing { leases, all_sellers, keeps_house } = self.engine.store.heartbeat(beat).await?;
+        let HeartbeatReply { leases, all_sellers, is_housekeeper } =
+            self.engine.store.heartbeat(beat).await?;
         self.leases_end.send_replace(asked_at + LEASE);
-        self.keeps_house.send_if_modified(|was| std::mem::replace(was, keeps_house) != keeps_house);
+        self.is_housekeeper.send_if_modified(|was| std::mem::replace(was, is_housekeeper) != is_housekeeper);
         self.unsent.clear();
 
         for (seller, reader) in &self.readers {
@@ -187,7 +189,7 @@ impl Reconciler {
             client,
             amazon,
             alarms: &self.alarms,
-            is_service: self.lasting,
+            is_service: self.is_service,
             rng: &mut self.rng,
         };
         let (reader, mut tasks) = Reader::start(&seller, lease, tools);

@@ -37,7 +37,7 @@ pub(super) struct Tools<'a> {
 impl Reader {
     pub(super) fn start(
         seller: &SellerId,
-        Lease { fence, rested }: Lease,
+        Lease { fence, idle_for }: Lease,
         tools: Tools<'_>,
     ) -> (Self, JoinSet<()>) {
         let Tools { engine, client, amazon, alarms, is_service, rng } = tools;
@@ -48,7 +48,7 @@ impl Reader {
         let mut accounts = Vec::new();
         for settings in amazon.accounts.iter().filter(|account| account.seller_id == *seller) {
             let account =
-                client.account(seller.clone(), settings.region, settings.refresh_token.clone(), rested);
+                client.account(seller.clone(), settings.region, settings.refresh_token.clone(), idle_for);
             let suspensions = Suspensions::new(account.clone());
             // Only a service raises alerts.
             if is_service {

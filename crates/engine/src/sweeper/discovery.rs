@@ -9,7 +9,7 @@ use tokio::time::{Instant, sleep};
 use trueshelf_amazon::{Browse, CallError, Listed, ReportStatus, SEARCH_CEILING};
 use trueshelf_core::Sku;
 use trueshelf_core::sweep::{Sweep, SweepKind};
-use trueshelf_store::{SWEEP_BATCH, Sighting};
+use trueshelf_store::{SWEEP_BATCH, SweptSku};
 
 use super::{Stop, Sweeper};
 
@@ -157,8 +157,8 @@ impl Discovery<'_> {
         read_before: Timestamp,
         only_if_gone: bool,
     ) -> Result<(), Stop> {
-        let sightings = skus.into_iter().map(|sku| Sighting { sku, read_before, only_if_gone }).collect();
-        self.sweep.made_due += self.sweeper.store.sight(&self.sweeper.storefront, sightings).await?;
+        let sightings = skus.into_iter().map(|sku| SweptSku { sku, read_before, only_if_gone }).collect();
+        self.sweep.made_due += self.sweeper.store.make_swept_due(&self.sweeper.storefront, sightings).await?;
         Ok(())
     }
 

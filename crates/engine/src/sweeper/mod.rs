@@ -18,7 +18,7 @@ use tokio_util::sync::CancellationToken;
 use trueshelf_amazon::{Account, Browse, CallError, Listed, SEARCH_CEILING};
 use trueshelf_core::sweep::{Schedule, Sweep, SweepKind};
 use trueshelf_core::{Storefront, chain};
-use trueshelf_store::{Sighting, Store};
+use trueshelf_store::{Store, SweptSku};
 
 use crate::TaskHealth;
 
@@ -125,10 +125,10 @@ impl Sweeper {
             let sighting = |Listed { sku, updated_at }| {
                 let read_before =
                     updated_at.and_then(|at: Timestamp| at.checked_add(settled_after).ok()).unwrap_or(now);
-                Sighting { sku, read_before: read_before.min(now), only_if_gone: false }
+                SweptSku { sku, read_before: read_before.min(now), only_if_gone: false }
             };
             sweep.made_due +=
-                self.store.sight(&self.storefront, page.into_iter().map(sighting).collect()).await?;
+                self.store.make_swept_due(&self.storefront, page.into_iter().map(sighting).collect()).await?;
         }
         if browsing.is_complete() {
             sweep.covered_to = Some(since.max(now - AMAZON_LAG));

@@ -8,7 +8,7 @@ use serde::Serialize;
 use tokio::time::{Instant, sleep};
 use trueshelf_core::sweep::SweepKind;
 use trueshelf_core::{MarketplaceId, SellerId, Sku, Storefront};
-use trueshelf_store::{Error, Result, Sighting};
+use trueshelf_store::{Error, Result, SweptSku};
 
 use crate::catch_up::GIVE_UP_AFTER;
 use crate::{CatchUp, Engine, World};
@@ -101,8 +101,8 @@ impl Engine {
         let Storefront { seller_id, marketplace_id } = storefront.clone();
         self.configured(&SweepRequest { seller: Some(seller_id), marketplace: Some(marketplace_id) })?;
         let sightings =
-            skus.into_iter().map(|sku| Sighting { sku, read_before: Timestamp::MAX, only_if_gone: false });
-        self.store.sight(&storefront, sightings.collect()).await
+            skus.into_iter().map(|sku| SweptSku { sku, read_before: Timestamp::MAX, only_if_gone: false });
+        self.store.make_swept_due(&storefront, sightings.collect()).await
     }
 
     fn configured(

@@ -1,7 +1,7 @@
 //! Each alert is raised once and cleared once, whatever restarts come between.
 
 use trueshelf_core::Region;
-use trueshelf_core::event::Carries;
+use trueshelf_core::event::MessageKind;
 use trueshelf_core::sweep::Schedule;
 use trueshelf_engine::World;
 use trueshelf_sim::{Effect, Fault, Operation, US};
@@ -10,7 +10,7 @@ use crate::rig::*;
 
 /// The trouble has been made, or will come by itself, and `mend` ends it.
 async fn raised_and_cleared_once(rig: &Rig, kind: &str, mend: impl AsyncFnOnce()) {
-    let dead = rig.sqs.queue("dead").map(|queue| dead_letters(&queue, Carries::Listings));
+    let dead = rig.sqs.queue("dead").map(|queue| dead_letters(&queue, MessageKind::Listings));
     let serve = || {
         Service::start(
             rig.engine.clone(),
@@ -108,7 +108,7 @@ async fn dead_letters_alert_until_they_are_recovered() {
     let queue = rig.sqs.create_queue("dead");
     queue.send(rig.create(SELLER, &[MUG])[0].envelope().to_string());
     let mend =
-        async || drop(rig.engine.recover(&dead_letters(&queue, Carries::Listings), "ops", |_| {}).await);
+        async || drop(rig.engine.recover(&dead_letters(&queue, MessageKind::Listings), "ops", |_| {}).await);
     raised_and_cleared_once(&rig, "dead_letters_waiting", mend).await;
 }
 

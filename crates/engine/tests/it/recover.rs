@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use trueshelf_core::event::Carries;
+use trueshelf_core::event::MessageKind;
 use trueshelf_engine::queue::Recovered;
 use trueshelf_sim::{OutgoingMessage, SqsAction, SqsEffect, SqsQueue};
 
@@ -12,7 +12,7 @@ const SECRET: &str =
     r#"{"payload": {"applicationOAuthClientNewSecret": {"newClientSecret": "amzn1.oa2-cs.v1.abc"}}}"#;
 
 async fn recover(rig: &Rig, queue: &SqsQueue) -> Recovered {
-    rig.engine.recover(&dead_letters(queue, Carries::Listings), "ops", |_| {}).await
+    rig.engine.recover(&dead_letters(queue, MessageKind::Listings), "ops", |_| {}).await
 }
 
 #[tokio::test(start_paused = true)]

@@ -15,9 +15,10 @@ use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 use trueshelf_amazon::{Application, SecretSource};
 use trueshelf_core::change::ChangeType;
-use trueshelf_core::event::Carries;
+use trueshelf_core::event::{HeldMessage, MessageKind};
 use trueshelf_core::event::{Scope, SellerScope};
 use trueshelf_core::listing::{self, ListingWithDocument};
+use trueshelf_core::node::QueueReport;
 use trueshelf_core::sweep::Schedule;
 use trueshelf_core::{Credentials, ListingKey, Region};
 use trueshelf_engine::Source;
@@ -30,9 +31,7 @@ use trueshelf_sim::{
     APPLICATION_ID, Amazon, AmazonOptions, CLIENT_ID, CLIENT_SECRET, Effect, Fault, Listing, Notification,
     Operation, Request, Sqs, SqsOptions, SqsQueue, US, refresh_token,
 };
-use trueshelf_store::{
-    ChangeFilter, Database, HeldFilter, HeldMessage, MAX_PAGE, PageRequest, QueueReport, Store,
-};
+use trueshelf_store::{ChangeFilter, Database, HeldFilter, MAX_PAGE, PageRequest, Store};
 
 use crate::wires::{AmazonWire, QueueWire};
 
@@ -180,7 +179,7 @@ impl Rig {
         let queues = vec![QueueSource {
             name: "events".into(),
             queue,
-            carries: Carries::Listings,
+            carries: MessageKind::Listings,
             pollers: self.pollers,
         }];
         let service = Service::start(engine, World { queues, ..self.world() });
@@ -358,7 +357,7 @@ async fn open(
 }
 
 pub(crate) fn source() -> Source {
-    Source { carries: Carries::Listings, origin: "test".into(), actor: "test".into() }
+    Source { carries: MessageKind::Listings, origin: "test".into(), actor: "test".into() }
 }
 
 fn settings(setup: &Setup, client_secret: SecretSource) -> Settings {
@@ -424,7 +423,7 @@ pub(crate) fn blind_search(total: u64) -> Fault {
     reply(200, json!({"numberOfResults": total, "items": []})).on(Operation::Search)
 }
 
-pub(crate) fn dead_letters(queue: &SqsQueue, carries: Carries) -> DeadLetters {
+pub(crate) fn dead_letters(queue: &SqsQueue, carries: MessageKind) -> DeadLetters {
     DeadLetters { name: queue.name().into(), queue: Arc::new(QueueWire(queue.clone())), carries }
 }
 

@@ -7,10 +7,11 @@ use serde_json::json;
 use tokio::time::Instant;
 use trueshelf_core::Storefront;
 use trueshelf_core::listing::{Freshness, State};
+use trueshelf_core::seller::NotificationStats;
 use trueshelf_core::sweep::{Schedule, SweepKind};
 use trueshelf_engine::SweepRequest;
 use trueshelf_sim::{CA, Issue, Listing, Operation, US};
-use trueshelf_store::{Error, Retention, Stream};
+use trueshelf_store::{Error, Retention};
 
 use crate::rig::*;
 
@@ -38,8 +39,8 @@ async fn import(rig: &Rig, seller: &str, marketplace: &str, count: usize) {
     assert_eq!(rig.engine.import_skus(storefront, skus).await.unwrap(), count as u64);
 }
 
-async fn stream(rig: &Rig) -> Stream {
-    rig.status().await.sellers.remove(0).status.stream
+async fn stream(rig: &Rig) -> NotificationStats {
+    rig.status().await.sellers.remove(0).status.notifications
 }
 
 #[tokio::test(start_paused = true)]
@@ -268,7 +269,7 @@ async fn amazons_delay_is_told_apart_from_the_queues_and_from_ours() {
     pass(2.0).await;
     let _service = rig.serve().await;
 
-    let Stream { amazon_delay_ms, queue_delay_ms, read_delay_ms, .. } = stream(&rig).await;
+    let NotificationStats { amazon_delay_ms, queue_delay_ms, read_delay_ms, .. } = stream(&rig).await;
     let seconds = [amazon_delay_ms, queue_delay_ms, read_delay_ms].map(|ms| (ms.unwrap() + 500) / 1000);
     assert_eq!((seconds, rig.listing(MUG).await.freshness), ([60, 7, 2], Freshness::Clean));
 }

@@ -17,7 +17,7 @@ use tokio::sync::Notify;
 use tokio::time::{Instant, sleep, timeout_at};
 use tokio_util::sync::CancellationToken;
 use trueshelf_amazon::{Transport, TransportError};
-use trueshelf_core::event::Carries;
+use trueshelf_core::event::MessageKind;
 use trueshelf_engine::queue::{Entry, Message, Queue, QueueError, QueueSource, Sqs};
 use trueshelf_engine::{Engine, Outlets, World};
 use trueshelf_sim::refresh_token;
@@ -80,7 +80,7 @@ impl Process {
 
     pub(crate) fn world(self: &Arc<Self>) -> World {
         let queues =
-            [(&self.stage.notifications, Carries::Listings), (&self.stage.catalog, Carries::Catalog)];
+            [(&self.stage.notifications, MessageKind::Listings), (&self.stage.catalog, MessageKind::Catalog)];
         let source = |(queue, carries): (&trueshelf_sim::SqsQueue, _)| QueueSource {
             name: queue.name().into(),
             queue: Arc::new(Line {

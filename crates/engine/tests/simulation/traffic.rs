@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, timeout};
 use trueshelf_core::ListingKey;
-use trueshelf_core::event::Carries;
+use trueshelf_core::event::MessageKind;
 use trueshelf_engine::Source;
 use trueshelf_sim::{DE, Effect, Fault, Listing, Notification};
 use trueshelf_store::{Action, ChangeFilter, Error, PageRequest};
@@ -190,7 +190,7 @@ fn deliver(cluster: &Cluster, forms: Vec<String>) {
         cluster.spawn(async move {
             sleep(stage.millis(stage.pick(&[0..=0, 0..=300, 0..=3000]))).await;
             match stage.one_in(3) {
-                true => push(&stage, &nodes, Carries::Listings, body).await,
+                true => push(&stage, &nodes, MessageKind::Listings, body).await,
                 false => stage.notifications.send(body),
             }
         });
@@ -198,7 +198,7 @@ fn deliver(cluster: &Cluster, forms: Vec<String>) {
 }
 
 /// Tries any node until one takes it, as EventBridge does.
-async fn push(stage: &Stage, nodes: &Nodes, carries: Carries, body: String) {
+async fn push(stage: &Stage, nodes: &Nodes, carries: MessageKind, body: String) {
     let source = Source { carries, origin: "push".into(), actor: "push".into() };
     loop {
         if let Some(node) = nodes.any(stage) {
@@ -247,7 +247,7 @@ fn change_product(cluster: &Cluster) {
     cluster.spawn(async move {
         for _ in 0..stage.pick(&[1, 1, 2]) {
             sleep(stage.millis(0..=3000)).await;
-            push(&stage, &nodes, Carries::Catalog, body.clone()).await;
+            push(&stage, &nodes, MessageKind::Catalog, body.clone()).await;
         }
     });
 }

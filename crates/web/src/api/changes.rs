@@ -27,8 +27,8 @@ pub(super) fn routes() -> Vec<Route> {
 async fn list(State(Site { engine, stop, .. }): State<Site>, mut query: Query) -> Answer<ChangePage> {
     let filter = ChangeFilter {
         types: query.parsed_by("type", ChangeType::matching)?.unwrap_or_default(),
-        seller: query.parsed("seller")?,
-        warehouse: query.parsed("warehouse")?,
+        sellers: Vec::from_iter(query.parsed("seller")?),
+        warehouses: Vec::from_iter(query.parsed("warehouse")?),
     };
     let (deadline, mut request) = (Instant::now() + query.wait()?, query.page()?);
     query.finish()?;

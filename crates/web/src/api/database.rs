@@ -7,8 +7,9 @@ use axum::{Extension, Json};
 use schemars::JsonSchema;
 use serde::Serialize;
 use tokio_util::io::ReaderStream;
+use trueshelf_core::database::Verified;
 use trueshelf_engine::Engine;
-use trueshelf_store::{Store, Verified};
+use trueshelf_store::Store;
 
 use super::{Answer, Route, download};
 use crate::auth::{Access, Actor};

@@ -1,7 +1,8 @@
 use axum::extract::State;
 use axum::{Extension, Json};
+use trueshelf_core::destination::DestinationStatus;
 use trueshelf_engine::{Engine, Tested};
-use trueshelf_store::{DestinationStatus, Page};
+use trueshelf_store::Page;
 
 use super::params::Param;
 use super::{Answer, Route};

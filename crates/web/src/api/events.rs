@@ -8,7 +8,7 @@ use axum::extract::State;
 use axum::http::HeaderMap;
 use axum::{Extension, Json};
 use tokio::time::timeout;
-use trueshelf_core::event::Carries;
+use trueshelf_core::event::MessageKind;
 use trueshelf_engine::{Counts, Engine, IntakeError, Source};
 
 use super::{Answer, Route};
@@ -22,7 +22,7 @@ const COMMIT_WITHIN: Duration = Duration::from_secs(4);
 const MORE_FOR_EACH_MIB: Duration = Duration::from_secs(1);
 
 pub(super) fn routes() -> Vec<Route> {
-    let route = |(path, carries, summary): (_, Carries, _)| {
+    let route = |(path, carries, summary): (_, MessageKind, _)| {
         Route::post(path, push, summary)
             .given(carries)
             .needs(Access::Push)
@@ -30,15 +30,19 @@ pub(super) fn routes() -> Vec<Route> {
             .gives_with::<Counts>(200, "Committed, held events too")
     };
     let kinds = [
-        ("/v1/events", Carries::Listings, "Take in notifications: one, an array, or JSON Lines"),
-        ("/v1/catalog-events", Carries::Catalog, "Take in catalogue events: one, an array, or JSON Lines"),
+        ("/v1/events", MessageKind::Listings, "Take in notifications: one, an array, or JSON Lines"),
+        (
+            "/v1/catalog-events",
+            MessageKind::Catalog,
+            "Take in catalogue events: one, an array, or JSON Lines",
+        ),
     ];
     kinds.map(route).into()
 }
 
 async fn push(
     State(engine): State<Engine>,
-    Extension(carries): Extension<Carries>,
+    Extension(carries): Extension<MessageKind>,
     Extension(Actor(actor)): Extension<Actor>,
     headers: HeaderMap,
     body: Body,

@@ -4,9 +4,9 @@ use axum::{Extension, Json};
 use schemars::JsonSchema;
 use serde::Serialize;
 use trueshelf_core::ListingKey;
-use trueshelf_core::event::HeldReason;
+use trueshelf_core::event::{HeldMessage, HeldReason};
 use trueshelf_engine::{Engine, HeldCase, Retried, RetryRequest};
-use trueshelf_store::{HeldFilter, HeldMessage, HeldSelection, Page};
+use trueshelf_store::{HeldFilter, HeldSelection, Page};
 
 use super::params::{DRY_RUN, MARKETPLACE, Param, SELLER};
 use super::{Answer, Route};
@@ -66,7 +66,10 @@ struct ToBeRead {
 }
 
 async fn list(State(engine): State<Engine>, mut query: Query) -> Answer<Page<HeldMessage>> {
-    let filter = HeldFilter { reason: query.one_of("reason")?, seller: query.parsed("seller")? };
+    let filter = HeldFilter {
+        reasons: Vec::from_iter(query.one_of("reason")?),
+        sellers: Vec::from_iter(query.parsed("seller")?),
+    };
     let page = query.page()?;
     query.finish()?;
     Ok(Json(engine.store().held_list(filter, page).await?))

@@ -146,14 +146,14 @@ async fn import(
 
 pub(crate) fn filter(query: &mut Query) -> Result<ListingFilter, Problem> {
     Ok(ListingFilter {
-        seller: query.parsed("seller")?,
-        marketplace: query.marketplace()?,
+        sellers: Vec::from_iter(query.parsed("seller")?),
+        marketplaces: Vec::from_iter(query.marketplace()?),
         sku: query.parsed("sku")?,
-        asin: query.parsed("asin")?,
-        state: query.one_of("state")?,
-        freshness: query.one_of("freshness")?,
-        issue_code: query.parsed("issue_code")?,
-        reason_code: query.one_of("reason_code")?,
+        asins: Vec::from_iter(query.parsed("asin")?),
+        states: Vec::from_iter(query.one_of("state")?),
+        freshnesses: Vec::from_iter(query.one_of("freshness")?),
+        issue_codes: Vec::from_iter(query.parsed("issue_code")?),
+        reason_codes: Vec::from_iter(query.one_of("reason_code")?),
         unbuyable: query.flag("unbuyable")?,
         search: query.parsed("search")?,
     })

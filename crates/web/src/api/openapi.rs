@@ -7,8 +7,7 @@ use axum::http::Method;
 use schemars::SchemaGenerator;
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
-use trueshelf_core::change::ListingChange;
-use trueshelf_store::Change;
+use trueshelf_core::change::{Change, ChangeType};
 
 use super::params::Param;
 use super::route::{Content, Route};
@@ -144,7 +143,7 @@ fn responses(route: &Route, example: &Value, schemas: &mut SchemaGenerator) -> V
 
 fn webhook(examples: &Value, schemas: &mut SchemaGenerator) -> Value {
     // No route names it, since it is only one of the shapes of `data`.
-    schemas.subschema_for::<ListingChange<'_>>();
+    ChangeType::Discovered.data_schema(schemas);
     let header = |name, about| json!({"name": name, "in": "header", "description": about, "schema": {"type": "string"}});
     json!({
         "summary": "One item of the feed, signed by the Standard Webhooks scheme",

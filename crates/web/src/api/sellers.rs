@@ -1,8 +1,9 @@
 use axum::extract::State;
 use axum::{Extension, Json};
 use trueshelf_core::SellerId;
+use trueshelf_core::seller::Purged;
 use trueshelf_engine::{Engine, Seller};
-use trueshelf_store::{Page, Purged};
+use trueshelf_store::Page;
 
 use super::params::SELLER;
 use super::{Answer, Route};

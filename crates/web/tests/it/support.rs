@@ -13,10 +13,11 @@ use tower::ServiceExt;
 use trueshelf_amazon::{Application, HttpTransport, SecretSource};
 use trueshelf_core::event::{MissingMarketplace, OtherMarketplaces, Scope, SellerScope};
 use trueshelf_core::listing::{Document, Observation};
+use trueshelf_core::node::NodeId;
 use trueshelf_core::{ListingKey, MarketplaceId};
 use trueshelf_engine::queue::Sqs;
 use trueshelf_engine::{AccountSettings, AmazonSettings, Engine, Outlets, Settings};
-use trueshelf_store::{Database, Heartbeat, NodeId, Read, ReadOutcome, Saved, Store};
+use trueshelf_store::{Database, Heartbeat, Read, ReadOutcome, Saved, Store};
 use trueshelf_web::{Role, Site, Token, Tokens};
 
 pub(crate) const US: &str = "ATVPDKIKX0DER";
@@ -118,7 +119,7 @@ impl Api {
         let key = ListingKey { seller_id, marketplace_id: US.parse().unwrap(), sku };
         let beat = Heartbeat {
             node: NodeId::random(&mut fastrand::Rng::with_seed(1)),
-            lasting: true,
+            is_service: true,
             lease: std::time::Duration::from_secs(600),
             reading: [key.seller_id.clone()].into(),
             sellers: [key.seller_id.clone()].into(),

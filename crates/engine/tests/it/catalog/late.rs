@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use trueshelf_core::event::{Carries, HeldReason};
+use trueshelf_core::event::{HeldReason, MessageKind};
 use trueshelf_engine::{Counts, Retried, RetryRequest, Source};
 
 use super::{Site, changed};
@@ -21,11 +21,15 @@ impl Site {
     }
 
     async fn push(&self, events: String) {
-        self.rig.engine.ingest_body(&Source { carries: Carries::Catalog, ..source() }, events).await.unwrap();
+        self.rig
+            .engine
+            .ingest_body(&Source { carries: MessageKind::Catalog, ..source() }, events)
+            .await
+            .unwrap();
     }
 
     async fn recover(&self) -> Counts {
-        let queue = dead_letters(&self.dead_letters, Carries::Catalog);
+        let queue = dead_letters(&self.dead_letters, MessageKind::Catalog);
         let recovered = self.rig.engine.recover(&queue, "ops", |_| {}).await;
         assert_eq!((recovered.error, self.dead_letters.depth().total()), (None, 0));
         recovered.counts
@@ -81,7 +85,7 @@ async fn recovery_leaves_what_follows_a_failing_message_in_its_group() {
         site.dead_letters.send_in_group("one", changed(sku, true));
     }
 
-    let queue = dead_letters(&site.dead_letters, Carries::Catalog);
+    let queue = dead_letters(&site.dead_letters, MessageKind::Catalog);
     assert_eq!(site.rig.engine.recover(&queue, "ops", |_| {}).await.left, 2);
     assert_eq!(site.assignments().await, ["BEFORE assigned A1"]);
 }

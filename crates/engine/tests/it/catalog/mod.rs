@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::json;
-use trueshelf_core::event::{Carries, HeldReason};
+use trueshelf_core::event::{HeldReason, MessageKind};
 use trueshelf_engine::queue::{Queue, QueueSource};
 use trueshelf_engine::{Engine, World};
 use trueshelf_sim::SqsQueue;
@@ -52,7 +52,8 @@ impl Site {
     }
 
     async fn serve_on(&self, engine: Engine, queue: Arc<dyn Queue>, pollers: usize) -> Service {
-        let queues = vec![QueueSource { name: "catalog".into(), queue, carries: Carries::Catalog, pollers }];
+        let queues =
+            vec![QueueSource { name: "catalog".into(), queue, carries: MessageKind::Catalog, pollers }];
         let service = Service::start(engine, World { queues, ..self.rig.world() });
         settle().await;
         service

@@ -6,7 +6,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use jiff::Timestamp;
 use tokio::net::TcpListener;
-use trueshelf_core::event::{Carries, HeldReason};
+use trueshelf_core::event::{HeldReason, MessageKind};
 use trueshelf_engine::Source;
 use trueshelf_engine::queue::{Entry, Message, Queue, QueueError, Sqs};
 use trueshelf_sim::{SqsAction, SqsEffect};
@@ -114,7 +114,7 @@ async fn a_message_sent_before_a_pushed_event_is_held_and_one_sent_after_is_appl
     let site = Site::fifo(1).await;
     site.queue.send_in_group("A", changed("A", false));
     pass(1.0).await;
-    let pushed = Source { carries: Carries::Catalog, ..source() };
+    let pushed = Source { carries: MessageKind::Catalog, ..source() };
     site.rig.engine.ingest_body(&pushed, changed("A", true)).await.unwrap();
     let _service = site.serve(1).await;
     assert_eq!(site.held().await, [(HeldReason::PossiblyStale, 1)]);

@@ -41,7 +41,7 @@ impl Store {
     /// Does `action` in the name of `actor`.
     pub async fn act(&self, actor: String, action: Action) -> Result<Changed> {
         self.write(move |tx| {
-            let (changed, changes) = tx.at_leisure(|| {
+            let (changed, changes) = tx.with_long_idle_timeout(|| {
                 let mut draft = Draft::lock(tx, Author::new(actor, (&action).into()))?;
                 act(&mut draft, action)?;
                 draft.serve_waiting()?;

@@ -57,10 +57,10 @@ pub(super) fn ingest(
     let mut inbox = load_inbox(tx, messages)?;
 
     let (mut receipts, mut added, mut to_hold) = (Vec::new(), Vec::new(), Vec::new());
-    for message @ Message { postmark, content } in messages {
+    for message @ Message { metadata, content } in messages {
         let fingerprint = content.as_ref().map_or_else(|held| held.digest, Event::fingerprint);
         let mut unnamed = Vec::new();
-        let earlier = postmark.id.clone().map_or(&mut unnamed, |id| inbox.entry(id).or_default());
+        let earlier = metadata.id.clone().map_or(&mut unnamed, |id| inbox.entry(id).or_default());
         let fate = match earlier.iter().find(|(stored, _)| *stored == fingerprint) {
             // What was held is held again, and so counted.
             Some((_, fate)) if content.is_err() || fate.objection().is_some() => *fate,
@@ -78,28 +78,28 @@ pub(super) fn ingest(
         receipts.push(Receipt {
             outcome: held.as_ref().map_or(unheld, Outcome::from),
             fate,
-            id: postmark.id.clone(),
+            id: metadata.id.clone(),
             product: content.as_ref().ok().map(|event| event.key.clone()),
             changed: std::mem::take(&mut draft.changed).counts,
         });
-        to_hold.extend(held.map(|held| (held, postmark)));
+        to_hold.extend(held.map(|held| (held, metadata)));
     }
 
     tx.batch(
         "INSERT INTO catalog_inbox (id, message_id, fingerprint, origin, sent_at, received_at, outcome, body) {rows}",
-        added.iter().map(|(id, Message { postmark, content }, fingerprint, fate)| {
+        added.iter().map(|(id, Message { metadata, content }, fingerprint, fate)| {
             let body = content.as_ref().ok().map(|event| event.body.as_slice());
-            params![*id, postmark.id.as_deref(), fingerprint, origin.as_str(), postmark.sent_at, draft.now, *fate, body]
+            params![*id, metadata.id.as_deref(), fingerprint, origin.as_str(), metadata.sent_at, draft.now, *fate, body]
         }),
     )?;
     let changes = draft.save()?;
     tx.changes.extend(changes);
-    held::keep(tx, origin, to_hold.iter().map(|(held, postmark)| (held, Some(*postmark))))?;
+    held::keep(tx, origin, to_hold.iter().map(|(held, metadata)| (held, Some(*metadata))))?;
     Ok(receipts)
 }
 
 fn load_inbox(tx: &Tx<'_>, messages: &[Message]) -> Result<Inbox> {
-    let ids = messages.iter().filter_map(|message| Some(params![message.postmark.id.as_deref()?]));
+    let ids = messages.iter().filter_map(|message| Some(params![message.metadata.id.as_deref()?]));
     let mut inbox = Inbox::new();
     for mut row in tx.batch(
         "SELECT message_id, fingerprint, outcome FROM catalog_inbox WHERE message_id IN ({rows})",
@@ -112,7 +112,7 @@ fn load_inbox(tx: &Tx<'_>, messages: &[Message]) -> Result<Inbox> {
 
 fn handle(
     draft: &mut Draft<'_>,
-    Message { postmark, content }: &Message,
+    Message { metadata, content }: &Message,
     earlier: &[(Digest, Fate)],
 ) -> Result<Fate> {
     let event = match content {
@@ -124,20 +124,20 @@ fn handle(
     if earlier.iter().any(|(_, fate)| !matches!(fate, Fate::Malformed | Fate::Unprocessable)) {
         return Ok(Fate::IdTaken);
     }
-    let (stored, sent_at) = (draft.product(&event.key), postmark.sent_at.unwrap_or(draft.now));
-    let fate = event.fate(stored, sent_at, postmark.group.as_deref());
+    let (stored, sent_at) = (draft.product(&event.key), metadata.sent_at.unwrap_or(draft.now));
+    let fate = event.fate(stored, sent_at, metadata.group.as_deref());
     if fate == Fate::Applied {
         // A snapshot of uncertain age must give way to nothing that may be older.
-        let sent_by = postmark.sent_by.unwrap_or(sent_at);
+        let sent_by = metadata.sent_by.unwrap_or(sent_at);
         let product = Product {
             key: event.key.clone(),
             snapshot: event.snapshot.clone(),
             as_of: stored.map_or(sent_by, |stored| stored.as_of.max(sent_by)),
             changed_at: draft.now,
-            group: postmark.group.clone(),
+            group: metadata.group.clone(),
             announced: true,
         };
-        draft.author.message_id.clone_from(&postmark.id);
+        draft.author.message_id.clone_from(&metadata.id);
         if draft.put_product(product) {
             draft.settle_sku(&event.key.sku)?;
         }
@@ -145,9 +145,9 @@ fn handle(
     Ok(fate)
 }
 
-fn to_be_held(Message { postmark, content }: &Message, fate: Fate) -> Option<Held> {
+fn to_be_held(Message { metadata, content }: &Message, fate: Fate) -> Option<Held> {
     match content {
-        Ok(event) => fate.objection().map(|(reason, problem)| event.hold(postmark, reason, problem)),
+        Ok(event) => fate.objection().map(|(reason, problem)| event.hold(metadata, reason, problem)),
         Err(held) => Some(held.clone()),
     }
 }

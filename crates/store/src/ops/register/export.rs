@@ -41,7 +41,7 @@ impl Store {
     /// A whole file, from one consistent view.
     pub async fn export(&self, export: Export) -> Result<Vec<u8>> {
         self.read(move |tx| {
-            tx.at_leisure(|| {
+            tx.with_long_idle_timeout(|| {
                 let (columns, rows) = table(tx, &export)?;
                 let header: Vec<_> = columns.iter().map(|column| column.name).collect();
                 sheet::write(export.format, &header, &rows).map_err(Error::Declined)

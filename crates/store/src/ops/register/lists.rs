@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::Value;
 use trueshelf_core::Sku;
+use trueshelf_core::change::FeedCursor;
 use trueshelf_core::warehouse::{
     Assignment, Bin, BinCode, Country, Product, State, StorageClass, WaitReason, WalkKey, WarehouseId,
 };
@@ -13,7 +14,7 @@ use trueshelf_core::warehouse::{
 use super::rows::{self, ASSIGNMENT, BIN, PRODUCT};
 use crate::ops::feed;
 use crate::sql::{Conditions, Row, Tx, params};
-use crate::{Error, FeedCursor, Page, PageRequest, Result, Store};
+use crate::{Error, Page, PageRequest, Result, Store};
 
 /// How each warehouse's assignments are ordered.
 #[derive(Debug, Clone, Copy, PartialEq, strum::EnumString, strum::VariantNames)]
@@ -221,8 +222,7 @@ pub(super) fn bins(tx: &Tx<'_>, filter: &BinFilter, page: &PageRequest) -> Resul
     conditions.add_if_some("warehouse = ?", filter.warehouse.as_ref());
     // Naming every warehouse lets a label be sought in each, by key. Given a subquery, PostgreSQL scans instead.
     if filter.bin.is_some() && filter.warehouse.is_none() {
-        conditions
-            .add_if_any("warehouse", rows::directory(tx)?.0.into_keys().map(|name| name.to_string().into()));
+        conditions.add_if_any("warehouse", rows::directory(tx)?.0.into_keys().map(|name| name.to_string()));
     }
     conditions.add_if_some("folded = ?", filter.bin.as_ref().map(BinCode::folded));
     conditions.add_if_some("zone = ?", filter.zone.as_deref());

@@ -10,7 +10,7 @@ use trueshelf_core::{MarketplaceId, SellerId, Sku, Storefront};
 
 use super::rows;
 use crate::ops::listings::rows::{SELECT, Stored};
-use crate::sql::{Tx, params};
+use crate::sql::{Row, Tx, params};
 use crate::{Error, Page, PageRequest, Result, Store};
 
 /// Each read is short, so that a long report holds nothing back.
@@ -113,7 +113,7 @@ impl MismatchReport {
 
 fn storefronts(tx: &Tx<'_>) -> Result<Vec<Storefront>> {
     let sql = "SELECT DISTINCT seller_id, marketplace_id FROM listings ORDER BY seller_id, marketplace_id";
-    tx.query(sql, params![])?.into_iter().map(|mut row| row.take_storefront()).collect()
+    tx.query(sql, params![])?.iter().map(Row::storefront).collect()
 }
 
 /// Compares the next listings, and gives the last one's SKU.

@@ -4,7 +4,7 @@
 
 use trueshelf_core::InvalidId;
 use trueshelf_core::event::Record;
-use trueshelf_core::event::catalog::{Event, Message, Postmark, decode};
+use trueshelf_core::event::catalog::{Event, Message, MessageMetadata, decode};
 use trueshelf_core::warehouse::{Bin, Mode, ProductKey, Snapshot, Warehouse};
 
 use super::draft::Author;
@@ -37,7 +37,7 @@ fn rehearse(tx: &mut Tx<'_>) -> Result<()> {
     draft.save()?;
 
     // In two batches, so that rows are both added and changed.
-    let message = |event| Message { postmark: Postmark::default(), content: Ok(event) };
+    let message = |event| Message { metadata: MessageMetadata::default(), content: Ok(event) };
     let junk = decode(Record::whole(NAME.as_bytes()), None, tx.now);
     for messages in [vec![message(active), junk], vec![message(inactive)]] {
         catalog::ingest(tx, &CatalogArrival { origin: String::new(), actor: String::new(), messages })?;

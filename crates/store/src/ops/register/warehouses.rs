@@ -158,7 +158,9 @@ impl Store {
         };
         let mut findings = Vec::new();
         for warehouse in warehouses {
-            findings.extend(self.read(|tx| tx.at_leisure(|| Ok(survey(tx, warehouse)?.findings()))).await?);
+            findings.extend(
+                self.read(|tx| tx.with_long_idle_timeout(|| Ok(survey(tx, warehouse)?.findings()))).await?,
+            );
         }
         page.of_sorted(findings, Finding::clone)
     }

@@ -1,8 +1,8 @@
 //! Where changes are sent, and how far each has got.
 
 use maud::{Markup, html};
+use trueshelf_core::destination::DestinationStatus;
 use trueshelf_core::words::{counted, or_blank};
-use trueshelf_store::DestinationStatus;
 
 use super::{Posted, Shown};
 use crate::console::frame::Section;

@@ -3,10 +3,10 @@
 use axum::extract::Path;
 use axum::extract::rejection::PathRejection;
 use maud::{Markup, html};
-use trueshelf_core::event::{Carries, HeldReason};
+use trueshelf_core::event::{HeldMessage, HeldReason, MessageKind};
 use trueshelf_core::words::{counted, shortened, side_by_side};
 use trueshelf_engine::HeldCase;
-use trueshelf_store::{HeldFilter, HeldMark, HeldMessage, HeldSelection};
+use trueshelf_store::{HeldFilter, HeldMark, HeldSelection};
 
 use super::{Posted, ROWS, Shown, page};
 use crate::api::held::{known, retry_request, selection};
@@ -24,7 +24,10 @@ const BODY_SHOWN: usize = 20_000;
 pub(in crate::console) async fn list(visit: Visit) -> Shown {
     let reason: Option<HeldReason> = visit.query.clone().one_of("reason")?;
     let mark = visit.store().held_mark().await?;
-    let held = visit.store().held_list(HeldFilter { reason, seller: None }, page(&visit, ROWS)).await?;
+    let held = visit
+        .store()
+        .held_list(HeldFilter { reasons: Vec::from_iter(reason), sellers: Vec::new() }, page(&visit, ROWS))
+        .await?;
     let counts = visit.store().held_counts().await?;
     let choices =
         counts.iter().map(|(reason, count)| (reason.to_string(), explained(*reason).0.to_owned(), *count));
@@ -92,7 +95,7 @@ pub(in crate::console) async fn show(visit: Visit, id: Result<Path<u64>, PathRej
             }
             (card("Where it came from", html! {}, facts([
                 ("Source", html! { (message.origin) }),
-                ("Kind", html! { @if message.carries == Carries::Catalog { "Catalogue event" } @else { "Amazon notification" } }),
+                ("Kind", html! { @if message.carries == MessageKind::Catalog { "Catalogue event" } @else { "Amazon notification" } }),
                 ("Seller", or_dash(message.seller_id.as_ref().map(ToString::to_string))),
                 ("First came", ago(message.first_at, visit.now)),
                 ("Last came", ago(message.last_at, visit.now)),

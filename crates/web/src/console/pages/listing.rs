@@ -6,10 +6,10 @@ use std::time::Duration;
 use jiff::Timestamp;
 use maud::{Markup, html};
 use trueshelf_core::Obstacle;
+use trueshelf_core::change::Timeline;
 use trueshelf_core::listing::{Freshness, Issue, Listing, ListingWithDocument, Step};
 use trueshelf_core::words::listed;
 use trueshelf_engine::RefreshRequest;
-use trueshelf_store::Timeline;
 
 use super::listings::{freshness_tone, key_params, price, reason_advice, state_tone};
 use super::{Posted, Shown};
@@ -168,7 +168,8 @@ fn freshness(listing: &Listing, obstacle: Option<&Obstacle>, now: Timestamp) -> 
 
 fn history(Timeline { steps, changes }: &Timeline, now: Timestamp) -> Markup {
     // A read's differences go above it, as what followed.
-    let changes = changes.iter().map(|change| (change.at, Tone::Warn, html! { b { (change.told().what) } }));
+    let changes =
+        changes.iter().map(|change| (change.at, Tone::Warn, html! { b { (change.summary().what) } }));
     let steps = steps.iter().map(|(at, step)| {
         let (tone, text) = told(*step);
         (*at, tone, html! { (text) })

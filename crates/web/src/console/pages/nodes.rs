@@ -1,9 +1,9 @@
 //! The processes that share the database.
 
 use maud::{Markup, html};
+use trueshelf_core::node::NodeStatus;
 use trueshelf_core::words::counted;
 use trueshelf_engine::Status;
-use trueshelf_store::NodeStatus;
 
 use super::Shown;
 use crate::console::frame::Section;

@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use maud::{Markup, html};
 use trueshelf_core::Obstacle;
-use trueshelf_core::alert::AlertKind;
+use trueshelf_core::activity::Activity;
+use trueshelf_core::alert::{ActiveAlert, AlertKind};
 use trueshelf_core::listing::State;
 use trueshelf_core::words::{counted, span};
 use trueshelf_engine::Status;
-use trueshelf_store::{Activity, Raised};
 
 use super::listings::{freshness_tone, reason_name, state_tone};
 use super::{Posted, Shown};
@@ -147,7 +147,7 @@ fn verdict(visit: &Visit, status: &Status, has_listings: bool) -> Markup {
 }
 
 /// An alert's own advice is for a terminal. Where the console can do the job, it says so.
-fn alert(visit: &Visit, status: &Status, Raised { alert, raised_at }: &Raised) -> Markup {
+fn alert(visit: &Visit, status: &Status, ActiveAlert { alert, raised_at }: &ActiveAlert) -> Markup {
     let (mut problem, mut advice) = (alert.problem.clone(), alert.fix.as_str());
     let action = match alert.kind.parse() {
         Ok(AlertKind::MessagesHeld) => {

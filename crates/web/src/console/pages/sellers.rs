@@ -1,11 +1,11 @@
 //! Sellers, and their sweeps.
 
 use maud::{Markup, html};
-use trueshelf_core::sweep::{Sweep, SweepKind};
+use trueshelf_core::sweep::{Sweep, SweepKind, SweepStatus};
 use trueshelf_core::words::{counted, listed};
 use trueshelf_core::{Calls, Obstacle};
 use trueshelf_engine::Seller;
-use trueshelf_store::{Page, SweepStatus};
+use trueshelf_store::Page;
 
 use super::{Posted, Shown, page};
 use crate::api::work::start_sweep;
@@ -106,11 +106,11 @@ fn summary(visit: &Visit, seller: &Seller) -> Markup {
                 ("To read", html! { (number(status.backlog.due)) }),
                 ("Failing", html! { (number(status.backlog.failing)) }),
                 ("Last notification", ago(status.last_event_at, visit.now)),
-                ("Changes never announced", html! { (number(status.stream.missed_changes)) }),
-                ("Changes announced late", html! { (number(status.stream.late_changes)) }),
-                ("Amazon's delay", delay(status.stream.amazon_delay_ms)),
-                ("The queue's delay", delay(status.stream.queue_delay_ms)),
-                ("Our delay", delay(status.stream.read_delay_ms)),
+                ("Changes never announced", html! { (number(status.notifications.missed_changes)) }),
+                ("Changes announced late", html! { (number(status.notifications.late_changes)) }),
+                ("Amazon's delay", delay(status.notifications.amazon_delay_ms)),
+                ("The queue's delay", delay(status.notifications.queue_delay_ms)),
+                ("Our delay", delay(status.notifications.read_delay_ms)),
                 ("Calls", html! { (calls(|it| it.gets + it.searches)) }),
                 ("Throttled", html! { (calls(|it| it.throttled)) }),
                 ("Read by node", or_dash(status.owner.as_ref().map(|node| html! { a.id href="/nodes" { (node) } }))),

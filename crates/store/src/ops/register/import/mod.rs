@@ -11,7 +11,7 @@ use std::collections::btree_map::Entry;
 use jiff::Timestamp;
 use serde::Serialize;
 use trueshelf_core::event::Held;
-use trueshelf_core::event::catalog::Postmark;
+use trueshelf_core::event::catalog::MessageMetadata;
 use trueshelf_core::sheet::{Options, Problems, Table};
 use trueshelf_core::warehouse::files::FileRow;
 
@@ -82,7 +82,7 @@ struct Importer<'t> {
     draft: Draft<'t>,
     report: ImportReport,
     problems: Problems,
-    held: Vec<(Held, Postmark)>,
+    held: Vec<(Held, MessageMetadata)>,
 }
 
 impl Importer<'_> {
@@ -149,7 +149,7 @@ impl Store {
         let report = ImportReport { dry_run, rows: rows.len() as u64, notes, ..ImportReport::default() };
 
         let import = move |tx: &mut Tx<'_>| {
-            let (report, changes, held) = tx.at_leisure(|| {
+            let (report, changes, held) = tx.with_long_idle_timeout(|| {
                 let author = Author::new(actor, "import");
                 let draft = if dry_run { Draft::preview(tx, author) } else { Draft::lock(tx, author) }?;
                 let mut importer =
@@ -163,7 +163,7 @@ impl Store {
                 Ok(if dry_run { (report, Vec::new(), Vec::new()) } else { (report, draft.save()?, held) })
             })?;
             tx.changes.extend(changes);
-            held::keep(tx, &origin, held.iter().map(|(held, postmark)| (held, Some(postmark))))?;
+            held::keep(tx, &origin, held.iter().map(|(held, metadata)| (held, Some(metadata))))?;
             Ok(report)
         };
         if dry_run { self.read(import).await } else { self.write(import).await }

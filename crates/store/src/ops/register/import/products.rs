@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 use trueshelf_core::event::MAX_CLOCK_SKEW;
-use trueshelf_core::event::catalog::{Event, Fate, Postmark};
+use trueshelf_core::event::catalog::{Event, Fate, MessageMetadata};
 use trueshelf_core::warehouse::files::ProductRow;
 use trueshelf_core::warehouse::{Product, ProductKey, Snapshot, barcode_problem};
 use trueshelf_core::words::listed;
@@ -44,8 +44,8 @@ impl Importer<'_> {
 
             let fate = event.fate(stored.as_ref(), as_of, None);
             if let Some((reason, problem)) = fate.objection() {
-                let postmark = Postmark { sent_at: Some(as_of), ..Postmark::default() };
-                self.held.push((event.hold(&postmark, reason, problem), postmark));
+                let metadata = MessageMetadata { sent_at: Some(as_of), ..MessageMetadata::default() };
+                self.held.push((event.hold(&metadata, reason, problem), metadata));
                 self.report.held += 1;
                 continue;
             }

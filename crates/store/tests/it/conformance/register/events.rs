@@ -1,13 +1,13 @@
 //! Redelivery, order, and the record that an event leaves.
 
-use trueshelf_core::event::Carries;
+use trueshelf_core::event::MessageKind;
 
 use super::*;
 
 async fn from_group(depot: &Depot, group: &str, seconds: i64, event: Value) -> Fate {
     let (id, group) = (Some(format!("{group} {seconds}")), Some(group.to_owned()));
-    let postmark = Postmark { id, sent_at: Some(at(seconds)), sent_by: None, group };
-    depot.ingest_catalog(batch([event], Some(postmark))).await.unwrap()[0].fate
+    let metadata = MessageMetadata { id, sent_at: Some(at(seconds)), sent_by: None, group };
+    depot.ingest_catalog(batch([event], Some(metadata))).await.unwrap()[0].fate
 }
 
 #[tokio::test]
@@ -53,7 +53,7 @@ async fn guarantee_03_other_content_under_a_taken_id_is_one_held_conflict() {
     let conflict = depot.held().await.into_iter().find(|held| held.reason == HeldReason::Conflict).unwrap();
     assert_eq!(
         (conflict.count, conflict.carries, depot.view().await),
-        (2, Carries::Catalog, "X assigned A1".into())
+        (2, MessageKind::Catalog, "X assigned A1".into())
     );
 }
 
@@ -166,7 +166,7 @@ async fn guarantee_10_the_feed_and_the_history_say_who_did_what() {
     depot.set_clock(7);
     depot.work([relocate("X", "A2"), set_class("X", "standard")]).await;
 
-    let filter = ChangeFilter { warehouse: Some("W1".into()), ..ChangeFilter::default() };
+    let filter = ChangeFilter { warehouses: vec!["W1".parse().unwrap()], ..ChangeFilter::default() };
     let feed = json!(depot.changes(filter, first(9)).await.unwrap().items);
     let column =
         |pointer| feed.as_array().unwrap().iter().map(|it| it.pointer(pointer).cloned()).collect::<Value>();

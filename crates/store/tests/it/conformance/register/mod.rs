@@ -13,7 +13,7 @@ use std::ops::Deref;
 use std::str::FromStr;
 
 use serde_json::{Value, json};
-use trueshelf_core::event::catalog::{self, Fate, Postmark};
+use trueshelf_core::event::catalog::{self, Fate, MessageMetadata};
 use trueshelf_core::event::{HeldReason, Record};
 use trueshelf_core::sheet::{Format, Options};
 use trueshelf_core::warehouse::{Assignment, Blocked, FindingKind};
@@ -72,8 +72,11 @@ impl Edit for Value {
     }
 }
 
-fn batch(events: impl IntoIterator<Item = impl ToString>, postmark: Option<Postmark>) -> CatalogArrival {
-    let decode = |text: String| catalog::decode(Record::whole(text.as_bytes()), postmark.clone(), at(0));
+fn batch(
+    events: impl IntoIterator<Item = impl ToString>,
+    metadata: Option<MessageMetadata>,
+) -> CatalogArrival {
+    let decode = |text: String| catalog::decode(Record::whole(text.as_bytes()), metadata.clone(), at(0));
     let messages = events.into_iter().map(|event| decode(event.to_string())).collect();
     CatalogArrival { origin: "test".into(), actor: "catalogue".into(), messages }
 }
