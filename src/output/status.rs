@@ -67,7 +67,7 @@ pub(crate) fn overview(status: &Status) -> String {
 }
 
 /// Refused credentials are told as they stand now, which needs no service.
-fn alert(Raised { alert, raised_at }: &Raised, now: Timestamp) -> Option<String> {
+fn alert(ActiveAlert { alert, raised_at }: &ActiveAlert, now: Timestamp) -> Option<String> {
     let problem = plain(&format!("ALERT, raised {}: {}", ago(*raised_at, now), alert.problem));
     (alert.kind != <&str>::from(AlertKind::CredentialsRefused))
         .then(|| format!("\n\n{problem}.\n{}.", plain(&alert.fix)))
@@ -92,7 +92,7 @@ fn sweeps(status: &Status) -> String {
     let failing = sweeps().filter(|it| it.sweep.error.is_some()).count();
     let failing =
         if failing > 0 { format!("; {failing} failing, as `sellers show` tells") } else { String::new() };
-    let missed = status.sellers.iter().map(|seller| seller.status.stream.missed_changes).sum();
+    let missed = status.sellers.iter().map(|seller| seller.status.notifications.missed_changes).sum();
     format!("{all_listed}; {} that no notification told{failing}", counted(missed, "change"))
 }
 
@@ -107,7 +107,7 @@ pub(crate) fn sellers(sellers: &[Seller], now: Timestamp) -> String {
             seller.credentials().to_owned(),
             status.owner.as_ref().map_or("none".to_owned(), ToString::to_string),
             status.last_event_at.map_or("never".to_owned(), |at| ago(at, now)),
-            status.stream.missed_changes.to_string(),
+            status.notifications.missed_changes.to_string(),
             status.listings.to_string(),
             status.backlog.due.to_string(),
             status.backlog.failing.to_string(),

@@ -115,7 +115,7 @@ fn configuration(config: &Config, checks: &mut Checks) {
     for (gap, fix) in config.gaps() {
         checks.warn(link, gap, fix);
     }
-    for alert in (Vitals { now, ..Vitals::default() }).alerts(&settings.thresholds) {
+    for alert in (AlertInputs { now, ..AlertInputs::default() }).alerts(&settings.thresholds) {
         let expired = settings.thresholds.secret_expires.is_some_and(|at| at <= now);
         checks.add(
             link,

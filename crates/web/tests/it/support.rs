@@ -16,6 +16,7 @@ use trueshelf_amazon::{Application, HttpTransport, SecretSource};
 use trueshelf_app::{App, Outside, Role, Token, Tokens};
 use trueshelf_core::event::{MissingMarketplace, OtherMarketplaces, Scope, SellerScope};
 use trueshelf_core::listing::{Document, Observation};
+use trueshelf_core::node::NodeId;
 use trueshelf_core::{ListingKey, MarketplaceId};
 use trueshelf_engine::queue::Sqs;
 use trueshelf_engine::{AccountSettings, AmazonSettings, DeliveryClients, Engine, Settings, World};

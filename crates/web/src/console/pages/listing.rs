@@ -10,6 +10,7 @@ use trueshelf_app::refresh::RefreshListing;
 use trueshelf_app::values::WaitForRead;
 use trueshelf_core::change::Timeline;
 use trueshelf_core::Obstacle;
+use trueshelf_core::change::Timeline;
 use trueshelf_core::listing::{Freshness, Issue, Listing, ListingWithDocument, Step};
 use trueshelf_core::words::listed;
 
