@@ -13,7 +13,9 @@ pub(crate) mod postgres;
 mod sqlite;
 mod value;
 
+use std::any::Any;
 use std::collections::BTreeSet;
+use std::pin::Pin;
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -74,16 +76,30 @@ impl Backend {
         access: Access,
         operation: impl Operation<T>,
     ) -> Result<T> {
+        let boxed = Box::new(|tx: &mut Tx<'_>| Ok(Box::new(operation(tx)?) as AnyValue));
+        let value = self.run_boxed(access, boxed).await?;
+        Ok(*value.downcast().expect("it is what the operation returned"))
+    }
+
+    /// Neither generic nor an `async fn`, so that the backends are compiled once, and not once for each
+    /// operation in each crate that calls it.
+    fn run_boxed(
+        &self,
+        access: Access,
+        operation: Box<dyn Operation<AnyValue>>,
+    ) -> Pin<Box<dyn Future<Output = Result<AnyValue>> + Send + '_>> {
         match self {
             Self::Sqlite(sqlite) if matches!(access, Access::Read | Access::Audit) => {
-                sqlite.read(operation).await
+                Box::pin(sqlite.read(operation))
             }
-            Self::Sqlite(sqlite) => sqlite.write(access, operation).await,
-            Self::Postgres(postgres) => postgres.run(access, operation).await,
-            Self::Inline(inline) => inline.run(access, operation).await,
+            Self::Sqlite(sqlite) => Box::pin(sqlite.write(access, operation)),
+            Self::Postgres(postgres) => Box::pin(postgres.run(access, operation)),
+            Self::Inline(inline) => Box::pin(inline.run(access, operation)),
         }
     }
 }
+
+type AnyValue = Box<dyn Any + Send>;
 
 pub(crate) fn is_exhaustion(error: &(dyn std::error::Error + 'static)) -> bool {
     sqlite::is_exhaustion(error) || postgres::is_exhaustion(error)
