@@ -94,7 +94,8 @@ impl Engine {
 
     /// Runs every task until `stop`, then finishes what is in hand and gives up its sellers.
     pub async fn serve(&self, world: World, stop: CancellationToken) {
-        self.run(world, true, stop).await;
+        // A task that panics ends the process: one that stayed up with nothing polling would look healthy.
+        self.start(world, true, stop).join_all().await;
     }
 
     /// The settings in force.
@@ -109,10 +110,11 @@ impl Engine {
             let _stop_after = stop.clone().drop_guard();
             work.await
         };
-        tokio::join!(biased; self.run(world, false, stop.clone()), work).1
+        tokio::join!(biased; self.start(world, false, stop.clone()).join_all(), work).1
     }
 
-    async fn run(&self, world: World, lasting: bool, stop: CancellationToken) {
+    /// Not an `async fn`, whose body would be compiled in each calling crate, and with it every task.
+    fn start(&self, world: World, lasting: bool, stop: CancellationToken) -> JoinSet<()> {
         let World { amazon, queues, dead_letters, outlets, mut rng } = world;
         let mut tasks = JoinSet::new();
         let consumers: Vec<_> =
@@ -133,7 +135,6 @@ impl Engine {
             );
         }
         tasks.spawn(reconciler.run(stop));
-        // A task that panics ends the process: one that stayed up with nothing polling would look healthy.
-        tasks.join_all().await;
+        tasks
     }
 }

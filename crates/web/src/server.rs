@@ -8,6 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
+use futures_util::future::BoxFuture;
 use http_body_util::BodyExt;
 use hyper::server::conn::http1;
 use hyper::service::{Service, service_fn};
@@ -29,9 +30,11 @@ const SETTLED_AFTER: Duration = Duration::from_secs(1);
 const MAX_CONNECTIONS: u64 = 4096;
 
 /// Serves until `stop`, leaving half of the process's file descriptors to the database and to Amazon.
-pub async fn serve(listener: TcpListener, router: Router, stop: CancellationToken) {
+///
+/// Boxed, so that hyper is compiled in this crate, which is optimised more than the caller's.
+pub fn serve(listener: TcpListener, router: Router, stop: CancellationToken) -> BoxFuture<'static, ()> {
     let descriptors = getrlimit(Resource::RLIMIT_NOFILE).map_or(u64::MAX, |(soft, _)| soft);
-    serve_at_most((descriptors / 2).min(MAX_CONNECTIONS) as usize, listener, router, stop).await;
+    Box::pin(serve_at_most((descriptors / 2).min(MAX_CONNECTIONS) as usize, listener, router, stop))
 }
 
 /// The same, with room for so many connections.
