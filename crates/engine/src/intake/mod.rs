@@ -1,26 +1,22 @@
 //! The one path by which events come in, from a queue, a request or a file: decode, then commit.
 
+mod decoding;
 mod merging;
 
 use std::io::{self, Read};
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::Serialize;
 use tokio::sync::mpsc;
 use tokio::time::Instant;
-use trueshelf_core::event::{Carries, Record, Splitter, Verdict, catalog, decode};
+use trueshelf_core::event::{Carries, Record, Verdict, catalog, decode};
 use trueshelf_store::{Arrival, CatalogArrival, Outcome, Receipt};
 
+use self::decoding::{CHUNKS_AHEAD, Decoded, Decoder, PIECE_BYTES, check_arrays};
 pub(crate) use self::merging::Merger;
 use crate::{Engine, metrics};
 
-const PIECE_BYTES: usize = 64 << 10;
-/// The decoder hands over a parcel for each piece of input, or sooner at this many events, and runs at most
-/// this many parcels ahead. Together they bound both memory and the size of a transaction.
-const PARCEL_EVENTS: usize = 128;
-const PARCELS_AHEAD: usize = 128;
 /// Catalogue events are stored under one lock, which a long file must not keep from the queues.
-const CATALOG_PARCELS: usize = 8;
+const CATALOG_CHUNKS: usize = 8;
 
 /// Where events come from.
 #[derive(Debug, Clone)]
@@ -74,14 +70,6 @@ pub enum IntakeError {
     Store(#[from] trueshelf_store::Error),
 }
 
-/// Decoded events, each with the line that it starts on.
-type Parcel<T> = Vec<(u64, T)>;
-
-enum Decoded {
-    Notification(Verdict),
-    Catalog(catalog::Message),
-}
-
 impl Engine {
     /// Takes in notifications that arrived apart from each other.
     pub async fn ingest_records<'a>(
@@ -108,13 +96,7 @@ impl Engine {
             return Ok(counts);
         }
         // Handing a small body to another thread would cost more than decoding it.
-        let mut events = Vec::new();
-        let keep = |parcel: Parcel<Decoded>| {
-            events.extend(parcel.into_iter().map(|(_, event)| event));
-            true
-        };
-        decode_stream(body.as_ref(), body.as_ref().len(), self.decoder(source.carries), keep)
-            .map_err(IntakeError::Input)?;
+        let events = self.decoder(source.carries).decode_body(body.as_ref()).map_err(IntakeError::Input)?;
         self.commit(source, events).await?.iter().for_each(|outcome| counts.add(outcome));
         Ok(counts)
     }
@@ -127,16 +109,13 @@ impl Engine {
         input: impl Read + Send + 'static,
         mut report: impl FnMut(u64, &Outcome),
     ) -> Result<(), IntakeError> {
-        let (sender, mut receiver) = mpsc::channel(PARCELS_AHEAD);
-        let decoder = self.decoder(source.carries);
-        let decoding = tokio::task::spawn_blocking(move || {
-            decode_stream(input, PIECE_BYTES, decoder, |parcel| sender.blocking_send(parcel).is_ok())
-        });
+        let (sender, mut receiver) = mpsc::channel(CHUNKS_AHEAD);
+        let decoding = self.decoder(source.carries).spawn(Box::new(input), sender);
         // Each commit takes whatever was decoded during the last, so a trickle isn't kept waiting.
-        let mut parcels = Vec::new();
-        let most = if source.carries == Carries::Catalog { CATALOG_PARCELS } else { PARCELS_AHEAD };
-        while receiver.recv_many(&mut parcels, most).await > 0 {
-            let (lines, events): (Vec<_>, _) = parcels.drain(..).flatten().unzip();
+        let mut chunks = Vec::new();
+        let most = if source.carries == Carries::Catalog { CATALOG_CHUNKS } else { CHUNKS_AHEAD };
+        while receiver.recv_many(&mut chunks, most).await > 0 {
+            let (lines, events): (Vec<_>, _) = chunks.drain(..).flatten().unzip();
             if lines.is_empty() {
                 continue;
             }
@@ -146,12 +125,8 @@ impl Engine {
         decoding.await.map_err(io::Error::other).flatten().map_err(IntakeError::Input)
     }
 
-    fn decoder(&self, carries: Carries) -> impl Fn(Record<'_>) -> Decoded + Send + use<> {
-        let (settings, store) = (self.settings(), self.store.clone());
-        move |record| match carries {
-            Carries::Listings => Decoded::Notification(decode(record, &settings.scope)),
-            Carries::Catalog => Decoded::Catalog(catalog::decode(record, None, store.now())),
-        }
+    fn decoder(&self, carries: Carries) -> Decoder {
+        Decoder { carries, settings: self.settings(), store: self.store.clone() }
     }
 
     async fn commit(&self, source: &Source, events: Vec<Decoded>) -> trueshelf_store::Result<Vec<Outcome>> {
@@ -227,48 +202,4 @@ impl Engine {
         }
         Ok(outcomes)
     }
-}
-
-/// Only a body that starts with an array can have a broken one.
-fn check_arrays(body: &[u8]) -> io::Result<()> {
-    let first = body.iter().find(|byte| byte.is_ascii_graphic());
-    if first == Some(&b'[') { decode_stream(body, PIECE_BYTES, |_| (), |_| true) } else { Ok(()) }
-}
-
-/// Decodes until the input ends, an array in it breaks, or `deliver` says that no one is listening.
-fn decode_stream<T>(
-    mut input: impl Read,
-    piece_bytes: usize,
-    decode: impl Fn(Record<'_>) -> T,
-    mut deliver: impl FnMut(Parcel<T>) -> bool,
-) -> io::Result<()> {
-    // Bytes that aren't UTF-8 must reach the decoder as they are, to be held rather than repaired. That
-    // goes for junk that starts like UTF-16 too: real JSON starts in ASCII, and so has a zero byte.
-    let mut start = Vec::new();
-    input.by_ref().take(4).read_to_end(&mut start)?;
-    let mut decoding = DecodeReaderBytesBuilder::new();
-    decoding.utf8_passthru(true).strip_bom(true).bom_sniffing(start.contains(&0));
-    let mut input = decoding.build(start.as_slice().chain(input));
-    let (mut splitter, mut piece, mut parcel) =
-        (Splitter::default(), vec![0; piece_bytes.max(16)], Parcel::new());
-    let mut wanted = true;
-    while wanted {
-        let length = match input.read(&mut piece) {
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
-            result => result?,
-        };
-        let mut emit = |record: Record<'_>| {
-            parcel.push((record.line, decode(record)));
-            if parcel.len() == PARCEL_EVENTS {
-                wanted &= deliver(std::mem::take(&mut parcel));
-            }
-        };
-        let split = match length {
-            0 => std::mem::take(&mut splitter).finish(&mut emit),
-            _ => splitter.feed(&piece[..length], &mut emit),
-        };
-        wanted &= deliver(std::mem::take(&mut parcel)) && length > 0;
-        split.map_err(|broken| io::Error::new(io::ErrorKind::InvalidData, broken))?;
-    }
-    Ok(())
 }
