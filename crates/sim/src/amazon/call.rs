@@ -1,18 +1,15 @@
-//! A call to the Selling Partner API: which operation it is, and the checks that every operation shares.
-
-use std::time::Duration;
+//! A call to the Selling Partner API, parsed: which operation it is, and what it names.
 
 use axum::body::Bytes;
 use axum::http::{HeaderMap, Method, Uri, header};
 use serde::de::DeserializeOwned;
 
-use super::faults::Distortion;
+use super::Operation;
 use super::query::{Query, decode};
 use super::reply::Reply;
-use super::reports::DOWNLOAD_PATH;
-use super::{Operation, State, inventory, reads};
 use crate::marketplace::Region;
 
+pub(super) const DOWNLOAD_PATH: &str = "/report-files";
 const LONGEST_USER_AGENT: usize = 500;
 
 pub(super) struct Call {
@@ -30,8 +27,8 @@ pub(super) struct Call {
     pub(super) origin: String,
     pub(super) token: Option<String>,
     /// The method and the path.
-    line: String,
-    has_user_agent: bool,
+    pub(super) line: String,
+    pub(super) has_user_agent: bool,
     body: Bytes,
 }
 
@@ -47,7 +44,7 @@ impl Call {
             Operation::Search if query.get("identifiersType") == Some("SKU") => {
                 query.list("identifiers").into_iter().map(String::from).collect()
             }
-            Operation::GetInventorySummaries => inventory::named_skus(&query),
+            Operation::GetInventorySummaries => inventory_skus(&query),
             _ => Vec::new(),
         };
         let user_agent = headers.get(header::USER_AGENT);
@@ -74,62 +71,6 @@ impl Call {
     pub(super) fn json<T: DeserializeOwned>(&self) -> Result<T, Reply> {
         serde_json::from_slice(&self.body)
             .map_err(|error| Reply::invalid_input(&format!("Invalid body: {error}")))
-    }
-
-    /// The answer, and the delay that faults add to it.
-    pub(super) fn settle(&mut self, state: &mut State) -> (Reply, Duration) {
-        if let Err(refusal) = self.admit(state) {
-            return (refusal, Duration::ZERO);
-        }
-        let mishap = state.faults.strike(self.operation, &self.seller, &self.skus);
-        let delay = mishap.delay;
-        (mishap.spoil(|distortion| self.perform(state, distortion).unwrap_or_else(|error| error)), delay)
-    }
-
-    fn admit(&mut self, state: &mut State) -> Result<(), Reply> {
-        let token = self.token.as_deref();
-        match self.operation {
-            Operation::NotSimulated => return Err(Reply::not_simulated(&self.line)),
-            Operation::Download => {
-                // The file store knows nothing of Amazon's tokens and quotas.
-                self.seller = state.reports.owner_of_link(&self.subject).to_owned();
-                return Ok(());
-            }
-            // As when a SKU's slash was not encoded.
-            Operation::Get if self.subject.contains('/') => return Err(Reply::forbidden("")),
-            Operation::Get | Operation::Search => {}
-            _ => self.seller = state.auth.owner_of_token(token).to_owned(),
-        }
-        state.auth.authorise(token, &self.seller)?;
-        if self.operation.is_grantless() != self.seller.is_empty()
-            || !state.sellers.may_call(&self.seller, self.operation)
-        {
-            return Err(Reply::forbidden(""));
-        }
-        if !self.has_user_agent {
-            return Err(Reply::invalid_input("A 'user-agent' header of at most 500 characters is required."));
-        }
-        let is_within_quota = state.quota.charge(self.operation, &self.seller, self.region);
-        if is_within_quota { Ok(()) } else { Err(Reply::quota_exceeded()) }
-    }
-
-    fn perform(&self, state: &mut State, distortion: &Distortion) -> Result<Reply, Reply> {
-        match self.operation {
-            Operation::Get | Operation::Search => reads::look_up(self, state, distortion),
-            Operation::GetInventorySummaries => inventory::summaries(self, state, distortion),
-            Operation::CreateReport => state.reports.create(self, &mut state.truth, &state.sellers),
-            Operation::GetReport => state.reports.get(self),
-            Operation::GetReports => state.reports.list(self),
-            Operation::GetReportDocument => state.reports.link(self),
-            Operation::Download => state.reports.download(self),
-            Operation::GetDestinations => Ok(state.destinations.list(self)),
-            Operation::GetDestination => state.destinations.get(self),
-            Operation::CreateDestination => state.destinations.create(self),
-            Operation::GetSubscription => state.subscriptions.get(self),
-            Operation::CreateSubscription => state.subscriptions.create(self, &state.destinations),
-            Operation::GetMarketplaceParticipations => Ok(state.sellers.participations(self)),
-            Operation::Token | Operation::NotSimulated => Err(Reply::not_simulated(&self.line)),
-        }
     }
 }
 
@@ -167,4 +108,16 @@ fn route<'a>(method: &Method, path: &'a str) -> (Operation, &'a str, &'a str) {
         _ => Operation::NotSimulated,
     };
     (operation, "", last)
+}
+
+/// The SKUs that `getInventorySummaries` asks for. `startDateTime` overrides `sellerSkus`, which overrides `sellerSku`.
+fn inventory_skus(query: &Query) -> Vec<String> {
+    if query.get("startDateTime").is_some() {
+        return Vec::new();
+    }
+    let mut skus = query.list("sellerSkus");
+    if skus.is_empty() {
+        skus.extend(query.get("sellerSku").filter(|sku| !sku.is_empty()));
+    }
+    skus.into_iter().map(String::from).collect()
 }

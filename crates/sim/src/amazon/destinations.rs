@@ -3,7 +3,6 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::Amazon;
 use super::call::Call;
 use super::query::invalid;
 use super::reply::Reply;
@@ -83,18 +82,6 @@ impl Destination {
     }
 }
 
-impl Amazon {
-    /// Adds a destination with no check, as if made earlier. Returns its id.
-    pub fn add_destination(&self, region: Region, name: &str, resource: DestinationResource) -> String {
-        self.state.lock().destinations.add(region, name.into(), resource).id
-    }
-
-    /// The destinations of every region, oldest first.
-    pub fn destinations(&self) -> Vec<Destination> {
-        self.state.lock().destinations.all.clone()
-    }
-}
-
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct NewDestination {
@@ -137,7 +124,7 @@ impl Specification {
 }
 
 pub(super) struct Destinations {
-    all: Vec<Destination>,
+    pub(super) all: Vec<Destination>,
     ids: Ids,
 }
 
@@ -178,7 +165,7 @@ impl Destinations {
         Ok(Reply::ok(&json!({ "payload": self.add(region, name, resource).render() })))
     }
 
-    fn add(&mut self, region: Region, name: String, resource: DestinationResource) -> Destination {
+    pub(super) fn add(&mut self, region: Region, name: String, resource: DestinationResource) -> Destination {
         let destination = Destination { id: self.ids.uuid(), region, name, resource };
         self.all.push(destination.clone());
         destination

@@ -1,54 +1,10 @@
 //! What a correct copy says about a listing.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use super::Amazon;
+use super::Cause;
 use super::item::{Audience, live_prices};
-use super::truth::Key;
-
-/// Why a listing can't be bought. In JSON, each is spelt as trueshelf's reason code.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Cause {
-    /// It matched no catalogue item.
-    Incomplete,
-    /// Amazon has suppressed the offer or removed the product.
-    Suppressed,
-    /// It only groups its variations.
-    VariationParent,
-    /// The offer's end date has passed.
-    OfferClosed,
-    /// The offer's start date is yet to come.
-    OfferNotStarted,
-    /// The seller has no stock, or Amazon has none that it can fulfil.
-    OutOfStock,
-    /// The price is outside the range that the seller allows.
-    PriceOutOfBounds,
-    /// It has no offer.
-    NoPrice,
-    /// An error blocks it, though the error names no enforcement.
-    Error,
-    /// Nothing that Amazon shows gives the cause away.
-    Unexplained,
-}
-
-impl Cause {
-    /// trueshelf's reason code for it.
-    pub fn code(self) -> &'static str {
-        match self {
-            Self::Incomplete => "incomplete",
-            Self::Suppressed => "suppressed",
-            Self::VariationParent => "variation_parent",
-            Self::OfferClosed => "offer_closed",
-            Self::OfferNotStarted => "offer_not_started",
-            Self::OutOfStock => "out_of_stock",
-            Self::PriceOutOfBounds => "price_out_of_bounds",
-            Self::NoPrice => "no_price",
-            Self::Error => "error",
-            Self::Unexplained => "unexplained",
-        }
-    }
-}
+use super::record::Record;
 
 /// The facts to compare a copy with.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -65,14 +21,12 @@ pub struct Expected {
     pub business_only: bool,
 }
 
-impl Amazon {
-    /// What a correct copy says about a listing, whatever the lag and the faults. None if it doesn't exist.
-    pub fn expected(&self, seller: &str, marketplace: &str, sku: &str) -> Option<Expected> {
-        let record = self.state.lock().truth.get(Key { seller, marketplace, sku }).cloned()?;
+impl Expected {
+    pub(super) fn of(record: &Record) -> Self {
         let listing = &record.listing;
         let is_buyable = listing.buyable && listing.has_summary;
-        let consumer_offer = live_prices(&record).find(|&(audience, _)| audience != Audience::Business);
-        Some(Expected {
+        let consumer_offer = live_prices(record).find(|&(audience, _)| audience != Audience::Business);
+        Self {
             state: match (listing.has_summary, listing.buyable) {
                 (false, _) => "incomplete",
                 (true, false) => "not_buyable",
@@ -81,7 +35,7 @@ impl Amazon {
             reason_code: listing.cause.filter(|_| !is_buyable).map(Cause::code),
             price: consumer_offer.map(|(_, price)| price.to_owned()),
             quantity: listing.own_quantity(),
-            business_only: is_buyable && consumer_offer.is_none() && live_prices(&record).next().is_some(),
-        })
+            business_only: is_buyable && consumer_offer.is_none() && live_prices(record).next().is_some(),
+        }
     }
 }

@@ -159,7 +159,7 @@ impl Skus {
 
 /// What all the faults together do to one call.
 #[derive(Default)]
-pub(super) struct Mishap {
+pub(super) struct FaultOutcome {
     pub(super) delay: Duration,
     reply: Option<Reply>,
     after_effect: bool,
@@ -167,9 +167,9 @@ pub(super) struct Mishap {
     distortion: Distortion,
 }
 
-impl Mishap {
+impl FaultOutcome {
     /// What becomes of a call that would otherwise be `perform`ed.
-    pub(super) fn spoil(self, perform: impl FnOnce(&Distortion) -> Reply) -> Reply {
+    pub(super) fn apply(self, perform: impl FnOnce(&Distortion) -> Reply) -> Reply {
         let reply = match self.reply {
             Some(replacement) if self.after_effect => {
                 perform(&self.distortion);
@@ -184,12 +184,12 @@ impl Mishap {
 
 pub(super) struct Faults {
     script: Vec<Fault>,
-    dice: Rng,
+    rng: Rng,
 }
 
 impl Faults {
     pub(super) fn new(seed: u64) -> Self {
-        Self { script: Vec::new(), dice: Rng::with_seed(seed) }
+        Self { script: Vec::new(), rng: Rng::with_seed(seed) }
     }
 
     pub(super) fn add(&mut self, fault: Fault) {
@@ -204,30 +204,30 @@ impl Faults {
         self.script.retain(|fault| fault.effect != *effect);
     }
 
-    pub(super) fn strike(&mut self, operation: Operation, seller: &str, skus: &[String]) -> Mishap {
-        let mut mishap = Mishap::default();
+    pub(super) fn trigger(&mut self, operation: Operation, seller: &str, skus: &[String]) -> FaultOutcome {
+        let mut outcome = FaultOutcome::default();
         for fault in self.script.iter_mut().filter(|fault| fault.covers(operation, seller, skus)) {
             if fault.skip > 0 {
                 fault.skip -= 1;
                 continue;
             }
             let reply = reply_for(&fault.effect, operation);
-            if (reply.is_some() && mishap.reply.is_some()) || self.dice.f64() >= fault.chance {
+            if (reply.is_some() && outcome.reply.is_some()) || self.rng.f64() >= fault.chance {
                 continue;
             }
             fault.times = fault.times.map(|times| times - 1);
             match (&fault.effect, &fault.sku) {
-                (Effect::Delay(delay), _) => mishap.delay = mishap.delay.saturating_add(*delay),
+                (Effect::Delay(delay), _) => outcome.delay = outcome.delay.saturating_add(*delay),
                 (Effect::OmitFromSearch | Effect::NotFound, sku) => {
-                    mishap.distortion.omitted.add(sku.as_ref())
+                    outcome.distortion.omitted.add(sku.as_ref())
                 }
-                (Effect::EmptyStatus, sku) => mishap.distortion.without_status.add(sku.as_ref()),
-                (Effect::CutOff, _) => mishap.cuts_off = true,
-                _ => (mishap.reply, mishap.after_effect) = (reply, fault.after_effect),
+                (Effect::EmptyStatus, sku) => outcome.distortion.without_status.add(sku.as_ref()),
+                (Effect::CutOff, _) => outcome.cuts_off = true,
+                _ => (outcome.reply, outcome.after_effect) = (reply, fault.after_effect),
             }
         }
         self.script.retain(|fault| fault.times != Some(0));
-        mishap
+        outcome
     }
 }
 

@@ -4,7 +4,7 @@ use tokio::sync::{oneshot, watch};
 
 use super::Operation;
 
-/// Keeps one call waiting after its answer is settled. Dropping it lets the call go.
+/// Keeps one call waiting after its answer is decided. Dropping it lets the call go.
 #[derive(Debug)]
 #[must_use = "dropping a hold releases it"]
 pub struct Hold {
@@ -30,14 +30,14 @@ impl Hold {
 }
 
 /// The call's end of a [`Hold`].
-pub(super) struct Gate {
+pub(super) struct HeldCall {
     operation: Operation,
     arrived: watch::Sender<bool>,
     released: oneshot::Receiver<()>,
 }
 
-impl Gate {
-    pub(super) async fn pass(self) {
+impl HeldCall {
+    pub(super) async fn wait(self) {
         self.arrived.send_replace(true);
         // Nothing is ever sent: the closing of the channel is the signal.
         let _ = self.released.await;
@@ -45,19 +45,19 @@ impl Gate {
 }
 
 #[derive(Default)]
-pub(super) struct Holds(Vec<Gate>);
+pub(super) struct Holds(Vec<HeldCall>);
 
 impl Holds {
     pub(super) fn add(&mut self, operation: Operation) -> Hold {
         let (tell_arrival, arrived) = watch::channel(false);
         let (release, released) = oneshot::channel();
-        self.0.push(Gate { operation, arrived: tell_arrival, released });
+        self.0.push(HeldCall { operation, arrived: tell_arrival, released });
         Hold { arrived, release }
     }
 
-    pub(super) fn take(&mut self, operation: Operation) -> Option<Gate> {
-        self.0.retain(|gate| !gate.arrived.is_closed());
-        let oldest = self.0.iter().position(|gate| gate.operation == operation)?;
+    pub(super) fn take(&mut self, operation: Operation) -> Option<HeldCall> {
+        self.0.retain(|held| !held.arrived.is_closed());
+        let oldest = self.0.iter().position(|held| held.operation == operation)?;
         Some(self.0.remove(oldest))
     }
 }

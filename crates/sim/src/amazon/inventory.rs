@@ -5,13 +5,14 @@ use std::collections::BTreeSet;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
+use super::FbaStock;
 use super::call::Call;
 use super::faults::Distortion;
+use super::index::Records;
 use super::query::{Query, invalid};
+use super::record::Record;
 use super::reply::Reply;
-use super::shelf::Records;
-use super::truth::Record;
-use super::{FbaStock, State};
+use super::state::State;
 use crate::ids::digest;
 
 const MOST_SKUS: usize = 50;
@@ -19,18 +20,6 @@ const PAGE_SIZE: usize = 50;
 const TOKEN_SECONDS: usize = 30;
 /// Eighteen months.
 const LONGEST_LOOK_BACK: SignedDuration = SignedDuration::from_hours(548 * 24);
-
-/// The SKUs that a call asks for. `startDateTime` overrides `sellerSkus`, which overrides `sellerSku`.
-pub(super) fn named_skus(query: &Query) -> Vec<String> {
-    if query.get("startDateTime").is_some() {
-        return Vec::new();
-    }
-    let mut skus = query.list("sellerSkus");
-    if skus.is_empty() {
-        skus.extend(query.get("sellerSku").filter(|sku| !sku.is_empty()));
-    }
-    skus.into_iter().map(String::from).collect()
-}
 
 pub(super) fn summaries(call: &Call, state: &mut State, distortion: &Distortion) -> Result<Reply, Reply> {
     let query = &call.query;
@@ -53,11 +42,11 @@ pub(super) fn summaries(call: &Call, state: &mut State, distortion: &Distortion)
         None => 0,
     };
 
-    let shelf = state.truth.shelf(&call.seller, marketplace);
+    let index = state.truth.visible(&call.seller, marketplace);
     let records: Records<'_> = if call.skus.is_empty() {
-        shelf.in_sku_order()
+        index.in_sku_order()
     } else {
-        Box::new(BTreeSet::from_iter(&call.skus).into_iter().filter_map(|sku| shelf.get(sku)))
+        Box::new(BTreeSet::from_iter(&call.skus).into_iter().filter_map(|sku| index.get(sku)))
     };
     let mut rows = records
         .filter(|record| record.fba_stock_updated >= since.unwrap_or(Timestamp::MIN))

@@ -6,7 +6,8 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::truth::{Key, Record};
+use super::record::Record;
+use super::truth::Key;
 use crate::accounts::{APPLICATION_ID, AWS_ACCOUNT_ID, AWS_REGION, event_source};
 use crate::clock::{Clock, with_millis};
 use crate::ids::{Ids, digest, uuid_from};

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::reports::Document;
+use super::report_file::Document;
 
 pub(super) struct Reply {
     pub(super) status: u16,

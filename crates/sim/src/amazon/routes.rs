@@ -1,4 +1,4 @@
-//! HTTP: a call is settled on arrival, and its answer sent when the wait is over.
+//! HTTP: a call's answer is decided on arrival, and sent when the wait is over.
 
 use std::time::Duration;
 
@@ -13,23 +13,26 @@ use tokio::time::Instant;
 
 use super::auth::TokenForm;
 use super::call::Call;
-use super::hold::Gate;
+use super::hold::HeldCall;
 use super::reply::{Content, Reply};
-use super::{Amazon, Operation, Request};
+use super::{Amazon, Operation, Request, dispatch, state};
 use crate::clock::pause;
 
-pub(super) fn router(amazon: Amazon) -> Router {
-    // The API takes the fallback, since how a raw path is split and decoded is part of what is simulated.
-    Router::new().route("/auth/o2/token", post(token)).fallback(api).with_state(amazon)
+impl Amazon {
+    /// Serves each [`Operation`]. Any other call gets 501.
+    pub fn router(&self) -> Router {
+        // The API takes the fallback, since how a raw path is split and decoded is part of what is simulated.
+        Router::new().route("/auth/o2/token", post(token)).fallback(api).with_state(self.clone())
+    }
 }
 
 async fn token(State(amazon): State<Amazon>, uri: Uri, body: Bytes) -> Response {
     let form = TokenForm::parse(&body);
     let answer = {
         let state = &mut *amazon.state.lock();
-        let mishap = state.faults.strike(Operation::Token, form.seller(), &[]);
-        let delay = mishap.delay;
-        let reply = mishap.spoil(|_| state.auth.exchange(&form));
+        let outcome = state.faults.trigger(Operation::Token, form.seller(), &[]);
+        let delay = outcome.delay;
+        let reply = outcome.apply(|_| state.auth.exchange(&form));
         let request = arrival(Operation::Token, form.seller().to_owned(), Vec::new(), &uri, &reply);
         Answer::record(state, request, reply, delay)
     };
@@ -46,7 +49,7 @@ async fn api(
     let mut call = Call::parse(&method, &uri, &headers, body);
     let answer = {
         let state = &mut *amazon.state.lock();
-        let (reply, delay) = call.settle(state);
+        let (reply, delay) = dispatch::answer(&mut call, state);
         let request = arrival(call.operation, call.seller, call.skus, &uri, &reply);
         Answer::record(state, Request { region: call.region, ..request }, reply, delay)
     };
@@ -62,27 +65,27 @@ struct Answer {
     reply: Reply,
     request_id: String,
     rate: Option<f64>,
-    gate: Option<Gate>,
+    held: Option<HeldCall>,
     wait: Duration,
 }
 
 impl Answer {
-    fn record(state: &mut super::State, request: Request, reply: Reply, delay: Duration) -> Self {
+    fn record(state: &mut state::State, request: Request, reply: Reply, delay: Duration) -> Self {
         let operation = request.operation;
-        state.journal.record(request);
+        state.call_log.record(request);
         let shows_rate = matches!(reply.status, 200..=299 | 400 | 404);
         Self {
             reply,
             request_id: state.request_ids.uuid(),
             rate: state.quota.advertised_rate(operation).filter(|_| shows_rate),
-            gate: state.holds.take(operation),
+            held: state.holds.take(operation),
             wait: state.latency.saturating_add(delay),
         }
     }
 
     async fn send(self) -> Response {
-        if let Some(gate) = self.gate {
-            gate.pass().await;
+        if let Some(held) = self.held {
+            held.wait().await;
         }
         if self.reply.status == Reply::SILENCE.status {
             return std::future::pending().await;

@@ -12,10 +12,10 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use super::faults::Distortion;
+use super::index::{ListingIndex, Records};
 use super::query::{Query, invalid};
+use super::record::Record;
 use super::reply::Reply;
-use super::shelf::{Records, Shelf};
-use super::truth::Record;
 use super::{Variation, item};
 use crate::ids::{Ids, digest};
 
@@ -200,12 +200,12 @@ impl<'a> Search<'a> {
         })
     }
 
-    pub(super) fn run<'s>(&self, shelf: &'s Shelf, distortion: &Distortion) -> Page<'s> {
-        let matches = || self.candidates(shelf).filter(|record| self.accepts(record, distortion));
+    pub(super) fn run<'s>(&self, index: &'s ListingIndex, distortion: &Distortion) -> Page<'s> {
+        let matches = || self.candidates(index).filter(|record| self.accepts(record, distortion));
         let position = self.resume.unwrap_or_else(|| Position {
             offset: 0,
             total: if self.accepts_all() && distortion.omitted.is_empty() {
-                shelf.len()
+                index.len()
             } else {
                 matches().count()
             },
@@ -224,11 +224,11 @@ impl<'a> Search<'a> {
     }
 
     /// Every match and perhaps more, in the order asked for.
-    fn candidates<'s>(&self, shelf: &'s Shelf) -> Records<'s> {
+    fn candidates<'s>(&self, index: &'s ListingIndex) -> Records<'s> {
         let ascending: Records<'s> = match (&self.scope, self.sort_by) {
             (Scope::Nothing, _) => Box::new(std::iter::empty()),
             (Scope::Skus(skus), sort_by) => {
-                let mut records: Vec<_> = skus.iter().filter_map(|sku| shelf.get(sku)).collect();
+                let mut records: Vec<_> = skus.iter().filter_map(|sku| index.get(sku)).collect();
                 match sort_by {
                     SortBy::Sku => {}
                     SortBy::Created => records.sort_by_key(|record| record.created),
@@ -236,9 +236,9 @@ impl<'a> Search<'a> {
                 }
                 Box::new(records.into_iter())
             }
-            (_, SortBy::Sku) => shelf.in_sku_order(),
-            (_, SortBy::Created) => shelf.created_within(&self.created),
-            (_, SortBy::Updated) => shelf.updated_within(&self.updated),
+            (_, SortBy::Sku) => index.in_sku_order(),
+            (_, SortBy::Created) => index.created_within(&self.created),
+            (_, SortBy::Updated) => index.updated_within(&self.updated),
         };
         if self.descending { Box::new(ascending.rev()) } else { ascending }
     }

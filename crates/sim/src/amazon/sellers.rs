@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::Operation;
 use super::call::Call;
 use super::reply::Reply;
-use super::{Amazon, Operation};
 use crate::marketplace::{MARKETPLACES, Marketplace};
 
 /// A permission that a seller gives an application.
@@ -24,38 +24,13 @@ pub enum Role {
     AmazonFulfillment,
 }
 
-impl Amazon {
-    /// Leaves a seller only these roles; it starts with all. A call without its role gets 403 with empty details.
-    pub fn set_roles(&self, seller: &str, roles: &[Role]) {
-        self.state.lock().sellers.roles.insert(seller.into(), roles.into());
-    }
-
-    /// Leaves a seller only these marketplaces; it starts in all. It decides the seller's participations and
-    /// which reports it can ask for.
-    pub fn set_marketplaces(&self, seller: &str, marketplaces: &[&str]) {
-        let ids = marketplaces.iter().map(|&id| id.into()).collect();
-        self.state.lock().sellers.marketplaces.insert(seller.into(), ids);
-    }
-
-    /// Sets `hasSuspendedListings` in the seller's participation there. It changes no listing.
-    pub fn set_suspended(&self, seller: &str, marketplace: &str, is_suspended: bool) {
-        let suspended = &mut self.state.lock().sellers.suspended;
-        let store = (seller.to_owned(), marketplace.to_owned());
-        if is_suspended {
-            suspended.insert(store);
-        } else {
-            suspended.remove(&store);
-        }
-    }
-}
-
 /// A seller with no entry has no limit.
 #[derive(Default)]
 pub(super) struct Sellers {
-    roles: BTreeMap<String, Vec<Role>>,
-    marketplaces: BTreeMap<String, Vec<String>>,
+    pub(super) roles: BTreeMap<String, Vec<Role>>,
+    pub(super) marketplaces: BTreeMap<String, Vec<String>>,
     /// By seller and marketplace.
-    suspended: BTreeSet<(String, String)>,
+    pub(super) suspended: BTreeSet<(String, String)>,
 }
 
 impl Sellers {

@@ -4,11 +4,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::call::Call;
-use super::destinations::Destinations;
+use super::destinations::{DestinationResource, Destinations};
 use super::notification::{current_version, subscription_id};
 use super::query::invalid;
 use super::reply::Reply;
-use super::{Amazon, DestinationResource};
 use crate::marketplace::Region;
 
 /// One seller's subscription to one version of one type.
@@ -29,7 +28,7 @@ pub struct Subscription {
 }
 
 impl Subscription {
-    fn new(region: Region, seller: &str, kind: &str, version: &str, destination_id: &str) -> Self {
+    pub(super) fn new(region: Region, seller: &str, kind: &str, version: &str, destination_id: &str) -> Self {
         Self {
             id: subscription_id(seller, kind, version),
             region,
@@ -38,39 +37,6 @@ impl Subscription {
             payload_version: version.into(),
             destination_id: destination_id.into(),
         }
-    }
-}
-
-impl Amazon {
-    /// Adds a subscription with no check, so its version can be a withdrawn one. Returns its id.
-    pub fn add_subscription(
-        &self,
-        region: Region,
-        seller: &str,
-        notification_type: &str,
-        payload_version: &str,
-        destination_id: &str,
-    ) -> String {
-        let subscription =
-            Subscription::new(region, seller, notification_type, payload_version, destination_id);
-        let id = subscription.id.clone();
-        self.state.lock().subscriptions.all.push(subscription);
-        id
-    }
-
-    /// Removes the subscription with this id, in every region.
-    pub fn remove_subscription(&self, id: &str) {
-        self.state.lock().subscriptions.all.retain(|subscription| subscription.id != id);
-    }
-
-    /// The subscriptions of every region and seller, oldest first.
-    pub fn subscriptions(&self) -> Vec<Subscription> {
-        self.state.lock().subscriptions.all.clone()
-    }
-
-    /// Makes answers give the payload version `1.0` as a number, as Amazon has been seen to.
-    pub fn set_numeric_payload_versions(&self, numeric: bool) {
-        self.state.lock().subscriptions.numeric_versions = numeric;
     }
 }
 
@@ -84,8 +50,8 @@ struct NewSubscription {
 
 #[derive(Default)]
 pub(super) struct Subscriptions {
-    all: Vec<Subscription>,
-    numeric_versions: bool,
+    pub(super) all: Vec<Subscription>,
+    pub(super) numeric_versions: bool,
 }
 
 impl Subscriptions {

@@ -1,14 +1,13 @@
-//! What is so, and what reads show of it.
+//! Every listing as it truly is, and as reads show it while they lag.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
-use jiff::Timestamp;
 use tokio::time::Instant;
 
-use super::Listing;
-use super::shelf::Shelf;
+use super::index::ListingIndex;
+use super::record::Record;
 
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Key<'a> {
@@ -23,52 +22,6 @@ impl Key<'_> {
     }
 }
 
-/// One version of a listing.
-#[derive(Debug)]
-pub(super) struct Record {
-    pub(super) sku: String,
-    pub(super) listing: Listing,
-    pub(super) created: Timestamp,
-    pub(super) updated: Timestamp,
-    pub(super) fba_stock_updated: Timestamp,
-    /// The time by which the dates of its offer and its sale are judged.
-    pub(super) put_at: Timestamp,
-}
-
-impl Record {
-    pub(super) fn after(
-        before: Option<&Self>,
-        sku: &str,
-        listing: Listing,
-        date: Timestamp,
-        now: Timestamp,
-    ) -> Self {
-        let date = Timestamp::from_millisecond(date.as_millisecond()).unwrap_or(date);
-        let unedited = before.filter(|before| !is_edit(&before.listing, &listing));
-        let same_stock = before.filter(|before| before.listing.fba_stock == listing.fba_stock);
-        Self {
-            sku: sku.to_owned(),
-            created: before.map_or(date, |before| before.created),
-            updated: unedited.map_or(date, |before| before.updated),
-            fba_stock_updated: same_stock.map_or(date, |before| before.fba_stock_updated),
-            put_at: now,
-            listing,
-        }
-    }
-}
-
-/// Whether the change moves `lastUpdatedDate`.
-fn is_edit(old: &Listing, new: &Listing) -> bool {
-    let compared = Listing {
-        issues: old.issues.clone(),
-        cause: old.cause,
-        fba_stock: old.fba_stock,
-        respelled: old.respelled,
-        ..new.clone()
-    };
-    *old != compared
-}
-
 struct Change {
     at: Instant,
     key: (String, String, String),
@@ -77,16 +30,16 @@ struct Change {
 
 pub(super) struct Truth {
     records: BTreeMap<(String, String, String), Arc<Record>>,
-    /// Changes that have not reached the shelves, oldest first.
+    /// Changes that have not reached the indexes, oldest first.
     lagging: VecDeque<Change>,
     /// What reads show, by seller and marketplace.
-    shelves: BTreeMap<(String, String), Shelf>,
+    indexes: BTreeMap<(String, String), ListingIndex>,
     lag: Duration,
 }
 
 impl Truth {
     pub(super) fn new(lag: Duration) -> Self {
-        Self { records: BTreeMap::new(), lagging: VecDeque::new(), shelves: BTreeMap::new(), lag }
+        Self { records: BTreeMap::new(), lagging: VecDeque::new(), indexes: BTreeMap::new(), lag }
     }
 
     pub(super) fn get(&self, key: Key<'_>) -> Option<&Arc<Record>> {
@@ -114,16 +67,19 @@ impl Truth {
     }
 
     /// What a read sees now.
-    pub(super) fn shelf(&mut self, seller: &str, marketplace: &str) -> &Shelf {
-        static EMPTY: Shelf = Shelf::new();
+    pub(super) fn visible(&mut self, seller: &str, marketplace: &str) -> &ListingIndex {
+        static EMPTY: ListingIndex = ListingIndex::new();
         self.catch_up();
-        self.shelves.get(&(seller.to_owned(), marketplace.to_owned())).unwrap_or(&EMPTY)
+        self.indexes.get(&(seller.to_owned(), marketplace.to_owned())).unwrap_or(&EMPTY)
     }
 
     fn catch_up(&mut self) {
         while let Some(change) = self.lagging.pop_front_if(|change| change.at.elapsed() >= self.lag) {
             let (seller, marketplace, sku) = change.key;
-            self.shelves.entry((seller, marketplace)).or_insert_with(Shelf::new).set(sku, change.record);
+            self.indexes
+                .entry((seller, marketplace))
+                .or_insert_with(ListingIndex::new)
+                .set(sku, change.record);
         }
     }
 }

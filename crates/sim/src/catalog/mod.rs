@@ -10,25 +10,23 @@ mod products;
 mod stock;
 mod troubles;
 
-use std::time::Duration;
-
 use fastrand::Rng;
 
-use self::products::Product;
+use self::products::{Product, pick};
 use self::troubles::Troubles;
+use crate::clock::DAY;
 use crate::{Amazon, Listing, Notification};
 
 /// A healthy product breaks on one turn in this many, and a broken one is mended on its next turn. That
 /// leaves one product in ten broken in the long run.
 const TURNS_PER_BREAK: u32 = 9;
 const BREAKS_PER_DELETION: u32 = 8;
-const DAY: Duration = Duration::from_hours(24);
 
 /// Fills an [`Amazon`] with listings and changes them.
 #[derive(Debug)]
 pub struct Catalog {
     amazon: Amazon,
-    dice: Rng,
+    rng: Rng,
     troubles: Troubles,
     /// How many SKUs have been invented.
     serial: usize,
@@ -41,7 +39,7 @@ impl Catalog {
     pub fn new(amazon: Amazon, seed: u64) -> Self {
         Self {
             amazon,
-            dice: Rng::with_seed(seed),
+            rng: Rng::with_seed(seed),
             troubles: Troubles::default(),
             serial: 0,
             changing: Vec::new(),
@@ -64,9 +62,9 @@ impl Catalog {
         let mut notifications = Vec::with_capacity(count);
         let end = self.serial + count;
         while self.serial < end && !marketplaces.is_empty() {
-            for product in products::invent(&mut self.dice, self.serial..end, marketplaces) {
+            for product in products::invent(&mut self.rng, self.serial..end, marketplaces) {
                 self.serial += 1;
-                let date = self.amazon.now() - DAY - (729 * DAY).mul_f64(self.dice.f64());
+                let date = self.amazon.now() - DAY - (729 * DAY).mul_f64(self.rng.f64());
                 for (store, listing) in product.stores.iter().zip(self.first_listings(&product)) {
                     let marketplace = &store.marketplace;
                     notifications.extend(self.amazon.put_dated(
@@ -88,29 +86,29 @@ impl Catalog {
     /// A US listing such as [`stock`](Self::stock) makes, outside any family, for a caller that chooses its
     /// own SKUs. It is not put, and the catalog never changes it.
     pub fn sample(&mut self, sku: &str) -> Listing {
-        let product = products::invent_with_sku(&mut self.dice, sku);
+        let product = products::invent_with_sku(&mut self.rng, sku);
         self.first_listings(&product).remove(0)
     }
 
     /// Changes one SKU, in one store or several, and returns the notifications: at least one, unless nothing
     /// is stocked.
     pub fn change_one(&mut self) -> Vec<Notification> {
-        let Self { amazon, dice, troubles, changing, .. } = self;
-        while let Some((seller, product)) = dice.choice(&*changing) {
+        let Self { amazon, rng, troubles, changing, .. } = self;
+        while let Some((seller, product)) = rng.choice(&*changing) {
             let look_up = |store: &products::Store| amazon.listing(seller, &store.marketplace, &product.sku);
             let before: Vec<_> = product.stores.iter().map(look_up).collect();
             let mut listings: Vec<_> =
                 before.iter().flatten().filter(|it| it.is_healthy()).cloned().collect();
             if listings.len() < before.len() {
-                listings = troubles::mend(dice, product, &before, amazon.now());
-            } else if dice.u32(..TURNS_PER_BREAK) == 0 {
+                listings = troubles::mend(rng, product, &before, amazon.now());
+            } else if rng.u32(..TURNS_PER_BREAK) == 0 {
                 // A child stays, since its parent names it.
-                if dice.u32(..BREAKS_PER_DELETION) == 0 && listings[0].variation.is_none() {
-                    return amazon.delete(seller, &pick(dice, &product.stores).marketplace, &product.sku);
+                if rng.u32(..BREAKS_PER_DELETION) == 0 && listings[0].variation.is_none() {
+                    return amazon.delete(seller, &pick(rng, &product.stores).marketplace, &product.sku);
                 }
-                troubles.inflict(dice, product, &mut listings, amazon.now());
+                troubles.inflict(rng, product, &mut listings, amazon.now());
             } else if listings[0].own_quantity().is_some() {
-                stock::trade(dice, &mut listings[0]);
+                stock::trade(rng, &mut listings[0]);
                 stock::share(&mut listings);
             } else {
                 // Sales from Amazon's own warehouses cause no listing notification.
@@ -124,11 +122,11 @@ impl Catalog {
     /// One for each of the product's stores.
     fn first_listings(&mut self, product: &Product) -> Vec<Listing> {
         let now = self.amazon.now();
-        let dice = &mut self.dice;
+        let rng = &mut self.rng;
         let mut listings: Vec<_> =
-            product.stores.iter().map(|store| prices::with_terms(dice, &store.plain, now)).collect();
-        if !product.is_parent() && dice.u32(..=TURNS_PER_BREAK) == 0 {
-            self.troubles.inflict(dice, product, &mut listings, now);
+            product.stores.iter().map(|store| prices::with_terms(rng, &store.plain, now)).collect();
+        if !product.is_parent() && rng.u32(..=TURNS_PER_BREAK) == 0 {
+            self.troubles.inflict(rng, product, &mut listings, now);
         }
         listings
     }
@@ -145,8 +143,4 @@ fn put_all(amazon: &Amazon, seller: &str, product: &Product, listings: Vec<Listi
         }
     }
     notifications
-}
-
-fn pick<'a, T>(dice: &mut Rng, choices: &'a [T]) -> &'a T {
-    &choices[dice.usize(..choices.len())]
 }

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use jiff::Timestamp;
 
-use super::DAY;
+use crate::clock::DAY;
 use crate::marketplace::Marketplace;
 use crate::{Listing, Sale};
 
@@ -25,23 +25,23 @@ pub(super) fn percent_of(price: &str, percent: u32) -> String {
 }
 
 /// The listing, perhaps repriced and with bounds, a sale or a business offer. It can still be bought.
-pub(super) fn with_terms(dice: &mut Rng, plain: &Listing, now: Timestamp) -> Listing {
+pub(super) fn with_terms(rng: &mut Rng, plain: &Listing, now: Timestamp) -> Listing {
     let mut listing = plain.clone();
     let Some(price) = &plain.price else { return listing };
-    if dice.u32(..40) == 0 {
+    if rng.u32(..40) == 0 {
         return Listing { price: None, business_price: Some(percent_of(price, 90)), ..listing };
     }
-    if dice.u32(..4) == 0 {
-        listing.price = Some(percent_of(price, dice.u32(95..=110)));
+    if rng.u32(..4) == 0 {
+        listing.price = Some(percent_of(price, rng.u32(95..=110)));
     }
-    if dice.u32(..4) == 0 {
+    if rng.u32(..4) == 0 {
         set_bounds(&mut listing, price);
     }
-    if dice.u32(..6) == 0 {
+    if rng.u32(..6) == 0 {
         listing.business_price = Some(percent_of(price, 90));
     }
-    if dice.u32(..8) == 0 {
-        listing.sale = Some(sale(dice, price, now));
+    if rng.u32(..8) == 0 {
+        listing.sale = Some(sale(rng, price, now));
     }
     listing
 }
@@ -53,11 +53,11 @@ pub(super) fn set_bounds(listing: &mut Listing, price: &str) {
 }
 
 /// Most are running. None starts or ends within a month from now.
-fn sale(dice: &mut Rng, price: &str, now: Timestamp) -> Sale {
-    let starts = match dice.u32(..6) {
+fn sale(rng: &mut Rng, price: &str, now: Timestamp) -> Sale {
+    let starts = match rng.u32(..6) {
         0 => now - 100 * DAY,
         1 => now + 40 * DAY,
-        _ => now - dice.u32(1..20) * DAY,
+        _ => now - rng.u32(1..20) * DAY,
     };
-    Sale { price: percent_of(price, dice.u32(75..=90)), starts, ends: starts + 60 * DAY }
+    Sale { price: percent_of(price, rng.u32(75..=90)), starts, ends: starts + 60 * DAY }
 }

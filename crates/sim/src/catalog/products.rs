@@ -5,7 +5,7 @@ use std::ops::Range;
 use fastrand::Rng;
 use serde_json::json;
 
-use super::{pick, prices, stock};
+use super::{prices, stock};
 use crate::ids::asin_for;
 use crate::marketplace::Marketplace;
 use crate::{Cause, Listing, US, Variation};
@@ -90,40 +90,40 @@ struct Design<'a> {
 
 /// One product, or a parent and its children. They take the first of `serials`, and no two serial numbers
 /// give the same SKU.
-pub(super) fn invent(dice: &mut Rng, serials: Range<usize>, marketplaces: &[&str]) -> Vec<Product> {
-    let design = Design::new(dice, marketplaces);
-    let children = dice.usize(2..=4);
-    if dice.u32(..PRODUCTS_PER_FAMILY) == 0 && children < serials.len() {
-        return design.family(dice, serials.start, children);
+pub(super) fn invent(rng: &mut Rng, serials: Range<usize>, marketplaces: &[&str]) -> Vec<Product> {
+    let design = Design::new(rng, marketplaces);
+    let children = rng.usize(2..=4);
+    if rng.u32(..PRODUCTS_PER_FAMILY) == 0 && children < serials.len() {
+        return design.family(rng, serials.start, children);
     }
-    let (code, color) = *pick(dice, COLORS);
-    vec![design.product(dice, design.sku(code, serials.start), color)]
+    let (code, color) = *pick(rng, COLORS);
+    vec![design.product(rng, design.sku(code, serials.start), color)]
 }
 
-pub(super) fn invent_with_sku(dice: &mut Rng, sku: &str) -> Product {
-    let (_, color) = *pick(dice, COLORS);
-    Design::new(dice, &[US]).product(dice, sku.to_owned(), color)
+pub(super) fn invent_with_sku(rng: &mut Rng, sku: &str) -> Product {
+    let (_, color) = *pick(rng, COLORS);
+    Design::new(rng, &[US]).product(rng, sku.to_owned(), color)
 }
 
 impl<'a> Design<'a> {
-    fn new(dice: &mut Rng, marketplaces: &[&'a str]) -> Self {
-        let (prefix, name, lowest_price) = *pick(dice, PRODUCTS);
+    fn new(rng: &mut Rng, marketplaces: &[&'a str]) -> Self {
+        let (prefix, name, lowest_price) = *pick(rng, PRODUCTS);
         // Amazon has Haul and stock by location only in the US.
         let has_us = marketplaces.contains(&US);
-        let channel = match dice.u32(..100) < FBA_PERCENT {
-            true if has_us && dice.u32(..25) == 0 => Channel::Haul,
+        let channel = match rng.u32(..100) < FBA_PERCENT {
+            true if has_us && rng.u32(..25) == 0 => Channel::Haul,
             true => Channel::Fba,
-            false if has_us && dice.u32(..4) == 0 => Channel::OwnByLocation,
+            false if has_us && rng.u32(..4) == 0 => Channel::OwnByLocation,
             false => Channel::Own,
         };
         Self {
             prefix,
-            name: format!("{} {name}", pick(dice, BRANDS)),
-            cents: 100 * (lowest_price + dice.u32(..8)) + pick(dice, &[0, 49, 95, 99]),
+            name: format!("{} {name}", pick(rng, BRANDS)),
+            cents: 100 * (lowest_price + rng.u32(..8)) + pick(rng, &[0, 49, 95, 99]),
             channel,
             marketplaces: match channel {
                 Channel::Haul | Channel::OwnByLocation => vec![US],
-                Channel::Fba | Channel::Own => some_of(dice, marketplaces),
+                Channel::Fba | Channel::Own => some_of(rng, marketplaces),
             },
         }
     }
@@ -136,13 +136,13 @@ impl<'a> Design<'a> {
         sku
     }
 
-    fn product(&self, dice: &mut Rng, sku: String, color: &str) -> Product {
-        let mut listing = bare_listing(dice, &sku, &format!("{}, {color}", self.name));
+    fn product(&self, rng: &mut Rng, sku: String, color: &str) -> Product {
+        let mut listing = bare_listing(rng, &sku, &format!("{}, {color}", self.name));
         listing.fba = matches!(self.channel, Channel::Fba | Channel::Haul);
         if self.channel == Channel::OwnByLocation {
-            listing.locations = stock::locations(dice);
+            listing.locations = stock::locations(rng);
         }
-        stock::deliver(dice, &mut listing);
+        stock::deliver(rng, &mut listing);
         self.in_each_store(sku, |marketplace| match self.channel {
             Channel::Haul => {
                 Listing { haul_price: Some(prices::local(self.cents / 3, US)), ..listing.clone() }
@@ -151,11 +151,11 @@ impl<'a> Design<'a> {
         })
     }
 
-    fn family(&self, dice: &mut Rng, first_serial: usize, children: usize) -> Vec<Product> {
+    fn family(&self, rng: &mut Rng, first_serial: usize, children: usize) -> Vec<Product> {
         let parent_sku = self.sku("PARENT", first_serial);
         let mut family = Vec::new();
         for (serial, (code, color)) in (first_serial + 1..).zip(&COLORS[..children]) {
-            let mut child = self.product(dice, self.sku(code, serial), color);
+            let mut child = self.product(rng, self.sku(code, serial), color);
             for Store { marketplace, plain } in &mut child.stores {
                 plain.variation = Some(Variation::Child { parent: parent_sku.clone() });
                 let value =
@@ -168,7 +168,7 @@ impl<'a> Design<'a> {
             buyable: false,
             cause: Some(Cause::VariationParent),
             variation: Some(Variation::Parent { children: family.iter().map(|it| it.sku.clone()).collect() }),
-            ..bare_listing(dice, &parent_sku, &self.name)
+            ..bare_listing(rng, &parent_sku, &self.name)
         };
         family.push(self.in_each_store(parent_sku, |_| parent.clone()));
         family
@@ -181,9 +181,9 @@ impl<'a> Design<'a> {
 }
 
 /// With no price and no stock.
-fn bare_listing(dice: &mut Rng, sku: &str, title: &str) -> Listing {
+fn bare_listing(rng: &mut Rng, sku: &str, title: &str) -> Listing {
     // Cubing makes small documents the commonest.
-    let extra = CONTENT_BYTES.len() * dice.usize(..=100).pow(3) / 1_000_000;
+    let extra = CONTENT_BYTES.len() * rng.usize(..=100).pow(3) / 1_000_000;
     Listing {
         asin: asin_for(sku),
         price: None,
@@ -195,8 +195,12 @@ fn bare_listing(dice: &mut Rng, sku: &str, title: &str) -> Listing {
 }
 
 /// One store, most often the first, and about half of the others in its region.
-fn some_of<'a>(dice: &mut Rng, marketplaces: &[&'a str]) -> Vec<&'a str> {
-    let home = if dice.u32(..4) == 0 { *pick(dice, marketplaces) } else { marketplaces[0] };
+fn some_of<'a>(rng: &mut Rng, marketplaces: &[&'a str]) -> Vec<&'a str> {
+    let home = if rng.u32(..4) == 0 { *pick(rng, marketplaces) } else { marketplaces[0] };
     let is_near = |id| Marketplace::like(id).region == Marketplace::like(home).region;
-    marketplaces.iter().copied().filter(|&id| id == home || (is_near(id) && dice.bool())).collect()
+    marketplaces.iter().copied().filter(|&id| id == home || (is_near(id) && rng.bool())).collect()
+}
+
+pub(super) fn pick<'a, T>(rng: &mut Rng, choices: &'a [T]) -> &'a T {
+    &choices[rng.usize(..choices.len())]
 }

@@ -3,8 +3,9 @@
 use fastrand::Rng;
 use jiff::Timestamp;
 
-use super::products::{Product, Store};
-use super::{DAY, issues, pick, prices, stock};
+use super::products::{Product, Store, pick};
+use super::{issues, prices, stock};
+use crate::clock::DAY;
 use crate::{Cause, Listing};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -39,20 +40,20 @@ impl Troubles {
     /// Breaks a healthy product in one of its stores, or in all if the stock that they share runs out.
     pub(super) fn inflict(
         &mut self,
-        dice: &mut Rng,
+        rng: &mut Rng,
         product: &Product,
         listings: &mut [Listing],
         now: Timestamp,
     ) {
-        let trouble = self.deal(dice);
+        let trouble = self.deal(rng);
         let is_shared = trouble == Trouble::Unbuyable(Cause::OutOfStock) && !listings[0].fba;
-        let chosen = dice.usize(..listings.len());
+        let chosen = rng.usize(..listings.len());
         for (index, (listing, store)) in listings.iter_mut().zip(&product.stores).enumerate() {
             if !is_shared && index != chosen {
                 continue;
             }
             match trouble {
-                Trouble::Unbuyable(cause) => block(dice, listing, &store.plain, cause, now),
+                Trouble::Unbuyable(cause) => block(rng, listing, &store.plain, cause, now),
                 Trouble::HiddenFromSearch => {
                     listing.discoverable = false;
                     listing.issues.push(issues::enforced(issues::BAD_IMAGE, "SEARCH_SUPPRESSED"));
@@ -63,15 +64,15 @@ impl Troubles {
         }
     }
 
-    fn deal(&mut self, dice: &mut Rng) -> Trouble {
+    fn deal(&mut self, rng: &mut Rng) -> Trouble {
         if self.0.is_empty() {
             self.0.extend(DECK.iter().flat_map(|&(trouble, cards)| std::iter::repeat_n(trouble, cards)));
         }
-        self.0.swap_remove(dice.usize(..self.0.len()))
+        self.0.swap_remove(rng.usize(..self.0.len()))
     }
 }
 
-fn block(dice: &mut Rng, listing: &mut Listing, plain: &Listing, cause: Cause, now: Timestamp) {
+fn block(rng: &mut Rng, listing: &mut Listing, plain: &Listing, cause: Cause, now: Timestamp) {
     // Left for businesses only, it would lack a consumer price besides.
     if listing.price.is_none() {
         listing.price.clone_from(&plain.price);
@@ -82,17 +83,17 @@ fn block(dice: &mut Rng, listing: &mut Listing, plain: &Listing, cause: Cause, n
     listing.buyable = false;
     listing.cause = Some(cause);
     // It comes first, so that blaming the first error is wrong.
-    if !matches!(cause, Cause::Error | Cause::Unexplained) && dice.u32(..3) == 0 {
+    if !matches!(cause, Cause::Error | Cause::Unexplained) && rng.u32(..3) == 0 {
         listing.issues.push(issues::error(issues::BYSTANDER));
     }
     match cause {
-        Cause::OutOfStock => stock::sell_out(dice, listing),
+        Cause::OutOfStock => stock::sell_out(rng, listing),
         Cause::Suppressed => {
-            listing.issues.push(issues::enforced(*pick(dice, issues::SUPPRESSING), "LISTING_SUPPRESSED"));
+            listing.issues.push(issues::enforced(*pick(rng, issues::SUPPRESSING), "LISTING_SUPPRESSED"));
         }
-        Cause::OfferClosed => listing.offer_ends = Some(now - dice.u32(1..90) * DAY),
-        Cause::OfferNotStarted => listing.offer_starts = Some(now + dice.u32(31..90) * DAY),
-        Cause::PriceOutOfBounds => misprice(dice, listing, plain.price.as_deref().unwrap_or_default()),
+        Cause::OfferClosed => listing.offer_ends = Some(now - rng.u32(1..90) * DAY),
+        Cause::OfferNotStarted => listing.offer_starts = Some(now + rng.u32(31..90) * DAY),
+        Cause::PriceOutOfBounds => misprice(rng, listing, plain.price.as_deref().unwrap_or_default()),
         Cause::NoPrice => {
             listing.price = None;
             listing.haul_price = None;
@@ -104,39 +105,39 @@ fn block(dice: &mut Rng, listing: &mut Listing, plain: &Listing, cause: Cause, n
         }
         Cause::Error => listing.issues.push(issues::error(issues::BLOCKING)),
         // Sold out, perhaps, but with no inventory row to say so.
-        Cause::Unexplained if dice.bool() => listing.fba_stock = None,
+        Cause::Unexplained if rng.bool() => listing.fba_stock = None,
         Cause::Unexplained | Cause::VariationParent => {}
     }
 }
 
-fn misprice(dice: &mut Rng, listing: &mut Listing, price: &str) {
-    let (percent, finding) = *pick(dice, &[(50, issues::BELOW_MINIMUM), (200, issues::ABOVE_MAXIMUM)]);
+fn misprice(rng: &mut Rng, listing: &mut Listing, price: &str) {
+    let (percent, finding) = *pick(rng, &[(50, issues::BELOW_MINIMUM), (200, issues::ABOVE_MAXIMUM)]);
     prices::set_bounds(listing, price);
     listing.price = Some(prices::percent_of(price, percent));
     listing.sale = None;
     // Amazon doesn't always raise an issue for it.
-    if dice.bool() {
+    if rng.bool() {
         listing.issues.push(issues::error(finding));
     }
 }
 
 /// The product's listings, all healthy. One that was broken or deleted comes back on new terms.
 pub(super) fn mend(
-    dice: &mut Rng,
+    rng: &mut Rng,
     product: &Product,
     before: &[Option<Listing>],
     now: Timestamp,
 ) -> Vec<Listing> {
     let mend_one = |(listing, store): (&Option<Listing>, &Store)| match listing {
         Some(listing) if listing.is_healthy() => listing.clone(),
-        _ => prices::with_terms(dice, &store.plain, now),
+        _ => prices::with_terms(rng, &store.plain, now),
     };
     let mut listings: Vec<_> = before.iter().zip(&product.stores).map(mend_one).collect();
     if let Some(survivor) = before.iter().flatten().next() {
         stock::copy_own(survivor, &mut listings[0]);
     }
     if listings[0].own_quantity() == Some(0) {
-        stock::deliver(dice, &mut listings[0]);
+        stock::deliver(rng, &mut listings[0]);
     }
     stock::share(&mut listings);
     listings

@@ -8,7 +8,7 @@ use axum::http::StatusCode;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Control, Input, Refusal, bad_request, marketplace_id};
+use super::request::{Control, Input, Refusal, bad_request, marketplace_id};
 use crate::{ReportPlan, Role, refresh_token};
 
 #[derive(Deserialize)]

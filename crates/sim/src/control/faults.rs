@@ -6,7 +6,7 @@ use axum::extract::State;
 use axum::http::StatusCode;
 use serde::Deserialize;
 
-use super::{Control, Input, Refusal, bad_request};
+use super::request::{Control, Input, Refusal, bad_request};
 use crate::{Effect, Fault, Operation};
 
 #[derive(Deserialize)]

@@ -1,15 +1,11 @@
 //! Queue attributes: checked by `CreateQueue`, reported by `GetQueueAttributes`.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::batch::{LONGEST_NAME, is_plain_name};
-use super::fifo;
-use super::messages::LONGEST_HIDING;
-use super::queue::LONGEST_POLL;
-use super::{Sqs, SqsError, SqsQueue};
+use super::SqsError;
+use super::limits::{LONGEST_HIDING, LONGEST_POLL};
 
 pub(super) type Attributes = BTreeMap<String, String>;
 
@@ -19,7 +15,7 @@ pub(super) const BY_CONTENT: &str = "ContentBasedDeduplication";
 pub(super) const SCOPE: &str = "DeduplicationScope";
 const FIFO: &str = "FifoQueue";
 const RETENTION: &str = "MessageRetentionPeriod";
-const REDRIVE: &str = "RedrivePolicy";
+pub(super) const REDRIVE: &str = "RedrivePolicy";
 
 const DEFAULTS: [(&str, &str); 6] = [
     (VISIBILITY, "30"),
@@ -38,44 +34,7 @@ const FIFO_ONLY: [(&str, &[&str]); 4] = [
     ("FifoThroughputLimit", &["perQueue", "perMessageGroupId"]),
 ];
 
-/// Makes the queue, or accepts that it exists if it has the same attributes.
-pub(super) fn create_queue(sqs: &Sqs, name: &str, mut given: Attributes) -> Result<SqsQueue, SqsError> {
-    let is_fifo = name.ends_with(fifo::SUFFIX);
-    if name.len() > LONGEST_NAME || !is_plain_name(name.strip_suffix(fifo::SUFFIX).unwrap_or(name)) {
-        return Err(SqsError::invalid_parameter(
-            "A queue name has 1 to 80 letters, digits, hyphens and underscores, and may end in .fifo.",
-        ));
-    }
-    check_values(&given, is_fifo)?;
-    let redrive = given.get(REDRIVE).map(|policy| {
-        let redrive =
-            parse_redrive(sqs, policy).filter(|(dead_letters, _)| dead_letters.is_fifo() == is_fifo);
-        redrive.ok_or_else(|| invalid_value(REDRIVE))
-    });
-    let redrive = redrive.transpose()?;
-    if let Some((dead_letters, max_receives)) = &redrive {
-        given.insert(REDRIVE.into(), redrive_policy(dead_letters, *max_receives));
-    }
-
-    if let Some(queue) = sqs.queue(name) {
-        let existing = all(&queue);
-        return match given.iter().find(|&(attribute, value)| existing.get(attribute) != Some(value)) {
-            Some((attribute, _)) => {
-                let why = format!("A queue of this name exists with another value of {attribute}.");
-                Err(SqsError::new("QueueAlreadyExists", why))
-            }
-            None => Ok(queue),
-        };
-    }
-    let queue = sqs.create_queue(name);
-    queue.set_given_attributes(given);
-    if let Some((dead_letters, max_receives)) = redrive {
-        queue.redrive_to(&dead_letters, max_receives);
-    }
-    Ok(queue)
-}
-
-fn check_values(given: &Attributes, is_fifo: bool) -> Result<(), SqsError> {
+pub(super) fn check_values(given: &Attributes, is_fifo: bool) -> Result<(), SqsError> {
     if given.get("DelaySeconds").is_some_and(|delay| delay != "0") {
         return Err(SqsError::not_simulated("DelaySeconds"));
     }
@@ -108,28 +67,17 @@ pub(super) fn check_names<'a>(
     }
 }
 
-pub(super) fn all(queue: &SqsQueue) -> Attributes {
+/// The attributes that a queue was `given`, with the default of each other one.
+pub(super) fn with_defaults(given: Attributes, is_fifo: bool) -> Attributes {
     let mut attributes: Attributes =
         DEFAULTS.into_iter().map(|(name, value)| (name.into(), value.into())).collect();
-    if queue.is_fifo() {
+    if is_fifo {
         attributes.extend(FIFO_ONLY.map(|(name, values)| (name.into(), values[0].into())));
     }
-    attributes.extend(queue.given_attributes());
+    attributes.extend(given);
     let has_own_key = attributes.contains_key("KmsMasterKeyId");
     attributes.entry("SqsManagedSseEnabled".into()).or_insert_with(|| (!has_own_key).to_string());
-    let depth = queue.depth();
-    attributes.insert("QueueArn".into(), queue.arn());
-    attributes.insert("ApproximateNumberOfMessages".into(), depth.visible.to_string());
-    attributes.insert("ApproximateNumberOfMessagesNotVisible".into(), depth.hidden.to_string());
-    if let Some((dead_letters, max_receives)) = queue.redrive() {
-        attributes.insert(REDRIVE.into(), redrive_policy(&dead_letters, max_receives));
-    }
     attributes
-}
-
-/// What a call asks for, or else the queue's own setting.
-pub(super) fn seconds(asked: Option<u64>, queue: &SqsQueue, attribute: &str) -> Duration {
-    Duration::from_secs(asked.or_else(|| all(queue).get(attribute)?.parse().ok()).unwrap_or_default())
 }
 
 /// Adds to `object` the attributes that a call named, if it has any of them.
@@ -141,21 +89,10 @@ pub(super) fn attach(mut object: Value, mut attributes: Attributes, names: &[Str
     object
 }
 
-fn invalid_value(attribute: &str) -> SqsError {
+pub(super) fn invalid_value(attribute: &str) -> SqsError {
     SqsError::new("InvalidAttributeValue", format!("Invalid value for the parameter {attribute}."))
 }
 
-fn parse_redrive(sqs: &Sqs, policy: &str) -> Option<(SqsQueue, u32)> {
-    let policy: Value = serde_json::from_str(policy).ok()?;
-    let dead_letters = sqs.queue_at(policy["deadLetterTargetArn"].as_str()?)?;
-    let max_receives = match &policy["maxReceiveCount"] {
-        Value::Null => 10,
-        Value::String(text) => text.parse().ok()?,
-        number => number.as_u64()?.try_into().ok()?,
-    };
-    (1..=1_000).contains(&max_receives).then_some((dead_letters, max_receives))
-}
-
-fn redrive_policy(dead_letters: &SqsQueue, max_receives: u32) -> String {
-    json!({ "deadLetterTargetArn": dead_letters.arn(), "maxReceiveCount": max_receives }).to_string()
+pub(super) fn redrive_policy(dead_letters_arn: &str, max_receives: u32) -> String {
+    json!({ "deadLetterTargetArn": dead_letters_arn, "maxReceiveCount": max_receives }).to_string()
 }

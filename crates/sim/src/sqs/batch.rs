@@ -5,10 +5,8 @@ use std::collections::BTreeSet;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::limits::{LARGEST_BATCH, LONGEST_NAME};
 use super::{EntryResult, SqsError};
-
-pub(super) const LARGEST_BATCH: usize = 10;
-pub(super) const LONGEST_NAME: usize = 80;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]

@@ -50,7 +50,7 @@ impl Faults {
         self.0.clear();
     }
 
-    pub(super) fn strike(&mut self, action: SqsAction) -> Option<SqsEffect> {
+    pub(super) fn trigger(&mut self, action: SqsAction) -> Option<SqsEffect> {
         self.0.retain(|fault| fault.times != Some(0));
         let fault = self.0.iter_mut().find(|fault| fault.action == action)?;
         fault.times = fault.times.map(|times| times - 1);

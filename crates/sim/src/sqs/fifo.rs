@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::messages::Slot;
+use super::message::Slot;
 
 pub(super) const SUFFIX: &str = ".fifo";
 /// The sample in AWS's documentation, which is beyond `u64` already.

@@ -93,6 +93,9 @@ impl Delivery {
     }
 }
 
+/// A message's place in the order of arrival. Originals have even ones, and a duplicate has the next.
+pub(super) type Slot = u64;
+
 #[derive(Clone)]
 pub(super) struct Message {
     pub(super) id: String,

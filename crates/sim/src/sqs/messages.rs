@@ -8,12 +8,10 @@ use jiff::Timestamp;
 use tokio::time::Instant;
 
 use super::fifo::{self, Groups};
-use super::message::Message;
+use super::limits::LONGEST_HIDING;
+use super::message::{Message, Slot};
 use super::{Delivery, SentMessage, SqsOptions};
 use crate::ids::digest;
-
-/// The longest that one receipt can keep a message hidden, however often it is extended.
-pub(super) const LONGEST_HIDING: Duration = Duration::from_secs(12 * 60 * 60);
 
 /// How many messages a queue has.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -84,9 +82,6 @@ pub(super) struct Taken {
     pub(super) exhausted: Vec<Message>,
 }
 
-/// A message's place in the order of arrival. Originals have even ones, and a duplicate has the next.
-pub(super) type Slot = u64;
-
 pub(super) struct Messages {
     slots: BTreeMap<Slot, Stored>,
     /// Every slot is in exactly one of `visible` and `hidden`.
@@ -101,7 +96,7 @@ pub(super) struct Messages {
     receipt_prefix: String,
     duplicate_chance: f64,
     reorder: bool,
-    dice: Rng,
+    rng: Rng,
 }
 
 impl Messages {
@@ -117,7 +112,7 @@ impl Messages {
             receipt_prefix: format!("AQEB{:032x}/", digest(queue)),
             duplicate_chance: if is_fifo { 0.0 } else { options.duplicate_chance },
             reorder: options.reorder,
-            dice: Rng::with_seed(options.seed ^ digest(queue) as u64),
+            rng: Rng::with_seed(options.seed ^ digest(queue) as u64),
         }
     }
 
@@ -175,7 +170,7 @@ impl Messages {
                 continue;
             }
             let is_fresh_original = receive_count == 0 && slot % 2 == 0;
-            if is_fresh_original && self.dice.f64() < self.duplicate_chance {
+            if is_fresh_original && self.rng.f64() < self.duplicate_chance {
                 self.insert(slot + 1, message.clone());
             }
             taken.deliveries.extend(self.deliver(slot, visibility, wall_time));
@@ -253,7 +248,7 @@ impl Messages {
     /// A FIFO group is entered only at its oldest message, so a hidden one withholds all behind it.
     fn choose(&mut self) -> Option<Slot> {
         let (&oldest, &newest) = (self.visible.first()?, self.visible.last()?);
-        let from = if self.reorder { self.dice.u64(oldest..=newest) } else { oldest };
+        let from = if self.reorder { self.rng.u64(oldest..=newest) } else { oldest };
         match &self.groups {
             Some(groups) => groups.heads_from(from).find(|head| self.visible.contains(head)),
             None => self.visible.range(from..).next().copied(),

@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 
 use super::attributes::{self, Attributes};
 use super::batch::{Batch, Outcomes, entry_error};
-use super::queue::LARGEST_MESSAGE;
+use super::limits::LARGEST_MESSAGE;
 use super::wire_message::{self, Outgoing};
 use super::{EntryResult, Sqs, SqsError, SqsQueue};
 use crate::accounts::AWS_ACCOUNT_ID;
@@ -26,12 +26,16 @@ use crate::ids::Ids;
 /// Room for the largest message with every character escaped.
 const LARGEST_REQUEST: usize = 8 * LARGEST_MESSAGE;
 
-pub(super) fn router(sqs: Sqs) -> Router {
-    let request_ids = Arc::new(Mutex::new(Ids::new("SQS requests", sqs.options.seed, sqs.options.start)));
-    Router::new()
-        .route("/", post(handle))
-        .layer(DefaultBodyLimit::max(LARGEST_REQUEST))
-        .with_state((sqs, request_ids))
+impl Sqs {
+    /// SQS's JSON protocol at `POST /`. Signatures are not checked.
+    pub fn router(&self) -> Router {
+        let request_ids =
+            Arc::new(Mutex::new(Ids::new("SQS requests", self.options.seed, self.options.start)));
+        Router::new()
+            .route("/", post(handle))
+            .layer(DefaultBodyLimit::max(LARGEST_REQUEST))
+            .with_state((self.clone(), request_ids))
+    }
 }
 
 async fn handle(
@@ -87,7 +91,7 @@ async fn perform(sqs: &Sqs, action: &str, host: &str, body: &[u8]) -> Result<Val
         "SendMessageBatch" => send_batch(&queue()?, parse(&input)?),
         "CreateQueue" => {
             let Named { queue_name, attributes } = parse(&input)?;
-            attributes::create_queue(sqs, &queue_name, attributes).map(|_| url(&queue_name))
+            sqs.create_checked(&queue_name, attributes).map(|_| url(&queue_name))
         }
         "GetQueueUrl" => {
             let Named { queue_name, .. } = parse(&input)?;
@@ -202,8 +206,8 @@ fn send_batch(queue: &SqsQueue, batch: Batch<Outgoing>) -> Result<Value, SqsErro
 }
 
 async fn receive(queue: &SqsQueue, input: Receive) -> Result<Value, SqsError> {
-    let wait = attributes::seconds(input.wait_time_seconds, queue, attributes::WAIT);
-    let visibility = attributes::seconds(input.visibility_timeout, queue, attributes::VISIBILITY);
+    let wait = seconds(input.wait_time_seconds, queue, attributes::WAIT);
+    let visibility = seconds(input.visibility_timeout, queue, attributes::VISIBILITY);
     let (attempt_id, max) = (input.receive_request_attempt_id, input.max_number_of_messages.unwrap_or(1));
     let deliveries = queue.receive_attempt(attempt_id.as_deref(), max, wait, visibility).await?;
     let system_names = [input.message_system_attribute_names, input.attribute_names].concat();
@@ -213,6 +217,11 @@ async fn receive(queue: &SqsQueue, input: Receive) -> Result<Value, SqsError> {
         answer["Messages"] = deliveries.into_iter().map(write).collect();
     }
     Ok(answer)
+}
+
+/// What a call asks for, or else the queue's own setting.
+fn seconds(asked: Option<u64>, queue: &SqsQueue, attribute: &str) -> Duration {
+    Duration::from_secs(asked.or_else(|| queue.attributes().get(attribute)?.parse().ok()).unwrap_or_default())
 }
 
 async fn delete_batch(queue: &SqsQueue, batch: Batch<Receipt>) -> Result<Value, SqsError> {

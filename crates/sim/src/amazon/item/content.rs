@@ -37,7 +37,7 @@ const WORDS: &[&str] = &[
     "grip",
     "fits",
     "most",
-    "shelves",
+    "indexes",
     "tested",
     "recycled",
     "packaging",
@@ -99,11 +99,11 @@ pub(super) fn add_attributes(attributes: &mut Map<String, Value>, listing: &List
     if left == 0 {
         return;
     }
-    let mut dice = Rng::with_seed(digest(&listing.asin) as u64);
+    let mut rng = Rng::with_seed(digest(&listing.asin) as u64);
     for &(name, kind, count) in ATTRIBUTES {
         let mut values = Vec::new();
         while left > 0 && values.len() < count {
-            let (mut value, bytes) = invent(&mut dice, kind);
+            let (mut value, bytes) = invent(&mut rng, kind);
             value["marketplace_id"] = marketplace.into();
             left = left.saturating_sub(bytes + r#","marketplace_id":"","#.len() + marketplace.len());
             values.push(value);
@@ -117,32 +117,32 @@ pub(super) fn add_attributes(attributes: &mut Map<String, Value>, listing: &List
 }
 
 /// A value and its length as JSON, which is worked out because serialising it twice would slow every read.
-fn invent(dice: &mut Rng, kind: Kind) -> (Value, usize) {
+fn invent(rng: &mut Rng, kind: Kind) -> (Value, usize) {
     match kind {
         Kind::Text(most_words) => {
-            let text = sentence(dice, most_words);
+            let text = sentence(rng, most_words);
             let bytes = r#"{"language_tag":"en_US","value":""}"#.len() + text.len();
             (json!({ "language_tag": "en_US", "value": text }), bytes)
         }
         Kind::Image => {
-            let url = format!("https://images.example.com/I/{:016x}.jpg", dice.u64(..));
+            let url = format!("https://images.example.com/I/{:016x}.jpg", rng.u64(..));
             let bytes = r#"{"media_location":""}"#.len() + url.len();
             (json!({ "media_location": url }), bytes)
         }
         Kind::Measure(unit) => {
-            let value = f64::from(dice.u8(10..100)) / 10.0;
+            let value = f64::from(rng.u8(10..100)) / 10.0;
             (json!({ "unit": unit, "value": value }), r#"{"unit":"","value":1.5}"#.len() + unit.len())
         }
         Kind::Choice(choices) => {
-            let choice = choices[dice.usize(..choices.len())];
+            let choice = choices[rng.usize(..choices.len())];
             (json!({ "value": choice }), r#"{"value":""}"#.len() + choice.len())
         }
     }
 }
 
-fn sentence(dice: &mut Rng, most_words: usize) -> String {
-    let count = dice.usize(most_words.div_ceil(2)..=most_words);
-    let mut text = (0..count).map(|_| WORDS[dice.usize(..WORDS.len())]).collect::<Vec<_>>().join(" ");
+fn sentence(rng: &mut Rng, most_words: usize) -> String {
+    let count = rng.usize(most_words.div_ceil(2)..=most_words);
+    let mut text = (0..count).map(|_| WORDS[rng.usize(..WORDS.len())]).collect::<Vec<_>>().join(" ");
     text[..1].make_ascii_uppercase();
     text
 }

@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 
 pub(super) use self::offers::{Audience, live_prices};
 use super::faults::Distortion;
-use super::truth::Record;
+use super::record::Record;
 use super::{Issue, Listing};
 use crate::clock::with_millis;
 

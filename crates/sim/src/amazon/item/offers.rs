@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use crate::amazon::Listing;
-use crate::amazon::truth::Record;
+use crate::amazon::record::Record;
 use crate::clock::with_millis;
 use crate::marketplace::Marketplace;
 

@@ -11,18 +11,16 @@ use parking_lot::Mutex;
 use tokio::sync::Notify;
 use tokio::time::{Instant, timeout_at};
 
-use super::attributes;
-use super::batch::{LARGEST_BATCH, check_size};
+use super::attributes::{REDRIVE, redrive_policy, with_defaults};
+use super::batch::check_size;
 use super::faults::Faults;
 use super::fifo::{self, Recent};
-use super::messages::{LONGEST_HIDING, Messages};
+use super::limits::{LARGEST_BATCH, LONGEST_HIDING, LONGEST_POLL};
+use super::messages::Messages;
 use super::{Delivery, Depth, EntryResult, SentMessage, SqsAction, SqsEffect, SqsError, SqsOptions};
 use crate::accounts::{AWS_ACCOUNT_ID, AWS_REGION};
 use crate::clock::{Clock, pause};
 use crate::ids::Ids;
-
-pub(super) const LARGEST_MESSAGE: usize = 1 << 20;
-pub(super) const LONGEST_POLL: Duration = Duration::from_secs(20);
 
 /// What has been asked of a queue. Calls count when they arrive, whatever their answer.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -109,7 +107,16 @@ impl SqsQueue {
 
     /// What `GetQueueAttributes` answers for `All`.
     pub fn attributes(&self) -> BTreeMap<String, String> {
-        attributes::all(self)
+        let given = self.0.state.lock().attributes.clone();
+        let mut attributes = with_defaults(given, self.is_fifo());
+        let depth = self.depth();
+        attributes.insert("QueueArn".into(), self.arn());
+        attributes.insert("ApproximateNumberOfMessages".into(), depth.visible.to_string());
+        attributes.insert("ApproximateNumberOfMessagesNotVisible".into(), depth.hidden.to_string());
+        if let Some((dead_letters, max_receives)) = self.redrive() {
+            attributes.insert(REDRIVE.into(), redrive_policy(&dead_letters.arn(), max_receives));
+        }
+        attributes
     }
 
     /// How many messages it has now.
@@ -236,11 +243,6 @@ impl SqsQueue {
         self.0.state.lock().redrive.clone()
     }
 
-    /// The attributes that it was created with.
-    pub(super) fn given_attributes(&self) -> BTreeMap<String, String> {
-        self.0.state.lock().attributes.clone()
-    }
-
     pub(super) fn set_given_attributes(&self, attributes: BTreeMap<String, String>) {
         self.0.state.lock().attributes = attributes;
     }
@@ -270,7 +272,7 @@ impl SqsQueue {
                 SqsAction::Delete => state.stats.delete_calls += 1,
                 SqsAction::ChangeVisibility => state.stats.visibility_calls += 1,
             }
-            state.faults.strike(action)
+            state.faults.trigger(action)
         };
         match effect {
             None => Ok(None),

@@ -2,8 +2,9 @@
 
 use sha2::{Digest, Sha256};
 
-use super::{LARGEST_MESSAGE, SqsQueue, State};
+use super::{SqsQueue, State};
 use crate::sqs::attributes::{BY_CONTENT, SCOPE};
+use crate::sqs::limits::LARGEST_MESSAGE;
 use crate::sqs::message::Message;
 use crate::sqs::{OutgoingMessage, SentMessage, SqsError};
 

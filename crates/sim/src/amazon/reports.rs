@@ -1,10 +1,5 @@
 //! The Reports API, for the all-listings report alone, and the file store behind it.
 
-mod columns;
-mod document;
-mod plan;
-mod report;
-
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,41 +9,19 @@ use serde::Deserialize;
 use serde_json::json;
 use tokio::time::Instant;
 
-pub(super) use self::document::Document;
-pub use self::plan::{ByteOrderMark, Charset, ReportLayout, ReportOutcome, ReportPlan};
-use self::report::{Report, STATUSES};
-use super::Amazon;
-use super::call::Call;
+use super::call::{Call, DOWNLOAD_PATH};
 use super::query::{Query, invalid};
 use super::reply::Reply;
+use super::report::{ALL_LISTINGS, Report, STATUSES};
+use super::report_file::{Document, ReportPlan};
 use super::sellers::Sellers;
 use super::truth::Truth;
 use crate::clock::Clock;
 use crate::ids::Ids;
 
-pub(super) const DOWNLOAD_PATH: &str = "/report-files";
-const ALL_LISTINGS: &str = "GET_MERCHANT_LISTINGS_ALL_DATA";
 const LINK_LIFETIME: Duration = Duration::from_secs(5 * 60);
 const FIRST_ID: usize = 50_001;
 const MOST_MARKETPLACES: usize = 25;
-
-impl Amazon {
-    /// Decides how reports turn out from now on.
-    pub fn set_report_plan(&self, plan: ReportPlan) {
-        self.state.lock().reports.usual_plan = plan;
-    }
-
-    /// Decides how one report turns out. Several of these play in order, before the usual plan.
-    pub fn plan_next_report(&self, plan: ReportPlan) {
-        self.state.lock().reports.next_plans.push_back(plan);
-    }
-
-    /// The report as Seller Central would save it now: written by `plan`, but never compressed.
-    pub fn report_file(&self, seller: &str, marketplace: &str, plan: ReportPlan) -> Vec<u8> {
-        let rows = self.state.lock().truth.shelf(seller, marketplace).snapshot();
-        Document { plan, marketplace: marketplace.into(), rows }.plain_bytes()
-    }
-}
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -70,8 +43,8 @@ pub(super) struct Reports {
     links: BTreeMap<String, Link>,
     /// For each `nextToken`, the query that it continues and how many of `all` are still to be looked at.
     pages: BTreeMap<String, (Query, usize)>,
-    usual_plan: ReportPlan,
-    next_plans: VecDeque<ReportPlan>,
+    pub(super) usual_plan: ReportPlan,
+    pub(super) next_plans: VecDeque<ReportPlan>,
     clock: Clock,
     ids: Ids,
 }
@@ -110,7 +83,7 @@ impl Reports {
         let (rows, rows_taken) = own()
             .rfind(|it| it.document.marketplace == marketplace && it.rows_taken.elapsed() < plan.cached_for)
             .map(|earlier| (Arc::clone(&earlier.document.rows), earlier.rows_taken))
-            .unwrap_or_else(|| (truth.shelf(&call.seller, &marketplace).snapshot(), Instant::now()));
+            .unwrap_or_else(|| (truth.visible(&call.seller, &marketplace).snapshot(), Instant::now()));
         // Two sellers get the same ids, as they can at Amazon.
         let id = (FIRST_ID + own().count()).to_string();
         let reply = Reply { status: 202, ..Reply::ok(&json!({ "reportId": id })) };

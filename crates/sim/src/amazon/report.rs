@@ -6,10 +6,11 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use super::{ALL_LISTINGS, Document, ReportOutcome};
-use crate::amazon::call::Call;
+use super::call::Call;
+use super::report_file::{Document, ReportOutcome};
 use crate::marketplace::Region;
 
+pub(super) const ALL_LISTINGS: &str = "GET_MERCHANT_LISTINGS_ALL_DATA";
 pub(super) const STATUSES: &[&str] = &["IN_QUEUE", "IN_PROGRESS", "DONE", "CANCELLED", "FATAL"];
 const KEPT_FOR: Duration = Duration::from_secs(90 * 24 * 60 * 60);
 

@@ -55,14 +55,14 @@ pub struct Request {
 }
 
 #[derive(Default)]
-pub(super) struct Journal {
+pub(super) struct CallLog {
     total: Calls,
     by_seller: BTreeMap<String, Calls>,
     by_operation: BTreeMap<Operation, u64>,
     requests: VecDeque<Request>,
 }
 
-impl Journal {
+impl CallLog {
     pub(super) fn record(&mut self, request: Request) {
         self.total.count(&request);
         self.by_seller.entry(request.seller.clone()).or_default().count(&request);

@@ -1,7 +1,7 @@
 //! The columns of the all-listings report: their names in each layout, and their values.
 
-use super::ReportLayout;
-use crate::amazon::truth::Record;
+use super::plan::ReportLayout;
+use crate::amazon::record::Record;
 use crate::ids::digest;
 use crate::marketplace::Marketplace;
 

@@ -6,19 +6,19 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::truth::Record;
+use super::record::Record;
 
 pub(super) type Records<'a> = Box<dyn DoubleEndedIterator<Item = &'a Record> + 'a>;
 
 type DateIndex = BTreeMap<(Timestamp, String), Arc<Record>>;
 
-pub(super) struct Shelf {
+pub(super) struct ListingIndex {
     by_sku: BTreeMap<String, Arc<Record>>,
     by_created: DateIndex,
     by_updated: DateIndex,
 }
 
-impl Shelf {
+impl ListingIndex {
     pub(super) const fn new() -> Self {
         Self { by_sku: BTreeMap::new(), by_created: BTreeMap::new(), by_updated: BTreeMap::new() }
     }

@@ -1,5 +1,8 @@
 //! The bytes of a report.
 
+mod columns;
+mod plan;
+
 use std::io::Write;
 use std::sync::Arc;
 
@@ -7,22 +10,22 @@ use encoding_rs::{Encoding, SHIFT_JIS, WINDOWS_1252};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
-use super::{ByteOrderMark, Charset, ReportOutcome, ReportPlan, columns};
-use crate::amazon::truth::Record;
+pub use self::plan::{ByteOrderMark, Charset, ReportLayout, ReportOutcome, ReportPlan};
+use super::record::Record;
 use crate::marketplace::Marketplace;
 
 const FAILURE: &str = r#"{"errorDetails":"The report could not be generated. Please try again."}"#;
 
 /// What a file is written from. Writing is left until the download, outside the simulator's lock.
 #[derive(Clone)]
-pub(in crate::amazon) struct Document {
+pub(super) struct Document {
     pub(super) plan: ReportPlan,
     pub(super) marketplace: String,
     pub(super) rows: Arc<[Arc<Record>]>,
 }
 
 impl Document {
-    pub(in crate::amazon) fn content_type(&self) -> String {
+    pub(super) fn content_type(&self) -> String {
         let label = match self.plan.charset {
             Charset::Utf8 => "UTF-8",
             Charset::Cp1252 => "Cp1252",
@@ -32,7 +35,7 @@ impl Document {
     }
 
     /// As it is downloaded.
-    pub(in crate::amazon) fn stored_bytes(&self) -> Vec<u8> {
+    pub(super) fn stored_bytes(&self) -> Vec<u8> {
         let mut bytes = if self.plan.gzip { gzip(&self.plain_bytes()) } else { self.plain_bytes() };
         if self.plan.truncated {
             bytes.truncate(bytes.len() / 2);
