@@ -10,7 +10,7 @@ use tokio_util::sync::CancellationToken;
 use trueshelf_amazon::{Client, HttpTransport};
 use trueshelf_core::Clock;
 use trueshelf_engine::queue::{DeadLetters, QueueAddress, QueueSource, Sqs};
-use trueshelf_engine::{AmazonSettings, Engine, Outlets, World};
+use trueshelf_engine::{AmazonSettings, DeliveryClients, Engine, World};
 use trueshelf_store::{Store, remove_abandoned_copies};
 use trueshelf_web::{Site, Tokens};
 
@@ -57,17 +57,17 @@ fn transport() -> Result<Arc<HttpTransport>> {
 }
 
 /// `sqs` looks for AWS credentials only once a queue is used.
-pub(crate) fn outlets(sqs: Sqs) -> Result<Outlets> {
-    Ok(Outlets { http: transport()?, sqs })
+pub(crate) fn delivery_clients(sqs: Sqs) -> Result<DeliveryClients> {
+    Ok(DeliveryClients { http: transport()?, sqs })
 }
 
 fn world(sqs: Sqs) -> Result<World> {
-    let outlets = outlets(sqs)?;
+    let delivery_clients = delivery_clients(sqs)?;
     Ok(World {
-        amazon: outlets.http.clone(),
+        amazon: delivery_clients.http.clone(),
         queues: Vec::new(),
         dead_letters: Vec::new(),
-        outlets,
+        delivery_clients,
         rng: fastrand::Rng::new(),
     })
 }
@@ -111,7 +111,7 @@ impl Service {
         let listener = TcpListener::bind(config.listen()).await;
         let listener = listener.with_context(|| format!("can't listen on {}", config.listen()))?;
         // Before any event can be taken, or a new destination would miss it.
-        engine.enrol(&settings.destinations).await?;
+        engine.record_destinations(&settings.destinations).await?;
         engine.reload(settings);
 
         let queues = config.queues.iter().map(|queue| QueueSource {
@@ -131,7 +131,7 @@ impl Service {
         let router = trueshelf_web::router(Site {
             engine: self.engine.clone(),
             tokens: self.tokens,
-            outlets: self.world.outlets.clone(),
+            delivery_clients: self.world.delivery_clients.clone(),
             dead_letters: self.world.dead_letters.clone().into(),
             stop: stop.clone(),
         });

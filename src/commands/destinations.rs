@@ -48,9 +48,11 @@ impl Destinations {
             }
             Self::Test { name } => {
                 engine.reload(config.service_settings()?);
-                let outlets = service::outlets(Sqs::from_environment())?;
-                let tested =
-                    engine.test_destination(&name, &actor, &outlets).await.map_err(not_found_is_usage)?;
+                let delivery_clients = service::delivery_clients(Sqs::from_environment())?;
+                let tested = engine
+                    .test_destination(&name, &actor, &delivery_clients)
+                    .await
+                    .map_err(not_found_is_usage)?;
                 output.print(&tested, || match &tested.error {
                     None => plain(&format!("{name} took the test in {} ms.", tested.elapsed_ms)),
                     Some(error) => plain(&format!("{name} did NOT take the test: {error}.")),

@@ -69,7 +69,7 @@ async fn reload(path: &Path, at_start: &Config, engine: &Engine, tokens: &Tokens
     let settings = config.service_settings()?;
     tokens.replace(config.tokens()?);
     // So that a new destination gets all that happens once the reload is logged. Delivery tries again if need be.
-    let _ = timeout(ENROL_WITHIN, engine.enrol(&settings.destinations)).await;
+    let _ = timeout(ENROL_WITHIN, engine.record_destinations(&settings.destinations)).await;
     engine.reload(settings);
     for name in config.tokens_from_environment() {
         tracing::warn!(

@@ -18,7 +18,7 @@ use crate::gate::Gate;
 use crate::login::{AccessToken, Grant, log_in};
 use crate::quota::{OPERATIONS, Quota};
 use crate::refusal::{FORBIDDEN_FIX, Refused};
-use crate::{CallError, Operation, Quotas, Transport, Turn, Urgency};
+use crate::{CallError, Operation, Permit, Priority, Quotas, Transport};
 
 /// This many different SKUs denied, with nothing allowed between, means that the seller is denied.
 const DENIED_SKUS_TO_PAUSE: usize = 3;
@@ -130,34 +130,34 @@ pub(crate) struct Session {
 
 impl Account {
     /// Waits until a call may be made: through any pause, for a token, and for quota.
-    pub async fn turn(self: &Arc<Self>, operation: Operation, urgency: Urgency) -> Turn {
+    pub async fn permit(self: &Arc<Self>, operation: Operation, priority: Priority) -> Permit {
         loop {
             self.gate.pass().await;
             self.client.gate.pass().await;
             // The token comes first: calls that took quota and then waited for it would leave in a bunch.
             if let Some(session) = self.session().await {
-                return self.take_turn(operation, urgency, session).await;
+                return self.take_permit(operation, priority, session).await;
             }
         }
     }
 
-    /// As [`turn`](Self::turn), for a caller that has its own backoff and wants to hear of a refusal.
-    pub async fn try_turn(self: &Arc<Self>, operation: Operation) -> Result<Turn, CallError> {
+    /// As [`permit`](Self::permit), for a caller that has its own backoff and wants to hear of a refusal.
+    pub async fn try_permit(self: &Arc<Self>, operation: Operation) -> Result<Permit, CallError> {
         match (self.session().await, self.credentials()) {
-            (Some(session), _) => Ok(self.take_turn(operation, Urgency::Background, session).await),
+            (Some(session), _) => Ok(self.take_permit(operation, Priority::Background, session).await),
             (None, Credentials::Refused(refusal)) => Err(CallError::Refused(refusal)),
             (None, _) => Err(CallError::Again),
         }
     }
 
-    async fn take_turn(
+    async fn take_permit(
         self: &Arc<Self>,
         operation: Operation,
-        urgency: Urgency,
+        priority: Priority,
         session: Arc<Session>,
-    ) -> Turn {
-        self.quota[operation as usize].take(urgency).await;
-        Turn::new(self.clone(), operation, session)
+    ) -> Permit {
+        self.quota[operation as usize].take(priority).await;
+        Permit::new(self.clone(), operation, session)
     }
 
     pub(crate) fn count(&self, count: impl FnOnce(&mut Calls)) {
@@ -304,7 +304,7 @@ mod tests {
         }
     }
 
-    /// Three callers want a token, and the first stops waiting after `patience`. Gives how many got a turn, and
+    /// Three callers want a token, and the first stops waiting after `patience`. Gives how many got a permit, and
     /// how many logins that took.
     async fn race(status: u16, patience: Duration) -> (usize, u64) {
         let secret: SecretSource = Arc::new(|| Ok("secret".into()));
@@ -320,7 +320,7 @@ mod tests {
         let account = client.account("A1".parse().unwrap(), Region::Na, secret, None);
         let callers = JoinSet::from_iter([patience, Duration::MAX, Duration::MAX].map(|patience| {
             let account = account.clone();
-            async move { matches!(timeout(patience, account.try_turn(Operation::Get)).await, Ok(Ok(_))) }
+            async move { matches!(timeout(patience, account.try_permit(Operation::Get)).await, Ok(Ok(_))) }
         }));
         let served = callers.join_all().await.into_iter().filter(|served| *served).count();
         (served, login.1.load(Relaxed))

@@ -11,7 +11,7 @@ use trueshelf_core::listing::{DATASETS, Document, Observation};
 use trueshelf_core::{ListingKey, Sku, Storefront};
 
 use crate::error::{ApiError, describe, doubtful};
-use crate::{CallError, Operation, Turn, Urgency};
+use crate::{CallError, Operation, Permit, Priority};
 
 /// The most SKUs in one search.
 pub const SEARCH_SIZE: usize = 20;
@@ -27,7 +27,7 @@ pub fn search_can_carry(sku: &Sku) -> bool {
     !sku.as_str().contains(',')
 }
 
-impl Turn {
+impl Permit {
     /// Reads one listing. Only this can find that a listing doesn't exist.
     pub async fn get(self, key: &ListingKey) -> Result<Observation, CallError> {
         debug_assert_eq!(self.operation, Operation::Get);
@@ -87,7 +87,7 @@ impl Turn {
         let account = self.account.clone();
         drop(self);
         let mut found = account
-            .turn(Operation::Search, Urgency::Normal)
+            .permit(Operation::Search, Priority::Normal)
             .await
             .search(&key.storefront(), &[&key.sku])
             .await?;

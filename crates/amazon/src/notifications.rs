@@ -10,9 +10,9 @@ use trueshelf_core::Region;
 
 use crate::error::{ApiError, describe, doubtful};
 use crate::login::{AccessToken, Grant, log_in};
+use crate::permit::{parsed, persistently};
 use crate::refusal::Refused;
 use crate::transport::authorised;
-use crate::turn::{parsed, persistently};
 use crate::{Account, CallError, Client, Operation};
 
 #[derive(Deserialize)]

@@ -82,7 +82,7 @@ impl Operation {
 
 /// Whether a call stands aside for others, its own seller's and other sellers'.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Urgency {
+pub enum Priority {
     /// Someone is waiting for it.
     Normal,
     /// It is a sweep's.
@@ -157,10 +157,10 @@ pub(crate) struct Quota {
 
 impl Quota {
     /// Waits for the right to make one call. Nothing is spent if the wait is abandoned.
-    pub(crate) async fn take(&self, urgency: Urgency) {
-        let _places = match urgency {
-            Urgency::Normal => None,
-            Urgency::Background => Some((self.seller.background.lock().await, self.stand_aside().await)),
+    pub(crate) async fn take(&self, priority: Priority) {
+        let _places = match priority {
+            Priority::Normal => None,
+            Priority::Background => Some((self.seller.background.lock().await, self.stand_aside().await)),
         };
         let _head_of_seller = self.seller.line.lock().await;
         self.seller.until_ready().await;
@@ -316,7 +316,7 @@ mod tests {
     async fn seconds_for(quota: &Quota, calls: usize) -> f64 {
         let start = Instant::now();
         for _ in 0..calls {
-            quota.take(Urgency::Normal).await;
+            quota.take(Priority::Normal).await;
         }
         (start.elapsed().as_secs_f64() * 10.0).round() / 10.0
     }
@@ -331,7 +331,7 @@ mod tests {
     #[tokio::test(start_paused = true)]
     async fn a_burst_from_a_bucket_that_is_nearly_full_keeps_the_margin() {
         let quota = get_quota(&Quotas::default(), "A", 1.0, None);
-        quota.take(Urgency::Normal).await;
+        quota.take(Priority::Normal).await;
         sleep(Duration::from_millis(290)).await;
         assert_eq!(seconds_for(&quota, 6).await, 0.3);
     }
@@ -343,7 +343,7 @@ mod tests {
         tokio::select! {
             biased;
             _ = seconds_for(&quota, 1000) => {}
-            () = quota.take(Urgency::Background) => {}
+            () = quota.take(Priority::Background) => {}
         }
         assert_eq!(start.elapsed().as_secs(), 30);
     }

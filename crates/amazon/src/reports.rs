@@ -13,7 +13,7 @@ use trueshelf_core::{MarketplaceId, Sku};
 
 use crate::error::{doubtful, quotable};
 use crate::listings::encoded;
-use crate::transport::{Stream, in_time};
+use crate::transport::{BodyStream, in_time};
 use crate::{Account, CallError, Operation};
 
 const REPORTS: &str = "/reports/2021-06-30";
@@ -115,7 +115,7 @@ fn interrupted(cause: impl std::fmt::Display) -> CallError {
 
 /// A report on its way.
 pub struct Download {
-    body: Stream,
+    body: BodyStream,
     unread: Bytes,
     reader: Option<ReportReader>,
     /// Once it has ended, how many rows had no SKU that could be trusted.

@@ -27,13 +27,13 @@ pub trait Transport: Send + Sync + 'static {
     async fn send(&self, request: Request<Bytes>) -> Result<Response<Bytes>, TransportError>;
 
     /// Sends the request once, and leaves an answer of any length to be read as it comes.
-    async fn open(&self, request: Request<Bytes>) -> Result<Response<Stream>, TransportError> {
+    async fn open(&self, request: Request<Bytes>) -> Result<Response<BodyStream>, TransportError> {
         Ok(self.send(request).await?.map(|body| Full::new(body).map_err(Into::into).boxed()))
     }
 }
 
 /// An answer that is still arriving.
-pub type Stream = BoxBody<Bytes, TransportError>;
+pub type BodyStream = BoxBody<Bytes, TransportError>;
 
 /// A call to the Selling Partner API: a `POST` if it has a body.
 pub(crate) async fn authorised(
@@ -106,7 +106,7 @@ impl Transport for HttpTransport {
     }
 
     // A report's URL is itself a secret, so no error names one.
-    async fn open(&self, request: Request<Bytes>) -> Result<Response<Stream>, TransportError> {
+    async fn open(&self, request: Request<Bytes>) -> Result<Response<BodyStream>, TransportError> {
         let (head, body) = request.into_parts();
         let url = reqwest::Url::parse(&head.uri.to_string())?;
         let client = if is_loopback(&url) { &self.local } else { &self.remote };
@@ -117,7 +117,7 @@ impl Transport for HttpTransport {
     }
 }
 
-async fn whole(mut body: Stream) -> Result<Bytes, TransportError> {
+async fn whole(mut body: BodyStream) -> Result<Bytes, TransportError> {
     let mut bytes = Vec::new();
     while let Some(frame) = body.frame().await {
         bytes.extend_from_slice(&frame?.into_data().unwrap_or_default());

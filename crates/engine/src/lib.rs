@@ -34,7 +34,7 @@ use trueshelf_amazon::Transport;
 use trueshelf_store::Store;
 
 pub use catch_up::CatchUp;
-pub use delivery::{Destination, Outlets, SigningKey, Target, Tested};
+pub use delivery::{DeliveryClients, Destination, SigningKey, Target, Tested};
 pub use held::{HeldCase, Retried, RetryRequest};
 pub use intake::{Counts, IntakeError, Source};
 pub use listing_files::{ListingExport, ListingFormat, ListingsImported};
@@ -66,7 +66,7 @@ pub struct World {
     /// The dead-letter queues to keep an eye on.
     pub dead_letters: Vec<DeadLetters>,
     /// The ways to destinations.
-    pub outlets: Outlets,
+    pub delivery_clients: DeliveryClients,
     /// For the node's id, and for jitter.
     pub rng: fastrand::Rng,
 }
@@ -115,7 +115,7 @@ impl Engine {
 
     /// Not an `async fn`, whose body would be compiled in each calling crate, and with it every task.
     fn start(&self, world: World, lasting: bool, stop: CancellationToken) -> JoinSet<()> {
-        let World { amazon, queues, dead_letters, outlets, mut rng } = world;
+        let World { amazon, queues, dead_letters, delivery_clients, mut rng } = world;
         let mut tasks = JoinSet::new();
         let consumers: Vec<_> =
             queues.into_iter().map(|source| Consumer::new(self.clone(), source)).collect();
@@ -128,7 +128,7 @@ impl Engine {
         if lasting {
             metrics::start_at_zero();
             tasks.spawn(self.clone().watch_clock(stop.clone()));
-            tasks.spawn(self.clone().deliver(outlets, reconciler.node.clone(), stop.clone()));
+            tasks.spawn(self.clone().deliver(delivery_clients, reconciler.node.clone(), stop.clone()));
             tasks.spawn(
                 Housekeeper::new(self.clone(), dead_letters, reconciler.keeps_house.subscribe())
                     .run(stop.clone()),

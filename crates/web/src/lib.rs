@@ -20,7 +20,7 @@ use axum::http::{Method, StatusCode};
 use axum::middleware::from_fn;
 use tokio_util::sync::CancellationToken;
 use trueshelf_engine::queue::DeadLetters;
-use trueshelf_engine::{Engine, Outlets};
+use trueshelf_engine::{DeliveryClients, Engine};
 
 pub use auth::{Role, Token, Tokens};
 pub use server::{serve, serve_at_most};
@@ -35,7 +35,7 @@ pub struct Site {
     /// Who may do what.
     pub tokens: Tokens,
     /// For testing a destination.
-    pub outlets: Outlets,
+    pub delivery_clients: DeliveryClients,
     /// What a recovery drains.
     pub dead_letters: Arc<[DeadLetters]>,
     /// Ends long polls.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use trueshelf_amazon::{Account, Browse, CallError, Destination, Operation, SEARCH_CEILING};
+use trueshelf_amazon::{Account, CallError, Destination, Operation, SEARCH_CEILING, SkuQuery};
 use trueshelf_core::Storefront;
 use trueshelf_core::event::{SUBSCRIPTIONS, Scope};
 use trueshelf_engine::AccountSettings;
@@ -100,19 +100,19 @@ impl Exam<'_> {
 
     /// Gives how many listings there are.
     async fn read(&mut self, storefront: &Storefront) -> u64 {
-        let (store, mut browsing) =
-            (storefront.marketplace_id.label(), self.account.browse(storefront, Browse::All));
+        let (store, mut pages) =
+            (storefront.marketplace_id.label(), self.account.list_skus(storefront, SkuQuery::All));
         let read = async {
-            let Some(first) = browsing.next_page().await?.into_iter().flatten().next() else {
+            let Some(first) = pages.next_page().await?.into_iter().flatten().next() else {
                 return Ok(false);
             };
-            self.account.try_turn(Operation::Get).await?.get(&storefront.key(first.sku)).await.map(|_| true)
+            self.account.try_permit(Operation::Get).await?.get(&storefront.key(first.sku)).await.map(|_| true)
         };
         match read.await {
             // A service beside us may have the quota, and being throttled shows that the call is allowed.
             Ok(true) | Err(CallError::Again) => self.checks.ok(
                 &self.link,
-                format!("it has {} in {store}, and one was read", counted(browsing.total(), "listing")),
+                format!("it has {} in {store}, and one was read", counted(pages.total(), "listing")),
             ),
             Ok(false) => self.checks.warn(
                 &self.link,
@@ -121,7 +121,7 @@ impl Exam<'_> {
             ),
             Err(error) => self.failed(&format!("can't read its listings in {store}"), error),
         }
-        browsing.total()
+        pages.total()
     }
 
     async fn reports(&mut self, listings: u64) {

@@ -30,7 +30,7 @@ use receiver::Receiver;
 
 /// The ways out to receivers.
 #[derive(Clone)]
-pub struct Outlets {
+pub struct DeliveryClients {
     /// For webhooks and Slack. It must follow no redirect.
     pub http: Arc<dyn Transport>,
     /// For queues.
@@ -73,7 +73,7 @@ pub struct Tested {
 
 impl Engine {
     /// Gives each of these a place in the feed, at its end, unless it has one.
-    pub async fn enrol(&self, destinations: &[Destination]) -> Result<()> {
+    pub async fn record_destinations(&self, destinations: &[Destination]) -> Result<()> {
         if destinations.is_empty() {
             return Ok(());
         }
@@ -82,7 +82,12 @@ impl Engine {
     }
 
     /// Sends a `destination.test` as a change would be sent, and moves no cursor.
-    pub async fn test_destination(&self, name: &str, actor: &str, outlets: &Outlets) -> Result<Tested> {
+    pub async fn test_destination(
+        &self,
+        name: &str,
+        actor: &str,
+        delivery_clients: &DeliveryClients,
+    ) -> Result<Tested> {
         let settings = self.settings();
         let unknown = || Error::NotFound(format!("no destination named {name:?} is configured"));
         let destination = settings.destinations.iter().find(|it| it.name == name).ok_or_else(unknown)?;
@@ -91,7 +96,7 @@ impl Engine {
         let change =
             Change { cursor, kind: "destination.test".to_owned(), at, data: data.expect("it is JSON") };
 
-        let (receiver, started) = (Receiver::new(destination, outlets, &self.store), Instant::now());
+        let (receiver, started) = (Receiver::new(destination, delivery_clients, &self.store), Instant::now());
         let error =
             receiver.send(&change, &format!("test_{}", at.as_nanosecond()), 0).await.err().map(|it| it.error);
         Ok(Tested { delivered: error.is_none(), error, elapsed_ms: started.elapsed().as_millis() as u64 })
@@ -123,18 +128,23 @@ impl Engine {
 
     /// Keeps a follower running for each configured destination. A reload starts them all afresh, which also
     /// ends any backoff.
-    pub(crate) async fn deliver(self, outlets: Outlets, node: NodeId, stop: CancellationToken) {
+    pub(crate) async fn deliver(
+        self,
+        delivery_clients: DeliveryClients,
+        node: NodeId,
+        stop: CancellationToken,
+    ) {
         let mut reloads = self.settings.subscribe();
         let health = self.task_health("giving destinations their place in the feed");
         while !stop.is_cancelled() {
             let (settings, retire) = (reloads.borrow_and_update().clone(), stop.child_token());
-            if health.note(self.enrol(&settings.destinations).await).is_none() {
+            if health.note(self.record_destinations(&settings.destinations).await).is_none() {
                 stop.run_until_cancelled(tokio::time::sleep(Duration::from_secs(1))).await;
                 continue;
             }
             let mut followers = JoinSet::new();
             for destination in &settings.destinations {
-                let receiver = Receiver::new(destination, &outlets, &self.store);
+                let receiver = Receiver::new(destination, &delivery_clients, &self.store);
                 followers.spawn(
                     Follower::new(self.store.clone(), node.clone(), destination, receiver)
                         .run(self.task_health(format!("delivering to {}", destination.name)), retire.clone()),

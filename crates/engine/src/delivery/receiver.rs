@@ -15,7 +15,7 @@ use trueshelf_store::{Change, Store};
 
 use super::digest::Digest;
 use super::fan_out::record_of;
-use super::{Destination, Outlets, SigningKey, Target};
+use super::{DeliveryClients, Destination, SigningKey, Target};
 use crate::metrics;
 use crate::queue::SqsQueue;
 
@@ -25,7 +25,7 @@ const LONGEST_RETRY_AFTER: Duration = Duration::from_hours(1);
 pub(super) struct Receiver {
     name: String,
     way: Way,
-    outlets: Outlets,
+    delivery_clients: DeliveryClients,
     store: Store,
 }
 
@@ -50,13 +50,18 @@ impl From<String> for Rebuff {
 }
 
 impl Receiver {
-    pub(super) fn new(destination: &Destination, outlets: &Outlets, store: &Store) -> Self {
+    pub(super) fn new(destination: &Destination, delivery_clients: &DeliveryClients, store: &Store) -> Self {
         let way = match destination.target.clone() {
             Target::Webhook(url, key) => Way::Webhook(url, key),
             Target::Slack(url) => Way::Slack(url),
-            Target::Sqs(address) => Way::Sqs(outlets.sqs.open(address).into()),
+            Target::Sqs(address) => Way::Sqs(delivery_clients.sqs.open(address).into()),
         };
-        Self { name: destination.name.clone(), way, outlets: outlets.clone(), store: store.clone() }
+        Self {
+            name: destination.name.clone(),
+            way,
+            delivery_clients: delivery_clients.clone(),
+            store: store.clone(),
+        }
     }
 
     /// Where it takes a burst as one digest: the URL to post that to.
@@ -110,7 +115,7 @@ impl Receiver {
         let agent = concat!("trueshelf/", env!("CARGO_PKG_VERSION"));
         let request = request.header(CONTENT_TYPE, "application/json").header(USER_AGENT, agent);
         let request = request.body(body.into()).map_err(|error| error.to_string())?;
-        let response = self.outlets.http.open(request).await.map_err(|error| chain(&*error))?;
+        let response = self.delivery_clients.http.open(request).await.map_err(|error| chain(&*error))?;
         let note = match response.status() {
             status if status.is_success() => return Ok(()),
             status if status.is_redirection() => ", and no redirect is followed",

@@ -1,6 +1,6 @@
 //! Reads one storefront: one loop spends the quota for get, another that for search.
 //!
-//! A loop waits for its turn first and takes its tickets second. The later a ticket is taken, the more
+//! A loop waits for its permit first and takes its tickets second. The later a ticket is taken, the more
 //! events its read covers, and the less likely it is to be overtaken.
 
 use std::collections::BTreeSet;
@@ -13,7 +13,7 @@ use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
-use trueshelf_amazon::{Account, CallError, Operation, SEARCH_SIZE, Turn, Urgency, search_can_carry};
+use trueshelf_amazon::{Account, CallError, Operation, Permit, Priority, SEARCH_SIZE, search_can_carry};
 use trueshelf_core::listing::{Cause, Failure, Observation};
 use trueshelf_core::{Credentials, Sku, Storefront};
 use trueshelf_store::{Fence, Read, ReadBy, ReadOutcome, Saved, Store, Ticket};
@@ -105,15 +105,16 @@ impl Lane {
                 let _ = alarm.changed().await;
                 continue;
             };
-            let urgency = if first.due.cause == Cause::Sweep { Urgency::Background } else { Urgency::Normal };
-            let turn = tokio::select! {
+            let priority =
+                if first.due.cause == Cause::Sweep { Priority::Background } else { Priority::Normal };
+            let permit = tokio::select! {
                 biased;
-                turn = self.account.turn(operation, urgency) => turn,
-                () = self.until_urgent(operation), if urgency == Urgency::Background => continue,
+                permit = self.account.permit(operation, priority) => permit,
+                () = self.until_urgent(operation), if priority == Priority::Background => continue,
             };
             let tickets = self.choose(operation, true).await;
             if !tickets.is_empty() {
-                reads.spawn(self.clone().read(operation, turn, tickets));
+                reads.spawn(self.clone().read(operation, permit, tickets));
                 // What is left may now suit the other loop.
                 self.alarm.send_replace(());
             }
@@ -164,10 +165,10 @@ impl Lane {
         tickets
     }
 
-    async fn read(self: Arc<Self>, operation: Operation, turn: Turn, tickets: Vec<Ticket>) {
+    async fn read(self: Arc<Self>, operation: Operation, permit: Permit, tickets: Vec<Ticket>) {
         let outcomes = match operation {
-            Operation::Get => vec![self.get(turn, &tickets[0]).await],
-            _ => self.search(turn, &tickets).await,
+            Operation::Get => vec![self.get(permit, &tickets[0]).await],
+            _ => self.search(permit, &tickets).await,
         };
         let reads = tickets.iter().zip(outcomes);
         let reads: Vec<_> =
@@ -213,9 +214,9 @@ impl Lane {
     }
 
     /// No outcome means that nothing is to be recorded, and the key is asked for again.
-    async fn get(&self, turn: Turn, ticket: &Ticket) -> Option<ReadOutcome> {
+    async fn get(&self, permit: Permit, ticket: &Ticket) -> Option<ReadOutcome> {
         let call = self.state.lock().health.start();
-        let result = turn.get(&ticket.key).await;
+        let result = permit.get(&ticket.key).await;
         let result = self.state.lock().health.end(call, Operation::Get, result);
         match result {
             Ok(observation) => Some(ReadOutcome::Observed(observation)),
@@ -228,14 +229,14 @@ impl Lane {
         }
     }
 
-    async fn search(&self, turn: Turn, tickets: &[Ticket]) -> Vec<Option<ReadOutcome>> {
+    async fn search(&self, permit: Permit, tickets: &[Ticket]) -> Vec<Option<ReadOutcome>> {
         let skus: Vec<_> =
             tickets.iter().map(|ticket| &ticket.key.sku).filter(|sku| search_can_carry(sku)).collect();
         if skus.is_empty() {
             return vec![Some(ReadOutcome::NeedsGet); tickets.len()];
         }
         let call = self.state.lock().health.start();
-        let result = turn.search(&self.storefront, &skus).await;
+        let result = permit.search(&self.storefront, &skus).await;
         let mut result = self.state.lock().health.end(call, Operation::Search, result);
         if let Err(error @ (CallError::Rejected(_) | CallError::Unavailable(_))) = &result {
             tracing::warn!(seller = %self.storefront.seller_id, "a search failed: {error}");

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use tokio::time::{Instant, sleep};
-use trueshelf_amazon::{Browse, CallError, Listed, ReportStatus, SEARCH_CEILING};
+use trueshelf_amazon::{CallError, ListedSku, ReportStatus, SEARCH_CEILING, SkuQuery};
 use trueshelf_core::Sku;
 use trueshelf_core::sweep::{Sweep, SweepKind};
 use trueshelf_store::{SWEEP_BATCH, Sighting};
@@ -61,11 +61,11 @@ impl Sweeper {
 impl Discovery<'_> {
     async fn run(mut self) -> Result<(), Stop> {
         self.save().await?;
-        let total = self.search(Browse::All, |page| page.total > SEARCH_CEILING).await?;
+        let total = self.search(SkuQuery::All, |page| page.total > SEARCH_CEILING).await?;
         if self.sweep.listed < total || self.sweep.report_id.is_some() {
             self.report().await?;
             // An old report lacks what was listed since, even where deletions make its count come out right.
-            self.search(Browse::Newest, |page| page.added == 0 && page.listed >= page.total).await?;
+            self.search(SkuQuery::Newest, |page| page.added == 0 && page.listed >= page.total).await?;
         }
         let missing = self.check_on_the_missing().await?;
 
@@ -83,17 +83,17 @@ impl Discovery<'_> {
     }
 
     /// Pages until it is `enough`, and gives Amazon's count.
-    async fn search(&mut self, which: Browse, enough: fn(Paged) -> bool) -> Result<u64, Stop> {
-        let mut browsing = self.sweeper.account.browse(&self.sweeper.storefront, which);
-        while let Some(page) = browsing.next_page().await? {
+    async fn search(&mut self, which: SkuQuery, enough: fn(Paged) -> bool) -> Result<u64, Stop> {
+        let mut pages = self.sweeper.account.list_skus(&self.sweeper.storefront, which);
+        while let Some(page) = pages.next_page().await? {
             let before = self.sweep.listed;
-            self.take(page.into_iter().map(|Listed { sku, .. }| sku).collect()).await?;
+            self.take(page.into_iter().map(|ListedSku { sku, .. }| sku).collect()).await?;
             let listed = self.sweep.listed;
-            if enough(Paged { total: browsing.total(), listed, added: listed - before }) {
+            if enough(Paged { total: pages.total(), listed, added: listed - before }) {
                 break;
             }
         }
-        Ok(browsing.total())
+        Ok(pages.total())
     }
 
     async fn report(&mut self) -> Result<(), Stop> {

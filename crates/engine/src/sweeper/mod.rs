@@ -15,7 +15,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
-use trueshelf_amazon::{Account, Browse, CallError, Listed, SEARCH_CEILING};
+use trueshelf_amazon::{Account, CallError, ListedSku, SEARCH_CEILING, SkuQuery};
 use trueshelf_core::sweep::{Schedule, Sweep, SweepKind};
 use trueshelf_core::{Storefront, chain};
 use trueshelf_store::{Sighting, Store};
@@ -118,11 +118,11 @@ impl Sweeper {
             sweep.covered_to = Some(now);
             return Ok(());
         };
-        let mut browsing = self.account.browse(&self.storefront, Browse::UpdatedSince(since));
+        let mut pages = self.account.list_skus(&self.storefront, SkuQuery::UpdatedSince(since));
         let settled_after = AMAZON_LAG.min(self.schedule.recent_every);
-        while let Some(page) = browsing.next_page().await?.filter(|_| browsing.total() <= SEARCH_CEILING) {
+        while let Some(page) = pages.next_page().await?.filter(|_| pages.total() <= SEARCH_CEILING) {
             sweep.listed += page.len() as u64;
-            let sighting = |Listed { sku, updated_at }| {
+            let sighting = |ListedSku { sku, updated_at }| {
                 let read_before =
                     updated_at.and_then(|at: Timestamp| at.checked_add(settled_after).ok()).unwrap_or(now);
                 Sighting { sku, read_before: read_before.min(now), only_if_gone: false }
@@ -130,14 +130,12 @@ impl Sweeper {
             sweep.made_due +=
                 self.store.sight(&self.storefront, page.into_iter().map(sighting).collect()).await?;
         }
-        if browsing.is_complete() {
+        if pages.is_complete() {
             sweep.covered_to = Some(since.max(now - AMAZON_LAG));
             return Ok(());
         }
-        sweep.note = Some(format!(
-            "a search can't show all {} updated listings, so every one is due",
-            browsing.total()
-        ));
+        sweep.note =
+            Some(format!("a search can't show all {} updated listings, so every one is due", pages.total()));
         sweep.made_due += self.store.sweep_oldest(&self.storefront, now, u64::MAX).await?;
         // New SKUs may be among them.
         self.store.request_discovery([self.storefront.clone()].into()).await?;

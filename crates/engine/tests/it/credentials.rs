@@ -113,7 +113,7 @@ async fn a_token_is_renewed_before_it_expires() {
     let account =
         client.account(key(MUG).seller_id, trueshelf_core::Region::Na, secret(&refresh_token(SELLER)), None);
     for _ in 0..120 {
-        account.try_turn(trueshelf_amazon::Operation::Get).await.unwrap().get(&key(MUG)).await.unwrap();
+        account.try_permit(trueshelf_amazon::Operation::Get).await.unwrap().get(&key(MUG)).await.unwrap();
         pass(60.0).await;
     }
     assert_eq!(rig.amazon.calls().tokens, 3);

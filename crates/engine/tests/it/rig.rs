@@ -23,8 +23,8 @@ use trueshelf_core::{Credentials, ListingKey, Region};
 use trueshelf_engine::Source;
 use trueshelf_engine::queue::{DeadLetters, QueueSource};
 use trueshelf_engine::{
-    AccountSettings, AmazonSettings, Counts, Engine, Outlets, RefreshRequest, Refreshed, Settings, Status,
-    SweepRequest, Swept, World,
+    AccountSettings, AmazonSettings, Counts, DeliveryClients, Engine, RefreshRequest, Refreshed, Settings,
+    Status, SweepRequest, Swept, World,
 };
 use trueshelf_sim::{
     APPLICATION_ID, Amazon, AmazonOptions, CLIENT_ID, CLIENT_SECRET, Effect, Fault, Listing, Notification,
@@ -160,7 +160,7 @@ impl Rig {
     pub(crate) fn world(&self) -> World {
         let seed = self.worlds.replace(self.worlds.get() + 1);
         World {
-            outlets: Outlets {
+            delivery_clients: DeliveryClients {
                 http: self.wire.clone(),
                 sqs: trueshelf_engine::queue::Sqs::simulated("http://127.0.0.1:0"),
             },

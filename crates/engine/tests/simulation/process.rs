@@ -19,7 +19,7 @@ use tokio_util::sync::CancellationToken;
 use trueshelf_amazon::{Transport, TransportError};
 use trueshelf_core::event::Carries;
 use trueshelf_engine::queue::{Entry, Message, Queue, QueueError, QueueSource, Sqs};
-use trueshelf_engine::{Engine, Outlets, World};
+use trueshelf_engine::{DeliveryClients, Engine, World};
 use trueshelf_sim::refresh_token;
 use trueshelf_store::{Executor, Store, Transaction};
 
@@ -100,7 +100,10 @@ impl Process {
             queues: Vec::new(),
             dead_letters: Vec::new(),
             // A history has no destination, so neither is used.
-            outlets: Outlets { http: self.clone(), sqs: Sqs::simulated("http://127.0.0.1:0") },
+            delivery_clients: DeliveryClients {
+                http: self.clone(),
+                sqs: Sqs::simulated("http://127.0.0.1:0"),
+            },
             rng: self.stage.fork_dice(),
         }
     }

@@ -54,7 +54,7 @@ async fn test(
 ) -> Answer<Tested> {
     let name: String = query.required("name")?;
     query.finish()?;
-    Ok(Json(site.engine.test_destination(&name, &actor, &site.outlets).await?))
+    Ok(Json(site.engine.test_destination(&name, &actor, &site.delivery_clients).await?))
 }
 
 async fn replay(

@@ -15,7 +15,7 @@ use trueshelf_core::event::{MissingMarketplace, OtherMarketplaces, Scope, Seller
 use trueshelf_core::listing::{Document, Observation};
 use trueshelf_core::{ListingKey, MarketplaceId};
 use trueshelf_engine::queue::Sqs;
-use trueshelf_engine::{AccountSettings, AmazonSettings, Engine, Outlets, Settings};
+use trueshelf_engine::{AccountSettings, AmazonSettings, DeliveryClients, Engine, Settings};
 use trueshelf_store::{Database, Heartbeat, NodeId, Read, ReadOutcome, Saved, Store};
 use trueshelf_web::{Role, Site, Token, Tokens};
 
@@ -46,7 +46,7 @@ impl Api {
         let store = Store::open(&database, Arc::new(Timestamp::now), &mut fastrand::Rng::new()).await;
         let (engine, tokens) = (Engine::new(store.unwrap(), settings()), Tokens::default());
         tokens.replace(ROLES.map(|role| Token::new(role.to_string(), role, &secret(role).into())).into());
-        let outlets = Outlets {
+        let delivery_clients = DeliveryClients {
             http: Arc::new(HttpTransport::new().unwrap()),
             sqs: Sqs::simulated("http://127.0.0.1:0"),
         };
@@ -54,7 +54,7 @@ impl Api {
         let site = Site {
             engine: engine.clone(),
             tokens: tokens.clone(),
-            outlets,
+            delivery_clients,
             dead_letters: Arc::default(),
             stop: stop.clone(),
         };

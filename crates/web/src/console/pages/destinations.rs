@@ -29,7 +29,7 @@ pub(in crate::console) async fn list(visit: Visit) -> Shown {
 
 pub(in crate::console) async fn test(visit: Visit, Fields(mut fields): Fields) -> Posted {
     let name: String = fields.required("name")?;
-    let tested = visit.engine().test_destination(&name, visit.actor(), &visit.site.outlets).await?;
+    let tested = visit.engine().test_destination(&name, visit.actor(), &visit.site.delivery_clients).await?;
     Ok(match tested.error {
         None => Done::well(format!("{name} took the test in {} ms.", tested.elapsed_ms)),
         Some(error) => Done::badly(format!("{name} did not take the test: {error}.")),

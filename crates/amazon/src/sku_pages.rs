@@ -21,7 +21,7 @@ const TOKEN_RETRIES: [Duration; 3] = [Duration::from_secs(1), Duration::from_sec
 
 /// Which listings to page through.
 #[derive(Debug, Clone, Copy)]
-pub enum Browse {
+pub enum SkuQuery {
     /// All, by SKU.
     All,
     /// Those that Amazon has marked as updated since then, which is not all that changed.
@@ -32,7 +32,7 @@ pub enum Browse {
 
 /// A SKU in a search's results.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Listed {
+pub struct ListedSku {
     /// Which.
     pub sku: Sku,
     /// When Amazon says it was last updated.
@@ -40,7 +40,7 @@ pub struct Listed {
 }
 
 /// A search that is being paged through.
-pub struct Browsing {
+pub struct SkuPages {
     account: Arc<Account>,
     path: String,
     /// The parameter that asks for the next page; none once there is no more.
@@ -60,28 +60,28 @@ struct Results {
 
 impl Account {
     /// Starts a search. It makes no call yet.
-    pub fn browse(
+    pub fn list_skus(
         self: &Arc<Self>,
         Storefront { seller_id, marketplace_id }: &Storefront,
-        which: Browse,
-    ) -> Browsing {
+        which: SkuQuery,
+    ) -> SkuPages {
         let choice = match which {
-            Browse::All => "sortBy=sku&sortOrder=ASC".to_owned(),
-            Browse::UpdatedSince(since) => {
+            SkuQuery::All => "sortBy=sku&sortOrder=ASC".to_owned(),
+            SkuQuery::UpdatedSince(since) => {
                 format!("sortBy=sku&sortOrder=ASC&lastUpdatedAfter={}", encoded(&format!("{since:.0}")))
             }
-            Browse::Newest => "sortBy=createdDate&sortOrder=DESC".to_owned(),
+            SkuQuery::Newest => "sortBy=createdDate&sortOrder=DESC".to_owned(),
         };
         let (seller, marketplace) = (encoded(seller_id.as_str()), encoded(marketplace_id.as_str()));
         let path = format!(
             "/listings/2021-08-01/items/{seller}?marketplaceIds={marketplace}&includedData=summaries\
              &pageSize={SEARCH_SIZE}&{choice}"
         );
-        Browsing { account: self.clone(), path, next: Some(String::new()), seen: BTreeSet::new(), total: 0 }
+        SkuPages { account: self.clone(), path, next: Some(String::new()), seen: BTreeSet::new(), total: 0 }
     }
 }
 
-impl Browsing {
+impl SkuPages {
     /// How many listings match, as of the latest page.
     pub fn total(&self) -> u64 {
         self.total
@@ -93,7 +93,7 @@ impl Browsing {
     }
 
     /// The next page, until there is none or one adds nothing.
-    pub async fn next_page(&mut self) -> Result<Option<Vec<Listed>>, CallError> {
+    pub async fn next_page(&mut self) -> Result<Option<Vec<ListedSku>>, CallError> {
         let Some(token) = self.next.take() else { return Ok(None) };
         let (path, mut retries) =
             (format!("{}{token}", self.path), TOKEN_RETRIES.into_iter().filter(|_| !token.is_empty()));
@@ -108,7 +108,7 @@ impl Browsing {
         let listed = results.items.iter().filter_map(|item| {
             let updated_at =
                 item["summaries"][0]["lastUpdatedDate"].as_str().and_then(|text| text.parse().ok());
-            Some(Listed { sku: item["sku"].as_str()?.parse().ok()?, updated_at })
+            Some(ListedSku { sku: item["sku"].as_str()?.parse().ok()?, updated_at })
         });
         let new: Vec<_> = listed.filter(|it| self.seen.insert(it.sku.clone())).collect();
         let goes_on = !new.is_empty() && (self.seen.len() as u64) < SEARCH_CEILING;

@@ -17,14 +17,14 @@ use crate::{Account, CallError, Operation, observe};
 const ATTEMPTS: u32 = 4;
 
 /// The right to make one call. Dropped unused, it gives its quota back.
-pub struct Turn {
+pub struct Permit {
     pub(crate) account: Arc<Account>,
     pub(crate) operation: Operation,
     session: Arc<Session>,
     spent: bool,
 }
 
-impl Turn {
+impl Permit {
     pub(crate) fn new(account: Arc<Account>, operation: Operation, session: Arc<Session>) -> Self {
         Self { account, operation, session, spent: false }
     }
@@ -78,7 +78,7 @@ impl Turn {
     }
 }
 
-impl Drop for Turn {
+impl Drop for Permit {
     fn drop(&mut self) {
         if !self.spent {
             self.account.quota[self.operation as usize].give_back();
@@ -105,7 +105,7 @@ impl Account {
         body: Option<&Value>,
     ) -> Result<Response<Bytes>, CallError> {
         let url = format!("{}{path}", self.client.application.host(self.region));
-        persistently(|| async { self.try_turn(operation).await?.call(url.clone(), None, body).await }).await
+        persistently(|| async { self.try_permit(operation).await?.call(url.clone(), None, body).await }).await
     }
 }
 
