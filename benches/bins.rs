@@ -49,8 +49,8 @@ async fn main() -> ExitCode {
 async fn compare(name: &str, [small, large]: [Database; 2]) -> f64 {
     println!("{name}");
     let mut sites = [Site::open(&small, SIZES[0]).await, Site::open(&large, SIZES[1]).await];
-    let (assigned, waiting) =
-        (Tally { assigned: 1, ..Tally::default() }, Tally { waiting: 1, ..Tally::default() });
+    let assigned = Tally { assigned: 1, ..Tally::default() };
+    let waiting = Tally { waiting: 1, ..Tally::default() };
     let mut worst = measure("empty", &mut sites, assigned).await;
     for site in &mut sites {
         site.fill().await;
@@ -144,7 +144,9 @@ impl Site {
 
     async fn import(&mut self, what: &str, import: Import, header: &str, rows: impl Iterator<Item = String>) {
         let bytes = rows.fold(header.to_owned(), |file, row| file + "\n" + &row).into();
-        let (origin, actor, options) = ("bench".to_owned(), "bench".to_owned(), Default::default());
+        let origin = "bench".to_owned();
+        let actor = "bench".to_owned();
+        let options = Default::default();
         let started = Instant::now();
         let report =
             self.store.import(ImportRequest { import, bytes, options, origin, actor, dry_run: false }).await;
@@ -156,8 +158,8 @@ impl Site {
     async fn announce(&mut self, events: usize, each_event: Tally) -> Duration {
         let now = self.store.now();
         let message = |_| {
-            let (sku, status) =
-                (self.name(), json!({"published": true, "active": true, "activeWarehouses": ["W1"]}));
+            let sku = self.name();
+            let status = json!({"published": true, "active": true, "activeWarehouses": ["W1"]});
             let data =
                 json!({"sku": sku, "country": "US", "barcode": format!("INT-{sku}"), "statusInfo": status});
             let body = json!({"type": "PRODUCT_NEW", "data": data}).to_string();

@@ -49,7 +49,8 @@ fn main() {
     let events = rig.json(&["ingest", "first.jsonl", "second.jsonl"])["accepted"].as_f64().unwrap();
     println!("Intake     {:.0} events a second, from a file", events / started.elapsed().as_secs_f64());
 
-    let (started, node) = (Instant::now(), rig.start());
+    let started = Instant::now();
+    let node = rig.start();
     node.await_ownership();
     let pid = node.status()["nodes"][0]["pid"].to_string();
     let before = Spent::now(&pid);
@@ -57,7 +58,8 @@ fn main() {
         assert!(started.elapsed() < GIVE_UP_AFTER, "the backlog didn't clear");
         sleep(Duration::from_secs(1));
     }
-    let (seconds, spent) = (started.elapsed().as_secs_f64(), Spent::now(&pid).since(&before));
+    let seconds = started.elapsed().as_secs_f64();
+    let spent = Spent::now(&pid).since(&before);
     let each = |seconds: f64| 1000.0 * seconds / f64::from(LISTINGS);
     println!(
         "Reads      {:.0} listings a second; {} calls throttled",

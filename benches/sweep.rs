@@ -37,7 +37,8 @@ fn main() -> ExitCode {
     let node = rig.start();
     node.await_ownership();
 
-    let (started, mut sweep) = (Instant::now(), Process::spawn(&mut rig.command(&["sweep"])));
+    let started = Instant::now();
+    let mut sweep = Process::spawn(&mut rig.command(&["sweep"]));
     let batches = LISTINGS / SKUS_PER_SEARCH;
     until("a quarter is read", || rig.reads() >= u64::from(batches / 4));
     let mut waits = Vec::new();
@@ -65,8 +66,10 @@ fn main() -> ExitCode {
 
     let each: Vec<_> = waits.iter().map(|wait| wait.as_millis().to_string()).collect();
     waits.sort();
-    let (median, worst) = (waits[waits.len() / 2], waits[waits.len() - 1]);
-    let (calls, ratio) = (rig.amazon.calls(), rig.reads() as f64 / f64::from(batches));
+    let median = waits[waits.len() / 2];
+    let worst = waits[waits.len() - 1];
+    let calls = rig.amazon.calls();
+    let ratio = rig.reads() as f64 / f64::from(batches);
     println!("Sweep      {LISTINGS} SKUs in {seconds:.2} s; the copy equals Amazon");
     println!(
         "Calls      {ratio:.3} for every {SKUS_PER_SEARCH} SKUs, the events' included: {} searches and {} gets; {} throttled",

@@ -85,14 +85,16 @@ fn sql_alone(events: &[String]) -> f64 {
 }
 
 pub(crate) fn file(table: &mut Table) {
-    let (all, few) = (events(200_000), events(10_000));
+    let all = events(200_000);
+    let few = events(10_000);
     let [ours, lab, sql] = in_turns([&|| ingest("shelf.db", &all), &|| lab(&few), &|| sql_alone(&all)]);
     table.rates(ours, (LAB, lab), 10.0);
     table.rates(ours, ("Our SQL, with no decoding", sql), 0.7);
 }
 
 pub(crate) fn http(table: &mut Table) {
-    let (all, few) = (events(64_000), events(10_000));
+    let all = events(64_000);
+    let few = events(10_000);
     let ours = || {
         let rig = Rig::new();
         let node = rig.start();
@@ -115,7 +117,8 @@ pub(crate) fn http(table: &mut Table) {
 
 /// On a bare socket, since a real client would take much of the processor from what it measures.
 async fn push_singly(address: String, events: Vec<String>) {
-    let (mut socket, mut answer) = (TcpStream::connect(address).await.unwrap(), Vec::with_capacity(512));
+    let mut socket = TcpStream::connect(address).await.unwrap();
+    let mut answer = Vec::with_capacity(512);
     for event in events {
         let request = format!(
             "POST /v1/events HTTP/1.1\r\nhost: x\r\nx-api-key: {TOKEN}\r\ncontent-length: {}\r\n\r\n{event}",
@@ -131,7 +134,8 @@ async fn push_singly(address: String, events: Vec<String>) {
 }
 
 pub(crate) fn postgres(table: &mut Table) {
-    let (all, few) = (events(100_000), events(5_000));
+    let all = events(100_000);
+    let few = events(5_000);
     let graphile = |events: &[String], settings: [[&str; 2]; 3]| {
         let rig = with_file("unused", events);
         best(settings.map(|[batch, connections]| {
@@ -151,7 +155,8 @@ pub(crate) fn sqs(table: &mut Table) {
     let events = events(20_000);
     // From the first delete to the last, which leaves out the start of either program.
     let drain = |start: &dyn Fn(&Rig, &Scratch, &sim::SqsQueue) -> Process| {
-        let (database, latency) = (Scratch::new(), Duration::from_millis(20));
+        let database = Scratch::new();
+        let latency = Duration::from_millis(20);
         let rig = Rig::with(
             &database.url,
             AmazonOptions::default(),

@@ -59,7 +59,8 @@ impl Table {
 
     /// Both in events a second.
     fn rates(&mut self, ours: f64, (peer, theirs): (&str, f64), least: f64) {
-        let (ratio, target) = (ours / theirs, format!("≥ {least}×"));
+        let ratio = ours / theirs;
+        let target = format!("≥ {least}×");
         self.row(
             format!("{ours:.0} events/s"),
             format!("{peer}: {theirs:.0}"),

@@ -47,8 +47,10 @@ pub(crate) fn backlog(table: &mut Table) {
     against_the_floor(table, timed(|| rig.start().await_clean()), "from its start");
     rig.assert_copy_equals_amazon();
 
-    let (calls, throttled) = (rig.reads(), rig.amazon.calls().throttled);
-    let (fewer, share) = (EVENTS as u64 / calls, 100.0 * throttled as f64 / calls as f64);
+    let calls = rig.reads();
+    let throttled = rig.amazon.calls().throttled;
+    let fewer = EVENTS as u64 / calls;
+    let share = 100.0 * throttled as f64 / calls as f64;
     table.row(
         format!("{calls} calls"),
         format!("One for each event: {EVENTS}"),
@@ -61,7 +63,8 @@ pub(crate) fn backlog(table: &mut Table) {
 
 pub(crate) fn live(table: &mut Table) {
     let rig = rig();
-    let (events, node) = (events(&rig), rig.start());
+    let events = events(&rig);
+    let node = rig.start();
     node.await_ownership();
     let started = Instant::now();
     for (tick, batch) in (1..).zip(events.chunks(EVENTS / 100)) {
@@ -74,7 +77,8 @@ pub(crate) fn live(table: &mut Table) {
 
 /// From sending an event to having its change from a long poll. The peer is a call of our own to Amazon.
 pub(crate) fn idle(table: &mut Table) {
-    let (rig, client) = (rig(), client());
+    let rig = rig();
+    let client = client();
     let node = rig.start();
     node.await_ownership();
     let json = |request: reqwest::RequestBuilder| -> Value {
@@ -95,8 +99,9 @@ pub(crate) fn idle(table: &mut Table) {
     let access = json(login.body(grant))["access_token"].take();
     let item = format!("{}/listings/2021-08-01/items/{other}/MUG?marketplaceIds={US}", rig.endpoint);
 
-    let (mut ours, mut amazons, mut cursor) =
-        (Vec::new(), Vec::new(), node.get("/v1/changes")["next"].take());
+    let mut ours = Vec::new();
+    let mut amazons = Vec::new();
+    let mut cursor = node.get("/v1/changes")["next"].take();
     for number in 0..100 {
         sleep(Duration::from_millis(150));
         let sku = format!("SKU-{number}");
@@ -120,7 +125,8 @@ pub(crate) fn idle(table: &mut Table) {
             .header("user-agent", "bench");
         amazons.push(millis(timed(|| drop(json(get)))));
     }
-    let (ours, amazons) = (percentile(ours, 95), percentile(amazons, 95));
+    let ours = percentile(ours, 95);
+    let amazons = percentile(amazons, 95);
     let against = format!("Amazon's answer: {amazons:.1} ms");
     table.row(
         format!("{ours:.1} ms, 95th percentile"),
@@ -133,7 +139,8 @@ pub(crate) fn idle(table: &mut Table) {
 
 pub(crate) fn sellers(table: &mut Table) {
     const QUOTA: f64 = 100.0;
-    let (rig, sellers) = (rig(), Vec::from_iter((0..200).map(|number| format!("A{number:013}"))));
+    let rig = rig();
+    let sellers = Vec::from_iter((0..200).map(|number| format!("A{number:013}")));
     sellers.iter().for_each(|seller| rig.append(&seller_section(seller)));
     let mut catalog = Catalog::new(rig.amazon.clone(), 1);
     let keys = sellers.iter().flat_map(|seller| (0..400).map(move |sku| (seller, format!("SKU-{sku}"))));
@@ -154,8 +161,9 @@ pub(crate) fn sellers(table: &mut Table) {
     let (to, after, calls) = searches();
 
     let each: Vec<_> = after.iter().zip(before).map(|(after, before)| after - before).collect();
-    let (fewest, most, all) =
-        (*each.iter().min().unwrap(), *each.iter().max().unwrap(), each.iter().sum::<u64>());
+    let fewest = *each.iter().min().unwrap();
+    let most = *each.iter().max().unwrap();
+    let all = each.iter().sum::<u64>();
     let rate = (all - (calls.throttled - calls_before.throttled)) as f64 / (to - from).as_secs_f64();
     table.row(
         format!("{rate:.1} searches/s"),

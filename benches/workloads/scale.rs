@@ -36,7 +36,8 @@ struct Measured {
 }
 
 pub(crate) fn scale(table: &mut Table) {
-    let (small, large) = (measure(LISTINGS / 10), measure(LISTINGS));
+    let small = measure(LISTINGS / 10);
+    let large = measure(LISTINGS);
     let against = format!("At a tenth: {} MB", small.resident_mb);
     table.row(
         format!("{} MB resident at most", large.resident_mb),
@@ -83,7 +84,8 @@ fn measure(listings: usize) -> Measured {
         (node.status()["listings"].as_u64(), node.status()["inbox"].as_u64()),
         (Some(listings as u64), Some(10 * listings as u64))
     );
-    let (pages, search) = (PAGES.map(|page| median_time(&node, page, 21)), median_time(&node, SEARCH, 3));
+    let pages = PAGES.map(|page| median_time(&node, page, 21));
+    let search = median_time(&node, SEARCH, 3);
     eprintln!("{listings} listings, in ms: {:.1?}", Vec::from_iter(PAGES.iter().zip(pages)));
 
     // To the same service, so that its memory has met both reading and writing.

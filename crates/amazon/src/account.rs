@@ -8,88 +8,56 @@ use std::time::Duration;
 use bytes::Bytes;
 use http::Response;
 use parking_lot::Mutex;
-use secrecy::SecretString;
 use tokio::time::Instant;
 use trueshelf_core::{Calls, Credentials, Region, SellerId, Sku};
-use url::Url;
 
+use crate::circuit_breaker::CircuitBreaker;
 use crate::error::{ApiError, describe};
-use crate::gate::Gate;
 use crate::login::{AccessToken, Grant, log_in};
 use crate::quota::{OPERATIONS, Quota};
-use crate::refusal::{FORBIDDEN_FIX, Refused};
-use crate::{CallError, Operation, Permit, Priority, Quotas, Transport};
+use crate::refusal::{FORBIDDEN_FIX, RefusalCause};
+use crate::{Application, CallError, Operation, Quotas, SecretSource, Transport};
 
 /// This many different SKUs denied, with nothing allowed between, means that the seller is denied.
 const DENIED_SKUS_TO_PAUSE: usize = 3;
 const MAX_DENIED_ALONE: usize = 1000;
-
-/// Gives a secret's present value. It is asked at each login, so a rotated file needs no restart.
-pub type SecretSource = Arc<dyn Fn() -> Result<SecretString, String> + Send + Sync>;
-
-/// The user's SP-API application.
-#[derive(Clone)]
-pub struct Application {
-    /// Its LWA client id.
-    pub client_id: String,
-    /// Its LWA client secret.
-    pub client_secret: SecretSource,
-    /// Replaces the regional hosts.
-    pub endpoint: Option<Url>,
-    /// Replaces Login with Amazon.
-    pub token_endpoint: Option<Url>,
-    /// The part of each seller's quota to use.
-    pub quota_share: f64,
-}
-
-impl Application {
-    pub(crate) fn host(&self, region: Region) -> &str {
-        match (&self.endpoint, region) {
-            (Some(endpoint), _) => endpoint.as_str().trim_end_matches('/'),
-            (None, Region::Na) => "https://sellingpartnerapi-na.amazon.com",
-            (None, Region::Eu) => "https://sellingpartnerapi-eu.amazon.com",
-            (None, Region::Fe) => "https://sellingpartnerapi-fe.amazon.com",
-        }
-    }
-}
 
 /// What an application's accounts share.
 pub struct Client {
     pub(crate) application: Application,
     pub(crate) transport: Arc<dyn Transport>,
     quotas: Arc<Quotas>,
-    gate: Gate,
+    breaker: CircuitBreaker,
     /// Rises when the client secret is refused, which voids every token bought with it.
-    secret_number: AtomicU64,
+    secret_version: AtomicU64,
 }
 
 impl Client {
-    /// A client that has made no call yet.
     pub fn new(application: Application, transport: Arc<dyn Transport>, quotas: Arc<Quotas>) -> Arc<Self> {
         Arc::new(Self {
             application,
             transport,
             quotas,
-            gate: Gate::default(),
-            secret_number: AtomicU64::new(0),
+            breaker: CircuitBreaker::default(),
+            secret_version: AtomicU64::new(0),
         })
     }
 
-    /// `rested` is how long ago another process last read this seller.
+    /// `idle_for` is how long ago another process last read this seller.
     pub fn account(
         self: &Arc<Self>,
         seller_id: SellerId,
         region: Region,
         refresh_token: SecretSource,
-        rested: Option<Duration>,
+        idle_for: Option<Duration>,
     ) -> Arc<Account> {
         Arc::new(Account {
-            quota: self.quotas.of(&seller_id, region, self.application.quota_share, rested),
+            quota: self.quotas.of(&seller_id, region, self.application.quota_share, idle_for),
             client: self.clone(),
             seller_id,
             region,
             refresh_token,
-            gate: Gate::default(),
+            breaker: CircuitBreaker::default(),
             logging_in: tokio::sync::Mutex::default(),
             state: Mutex::default(),
         })
@@ -99,13 +67,11 @@ impl Client {
 /// One seller in one selling region.
 pub struct Account {
     pub(crate) client: Arc<Client>,
-    /// Whose.
     pub seller_id: SellerId,
-    /// Where.
     pub region: Region,
     refresh_token: SecretSource,
     pub(crate) quota: [Quota; OPERATIONS.len()],
-    gate: Gate,
+    breaker: CircuitBreaker,
     logging_in: tokio::sync::Mutex<()>,
     state: Mutex<State>,
 }
@@ -125,39 +91,14 @@ struct State {
 
 pub(crate) struct Session {
     pub(crate) token: AccessToken,
-    secret_number: u64,
+    secret_version: u64,
 }
 
 impl Account {
-    /// Waits until a call may be made: through any pause, for a token, and for quota.
-    pub async fn permit(self: &Arc<Self>, operation: Operation, priority: Priority) -> Permit {
-        loop {
-            self.gate.pass().await;
-            self.client.gate.pass().await;
-            // The token comes first: calls that took quota and then waited for it would leave in a bunch.
-            if let Some(session) = self.session().await {
-                return self.take_permit(operation, priority, session).await;
-            }
-        }
-    }
-
-    /// As [`permit`](Self::permit), for a caller that has its own backoff and wants to hear of a refusal.
-    pub async fn try_permit(self: &Arc<Self>, operation: Operation) -> Result<Permit, CallError> {
-        match (self.session().await, self.credentials()) {
-            (Some(session), _) => Ok(self.take_permit(operation, Priority::Background, session).await),
-            (None, Credentials::Refused(refusal)) => Err(CallError::Refused(refusal)),
-            (None, _) => Err(CallError::Again),
-        }
-    }
-
-    async fn take_permit(
-        self: &Arc<Self>,
-        operation: Operation,
-        priority: Priority,
-        session: Arc<Session>,
-    ) -> Permit {
-        self.quota[operation as usize].take(priority).await;
-        Permit::new(self.clone(), operation, session)
+    /// Returns when neither the seller nor the application is paused, or when the caller may probe.
+    pub(crate) async fn wait_while_paused(&self) {
+        self.breaker.wait().await;
+        self.client.breaker.wait().await;
     }
 
     pub(crate) fn count(&self, count: impl FnOnce(&mut Calls)) {
@@ -176,7 +117,7 @@ impl Account {
 
     /// What Amazon makes of the credentials.
     pub fn credentials(&self) -> Credentials {
-        match self.client.gate.refusal().or_else(|| self.gate.refusal()) {
+        match self.client.breaker.refusal().or_else(|| self.breaker.refusal()) {
             Some(refusal) => Credentials::Refused(refusal),
             None if self.state.lock().accepted_once => Credentials::Ok,
             None => Credentials::Untried,
@@ -189,13 +130,13 @@ impl Account {
     }
 
     /// A usable token, or none if the account is now paused.
-    async fn session(&self) -> Option<Arc<Session>> {
+    pub(crate) async fn session(&self) -> Option<Arc<Session>> {
         let failed_before = self.state.lock().failed_logins;
         let _alone = self.logging_in.lock().await;
-        let secret_number = self.client.secret_number.load(Relaxed);
+        let secret_version = self.client.secret_version.load(Relaxed);
         let current = self.state.lock().session.clone();
         let current =
-            current.filter(|it| it.secret_number == secret_number && it.token.renew_at > Instant::now());
+            current.filter(|it| it.secret_version == secret_version && it.token.renew_at > Instant::now());
         // If a login failed while we waited, that one failure is enough.
         if current.is_some() || self.state.lock().failed_logins != failed_before {
             return current;
@@ -204,7 +145,7 @@ impl Account {
             .await
         {
             Ok(token) => {
-                Some(self.state.lock().session.insert(Arc::new(Session { token, secret_number })).clone())
+                Some(self.state.lock().session.insert(Arc::new(Session { token, secret_version })).clone())
             }
             Err(refused) => {
                 self.state.lock().failed_logins += 1;
@@ -214,10 +155,10 @@ impl Account {
         }
     }
 
-    fn pause(&self, refused: &Refused) -> CallError {
+    fn pause(&self, refused: &RefusalCause) -> CallError {
         let refusal = refused.explain();
-        let gate = if refused.concerns_application() { &self.client.gate } else { &self.gate };
-        if gate.close(refusal.clone(), refused.rarest_probe()) {
+        let breaker = if refused.concerns_application() { &self.client.breaker } else { &self.breaker };
+        if breaker.trip(refusal.clone(), refused.longest_probe_interval()) {
             tracing::error!(seller = %self.seller_id, region = %self.region, "reads are paused: {refusal}");
         }
         CallError::Refused(refusal)
@@ -225,12 +166,13 @@ impl Account {
 
     pub(crate) fn accepted(&self) {
         let mut state = self.state.lock();
-        (state.accepted_once, state.rejected_tokens) = (true, 0);
+        state.accepted_once = true;
+        state.rejected_tokens = 0;
         let denied = std::mem::take(&mut state.denied_skus);
         if state.denied_alone.len() < MAX_DENIED_ALONE {
             state.denied_alone.extend(denied);
         }
-        if self.gate.open() | self.client.gate.open() {
+        if self.breaker.reset() | self.client.breaker.reset() {
             tracing::info!(seller = %self.seller_id, region = %self.region, "reads have resumed");
         }
     }
@@ -246,20 +188,20 @@ impl Account {
         let details = ApiError::of(response).details.unwrap_or_default().to_ascii_lowercase();
         let mut state = self.state.lock();
         if details.contains("secret") && details.contains("expired") {
-            let number = session.secret_number;
-            return match self.client.secret_number.compare_exchange(number, number + 1, Relaxed, Relaxed) {
-                Ok(_) => self.pause(&Refused::ClientSecretExpired),
+            let number = session.secret_version;
+            return match self.client.secret_version.compare_exchange(number, number + 1, Relaxed, Relaxed) {
+                Ok(_) => self.pause(&RefusalCause::ClientSecretExpired),
                 Err(_) => CallError::Again,
             };
         }
         if details.contains("access token is missing") {
-            return self.pause(&Refused::AccessTokenMissing);
+            return self.pause(&RefusalCause::AccessTokenMissing);
         }
         if details.contains("access token") {
             let was_current = state.session.take_if(|current| Arc::ptr_eq(current, session)).is_some();
             state.rejected_tokens += u32::from(was_current);
             let twice = was_current && state.rejected_tokens > 1;
-            return if twice { self.pause(&Refused::AccessTokenRejected) } else { CallError::Again };
+            return if twice { self.pause(&RefusalCause::AccessTokenRejected) } else { CallError::Again };
         }
         // Each API takes its own roles, so this says nothing of the listings.
         if !operation.reads_listings() {
@@ -273,7 +215,7 @@ impl Account {
         state.denied_skus.extend(evidence.cloned());
         let error = format!("{}. {FORBIDDEN_FIX}", describe(response));
         if state.denied_skus.len() >= DENIED_SKUS_TO_PAUSE {
-            self.pause(&Refused::Forbidden);
+            self.pause(&RefusalCause::Forbidden);
             // Blaming a search's keys would send twenty more of the backlog to get with each probe.
             if sku.is_none() {
                 return CallError::Unavailable(error);

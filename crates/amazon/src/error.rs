@@ -59,7 +59,7 @@ impl ApiError {
 }
 
 /// Text from an answer, made fit for a log: one short line, less any access token that it echoes.
-pub(crate) fn quotable(text: &str) -> String {
+pub(crate) fn for_log(text: &str) -> String {
     let words: Vec<_> = text.split_whitespace().filter(|word| !word.contains("Atza|")).collect();
     let mut line = words.join(" ");
     line.truncate(line.floor_char_boundary(300));
@@ -69,7 +69,7 @@ pub(crate) fn quotable(text: &str) -> String {
 /// A failed answer in a line, with the request id that Amazon's support asks for.
 pub(crate) fn describe(response: &Response<Bytes>) -> String {
     let ApiError { code, message, details } = ApiError::of(response);
-    let said = quotable(&[code, message, details.unwrap_or_default()].join(" "));
+    let said = for_log(&[code, message, details.unwrap_or_default()].join(" "));
 
     let mut line = format!("Amazon answered {}", response.status().as_u16());
     if !said.is_empty() {
@@ -82,5 +82,5 @@ pub(crate) fn describe(response: &Response<Bytes>) -> String {
 }
 
 pub(crate) fn doubtful(cause: impl std::fmt::Display) -> CallError {
-    CallError::Rejected(format!("Amazon's answer doesn't count: {}", quotable(&cause.to_string())))
+    CallError::Rejected(format!("Amazon's answer doesn't count: {}", for_log(&cause.to_string())))
 }

@@ -40,7 +40,7 @@ impl Account {
         let mut page = String::new();
         // Pages of a single row have been reported. More pages than that would be of SKUs that we didn't ask for.
         for _ in 0..=skus.len() {
-            let answer = self.ask_for_bytes(Operation::GetInventory, &format!("{path}{page}"), None).await?;
+            let answer = self.call_raw(Operation::GetInventory, &format!("{path}{page}"), None).await?;
             if !answer.status().is_success() {
                 return Err(CallError::Rejected(describe(&answer)));
             }

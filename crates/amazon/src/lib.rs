@@ -7,13 +7,14 @@
 //! This crate is internal: only the `trueshelf` crate's API is public and kept stable.
 
 mod account;
+mod application;
+mod circuit_breaker;
 mod error;
-mod gate;
 mod inventory;
 mod listings;
 mod login;
+mod metrics;
 mod notifications;
-mod observe;
 mod participations;
 mod permit;
 mod quota;
@@ -22,7 +23,8 @@ mod reports;
 mod sku_pages;
 mod transport;
 
-pub use account::{Account, Application, Client, SecretSource};
+pub use account::{Account, Client};
+pub use application::{Application, SecretSource};
 pub use error::CallError;
 pub use inventory::INVENTORY_SIZE;
 pub use listings::{SEARCH_SIZE, search_can_carry};

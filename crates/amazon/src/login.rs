@@ -8,7 +8,7 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use tokio::time::Instant;
 
-use crate::refusal::Refused;
+use crate::refusal::RefusalCause;
 use crate::transport::exchange;
 use crate::{Application, SecretSource, Transport};
 
@@ -19,7 +19,7 @@ pub(crate) struct AccessToken {
     pub(crate) renew_at: Instant,
 }
 
-/// On whose behalf.
+/// On whose behalf a token is requested.
 pub(crate) enum Grant<'a> {
     /// A seller's, by its refresh token.
     Seller(&'a SecretSource),
@@ -43,8 +43,8 @@ pub(crate) async fn log_in(
     transport: &dyn Transport,
     application: &Application,
     grant: Grant<'_>,
-) -> Result<AccessToken, Refused> {
-    let read = |source: &SecretSource| source().map_err(Refused::SecretUnreadable);
+) -> Result<AccessToken, RefusalCause> {
+    let read = |source: &SecretSource| source().map_err(RefusalCause::SecretUnreadable);
     let (grant_type, name, value) = match grant {
         Grant::Seller(refresh_token) => ("refresh_token", "refresh_token", read(refresh_token)?),
         Grant::Notifications => ("client_credentials", "scope", "sellingpartnerapi::notifications".into()),
@@ -60,19 +60,19 @@ pub(crate) async fn log_in(
             .header(CONTENT_TYPE, "application/x-www-form-urlencoded;charset=UTF-8");
 
     let asked_at = Instant::now();
-    let response = exchange(transport, request, form.into()).await.map_err(Refused::LoginFailed)?;
+    let response = exchange(transport, request, form.into()).await.map_err(RefusalCause::LoginFailed)?;
     if !response.status().is_success() {
         let error = serde_json::from_slice::<Denied>(response.body()).map(|denied| denied.error);
         return Err(match error.as_deref() {
-            Ok("invalid_client") => Refused::ClientInvalid,
-            Ok("invalid_grant") => Refused::RefreshTokenInvalid,
-            Ok("unauthorized_client") => Refused::RefreshTokenForeign,
-            Ok("invalid_request") => Refused::LoginMalformed,
-            _ => Refused::LoginFailed(format!("it answered {}", response.status())),
+            Ok("invalid_client") => RefusalCause::ClientInvalid,
+            Ok("invalid_grant") => RefusalCause::RefreshTokenInvalid,
+            Ok("unauthorized_client") => RefusalCause::RefreshTokenForeign,
+            Ok("invalid_request") => RefusalCause::LoginMalformed,
+            _ => RefusalCause::LoginFailed(format!("it answered {}", response.status())),
         });
     }
 
-    let unreadable = || Refused::LoginFailed("its answer can't be read".to_owned());
+    let unreadable = || RefusalCause::LoginFailed("its answer can't be read".to_owned());
     let granted: Granted = serde_json::from_slice(response.body()).map_err(|_| unreadable())?;
     let mut header = HeaderValue::from_str(granted.access_token.expose_secret()).map_err(|_| unreadable())?;
     header.set_sensitive(true);

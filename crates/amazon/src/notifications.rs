@@ -10,9 +10,9 @@ use trueshelf_core::Region;
 
 use crate::error::{ApiError, describe, doubtful};
 use crate::login::{AccessToken, Grant, log_in};
-use crate::permit::{parsed, persistently};
-use crate::refusal::Refused;
-use crate::transport::authorised;
+use crate::permit::{parsed, with_retries};
+use crate::refusal::RefusalCause;
+use crate::transport::send_with_token;
 use crate::{Account, CallError, Client, Operation};
 
 #[derive(Deserialize)]
@@ -23,7 +23,6 @@ struct Wrapped<T> {
 /// Where Amazon sends an application's notifications.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 pub struct Destination {
-    /// Its id.
     #[serde(rename = "destinationId")]
     pub id: String,
     resource: Resource,
@@ -46,9 +45,7 @@ struct Source {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct EventBridge {
-    /// The AWS account.
     pub account_id: String,
-    /// The AWS region.
     pub region: String,
 }
 
@@ -89,41 +86,39 @@ impl Client {
 }
 
 impl Destinations {
-    /// All of them.
     pub async fn list(&self) -> Result<Vec<Destination>, CallError> {
-        self.ask(None).await?.ok_or_else(|| doubtful("it has no list of destinations"))
+        self.call_json(None).await?.ok_or_else(|| doubtful("it has no list of destinations"))
     }
 
     /// Makes one; none if Amazon has such a one already.
     pub async fn create(&self, name: &str, target: &EventBridge) -> Result<Option<Destination>, CallError> {
-        self.ask(Some(&json!({"name": name, "resourceSpecification": {"eventBridge": target}}))).await
+        self.call_json(Some(&json!({"name": name, "resourceSpecification": {"eventBridge": target}}))).await
     }
 
     /// These calls are too few to need a bucket: a 429 is simply waited out.
-    async fn ask<T: DeserializeOwned>(&self, body: Option<&Value>) -> Result<Option<T>, CallError> {
+    async fn call_json<T: DeserializeOwned>(&self, body: Option<&Value>) -> Result<Option<T>, CallError> {
         let call = || async {
-            let response = authorised(&*self.client.transport, &self.token, self.url.clone(), body).await?;
+            let response =
+                send_with_token(&*self.client.transport, &self.token.header, self.url.clone(), body).await?;
             let details = ApiError::of(&response).details.unwrap_or_default().to_ascii_lowercase();
             match response.status() {
                 StatusCode::FORBIDDEN if details.contains("secret") && details.contains("expired") => {
-                    Err(CallError::Refused(Refused::ClientSecretExpired.explain()))
+                    Err(CallError::Refused(RefusalCause::ClientSecretExpired.explain()))
                 }
                 // As from a wrong host. It must not pass for a destination that exists.
                 StatusCode::NOT_FOUND => Err(CallError::Rejected(describe(&response))),
                 _ => parsed(response),
             }
         };
-        Ok(persistently(call).await?.map(|Wrapped { payload }| payload))
+        Ok(with_retries(call).await?.map(|Wrapped { payload }| payload))
     }
 }
 
 /// One seller's subscription to one type and version.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 pub struct Subscription {
-    /// Its id.
     #[serde(rename = "subscriptionId")]
     pub id: String,
-    /// The id of its destination.
     #[serde(rename = "destinationId")]
     pub destination: String,
 }
@@ -136,7 +131,7 @@ impl Account {
         version: &str,
     ) -> Result<Option<Subscription>, CallError> {
         let path = format!("/notifications/v1/subscriptions/{kind}?payloadVersion={version}");
-        Ok(self.ask(Operation::GetSubscription, &path, None).await?.map(|Wrapped { payload }| payload))
+        Ok(self.call_json(Operation::GetSubscription, &path, None).await?.map(|Wrapped { payload }| payload))
     }
 
     /// Subscribes the seller, and gives the subscription that it then has, which may be an earlier one.
@@ -148,7 +143,7 @@ impl Account {
     ) -> Result<Subscription, CallError> {
         let body = json!({"payloadVersion": version, "destinationId": destination});
         let path = format!("/notifications/v1/subscriptions/{kind}");
-        match self.ask(Operation::CreateSubscription, &path, Some(&body)).await? {
+        match self.call_json(Operation::CreateSubscription, &path, Some(&body)).await? {
             Some(Wrapped { payload }) => Ok(payload),
             None => self
                 .subscription(kind, version)

@@ -24,8 +24,9 @@ impl Account {
         self: &Arc<Self>,
         holds: fn(&Value) -> bool,
     ) -> Result<BTreeSet<MarketplaceId>, CallError> {
-        let answer =
-            self.ask(Operation::GetParticipations, "/sellers/v1/marketplaceParticipations", None).await?;
+        let answer = self
+            .call_json(Operation::GetParticipations, "/sellers/v1/marketplaceParticipations", None)
+            .await?;
         let answer: Value = answer.unwrap_or_default();
         let stores = answer["payload"].as_array().ok_or_else(|| doubtful("it lists no marketplaces"))?;
         let wanted = stores.iter().filter(|store| holds(&store["participation"]));

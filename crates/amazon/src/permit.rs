@@ -7,12 +7,12 @@ use bytes::Bytes;
 use http::{Response, StatusCode};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use trueshelf_core::Sku;
+use trueshelf_core::{Credentials, Sku};
 
 use crate::account::Session;
 use crate::error::{ApiError, describe, doubtful};
-use crate::transport::authorised;
-use crate::{Account, CallError, Operation, observe};
+use crate::transport::send_with_token;
+use crate::{Account, CallError, Operation, Priority, metrics};
 
 const ATTEMPTS: u32 = 4;
 
@@ -25,10 +25,6 @@ pub struct Permit {
 }
 
 impl Permit {
-    pub(crate) fn new(account: Arc<Account>, operation: Operation, session: Arc<Session>) -> Self {
-        Self { account, operation, session, spent: false }
-    }
-
     /// Makes the call, and deals with what any call can meet. `sku` is the one in the path, if any.
     pub(crate) async fn call(
         mut self,
@@ -37,15 +33,17 @@ impl Permit {
         body: Option<&Value>,
     ) -> Result<Response<Bytes>, CallError> {
         self.spent = true;
-        let (account, quota) = (&self.account, &self.account.quota[self.operation as usize]);
+        let account = &self.account;
+        let quota = &self.account.quota[self.operation as usize];
         let reads = self.operation.reads_listings();
         account.count(|calls| {
             calls.gets += u64::from(self.operation == Operation::Get);
             calls.searches += u64::from(self.operation == Operation::Search);
         });
         let started = tokio::time::Instant::now();
-        let response = authorised(&*account.client.transport, &self.session.token, url, body).await;
-        observe::call(&account.seller_id, self.operation, response.as_ref().ok(), started.elapsed());
+        let response =
+            send_with_token(&*account.client.transport, &self.session.token.header, url, body).await;
+        metrics::record_call(&account.seller_id, self.operation, response.as_ref().ok(), started.elapsed());
         let response = response?;
 
         let rate = response.headers().get("x-amzn-ratelimit-limit");
@@ -87,30 +85,60 @@ impl Drop for Permit {
 }
 
 impl Account {
+    /// Waits until a call may be made: through any pause, for a token, and for quota.
+    pub async fn permit(self: &Arc<Self>, operation: Operation, priority: Priority) -> Permit {
+        loop {
+            self.wait_while_paused().await;
+            // The token comes first: calls that took quota and then waited for it would leave in a bunch.
+            if let Some(session) = self.session().await {
+                return self.take_permit(operation, priority, session).await;
+            }
+        }
+    }
+
+    /// As [`permit`](Self::permit), for a caller that has its own backoff and wants to hear of a refusal.
+    pub async fn try_permit(self: &Arc<Self>, operation: Operation) -> Result<Permit, CallError> {
+        match (self.session().await, self.credentials()) {
+            (Some(session), _) => Ok(self.take_permit(operation, Priority::Background, session).await),
+            (None, Credentials::Refused(refusal)) => Err(CallError::Refused(refusal)),
+            (None, _) => Err(CallError::Again),
+        }
+    }
+
+    async fn take_permit(
+        self: &Arc<Self>,
+        operation: Operation,
+        priority: Priority,
+        session: Arc<Session>,
+    ) -> Permit {
+        self.quota[operation as usize].take(priority).await;
+        Permit { account: self.clone(), operation, session, spent: false }
+    }
+
     /// Makes a call that no lane will repeat, and so tries it again here. `body` makes it a `POST`.
-    pub(crate) async fn ask<T: DeserializeOwned>(
+    pub(crate) async fn call_json<T: DeserializeOwned>(
         self: &Arc<Self>,
         operation: Operation,
         path: &str,
         body: Option<&Value>,
     ) -> Result<Option<T>, CallError> {
-        parsed(self.ask_for_bytes(operation, path, body).await?)
+        parsed(self.call_raw(operation, path, body).await?)
     }
 
     /// The same, with the answer as it came.
-    pub(crate) async fn ask_for_bytes(
+    pub(crate) async fn call_raw(
         self: &Arc<Self>,
         operation: Operation,
         path: &str,
         body: Option<&Value>,
     ) -> Result<Response<Bytes>, CallError> {
         let url = format!("{}{path}", self.client.application.host(self.region));
-        persistently(|| async { self.try_permit(operation).await?.call(url.clone(), None, body).await }).await
+        with_retries(|| async { self.try_permit(operation).await?.call(url.clone(), None, body).await }).await
     }
 }
 
 /// Tries again, a few times, after whatever may pass by itself.
-pub(crate) async fn persistently<T, F>(call: impl Fn() -> F) -> Result<T, CallError>
+pub(crate) async fn with_retries<T, F>(call: impl Fn() -> F) -> Result<T, CallError>
 where
     F: Future<Output = Result<T, CallError>>,
 {

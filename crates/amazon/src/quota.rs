@@ -34,7 +34,7 @@ const THROTTLED_PACE: f64 = 0.5;
 const THROTTLED_FOR: Duration = Duration::from_secs(10);
 
 /// For each call, so that a seller whose events never let up is still swept in the end.
-const LONGEST_STAND_ASIDE: Duration = Duration::from_secs(30);
+const LONGEST_YIELD: Duration = Duration::from_secs(30);
 
 /// An operation with a quota of its own.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
@@ -44,17 +44,11 @@ pub enum Operation {
     Get,
     /// searchListingsItems.
     Search,
-    /// createReport.
     CreateReport,
-    /// getReport.
     GetReport,
-    /// getReports.
     GetReports,
-    /// getReportDocument.
     GetReportDocument,
-    /// getSubscription.
     GetSubscription,
-    /// createSubscription.
     CreateSubscription,
     /// getMarketplaceParticipations.
     GetParticipations,
@@ -80,7 +74,7 @@ impl Operation {
     }
 }
 
-/// Whether a call stands aside for others, its own seller's and other sellers'.
+/// Whether a call yields to others, its own seller's and other sellers'.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Priority {
     /// Someone is waiting for it.
@@ -124,13 +118,13 @@ impl Quotas {
         self.application.iter().for_each(|limiter| limiter.bucket().share = share);
     }
 
-    /// `rested` is how long ago another process last spent this seller's quota.
+    /// `idle_for` is how long ago another process last spent this seller's quota.
     pub(crate) fn of(
         &self,
         seller: &SellerId,
         region: Region,
         share: f64,
-        rested: Option<Duration>,
+        idle_for: Option<Duration>,
     ) -> [Quota; OPERATIONS.len()] {
         let mut sellers = self.sellers.lock();
         OPERATIONS.map(|operation| {
@@ -138,11 +132,11 @@ impl Quotas {
             let (rate, burst) = operation.limits();
             let limiter = limiter.or_insert_with(|| Limiter::new(rate, burst));
             // Only reads are ever made as fast as the quota allows.
-            let rested = rested.filter(|_| operation.reads_listings());
+            let idle_for = idle_for.filter(|_| operation.reads_listings());
             let mut bucket = limiter.bucket();
             bucket.share = share;
             let refilled =
-                rested.map(|rested| rested.saturating_sub(TRAVEL_MARGIN).as_secs_f64() * bucket.rate());
+                idle_for.map(|idle_for| idle_for.saturating_sub(TRAVEL_MARGIN).as_secs_f64() * bucket.rate());
             bucket.tokens = bucket.tokens.min(bucket.capacity()).min(refilled.unwrap_or(f64::INFINITY));
             Quota { seller: limiter.clone(), application: self.application[operation as usize].clone() }
         })
@@ -160,7 +154,9 @@ impl Quota {
     pub(crate) async fn take(&self, priority: Priority) {
         let _places = match priority {
             Priority::Normal => None,
-            Priority::Background => Some((self.seller.background.lock().await, self.stand_aside().await)),
+            Priority::Background => {
+                Some((self.seller.background.lock().await, self.wait_for_spare_quota().await))
+            }
         };
         let _head_of_seller = self.seller.line.lock().await;
         self.seller.until_ready().await;
@@ -172,8 +168,8 @@ impl Quota {
 
     /// Waits for the sweeps' place in the application's line, at a moment when the seller has quota to spare.
     /// Gives none if that moment doesn't come.
-    async fn stand_aside(&self) -> Option<tokio::sync::MutexGuard<'_, ()>> {
-        let give_up_at = Instant::now() + LONGEST_STAND_ASIDE;
+    async fn wait_for_spare_quota(&self) -> Option<tokio::sync::MutexGuard<'_, ()>> {
+        let give_up_at = Instant::now() + LONGEST_YIELD;
         loop {
             let to_spare = async {
                 drop(self.seller.line.lock().await);
@@ -217,7 +213,9 @@ impl Quota {
 }
 
 struct Limiter {
+    /// Callers wait here in the order in which they came.
     line: tokio::sync::Mutex<()>,
+    /// Sweeps wait here first, so that only one of them is in `line`.
     background: tokio::sync::Mutex<()>,
     bucket: Mutex<Bucket>,
 }
@@ -308,8 +306,8 @@ impl Bucket {
 mod tests {
     use super::*;
 
-    fn get_quota(quotas: &Quotas, seller: &str, share: f64, rested: Option<Duration>) -> Quota {
-        let [get, ..] = quotas.of(&seller.parse().unwrap(), Region::Na, share, rested);
+    fn get_quota(quotas: &Quotas, seller: &str, share: f64, idle_for: Option<Duration>) -> Quota {
+        let [get, ..] = quotas.of(&seller.parse().unwrap(), Region::Na, share, idle_for);
         get
     }
 

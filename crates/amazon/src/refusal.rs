@@ -5,7 +5,7 @@ use std::time::Duration;
 use trueshelf_core::Refusal;
 
 #[derive(Debug, Clone, PartialEq)]
-pub(crate) enum Refused {
+pub(crate) enum RefusalCause {
     ClientInvalid,
     ClientSecretExpired,
     RefreshTokenInvalid,
@@ -23,14 +23,14 @@ pub(crate) enum Refused {
 pub(crate) const FORBIDDEN_FIX: &str = "Check that the application has the Product Listing role and that the seller \
     authorised it after the role was added, and that the refresh token is this seller's, for this selling region";
 
-impl Refused {
+impl RefusalCause {
     /// Whether it holds for every seller of the application.
     pub(crate) fn concerns_application(&self) -> bool {
         matches!(self, Self::ClientInvalid | Self::ClientSecretExpired)
     }
 
     /// `Forbidden` is only inferred from a few SKUs, and a good one may be waiting behind it.
-    pub(crate) fn rarest_probe(&self) -> Duration {
+    pub(crate) fn longest_probe_interval(&self) -> Duration {
         Duration::from_secs(if *self == Self::Forbidden { 5 } else { 30 })
     }
 

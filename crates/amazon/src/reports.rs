@@ -11,9 +11,9 @@ use serde_json::json;
 use trueshelf_core::sku_list::{ReportReader, Skus};
 use trueshelf_core::{MarketplaceId, Sku};
 
-use crate::error::{doubtful, quotable};
+use crate::error::{doubtful, for_log};
 use crate::listings::encoded;
-use crate::transport::{BodyStream, in_time};
+use crate::transport::{BodyStream, with_timeout};
 use crate::{Account, CallError, Operation};
 
 const REPORTS: &str = "/reports/2021-06-30";
@@ -44,8 +44,9 @@ impl Account {
         let options = json!({"preferredReportDocumentLocale": "en_US"});
         let order =
             json!({"reportType": ALL_LISTINGS, "marketplaceIds": [marketplace], "reportOptions": options});
-        let ordered =
-            self.ask::<Ordered>(Operation::CreateReport, &format!("{REPORTS}/reports"), Some(&order)).await?;
+        let ordered = self
+            .call_json::<Ordered>(Operation::CreateReport, &format!("{REPORTS}/reports"), Some(&order))
+            .await?;
         ordered.map(|ordered| ordered.report_id).ok_or_else(|| doubtful("it names no report"))
     }
 
@@ -59,21 +60,21 @@ impl Account {
         }
 
         let path = format!("{REPORTS}/reports/{}", encoded(id));
-        let Some(report) = self.ask::<Report>(Operation::GetReport, &path, None).await? else {
+        let Some(report) = self.call_json::<Report>(Operation::GetReport, &path, None).await? else {
             return Ok(ReportStatus::Failed("Amazon no longer has the report".to_owned()));
         };
         // A fatal report's document explains the failure, and is no list.
         Ok(match (report.processing_status.as_str(), report.report_document_id) {
             ("IN_QUEUE" | "IN_PROGRESS", _) => ReportStatus::Pending,
             ("DONE", Some(document)) => ReportStatus::Done(document),
-            (status, _) => ReportStatus::Failed(format!("Amazon ended the report as {}", quotable(status))),
+            (status, _) => ReportStatus::Failed(format!("Amazon ended the report as {}", for_log(status))),
         })
     }
 
     /// Checks that the seller's authorisation covers the report, without ordering one.
     pub async fn check_reports(self: &Arc<Self>) -> Result<(), CallError> {
         let path = format!("{REPORTS}/reports?reportTypes={ALL_LISTINGS}&pageSize=1");
-        self.ask::<serde::de::IgnoredAny>(Operation::GetReports, &path, None).await.map(drop)
+        self.call_json::<serde::de::IgnoredAny>(Operation::GetReports, &path, None).await.map(drop)
     }
 
     /// Starts to download a finished report of `marketplace`.
@@ -90,13 +91,13 @@ impl Account {
         }
 
         let path = format!("{REPORTS}/documents/{}", encoded(document));
-        let document = self.ask::<Document>(Operation::GetReportDocument, &path, None).await?;
+        let document = self.call_json::<Document>(Operation::GetReportDocument, &path, None).await?;
         let document = document.ok_or_else(|| doubtful("the report's document is gone"))?;
         // The URL is signed, and its host is not to be sent our token.
         let request = Request::get(document.url)
             .body(Bytes::new())
             .map_err(|_| doubtful("the report's URL is invalid"))?;
-        let response = in_time(self.client.transport.open(request)).await.map_err(interrupted)?;
+        let response = with_timeout(self.client.transport.open(request)).await.map_err(interrupted)?;
         if !response.status().is_success() {
             return Err(interrupted(format_args!("the file store answered {}", response.status())));
         }
@@ -113,7 +114,7 @@ fn interrupted(cause: impl std::fmt::Display) -> CallError {
     CallError::Unavailable(format!("the report couldn't be downloaded: {cause}"))
 }
 
-/// A report on its way.
+/// A report that is being downloaded and parsed.
 pub struct Download {
     body: BodyStream,
     unread: Bytes,
@@ -131,7 +132,7 @@ impl Download {
             if !self.unread.is_empty() {
                 reader.feed(&self.unread.split_to(PIECE_BYTES.min(self.unread.len()))).map_err(unreadable)?;
             } else if let Some(frame) =
-                in_time(async { self.body.frame().await.transpose() }).await.map_err(interrupted)?
+                with_timeout(async { self.body.frame().await.transpose() }).await.map_err(interrupted)?
             {
                 self.unread = frame.into_data().unwrap_or_default();
             } else {

@@ -33,7 +33,6 @@ pub enum SkuQuery {
 /// A SKU in a search's results.
 #[derive(Debug, Clone, PartialEq)]
 pub struct ListedSku {
-    /// Which.
     pub sku: Sku,
     /// When Amazon says it was last updated.
     pub updated_at: Option<Timestamp>,
@@ -72,7 +71,8 @@ impl Account {
             }
             SkuQuery::Newest => "sortBy=createdDate&sortOrder=DESC".to_owned(),
         };
-        let (seller, marketplace) = (encoded(seller_id.as_str()), encoded(marketplace_id.as_str()));
+        let seller = encoded(seller_id.as_str());
+        let marketplace = encoded(marketplace_id.as_str());
         let path = format!(
             "/listings/2021-08-01/items/{seller}?marketplaceIds={marketplace}&includedData=summaries\
              &pageSize={SEARCH_SIZE}&{choice}"
@@ -95,10 +95,10 @@ impl SkuPages {
     /// The next page, until there is none or one adds nothing.
     pub async fn next_page(&mut self) -> Result<Option<Vec<ListedSku>>, CallError> {
         let Some(token) = self.next.take() else { return Ok(None) };
-        let (path, mut retries) =
-            (format!("{}{token}", self.path), TOKEN_RETRIES.into_iter().filter(|_| !token.is_empty()));
+        let path = format!("{}{token}", self.path);
+        let mut retries = TOKEN_RETRIES.into_iter().filter(|_| !token.is_empty());
         let results: Results = loop {
-            match self.account.ask(Operation::Search, &path, None).await {
+            match self.account.call_json(Operation::Search, &path, None).await {
                 Err(CallError::Rejected(_)) if let Some(pause) = retries.next() => {
                     tokio::time::sleep(pause).await
                 }
@@ -113,8 +113,8 @@ impl SkuPages {
         let new: Vec<_> = listed.filter(|it| self.seen.insert(it.sku.clone())).collect();
         let goes_on = !new.is_empty() && (self.seen.len() as u64) < SEARCH_CEILING;
         let token = results.pagination["nextToken"].as_str().filter(|_| goes_on);
-        (self.next, self.total) =
-            (token.map(|token| format!("&pageToken={}", encoded(token))), results.number_of_results);
+        self.next = token.map(|token| format!("&pageToken={}", encoded(token)));
+        self.total = results.number_of_results;
         Ok(Some(new))
     }
 }

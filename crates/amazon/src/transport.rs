@@ -5,13 +5,12 @@ use std::time::Duration;
 use async_trait::async_trait;
 use bytes::Bytes;
 use http::header::{ACCEPT, CONTENT_TYPE};
-use http::{Request, Response};
+use http::{HeaderValue, Request, Response};
 use http_body_util::combinators::BoxBody;
 use http_body_util::{BodyExt, Full};
 use url::{Host, Url};
 
 use crate::CallError;
-use crate::login::AccessToken;
 
 /// Twenty items at the size limit, and room to spare.
 const MAX_ANSWER_BYTES: usize = 32 << 20;
@@ -36,9 +35,9 @@ pub trait Transport: Send + Sync + 'static {
 pub type BodyStream = BoxBody<Bytes, TransportError>;
 
 /// A call to the Selling Partner API: a `POST` if it has a body.
-pub(crate) async fn authorised(
+pub(crate) async fn send_with_token(
     transport: &dyn Transport,
-    token: &AccessToken,
+    access_token: &HeaderValue,
     url: String,
     body: Option<&serde_json::Value>,
 ) -> Result<Response<Bytes>, CallError> {
@@ -46,15 +45,16 @@ pub(crate) async fn authorised(
         Some(_) => Request::post(url).header(CONTENT_TYPE, "application/json"),
         None => Request::get(url),
     };
-    let request =
-        request.header("x-amz-access-token", token.header.clone()).header(ACCEPT, "application/json");
+    let request = request.header("x-amz-access-token", access_token).header(ACCEPT, "application/json");
     let response =
         exchange(transport, request, body.map(|body| body.to_string().into()).unwrap_or_default()).await;
     response.map_err(|cause| CallError::Unavailable(format!("Amazon couldn't be reached: {cause}")))
 }
 
 /// Gives one step of an exchange its time limit. The error is for an operator.
-pub(crate) async fn in_time<T>(step: impl Future<Output = Result<T, TransportError>>) -> Result<T, String> {
+pub(crate) async fn with_timeout<T>(
+    step: impl Future<Output = Result<T, TransportError>>,
+) -> Result<T, String> {
     match tokio::time::timeout(CALL_TIMEOUT, step).await {
         Ok(result) => result.map_err(|error| trueshelf_core::chain(&*error)),
         Err(_) => Err(format!("no answer within {CALL_TIMEOUT:?}")),
@@ -70,10 +70,10 @@ pub(crate) async fn exchange(
     let agent = concat!("trueshelf/", env!("CARGO_PKG_VERSION"), " (Language=Rust)");
     let request =
         request.header(http::header::USER_AGENT, agent).body(body).map_err(|error| error.to_string())?;
-    in_time(transport.send(request)).await
+    with_timeout(transport.send(request)).await
 }
 
-/// The network.
+/// The transport that makes real HTTP calls.
 pub struct HttpTransport {
     remote: reqwest::Client,
     /// A proxy can't reach a simulator on this machine.
@@ -102,7 +102,7 @@ impl HttpTransport {
 impl Transport for HttpTransport {
     async fn send(&self, request: Request<Bytes>) -> Result<Response<Bytes>, TransportError> {
         let (head, body) = self.open(request).await?.into_parts();
-        Ok(Response::from_parts(head, whole(body).await?))
+        Ok(Response::from_parts(head, read_body(body).await?))
     }
 
     // A report's URL is itself a secret, so no error names one.
@@ -117,7 +117,7 @@ impl Transport for HttpTransport {
     }
 }
 
-async fn whole(mut body: BodyStream) -> Result<Bytes, TransportError> {
+async fn read_body(mut body: BodyStream) -> Result<Bytes, TransportError> {
     let mut bytes = Vec::new();
     while let Some(frame) = body.frame().await {
         bytes.extend_from_slice(&frame?.into_data().unwrap_or_default());

@@ -18,12 +18,12 @@ const SHORT_BACKOFF: Duration = Duration::from_secs(3);
 /// Longer than a dead node's lease and a call's time limit together.
 pub(crate) const GIVE_UP_AFTER: Duration = Duration::from_secs(30);
 
-/// How catching up went.
+/// How far the reading of the listings that were due has come.
 #[derive(Debug, Clone, Default, Serialize, schemars::JsonSchema)]
 pub struct CatchUp {
     /// Listings that were due at the start.
     pub due: u64,
-    /// Those of them that are still waiting.
+    /// Listings that were due at the start and have not been read yet.
     pub unread: u64,
     /// Listings whose last read failed.
     pub failing: u64,
@@ -50,7 +50,8 @@ impl CatchUp {
 impl Engine {
     /// Gets everything read that is due or failing now: by a service where one owns the seller, else here.
     pub async fn catch_up(&self, world: World, progress: impl FnMut(&CatchUp)) -> Result<CatchUp> {
-        let (storefronts, (since, state)) = (self.settings().storefronts(), self.retry_failing().await?);
+        let storefronts = self.settings().storefronts();
+        let (since, state) = self.retry_failing().await?;
         if state.due == 0 && self.stock_due().await? == 0 {
             return Ok(state);
         }
@@ -63,7 +64,8 @@ impl Engine {
 
     /// The same where a service does the reading, waiting for it no longer than `wait`.
     pub async fn wait_to_catch_up(&self, wait: Duration) -> Result<CatchUp> {
-        let (storefronts, (since, mut latest)) = (self.settings().storefronts(), self.retry_failing().await?);
+        let storefronts = self.settings().storefronts();
+        let (since, mut latest) = self.retry_failing().await?;
         let watching =
             self.watch_backlog(&storefronts, since, latest.clone(), |state| latest = state.clone());
         tokio::time::timeout(wait, watching).await.unwrap_or(Ok(latest))
@@ -98,8 +100,8 @@ impl Engine {
 
     async fn retry_failing(&self) -> Result<(Timestamp, CatchUp)> {
         self.correct_future_times().await?;
-        let (since, mut state) =
-            (self.store.retry_failing(self.settings().sellers()).await?, CatchUp::default());
+        let since = self.store.retry_failing(self.settings().sellers()).await?;
+        let mut state = CatchUp::default();
         self.count_outstanding(&self.settings().storefronts(), since, &mut state).await?;
         Ok((since, CatchUp { due: state.unread, ..state }))
     }
@@ -111,19 +113,22 @@ impl Engine {
         mut state: CatchUp,
         mut progress: impl FnMut(&CatchUp),
     ) -> Result<CatchUp> {
-        let (mut fewest, mut most_failing) = (u64::MAX, 0);
+        let mut fewest = u64::MAX;
+        let mut most_failing = 0;
         let [mut moved_at, mut credentials_at, mut unrefused_at] = [Instant::now(); 3];
         loop {
             // Counting a long backlog is slow, and it is far from its end anyway.
             sleep(LOOK_EVERY.max(Duration::from_micros(state.unread * 10)).min(SHORT_BACKOFF)).await;
             if credentials_at.elapsed() >= LOOK_AT_CREDENTIALS_EVERY {
-                (state.refused, credentials_at) = (self.refused_accounts().await?, Instant::now());
+                state.refused = self.refused_accounts().await?;
+                credentials_at = Instant::now();
             }
             let readable = self.count_outstanding(storefronts, since, &mut state).await?;
             progress(&state);
             // A key's first failure is progress too: there may be good keys behind it.
             if readable < fewest || state.failing > most_failing {
-                (fewest, most_failing) = (fewest.min(readable), most_failing.max(state.failing));
+                fewest = fewest.min(readable);
+                most_failing = most_failing.max(state.failing);
                 moved_at = Instant::now();
             }
             if state.refused.is_empty() {
@@ -145,8 +150,10 @@ impl Engine {
     ) -> Result<u64> {
         let mut outstanding = self.store.outstanding(since, SHORT_BACKOFF).await?;
         outstanding.retain(|storefront, _| storefronts.contains(storefront));
-        let (mut readable, mut unfinished) = (0, BTreeSet::new());
-        (state.unread, state.failing) = (0, 0);
+        let mut readable = 0;
+        let mut unfinished = BTreeSet::new();
+        state.unread = 0;
+        state.failing = 0;
         let settings = self.settings();
         for account in settings.accounts() {
             let name = (&account.seller_id, account.region);

@@ -30,7 +30,7 @@ pub(crate) struct Housekeeper {
     engine: Engine,
     dead_letters: Vec<DeadLetters>,
     /// Whether this node holds the lease.
-    on_duty: watch::Receiver<bool>,
+    is_housekeeper: watch::Receiver<bool>,
     depths: watch::Sender<BTreeMap<String, Option<u64>>>,
 }
 
@@ -38,10 +38,10 @@ impl Housekeeper {
     pub(crate) fn new(
         engine: Engine,
         dead_letters: Vec<DeadLetters>,
-        on_duty: watch::Receiver<bool>,
+        is_housekeeper: watch::Receiver<bool>,
     ) -> Self {
         let depths = watch::Sender::new(dead_letters.iter().map(|it| (it.name.clone(), None)).collect());
-        Self { engine, dead_letters, on_duty, depths }
+        Self { engine, dead_letters, is_housekeeper, depths }
     }
 
     pub(crate) async fn run(self, stop: CancellationToken) {
@@ -52,11 +52,11 @@ impl Housekeeper {
     }
 
     /// What another node now does can't be failing here.
-    async fn until_on_duty(&self, health: &TaskHealth) {
-        if !*self.on_duty.borrow() {
+    async fn until_housekeeper(&self, health: &TaskHealth) {
+        if !*self.is_housekeeper.borrow() {
             health.succeeded();
         }
-        if self.on_duty.clone().wait_for(|on_duty| *on_duty).await.is_err() {
+        if self.is_housekeeper.clone().wait_for(|is_housekeeper| *is_housekeeper).await.is_err() {
             std::future::pending().await
         }
     }
@@ -65,7 +65,7 @@ impl Housekeeper {
         let mut reloads = self.engine.settings.subscribe();
         let health = self.engine.task_health("retrying the held messages that the configuration covers");
         loop {
-            match health.note(self.engine.take_up_settings().await) {
+            match health.note(self.engine.apply_settings().await) {
                 Some(()) => drop(reloads.changed().await),
                 None => sleep(AFTER_FAILURE).await,
             }
@@ -75,7 +75,7 @@ impl Housekeeper {
     async fn count_dead_letters(&self) -> Infallible {
         let health = self.engine.task_health("counting dead letters");
         loop {
-            self.until_on_duty(&health).await;
+            self.until_housekeeper(&health).await;
             let mut failure = None;
             for queue in &self.dead_letters {
                 let depth = QueueSettings::of(&*queue.queue).await;
@@ -91,7 +91,7 @@ impl Housekeeper {
     async fn alert(&self) -> Infallible {
         let health = self.engine.task_health("reviewing alerts");
         loop {
-            self.until_on_duty(&health).await;
+            self.until_housekeeper(&health).await;
             let depths = self.depths.borrow().clone();
             health.note(self.engine.review_alerts(depths).await);
             sleep(ALERTS_EVERY).await;
@@ -101,7 +101,7 @@ impl Housekeeper {
     async fn sample(&self) -> Infallible {
         let health = self.engine.task_health("sampling activity");
         loop {
-            self.until_on_duty(&health).await;
+            self.until_housekeeper(&health).await;
             health.note(self.engine.store.sample().await);
             // Just after each step of the clock, so that a chart's stretches all hold as many samples.
             let into_step =
@@ -117,7 +117,7 @@ impl Housekeeper {
             let retention = self.engine.settings().retention;
             sleep((retention.shortest() / 10).clamp(Duration::from_millis(500), Duration::from_mins(1)))
                 .await;
-            self.until_on_duty(&health).await;
+            self.until_housekeeper(&health).await;
             loop {
                 match health.note(self.engine.store.expire(retention, batch).await) {
                     Some(true) => sleep(BETWEEN_BATCHES).await,
@@ -130,7 +130,7 @@ impl Housekeeper {
 }
 
 impl Engine {
-    async fn take_up_settings(&self) -> Result<()> {
+    async fn apply_settings(&self) -> Result<()> {
         let settings = self.settings();
         self.store.expect_events(settings.sellers(), settings.thresholds.silent_after.is_some()).await?;
         let reasons = vec![

@@ -16,7 +16,7 @@ use crate::Destination;
 /// What to accept, and what to read.
 #[derive(Clone, Default)]
 pub struct Settings {
-    /// Whom to trust.
+    /// Which senders, sellers and marketplaces intake accepts.
     pub scope: Scope,
     /// Absent if nothing is to be read.
     pub amazon: Option<AmazonSettings>,
@@ -26,14 +26,12 @@ pub struct Settings {
     pub retention: Retention,
     /// When to raise alerts.
     pub thresholds: Thresholds,
-    /// Where to deliver changes.
     pub destinations: Vec<Destination>,
 }
 
 /// How to read Amazon.
 #[derive(Clone)]
 pub struct AmazonSettings {
-    /// The user's application.
     pub application: Application,
     /// One for each seller and selling region.
     pub accounts: Vec<AccountSettings>,
@@ -41,18 +39,14 @@ pub struct AmazonSettings {
     pub batch: bool,
     /// When to follow up, counted from the first read that disagrees with its notification.
     pub confirm_after: Arc<[Duration]>,
-    /// How often to sweep.
     pub sweeps: Schedule,
 }
 
 /// One seller in one selling region.
 #[derive(Clone)]
 pub struct AccountSettings {
-    /// Who.
     pub seller_id: SellerId,
-    /// Where.
     pub region: Region,
-    /// The seller's authorisation.
     pub refresh_token: SecretSource,
     /// The stores to read.
     pub marketplaces: Vec<MarketplaceId>,

@@ -9,8 +9,6 @@ use trueshelf_core::alert::FailingTask;
 use trueshelf_core::chain;
 use trueshelf_store::Store;
 
-use crate::Engine;
-
 /// A fault that every storefront shares would otherwise fill the heartbeat and the log with thousands.
 const MOST_REPORTED: usize = 20;
 
@@ -34,14 +32,11 @@ pub struct TaskHealth {
     store: Store,
 }
 
-impl Engine {
-    /// `name` says what the task does, such as `removing what has expired`, and is no other task's.
-    pub fn task_health(&self, name: impl Into<String>) -> TaskHealth {
-        TaskHealth { name: name.into(), failing: self.failing_tasks.clone(), store: self.store.clone() }
-    }
-}
-
 impl TaskHealth {
+    pub(crate) fn new(name: String, failing: Arc<FailingTasks>, store: Store) -> Self {
+        Self { name, failing, store }
+    }
+
     /// Notes how a pass ended, and gives its value if it ended well.
     pub fn note<T>(&self, result: Result<T, impl std::error::Error + 'static>) -> Option<T> {
         match &result {
@@ -51,12 +46,10 @@ impl TaskHealth {
         result.ok()
     }
 
-    /// A pass ended well.
     pub fn succeeded(&self) {
         self.failing.0.lock().remove(&self.name);
     }
 
-    /// A pass failed.
     pub fn failed(&self, error: String) {
         let mut failing = self.failing.0.lock();
         let is_news = failing.get(&self.name).is_none_or(|task| task.error != error);

@@ -19,11 +19,8 @@ pub const JP: &str = "A1VC38T7YXB528";
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Region {
-    /// North America.
     Na,
-    /// Europe.
     Eu,
-    /// The Far East.
     Fe,
 }
 

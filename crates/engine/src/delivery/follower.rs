@@ -13,7 +13,7 @@ use trueshelf_store::{
 
 use super::Destination;
 use super::digest::Digest;
-use super::fan_out::FanOut;
+use super::fan_out::{FanOut, SendResult};
 use super::receiver::Receiver;
 use crate::TaskHealth;
 
@@ -41,25 +41,10 @@ pub(super) struct Follower {
     receiver: Arc<Receiver>,
     fan_out: FanOut,
     last_place: Option<Place>,
-    /// Spells in a row in which the receiver took nothing.
-    fruitless: u32,
+    /// Rounds in a row in which the receiver took nothing.
+    failed_rounds: u32,
     /// A backoff ends early if an operator moves the place, which raises its fence.
-    resting: Option<(Fence, Instant)>,
-}
-
-/// What came of sending for a moment.
-pub(super) struct Spell {
-    pub(super) reached: FeedCursor,
-    pub(super) delivered: u64,
-    /// The error, and the change that it keeps the place from passing.
-    pub(super) failure: Option<(String, Option<FeedCursor>)>,
-    pub(super) retry_after: Option<Duration>,
-}
-
-impl Spell {
-    pub(super) fn at(reached: FeedCursor) -> Self {
-        Self { reached, delivered: 0, failure: None, retry_after: None }
-    }
+    backoff_until: Option<(Fence, Instant)>,
 }
 
 impl Follower {
@@ -72,8 +57,8 @@ impl Follower {
             receiver: receiver.into(),
             fan_out: FanOut::default(),
             last_place: None,
-            fruitless: 0,
-            resting: None,
+            failed_rounds: 0,
+            backoff_until: None,
         }
     }
 
@@ -85,14 +70,14 @@ impl Follower {
                 }
             }
         };
-        let out_of_patience = async {
+        let grace_is_over = async {
             stop.cancelled().await;
             sleep(GRACE).await;
         };
         tokio::select! {
             biased;
             () = following => {}
-            () = out_of_patience => {}
+            () = grace_is_over => {}
         }
         if let Err(error) = self.store.release_destination(self.name.clone(), self.node.clone()).await {
             tracing::warn!(
@@ -109,7 +94,7 @@ impl Follower {
             return Ok(false);
         };
         if let Some((_, until)) =
-            self.resting.filter(|(fence, until)| *fence == place.fence && *until > Instant::now())
+            self.backoff_until.filter(|(fence, until)| *fence == place.fence && *until > Instant::now())
         {
             sleep(until.duration_since(Instant::now()).min(LOOK_EVERY)).await;
             return Ok(true);
@@ -118,9 +103,9 @@ impl Follower {
             self.fan_out = FanOut::default();
         }
 
-        let spell = match self.page_after(place.cursor).await {
+        let sent = match self.page_after(place.cursor).await {
             Err(Error::CursorGone) => {
-                Spell { failure: Some((GONE.to_owned(), None)), ..Spell::at(place.cursor) }
+                SendResult { failure: Some((GONE.to_owned(), None)), ..SendResult::at(place.cursor) }
             }
             Err(error) => return Err(error),
             Ok(page) if page.next == place.cursor => {
@@ -130,7 +115,7 @@ impl Follower {
                     .map(|()| true);
             }
             Ok(page) if page.items.is_empty() => {
-                self.save(place, Spell::at(page.next)).await?;
+                self.save(place, SendResult::at(page.next)).await?;
                 sleep(if page.more { Duration::ZERO } else { AFTER_NOTHING_WANTED }).await;
                 return Ok(true);
             }
@@ -139,22 +124,24 @@ impl Follower {
                 None => self.fan_out.send(&self.receiver, place, page).await,
             },
         };
-        self.save(place, spell).await.map(|()| true)
+        self.save(place, sent).await.map(|()| true)
     }
 
     async fn page_after(&self, cursor: FeedCursor) -> Result<ChangePage> {
         self.store.undelivered(self.interest.clone(), cursor, PAGE).await
     }
 
-    async fn send_burst(&self, url: &SecretString, place: Place, mut page: ChangePage) -> Result<Spell> {
-        let (mut digest, mut last, started) = (Digest::default(), None, Instant::now());
+    async fn send_burst(&self, url: &SecretString, place: Place, mut page: ChangePage) -> Result<SendResult> {
+        let mut digest = Digest::default();
+        let mut last = None;
+        let started = Instant::now();
         loop {
             page.items.iter().for_each(|change| digest.add(change));
             last = page.items.last().map(|change| change.cursor).or(last);
             if !page.more {
                 // A retry has waited already.
                 let is_over =
-                    page.items.is_empty() || self.fruitless > 0 || started.elapsed() >= LONGEST_BURST;
+                    page.items.is_empty() || self.failed_rounds > 0 || started.elapsed() >= LONGEST_BURST;
                 if is_over {
                     break;
                 }
@@ -163,35 +150,35 @@ impl Follower {
             page = self.page_after(page.next).await?;
         }
         Ok(match self.receiver.send_digest(url, &digest).await {
-            Ok(()) => Spell { delivered: digest.total(), ..Spell::at(page.next) },
-            Err(rebuff) => Spell {
-                failure: Some((rebuff.error, last)),
-                retry_after: rebuff.retry_after,
-                ..Spell::at(place.cursor)
+            Ok(()) => SendResult { delivered: digest.total(), ..SendResult::at(page.next) },
+            Err(failure) => SendResult {
+                failure: Some((failure.error, last)),
+                retry_after: failure.retry_after,
+                ..SendResult::at(place.cursor)
             },
         })
     }
 
-    async fn save(&mut self, place: Place, spell: Spell) -> Result<()> {
-        let Spell { reached, delivered, failure, retry_after } = spell;
+    async fn save(&mut self, place: Place, sent: SendResult) -> Result<()> {
+        let SendResult { reached, delivered, failure, retry_after } = sent;
         if delivered > 0
             || reached > place.cursor
-            || self.resting.is_none_or(|(fence, _)| fence != place.fence)
+            || self.backoff_until.is_none_or(|(fence, _)| fence != place.fence)
         {
-            self.fruitless = 0;
+            self.failed_rounds = 0;
         }
         let setback = failure.map(|(error, refused)| {
             let backoff =
-                FIRST_BACKOFF.saturating_mul(2_u32.saturating_pow(self.fruitless)).min(LONGEST_BACKOFF);
+                FIRST_BACKOFF.saturating_mul(2_u32.saturating_pow(self.failed_rounds)).min(LONGEST_BACKOFF);
             let retry_in = backoff.max(retry_after.unwrap_or_default());
             tracing::warn!(
                 destination = self.name,
                 "a delivery failed, and is tried again in {retry_in:?}: {error}"
             );
-            self.fruitless += 1;
+            self.failed_rounds += 1;
             Setback { error, refused, retry_in }
         });
-        self.resting = setback.as_ref().map(|setback| (place.fence, Instant::now() + setback.retry_in));
+        self.backoff_until = setback.as_ref().map(|setback| (place.fence, Instant::now() + setback.retry_in));
         self.store
             .record_delivery(self.name.clone(), place.fence, Delivery { reached, delivered, setback })
             .await

@@ -3,71 +3,38 @@
 //! Each destination has a [`follower`] of its own on one node, so a dead receiver delays no other. The feed is
 //! the only queue: a destination is a place in it, and an outbox for each would only copy every change again.
 
+mod destination;
 mod digest;
 mod fan_out;
 mod follower;
 mod receiver;
 mod signature;
 
-use std::sync::Arc;
 use std::time::Duration;
 
-use secrecy::SecretString;
 use serde::Serialize;
 use serde_json::json;
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
-use trueshelf_amazon::Transport;
-use trueshelf_store::{Change, DestinationStatus, Error, FeedCursor, Interest, NodeId, ReplayFrom, Result};
+use trueshelf_store::{Change, DestinationStatus, Error, FeedCursor, NodeId, ReplayFrom, Result};
 
+pub use destination::{Destination, Target};
+pub use receiver::DeliveryClients;
 pub use signature::SigningKey;
 
 use crate::Engine;
-use crate::queue::{QueueAddress, Sqs};
 use follower::Follower;
 use receiver::Receiver;
 
-/// The ways out to receivers.
-#[derive(Clone)]
-pub struct DeliveryClients {
-    /// For webhooks and Slack. It must follow no redirect.
-    pub http: Arc<dyn Transport>,
-    /// For queues.
-    pub sqs: Sqs,
-}
-
-/// Somewhere to deliver changes.
-#[derive(Clone)]
-pub struct Destination {
-    /// Keys its place in the feed.
-    pub name: String,
-    /// Which changes.
-    pub interest: Interest,
-    /// Where to.
-    pub target: Target,
-}
-
-/// What receives a destination's changes. A URL often has a token in it, and so is kept as a secret.
-#[derive(Clone, strum::IntoStaticStr)]
-#[strum(serialize_all = "snake_case")]
-pub enum Target {
-    /// A request for each change, signed if there is a key.
-    Webhook(SecretString, Option<SigningKey>),
-    /// Slack's incoming webhook, with a message for each burst.
-    Slack(SecretString),
-    /// A message for each change.
-    Sqs(QueueAddress),
-}
-
-/// What came of a test.
+/// The result of sending a test change to a destination.
 #[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
 pub struct Tested {
-    /// Whether the receiver took it.
+    /// Whether the receiver accepted the change.
     pub delivered: bool,
-    /// Why not.
+    /// Why the change was not delivered, or null if it was.
     pub error: Option<String>,
-    /// How long it took to answer.
+    /// How long the attempt took, in milliseconds.
     pub elapsed_ms: u64,
 }
 
@@ -92,11 +59,13 @@ impl Engine {
         let unknown = || Error::NotFound(format!("no destination named {name:?} is configured"));
         let destination = settings.destinations.iter().find(|it| it.name == name).ok_or_else(unknown)?;
         let data = serde_json::value::to_raw_value(&json!({"destination": name, "actor": actor}));
-        let (cursor, at) = (self.store.feed_head().await?, self.store.now());
+        let cursor = self.store.feed_head().await?;
+        let at = self.store.now();
         let change =
             Change { cursor, kind: "destination.test".to_owned(), at, data: data.expect("it is JSON") };
 
-        let (receiver, started) = (Receiver::new(destination, delivery_clients, &self.store), Instant::now());
+        let receiver = Receiver::new(destination, delivery_clients, &self.store);
+        let started = Instant::now();
         let error =
             receiver.send(&change, &format!("test_{}", at.as_nanosecond()), 0).await.err().map(|it| it.error);
         Ok(Tested { delivered: error.is_none(), error, elapsed_ms: started.elapsed().as_millis() as u64 })
@@ -137,7 +106,8 @@ impl Engine {
         let mut reloads = self.settings.subscribe();
         let health = self.task_health("giving destinations their place in the feed");
         while !stop.is_cancelled() {
-            let (settings, retire) = (reloads.borrow_and_update().clone(), stop.child_token());
+            let settings = reloads.borrow_and_update().clone();
+            let restart = stop.child_token();
             if health.note(self.record_destinations(&settings.destinations).await).is_none() {
                 stop.run_until_cancelled(tokio::time::sleep(Duration::from_secs(1))).await;
                 continue;
@@ -146,14 +116,16 @@ impl Engine {
             for destination in &settings.destinations {
                 let receiver = Receiver::new(destination, &delivery_clients, &self.store);
                 followers.spawn(
-                    Follower::new(self.store.clone(), node.clone(), destination, receiver)
-                        .run(self.task_health(format!("delivering to {}", destination.name)), retire.clone()),
+                    Follower::new(self.store.clone(), node.clone(), destination, receiver).run(
+                        self.task_health(format!("delivering to {}", destination.name)),
+                        restart.clone(),
+                    ),
                 );
             }
             tokio::select! {
                 biased;
                 () = stop.cancelled() => {}
-                _ = reloads.changed() => retire.cancel(),
+                _ = reloads.changed() => restart.cancel(),
                 Some(Err(panic)) = followers.join_next() => std::panic::resume_unwind(panic.into_panic()),
             }
             followers.join_all().await;

@@ -1,5 +1,6 @@
 //! One attempt to hand something to a receiver.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use base64::Engine;
@@ -8,42 +9,50 @@ use http::request::Builder;
 use http::{HeaderMap, Request};
 use jiff::Timestamp;
 use secrecy::{ExposeSecret, SecretString};
+use serde::Deserialize;
 use sha2::{Digest as _, Sha256};
 use tokio::time::timeout;
+use trueshelf_amazon::Transport;
 use trueshelf_core::chain;
 use trueshelf_store::{Change, Store};
 
 use super::digest::Digest;
-use super::fan_out::record_of;
-use super::{DeliveryClients, Destination, SigningKey, Target};
+use super::{Destination, SigningKey, Target};
 use crate::metrics;
-use crate::queue::SqsQueue;
+use crate::queue::{Sqs, SqsQueue};
 
 const ANSWER_WITHIN: Duration = Duration::from_secs(15);
 const LONGEST_RETRY_AFTER: Duration = Duration::from_hours(1);
 
+/// The clients that every destination shares.
+#[derive(Clone)]
+pub struct DeliveryClients {
+    /// For webhooks and Slack. It must follow no redirect.
+    pub http: Arc<dyn Transport>,
+    pub sqs: Sqs,
+}
+
 pub(super) struct Receiver {
     name: String,
-    way: Way,
+    endpoint: Endpoint,
     delivery_clients: DeliveryClients,
     store: Store,
 }
 
-enum Way {
+enum Endpoint {
     Webhook(SecretString, Option<SigningKey>),
     Slack(SecretString),
     Sqs(Box<SqsQueue>),
 }
 
-/// Why an attempt failed.
 #[derive(Debug, Clone)]
-pub(super) struct Rebuff {
+pub(super) struct SendError {
     pub(super) error: String,
     /// How long the receiver asked to be left alone.
     pub(super) retry_after: Option<Duration>,
 }
 
-impl From<String> for Rebuff {
+impl From<String> for SendError {
     fn from(error: String) -> Self {
         Self { error, retry_after: None }
     }
@@ -51,14 +60,14 @@ impl From<String> for Rebuff {
 
 impl Receiver {
     pub(super) fn new(destination: &Destination, delivery_clients: &DeliveryClients, store: &Store) -> Self {
-        let way = match destination.target.clone() {
-            Target::Webhook(url, key) => Way::Webhook(url, key),
-            Target::Slack(url) => Way::Slack(url),
-            Target::Sqs(address) => Way::Sqs(delivery_clients.sqs.open(address).into()),
+        let endpoint = match destination.target.clone() {
+            Target::Webhook(url, key) => Endpoint::Webhook(url, key),
+            Target::Slack(url) => Endpoint::Slack(url),
+            Target::Sqs(address) => Endpoint::Sqs(delivery_clients.sqs.open(address).into()),
         };
         Self {
             name: destination.name.clone(),
-            way,
+            endpoint,
             delivery_clients: delivery_clients.clone(),
             store: store.clone(),
         }
@@ -66,17 +75,17 @@ impl Receiver {
 
     /// Where it takes a burst as one digest: the URL to post that to.
     pub(super) fn digest_url(&self) -> Option<&SecretString> {
-        match &self.way {
-            Way::Slack(url) => Some(url),
-            Way::Webhook(..) | Way::Sqs(_) => None,
+        match &self.endpoint {
+            Endpoint::Slack(url) => Some(url),
+            Endpoint::Webhook(..) | Endpoint::Sqs(_) => None,
         }
     }
 
     /// `id` is the same on each attempt. `replays` keeps a FIFO queue from dropping a replay as a repeat.
-    pub(super) async fn send(&self, change: &Change, id: &str, replays: u64) -> Result<(), Rebuff> {
+    pub(super) async fn send(&self, change: &Change, id: &str, replays: u64) -> Result<(), SendError> {
         let body = serde_json::to_string(change).expect("our types serialise");
-        match &self.way {
-            Way::Webhook(url, key) => {
+        match &self.endpoint {
+            Endpoint::Webhook(url, key) => {
                 let now = self.store.now().as_second();
                 let mut request = Request::post(url.expose_secret())
                     .header("webhook-id", id)
@@ -86,8 +95,8 @@ impl Receiver {
                 }
                 self.attempt(self.post(request, body)).await
             }
-            Way::Slack(url) => self.send_digest(url, &Digest::from_iter([change])).await,
-            Way::Sqs(queue) => {
+            Endpoint::Slack(url) => self.send_digest(url, &Digest::from_iter([change])).await,
+            Endpoint::Sqs(queue) => {
                 // A group's id is short and in ASCII, which a SKU need not be.
                 let record = Sha256::digest(record_of(change).unwrap_or_default());
                 let group = base64::engine::general_purpose::URL_SAFE_NO_PAD.encode(record);
@@ -99,19 +108,19 @@ impl Receiver {
         }
     }
 
-    pub(super) async fn send_digest(&self, url: &SecretString, digest: &Digest) -> Result<(), Rebuff> {
+    pub(super) async fn send_digest(&self, url: &SecretString, digest: &Digest) -> Result<(), SendError> {
         self.attempt(self.post(Request::post(url.expose_secret()), digest.message().to_string())).await
     }
 
-    async fn attempt(&self, sending: impl Future<Output = Result<(), Rebuff>>) -> Result<(), Rebuff> {
-        let silence = |_| Rebuff::from(format!("no answer within {ANSWER_WITHIN:?}"));
+    async fn attempt(&self, sending: impl Future<Output = Result<(), SendError>>) -> Result<(), SendError> {
+        let silence = |_| SendError::from(format!("no answer within {ANSWER_WITHIN:?}"));
         let result = timeout(ANSWER_WITHIN, sending).await.map_err(silence).flatten();
         metrics::count_delivery(&self.name, result.is_ok());
         result
     }
 
     /// The answer's body is left unread: it can be endless, and can echo the URL's secret.
-    async fn post(&self, request: Builder, body: String) -> Result<(), Rebuff> {
+    async fn post(&self, request: Builder, body: String) -> Result<(), SendError> {
         let agent = concat!("trueshelf/", env!("CARGO_PKG_VERSION"));
         let request = request.header(CONTENT_TYPE, "application/json").header(USER_AGENT, agent);
         let request = request.body(body.into()).map_err(|error| error.to_string())?;
@@ -121,7 +130,7 @@ impl Receiver {
             status if status.is_redirection() => ", and no redirect is followed",
             _ => "",
         };
-        Err(Rebuff {
+        Err(SendError {
             error: format!("it answered {}{note}", response.status()),
             retry_after: retry_after(response.headers(), self.store.now()),
         })
@@ -132,4 +141,24 @@ fn retry_after(headers: &HeaderMap, now: Timestamp) -> Option<Duration> {
     let text = headers.get(RETRY_AFTER)?.to_str().ok()?.trim();
     let until_date = || jiff::fmt::rfc2822::parse(text).ok()?.timestamp().duration_since(now).try_into().ok();
     text.parse().map(Duration::from_secs).ok().or_else(until_date).map(|wait| wait.min(LONGEST_RETRY_AFTER))
+}
+
+/// The listing, assignment, alert or held message that a change is about. A purge or a reset is about many.
+pub(super) fn record_of(change: &Change) -> Option<String> {
+    #[derive(Deserialize)]
+    struct Key {
+        seller_id: Option<String>,
+        marketplace_id: Option<String>,
+        warehouse: Option<String>,
+        sku: Option<String>,
+        kind: Option<String>,
+        subject: Option<String>,
+        id: Option<u64>,
+    }
+    let Key { seller_id, marketplace_id, warehouse, sku, kind, subject, id } =
+        serde_json::from_str(change.data.get()).ok()?;
+    let names_one = sku.is_some() || kind.is_some() || id.is_some();
+    names_one.then(|| {
+        serde_json::json!([seller_id, marketplace_id, warehouse, sku, kind, subject, id]).to_string()
+    })
 }

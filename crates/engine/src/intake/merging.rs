@@ -55,7 +55,8 @@ impl Merger {
 }
 
 async fn store_as_one(store: &Store, group: Vec<Waiting>) {
-    let (mut merged, mut replies) = (Arrival { origin: String::new(), verdicts: Vec::new() }, Vec::new());
+    let mut merged = Arrival { origin: String::new(), verdicts: Vec::new() };
+    let mut replies = Vec::new();
     for Waiting { arrival, reply } in group {
         replies.push((reply, arrival.verdicts.len()));
         merged.origin = arrival.origin;

@@ -1,16 +1,17 @@
 //! The one path by which events come in, from a queue, a request or a file: decode, then commit.
 
+mod counts;
 mod decoding;
 mod merging;
 
 use std::io::{self, Read};
 
-use serde::Serialize;
 use tokio::sync::mpsc;
 use tokio::time::Instant;
 use trueshelf_core::event::{Carries, Record, Verdict, catalog, decode};
 use trueshelf_store::{Arrival, CatalogArrival, Outcome, Receipt};
 
+pub use self::counts::Counts;
 use self::decoding::{CHUNKS_AHEAD, Decoded, Decoder, PIECE_BYTES, check_arrays};
 pub(crate) use self::merging::Merger;
 use crate::{Engine, metrics};
@@ -21,7 +22,6 @@ const CATALOG_CHUNKS: usize = 8;
 /// Where events come from.
 #[derive(Debug, Clone)]
 pub struct Source {
-    /// What they are.
     pub carries: Carries,
     /// The queue, route or file.
     pub origin: String,
@@ -29,43 +29,11 @@ pub struct Source {
     pub actor: String,
 }
 
-/// How many messages came to each outcome.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, schemars::JsonSchema)]
-pub struct Counts {
-    /// New, and now stored.
-    pub accepted: u64,
-    /// Already stored.
-    pub duplicate: u64,
-    /// Kept for an operator.
-    pub held: u64,
-    /// Of a kind that the user chose to ignore.
-    pub ignored: u64,
-}
-
-impl Counts {
-    /// Counts one more.
-    pub fn add(&mut self, outcome: &Outcome) {
-        match outcome {
-            Outcome::Accepted => self.accepted += 1,
-            Outcome::Duplicate => self.duplicate += 1,
-            Outcome::Held { .. } => self.held += 1,
-            Outcome::Ignored => self.ignored += 1,
-        }
-    }
-
-    /// All of them.
-    pub fn total(&self) -> u64 {
-        self.accepted + self.duplicate + self.held + self.ignored
-    }
-}
-
 /// Why a stream wasn't taken in to its end. What was reported before this is stored.
 #[derive(Debug, thiserror::Error)]
 pub enum IntakeError {
-    /// The input failed.
     #[error("can't read the input")]
     Input(#[source] io::Error),
-    /// The database failed.
     #[error(transparent)]
     Store(#[from] trueshelf_store::Error),
 }
@@ -130,7 +98,8 @@ impl Engine {
     }
 
     async fn commit(&self, source: &Source, events: Vec<Decoded>) -> trueshelf_store::Result<Vec<Outcome>> {
-        let (mut verdicts, mut messages) = (Vec::new(), Vec::new());
+        let mut verdicts = Vec::new();
+        let mut messages = Vec::new();
         events.into_iter().for_each(|event| match event {
             Decoded::Notification(verdict) => verdicts.push(verdict),
             Decoded::Catalog(message) => messages.push(message),
@@ -146,10 +115,11 @@ impl Engine {
         Source { origin, actor, .. }: &Source,
         messages: Vec<catalog::Message>,
     ) -> trueshelf_store::Result<Vec<Outcome>> {
-        let (started, arrival) =
-            (Instant::now(), CatalogArrival { origin: origin.clone(), actor: actor.clone(), messages });
-        let (receipts, mut counts, mut assignments) =
-            (self.store.ingest_catalog(arrival).await?, Counts::default(), 0);
+        let started = Instant::now();
+        let arrival = CatalogArrival { origin: origin.clone(), actor: actor.clone(), messages };
+        let receipts = self.store.ingest_catalog(arrival).await?;
+        let mut counts = Counts::default();
+        let mut assignments = 0;
         for Receipt { outcome, fate, id, product, changed } in &receipts {
             counts.add(outcome);
             assignments += changed.total();
@@ -169,7 +139,8 @@ impl Engine {
             }
         }
         metrics::count_commit(Carries::Catalog, counts, started.elapsed());
-        let (Counts { accepted, duplicate, held, .. }, elapsed_ms) = (counts, started.elapsed().as_millis());
+        let Counts { accepted, duplicate, held, .. } = counts;
+        let elapsed_ms = started.elapsed().as_millis();
         tracing::info!(
             origin,
             accepted,
@@ -187,7 +158,8 @@ impl Engine {
         origin: &str,
         verdicts: Vec<Verdict>,
     ) -> trueshelf_store::Result<Vec<Outcome>> {
-        let (started, mut counts) = (Instant::now(), Counts::default());
+        let started = Instant::now();
+        let mut counts = Counts::default();
         let arrival = Arrival { origin: origin.to_owned(), verdicts };
         // Boxed, or its callers' futures nest past the compiler's limit in a release build.
         let outcomes = Box::pin(self.merger.ingest(&self.store, arrival)).await?;

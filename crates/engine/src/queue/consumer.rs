@@ -8,67 +8,52 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use tokio::sync::watch;
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
+use trueshelf_core::event::Carries;
 use trueshelf_store::QueueReport;
 
-use super::storing::{Failure, Stored, Storing};
-use super::{BATCH, Entry, QueueError, QueueSource};
+use super::client::{BATCH, Entry, HIDE_FOR, Queue, QueueError, with_timeout};
+use super::health::{QueueHealth, Stage};
+use super::storing::{BatchWriter, Failure, Stored};
 use crate::Engine;
 
 /// Shorter than SQS allows, because shutdown waits for it: an abandoned poll can still take messages.
 const POLL_WAIT: Duration = Duration::from_secs(5);
 /// At shutdown, what wasn't stored must outwait the other open polls, or each would receive it in turn.
 const GIVE_BACK_AFTER: Duration = Duration::from_secs(POLL_WAIT.as_secs() + 1);
-pub(super) const HIDE_FOR: Duration = Duration::from_secs(30);
 const EXTEND_EVERY: Duration = Duration::from_secs(10);
 /// Soon enough for many tries before a message shows, after which a FIFO queue refuses its receipt.
 const EXTEND_AGAIN_AFTER: Duration = Duration::from_secs(2);
-/// How long past its own wait any call may take.
-const CALL_TIMEOUT: Duration = Duration::from_secs(8);
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(10);
 /// Long enough for a message that failed to come again.
 const BACK_WITHIN: Duration = Duration::from_secs(HIDE_FOR.as_secs() + 15);
 const DELETE_ATTEMPTS: u32 = 3;
 
+pub struct QueueSource {
+    /// What to call it in logs and in status.
+    pub name: String,
+    pub queue: Arc<dyn Queue>,
+    pub carries: Carries,
+    /// How many long polls to keep open.
+    pub pollers: usize,
+}
+
 pub(crate) struct Consumer {
-    pub(super) engine: Engine,
-    pub(super) source: QueueSource,
-    /// How many pollers hold messages that they have failed to commit.
-    pub(super) stuck: watch::Sender<usize>,
+    engine: Engine,
+    source: QueueSource,
     /// When a message last failed by itself, and whether it had a group. If so, messages are received one
     /// at a time while it may come again: those behind it would otherwise be received with it each time,
     /// and follow it into the dead-letter queue untried.
     last_failure: Mutex<Option<(Instant, bool)>>,
-    health: Mutex<Health>,
-}
-
-#[derive(Default)]
-struct Health {
-    report: QueueReport,
-    /// One for each [`Stage`], since a queue can be polled well while nothing can be deleted from it.
-    problems: [Option<String>; 4],
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum Stage {
-    Receive,
-    Commit,
-    Message,
-    Delete,
+    health: QueueHealth,
 }
 
 impl Consumer {
     pub(crate) fn new(engine: Engine, source: QueueSource) -> Arc<Self> {
-        Arc::new(Self {
-            engine,
-            source,
-            stuck: watch::Sender::new(0),
-            last_failure: Mutex::default(),
-            health: Mutex::default(),
-        })
+        let health = QueueHealth::new(source.name.clone());
+        Arc::new(Self { engine, source, last_failure: Mutex::default(), health })
     }
 
     pub(crate) fn pollers(&self) -> usize {
@@ -76,9 +61,7 @@ impl Consumer {
     }
 
     pub(crate) fn report(&self) -> QueueReport {
-        let health = self.health.lock();
-        let problem = health.problems.iter().flatten().next().cloned();
-        QueueReport { queue: self.source.name.clone(), problem, ..health.report.clone() }
+        self.health.report()
     }
 
     /// One of the queue's pollers.
@@ -96,7 +79,7 @@ impl Consumer {
 
     async fn until_able_to_store(&self) {
         // Neither fails: this consumer keeps both senders alive.
-        let _ = self.stuck.subscribe().wait_for(|stuck| *stuck == 0).await;
+        let _ = self.health.stuck.subscribe().wait_for(|stuck| *stuck == 0).await;
         let _ = self.engine.store.writable().wait_for(|writable| *writable).await;
     }
 
@@ -104,14 +87,15 @@ impl Consumer {
     async fn pass(&self, stop: &CancellationToken) -> Result<(), QueueError> {
         let recent_failure = self.last_failure.lock().filter(|(at, _)| at.elapsed() < BACK_WITHIN);
         if recent_failure.is_none() {
-            self.note(Stage::Message, None);
+            self.health.note(Stage::Message, None);
         }
         let most = if recent_failure.is_some_and(|(_, in_group)| in_group) { 1 } else { BATCH };
-        let received = limited(POLL_WAIT, self.source.queue.receive(most, POLL_WAIT, HIDE_FOR)).await;
-        self.note(Stage::Receive, received.as_ref().err().map(|error| format!("can't receive: {error}")));
+        let received = with_timeout(POLL_WAIT, self.source.queue.receive(most, POLL_WAIT, HIDE_FOR)).await;
+        self.health
+            .note(Stage::Receive, received.as_ref().err().map(|error| format!("can't receive: {error}")));
         let messages = received?;
         {
-            let report = &mut self.health.lock().report;
+            let report = &mut *self.health.totals.lock();
             report.last_poll_at = Some(self.engine.store.now());
             report.received += messages.len() as u64;
         }
@@ -120,9 +104,10 @@ impl Consumer {
         }
 
         let receipts: Vec<_> = messages.iter().map(|message| message.receipt.clone()).collect();
+        let writer = BatchWriter::new(&self.engine, self.source.carries, &self.health, stop);
         let stored = tokio::select! {
             biased;
-            stored = Storing::new(self, stop).store(&messages) => stored,
+            stored = writer.store(&messages) => stored,
             never = self.keep_hidden(&receipts) => match never {},
         };
         let Some(Stored { finished, failure }) = stored else {
@@ -134,7 +119,7 @@ impl Consumer {
         if let Some(Failure { cause, in_group }) = failure {
             *self.last_failure.lock() = Some((Instant::now(), in_group));
             let effect = if in_group { ", and holds up its group" } else { "" };
-            self.note(Stage::Message, Some(format!("a message can't be stored{effect}: {cause}")));
+            self.health.note(Stage::Message, Some(format!("a message can't be stored{effect}: {cause}")));
         }
         self.delete(finished, stop).await;
         Ok(())
@@ -144,8 +129,8 @@ impl Consumer {
         let mut failures = 0;
         loop {
             // By the time that it has tried for as long as they stay hidden, there is no more hurry.
-            let in_haste = failures > 0 && EXTEND_AGAIN_AFTER * failures < HIDE_FOR;
-            sleep(if in_haste { EXTEND_AGAIN_AFTER } else { EXTEND_EVERY }).await;
+            let is_urgent = failures > 0 && EXTEND_AGAIN_AFTER * failures < HIDE_FOR;
+            sleep(if is_urgent { EXTEND_AGAIN_AFTER } else { EXTEND_EVERY }).await;
             match self.hide(receipts, HIDE_FOR).await {
                 Ok(()) => failures = 0,
                 Err(cause) => {
@@ -161,7 +146,7 @@ impl Consumer {
     /// Fails if any entry does. That costs a redelivery, which is a duplicate but counts towards the
     /// dead-letter policy.
     async fn hide(&self, receipts: &[String], hide_for: Duration) -> Result<(), QueueError> {
-        let entries = limited(Duration::ZERO, self.source.queue.hide(receipts, hide_for)).await?;
+        let entries = with_timeout(Duration::ZERO, self.source.queue.hide(receipts, hide_for)).await?;
         entries.into_iter().try_for_each(|entry| match entry {
             Entry::Done => Ok(()),
             Entry::Failed(cause) | Entry::Refused(cause) => Err(QueueError(cause)),
@@ -169,7 +154,8 @@ impl Consumer {
     }
 
     async fn delete(&self, mut receipts: Vec<String>, stop: &CancellationToken) {
-        let (mut deleted, mut problem) = (0, None);
+        let mut deleted = 0;
+        let mut problem = None;
         let wanted = receipts.len() as u64;
         for attempt in 0..DELETE_ATTEMPTS {
             if receipts.is_empty() {
@@ -179,7 +165,7 @@ impl Consumer {
             if attempt > 0 && stop.run_until_cancelled(sleep(FIRST_BACKOFF * attempt)).await.is_none() {
                 break;
             }
-            let entries = limited(Duration::ZERO, self.source.queue.delete(&receipts)).await;
+            let entries = with_timeout(Duration::ZERO, self.source.queue.delete(&receipts)).await;
             let entries = entries.unwrap_or_else(|error| vec![Entry::Failed(error.0); receipts.len()]);
             for (receipt, entry) in std::mem::take(&mut receipts).into_iter().zip(entries) {
                 match entry {
@@ -194,30 +180,11 @@ impl Consumer {
         }
         if wanted > 0 {
             let problem = problem.filter(|_| deleted < wanted);
-            self.note(Stage::Delete, problem.map(|cause| format!("can't delete stored messages: {cause}")));
+            self.health
+                .note(Stage::Delete, problem.map(|cause| format!("can't delete stored messages: {cause}")));
         }
-        let report = &mut self.health.lock().report;
+        let report = &mut *self.health.totals.lock();
         report.deleted += deleted;
         report.delete_failures += wanted - deleted;
     }
-
-    /// Records how a stage went, and logs only when that changes.
-    pub(super) fn note(&self, stage: Stage, problem: Option<String>) {
-        let known = &mut self.health.lock().problems[stage as usize];
-        match (&known, &problem) {
-            (None, Some(problem)) => tracing::error!(queue = self.source.name, "{problem}"),
-            (Some(old), None) => tracing::info!(queue = self.source.name, "no longer true: {old}"),
-            _ => {}
-        }
-        *known = problem;
-    }
-}
-
-/// A connection can stay open and say nothing, whatever the wait that was asked for.
-pub(super) async fn limited<T>(
-    wait: Duration,
-    call: impl Future<Output = Result<T, QueueError>>,
-) -> Result<T, QueueError> {
-    let limit = wait + CALL_TIMEOUT;
-    timeout(limit, call).await.unwrap_or_else(|_| Err(QueueError(format!("no answer within {limit:?}"))))
 }

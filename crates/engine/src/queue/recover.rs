@@ -14,7 +14,7 @@ use trueshelf_core::event::{Carries, Record};
 use trueshelf_core::{chain, quoted};
 use trueshelf_store::Outcome;
 
-use super::consumer::{HIDE_FOR, limited};
+use super::client::{HIDE_FOR, SOURCE_ARN, with_timeout};
 use super::storing::{events_in, may_delete};
 use super::{BATCH, Entry, Message, Queue, QueueError, QueueSettings};
 use crate::{Counts, Engine, Source};
@@ -29,27 +29,25 @@ const MAX_CAUSES: usize = 20;
 /// A queue of messages that didn't get to us.
 #[derive(Clone)]
 pub struct DeadLetters {
-    /// What to call it.
+    /// Its name in logs, alerts and results.
     pub name: String,
-    /// The way to it.
     pub queue: Arc<dyn Queue>,
-    /// What its messages are.
     pub carries: Carries,
 }
 
-/// What came of draining one queue.
+/// The result of draining one dead-letter queue.
 #[derive(Debug, Clone, Default, Serialize, schemars::JsonSchema)]
 pub struct Recovered {
-    /// Which.
+    /// The name of the dead-letter queue.
     pub queue: String,
-    /// The messages that it gave.
+    /// How many messages were received from it.
     pub messages: u64,
     /// What became of their events.
     #[serde(flatten)]
     pub counts: Counts,
-    /// How many were there for each cause.
+    /// How many messages were in the queue for each cause.
     pub causes: BTreeMap<String, u64>,
-    /// Messages that are still there.
+    /// How many messages are still in the queue.
     pub left: u64,
     /// What went wrong, if anything did.
     pub error: Option<String>,
@@ -65,13 +63,17 @@ impl Engine {
     ) -> Recovered {
         let source = Source { carries: from.carries, origin: from.name.clone(), actor: actor.to_owned() };
         let mut recovered = Recovered { queue: from.name.clone(), ..Recovered::default() };
-        let (mut seen, mut empty_polls, mut active_at) = (BTreeSet::new(), 0, Instant::now());
+        let mut seen = BTreeSet::new();
+        let mut empty_polls = 0;
+        let mut active_at = Instant::now();
         let mut drain = async || loop {
-            let mut messages = limited(POLL_WAIT, from.queue.receive(BATCH, POLL_WAIT, HIDE_FOR)).await?;
+            let mut messages =
+                with_timeout(POLL_WAIT, from.queue.receive(BATCH, POLL_WAIT, HIDE_FOR)).await?;
             // What was left on purpose comes round again.
             messages.retain(|message| message.id.as_ref().is_none_or(|id| !seen.contains(id)));
             if !messages.is_empty() {
-                (empty_polls, active_at) = (0, Instant::now());
+                empty_polls = 0;
+                active_at = Instant::now();
                 seen.extend(self.recover_batch(from, &source, &messages, &mut recovered).await?);
                 progress(&recovered);
                 continue;
@@ -105,7 +107,9 @@ impl Engine {
         messages: &[Message],
         recovered: &mut Recovered,
     ) -> Result<Vec<String>, QueueError> {
-        let (mut finished, mut staying, mut failed_groups) = (Vec::new(), Vec::new(), BTreeSet::new());
+        let mut finished = Vec::new();
+        let mut staying = Vec::new();
+        let mut failed_groups = BTreeSet::new();
         for message in messages {
             recovered.messages += 1;
             let cause = Some(cause(message))
@@ -134,7 +138,7 @@ impl Engine {
         let receipts: Vec<_> = finished.iter().map(|message| message.receipt.clone()).collect();
         if !receipts.is_empty() {
             for (message, entry) in
-                finished.into_iter().zip(limited(Duration::ZERO, from.queue.delete(&receipts)).await?)
+                finished.into_iter().zip(with_timeout(Duration::ZERO, from.queue.delete(&receipts)).await?)
             {
                 if let Entry::Failed(cause) | Entry::Refused(cause) = entry {
                     recovered.error = Some(format!("a stored message can't be deleted: {cause}"));
@@ -158,8 +162,8 @@ impl Engine {
                 .await;
         }
         // Only a standard queue's dead letter keeps the time it was sent. Any other has the time it was given up.
-        let (now, kept_its_time) =
-            (self.store.now(), message.group.is_none() && message.attributes.contains_key(SOURCE_ARN));
+        let now = self.store.now();
+        let kept_its_time = message.group.is_none() && message.attributes.contains_key(SOURCE_ARN);
         let stamped = message.sent_at.unwrap_or(now);
         let postmark = Postmark {
             id: message.id.clone(),
@@ -171,9 +175,6 @@ impl Engine {
         self.commit_catalog(source, vec![message]).await
     }
 }
-
-/// The attribute that SQS gives a message when it gives up on it.
-pub(super) const SOURCE_ARN: &str = "DeadLetterQueueSourceArn";
 
 /// Why a message is in a dead-letter queue.
 fn cause(message: &Message) -> String {

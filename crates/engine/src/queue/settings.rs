@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::consumer::limited;
+use super::client::with_timeout;
 use super::{Queue, QueueAddress, QueueError};
 
 /// What SQS says of a queue.
@@ -16,7 +16,7 @@ pub struct QueueSettings {
     pub deduplicates_by_content: bool,
     /// How long it hides a message, unless a receive says otherwise.
     pub visibility_seconds: u64,
-    /// How long it keeps one.
+    /// How long it keeps a message.
     pub retention_seconds: u64,
     /// Its dead-letter queue, and after how many receives a message goes there.
     pub redrive: Option<(QueueAddress, u64)>,
@@ -24,7 +24,7 @@ pub struct QueueSettings {
     pub kms_key: Option<String>,
     /// About how many messages wait.
     pub visible: u64,
-    /// About how many are in someone's hand.
+    /// About how many have been received and not yet deleted.
     pub hidden: u64,
     policy: Value,
 }
@@ -32,11 +32,12 @@ pub struct QueueSettings {
 impl QueueSettings {
     /// Asks SQS.
     pub async fn of(queue: &dyn Queue) -> Result<Self, QueueError> {
-        let attributes = limited(Duration::ZERO, queue.attributes()).await?;
+        let attributes = with_timeout(Duration::ZERO, queue.attributes()).await?;
         let json = |name: &str| {
             attributes.get(name).and_then(|text| serde_json::from_str(text).ok()).unwrap_or(Value::Null)
         };
-        let (number, redrive) = (|name| json(name).as_u64().unwrap_or(0), json("RedrivePolicy"));
+        let number = |name| json(name).as_u64().unwrap_or(0);
+        let redrive = json("RedrivePolicy");
         let receives = &redrive["maxReceiveCount"];
         let receives = receives.as_u64().or_else(|| receives.as_str()?.parse().ok()).unwrap_or(10);
         Ok(Self {

@@ -18,14 +18,13 @@ use tokio::sync::OnceCell;
 use trueshelf_core::chain;
 use url::Url;
 
+use super::client::SOURCE_ARN;
 use super::http_client::http_client;
-use super::recover::SOURCE_ARN;
 use super::{Entry, Message, Queue, QueueError};
 
-/// Where a queue is.
+/// A queue's ARN or URL, parsed.
 #[derive(Debug, Clone, PartialEq)]
 pub struct QueueAddress {
-    /// The queue's name.
     pub name: String,
     /// The queue's own region, which need not be the SDK's default one.
     region: Option<String>,

@@ -14,13 +14,13 @@ use trueshelf_core::event::{Carries, HeldReason, Record, Splitter};
 use trueshelf_store::{Error, Outcome};
 
 use super::Message;
-use super::consumer::{Consumer, Stage};
-use crate::Source;
+use super::health::{QueueHealth, Stage};
+use crate::{Engine, Source};
 
 const RETRY_EVERY: Duration = Duration::from_secs(1);
 /// A message is blamed once it has failed this often while the database took other writes. Once is not
 /// enough: an outage may just have ended.
-const STRIKES: u32 = 2;
+const FAILURES_TO_BLAME: u32 = 2;
 
 /// What came of a batch.
 #[derive(Default)]
@@ -50,26 +50,31 @@ pub(super) fn may_delete(outcomes: &[Outcome]) -> bool {
 }
 
 /// One poller's work on one batch. Each method gives none if the service stops first.
-pub(super) struct Storing<'c> {
-    consumer: &'c Consumer,
+pub(super) struct BatchWriter<'c> {
+    engine: &'c Engine,
+    health: &'c QueueHealth,
     stop: &'c CancellationToken,
     source: Source,
     stuck: bool,
 }
 
-impl Drop for Storing<'_> {
+impl Drop for BatchWriter<'_> {
     fn drop(&mut self) {
         if self.stuck {
-            self.consumer.stuck.send_modify(|count| *count -= 1);
+            self.health.stuck.send_modify(|count| *count -= 1);
         }
     }
 }
 
-impl<'c> Storing<'c> {
-    pub(super) fn new(consumer: &'c Consumer, stop: &'c CancellationToken) -> Self {
-        let name = &consumer.source.name;
-        let source = Source { carries: consumer.source.carries, origin: name.clone(), actor: name.clone() };
-        Self { consumer, stop, source, stuck: false }
+impl<'c> BatchWriter<'c> {
+    pub(super) fn new(
+        engine: &'c Engine,
+        carries: Carries,
+        health: &'c QueueHealth,
+        stop: &'c CancellationToken,
+    ) -> Self {
+        let source = Source { carries, origin: health.name.clone(), actor: health.name.clone() };
+        Self { engine, health, stop, source, stuck: false }
     }
 
     pub(super) async fn store(mut self, messages: &[Message]) -> Option<Stored> {
@@ -77,7 +82,7 @@ impl<'c> Storing<'c> {
             Carries::Listings => self.notifications(messages).await?,
             Carries::Catalog => self.catalog(messages).await?,
         };
-        self.consumer.note(Stage::Commit, None);
+        self.health.note(Stage::Commit, None);
         Some(stored)
     }
 
@@ -85,12 +90,13 @@ impl<'c> Storing<'c> {
         let events: Vec<_> = messages.iter().map(|message| events_in(&message.body)).collect();
         let outcomes = loop {
             let records = events.iter().flatten().map(|bytes| Record::whole(bytes));
-            match self.consumer.engine.ingest_records(&self.source.origin, records).await {
+            match self.engine.ingest_records(&self.source.origin, records).await {
                 Ok(outcomes) => break outcomes,
-                Err(error) => self.sit_out(&error).await?,
+                Err(error) => self.wait_out_outage(&error).await?,
             }
         };
-        let (mut stored, mut outcomes) = (Stored::default(), outcomes.as_slice());
+        let mut stored = Stored::default();
+        let mut outcomes = outcomes.as_slice();
         for (message, events) in messages.iter().zip(&events) {
             stored.add(message, outcomes.split_off(..events.len()).expect("each event has an outcome"));
         }
@@ -98,9 +104,9 @@ impl<'c> Storing<'c> {
     }
 
     async fn catalog(&mut self, messages: &[Message]) -> Option<Stored> {
-        let (decoded, mut stored) =
-            (messages.iter().map(|it| self.decode(it)).collect::<Vec<_>>(), Stored::default());
-        if let Ok(outcomes) = self.consumer.engine.commit_catalog(&self.source, decoded.clone()).await {
+        let decoded = messages.iter().map(|it| self.decode(it)).collect::<Vec<_>>();
+        let mut stored = Stored::default();
+        if let Ok(outcomes) = self.engine.commit_catalog(&self.source, decoded.clone()).await {
             messages.iter().zip(outcomes).for_each(|(message, outcome)| stored.add(message, &[outcome]));
             return Some(stored);
         }
@@ -109,10 +115,12 @@ impl<'c> Storing<'c> {
             if message.group.as_ref().is_some_and(|group| failed_groups.contains(group)) {
                 continue;
             }
-            match self.alone(&decoded).await? {
+            match self.store_alone(&decoded).await? {
                 Ok(outcomes) => stored.add(message, &outcomes),
                 Err(error) => {
-                    let (id, group, cause) = (message.id.as_deref(), message.group.as_deref(), chain(&error));
+                    let id = message.id.as_deref();
+                    let group = message.group.as_deref();
+                    let cause = chain(&error);
                     let key = decoded.content.as_ref().ok().map(|event| &event.key);
                     let (sku, country) = key.map(|key| (key.sku.as_str(), key.country.as_str())).unzip();
                     let queue = &self.source.origin;
@@ -135,38 +143,34 @@ impl<'c> Storing<'c> {
     fn decode(&self, message: &Message) -> catalog::Message {
         let group = message.group.as_ref().map(|group| format!("{}/{group}", self.source.origin));
         let postmark = Postmark { id: message.id.clone(), sent_at: message.sent_at, sent_by: None, group };
-        catalog::decode(
-            Record::whole(message.body.as_bytes()),
-            Some(postmark),
-            self.consumer.engine.store.now(),
-        )
+        catalog::decode(Record::whole(message.body.as_bytes()), Some(postmark), self.engine.store.now())
     }
 
     /// Tries until the message is stored, or is shown to be at fault itself.
-    async fn alone(&mut self, message: &catalog::Message) -> Option<Result<Vec<Outcome>, Error>> {
-        let (engine, mut strikes) = (&self.consumer.engine, 0);
+    async fn store_alone(&mut self, message: &catalog::Message) -> Option<Result<Vec<Outcome>, Error>> {
+        let mut failures = 0;
         loop {
-            let error = match engine.commit_catalog(&self.source, vec![message.clone()]).await {
+            let error = match self.engine.commit_catalog(&self.source, vec![message.clone()]).await {
                 Ok(outcomes) => return Some(Ok(outcomes)),
                 Err(error) => error,
             };
-            if error.is_exhaustion() || engine.store.rehearse_catalog().await.is_err() {
-                strikes = 0;
-                self.sit_out(&error).await?;
+            if error.is_exhaustion() || self.engine.store.rehearse_catalog().await.is_err() {
+                failures = 0;
+                self.wait_out_outage(&error).await?;
                 continue;
             }
-            strikes += 1;
-            if strikes == STRIKES {
+            failures += 1;
+            if failures == FAILURES_TO_BLAME {
                 return Some(Err(error));
             }
         }
     }
 
     /// Keeps the queue's other pollers from receiving, and waits a moment.
-    async fn sit_out(&mut self, outage: &Error) -> Option<()> {
-        self.consumer.note(Stage::Commit, Some(format!("can't store: {}", chain(outage))));
+    async fn wait_out_outage(&mut self, outage: &Error) -> Option<()> {
+        self.health.note(Stage::Commit, Some(format!("can't store: {}", chain(outage))));
         if !std::mem::replace(&mut self.stuck, true) {
-            self.consumer.stuck.send_modify(|count| *count += 1);
+            self.health.stuck.send_modify(|count| *count += 1);
         }
         self.stop.run_until_cancelled(sleep(RETRY_EVERY)).await
     }
@@ -175,7 +179,8 @@ impl<'c> Storing<'c> {
 /// A message is one event, unless it is an array of them, as from a Pipe. Never empty.
 pub(super) fn events_in(body: &str) -> Vec<Vec<u8>> {
     let body = body.trim_start_matches('\u{FEFF}');
-    let (mut splitter, mut events) = (Splitter::default(), Vec::new());
+    let mut splitter = Splitter::default();
+    let mut events = Vec::new();
     let mut keep = |record: Record<'_>| events.push(record.bytes.to_vec());
     let is_array = body.trim_start().starts_with('[')
         && splitter.feed(body.as_bytes(), &mut keep).and_then(|()| splitter.finish(&mut keep)).is_ok();

@@ -24,8 +24,8 @@ pub(super) struct StockReader {
     pub(super) account: Arc<Account>,
     pub(super) storefront: Storefront,
     pub(super) fence: Fence,
-    /// The lane's, which rings after each of its reads.
-    pub(super) alarm: watch::Receiver<()>,
+    /// The lane's, which fires after each of its reads.
+    pub(super) wake_up: watch::Receiver<()>,
 }
 
 impl StockReader {
@@ -33,10 +33,10 @@ impl StockReader {
         let reading = async {
             loop {
                 sleep(GATHER_FOR).await;
-                self.alarm.mark_unchanged();
+                self.wake_up.mark_unchanged();
                 // Boxed, so that a reader at rest is small.
                 while self.health.note(Box::pin(self.pass()).await).unwrap_or(false) {}
-                let _ = timeout(RETRY_IN, self.alarm.changed()).await;
+                let _ = timeout(RETRY_IN, self.wake_up.changed()).await;
             }
         };
         stop.run_until_cancelled(reading).await;

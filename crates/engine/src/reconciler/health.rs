@@ -1,14 +1,14 @@
 //! What a lane's calls, taken together, say of a failure: Amazon's, the search operation's, or a key's.
 //!
-//! While searches keep failing they rest, and get takes the backlog, and so finds any SKU that is to
-//! blame. But get is twenty times slower, so a rest is kept as short as the evidence allows.
+//! While searches keep failing they back off, and get takes the backlog, and so finds any SKU that is to
+//! blame. But get is twenty times slower, so a backoff is kept as short as the evidence allows.
 
 use std::time::Duration;
 
 use tokio::time::Instant;
 use trueshelf_amazon::{CallError, Operation};
 
-const LONGEST_REST: Duration = Duration::from_secs(30);
+const LONGEST_BACKOFF: Duration = Duration::from_secs(30);
 /// Asking again after a failure this slow costs a search's keys more than a get each.
 const SLOW: Duration = Duration::from_secs(5);
 
@@ -21,7 +21,7 @@ pub(super) struct Health {
     /// Rounds of failed searches since one was answered, and how many calls had started by the last.
     search_failures: u32,
     counted: u64,
-    rests_until: Option<Instant>,
+    backoff_until: Option<Instant>,
 }
 
 pub(super) struct Call {
@@ -30,8 +30,8 @@ pub(super) struct Call {
 }
 
 impl Health {
-    pub(super) fn search_is_resting(&self) -> bool {
-        self.rests_until.is_some_and(|until| until > Instant::now())
+    pub(super) fn search_is_backing_off(&self) -> bool {
+        self.backoff_until.is_some_and(|until| until > Instant::now())
     }
 
     pub(super) fn start(&mut self) -> Call {
@@ -52,9 +52,9 @@ impl Health {
             (Err(_), Operation::Get) => self.get_failed = true,
             (Err(_), _) => self.search_failed(&call),
             // If get was down too, search may well be back with it.
-            (Ok(_), Operation::Get) if std::mem::take(&mut self.get_failed) => self.rests_until = None,
+            (Ok(_), Operation::Get) if std::mem::take(&mut self.get_failed) => self.backoff_until = None,
             (Ok(_), Operation::Get) => {}
-            (Ok(_), _) => (self.search_failures, self.rests_until) = (0, None),
+            (Ok(_), _) => (self.search_failures, self.backoff_until) = (0, None),
         }
         if result.is_ok() {
             self.answered = self.answered.max(call.number);
@@ -70,9 +70,10 @@ impl Health {
     fn search_failed(&mut self, call: &Call) {
         if call.number > self.counted {
             // The first failure costs nothing; then one second, three, seven…
-            let rest = Duration::from_secs((1 << self.search_failures.min(8)) - 1);
-            self.rests_until = Some(Instant::now() + rest.min(LONGEST_REST));
-            (self.search_failures, self.counted) = (self.search_failures + 1, self.calls);
+            let backoff = Duration::from_secs((1 << self.search_failures.min(8)) - 1);
+            self.backoff_until = Some(Instant::now() + backoff.min(LONGEST_BACKOFF));
+            self.search_failures += 1;
+            self.counted = self.calls;
         }
     }
 }

@@ -28,7 +28,7 @@ const MAX_CALLS_IN_FLIGHT: usize = 32;
 /// How long a lane that is stopping waits for its calls. A read that it abandons simply stays due.
 const GRACE: Duration = Duration::from_secs(2);
 /// How soon a sweep's wait for quota gives way to an event. An ordinary wait is over before this.
-const LOOK_FOR_NEWS_EVERY: Duration = Duration::from_millis(250);
+const LOOK_FOR_EVENTS_EVERY: Duration = Duration::from_millis(250);
 const AFTER_FAILED_SAVE: Duration = Duration::from_secs(1);
 
 pub(super) struct Lane {
@@ -41,7 +41,7 @@ pub(super) struct Lane {
     batch: bool,
     confirm_after: Arc<[Duration]>,
     suspensions: Arc<Suspensions>,
-    alarm: watch::Sender<()>,
+    wake_up: watch::Sender<()>,
     /// Locked from the query for what is due until its answer is claimed, so no key is read twice at once.
     in_flight: tokio::sync::Mutex<BTreeSet<Sku>>,
     state: Mutex<State>,
@@ -61,7 +61,7 @@ impl Lane {
         storefront: Storefront,
         fence: Fence,
         settings: &AmazonSettings,
-        alarm: watch::Sender<()>,
+        wake_up: watch::Sender<()>,
         rng: fastrand::Rng,
     ) -> Arc<Self> {
         Arc::new(Self {
@@ -74,25 +74,26 @@ impl Lane {
             fence,
             batch: settings.batch,
             confirm_after: settings.confirm_after.clone(),
-            alarm,
+            wake_up,
             in_flight: tokio::sync::Mutex::default(),
             state: State { rng, jumped_last: false, unbuyable_in_a_row: 0, health: Health::default() }.into(),
         })
     }
 
     pub(super) async fn run(self: Arc<Self>, stop: CancellationToken) {
-        let (mut gets, mut searches) = (JoinSet::new(), JoinSet::new());
+        let mut gets = JoinSet::new();
+        let mut searches = JoinSet::new();
         tokio::select! {
             biased;
             () = stop.cancelled() => {}
-            never = self.spend(Operation::Get, &mut gets) => match never {},
-            never = self.spend(Operation::Search, &mut searches), if self.batch => match never {},
+            never = self.call_repeatedly(Operation::Get, &mut gets) => match never {},
+            never = self.call_repeatedly(Operation::Search, &mut searches), if self.batch => match never {},
         }
         let _ = timeout(GRACE, async { tokio::join!(biased; gets.join_all(), searches.join_all()) }).await;
     }
 
-    async fn spend(self: &Arc<Self>, operation: Operation, reads: &mut JoinSet<()>) -> Infallible {
-        let mut alarm = self.alarm.subscribe();
+    async fn call_repeatedly(self: &Arc<Self>, operation: Operation, reads: &mut JoinSet<()>) -> Infallible {
+        let mut wake_up = self.wake_up.subscribe();
         loop {
             while let Some(ended) = reads.try_join_next() {
                 ended.expect("a read panicked");
@@ -100,9 +101,9 @@ impl Lane {
             if reads.len() >= MAX_CALLS_IN_FLIGHT {
                 reads.join_next().await.transpose().expect("a read panicked");
             }
-            alarm.mark_unchanged();
+            wake_up.mark_unchanged();
             let Some(first) = self.choose(operation, false).await.into_iter().next() else {
-                let _ = alarm.changed().await;
+                let _ = wake_up.changed().await;
                 continue;
             };
             let priority =
@@ -116,14 +117,14 @@ impl Lane {
             if !tickets.is_empty() {
                 reads.spawn(self.clone().read(operation, permit, tickets));
                 // What is left may now suit the other loop.
-                self.alarm.send_replace(());
+                self.wake_up.send_replace(());
             }
         }
     }
 
     async fn until_urgent(&self, operation: Operation) {
         loop {
-            sleep(LOOK_FOR_NEWS_EVERY).await;
+            sleep(LOOK_FOR_EVENTS_EVERY).await;
             if self.choose(operation, false).await.first().is_some_and(|it| it.due.cause != Cause::Sweep) {
                 return;
             }
@@ -147,7 +148,7 @@ impl Lane {
         }
 
         let mut state = self.state.lock();
-        let searching = self.batch && !state.health.search_is_resting();
+        let searching = self.batch && !state.health.search_is_backing_off();
         let tickets = match operation {
             Operation::Search if searching => choice::for_search(due, self.account.has_quota(Operation::Get)),
             Operation::Get => {
@@ -181,10 +182,10 @@ impl Lane {
         for ticket in &tickets {
             in_flight.remove(&ticket.key.sku);
         }
-        self.alarm.send_replace(());
+        self.wake_up.send_replace(());
     }
 
-    fn note_what_sells(&self, reads: &[Read]) {
+    fn count_unbuyable(&self, reads: &[Read]) {
         let in_a_row = &mut self.state.lock().unbuyable_in_a_row;
         for read in reads {
             match &read.outcome {
@@ -199,7 +200,7 @@ impl Lane {
     }
 
     async fn save(&self, reads: Vec<Read>) {
-        self.note_what_sells(&reads);
+        self.count_unbuyable(&reads);
         let asked: Vec<_> = reads.iter().map(|read| read.ticket.due).collect();
         let by = ReadBy::Reconciler { confirm_after: self.confirm_after.clone() };
         let Some(saved) = self.saving.note(self.store.finish_reads(reads, by).await) else {

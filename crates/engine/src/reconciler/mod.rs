@@ -25,8 +25,8 @@ use trueshelf_store::{AccountReport, Heartbeat, Lease, NodeId, Standing};
 
 use crate::queue::Consumer;
 use crate::{AmazonSettings, Engine, Settings};
-use reader::{Reader, Tools};
-use wake::Alarms;
+use reader::{Reader, ReaderContext};
+use wake::WakeUps;
 
 const HEARTBEAT_EVERY: Duration = Duration::from_secs(1);
 /// How long a dead node's sellers go unread.
@@ -37,13 +37,13 @@ pub(crate) struct Reconciler {
     transport: Arc<dyn Transport>,
     consumers: Vec<Arc<Consumer>>,
     pub(crate) node: NodeId,
-    lasting: bool,
-    pub(crate) keeps_house: watch::Sender<bool>,
-    /// Unless a heartbeat renews them.
+    is_service: bool,
+    pub(crate) is_housekeeper: watch::Sender<bool>,
+    /// When this node's leases expire, unless a heartbeat renews them.
     leases_end: watch::Sender<Instant>,
     rng: fastrand::Rng,
     quotas: Arc<Quotas>,
-    alarms: Arc<Alarms>,
+    wake_ups: Arc<WakeUps>,
     /// The settings that the readers were started with, and the client made from them.
     settings: Arc<Settings>,
     client: Option<Arc<Client>>,
@@ -58,7 +58,7 @@ impl Reconciler {
         engine: Engine,
         transport: Arc<dyn Transport>,
         consumers: Vec<Arc<Consumer>>,
-        lasting: bool,
+        is_service: bool,
         mut rng: fastrand::Rng,
     ) -> Self {
         Self {
@@ -66,12 +66,12 @@ impl Reconciler {
             transport,
             consumers,
             node: NodeId::random(&mut rng),
-            lasting,
-            keeps_house: watch::Sender::new(false),
+            is_service,
+            is_housekeeper: watch::Sender::new(false),
             leases_end: watch::Sender::new(Instant::now()),
             rng,
             quotas: Arc::default(),
-            alarms: Arc::default(),
+            wake_ups: Arc::default(),
             settings: Arc::default(),
             client: None,
             readers: BTreeMap::new(),
@@ -81,17 +81,18 @@ impl Reconciler {
     }
 
     pub(crate) async fn run(mut self, stop: CancellationToken) {
-        let (alarms, store) = (self.alarms.clone(), self.engine.store.clone());
+        let wake_ups = self.wake_ups.clone();
+        let store = self.engine.store.clone();
         let health = self.engine.task_health("looking for what is due");
         tokio::select! {
             biased;
             () = self.keep_leases(&stop) => {}
-            never = alarms.ring(&store, health) => match never {},
+            never = wake_ups.run(&store, health) => match never {},
         }
 
         self.readers.values().for_each(|reader| reader.stop.cancel());
         while let Some(ended) = self.running.join_next().await {
-            self.retire(ended);
+            self.remove_reader(ended);
         }
         if let Err(error) = store.leave(self.node, self.unsent).await {
             tracing::warn!("can't hand over the sellers, which are free in {LEASE:?}: {}", chain(&error));
@@ -113,12 +114,12 @@ impl Reconciler {
             tokio::select! {
                 biased;
                 () = stop.cancelled() => return,
-                Some(ended) = self.running.join_next() => self.retire(ended),
+                Some(ended) = self.running.join_next() => self.remove_reader(ended),
                 _ = reloads.changed() => {}
                 () = sleep(HEARTBEAT_EVERY) => {}
             }
             while let Some(ended) = self.running.try_join_next() {
-                self.retire(ended);
+                self.remove_reader(ended);
             }
         }
     }
@@ -126,10 +127,10 @@ impl Reconciler {
     /// One heartbeat, and the starting and stopping of readers that it calls for.
     async fn pass(&mut self) -> trueshelf_store::Result<()> {
         self.adopt_settings();
-        self.readers.values_mut().for_each(|reader| self.unsent.extend(reader.news()));
+        self.readers.values_mut().for_each(|reader| self.unsent.extend(reader.changed_reports()));
         let beat = Heartbeat {
             node: self.node.clone(),
-            lasting: self.lasting,
+            lasting: self.is_service,
             lease: LEASE,
             sellers: self.settings.sellers(),
             reading: self.readers.keys().cloned().collect(),
@@ -140,7 +141,7 @@ impl Reconciler {
         let asked_at = Instant::now();
         let Standing { leases, all_sellers, keeps_house } = self.engine.store.heartbeat(beat).await?;
         self.leases_end.send_replace(asked_at + LEASE);
-        self.keeps_house.send_if_modified(|was| std::mem::replace(was, keeps_house) != keeps_house);
+        self.is_housekeeper.send_if_modified(|was| std::mem::replace(was, keeps_house) != keeps_house);
         self.unsent.clear();
 
         for (seller, reader) in &self.readers {
@@ -182,15 +183,15 @@ impl Reconciler {
         client: &Arc<Client>,
     ) {
         tracing::debug!(%seller, "reading");
-        let tools = Tools {
+        let context = ReaderContext {
             engine: &self.engine,
             client,
             amazon,
-            alarms: &self.alarms,
-            is_service: self.lasting,
+            wake_ups: &self.wake_ups,
+            is_service: self.is_service,
             rng: &mut self.rng,
         };
-        let (reader, mut tasks) = Reader::start(&seller, lease, tools);
+        let (reader, mut tasks) = Reader::start(&seller, lease, context);
         tasks.spawn(stop_once_lapsed(self.leases_end.subscribe(), reader.stop.clone()));
         self.readers.insert(seller.clone(), reader);
         self.running.spawn(async move {
@@ -199,10 +200,10 @@ impl Reconciler {
         });
     }
 
-    fn retire(&mut self, ended: Result<SellerId, tokio::task::JoinError>) {
+    fn remove_reader(&mut self, ended: Result<SellerId, tokio::task::JoinError>) {
         let seller = ended.expect("a reader panicked");
-        self.alarms.remove(&seller);
-        self.unsent.extend(self.readers.remove(&seller).iter_mut().flat_map(Reader::news));
+        self.wake_ups.remove(&seller);
+        self.unsent.extend(self.readers.remove(&seller).iter_mut().flat_map(Reader::changed_reports));
     }
 }
 

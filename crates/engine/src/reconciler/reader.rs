@@ -13,7 +13,7 @@ use trueshelf_store::{AccountReport, Fence, Lease};
 use super::fba_stock::StockReader;
 use super::lane::Lane;
 use super::suspensions::Suspensions;
-use super::wake::Alarms;
+use super::wake::WakeUps;
 use crate::sweeper::Sweeper;
 use crate::{AmazonSettings, Engine};
 
@@ -25,11 +25,11 @@ pub(super) struct Reader {
 }
 
 /// What a reader is made from.
-pub(super) struct Tools<'a> {
+pub(super) struct ReaderContext<'a> {
     pub(super) engine: &'a Engine,
     pub(super) client: &'a Arc<Client>,
     pub(super) amazon: &'a AmazonSettings,
-    pub(super) alarms: &'a Alarms,
+    pub(super) wake_ups: &'a WakeUps,
     pub(super) is_service: bool,
     pub(super) rng: &'a mut fastrand::Rng,
 }
@@ -38,9 +38,9 @@ impl Reader {
     pub(super) fn start(
         seller: &SellerId,
         Lease { fence, rested }: Lease,
-        tools: Tools<'_>,
+        context: ReaderContext<'_>,
     ) -> (Self, JoinSet<()>) {
-        let Tools { engine, client, amazon, alarms, is_service, rng } = tools;
+        let ReaderContext { engine, client, amazon, wake_ups, is_service, rng } = context;
         let stop = CancellationToken::new();
         // A command starts no sweep that it wasn't asked for.
         let schedule = Schedule { enabled: is_service && amazon.sweeps.enabled, ..amazon.sweeps };
@@ -55,7 +55,7 @@ impl Reader {
                 tasks.spawn(suspensions.clone().watch(engine.store.clone(), schedule, stop.clone()));
             }
             for storefront in settings.storefronts() {
-                let alarm = alarms.set(storefront.clone());
+                let wake_up = wake_ups.register(storefront.clone());
                 let sweeper = Sweeper {
                     store: engine.store.clone(),
                     health: [SweepKind::Discovery, SweepKind::Recent, SweepKind::Age].map(|kind| {
@@ -64,7 +64,7 @@ impl Reader {
                     account: account.clone(),
                     storefront: storefront.clone(),
                     schedule,
-                    requests: alarms.sweeps.subscribe(),
+                    requests: wake_ups.sweeps.subscribe(),
                 };
                 tasks.spawn(sweeper.run(stop.clone()));
                 let stock = StockReader {
@@ -73,11 +73,11 @@ impl Reader {
                     account: account.clone(),
                     storefront: storefront.clone(),
                     fence,
-                    alarm: alarm.subscribe(),
+                    wake_up: wake_up.subscribe(),
                 };
                 tasks.spawn(stock.run(stop.clone()));
                 let lane =
-                    Lane::new(engine, suspensions.clone(), storefront, fence, amazon, alarm, rng.fork());
+                    Lane::new(engine, suspensions.clone(), storefront, fence, amazon, wake_up, rng.fork());
                 tasks.spawn(lane.run(stop.clone()));
             }
             accounts.push((suspensions, None));
@@ -86,7 +86,7 @@ impl Reader {
     }
 
     /// Reports of the accounts that anything has happened to.
-    pub(super) fn news(&mut self) -> Vec<AccountReport> {
+    pub(super) fn changed_reports(&mut self) -> Vec<AccountReport> {
         let news = self.accounts.iter_mut().filter_map(|(suspensions, reported)| {
             let account = &suspensions.account;
             let report = AccountReport {

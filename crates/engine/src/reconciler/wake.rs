@@ -18,14 +18,14 @@ const POLL_EVERY: Duration = Duration::from_millis(200);
 const REMINDERS_PER_POLL: usize = 20;
 
 #[derive(Default)]
-pub(super) struct Alarms {
+pub(super) struct WakeUps {
     lanes: Mutex<BTreeMap<Storefront, watch::Sender<()>>>,
     /// Where an operator has asked for a sweep.
     pub(super) sweeps: watch::Sender<BTreeSet<Storefront>>,
 }
 
-impl Alarms {
-    pub(super) fn set(&self, storefront: Storefront) -> watch::Sender<()> {
+impl WakeUps {
+    pub(super) fn register(&self, storefront: Storefront) -> watch::Sender<()> {
         self.lanes.lock().entry(storefront).or_default().clone()
     }
 
@@ -33,7 +33,7 @@ impl Alarms {
         self.lanes.lock().retain(|storefront, _| storefront.seller_id != *seller);
     }
 
-    pub(super) async fn ring(&self, store: &Store, health: TaskHealth) -> Infallible {
+    pub(super) async fn run(&self, store: &Store, health: TaskHealth) -> Infallible {
         tokio::join!(biased; self.on_commits(store), self.on_polls(store, health), store.relay()).0
     }
 
@@ -48,17 +48,21 @@ impl Alarms {
     }
 
     async fn on_polls(&self, store: &Store, health: TaskHealth) -> Infallible {
-        let mut rota = Rota::new();
+        let mut round_robin = RoundRobin::new();
         loop {
             sleep(POLL_EVERY).await;
-            health.note(self.poll(store, &mut rota).await);
+            health.note(self.poll(store, &mut round_robin).await);
         }
     }
 
-    async fn poll(&self, store: &Store, rota: &mut Rota<Storefront>) -> trueshelf_store::Result<()> {
+    async fn poll(
+        &self,
+        store: &Store,
+        round_robin: &mut RoundRobin<Storefront>,
+    ) -> trueshelf_store::Result<()> {
         let storefronts = self.lanes.lock().keys().cloned().collect();
         let due = store.due_storefronts(storefronts).await?;
-        rota.next(due.into_iter().collect()).iter().for_each(|storefront| self.wake(storefront));
+        round_robin.next(due.into_iter().collect()).iter().for_each(|storefront| self.wake(storefront));
         let requested = store.requested_discoveries().await?;
         if !requested.is_empty() {
             self.sweeps.send_replace(requested);
@@ -67,19 +71,19 @@ impl Alarms {
     }
 
     fn wake(&self, storefront: &Storefront) {
-        if let Some(alarm) = self.lanes.lock().get(storefront) {
-            alarm.send_replace(());
+        if let Some(wake_up) = self.lanes.lock().get(storefront) {
+            wake_up.send_replace(());
         }
     }
 }
 
 /// Which of the lanes that are due a poll wakes: all that have just become so, and the others in turn.
-struct Rota<T> {
+struct RoundRobin<T> {
     was_due: BTreeSet<T>,
     last_reminded: Option<T>,
 }
 
-impl<T: Ord + Clone> Rota<T> {
+impl<T: Ord + Clone> RoundRobin<T> {
     fn new() -> Self {
         Self { was_due: BTreeSet::new(), last_reminded: None }
     }
@@ -102,11 +106,11 @@ mod tests {
 
     #[test]
     fn a_poll_wakes_what_is_newly_due_and_goes_round_the_rest() {
-        let mut rota = Rota::new();
-        assert_eq!(rota.next((0..50).collect()), Vec::from_iter(0..50));
-        assert_eq!(rota.next((0..50).collect()), Vec::from_iter(0..20));
-        assert_eq!(rota.next((0..51).collect()), Vec::from_iter((50..51).chain(20..40)));
-        assert_eq!(rota.next((0..50).collect()), Vec::from_iter((40..50).chain(0..10)));
-        assert_eq!(rota.next((0..3).collect()), [0, 1, 2]);
+        let mut round_robin = RoundRobin::new();
+        assert_eq!(round_robin.next((0..50).collect()), Vec::from_iter(0..50));
+        assert_eq!(round_robin.next((0..50).collect()), Vec::from_iter(0..20));
+        assert_eq!(round_robin.next((0..51).collect()), Vec::from_iter((50..51).chain(20..40)));
+        assert_eq!(round_robin.next((0..50).collect()), Vec::from_iter((40..50).chain(0..10)));
+        assert_eq!(round_robin.next((0..3).collect()), [0, 1, 2]);
     }
 }

@@ -11,10 +11,10 @@ use trueshelf_core::Sku;
 use trueshelf_core::sweep::{Sweep, SweepKind};
 use trueshelf_store::{SWEEP_BATCH, Sighting};
 
-use super::{Stop, Sweeper};
+use super::{SweepError, Sweeper};
 
-const FIRST_POLL: Duration = Duration::from_secs(1);
-const RAREST_POLL: Duration = Duration::from_mins(1);
+const FIRST_POLL_INTERVAL: Duration = Duration::from_secs(1);
+const LONGEST_POLL_INTERVAL: Duration = Duration::from_mins(1);
 const REPORT_WITHIN: Duration = Duration::from_hours(2);
 /// A report is often hours old, so it may differ a little from the search's count. Below this it is cut short.
 const COMPLETE_ENOUGH: f64 = 0.9;
@@ -49,7 +49,7 @@ impl Sweeper {
         sweep: &mut Sweep,
         now: Timestamp,
         requested_at: Option<Timestamp>,
-    ) -> Result<(), Stop> {
+    ) -> Result<(), SweepError> {
         let began = requested_at.unwrap_or(now);
         // Amazon can repeat a short report for hours, and what it lacks needs checking only once.
         let first_try = sweep.covered_to.filter(|_| sweep.failures > 0 && requested_at.is_none());
@@ -59,7 +59,7 @@ impl Sweeper {
 }
 
 impl Discovery<'_> {
-    async fn run(mut self) -> Result<(), Stop> {
+    async fn run(mut self) -> Result<(), SweepError> {
         self.save().await?;
         let total = self.search(SkuQuery::All, |page| page.total > SEARCH_CEILING).await?;
         if self.sweep.listed < total || self.sweep.report_id.is_some() {
@@ -67,11 +67,11 @@ impl Discovery<'_> {
             // An old report lacks what was listed since, even where deletions make its count come out right.
             self.search(SkuQuery::Newest, |page| page.added == 0 && page.listed >= page.total).await?;
         }
-        let missing = self.check_on_the_missing().await?;
+        let missing = self.make_missing_due().await?;
 
         let shortfall = format!("Amazon counts {total} listings, and listed {}", self.sweep.listed);
         if (self.sweep.listed as f64) < total as f64 * COMPLETE_ENOUGH {
-            return Err(Stop::Incomplete(format!("its report is cut short: {shortfall}")));
+            return Err(SweepError::Incomplete(format!("its report is cut short: {shortfall}")));
         }
         let notes = [
             self.sweep.note.take(),
@@ -83,7 +83,7 @@ impl Discovery<'_> {
     }
 
     /// Pages until it is `enough`, and gives Amazon's count.
-    async fn search(&mut self, which: SkuQuery, enough: fn(Paged) -> bool) -> Result<u64, Stop> {
+    async fn search(&mut self, which: SkuQuery, enough: fn(Paged) -> bool) -> Result<u64, SweepError> {
         let mut pages = self.sweeper.account.list_skus(&self.sweeper.storefront, which);
         while let Some(page) = pages.next_page().await? {
             let before = self.sweep.listed;
@@ -96,7 +96,7 @@ impl Discovery<'_> {
         Ok(pages.total())
     }
 
-    async fn report(&mut self) -> Result<(), Stop> {
+    async fn report(&mut self) -> Result<(), SweepError> {
         let Sweeper { account, storefront, .. } = self.sweeper;
         let id = match self.sweep.report_id.clone() {
             Some(id) => id,
@@ -106,10 +106,11 @@ impl Discovery<'_> {
         };
         self.save().await?;
 
-        let (ordered, mut pause) = (Instant::now(), FIRST_POLL);
+        let ordered = Instant::now();
+        let mut pause = FIRST_POLL_INTERVAL;
         let ready = loop {
             sleep(pause).await;
-            pause = (ordered.elapsed() / 2).clamp(FIRST_POLL, RAREST_POLL);
+            pause = (ordered.elapsed() / 2).clamp(FIRST_POLL_INTERVAL, LONGEST_POLL_INTERVAL);
             match account.report_status(&id).await {
                 Ok(ReportStatus::Pending) if ordered.elapsed() < REPORT_WITHIN => {}
                 Ok(ReportStatus::Pending) => {
@@ -124,7 +125,7 @@ impl Discovery<'_> {
         // A restart from here on still finds the id stored. After a failure, a new report is the better try.
         self.sweep.report_id = None;
         let mut download =
-            account.download(&ready.map_err(Stop::Incomplete)?, &storefront.marketplace_id).await?;
+            account.download(&ready.map_err(SweepError::Incomplete)?, &storefront.marketplace_id).await?;
         while let Some(skus) = download.next_skus(SWEEP_BATCH).await? {
             self.take(skus).await?;
         }
@@ -133,20 +134,23 @@ impl Discovery<'_> {
         Ok(())
     }
 
-    async fn take(&mut self, skus: Vec<Sku>) -> Result<(), Stop> {
+    async fn take(&mut self, skus: Vec<Sku>) -> Result<(), SweepError> {
         let new = skus.into_iter().filter(|sku| self.listed.insert(hash(sku))).collect();
         self.sweep.listed = self.listed.len() as u64;
         self.sight(new, self.began, true).await
     }
 
     /// Only a get can say that a listing is gone. Gives how many it is to say that of.
-    async fn check_on_the_missing(&mut self) -> Result<usize, Stop> {
-        let (Sweeper { store, storefront, .. }, mut after, mut missing) = (self.sweeper, None, 0);
+    async fn make_missing_due(&mut self) -> Result<usize, SweepError> {
+        let Sweeper { store, storefront, .. } = self.sweeper;
+        let mut after = None;
+        let mut missing = 0;
         loop {
             let mut skus = store.existing_skus(storefront.clone(), after).await?;
             let Some(last) = skus.last().cloned() else { return Ok(missing) };
             skus.retain(|sku| !self.listed.contains(&hash(sku)));
-            (after, missing) = (Some(last), missing + skus.len());
+            after = Some(last);
+            missing += skus.len();
             self.sight(skus, self.first_began, false).await?;
         }
     }
@@ -156,7 +160,7 @@ impl Discovery<'_> {
         skus: Vec<Sku>,
         read_before: Timestamp,
         only_if_gone: bool,
-    ) -> Result<(), Stop> {
+    ) -> Result<(), SweepError> {
         let sightings = skus.into_iter().map(|sku| Sighting { sku, read_before, only_if_gone }).collect();
         self.sweep.made_due += self.sweeper.store.sight(&self.sweeper.storefront, sightings).await?;
         Ok(())

@@ -32,7 +32,7 @@ const LONGEST_SLEEP: Duration = Duration::from_mins(1);
 
 /// Why a run couldn't finish.
 #[derive(Debug, thiserror::Error)]
-enum Stop {
+enum SweepError {
     #[error(transparent)]
     Amazon(#[from] CallError),
     #[error(transparent)]
@@ -58,13 +58,13 @@ impl Sweeper {
         tokio::select! {
             biased;
             () = stop.cancelled() => {}
-            never = self.keep(SweepKind::Discovery) => match never {},
-            never = self.keep(SweepKind::Recent) => match never {},
-            never = self.keep(SweepKind::Age) => match never {},
+            never = self.repeat(SweepKind::Discovery) => match never {},
+            never = self.repeat(SweepKind::Recent) => match never {},
+            never = self.repeat(SweepKind::Age) => match never {},
         }
     }
 
-    async fn keep(&self, kind: SweepKind) -> Infallible {
+    async fn repeat(&self, kind: SweepKind) -> Infallible {
         let mut requests = self.requests.clone();
         loop {
             let rest =
@@ -83,8 +83,8 @@ impl Sweeper {
 
     /// Runs the sweep if it is time to, and says how long to rest.
     async fn pass(&self, kind: SweepKind) -> trueshelf_store::Result<Duration> {
-        let ((mut sweep, requested_at), now) =
-            (self.store.sweep(self.storefront.clone(), kind).await?, self.store.now());
+        let (mut sweep, requested_at) = self.store.sweep(self.storefront.clone(), kind).await?;
+        let now = self.store.now();
         match self.schedule.next_run(kind, &sweep, requested_at) {
             None => return Ok(LONGEST_SLEEP),
             Some(at) if at > now && requested_at.is_none() => {
@@ -98,7 +98,8 @@ impl Sweeper {
             SweepKind::Recent => Box::pin(self.recent(&mut sweep, now)).await,
             SweepKind::Age => Box::pin(self.age(&mut sweep, now)).await,
         };
-        let (error, storefront) = (result.err().map(|stop| chain(&stop)), &self.storefront);
+        let error = result.err().map(|error| chain(&error));
+        let storefront = &self.storefront;
         match &error {
             Some(error) => tracing::warn!("the {kind} sweep of {storefront} couldn't finish: {error}"),
             None if kind == SweepKind::Discovery => {
@@ -113,7 +114,7 @@ impl Sweeper {
     }
 
     /// Only a quick way to many edits: some don't move the date, and a deletion has none.
-    async fn recent(&self, sweep: &mut Sweep, now: Timestamp) -> Result<(), Stop> {
+    async fn recent(&self, sweep: &mut Sweep, now: Timestamp) -> Result<(), SweepError> {
         let Some(since) = sweep.covered_to else {
             sweep.covered_to = Some(now);
             return Ok(());
@@ -143,7 +144,7 @@ impl Sweeper {
         Ok(())
     }
 
-    async fn age(&self, sweep: &mut Sweep, now: Timestamp) -> Result<(), Stop> {
+    async fn age(&self, sweep: &mut Sweep, now: Timestamp) -> Result<(), SweepError> {
         let elapsed = now.duration_since(*sweep.covered_to.get_or_insert(now)).try_into().unwrap_or_default();
         let (listings, overdue) =
             self.store.count_by_age(self.storefront.clone(), self.schedule.overdue_before(now)).await?;

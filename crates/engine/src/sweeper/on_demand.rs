@@ -18,9 +18,7 @@ const LOOK_EVERY: Duration = Duration::from_millis(250);
 /// Which of the configured storefronts to sweep. The default is all.
 #[derive(Debug, Clone, Default)]
 pub struct SweepRequest {
-    /// Only this seller's.
     pub seller: Option<SellerId>,
-    /// Only in this marketplace.
     pub marketplace: Option<MarketplaceId>,
 }
 
@@ -37,10 +35,8 @@ pub struct Swept {
 /// How listing one storefront's SKUs went.
 #[derive(Debug, Clone, Serialize)]
 pub struct Discovered {
-    /// Where.
     #[serde(flatten)]
     pub storefront: Storefront,
-    /// Whether it has ended.
     pub ended: bool,
     /// Whether it is waiting for Amazon's report.
     #[serde(skip)]
@@ -56,7 +52,7 @@ pub struct Discovered {
 /// A sweep that the service will now carry out.
 #[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
 pub struct SweepStarted {
-    /// Where.
+    /// The sellers and marketplaces that will be swept.
     pub storefronts: BTreeSet<Storefront>,
     /// A storefront is done once a discovery that started at this time or later has ended, and nothing is due.
     #[schemars(with = "trueshelf_core::schema::Time")]
@@ -145,7 +141,8 @@ impl Engine {
         known: u64,
         mut progress: impl FnMut(&Swept),
     ) -> Result<Swept> {
-        let (mut swept, mut running_at) = (Swept::default(), Instant::now());
+        let mut swept = Swept::default();
+        let mut running_at = Instant::now();
         while swept.storefronts.is_empty() || swept.storefronts.iter().any(|it| !it.ended) {
             sleep(LOOK_EVERY).await;
             since = self.ask_again_if_ahead(storefronts, since).await?;
@@ -167,8 +164,8 @@ impl Engine {
         let due = swept.reads.due.max(swept.storefronts.iter().map(|it| it.listed).sum());
         loop {
             let sellers = storefronts.iter().map(|it| it.seller_id.clone()).collect();
-            let (now, state) =
-                (self.store.retry_failing(sellers).await?, CatchUp { due, ..CatchUp::default() });
+            let now = self.store.retry_failing(sellers).await?;
+            let state = CatchUp { due, ..CatchUp::default() };
             let report = |reads: &CatchUp| {
                 progress(&Swept { storefronts: swept.storefronts.clone(), reads: reads.clone() })
             };
@@ -207,14 +204,16 @@ impl Engine {
         storefronts: &BTreeSet<Storefront>,
         since: Timestamp,
     ) -> Result<(Vec<Discovered>, bool)> {
-        let (all, mut running) = (self.store.sweeps().await?, false);
+        let all = self.store.sweeps().await?;
+        let mut running = false;
         let discovered = |storefront: &Storefront| {
             let mut of_seller = all.get(&storefront.seller_id).into_iter().flatten();
             let found = of_seller
                 .find(|it| it.kind == SweepKind::Discovery && it.marketplace_id == storefront.marketplace_id);
             let sweep = found.map(|it| it.sweep.clone()).unwrap_or_default();
             running |= sweep.started_at.is_some() && sweep.ended_at.is_none();
-            let (ended, awaits_report) = (sweep.answers(Some(since)), sweep.report_id.is_some());
+            let ended = sweep.answers(Some(since));
+            let awaits_report = sweep.report_id.is_some();
             let sweep = if ended { sweep } else { Default::default() };
             Discovered {
                 storefront: storefront.clone(),

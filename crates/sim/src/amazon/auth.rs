@@ -87,7 +87,8 @@ impl Auth {
     }
 
     pub(super) fn exchange(&mut self, form: &TokenForm) -> Reply {
-        let (grant_type, secret) = (form.field("grant_type"), form.field("client_secret"));
+        let grant_type = form.field("grant_type");
+        let secret = form.field("client_secret");
         let is_grantless = grant_type == "client_credentials";
         if !is_grantless && grant_type != "refresh_token" {
             let why = "The authorization grant type is not supported by the authorization server";

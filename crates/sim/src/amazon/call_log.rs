@@ -13,7 +13,6 @@ const REQUESTS_KEPT: usize = 10_000;
 /// Counts of calls, whatever their answer.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 pub struct Calls {
-    /// Token requests.
     pub tokens: u64,
     /// Calls of `getListingsItem`.
     pub gets: u64,
@@ -40,7 +39,6 @@ impl Calls {
 pub struct Request {
     /// When it arrived.
     pub at: Instant,
-    /// What it asked for.
     pub operation: Operation,
     /// The seller in the path, or the owner of the token or file. Empty for a grantless call.
     pub seller: String,

@@ -20,7 +20,6 @@ pub enum Cause {
     OutOfStock,
     /// The price is outside the range that the seller allows.
     PriceOutOfBounds,
-    /// It has no offer.
     NoPrice,
     /// An error blocks it, though the error names no enforcement.
     Error,

@@ -15,13 +15,10 @@ const LONGEST_NAME: usize = 256;
 /// A destination of the application.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Destination {
-    /// Its `destinationId`.
     pub id: String,
     /// The selling region that knows it.
     pub region: Region,
-    /// The name that it was given.
     pub name: String,
-    /// What it points to.
     pub resource: DestinationResource,
 }
 
@@ -31,7 +28,6 @@ pub struct Destination {
 pub enum DestinationResource {
     /// A partner event source.
     EventBridge {
-        /// The AWS account.
         account_id: String,
         /// The AWS region of the bus.
         aws_region: String,
@@ -39,10 +35,7 @@ pub enum DestinationResource {
         source_name: String,
     },
     /// A queue, which can't take listing notifications.
-    Sqs {
-        /// The queue's ARN.
-        arn: String,
-    },
+    Sqs { arn: String },
 }
 
 impl DestinationResource {

@@ -18,14 +18,12 @@ pub enum Effect {
     Forbidden,
     /// Answers exactly this.
     Reply {
-        /// The HTTP status.
         status: u16,
         /// The body, which need not be JSON.
         body: String,
     },
     /// Adds to the latency.
     Delay(Duration),
-    /// Never answers.
     Hang,
     /// Leaves the fault's SKU out of search results, or every SKU if it names none.
     OmitFromSearch,
@@ -68,7 +66,6 @@ impl Fault {
         }
     }
 
-    /// Only on this operation.
     pub fn on(self, operation: Operation) -> Self {
         Self { operation: Some(operation), ..self }
     }
@@ -93,7 +90,6 @@ impl Fault {
         Self { after_effect: true, ..self }
     }
 
-    /// Only for this seller.
     pub fn seller(self, seller: &str) -> Self {
         Self { seller: Some(seller.to_owned()), ..self }
     }

@@ -17,11 +17,9 @@ use crate::ids::asin_for;
 pub struct Listing {
     /// The catalogue item that it offers.
     pub asin: String,
-    /// The item's name.
     pub title: String,
     /// Whether it can be bought. Nothing else sets this: no stock does not imply unbuyable.
     pub buyable: bool,
-    /// Whether shoppers can find it.
     pub discoverable: bool,
     /// The regular price for all shoppers, such as `"12.50"`. Without one there is no such offer.
     pub price: Option<String>,
@@ -183,10 +181,7 @@ pub struct Sale {
 #[serde(untagged, deny_unknown_fields, expecting = "`variation` must have either `children` or `parent`")]
 pub enum Variation {
     /// It groups other listings.
-    Parent {
-        /// Their SKUs.
-        children: Vec<String>,
-    },
+    Parent { children: Vec<String> },
     /// It is one of a group.
     Child {
         /// The SKU that groups them.

@@ -49,7 +49,6 @@ pub struct Notification {
 }
 
 impl Notification {
-    /// Its `NotificationType`.
     pub fn notification_type(&self) -> &'static str {
         self.kind.name
     }
@@ -109,7 +108,8 @@ impl Notifier {
         before: Option<&Record>,
         after: &Record,
     ) -> Vec<Notification> {
-        let (old, new) = (before.map(|record| &record.listing), &after.listing);
+        let old = before.map(|record| &record.listing);
+        let new = &after.listing;
         let mut notifications = Vec::new();
         if old.is_none_or(|old| old.status() != new.status()) {
             notifications.push(self.status(key, after));

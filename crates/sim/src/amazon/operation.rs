@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-/// A kind of call.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Operation {
@@ -12,29 +11,18 @@ pub enum Operation {
     Get,
     /// `searchListingsItems`.
     Search,
-    /// `createReport`.
     CreateReport,
-    /// `getReport`.
     GetReport,
-    /// `getReports`.
     GetReports,
-    /// `getReportDocument`.
     GetReportDocument,
     /// The download of a report from the address that `getReportDocument` gave.
     Download,
-    /// `getDestinations`.
     GetDestinations,
-    /// `getDestination`.
     GetDestination,
-    /// `createDestination`.
     CreateDestination,
-    /// `getSubscription`.
     GetSubscription,
-    /// `createSubscription`.
     CreateSubscription,
-    /// `getMarketplaceParticipations`.
     GetMarketplaceParticipations,
-    /// `getInventorySummaries`.
     GetInventorySummaries,
     /// Any other call, such as a delete. It gets 501.
     NotSimulated,

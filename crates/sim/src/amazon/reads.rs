@@ -8,7 +8,8 @@ use super::state::State;
 use super::{Operation, item};
 
 pub(super) fn look_up(call: &Call, state: &mut State, distortion: &Distortion) -> Result<Reply, Reply> {
-    let (marketplace, datasets) = (call.query.marketplace()?, call.query.datasets()?);
+    let marketplace = call.query.marketplace()?;
+    let datasets = call.query.datasets()?;
     let index = state.truth.visible(&call.seller, marketplace);
     let body = if call.operation == Operation::Get {
         let sku = &call.skus[0];

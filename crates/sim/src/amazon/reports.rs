@@ -139,7 +139,8 @@ impl Reports {
         let is_named =
             |it: &Report| it.document_id == call.subject && it.has_document() && it.is_visible_to(call);
         let report = self.all.iter().position(is_named).ok_or_else(|| Reply::no_such("Report document"))?;
-        let (name, nonce) = (self.ids.uuid(), self.ids.uuid());
+        let name = self.ids.uuid();
+        let nonce = self.ids.uuid();
         // The escaped slash catches a client that encodes the address again.
         let url =
             format!("{}{DOWNLOAD_PATH}/{name}?X-Amz-Expires=300&X-Amz-Signature=s3%2F{nonce}", call.origin);
@@ -183,7 +184,8 @@ impl Reports {
 
 /// The filters of `getReports`.
 fn filter(query: &Query) -> Result<impl Fn(&Report) -> bool, Reply> {
-    let (types, marketplaces) = (query.list("reportTypes"), query.list("marketplaceIds"));
+    let types = query.list("reportTypes");
+    let marketplaces = query.list("marketplaceIds");
     if types.is_empty() {
         return Err(Reply::invalid_input("Either 'reportTypes' or 'nextToken' is required."));
     }

@@ -17,13 +17,11 @@ pub struct Subscription {
     pub id: String,
     /// The selling region that knows it.
     pub region: Region,
-    /// The seller.
     pub seller: String,
     /// Such as `LISTINGS_ITEM_STATUS_CHANGE`.
     pub notification_type: String,
     /// Such as `1.0`.
     pub payload_version: String,
-    /// Where it is sent.
     pub destination_id: String,
 }
 

@@ -10,9 +10,7 @@ const NO_SUCH_QUEUE: &str = "AWS.SimpleQueueService.NonExistentQueue";
 pub struct SqsError {
     /// The code as an SDK reports it, such as `AWS.SimpleQueueService.EmptyBatchRequest`.
     pub code: String,
-    /// The explanation.
     pub message: String,
-    /// The HTTP status.
     pub status: u16,
 }
 

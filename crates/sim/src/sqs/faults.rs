@@ -16,12 +16,9 @@ pub enum SqsAction {
 pub enum SqsEffect {
     /// Refuses the whole call.
     Error {
-        /// The HTTP status.
         status: u16,
-        /// The error code.
         code: String,
     },
-    /// Never answers.
     Hang,
     /// Answers 200, with every entry failed. It does nothing to a receive.
     FailEntries {

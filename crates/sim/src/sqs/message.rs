@@ -9,14 +9,11 @@ use jiff::Timestamp;
 pub struct MessageAttribute {
     /// `String` or `Number`, perhaps with a suffix such as `.json`.
     pub data_type: String,
-    /// The value.
     pub value: String,
 }
 
-/// A message to send.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct OutgoingMessage {
-    /// The text.
     pub body: String,
     /// Required by a FIFO queue. A standard queue only hands it on.
     pub group_id: Option<String>,
@@ -32,12 +29,10 @@ impl OutgoingMessage {
         Self { body: body.into(), ..Self::default() }
     }
 
-    /// With this group id.
     pub fn in_group(self, group: impl Into<String>) -> Self {
         Self { group_id: Some(group.into()), ..self }
     }
 
-    /// With this deduplication id.
     pub fn deduplicated_by(self, id: impl Into<String>) -> Self {
         Self { deduplication_id: Some(id.into()), ..self }
     }
@@ -66,13 +61,11 @@ pub struct Delivery {
     pub message_id: String,
     /// New on every delivery. Only the newest has any effect.
     pub receipt: String,
-    /// What was sent.
     pub body: String,
     /// How often it has been delivered, this time and earlier queues included.
     pub receive_count: u32,
     /// When it was sent, or moved to a FIFO dead-letter queue.
     pub sent_at: Timestamp,
-    /// When it was first delivered.
     pub first_received_at: Timestamp,
     /// The ARN of the queue that gave up on it, if one did.
     pub dead_letter_source: Option<String>,
@@ -82,7 +75,6 @@ pub struct Delivery {
     pub deduplication_id: Option<String>,
     /// FIFO only. It rises with gaps, and never fits in 64 bits.
     pub sequence_number: Option<u128>,
-    /// The message attributes that it was sent with.
     pub attributes: BTreeMap<String, MessageAttribute>,
 }
 

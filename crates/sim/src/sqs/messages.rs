@@ -36,7 +36,6 @@ pub enum EntryResult {
     Ok,
     /// Listed as failed.
     Failed {
-        /// The error code.
         code: String,
         /// Whether the failure is blamed on the caller.
         sender_fault: bool,
@@ -247,7 +246,8 @@ impl Messages {
 
     /// A FIFO group is entered only at its oldest message, so a hidden one withholds all behind it.
     fn choose(&mut self) -> Option<Slot> {
-        let (&oldest, &newest) = (self.visible.first()?, self.visible.last()?);
+        let &oldest = self.visible.first()?;
+        let &newest = self.visible.last()?;
         let from = if self.reorder { self.rng.u64(oldest..=newest) } else { oldest };
         match &self.groups {
             Some(groups) => groups.heads_from(from).find(|head| self.visible.contains(head)),

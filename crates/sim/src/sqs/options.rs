@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-/// How a simulated SQS behaves.
 #[derive(Debug, Clone)]
 pub struct SqsOptions {
     /// With `start`, decides every identifier and every random choice.

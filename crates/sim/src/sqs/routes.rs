@@ -208,7 +208,8 @@ fn send_batch(queue: &SqsQueue, batch: Batch<Outgoing>) -> Result<Value, SqsErro
 async fn receive(queue: &SqsQueue, input: Receive) -> Result<Value, SqsError> {
     let wait = seconds(input.wait_time_seconds, queue, attributes::WAIT);
     let visibility = seconds(input.visibility_timeout, queue, attributes::VISIBILITY);
-    let (attempt_id, max) = (input.receive_request_attempt_id, input.max_number_of_messages.unwrap_or(1));
+    let attempt_id = input.receive_request_attempt_id;
+    let max = input.max_number_of_messages.unwrap_or(1);
     let deliveries = queue.receive_attempt(attempt_id.as_deref(), max, wait, visibility).await?;
     let system_names = [input.message_system_attribute_names, input.attribute_names].concat();
     let write = |delivery| wire_message::write(delivery, &system_names, &input.message_attribute_names);

@@ -19,7 +19,8 @@ impl Server {
     async fn start() -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let address = listener.local_addr().unwrap();
-        let (client, sqs) = (Client::with_mug(unlimited()).await, Sqs::new(SqsOptions::default()));
+        let client = Client::with_mug(unlimited()).await;
+        let sqs = Sqs::new(SqsOptions::default());
         let queue = sqs.create_queue("events");
         tokio::spawn(serve(listener, client.amazon.clone(), sqs, Some(queue.clone())));
         Self { address, client, queue }

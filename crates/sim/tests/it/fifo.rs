@@ -114,7 +114,8 @@ async fn a_repeated_attempt_gets_the_same_batch_until_it_is_touched() {
 #[tokio::test(start_paused = true)]
 async fn a_dead_letter_keeps_its_id_until_it_is_moved_back() {
     let sqs = Sqs::new(SqsOptions::default());
-    let (queue, dead_letters) = (sqs.create_queue("catalog.fifo"), sqs.create_queue("dead.fifo"));
+    let queue = sqs.create_queue("catalog.fifo");
+    let dead_letters = sqs.create_queue("dead.fifo");
     queue.redrive_to(&dead_letters, 1);
     queue.send_message(OutgoingMessage::new("a1").in_group("a").deduplicated_by("given")).unwrap();
     send_all(&queue, "a2");

@@ -45,7 +45,8 @@ async fn a_long_poll_wakes_on_a_send_an_expiry_or_a_release() {
 #[tokio::test(start_paused = true)]
 async fn only_the_newest_receipt_deletes_but_any_succeeds() {
     let queue = queue_with(SqsOptions::default(), ["a"]);
-    let (old, new) = (receipts(&poll(&queue).await), receipts(&poll(&queue).await));
+    let old = receipts(&poll(&queue).await);
+    let new = receipts(&poll(&queue).await);
     assert_eq!(queue.delete(&old).await.unwrap(), [EntryResult::Ok]);
     assert_eq!(queue.depth(), Depth { visible: 0, hidden: 1 });
     advance(HIDDEN_FOR).await;
@@ -95,7 +96,8 @@ async fn a_large_reordered_queue_delivers_everything_once() {
 #[tokio::test(start_paused = true)]
 async fn the_receive_after_the_last_allowed_one_moves_a_message() {
     let sqs = Sqs::new(SqsOptions::default());
-    let (queue, dead_letters) = (sqs.create_queue("events"), sqs.create_queue("dead"));
+    let queue = sqs.create_queue("events");
+    let dead_letters = sqs.create_queue("dead");
     queue.redrive_to(&dead_letters, 1);
     queue.send("a");
     let first = poll(&queue).await.remove(0);

@@ -96,7 +96,8 @@ async fn only_a_cancelled_report_has_no_document() {
     for outcome in [ReportOutcome::Cancelled, ReportOutcome::Fatal] {
         client.amazon.plan_next_report(ReportPlan { outcome, ..Default::default() });
     }
-    let (cancelled, fatal) = (create(&client, &[US]).await, create(&client, &[US]).await);
+    let cancelled = create(&client, &[US]).await;
+    let fatal = create(&client, &[US]).await;
     advance(SECOND).await;
     let body = client.fetch(&cancelled).await.body;
     assert!(body["processingStatus"] == "CANCELLED" && body["reportDocumentId"].is_null());

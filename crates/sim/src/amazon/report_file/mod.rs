@@ -54,7 +54,8 @@ impl Document {
     }
 
     fn text(&self, marks: ByteOrderMark) -> String {
-        let (columns, store) = (columns::of(self.plan.layout), Marketplace::like(&self.marketplace));
+        let columns = columns::of(self.plan.layout);
+        let store = Marketplace::like(&self.marketplace);
         let header = columns.iter().map(|column| column.header).collect::<Vec<_>>().join("\t");
         let rows = self.rows.iter().take(self.plan.most_rows.unwrap_or(usize::MAX)).map(|record| {
             columns.iter().map(|column| column.value(record, store)).collect::<Vec<_>>().join("\t")

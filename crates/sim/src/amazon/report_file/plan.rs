@@ -14,7 +14,6 @@ pub struct ReportPlan {
     /// How long it is then `IN_PROGRESS`. Default: half a second.
     #[serde(rename = "in_progress_ms", deserialize_with = "milliseconds")]
     pub in_progress_for: Duration,
-    /// How it ends.
     pub outcome: ReportOutcome,
     /// It repeats the rows of an earlier report if they are younger than this. Default: no time.
     #[serde(rename = "cached_ms", deserialize_with = "milliseconds")]
@@ -98,7 +97,6 @@ pub enum ReportLayout {
     WithoutSku,
 }
 
-/// The encoding of a report.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Charset {
@@ -114,11 +112,9 @@ pub enum Charset {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ByteOrderMark {
-    /// Nowhere.
     Absent,
     /// Before the header.
     AtStart,
-    /// Before every line.
     OnEveryLine,
 }
 

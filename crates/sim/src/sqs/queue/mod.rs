@@ -25,7 +25,6 @@ use crate::ids::Ids;
 /// What has been asked of a queue. Calls count when they arrive, whatever their answer.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct QueueStats {
-    /// Receive calls.
     pub receives: u64,
     /// Messages handed out, repeats included.
     pub deliveries: u64,
@@ -95,7 +94,6 @@ impl SqsQueue {
         format!("arn:aws:sqs:{AWS_REGION}:{AWS_ACCOUNT_ID}:{}", self.0.name)
     }
 
-    /// Its name.
     pub fn name(&self) -> &str {
         &self.0.name
     }

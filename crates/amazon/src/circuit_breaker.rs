@@ -11,23 +11,23 @@ use trueshelf_core::Refusal;
 const FIRST_PROBE: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
-pub(crate) struct Gate {
+pub(crate) struct CircuitBreaker {
     pause: watch::Sender<Option<Pause>>,
-    /// Callers probe in turn, so that one whose calls fail for its own reasons can't keep the gate shut.
-    line: tokio::sync::Mutex<()>,
+    /// Callers probe in turn, so that one whose calls fail for its own reasons can't keep all calls paused.
+    queue: tokio::sync::Mutex<()>,
 }
 
 struct Pause {
     refusal: Refusal,
     next_probe: Instant,
     interval: Duration,
-    rarest_probe: Duration,
+    longest_probe_interval: Duration,
 }
 
-impl Gate {
-    /// Returns at once if the gate is open; else when it opens, or when it is this caller's turn to probe.
-    pub(crate) async fn pass(&self) {
-        let _head_of_line = self.line.lock().await;
+impl CircuitBreaker {
+    /// Returns at once unless calls are paused; else when they resume, or when it is this caller's turn to probe.
+    pub(crate) async fn wait(&self) {
+        let _first_in_queue = self.queue.lock().await;
         let mut changes = self.pause.subscribe();
         loop {
             let mut wait_until = None;
@@ -35,7 +35,7 @@ impl Gate {
                 match pause {
                     Some(pause) if pause.next_probe > Instant::now() => wait_until = Some(pause.next_probe),
                     Some(pause) => {
-                        pause.interval = (pause.interval * 2).min(pause.rarest_probe);
+                        pause.interval = (pause.interval * 2).min(pause.longest_probe_interval);
                         pause.next_probe = Instant::now() + pause.interval;
                     }
                     None => {}
@@ -47,8 +47,8 @@ impl Gate {
         }
     }
 
-    /// Says whether the refusal is news.
-    pub(crate) fn close(&self, refusal: Refusal, rarest_probe: Duration) -> bool {
+    /// Pauses calls, and says whether this refusal differs from the last.
+    pub(crate) fn trip(&self, refusal: Refusal, longest_probe_interval: Duration) -> bool {
         self.pause.send_if_modified(|pause| match pause {
             Some(pause) => std::mem::replace(&mut pause.refusal, refusal).code != pause.refusal.code,
             None => {
@@ -56,15 +56,15 @@ impl Gate {
                     refusal,
                     next_probe: Instant::now() + FIRST_PROBE,
                     interval: FIRST_PROBE,
-                    rarest_probe,
+                    longest_probe_interval,
                 });
                 true
             }
         })
     }
 
-    /// Says whether it was closed.
-    pub(crate) fn open(&self) -> bool {
+    /// Resumes calls, and says whether they were paused.
+    pub(crate) fn reset(&self) -> bool {
         self.pause.send_if_modified(|pause| pause.take().is_some())
     }
 

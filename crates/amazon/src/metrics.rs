@@ -23,7 +23,7 @@ static DURATIONS: LazyLock<HistogramVec> = LazyLock::new(|| {
     .expect("it is valid")
 });
 
-pub(crate) fn call(
+pub(crate) fn record_call(
     seller: &SellerId,
     operation: Operation,
     response: Option<&Response<Bytes>>,
@@ -44,7 +44,8 @@ pub(crate) fn call(
 
     let amazon_request_id =
         response.and_then(|response| response.headers().get("x-amzn-requestid")?.to_str().ok());
-    let (seller, elapsed_ms) = (seller.as_str(), took.as_millis() as u64);
+    let seller = seller.as_str();
+    let elapsed_ms = took.as_millis() as u64;
     if matches!(outcome, "ok" | "not_found") {
         tracing::debug!(seller, operation, status, amazon_request_id, elapsed_ms, "Amazon answered");
     } else {
