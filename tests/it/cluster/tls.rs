@@ -1,10 +1,11 @@
-//! Connecting: each case is put to psql too, since libpq's behaviour is the promise.
+//! Connecting: each case is put to psql too, since libpq's behaviour is the promise wherever the manual names no
+//! difference.
 
 use std::fs;
 use std::process::Command;
 
 use super::postgres::{Server, psql, succeed};
-use crate::rig::{Ended, Rig};
+use crate::rig::{Ended, Process, Rig};
 
 struct Bench {
     server: Server,
@@ -42,16 +43,28 @@ impl Bench {
         self.server.restart();
     }
 
-    fn connect(&self, who_and_where: &str, options: &str, accepted: bool) -> Ended {
+    /// Points the configuration at the server, and says whether psql can connect in the same way.
+    fn configure(&self, who_and_where: &str, options: &str) -> bool {
         let url = format!("postgres://{who_and_where}:{}/postgres?{options}", self.server.port);
-        let mut libpq = psql(&url, "SELECT 1");
-        let libpq = libpq.current_dir(self.rig.path("")).env("HOME", self.rig.path("")).output().unwrap();
-        assert_eq!(libpq.status.success(), accepted, "psql {url}: {libpq:?}");
-
         self.rig.configure(format!("database = \"{url}\""));
+        let mut libpq = psql(&url, "SELECT 1");
+        libpq.current_dir(self.rig.path("")).env("HOME", self.rig.path("")).output().unwrap().status.success()
+    }
+
+    fn connect(&self, who_and_where: &str, options: &str, accepted: bool) -> Ended {
+        assert_eq!(
+            self.configure(who_and_where, options),
+            accepted,
+            "psql as {who_and_where} with {options}"
+        );
         let ended = self.rig.cli(&["status"]);
-        assert_eq!(ended.status.code(), Some(i32::from(!accepted)), "{url}: {}", ended.stderr);
+        assert_eq!(ended.status.code(), Some(i32::from(!accepted)), "{options}: {}", ended.stderr);
         ended
+    }
+
+    fn refuses_unlike_libpq(&self, options: &str, words: &str) {
+        assert!(self.configure(BY_NAME, options), "psql with {options}");
+        self.rig.cli(&["status"]).exits(1).complains(words);
     }
 
     fn accepts(&self, who_and_where: &str, options: &str) {
@@ -96,33 +109,49 @@ fn each_sslmode_accepts_and_refuses_its_own_server_as_libpq_does() {
 
 #[test]
 #[ignore = "needs PostgreSQL: run scripts/test"]
-fn a_common_name_stands_for_its_own_server_only_where_no_other_name_does() {
+fn a_self_signed_certificate_is_the_root_of_its_own_server_and_needs_an_alternative_name() {
     let bench = Bench::new();
-    bench.certify("server", "localhost", "");
+    // As Debian makes it.
+    bench.certify(
+        "server",
+        "localhost",
+        "-addext basicConstraints=CA:FALSE -addext subjectAltName=DNS:localhost",
+    );
     bench.serve_tls(ONLY_TLS);
     bench.accepts(BY_NAME, "sslmode=verify-full&sslrootcert=server.crt");
     bench.refuses(BY_ADDRESS, "sslmode=verify-full&sslrootcert=server.crt", "not valid for name");
     bench.refuses(BY_NAME, "sslmode=verify-full&sslrootcert=ca.crt", "certificate");
 
-    bench.certify("server", "localhost", &format!("{SIGNED} -addext subjectAltName=DNS:db.example"));
+    // As PostgreSQL's manual makes it.
+    bench.certify("server", "localhost", "");
     bench.serve_tls(ONLY_TLS);
-    bench.refuses(BY_NAME, "sslmode=verify-full&sslrootcert=ca.crt", "not valid for name");
+    bench.accepts(BY_NAME, "sslmode=verify-ca&sslrootcert=server.crt");
+    bench.refuses_unlike_libpq("sslmode=verify-full&sslrootcert=server.crt", "not valid for name");
 
-    bench.certify("ca", "ca", "-addext nameConstraints=permitted;DNS:db.example");
-    bench.certify("server", "127.0.0.1", SIGNED);
+    // As Cloud SQL's per-instance authority makes it.
+    bench.certify("server", "project:instance", SIGNED);
     bench.serve_tls(ONLY_TLS);
-    bench.refuses(BY_ADDRESS, "sslmode=verify-full&sslrootcert=ca.crt", "certificate");
+    bench.accepts(BY_ADDRESS, "sslmode=verify-ca&sslrootcert=ca.crt");
 }
 
 #[test]
 #[ignore = "needs PostgreSQL: run scripts/test"]
-fn require_takes_a_certificate_with_no_extensions_from_its_own_server() {
+fn a_version_1_certificate_of_its_own_server_is_refused_and_going_without_tls_is_logged() {
     let bench = Bench::new();
     bench.openssl("req -new -key other-ca.key -subj /CN=localhost -out server.csr");
     bench.openssl("x509 -req -in server.csr -CA ca.crt -CAkey ca.key -CAcreateserial -out server.crt");
     fs::copy(bench.rig.path("other-ca.key"), bench.rig.path("server.key")).unwrap();
-    bench.serve_tls(ONLY_TLS);
-    bench.accepts(BY_NAME, "sslmode=require");
+    // From 3.2 on, OpenSSL makes version 3 even with no extensions.
+    if !succeed(Command::new("openssl").args(["x509", "-text", "-in"]).arg(bench.rig.path("server.crt")))
+        .contains("Version: 1")
+    {
+        bench.openssl("req -x509v1 -in server.csr -CA ca.crt -CAkey ca.key -out server.crt");
+    }
+    bench.serve_tls("host all all 127.0.0.1/32 trust");
+    bench.refuses_unlike_libpq("sslmode=require", "UnsupportedCertVersion");
+    bench.accepts(BY_NAME, "sslmode=prefer");
+    let logged = Process::spawn(bench.rig.command(&["status"]).env("TRUESHELF_LOG", "warn")).wait();
+    logged.exits(0).complains("without encryption");
 }
 
 #[test]

@@ -93,10 +93,16 @@ impl Server {
         let over_socket_file = self.config.get_hostaddrs().is_empty()
             && self.config.get_hosts().iter().all(|host| matches!(host, Host::Unix(_)));
         let attempts = async {
-            let mut errors = Vec::new();
+            let mut errors = Vec::<String>::new();
             for &mode in self.tls.attempts(over_socket_file) {
                 match self.config.clone().ssl_mode(mode).connect(connector.clone()).await {
-                    Ok(connected) => return Ok(connected),
+                    Ok(connected) => {
+                        if let Some(error) = errors.iter().find(|it| it.contains("invalid peer certificate"))
+                        {
+                            tracing::warn!("connected to {self} without encryption: {error}");
+                        }
+                        return Ok(connected);
+                    }
                     Err(error) => errors.push(chain(&error)),
                 }
             }

@@ -5,18 +5,12 @@ use std::sync::Arc;
 
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
-use rustls::crypto::{
-    WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature_with_raw_key,
-};
+use rustls::crypto::{WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
 use rustls::{ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
 use tokio_postgres::config::SslMode;
-use x509_cert::Certificate;
-use x509_cert::der::oid::db::rfc4519::COMMON_NAME;
-use x509_cert::der::{Decode, Encode};
-use x509_cert::ext::pkix::{NameConstraints, SubjectAltName};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Mode {
@@ -124,22 +118,6 @@ fn certificates(path: &std::path::Path) -> Result<Vec<CertificateDer<'static>>, 
     read.map_err(|error| format!("can't read certificates from {}: {error}", path.display()))
 }
 
-/// libpq takes the common name of a certificate that has no other, and PostgreSQL's manual makes such
-/// certificates. rustls never does, so it doesn't hold that name to a signer's constraints either.
-fn has_common_name<'a>(
-    certificate: &CertificateDer<'_>,
-    mut signers: impl Iterator<Item = &'a CertificateDer<'a>>,
-    name: &ServerName<'_>,
-) -> bool {
-    let parse = |der: &CertificateDer<'_>| Certificate::from_der(der).ok().map(|it| it.tbs_certificate);
-    let Some(certificate) = parse(certificate) else { return false };
-    let mut subject = certificate.subject.0.iter().flat_map(|part| part.0.iter());
-    let common_name = subject.find(|attribute| attribute.oid == COMMON_NAME);
-    common_name.is_some_and(|it| it.value.value().eq_ignore_ascii_case(name.to_str().as_bytes()))
-        && matches!(certificate.get::<SubjectAltName>(), Ok(None))
-        && signers.all(|der| parse(der).is_some_and(|it| matches!(it.get::<NameConstraints>(), Ok(None))))
-}
-
 /// rustls' own verifier always checks both chain and name; only `verify-full` asks for both.
 #[derive(Debug)]
 struct Verifier {
@@ -171,7 +149,7 @@ impl ServerCertVerifier for Verifier {
                 self.algorithms.all,
             )?;
         }
-        if self.checks_name && !has_common_name(end_entity, intermediates.iter().chain(trusted), name) {
+        if self.checks_name {
             verify_server_name(&certificate, name)?;
         }
         Ok(ServerCertVerified::assertion())
@@ -192,15 +170,7 @@ impl ServerCertVerifier for Verifier {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        // By the key alone, since rustls can't read the version 1 certificates that `openssl x509` makes.
-        let key = Certificate::from_der(certificate)
-            .and_then(|parsed| parsed.tbs_certificate.subject_public_key_info.to_der())
-            .map(Into::into);
-        let key = match key {
-            Ok(key) => key,
-            Err(_) => ParsedCertificate::try_from(certificate)?.subject_public_key_info(),
-        };
-        verify_tls13_signature_with_raw_key(message, &key, signature, &self.algorithms)
+        verify_tls13_signature(message, certificate, signature, &self.algorithms)
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
