@@ -52,7 +52,7 @@ async fn catch_up_waits_for_no_follow_up_and_with_nothing_due_makes_no_call() {
 #[tokio::test(start_paused = true)]
 async fn catch_up_beside_a_service_waits_for_its_reads() {
     let rig = Rig::new().await;
-    let _service = rig.serve_on(rig.another_engine().await).await;
+    let _service = rig.serve_on(rig.another_engine()).await;
     rig.backlog(SELLER, 300).await;
     let own_wire = Arc::new(AmazonWire::new(rig.amazon.router()));
     let result =

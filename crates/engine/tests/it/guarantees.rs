@@ -17,7 +17,7 @@ async fn guarantee_01_a_death_between_commit_and_delete_loses_and_doubles_nothin
     assert_eq!((rig.status().await.inbox, rig.status().await.dirty, rig.queue.depth().hidden), (8, 8, 8));
 
     rig.amazon.clear_faults();
-    let _service = rig.serve_on(rig.another_engine().await).await;
+    let _service = rig.serve_on(rig.another_engine()).await;
     rig.until_verified(11.0).await;
     until(21.0, async || rig.queue.depth().total() == 0).await;
     assert_eq!((rig.status().await.inbox, rig.listing("SKU-0000").await.generation.0), (8, 1));
@@ -131,7 +131,7 @@ async fn guarantee_05_an_owner_that_loses_its_lease_in_mid_read_saves_nothing() 
     rig.break_database(&format!("UPDATE ON nodes WHEN old.id = '{owner}'"));
     rig.change_silently(MUG, unbuyable());
 
-    let _new = rig.serve_on(rig.another_engine().await).await;
+    let _new = rig.serve_on(rig.another_engine()).await;
     assert!(until(12.0, async || rig.amazon.calls().gets == 2).await > 9.0);
     stale.release();
     settle().await;
@@ -148,7 +148,7 @@ async fn guarantee_05_two_engines_share_the_sellers_and_read_no_key_twice() {
     rig.backlog(SELLER, 30).await;
     rig.backlog(OTHER, 30).await;
     let _first = rig.serve().await;
-    let _second = rig.serve_on(rig.another_engine().await).await;
+    let _second = rig.serve_on(rig.another_engine()).await;
     rig.until_verified(10.0).await;
 
     let sellers = rig.status().await.sellers;

@@ -7,6 +7,7 @@ mod catalog;
 mod clock;
 mod commands;
 mod credentials;
+mod database;
 mod fba_stock;
 mod guarantees;
 mod held;

@@ -72,7 +72,7 @@ async fn guarantee_08_two_nodes_keep_to_one_application_quota() {
     let rig =
         Rig::with(Setup { sellers: many_sellers(), quota_share: 0.2, ..Setup::default() }.get_only()).await;
     let _first = rig.serve().await;
-    let _second = rig.serve_on(rig.another_engine().await).await;
+    let _second = rig.serve_on(rig.another_engine()).await;
     pass(3.0).await;
     let notifications: Vec<_> = many_sellers().iter().flat_map(|id| rig.create(id, &skus(8))).collect();
     rig.notify(&notifications).await;

@@ -21,7 +21,7 @@ async fn a_commit_wakes_the_reconciler_with_no_delay() {
 #[tokio::test(start_paused = true)]
 async fn a_commit_by_another_process_is_noticed_within_a_second() {
     let rig = Rig::new().await;
-    let _service = rig.serve_on(rig.another_engine().await).await;
+    let _service = rig.serve_on(rig.another_engine()).await;
     rig.change(MUG, mug()).await;
     assert!(rig.until_verified(1.0).await < 1.0);
 }

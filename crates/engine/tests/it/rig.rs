@@ -1,7 +1,7 @@
 //! An engine on a scratch database, beside a simulated Amazon and queue.
 //!
-//! The store works on the blocking pool, which holds a paused clock still. So any sleep, however
-//! short, ends only once everything that could happen before then has happened.
+//! The store works on the test's own thread. So on a paused clock any sleep, however short, ends only once
+//! everything that could happen before then has happened, and always in the same order.
 
 use std::cell::Cell;
 use std::sync::Arc;
@@ -16,7 +16,7 @@ use tokio_util::sync::CancellationToken;
 use trueshelf_amazon::{Application, SecretSource};
 use trueshelf_core::change::ChangeType;
 use trueshelf_core::event::Carries;
-use trueshelf_core::event::{Scope, SellerScope};
+use trueshelf_core::event::{Record, Scope, SellerScope};
 use trueshelf_core::listing::{self, ListingWithDocument};
 use trueshelf_core::sweep::Schedule;
 use trueshelf_core::{Credentials, ListingKey, Region};
@@ -34,6 +34,7 @@ use trueshelf_store::{
     ChangeFilter, Database, HeldFilter, HeldMessage, MAX_PAGE, PageRequest, QueueReport, Store,
 };
 
+use crate::database::OrderedDatabase;
 use crate::wires::{AmazonWire, QueueWire};
 
 pub(crate) const SELLER: &str = "A1EXAMPLESELLER";
@@ -85,6 +86,7 @@ pub(crate) struct Rig {
     pub(crate) clock_ahead: Arc<Mutex<Duration>>,
     pollers: usize,
     worlds: Cell<u64>,
+    database: Arc<OrderedDatabase>,
     folder: TempDir,
 }
 
@@ -103,11 +105,15 @@ impl Rig {
         let source = client_secret.clone();
         let settings = settings(&setup, Arc::new(move || source.lock().clone().map(Into::into)));
         let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("test.db");
+        let mut rng = fastrand::Rng::with_seed(0);
+        Store::open(&Database::Sqlite(path.clone()), Arc::new(move || start), &mut rng).await.unwrap();
+        let database = OrderedDatabase::open(&path);
         let clock_ahead = Arc::default();
         Self {
             wire: Arc::new(AmazonWire::new(amazon.router())),
             queue: sqs.create_queue("events"),
-            engine: open(&folder, &amazon, &clock_ahead, &settings).await,
+            engine: engine_on(&database, &amazon, &clock_ahead, &settings),
             clock_ahead,
             amazon,
             sqs,
@@ -115,6 +121,7 @@ impl Rig {
             client_secret,
             pollers: setup.pollers,
             worlds: Cell::new(0),
+            database,
             folder,
         }
     }
@@ -151,9 +158,9 @@ impl Rig {
         connection.query_row("PRAGMA page_count", [], |row| row.get(0)).unwrap()
     }
 
-    /// An engine with connections of its own, as another process has.
-    pub(crate) async fn another_engine(&self) -> Engine {
-        open(&self.folder, &self.amazon, &self.clock_ahead, &self.settings).await
+    /// An engine that shares only the database with the first, as another process does.
+    pub(crate) fn another_engine(&self) -> Engine {
+        engine_on(&self.database, &self.amazon, &self.clock_ahead, &self.settings)
     }
 
     /// The world of a command, which consumes no queue.
@@ -205,7 +212,12 @@ impl Rig {
 
     pub(crate) async fn notify(&self, notifications: &[Notification]) -> Counts {
         let lines: Vec<_> = notifications.iter().map(|it| it.bare().to_string()).collect();
-        self.engine.ingest_body(&source(), lines.join("\n")).await.unwrap()
+        // As one body, many would be decoded on another thread, and split into commits by chance.
+        let records = lines.iter().map(|line| Record::whole(line.as_bytes()));
+        let outcomes = self.engine.ingest_records("test", records).await.unwrap();
+        let mut counts = Counts::default();
+        outcomes.iter().for_each(|outcome| counts.add(outcome));
+        counts
     }
 
     /// Creates listings at Amazon, and gives one notification for each.
@@ -340,21 +352,16 @@ impl Drop for Service {
     }
 }
 
-async fn open(
-    folder: &TempDir,
+fn engine_on(
+    database: &Arc<OrderedDatabase>,
     amazon: &Amazon,
     ahead: &Arc<Mutex<Duration>>,
     settings: &Settings,
 ) -> Engine {
-    let (database, amazon) = (Database::Sqlite(folder.path().join("test.db")), amazon.clone());
+    let amazon = amazon.clone();
     let ahead = ahead.clone();
-    let store = Store::open(
-        &database,
-        Arc::new(move || amazon.now() + *ahead.lock()),
-        &mut fastrand::Rng::with_seed(0),
-    )
-    .await;
-    Engine::new(store.unwrap(), settings.clone())
+    let clock = Arc::new(move || amazon.now() + *ahead.lock());
+    Engine::new(Store::inline(database.clone(), clock), settings.clone())
 }
 
 pub(crate) fn source() -> Source {

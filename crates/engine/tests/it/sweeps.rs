@@ -216,7 +216,7 @@ async fn report_19_an_event_waits_for_no_sellers_sweep_in_the_applications_quota
 async fn beside_a_service_a_sweep_is_made_by_the_service() {
     let rig = Rig::new().await;
     rig.create(SELLER, &skus(45));
-    let _service = rig.serve_on(rig.another_engine().await).await;
+    let _service = rig.serve_on(rig.another_engine()).await;
     assert!(rig.sweep().await.is_complete());
     change_much_silently(&rig);
     assert!(rig.sweep().await.is_complete());

@@ -94,7 +94,7 @@ async fn aws_bug_04_on_two_nodes_those_behind_a_failing_message_are_spared_too()
     let first = site.serve(1).await;
     // The second has seen no failure when the message comes again.
     first.stop().await;
-    let other = site.rig.another_engine().await;
+    let other = site.rig.another_engine();
     let _services =
         (site.serve_on(other, Arc::new(QueueWire(site.queue.clone())), 2).await, site.serve(2).await);
     until(160.0, async || site.is_empty()).await;

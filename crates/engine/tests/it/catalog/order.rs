@@ -18,7 +18,7 @@ use crate::wires::QueueWire;
 #[tokio::test(start_paused = true)]
 async fn aws_bug_02_a_group_is_applied_in_order_by_many_pollers_on_two_nodes() {
     let site = Site::fifo(1).await;
-    let other = site.rig.another_engine().await;
+    let other = site.rig.another_engine();
     let _services =
         (site.serve(4).await, site.serve_on(other, Arc::new(QueueWire(site.queue.clone())), 4).await);
     let skus = ["A", "B", "C", "D", "E"];
