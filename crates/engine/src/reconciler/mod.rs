@@ -26,8 +26,8 @@ use trueshelf_store::{AccountReport, Heartbeat, HeartbeatReply, Lease};
 
 use crate::queue::Consumer;
 use crate::{AmazonSettings, Engine, Settings};
-use reader::{Reader, Tools};
-use wake::Alarms;
+use reader::{Reader, ReaderContext};
+use wake::WakeUps;
 
 const HEARTBEAT_EVERY: Duration = Duration::from_secs(1);
 /// How long a dead node's sellers go unread.
@@ -40,11 +40,11 @@ pub(crate) struct Reconciler {
     pub(crate) node: NodeId,
     is_service: bool,
     pub(crate) is_housekeeper: watch::Sender<bool>,
-    /// Unless a heartbeat renews them.
+    /// When this node's leases expire, unless a heartbeat renews them.
     leases_end: watch::Sender<Instant>,
     rng: fastrand::Rng,
     quotas: Arc<Quotas>,
-    alarms: Arc<Alarms>,
+    wake_ups: Arc<WakeUps>,
     /// The settings that the readers were started with, and the client made from them.
     settings: Arc<Settings>,
     client: Option<Arc<Client>>,
@@ -72,7 +72,7 @@ impl Reconciler {
             leases_end: watch::Sender::new(Instant::now()),
             rng,
             quotas: Arc::default(),
-            alarms: Arc::default(),
+            wake_ups: Arc::default(),
             settings: Arc::default(),
             client: None,
             readers: BTreeMap::new(),
@@ -82,17 +82,18 @@ impl Reconciler {
     }
 
     pub(crate) async fn run(mut self, stop: CancellationToken) {
-        let (alarms, store) = (self.alarms.clone(), self.engine.store.clone());
+        let wake_ups = self.wake_ups.clone();
+        let store = self.engine.store.clone();
         let health = self.engine.task_health("looking for what is due");
         tokio::select! {
             biased;
             () = self.keep_leases(&stop) => {}
-            never = alarms.ring(&store, health) => match never {},
+            never = wake_ups.run(&store, health) => match never {},
         }
 
         self.readers.values().for_each(|reader| reader.stop.cancel());
         while let Some(ended) = self.running.join_next().await {
-            self.retire(ended);
+            self.remove_reader(ended);
         }
         if let Err(error) = store.leave(self.node, self.unsent).await {
             tracing::warn!("can't hand over the sellers, which are free in {LEASE:?}: {}", chain(&error));
@@ -114,12 +115,12 @@ impl Reconciler {
             tokio::select! {
                 biased;
                 () = stop.cancelled() => return,
-                Some(ended) = self.running.join_next() => self.retire(ended),
+                Some(ended) = self.running.join_next() => self.remove_reader(ended),
                 _ = reloads.changed() => {}
                 () = sleep(HEARTBEAT_EVERY) => {}
             }
             while let Some(ended) = self.running.try_join_next() {
-                self.retire(ended);
+                self.remove_reader(ended);
             }
         }
     }
@@ -127,10 +128,10 @@ impl Reconciler {
     /// One heartbeat, and the starting and stopping of readers that it calls for.
     async fn pass(&mut self) -> trueshelf_store::Result<()> {
         self.adopt_settings();
-        self.readers.values_mut().for_each(|reader| self.unsent.extend(reader.news()));
+        self.readers.values_mut().for_each(|reader| self.unsent.extend(reader.changed_reports()));
         let beat = Heartbeat {
             node: self.node.clone(),
-            is_service: self.is_service,
+            lasting: self.is_service,
             lease: LEASE,
             sellers: self.settings.sellers(),
             reading: self.readers.keys().cloned().collect(),
@@ -142,7 +143,7 @@ impl Reconciler {
         let HeartbeatReply { leases, all_sellers, is_housekeeper } =
             self.engine.store.heartbeat(beat).await?;
         self.leases_end.send_replace(asked_at + LEASE);
-        self.is_housekeeper.send_if_modified(|was| std::mem::replace(was, is_housekeeper) != is_housekeeper);
+        self.is_housekeeper.send_if_modified(|was| std::mem::replace(was, keeps_house) != keeps_house);
         self.unsent.clear();
 
         for (seller, reader) in &self.readers {
@@ -184,15 +185,15 @@ impl Reconciler {
         client: &Arc<Client>,
     ) {
         tracing::debug!(%seller, "reading");
-        let tools = Tools {
+        let context = ReaderContext {
             engine: &self.engine,
             client,
             amazon,
-            alarms: &self.alarms,
+            wake_ups: &self.wake_ups,
             is_service: self.is_service,
             rng: &mut self.rng,
         };
-        let (reader, mut tasks) = Reader::start(&seller, lease, tools);
+        let (reader, mut tasks) = Reader::start(&seller, lease, context);
         tasks.spawn(stop_once_lapsed(self.leases_end.subscribe(), reader.stop.clone()));
         self.readers.insert(seller.clone(), reader);
         self.running.spawn(async move {
@@ -201,10 +202,10 @@ impl Reconciler {
         });
     }
 
-    fn retire(&mut self, ended: Result<SellerId, tokio::task::JoinError>) {
+    fn remove_reader(&mut self, ended: Result<SellerId, tokio::task::JoinError>) {
         let seller = ended.expect("a reader panicked");
-        self.alarms.remove(&seller);
-        self.unsent.extend(self.readers.remove(&seller).iter_mut().flat_map(Reader::news));
+        self.wake_ups.remove(&seller);
+        self.unsent.extend(self.readers.remove(&seller).iter_mut().flat_map(Reader::changed_reports));
     }
 }
 

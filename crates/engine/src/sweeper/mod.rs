@@ -15,7 +15,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
-use trueshelf_amazon::{Account, Browse, CallError, Listed, SEARCH_CEILING};
+use trueshelf_amazon::{Account, CallError, ListedSku, SEARCH_CEILING, SkuQuery};
 use trueshelf_core::sweep::{Schedule, Sweep, SweepKind};
 use trueshelf_core::{Storefront, chain};
 use trueshelf_store::{Store, SweptSku};
@@ -32,7 +32,7 @@ const LONGEST_SLEEP: Duration = Duration::from_mins(1);
 
 /// Why a run couldn't finish.
 #[derive(Debug, thiserror::Error)]
-enum Stop {
+enum SweepError {
     #[error(transparent)]
     Amazon(#[from] CallError),
     #[error(transparent)]
@@ -58,13 +58,13 @@ impl Sweeper {
         tokio::select! {
             biased;
             () = stop.cancelled() => {}
-            never = self.keep(SweepKind::Discovery) => match never {},
-            never = self.keep(SweepKind::Recent) => match never {},
-            never = self.keep(SweepKind::Age) => match never {},
+            never = self.repeat(SweepKind::Discovery) => match never {},
+            never = self.repeat(SweepKind::Recent) => match never {},
+            never = self.repeat(SweepKind::Age) => match never {},
         }
     }
 
-    async fn keep(&self, kind: SweepKind) -> Infallible {
+    async fn repeat(&self, kind: SweepKind) -> Infallible {
         let mut requests = self.requests.clone();
         loop {
             let rest =
@@ -83,8 +83,8 @@ impl Sweeper {
 
     /// Runs the sweep if it is time to, and says how long to rest.
     async fn pass(&self, kind: SweepKind) -> trueshelf_store::Result<Duration> {
-        let ((mut sweep, requested_at), now) =
-            (self.store.sweep(self.storefront.clone(), kind).await?, self.store.now());
+        let (mut sweep, requested_at) = self.store.sweep(self.storefront.clone(), kind).await?;
+        let now = self.store.now();
         match self.schedule.next_run(kind, &sweep, requested_at) {
             None => return Ok(LONGEST_SLEEP),
             Some(at) if at > now && requested_at.is_none() => {
@@ -98,7 +98,8 @@ impl Sweeper {
             SweepKind::Recent => Box::pin(self.recent(&mut sweep, now)).await,
             SweepKind::Age => Box::pin(self.age(&mut sweep, now)).await,
         };
-        let (error, storefront) = (result.err().map(|stop| chain(&stop)), &self.storefront);
+        let error = result.err().map(|error| chain(&error));
+        let storefront = &self.storefront;
         match &error {
             Some(error) => tracing::warn!("the {kind} sweep of {storefront} couldn't finish: {error}"),
             None if kind == SweepKind::Discovery => {
@@ -113,16 +114,16 @@ impl Sweeper {
     }
 
     /// Only a quick way to many edits: some don't move the date, and a deletion has none.
-    async fn recent(&self, sweep: &mut Sweep, now: Timestamp) -> Result<(), Stop> {
+    async fn recent(&self, sweep: &mut Sweep, now: Timestamp) -> Result<(), SweepError> {
         let Some(since) = sweep.covered_to else {
             sweep.covered_to = Some(now);
             return Ok(());
         };
-        let mut browsing = self.account.browse(&self.storefront, Browse::UpdatedSince(since));
+        let mut pages = self.account.list_skus(&self.storefront, SkuQuery::UpdatedSince(since));
         let settled_after = AMAZON_LAG.min(self.schedule.recent_every);
-        while let Some(page) = browsing.next_page().await?.filter(|_| browsing.total() <= SEARCH_CEILING) {
+        while let Some(page) = pages.next_page().await?.filter(|_| pages.total() <= SEARCH_CEILING) {
             sweep.listed += page.len() as u64;
-            let sighting = |Listed { sku, updated_at }| {
+            let sighting = |ListedSku { sku, updated_at }| {
                 let read_before =
                     updated_at.and_then(|at: Timestamp| at.checked_add(settled_after).ok()).unwrap_or(now);
                 SweptSku { sku, read_before: read_before.min(now), only_if_gone: false }
@@ -130,14 +131,12 @@ impl Sweeper {
             sweep.made_due +=
                 self.store.make_swept_due(&self.storefront, page.into_iter().map(sighting).collect()).await?;
         }
-        if browsing.is_complete() {
+        if pages.is_complete() {
             sweep.covered_to = Some(since.max(now - AMAZON_LAG));
             return Ok(());
         }
-        sweep.note = Some(format!(
-            "a search can't show all {} updated listings, so every one is due",
-            browsing.total()
-        ));
+        sweep.note =
+            Some(format!("a search can't show all {} updated listings, so every one is due", pages.total()));
         sweep.made_due += self.store.sweep_oldest(&self.storefront, now, u64::MAX).await?;
         // New SKUs may be among them.
         self.store.request_discovery([self.storefront.clone()].into()).await?;
@@ -145,7 +144,7 @@ impl Sweeper {
         Ok(())
     }
 
-    async fn age(&self, sweep: &mut Sweep, now: Timestamp) -> Result<(), Stop> {
+    async fn age(&self, sweep: &mut Sweep, now: Timestamp) -> Result<(), SweepError> {
         let elapsed = now.duration_since(*sweep.covered_to.get_or_insert(now)).try_into().unwrap_or_default();
         let (listings, overdue) =
             self.store.count_by_age(self.storefront.clone(), self.schedule.overdue_before(now)).await?;

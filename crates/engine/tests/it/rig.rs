@@ -1,7 +1,7 @@
 //! An engine on a scratch database, beside a simulated Amazon and queue.
 //!
-//! The store works on the blocking pool, which holds a paused clock still. So any sleep, however
-//! short, ends only once everything that could happen before then has happened.
+//! The store works on the test's own thread. So on a paused clock any sleep, however short, ends only once
+//! everything that could happen before then has happened, and always in the same order.
 
 use std::cell::Cell;
 use std::sync::Arc;
@@ -15,8 +15,8 @@ use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 use trueshelf_amazon::{Application, SecretSource};
 use trueshelf_core::change::ChangeType;
-use trueshelf_core::event::{HeldMessage, MessageKind};
-use trueshelf_core::event::{Scope, SellerScope};
+use trueshelf_core::event::Carries;
+use trueshelf_core::event::{Record, Scope, SellerScope};
 use trueshelf_core::listing::{self, ListingWithDocument};
 use trueshelf_core::node::QueueReport;
 use trueshelf_core::sweep::Schedule;
@@ -24,8 +24,8 @@ use trueshelf_core::{Credentials, ListingKey, Region};
 use trueshelf_engine::Source;
 use trueshelf_engine::queue::{DeadLetters, QueueSource};
 use trueshelf_engine::{
-    AccountSettings, AmazonSettings, Counts, Engine, Outlets, RefreshRequest, Refreshed, Settings, Status,
-    SweepRequest, Swept, World,
+    AccountSettings, AmazonSettings, Counts, DeliveryClients, Engine, RefreshRequest, Refreshed, Settings,
+    Status, SweepRequest, Swept, World,
 };
 use trueshelf_sim::{
     APPLICATION_ID, Amazon, AmazonOptions, CLIENT_ID, CLIENT_SECRET, Effect, Fault, Listing, Notification,
@@ -33,6 +33,7 @@ use trueshelf_sim::{
 };
 use trueshelf_store::{ChangeFilter, Database, HeldFilter, MAX_PAGE, PageRequest, Store};
 
+use crate::database::OrderedDatabase;
 use crate::wires::{AmazonWire, QueueWire};
 
 pub(crate) const SELLER: &str = "A1EXAMPLESELLER";
@@ -84,6 +85,7 @@ pub(crate) struct Rig {
     pub(crate) clock_ahead: Arc<Mutex<Duration>>,
     pollers: usize,
     worlds: Cell<u64>,
+    database: Arc<OrderedDatabase>,
     folder: TempDir,
 }
 
@@ -102,11 +104,15 @@ impl Rig {
         let source = client_secret.clone();
         let settings = settings(&setup, Arc::new(move || source.lock().clone().map(Into::into)));
         let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("test.db");
+        let mut rng = fastrand::Rng::with_seed(0);
+        Store::open(&Database::Sqlite(path.clone()), Arc::new(move || start), &mut rng).await.unwrap();
+        let database = OrderedDatabase::open(&path);
         let clock_ahead = Arc::default();
         Self {
             wire: Arc::new(AmazonWire::new(amazon.router())),
             queue: sqs.create_queue("events"),
-            engine: open(&folder, &amazon, &clock_ahead, &settings).await,
+            engine: engine_on(&database, &amazon, &clock_ahead, &settings),
             clock_ahead,
             amazon,
             sqs,
@@ -114,6 +120,7 @@ impl Rig {
             client_secret,
             pollers: setup.pollers,
             worlds: Cell::new(0),
+            database,
             folder,
         }
     }
@@ -150,16 +157,16 @@ impl Rig {
         connection.query_row("PRAGMA page_count", [], |row| row.get(0)).unwrap()
     }
 
-    /// An engine with connections of its own, as another process has.
-    pub(crate) async fn another_engine(&self) -> Engine {
-        open(&self.folder, &self.amazon, &self.clock_ahead, &self.settings).await
+    /// An engine that shares only the database with the first, as another process does.
+    pub(crate) fn another_engine(&self) -> Engine {
+        engine_on(&self.database, &self.amazon, &self.clock_ahead, &self.settings)
     }
 
     /// The world of a command, which consumes no queue.
     pub(crate) fn world(&self) -> World {
         let seed = self.worlds.replace(self.worlds.get() + 1);
         World {
-            outlets: Outlets {
+            delivery_clients: DeliveryClients {
                 http: self.wire.clone(),
                 sqs: trueshelf_engine::queue::Sqs::simulated("http://127.0.0.1:0"),
             },
@@ -204,7 +211,12 @@ impl Rig {
 
     pub(crate) async fn notify(&self, notifications: &[Notification]) -> Counts {
         let lines: Vec<_> = notifications.iter().map(|it| it.bare().to_string()).collect();
-        self.engine.ingest_body(&source(), lines.join("\n")).await.unwrap()
+        // As one body, many would be decoded on another thread, and split into commits by chance.
+        let records = lines.iter().map(|line| Record::whole(line.as_bytes()));
+        let outcomes = self.engine.ingest_records("test", records).await.unwrap();
+        let mut counts = Counts::default();
+        outcomes.iter().for_each(|outcome| counts.add(outcome));
+        counts
     }
 
     /// Creates listings at Amazon, and gives one notification for each.
@@ -339,21 +351,16 @@ impl Drop for Service {
     }
 }
 
-async fn open(
-    folder: &TempDir,
+fn engine_on(
+    database: &Arc<OrderedDatabase>,
     amazon: &Amazon,
     ahead: &Arc<Mutex<Duration>>,
     settings: &Settings,
 ) -> Engine {
-    let (database, amazon) = (Database::Sqlite(folder.path().join("test.db")), amazon.clone());
+    let amazon = amazon.clone();
     let ahead = ahead.clone();
-    let store = Store::open(
-        &database,
-        Arc::new(move || amazon.now() + *ahead.lock()),
-        &mut fastrand::Rng::with_seed(0),
-    )
-    .await;
-    Engine::new(store.unwrap(), settings.clone())
+    let clock = Arc::new(move || amazon.now() + *ahead.lock());
+    Engine::new(Store::inline(database.clone(), clock), settings.clone())
 }
 
 pub(crate) fn source() -> Source {

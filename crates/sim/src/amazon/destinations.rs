@@ -3,7 +3,6 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::Amazon;
 use super::call::Call;
 use super::query::invalid;
 use super::reply::Reply;
@@ -16,13 +15,10 @@ const LONGEST_NAME: usize = 256;
 /// A destination of the application.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Destination {
-    /// Its `destinationId`.
     pub id: String,
     /// The selling region that knows it.
     pub region: Region,
-    /// The name that it was given.
     pub name: String,
-    /// What it points to.
     pub resource: DestinationResource,
 }
 
@@ -32,7 +28,6 @@ pub struct Destination {
 pub enum DestinationResource {
     /// A partner event source.
     EventBridge {
-        /// The AWS account.
         account_id: String,
         /// The AWS region of the bus.
         aws_region: String,
@@ -40,10 +35,7 @@ pub enum DestinationResource {
         source_name: String,
     },
     /// A queue, which can't take listing notifications.
-    Sqs {
-        /// The queue's ARN.
-        arn: String,
-    },
+    Sqs { arn: String },
 }
 
 impl DestinationResource {
@@ -80,18 +72,6 @@ impl Destination {
             DestinationResource::Sqs { arn } => json!({ "eventBridge": null, "sqs": { "arn": arn } }),
         };
         json!({ "destinationId": self.id, "name": self.name, "resource": resource })
-    }
-}
-
-impl Amazon {
-    /// Adds a destination with no check, as if made earlier. Returns its id.
-    pub fn add_destination(&self, region: Region, name: &str, resource: DestinationResource) -> String {
-        self.state.lock().destinations.add(region, name.into(), resource).id
-    }
-
-    /// The destinations of every region, oldest first.
-    pub fn destinations(&self) -> Vec<Destination> {
-        self.state.lock().destinations.all.clone()
     }
 }
 
@@ -137,7 +117,7 @@ impl Specification {
 }
 
 pub(super) struct Destinations {
-    all: Vec<Destination>,
+    pub(super) all: Vec<Destination>,
     ids: Ids,
 }
 
@@ -178,7 +158,7 @@ impl Destinations {
         Ok(Reply::ok(&json!({ "payload": self.add(region, name, resource).render() })))
     }
 
-    fn add(&mut self, region: Region, name: String, resource: DestinationResource) -> Destination {
+    pub(super) fn add(&mut self, region: Region, name: String, resource: DestinationResource) -> Destination {
         let destination = Destination { id: self.ids.uuid(), region, name, resource };
         self.all.push(destination.clone());
         destination

@@ -6,7 +6,8 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::truth::{Key, Record};
+use super::record::Record;
+use super::truth::Key;
 use crate::accounts::{APPLICATION_ID, AWS_ACCOUNT_ID, AWS_REGION, event_source};
 use crate::clock::{Clock, with_millis};
 use crate::ids::{Ids, digest, uuid_from};
@@ -48,7 +49,6 @@ pub struct Notification {
 }
 
 impl Notification {
-    /// Its `NotificationType`.
     pub fn notification_type(&self) -> &'static str {
         self.kind.name
     }
@@ -108,7 +108,8 @@ impl Notifier {
         before: Option<&Record>,
         after: &Record,
     ) -> Vec<Notification> {
-        let (old, new) = (before.map(|record| &record.listing), &after.listing);
+        let old = before.map(|record| &record.listing);
+        let new = &after.listing;
         let mut notifications = Vec::new();
         if old.is_none_or(|old| old.status() != new.status()) {
             notifications.push(self.status(key, after));

@@ -16,12 +16,9 @@ pub enum SqsAction {
 pub enum SqsEffect {
     /// Refuses the whole call.
     Error {
-        /// The HTTP status.
         status: u16,
-        /// The error code.
         code: String,
     },
-    /// Never answers.
     Hang,
     /// Answers 200, with every entry failed. It does nothing to a receive.
     FailEntries {
@@ -50,7 +47,7 @@ impl Faults {
         self.0.clear();
     }
 
-    pub(super) fn strike(&mut self, action: SqsAction) -> Option<SqsEffect> {
+    pub(super) fn trigger(&mut self, action: SqsAction) -> Option<SqsEffect> {
         self.0.retain(|fault| fault.times != Some(0));
         let fault = self.0.iter_mut().find(|fault| fault.action == action)?;
         fault.times = fault.times.map(|times| times - 1);
