@@ -15,7 +15,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use secrecy::ExposeSecret;
 use serde::Deserialize;
 use trueshelf_app::{Role, Token};
-use trueshelf_core::event::Carries;
+use trueshelf_core::event::MessageKind;
 use trueshelf_engine::Settings;
 use trueshelf_engine::queue::QueueAddress;
 use trueshelf_store::Database;

@@ -3,7 +3,8 @@
 use jiff::Timestamp;
 use trueshelf_app::held::{HeldCase, Retried};
 use trueshelf_core::words;
-use trueshelf_store::{Forced, HeldMessage};
+use trueshelf_core::event::HeldMessage;
+use trueshelf_store::{Forced};
 
 use super::{ago, counted, fields, history, moment, or_blank, plain, register, shortened, table};
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use trueshelf_app::sellers::Seller;
 use trueshelf_core::words::listed;
-use trueshelf_store::SweepStatus;
+use trueshelf_core::sweep::SweepStatus;
 
 use super::{ago, counted, fields, or_blank, span, table};
 

@@ -6,11 +6,11 @@ use std::time::Duration;
 use jiff::Timestamp;
 use trueshelf_app::sellers::Seller;
 use trueshelf_app::status::Status;
-use trueshelf_core::Obstacle;
-use trueshelf_core::alert::{AlertKind, FailingTask};
-use trueshelf_core::sweep::SweepKind;
+use trueshelf_core::{AccountStatus, Obstacle};
+use trueshelf_core::alert::{ActiveAlert, AlertKind, FailingTask};
+use trueshelf_core::sweep::{SweepKind, SweepStatus};
 use trueshelf_core::words::listed;
-use trueshelf_store::{AccountStatus, NodeStatus, QueueReport, Raised, SweepStatus};
+use trueshelf_core::node::{NodeStatus, QueueReport};
 
 use super::{ago, counted, fields, plain, register, span, table};
 

@@ -93,6 +93,12 @@ impl Storefront {
     pub fn key(&self, sku: Sku) -> ListingKey {
         ListingKey { seller_id: self.seller_id.clone(), marketplace_id: self.marketplace_id.clone(), sku }
     }
+
+    /// Whether it passes a filter, in which an empty list stands for all.
+    pub fn is_among(&self, sellers: &[SellerId], marketplaces: &[MarketplaceId]) -> bool {
+        (sellers.is_empty() || sellers.contains(&self.seller_id))
+            && (marketplaces.is_empty() || marketplaces.contains(&self.marketplace_id))
+    }
 }
 
 impl fmt::Display for Storefront {

@@ -67,11 +67,21 @@ impl Settings {
         self.amazon.as_ref().map_or(&[], |amazon| &amazon.accounts)
     }
 
-    pub(crate) fn storefronts(&self) -> BTreeSet<Storefront> {
+    pub fn storefronts(&self) -> BTreeSet<Storefront> {
         self.accounts().iter().flat_map(AccountSettings::storefronts).collect()
     }
 
-    pub(crate) fn sellers(&self) -> BTreeSet<SellerId> {
+    /// Those of these sellers, in these marketplaces. An empty list stands for all.
+    pub fn storefronts_among(&self, sellers: &[SellerId], marketplaces: &[MarketplaceId]) -> BTreeSet<Storefront> {
+        self.storefronts().into_iter().filter(|it| it.is_among(sellers, marketplaces)).collect()
+    }
+
+    /// Where any of these sellers is configured to sell, or any at all if the list is empty.
+    pub fn marketplaces_of(&self, sellers: &[SellerId]) -> BTreeSet<MarketplaceId> {
+        self.storefronts_among(sellers, &[]).into_iter().map(|it| it.marketplace_id).collect()
+    }
+
+    pub fn sellers(&self) -> BTreeSet<SellerId> {
         self.accounts().iter().map(|account| account.seller_id.clone()).collect()
     }
 }

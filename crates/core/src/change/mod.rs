@@ -4,9 +4,14 @@ mod data;
 mod differences;
 mod kind;
 
+use std::borrow::Cow;
+
 use jiff::Timestamp;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Serialize;
+use serde_json::json;
 use serde_json::value::RawValue;
+use strum::VariantArray;
 
 pub use crate::cursor::{FeedCursor, InvalidCursor};
 pub use data::{
@@ -20,7 +25,7 @@ use crate::listing::Step;
 use crate::words::ChangeSummary;
 
 /// One entry of the change feed.
-#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
 pub struct Change {
     /// The entry's place in the feed.
     pub cursor: FeedCursor,
@@ -28,16 +33,40 @@ pub struct Change {
     #[serde(rename = "type")]
     pub kind: String,
     /// When the change was recorded.
-    #[schemars(with = "crate::schema::Time")]
     pub at: Timestamp,
     /// What changed. Its shape depends on the type.
-    #[schemars(with = "serde_json::Map<String, serde_json::Value>")]
     pub data: Box<RawValue>,
 }
 
 impl Change {
     pub fn summary(&self) -> ChangeSummary {
         ChangeSummary::of(&self.kind, self.data.get())
+    }
+}
+
+/// One shape for each type of change, so that a generated client knows `data` by `type`.
+impl JsonSchema for Change {
+    fn schema_name() -> Cow<'static, str> {
+        "Change".into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        let mut shapes = Vec::new();
+        for &kind in ChangeType::VARIANTS {
+            let name: &str = kind.into();
+            shapes.push(json!({
+                "title": format!("{name} entry"),
+                "type": "object",
+                "properties": {
+                    "type": {"type": "string", "const": name},
+                    "cursor": {"type": "string", "description": "The entry's place in the feed."},
+                    "at": {"type": "string", "format": "date-time", "description": "When the change was recorded."},
+                    "data": kind.data_schema(generator),
+                },
+                "required": ["type", "cursor", "at", "data"],
+            }));
+        }
+        json_schema!({"description": "One entry of the change feed.", "oneOf": shapes})
     }
 }
 

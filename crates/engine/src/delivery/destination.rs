@@ -1,7 +1,7 @@
 //! Where changes are delivered, as the configuration says.
 
 use secrecy::SecretString;
-use trueshelf_store::Interest;
+use trueshelf_store::DestinationFilter;
 
 use super::signature::SigningKey;
 use crate::queue::QueueAddress;
@@ -11,7 +11,7 @@ use crate::queue::QueueAddress;
 pub struct Destination {
     /// Keys its place in the feed.
     pub name: String,
-    pub interest: Interest,
+    pub interest: DestinationFilter,
     pub target: Target,
 }
 

@@ -13,11 +13,12 @@ mod signature;
 use std::time::Duration;
 
 use serde::Serialize;
-
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
-use trueshelf_store::{Change, DestinationStatus, Error, FeedCursor, NodeId, ReplayFrom, Result};
+use trueshelf_core::change::{Change, DestinationTest};
+use trueshelf_core::node::NodeId;
+use trueshelf_store::{Error, Result};
 
 pub use destination::{Destination, Target};
 pub use receiver::DeliveryClients;
@@ -58,7 +59,7 @@ impl Engine {
         let settings = self.settings();
         let unknown = || Error::NotFound(format!("no destination named {name:?} is configured"));
         let destination = settings.destinations.iter().find(|it| it.name == name).ok_or_else(unknown)?;
-        let data = serde_json::value::to_raw_value(&json!({"destination": name, "actor": actor}));
+        let data = serde_json::value::to_raw_value(&DestinationTest { actor, destination: name });
         let cursor = self.store.feed_head().await?;
         let at = self.store.now();
         let change =
@@ -69,30 +70,6 @@ impl Engine {
         let error =
             receiver.send(&change, &format!("test_{}", at.as_nanosecond()), 0).await.err().map(|it| it.error);
         Ok(Tested { delivered: error.is_none(), error, elapsed_ms: started.elapsed().as_millis() as u64 })
-    }
-
-    /// Has a destination go on from another place.
-    pub async fn replay_destination(
-        &self,
-        name: String,
-        from: ReplayFrom,
-        actor: &str,
-    ) -> Result<DestinationStatus> {
-        let moved = self.store.replay(name, from).await?;
-        tracing::info!(actor, destination = moved.name, "replay after {}", moved.cursor);
-        Ok(moved)
-    }
-
-    /// Passes over what a destination refuses, if that is `expected` or nothing in particular is.
-    pub async fn skip_refused(
-        &self,
-        name: String,
-        expected: Option<FeedCursor>,
-        actor: &str,
-    ) -> Result<DestinationStatus> {
-        let moved = self.store.skip(name, expected).await?;
-        tracing::warn!(actor, destination = moved.name, "skipped {}", moved.cursor);
-        Ok(moved)
     }
 
     /// Keeps a follower running for each configured destination. A reload starts them all afresh, which also

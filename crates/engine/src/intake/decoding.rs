@@ -9,7 +9,7 @@ use std::sync::Arc;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use tokio::sync::mpsc;
 use tokio::task::{JoinHandle, spawn_blocking};
-use trueshelf_core::event::{Carries, Record, Splitter, Verdict, catalog, decode};
+use trueshelf_core::event::{MessageKind, Record, Splitter, Verdict, catalog, decode};
 use trueshelf_store::Store;
 
 use crate::Settings;
@@ -30,7 +30,7 @@ pub(super) enum Decoded {
 }
 
 pub(super) struct Decoder {
-    pub(super) carries: Carries,
+    pub(super) carries: MessageKind,
     pub(super) settings: Arc<Settings>,
     pub(super) store: Store,
 }
@@ -59,8 +59,8 @@ impl Decoder {
 
     fn decode(&self, record: Record<'_>) -> Decoded {
         match self.carries {
-            Carries::Listings => Decoded::Notification(decode(record, &self.settings.scope)),
-            Carries::Catalog => Decoded::Catalog(catalog::decode(record, None, self.store.now())),
+            MessageKind::Listings => Decoded::Notification(decode(record, &self.settings.scope)),
+            MessageKind::Catalog => Decoded::Catalog(catalog::decode(record, None, self.store.now())),
         }
     }
 }

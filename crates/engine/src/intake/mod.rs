@@ -8,7 +8,7 @@ use std::io::{self, Read};
 
 use tokio::sync::mpsc;
 use tokio::time::Instant;
-use trueshelf_core::event::{Carries, Record, Verdict, catalog, decode};
+use trueshelf_core::event::{MessageKind, Record, Verdict, catalog, decode};
 use trueshelf_store::{Arrival, CatalogArrival, Outcome, Receipt};
 
 pub use self::counts::Counts;
@@ -22,7 +22,7 @@ const CATALOG_CHUNKS: usize = 8;
 /// Where events come from.
 #[derive(Debug, Clone)]
 pub struct Source {
-    pub carries: Carries,
+    pub carries: MessageKind,
     /// The queue, route or file.
     pub origin: String,
     /// Who is recorded as having done what they do.
@@ -81,7 +81,7 @@ impl Engine {
         let decoding = self.decoder(source.carries).spawn(Box::new(input), sender);
         // Each commit takes whatever was decoded during the last, so a trickle isn't kept waiting.
         let mut chunks = Vec::new();
-        let most = if source.carries == Carries::Catalog { CATALOG_CHUNKS } else { CHUNKS_AHEAD };
+        let most = if source.carries == MessageKind::Catalog { CATALOG_CHUNKS } else { CHUNKS_AHEAD };
         while receiver.recv_many(&mut chunks, most).await > 0 {
             let (lines, events): (Vec<_>, _) = chunks.drain(..).flatten().unzip();
             if lines.is_empty() {
@@ -93,7 +93,7 @@ impl Engine {
         decoding.await.map_err(io::Error::other).flatten().map_err(IntakeError::Input)
     }
 
-    fn decoder(&self, carries: Carries) -> Decoder {
+    fn decoder(&self, carries: MessageKind) -> Decoder {
         Decoder { carries, settings: self.settings(), store: self.store.clone() }
     }
 
@@ -138,7 +138,7 @@ impl Engine {
                 ),
             }
         }
-        metrics::count_commit(Carries::Catalog, counts, started.elapsed());
+        metrics::count_commit(MessageKind::Catalog, counts, started.elapsed());
         let Counts { accepted, duplicate, held, .. } = counts;
         let elapsed_ms = started.elapsed().as_millis();
         tracing::info!(

@@ -10,8 +10,8 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
-use trueshelf_core::event::Carries;
-use trueshelf_store::QueueReport;
+use trueshelf_core::event::MessageKind;
+use trueshelf_core::node::QueueReport;
 
 use super::client::{BATCH, Entry, HIDE_FOR, Queue, QueueError, with_timeout};
 use super::health::{QueueHealth, Stage};
@@ -35,7 +35,7 @@ pub struct QueueSource {
     /// What to call it in logs and in status.
     pub name: String,
     pub queue: Arc<dyn Queue>,
-    pub carries: Carries,
+    pub carries: MessageKind,
     /// How many long polls to keep open.
     pub pollers: usize,
 }

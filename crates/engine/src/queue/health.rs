@@ -2,7 +2,7 @@
 
 use parking_lot::Mutex;
 use tokio::sync::watch;
-use trueshelf_store::QueueReport;
+use trueshelf_core::node::QueueReport;
 
 #[derive(Clone, Copy)]
 pub(super) enum Stage {

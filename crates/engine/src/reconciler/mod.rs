@@ -131,7 +131,7 @@ impl Reconciler {
         self.readers.values_mut().for_each(|reader| self.unsent.extend(reader.changed_reports()));
         let beat = Heartbeat {
             node: self.node.clone(),
-            lasting: self.is_service,
+            is_service: self.is_service,
             lease: LEASE,
             sellers: self.settings.sellers(),
             reading: self.readers.keys().cloned().collect(),
@@ -143,7 +143,7 @@ impl Reconciler {
         let HeartbeatReply { leases, all_sellers, is_housekeeper } =
             self.engine.store.heartbeat(beat).await?;
         self.leases_end.send_replace(asked_at + LEASE);
-        self.is_housekeeper.send_if_modified(|was| std::mem::replace(was, keeps_house) != keeps_house);
+        self.is_housekeeper.send_if_modified(|was| std::mem::replace(was, is_housekeeper) != is_housekeeper);
         self.unsent.clear();
 
         for (seller, reader) in &self.readers {

@@ -37,7 +37,7 @@ pub(super) struct ReaderContext<'a> {
 impl Reader {
     pub(super) fn start(
         seller: &SellerId,
-        Lease { fence, rested }: Lease,
+        Lease { fence, idle_for }: Lease,
         context: ReaderContext<'_>,
     ) -> (Self, JoinSet<()>) {
         let ReaderContext { engine, client, amazon, wake_ups, is_service, rng } = context;

@@ -18,8 +18,8 @@ const LOOK_EVERY: Duration = Duration::from_millis(250);
 /// Which of the configured storefronts to sweep. The default is all.
 #[derive(Debug, Clone, Default)]
 pub struct SweepRequest {
-    pub seller: Option<SellerId>,
-    pub marketplace: Option<MarketplaceId>,
+    pub sellers: Vec<SellerId>,
+    pub marketplaces: Vec<MarketplaceId>,
 }
 
 /// How a sweep goes, or went.
@@ -95,22 +95,18 @@ impl Engine {
     /// Makes listings of `skus` due, as a sweep that had listed them would. Gives how many weren't already.
     pub async fn import_skus(&self, storefront: Storefront, skus: Vec<Sku>) -> Result<u64> {
         let Storefront { seller_id, marketplace_id } = storefront.clone();
-        self.configured(&SweepRequest { seller: Some(seller_id), marketplace: Some(marketplace_id) })?;
+        self.configured(&SweepRequest { sellers: vec![seller_id], marketplaces: vec![marketplace_id] })?;
         let sightings =
             skus.into_iter().map(|sku| SweptSku { sku, read_before: Timestamp::MAX, only_if_gone: false });
         self.store.make_swept_due(&storefront, sightings.collect()).await
     }
 
-    fn configured(
-        &self,
-        SweepRequest { seller, marketplace }: &SweepRequest,
-    ) -> Result<BTreeSet<Storefront>> {
-        let mut storefronts = self.settings().storefronts();
-        storefronts.retain(|it| {
-            seller.iter().all(|id| *id == it.seller_id)
-                && marketplace.iter().all(|id| *id == it.marketplace_id)
-        });
-        match storefronts.is_empty() {
+    /// Each name must match, so that a mistyped one isn't passed over in silence.
+    fn configured(&self, SweepRequest { sellers, marketplaces }: &SweepRequest) -> Result<BTreeSet<Storefront>> {
+        let storefronts = self.settings().storefronts_among(sellers, marketplaces);
+        let lacks_seller = sellers.iter().any(|id| storefronts.iter().all(|it| it.seller_id != *id));
+        let lacks_marketplace = marketplaces.iter().any(|id| storefronts.iter().all(|it| it.marketplace_id != *id));
+        match storefronts.is_empty() || lacks_seller || lacks_marketplace {
             true => Err(Error::NotFound("no configured seller and marketplace matches".to_owned())),
             false => Ok(storefronts),
         }

@@ -5,8 +5,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 use trueshelf_core::ListingKey;
-use trueshelf_core::listing::Progress;
-use trueshelf_core::listing::{Freshness, State};
+use trueshelf_core::listing::{Freshness, Progress, State};
 use trueshelf_engine::{CatchUp, RefreshError, RefreshRequest, World};
 use trueshelf_sim::{CA, Effect, Fault};
 

@@ -228,7 +228,7 @@ async fn beside_a_service_a_sweep_is_made_by_the_service() {
 #[tokio::test(start_paused = true)]
 async fn a_sweep_of_a_refused_seller_fails_soon_and_one_of_an_unknown_seller_does_not_start() {
     let rig = Rig::new().await;
-    let request = SweepRequest { seller: Some(OTHER.parse().unwrap()), marketplace: None };
+    let request = SweepRequest { sellers: vec![OTHER.parse().unwrap()], ..SweepRequest::default() };
     assert!(matches!(rig.engine.sweep(request, rig.world(), |_| {}).await, Err(Error::NotFound(_))));
 
     import(&rig, SELLER, US, 3).await;

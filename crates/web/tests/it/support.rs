@@ -16,11 +16,11 @@ use trueshelf_amazon::{Application, HttpTransport, SecretSource};
 use trueshelf_app::{App, Outside, Role, Token, Tokens};
 use trueshelf_core::event::{MissingMarketplace, OtherMarketplaces, Scope, SellerScope};
 use trueshelf_core::listing::{Document, Observation};
-use trueshelf_core::node::NodeId;
 use trueshelf_core::{ListingKey, MarketplaceId};
 use trueshelf_engine::queue::Sqs;
 use trueshelf_engine::{AccountSettings, AmazonSettings, DeliveryClients, Engine, Settings, World};
-use trueshelf_store::{Database, Heartbeat, NodeId, Read, ReadOutcome, Saved, Store};
+use trueshelf_core::node::{NodeId};
+use trueshelf_store::{Database, Heartbeat, Read, ReadOutcome, Saved, Store};
 
 pub(crate) const US: &str = "ATVPDKIKX0DER";
 pub(crate) const CA: &str = "A2EUQ1WTGCTBG2";
@@ -129,7 +129,7 @@ impl Api {
         let key = ListingKey { seller_id, marketplace_id: US.parse().unwrap(), sku };
         let beat = Heartbeat {
             node: NodeId::random(&mut fastrand::Rng::with_seed(1)),
-            lasting: true,
+            is_service: true,
             lease: Duration::from_secs(600),
             reading: [key.seller_id.clone()].into(),
             sellers: [key.seller_id.clone()].into(),
