@@ -2,6 +2,7 @@ use std::sync::Arc;
 
 use trueshelf_core::change::InvalidCursor;
 use trueshelf_core::sheet::Problems;
+use trueshelf_core::warehouse::RuleError;
 
 use crate::sql;
 
@@ -94,5 +95,23 @@ impl Error {
 
     pub(crate) fn database(source: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
         Self::Database(source.into().into())
+    }
+}
+
+impl From<RuleError> for Error {
+    fn from(error: RuleError) -> Self {
+        match error {
+            RuleError::NotFound(why) => Self::NotFound(why),
+            RuleError::Declined(why) => Self::Declined(why),
+            RuleError::BadFile(problems) => Self::BadFile(problems),
+            RuleError::Load(error) => error.into(),
+        }
+    }
+}
+
+/// The warehouse's rules can't name this type, so what fails to load for them comes back in a box.
+impl From<Box<dyn std::error::Error + Send + Sync>> for Error {
+    fn from(error: Box<dyn std::error::Error + Send + Sync>) -> Self {
+        error.downcast().map_or_else(Self::database, |ours| *ours)
     }
 }

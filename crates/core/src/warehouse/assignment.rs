@@ -28,13 +28,13 @@ use crate::Sku;
 #[strum(serialize_all = "snake_case")]
 #[schemars(rename = "AssignmentState")]
 pub enum State {
-    /// Wanted, with no bin.
+    /// The SKU is wanted, and has no bin.
     Waiting,
-    /// Wanted, and at home in a bin.
+    /// The SKU is wanted, and has a home bin.
     Assigned,
-    /// No longer wanted, though goods may still be in its bins.
+    /// The SKU is no longer wanted, though goods may still be in its bins.
     Draining,
-    /// Finished.
+    /// The SKU has no bin, and waits for none.
     Released,
 }
 
@@ -60,7 +60,7 @@ pub enum State {
 pub enum WaitReason {
     /// No warehouse has the id that the event gave.
     UnknownWarehouse,
-    /// Some warehouse has, but not for the event's country.
+    /// A warehouse has that id, but doesn't serve the event's country.
     CountryNotServed,
     /// The warehouse hands out no bins by itself.
     ManualMode,
@@ -68,7 +68,7 @@ pub enum WaitReason {
     UnknownClass,
     /// The warehouse has no bin of the SKU's class.
     NoBinOfClass,
-    /// Each that it has is full, blocked, or only for a person to choose.
+    /// Every bin of the SKU's class is full, blocked, or only for a person to choose.
     NoFreeBin,
 }
 
@@ -106,11 +106,11 @@ impl WaitReason {
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Origin {
-    /// The rules.
+    /// The register chose it.
     Auto,
-    /// A person.
+    /// A person chose it.
     Manual,
-    /// A file.
+    /// An imported file named it.
     Import,
 }
 
@@ -121,7 +121,7 @@ pub enum Demand {
     Wanted,
     /// It lists an id of this name, which means no warehouse.
     Unserved(WaitReason),
-    /// Neither.
+    /// The catalogue knows the SKU, and asks for no bin here.
     NotWanted,
     /// No country that the warehouse serves has a snapshot of it.
     Unheard,
@@ -130,7 +130,6 @@ pub enum Demand {
 /// What the catalogue does to an assignment. No step frees a bin, or changes an occupied one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Step {
-    /// Nothing.
     Stay,
     /// It keeps its bins, or its lack of any, and takes this state.
     Become(State),
@@ -140,29 +139,26 @@ pub enum Step {
     Wait(WaitReason),
 }
 
-/// One SKU in one warehouse.
+/// The record of one SKU in one warehouse.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Assignment {
-    /// Where.
     pub warehouse: WarehouseId,
-    /// What.
     pub sku: Sku,
-    /// Where it stands.
     pub state: State,
-    /// Its home, while assigned or draining.
+    /// The SKU's home bin, while it is assigned or draining.
     pub bin: Option<BinCode>,
-    /// Its overstock.
+    /// The bins that hold its overstock, in walk order.
     pub extra_bins: Vec<BinCode>,
-    /// Why it waits.
+    /// Why the SKU has no bin, while it is waiting.
     pub reason: Option<WaitReason>,
-    /// The home that it last gave up.
+    /// The home bin that it last gave up.
     pub last_bin: Option<BinCode>,
-    /// Who chose its home.
+    /// Who chose its home bin.
     pub origin: Option<Origin>,
     /// When it came into this state.
     #[schemars(with = "crate::schema::Time")]
     pub since: Timestamp,
-    /// Rises with each change in the feed.
+    /// This rises by one with each change to the assignment.
     pub version: u64,
 }
 
@@ -210,7 +206,6 @@ impl Assignment {
         }
     }
 
-    /// What `demand` does to it.
     pub fn step(&self, demand: Demand) -> Step {
         let state = match (self.bin.is_some(), demand) {
             (false, Demand::Wanted) => return Step::Place,

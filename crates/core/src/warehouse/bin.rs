@@ -1,37 +1,59 @@
 //! Bins: which take a SKU, which are handed out, and the order in which a picker passes them.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
 use super::{BinCode, StorageClass, WarehouseId};
+use crate::Sku;
 
 /// A place for goods.
 #[derive(Debug, Clone, PartialEq, Serialize, schemars::JsonSchema)]
 pub struct Bin {
-    /// Where it is.
     pub warehouse: WarehouseId,
-    /// Its label.
+    /// The bin's label. Labels that differ only in case name the same bin.
     #[serde(rename = "bin")]
     pub code: BinCode,
-    /// The part of the building.
+    /// The part of the building that the bin is in.
     pub zone: Option<String>,
-    /// What it can store.
+    /// The storage class of the goods that it takes.
     pub class: StorageClass,
-    /// Its place on the walk, where the label doesn't give it.
+    /// Its place in walk order. Bins with none come last, in the natural order of their labels.
     pub sequence: Option<u32>,
     /// How many SKUs it takes.
     pub max_skus: u32,
-    /// How many it has: at home or as overstock, assigned or draining.
+    /// How many SKUs it holds, whether at home or as overstock, and whether assigned or draining.
     pub occupants: u32,
     /// Whether it is handed out without a person choosing it.
     pub auto: bool,
     /// Which way it is closed, if any.
     pub blocked: Option<Blocked>,
-    /// Why.
+    /// Why it is blocked.
     pub block_reason: Option<String>,
-    /// Whether it is out of use for good.
+    /// Whether it has been taken out of use.
     pub retired: bool,
+}
+
+/// A bin, with the SKUs that are in it.
+#[derive(Debug, Clone, PartialEq, Serialize, schemars::JsonSchema)]
+pub struct BinWithOccupants {
+    #[serde(flatten)]
+    pub bin: Bin,
+    pub skus: BTreeSet<Sku>,
+}
+
+/// What identifies a bin, however its label is spelled.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct BinKey {
+    pub warehouse: WarehouseId,
+    pub folded: String,
+}
+
+impl BinKey {
+    pub fn new(warehouse: &WarehouseId, code: &BinCode) -> Self {
+        Self { warehouse: warehouse.clone(), folded: code.folded() }
+    }
 }
 
 /// Which way a bin is closed.
@@ -56,16 +78,14 @@ pub enum Blocked {
     In,
     /// Nothing may be picked from it.
     Out,
-    /// Neither.
+    /// Nothing may be put in or picked.
     Both,
 }
 
 /// Why a bin can't take one more SKU.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Misfit {
-    /// It is out of use.
     Retired,
-    /// It has as many as it takes.
     Full,
     /// It is closed to new goods.
     Blocked,
@@ -85,7 +105,7 @@ impl fmt::Display for Misfit {
 }
 
 /// Bytes that sort in walk order. They are stored, so how they are made must never change.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct WalkKey(pub Vec<u8>);
 
 impl WalkKey {
@@ -93,6 +113,13 @@ impl WalkKey {
     pub fn off_the_walk(turn: u64) -> Self {
         Self([[2].as_slice(), &turn.to_be_bytes()].concat())
     }
+}
+
+/// Of the open bins of a class, the one with the lowest rank is handed out next. The default is below all.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Rank {
+    pub occupants: u32,
+    pub walk: WalkKey,
 }
 
 impl Bin {
@@ -139,9 +166,12 @@ impl Bin {
         !matches!(self.blocked, Some(Blocked::Out | Blocked::Both))
     }
 
-    /// Of the open bins of a class, the one with the least of this is handed out next.
-    pub fn rank(&self) -> (u32, WalkKey) {
-        (self.occupants, self.walk())
+    pub fn key(&self) -> BinKey {
+        BinKey::new(&self.warehouse, &self.code)
+    }
+
+    pub fn rank(&self) -> Rank {
+        Rank { occupants: self.occupants, walk: self.walk() }
     }
 
     /// A SKU goes back where it was if it can, since people and labels remember; else to the `best`

@@ -23,10 +23,8 @@ pub trait FileRow: Sized {
     /// The columns, in the order in which an export has them.
     const COLUMNS: &'static [Column];
 
-    /// Reads one row.
     fn parse(row: &Row<'_>) -> Result<Self, String>;
 
-    /// Reads a whole file.
     fn read(bytes: &[u8], options: &Options) -> Result<Table<Self>, Problems> {
         sheet::read(bytes, Self::COLUMNS, options, Self::parse)
     }
@@ -59,9 +57,7 @@ fn yes_or_no(flag: bool) -> String {
 /// A bin. Each field that is none stands for a column that the file lacks.
 #[derive(Debug, Clone, PartialEq)]
 pub struct BinRow {
-    /// Where it is.
     pub warehouse: WarehouseId,
-    /// Its label.
     pub code: BinCode,
     zone: Option<Option<String>>,
     class: Option<StorageClass>,
@@ -158,9 +154,7 @@ impl BinRow {
 /// A SKU in a bin.
 #[derive(Debug, Clone, PartialEq)]
 pub struct AssignmentRow {
-    /// Where.
     pub warehouse: WarehouseId,
-    /// What.
     pub sku: Sku,
     /// None for a SKU that has no bin yet, as an export lists those that wait.
     pub bin: Option<BinCode>,
@@ -185,8 +179,12 @@ impl FileRow for AssignmentRow {
             "extra" | "overstock" => Ok(true),
             _ => Err("expected home or extra"),
         })?;
-        let (warehouse, sku, bin) = (row.key("warehouse")?, row.key("sku")?, row.id("bin")?);
-        Ok(Self { warehouse, sku, bin, extra: extra.unwrap_or(false) })
+        Ok(Self {
+            warehouse: row.key("warehouse")?,
+            sku: row.key("sku")?,
+            bin: row.id("bin")?,
+            extra: extra.unwrap_or(false),
+        })
     }
 }
 
@@ -197,8 +195,14 @@ impl AssignmentRow {
         let places =
             [(bin.as_ref(), "home")].into_iter().chain(extra_bins.iter().map(|bin| (Some(bin), "extra")));
         places.map(move |(bin, role)| {
-            let (warehouse, sku, state) = (warehouse.to_string(), sku.to_string(), state.to_string());
-            vec![warehouse, sku, or_blank(bin), role.to_owned(), state, or_blank(*reason)]
+            vec![
+                warehouse.to_string(),
+                sku.to_string(),
+                or_blank(bin),
+                role.to_owned(),
+                state.to_string(),
+                or_blank(*reason),
+            ]
         })
     }
 }
@@ -230,7 +234,6 @@ impl FileRow for AliasRow {
 /// A product's snapshot.
 #[derive(Debug, Clone, PartialEq)]
 pub struct ProductRow {
-    /// Which product.
     pub key: ProductKey,
     active: bool,
     warehouses: BTreeSet<WarehouseId>,
@@ -309,11 +312,8 @@ impl ProductRow {
 /// A draining SKU whose bins were found empty: all of them, or the one named.
 #[derive(Debug, Clone, PartialEq)]
 pub struct ReleaseRow {
-    /// Where.
     pub warehouse: WarehouseId,
-    /// What.
     pub sku: Sku,
-    /// Which bin.
     pub bin: Option<BinCode>,
 }
 

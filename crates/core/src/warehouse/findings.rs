@@ -4,14 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{
-    Assignment, Bin, BinCode, Product, State, StorageClass, Warehouse, WarehouseId, barcode_key,
-    barcode_problem,
-};
+use super::error::Result;
+use super::{Assignment, Bin, BinCode, Source, State, Warehouse, WarehouseId, barcode_key, barcode_problem};
 use crate::words::listed;
 use crate::{Sku, quoted};
 
-/// A kind of oddity, the most pressing first.
+/// The kinds of finding, from the most pressing to the least.
 #[derive(
     Debug,
     Clone,
@@ -44,48 +42,38 @@ pub enum FindingKind {
     SimilarBins,
 }
 
-/// One oddity.
+/// Something odd in a warehouse, which is worth a look.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Finding {
-    /// Where.
     pub warehouse: WarehouseId,
-    /// Of what kind.
     pub kind: FindingKind,
-    /// The SKU that it is about.
+    /// The SKU that the finding is about, if any.
     pub sku: Option<Sku>,
-    /// The bin that it is about.
+    /// The bin that the finding is about, if any.
     pub bin: Option<BinCode>,
-    /// In words.
+    /// What is odd, in words for a person to read.
     pub detail: String,
 }
 
-/// All that is known of one warehouse.
-#[derive(Debug)]
-pub struct Survey {
-    /// The warehouse.
-    pub warehouse: Warehouse,
-    /// Its bins.
-    pub bins: BTreeMap<BinCode, Bin>,
-    /// Its assignments, less the released.
-    pub assignments: Vec<Assignment>,
-    /// Their SKUs' products.
-    pub products: BTreeMap<Sku, Vec<Product>>,
-    /// Their SKUs' classes.
-    pub classes: BTreeMap<Sku, StorageClass>,
-}
+impl Warehouse {
+    pub fn findings(&self, source: &dyn Source) -> Result<BTreeSet<Finding>> {
+        let live = source.skus_in(&self.name, &[State::Assigned, State::Draining, State::Waiting])?;
+        let records = source.skus(live.iter().collect())?;
+        let bins: BTreeMap<_, _> =
+            source.bins_of(&self.name)?.into_iter().map(|bin| (bin.code.clone(), bin)).collect();
 
-impl Survey {
-    /// Everything odd, in order.
-    pub fn findings(&self) -> BTreeSet<Finding> {
         let mut found = BTreeSet::new();
         let mut add = |kind, sku: Option<&Sku>, bin: Option<&BinCode>, detail: String| {
-            let warehouse = self.warehouse.name.clone();
+            let warehouse = self.name.clone();
             found.insert(Finding { warehouse, kind, sku: sku.cloned(), bin: bin.cloned(), detail });
         };
-        let (mut barcodes, mut spellings) = (Vec::new(), Vec::new());
-        for assignment @ Assignment { sku, bin: home, state, .. } in &self.assignments {
-            for bin in assignment.bins().filter_map(|code| self.bins.get(code)) {
-                if let Some(class) = self.classes.get(sku).filter(|class| **class != bin.class) {
+        let mut barcodes = Vec::new();
+        let mut spellings = Vec::new();
+        for record in records.values() {
+            let assignment @ Assignment { sku, bin: home, state, .. } =
+                &record.assignments[&self.name].assignment;
+            for bin in assignment.bins().filter_map(|code| bins.get(code)) {
+                if let Some(class) = record.class.as_ref().filter(|class| **class != bin.class) {
                     let detail = format!("the SKU is {class} and the bin is {}", bin.class);
                     add(FindingKind::WrongClass, Some(sku), Some(&bin.code), detail);
                 }
@@ -100,9 +88,8 @@ impl Survey {
                     );
                 }
             }
-            let products = self.products.get(sku).into_iter().flatten();
             let mut products =
-                products.filter(|product| self.warehouse.serves(&product.key.country)).peekable();
+                record.products.iter().filter(|product| self.serves(&product.key.country)).peekable();
             if products.peek().is_none() && *state == State::Assigned {
                 let detail = "no event or import of products has mentioned it".to_owned();
                 add(FindingKind::NoSnapshot, Some(sku), home.as_ref(), detail);
@@ -125,11 +112,11 @@ impl Survey {
             let detail = format!("{} differ only in case or spaces", names(&skus));
             add(FindingKind::SimilarSkus, skus.first().copied(), None, detail);
         }
-        for codes in Bin::look_alikes(self.bins.values()) {
+        for codes in Bin::look_alikes(bins.values()) {
             let detail = format!("{} differ only in leading zeros", listed(&codes));
             add(FindingKind::SimilarBins, None, codes.first().copied(), detail);
         }
-        found
+        Ok(found)
     }
 }
 

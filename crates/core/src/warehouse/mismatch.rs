@@ -12,7 +12,6 @@ use crate::{ListingKey, MarketplaceId, SellerId, Sku, Storefront};
 pub struct Supply {
     /// Whose orders; every seller's, if absent.
     pub seller: Option<SellerId>,
-    /// Which marketplace.
     pub marketplace: MarketplaceId,
     /// The catalogue that says what is sold there.
     pub country: Country,
@@ -33,7 +32,7 @@ impl Supply {
 
 /// The warehouse's side of one listing.
 #[derive(Debug, Clone)]
-pub struct Holding {
+pub struct WarehouseSide {
     /// The listing's SKU, or the one that it is an alias of.
     pub sku: Sku,
     /// That SKU in the marketplace's catalogue.
@@ -44,7 +43,7 @@ pub struct Holding {
     pub can_be_picked: bool,
 }
 
-/// A way in which the two shelves disagree.
+/// A way in which a listing and the bin register disagree.
 #[derive(
     Debug,
     Clone,
@@ -73,7 +72,7 @@ pub enum Check {
     NoProduct,
 }
 
-/// How soon to look.
+/// How soon to look at a mismatch.
 #[derive(
     Debug,
     Clone,
@@ -96,46 +95,40 @@ pub enum Priority {
     Low,
 }
 
-/// Something to check.
+/// A listing that disagrees with the bin register, and is worth checking.
 #[derive(Debug, Clone, PartialEq, Serialize, schemars::JsonSchema)]
 pub struct Mismatch {
-    /// How soon.
     pub priority: Priority,
-    /// Of what kind.
     pub check: Check,
-    /// Which listing.
     #[serde(flatten)]
     pub listing: ListingKey,
-    /// The SKU that was sought in the catalogue.
+    /// The SKU that was looked up in the catalogue: the listing's own, or the one that it is an alias of.
     pub product_sku: Sku,
-    /// In words.
+    /// What to check, in words for a person to read.
     pub detail: String,
-    /// When Amazon's side was read.
+    /// When the listing was last read from Amazon.
     #[schemars(with = "Option<crate::schema::Time>")]
     pub verified_at: Option<Timestamp>,
-    /// When the catalogue's side was true.
+    /// The time at which the catalogue's snapshot of the product was true.
     #[schemars(with = "Option<crate::schema::Time>")]
     pub product_as_of: Option<Timestamp>,
-    /// The SKU in the marketplace's warehouses.
+    /// The SKU's assignments in the warehouses that ship to the marketplace.
     pub assignments: Vec<Assignment>,
 }
 
 /// What came of comparing one listing.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Comparison {
-    /// Nothing to check.
     Agrees,
-    /// Amazon holds the goods.
     FulfilledByAmazon,
     /// One side isn't known well enough.
     Unknown,
     /// They disagree, but one side changed so lately that the other may be about to.
     TooRecent,
-    /// They disagree.
     Differs(Box<Mismatch>),
 }
 
-impl Holding {
+impl WarehouseSide {
     /// Compares a listing with this. Disagreements that began after `settled_by` are too recent.
     pub fn compare(self, listing: &Listing, settled_by: Timestamp) -> Comparison {
         match listing.facts.channel.as_deref().filter(|_| listing.freshness == Freshness::Clean) {

@@ -2,57 +2,44 @@
 //!
 //! The register knows no stock. So an event can ask for a bin, or say that one is no longer needed,
 //! but only a person can say that goods were moved or that a bin is empty.
+//!
+//! The rules load what they need from a [`Source`]. A change is made to a [`Register`], which gives the
+//! [`Writes`] to store.
 
 mod assignment;
 mod barcode;
 mod bin;
+mod directory;
+mod error;
+mod export;
 pub mod files;
 mod findings;
+mod history;
+mod ids;
+mod lookup;
 mod mismatch;
+mod mismatch_report;
 mod product;
-mod site;
+mod register;
+mod source;
+mod status;
 
 pub use assignment::{Assignment, Demand, Origin, State, Step, WaitReason};
 pub use barcode::{barcode_key, barcode_problem};
-pub use bin::{Bin, Blocked, Misfit, WalkKey};
-pub use findings::{Finding, FindingKind, Survey};
-pub use mismatch::{Check, Comparison, Holding, Mismatch, Priority, Supply};
+pub use bin::{Bin, BinKey, BinWithOccupants, Blocked, Misfit, Rank, WalkKey};
+pub use directory::{Directory, Mode, Warehouse, WarehouseSettings};
+pub use error::{LoadResult, RuleError};
+pub use export::{ExportRequest, FileKind};
+pub use findings::{Finding, FindingKind};
+pub use history::{Author, HistoryEntry, NewHistoryEntry};
+pub use ids::{BinCode, Country, StorageClass, WarehouseId};
+pub use lookup::{LookupRequest, LookupResult, MatchedBy, SkuMatch};
+pub use mismatch::{Check, Comparison, Mismatch, Priority, Supply, WarehouseSide};
+pub use mismatch_report::{MismatchReport, MismatchRequest};
 pub use product::{MAX_WAREHOUSES, Product, ProductKey, Snapshot};
-pub use site::{Directory, Mode, Warehouse};
-
-text_id!(
-    /// A warehouse's name, or the id by which events know it.
-    WarehouseId, "warehouse", 256
-);
-text_id!(
-    /// The country of a catalogue, in capitals.
-    Country, "country", 64, |text: &str| text.trim().to_uppercase()
-);
-text_id!(
-    /// How goods must be stored, such as `frozen`, in lower case.
-    StorageClass, "class", 64, |text: &str| text.trim().to_lowercase()
-);
-text_id!(
-    /// A bin's label, as it is spelled. Labels that differ only in case name one bin.
-    BinCode, "bin", 200, |text: &str| text.trim().to_owned()
-);
-
-impl Default for StorageClass {
-    fn default() -> Self {
-        Self("standard".to_owned())
-    }
-}
-
-impl StorageClass {
-    /// People write `unknown` to say that there is none.
-    fn is_known(&self) -> bool {
-        self.0 != "unknown"
-    }
-}
-
-impl BinCode {
-    /// What is equal for all spellings of one label.
-    pub fn folded(&self) -> String {
-        self.0.to_lowercase()
-    }
-}
+pub use register::{
+    Action, AssignmentWrite, Counters, EventResult, ForcedEvent, Import, ImportFile, ImportReport,
+    ImportRequest, InboxEntry, Register, Writes,
+};
+pub use source::{AssignmentRecord, Inbox, Occupants, SkuRecord, Source};
+pub use status::{ChangedAssignments, RegisterStatus, StateCounts, WarehouseStatus, Zone};

@@ -15,9 +15,8 @@ pub const MAX_WAREHOUSES: usize = 1000;
 /// What names a product.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, schemars::JsonSchema)]
 pub struct ProductKey {
-    /// What.
     pub sku: Sku,
-    /// In whose catalogue.
+    /// The country whose catalogue the product is in.
     pub country: Country,
 }
 
@@ -34,25 +33,23 @@ pub struct Snapshot {
     pub active: bool,
     /// Whether its page is shown. Goods come before a launch, so this has no effect on bins.
     pub published: bool,
-    /// Where it is stocked, by the ids that events use.
+    /// The warehouses that stock it, by the ids that events use.
     pub warehouses: BTreeSet<WarehouseId>,
-    /// Its barcode as given; possibly empty.
+    /// The barcode as the catalogue gave it, which may be empty.
     pub barcode: String,
 }
 
 /// A product's last snapshot.
 #[derive(Debug, Clone, PartialEq, Serialize, schemars::JsonSchema)]
 pub struct Product {
-    /// Which product.
     #[serde(flatten)]
     pub key: ProductKey,
-    /// What was said.
     #[serde(flatten)]
     pub snapshot: Snapshot,
-    /// When that was true.
+    /// The time at which the snapshot was true. An older snapshot is not applied.
     #[schemars(with = "crate::schema::Time")]
     pub as_of: Timestamp,
-    /// When we last stored something different.
+    /// When a different snapshot was last stored.
     #[schemars(with = "crate::schema::Time")]
     pub changed_at: Timestamp,
     /// The FIFO group by which the snapshot came.

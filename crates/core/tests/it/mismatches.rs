@@ -3,7 +3,7 @@
 use trueshelf_core::Generation;
 use trueshelf_core::listing::{self, Facts, Freshness, Listing, ReasonCode};
 use trueshelf_core::warehouse::State::*;
-use trueshelf_core::warehouse::{Comparison, Holding, State, Supply};
+use trueshelf_core::warehouse::{Comparison, State, Supply, WarehouseSide};
 
 use crate::support::*;
 use crate::warehouse::{assignment, id, product};
@@ -29,10 +29,10 @@ fn unbuyable(state: listing::State, quantity: i64) -> Listing {
 }
 
 /// `active` is none where the catalogue has no such product.
-fn holding(active: Option<bool>, states: &[State]) -> Holding {
+fn side(active: Option<bool>, states: &[State]) -> WarehouseSide {
     let assignments: Vec<_> = states.iter().copied().map(assignment).collect();
     let can_be_picked = assignments.iter().any(|it| it.bin.is_some());
-    Holding {
+    WarehouseSide {
         sku: id("X"),
         product: active.map(|active| product("US", active, &["W1"])),
         assignments,
@@ -40,8 +40,8 @@ fn holding(active: Option<bool>, states: &[State]) -> Holding {
     }
 }
 
-fn verdict(holding: Holding, listing: &Listing) -> String {
-    match holding.compare(listing, at(0)) {
+fn verdict(side: WarehouseSide, listing: &Listing) -> String {
+    match side.compare(listing, at(0)) {
         Comparison::Differs(mismatch) => format!("{} {}", mismatch.priority, mismatch.check),
         other => format!("{other:?}"),
     }
@@ -49,57 +49,57 @@ fn verdict(holding: Holding, listing: &Listing) -> String {
 
 #[test]
 fn what_can_be_bought_needs_a_product_and_a_bin_to_pick_from() {
-    for (holding, expected) in [
-        (holding(Some(true), &[Assigned]), "Agrees"),
-        (holding(Some(true), &[Waiting, Assigned]), "Agrees"),
-        (holding(Some(false), &[Draining]), "high selling_withdrawn"),
-        (holding(Some(true), &[Released]), "high selling_withdrawn"),
-        (holding(Some(true), &[Draining, Released]), "low selling_withdrawn"),
-        (holding(Some(true), &[Waiting]), "high nowhere_to_pick"),
-        (Holding { can_be_picked: false, ..holding(Some(true), &[Assigned]) }, "high nowhere_to_pick"),
-        (holding(None, &[]), "high no_product"),
+    for (side, expected) in [
+        (side(Some(true), &[Assigned]), "Agrees"),
+        (side(Some(true), &[Waiting, Assigned]), "Agrees"),
+        (side(Some(false), &[Draining]), "high selling_withdrawn"),
+        (side(Some(true), &[Released]), "high selling_withdrawn"),
+        (side(Some(true), &[Draining, Released]), "low selling_withdrawn"),
+        (side(Some(true), &[Waiting]), "high nowhere_to_pick"),
+        (WarehouseSide { can_be_picked: false, ..side(Some(true), &[Assigned]) }, "high nowhere_to_pick"),
+        (side(None, &[]), "high no_product"),
     ] {
-        assert_eq!(verdict(holding.clone(), &buyable()), expected, "{holding:?}");
+        assert_eq!(verdict(side.clone(), &buyable()), expected, "{side:?}");
     }
 }
 
 #[test]
 fn what_has_a_bin_and_cannot_be_bought_ranks_first_with_stock_or_an_issue() {
     use listing::State::{NotBuyable, NotFound};
-    let for_sale = || holding(Some(true), &[Assigned]);
+    let for_sale = || side(Some(true), &[Assigned]);
     let (mut with_issue, mut hidden) = (unbuyable(NotBuyable, 0), for_sale());
     with_issue.facts.issues = snapshot(item().with("issues", vec![issue("8541", "ERROR")])).facts.issues;
     hidden.product.as_mut().unwrap().snapshot.published = false;
-    for (holding, listing, expected) in [
+    for (side, listing, expected) in [
         (for_sale(), with_issue, "high cannot_be_bought"),
         (for_sale(), unbuyable(NotBuyable, 3), "high cannot_be_bought"),
         (for_sale(), unbuyable(NotBuyable, 0), "low cannot_be_bought"),
         (for_sale(), unbuyable(NotFound, 0), "low cannot_be_bought"),
         (hidden, unbuyable(NotBuyable, 3), "Agrees"),
-        (holding(Some(true), &[Waiting]), unbuyable(NotBuyable, 3), "Agrees"),
-        (holding(Some(false), &[Draining]), unbuyable(NotBuyable, 3), "Agrees"),
-        (holding(None, &[]), unbuyable(NotBuyable, 3), "low no_product"),
-        (holding(None, &[]), unbuyable(NotFound, 3), "Agrees"),
+        (side(Some(true), &[Waiting]), unbuyable(NotBuyable, 3), "Agrees"),
+        (side(Some(false), &[Draining]), unbuyable(NotBuyable, 3), "Agrees"),
+        (side(None, &[]), unbuyable(NotBuyable, 3), "low no_product"),
+        (side(None, &[]), unbuyable(NotFound, 3), "Agrees"),
     ] {
-        assert_eq!(verdict(holding.clone(), &listing), expected, "{holding:?}");
+        assert_eq!(verdict(side.clone(), &listing), expected, "{side:?}");
     }
 }
 
 #[test]
 fn what_amazon_holds_and_what_is_not_known_gets_no_verdict() {
-    let of = |facts| verdict(holding(None, &[]), &Listing { facts, ..buyable() });
+    let of = |facts| verdict(side(None, &[]), &Listing { facts, ..buyable() });
     assert_eq!(of(Facts { channel: Some("AMAZON_NA".into()), ..buyable().facts }), "FulfilledByAmazon");
     assert_eq!(of(Facts { channel: None, ..buyable().facts }), "Unknown");
     assert_eq!(of(Facts { reason_code: Some(ReasonCode::VariationParent), ..buyable().facts }), "Agrees");
     for freshness in [Freshness::Dirty, Freshness::Failing, Freshness::Unconfirmed] {
-        assert_eq!(verdict(holding(None, &[]), &Listing { freshness, ..buyable() }), "Unknown");
+        assert_eq!(verdict(side(None, &[]), &Listing { freshness, ..buyable() }), "Unknown");
     }
-    assert_eq!(verdict(holding(None, &[Assigned]), &buyable()), "Unknown");
+    assert_eq!(verdict(side(None, &[Assigned]), &buyable()), "Unknown");
 }
 
 #[test]
 fn a_recent_change_on_either_side_gets_its_grace() {
-    let withdrawn = || holding(Some(false), &[Draining]);
+    let withdrawn = || side(Some(false), &[Draining]);
     let (mut new_product, mut new_state) = (withdrawn(), withdrawn());
     new_product.product.as_mut().unwrap().changed_at = at(1);
     new_state.assignments[0].since = at(1);
@@ -116,7 +116,7 @@ fn a_recent_change_on_either_side_gets_its_grace() {
 
 #[test]
 fn a_mismatch_shows_the_age_of_both_sides() {
-    let Comparison::Differs(it) = holding(Some(false), &[]).compare(&buyable(), at(0)) else {
+    let Comparison::Differs(it) = side(Some(false), &[]).compare(&buyable(), at(0)) else {
         panic!("they agree")
     };
     assert_eq!((it.verified_at, it.product_as_of), (Some(at(5)), Some(at(0))));

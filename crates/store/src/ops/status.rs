@@ -10,12 +10,13 @@ use trueshelf_core::event::HeldReason;
 use trueshelf_core::listing::{Freshness, Progress, State};
 use trueshelf_core::node::NodeStatus;
 use trueshelf_core::seller::{Backlog, SellerStatus};
+use trueshelf_core::warehouse::RegisterStatus;
 use trueshelf_core::{AccountStatus, Calls, ListingKey, SellerId, Storefront};
 
 use super::listings::lists::has_freshness;
 use super::listings::rows::IS_DIRTY;
 use super::listings::{stream, sweeps, tallies};
-use super::register::{self, RegisterStatus};
+use super::register;
 use super::{alerts, destinations};
 use crate::sql::{Row, Tx, params};
 use crate::{Result, Store};

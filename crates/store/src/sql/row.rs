@@ -16,12 +16,11 @@ pub(super) type ColumnNames = Arc<[String]>;
 pub(crate) struct Row {
     names: ColumnNames,
     cells: Vec<Cell>,
-    next: usize,
 }
 
 impl Row {
     pub(super) fn new(names: ColumnNames, cells: Vec<Cell>) -> Self {
-        Self { names, cells, next: 0 }
+        Self { names, cells }
     }
 
     pub(super) fn cells(&self) -> &[Cell] {
@@ -39,7 +38,12 @@ impl Row {
 
     /// Parses a column of JSON text. Read one that can be null into an `Option`.
     pub(crate) fn json<T: DeserializeOwned>(&self, name: &str) -> Result<T> {
-        self.json_at(self.position(name)?)
+        let text = match &self.cells[self.position(name)?] {
+            Cell::Text(text) => text,
+            Cell::Null => "null",
+            Cell::Integer(_) | Cell::Bytes(_) => "",
+        };
+        serde_json::from_str(text).map_err(|error| Error::Corrupt(format!("{error} in `{name}`")))
     }
 
     pub(crate) fn storefront(&self) -> Result<Storefront> {
@@ -49,17 +53,6 @@ impl Row {
     pub(crate) fn key(&self) -> Result<ListingKey> {
         let Storefront { seller_id, marketplace_id } = self.storefront()?;
         Ok(ListingKey { seller_id, marketplace_id, sku: self.get("sku")? })
-    }
-
-    /// Reads the columns from left to right.
-    pub(crate) fn take<T: FromCell>(&mut self) -> Result<T> {
-        self.next += 1;
-        self.at(self.next - 1)
-    }
-
-    pub(crate) fn take_parsed<T: DeserializeOwned>(&mut self) -> Result<T> {
-        self.next += 1;
-        self.json_at(self.next - 1)
     }
 
     fn position(&self, name: &str) -> Result<usize> {
@@ -75,16 +68,6 @@ impl Row {
         T::from_cell(&self.cells[position]).ok_or_else(|| {
             Error::Corrupt(format!("expected {} in `{}`", std::any::type_name::<T>(), self.names[position]))
         })
-    }
-
-    fn json_at<T: DeserializeOwned>(&self, position: usize) -> Result<T> {
-        let text = match &self.cells[position] {
-            Cell::Text(text) => text,
-            Cell::Null => "null",
-            Cell::Integer(_) | Cell::Bytes(_) => "",
-        };
-        serde_json::from_str(text)
-            .map_err(|error| Error::Corrupt(format!("{error} in `{}`", self.names[position])))
     }
 
     fn wrong_columns(&self, problem: &str) -> Error {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use trueshelf_core::database::Copied;
+use trueshelf_core::warehouse::LookupRequest;
 use trueshelf_store::*;
 
 use crate::postgres::Schema;
@@ -49,7 +50,7 @@ async fn copy(source: &Shelf, target: &Schema) -> Result<Copied> {
 
 async fn answers(shelf: &Shelf) -> Value {
     let listings = shelf.listings(ListingFilter::default(), first(10)).await.unwrap();
-    let register = shelf.look_up(Sought::anything("A1")).await.unwrap();
+    let register = shelf.look_up(LookupRequest::anything("A1")).await.unwrap();
     json!([listings, register, shelf.held().await, shelf.feed().await, shelf.status().await])
 }
 

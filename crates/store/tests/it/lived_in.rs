@@ -6,6 +6,7 @@ use serde_json::json;
 use trueshelf_core::alert::Alert;
 use trueshelf_core::event::{Event, Record, catalog};
 use trueshelf_core::sweep::{Sweep, SweepKind};
+use trueshelf_core::warehouse::{Import, ImportRequest};
 use trueshelf_core::{Calls, Credentials, Region};
 use trueshelf_store::*;
 

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use trueshelf_core::listing::{Freshness, LossKind, ReasonCode, State};
+use trueshelf_core::warehouse::LookupRequest;
 use trueshelf_store::*;
 
 use crate::lived_in::{LivedIn, kept_for, product};
@@ -82,7 +83,7 @@ fn hot() -> Vec<(&'static str, Work)> {
         store.unbuyable_counts(None),
         store.changes(ChangeFilter::default(), first(10)),
         store.held_list(HeldFilter::default(), first(10)),
-        store.look_up(Sought::anything("P1")),
+        store.look_up(LookupRequest::anything("P1")),
         store.ingest_catalog(CatalogArrival { origin: "test".into(), actor: "test".into(), messages: vec![product("P3", true)] }),
     ]
 }

@@ -1,19 +1,16 @@
 //! Pages of assignments, bins, products and history.
 
-use std::collections::BTreeSet;
-
-use jiff::Timestamp;
 use serde::Serialize;
-use serde_json::Value;
 use trueshelf_core::Sku;
 use trueshelf_core::change::FeedCursor;
 use trueshelf_core::warehouse::{
-    Assignment, Bin, BinCode, Country, Product, State, StorageClass, WaitReason, WalkKey, WarehouseId,
+    Assignment, Bin, BinCode, BinWithOccupants, Country, HistoryEntry, Product, Source, State, StorageClass,
+    WaitReason, WalkKey, WarehouseId,
 };
 
 use super::rows::{self, ASSIGNMENT, BIN, PRODUCT};
 use crate::ops::feed;
-use crate::sql::{Conditions, Row, Tx, params};
+use crate::sql::{Conditions, Param, Row, Tx, params};
 use crate::{Error, Page, PageRequest, Result, Store};
 
 /// How each warehouse's assignments are ordered.
@@ -26,17 +23,14 @@ pub enum Order {
     Sku,
 }
 
-/// Which assignments to list.
+/// Which assignments to list. A field that is none or empty matches any.
 #[derive(Debug, Clone, Default)]
 pub struct AssignmentFilter {
-    /// Only in this warehouse.
-    pub warehouse: Option<WarehouseId>,
-    /// Only of this SKU.
+    pub warehouses: Vec<WarehouseId>,
     pub sku: Option<Sku>,
-    /// Only in this state.
-    pub state: Option<State>,
-    /// Only waiting for this reason.
-    pub reason: Option<WaitReason>,
+    pub states: Vec<State>,
+    /// Only those that wait for one of these reasons.
+    pub reasons: Vec<WaitReason>,
     /// If absent, what waits or drains is in walk order, and any other list by SKU.
     pub order: Option<Order>,
 }
@@ -51,16 +45,13 @@ pub struct AssignmentPage {
     pub feed_cursor: FeedCursor,
 }
 
-/// Which bins to list.
+/// Which bins to list. A field that is none or empty matches any.
 #[derive(Debug, Clone, Default)]
 pub struct BinFilter {
-    /// Only in this warehouse.
-    pub warehouse: Option<WarehouseId>,
-    /// Only with this label.
+    pub warehouses: Vec<WarehouseId>,
+    /// A label, in any letter case.
     pub bin: Option<BinCode>,
-    /// Only in this zone.
     pub zone: Option<String>,
-    /// Only of this class.
     pub class: Option<StorageClass>,
     /// Only those that could be handed out now, or only the others.
     pub open: Option<bool>,
@@ -68,47 +59,11 @@ pub struct BinFilter {
     pub blocked: Option<bool>,
 }
 
-/// A bin, and what is in it.
-#[derive(Debug, Clone, PartialEq, Serialize, schemars::JsonSchema)]
-pub struct BinWithOccupants {
-    /// The bin.
-    #[serde(flatten)]
-    pub bin: Bin,
-    /// Its occupants.
-    pub skus: BTreeSet<Sku>,
-}
-
-/// Which products to list.
+/// Which products to list. A field that is none matches any.
 #[derive(Debug, Clone, Default)]
 pub struct ProductFilter {
-    /// Only with this SKU.
     pub sku: Option<Sku>,
-    /// Only in this country.
     pub country: Option<Country>,
-}
-
-/// Something that happened to a SKU.
-#[derive(Debug, Clone, PartialEq, Serialize, schemars::JsonSchema)]
-pub struct HistoryEntry {
-    /// Its number.
-    pub id: u64,
-    /// When.
-    #[schemars(with = "trueshelf_core::schema::Time")]
-    pub at: Timestamp,
-    /// What changed: its `product`, its `class` or an `assignment`.
-    pub subject: String,
-    /// Where, for an assignment.
-    pub warehouse: Option<WarehouseId>,
-    /// Who did it.
-    pub actor: String,
-    /// How: `event`, `import`, or the name of an action.
-    pub cause: String,
-    /// The event's id.
-    pub message_id: Option<String>,
-    /// The subject before; null if there was none.
-    pub before: Value,
-    /// The subject after.
-    pub after: Value,
 }
 
 impl Store {
@@ -128,15 +83,15 @@ impl Store {
     /// Products that match `filter`, by SKU and country.
     pub async fn products(&self, filter: ProductFilter, page: PageRequest) -> Result<Page<Product>> {
         self.read(move |tx| {
-            let (after, mut conditions) = (page.after::<(Sku, Country)>()?, Conditions::default());
+            let after = page.after::<(Sku, Country)>()?;
+            let mut conditions = Conditions::default();
             if let Some((sku, country)) = &after {
                 conditions.add("(sku, country) > (?, ?)", params![sku, country]);
             }
             conditions.add_if_some("sku = ?", filter.sku.as_ref());
             conditions.add_if_some("country = ?", filter.country.as_ref());
-            let rows =
-                select(tx, &format!("{PRODUCT} FROM products AS p"), &conditions, "sku, country", &page)?;
-            let products = rows.into_iter().map(rows::product).collect::<Result<_>>()?;
+            let found = select(tx, &format!("{PRODUCT} FROM products"), &conditions, "sku, country", &page)?;
+            let products = rows::all(found, rows::product)?;
             Ok(Page::cut(products, page.size(), |it: &Product| (it.key.sku.clone(), it.key.country.clone())))
         })
         .await
@@ -155,8 +110,8 @@ impl Store {
             conditions.add_if_some("id > ?", page.after::<u64>()?);
             conditions.add_if_some("(warehouse = ? OR warehouse IS NULL)", only.as_ref());
             let from = "id, at, subject, warehouse, actor, cause, message_id, before, after FROM history";
-            let entries = select(tx, from, &conditions, "id", &page)?.into_iter().map(history_entry);
-            Ok(Page::cut(entries.collect::<Result<_>>()?, page.size(), |entry| entry.id))
+            let entries = rows::all(select(tx, from, &conditions, "id", &page)?, history_entry)?;
+            Ok(Page::cut(entries, page.size(), |entry: &HistoryEntry| entry.id))
         })
         .await
     }
@@ -174,55 +129,55 @@ fn select(
 }
 
 fn assignments(tx: &Tx<'_>, filter: &AssignmentFilter, page: &PageRequest) -> Result<Page<Assignment>> {
-    let state = filter.state.or(filter.reason.map(|_| State::Waiting));
-    let is_work = matches!(state, Some(State::Waiting | State::Draining));
+    // Only a waiting SKU has a reason, and the state is in an index.
+    let only_waiting = filter.states.is_empty() && !filter.reasons.is_empty();
+    let states = if only_waiting { &[State::Waiting] } else { filter.states.as_slice() };
+    let is_work =
+        !states.is_empty() && states.iter().all(|it| matches!(it, State::Waiting | State::Draining));
     let by_walk = filter.order.map_or(is_work, |order| order == Order::Walk);
-    let (order, within) =
-        if by_walk { ("warehouse, walk, sku", "walk, sku") } else { ("warehouse, sku", "sku") };
 
-    let (after, mut conditions) =
-        (page.after::<(WarehouseId, Option<String>, Sku)>()?, Conditions::default());
+    let after = page.after::<(WarehouseId, Option<String>, Sku)>()?;
     let walk = after.as_ref().and_then(|(_, walk, _)| hex::decode(walk.as_ref()?).ok());
+    let mut conditions = Conditions::default();
     if let Some((warehouse, _, sku)) = &after {
         if walk.is_some() != by_walk {
             return Err(Error::InvalidCursor);
         }
-        // SQLite seeks to the cursor only if it leaves out the leading column that the filter fixes.
-        let across = Some(warehouse).filter(|_| filter.warehouse.as_ref() != Some(warehouse));
-        let key =
-            across.map(Into::into).into_iter().chain(walk.as_deref().map(Into::into)).chain(params![sku]);
-        let key: Vec<_> = key.collect();
-        let (columns, marks) = (across.map_or(within, |_| order), vec!["?"; key.len()].join(", "));
-        conditions.add(&format!("({columns}) > ({marks})"), key);
+        let walk = walk.as_deref().map(|walk| ("walk", walk.into()));
+        add_after(
+            &mut conditions,
+            &filter.warehouses,
+            warehouse,
+            walk.into_iter().chain([("sku", sku.into())]),
+        );
     }
-    conditions.add_if_some("warehouse = ?", filter.warehouse.as_ref());
+    conditions.add_if_any("warehouse", &filter.warehouses);
     conditions.add_if_some("sku = ?", filter.sku.as_ref());
-    conditions.add_if_some("state = ?", state);
-    conditions.add_if_some("reason = ?", filter.reason);
+    conditions.add_if_any("state", states.iter().copied());
+    conditions.add_if_any("reason", filter.reasons.iter().copied());
 
-    let rows = select(tx, &format!("{ASSIGNMENT}, a.walk FROM assignments AS a"), &conditions, order, page)?;
-    let placed = rows.into_iter().map(|mut row| Ok((rows::assignment(&mut row)?, row.take()?)));
+    let order = if by_walk { "warehouse, walk, sku" } else { "warehouse, sku" };
+    let found = select(tx, &format!("{ASSIGNMENT}, walk FROM assignments"), &conditions, order, page)?;
+    let placed = rows::all(found, |row| Ok((rows::assignment(row)?, row.get("walk")?)))?;
     let key = |(it, walk): &(Assignment, WalkKey)| {
         (it.warehouse.clone(), by_walk.then(|| hex::encode(&walk.0)), it.sku.clone())
     };
-    let Page { items, next } = Page::cut(placed.collect::<Result<_>>()?, page.size(), key);
+    let Page { items, next } = Page::cut(placed, page.size(), key);
     Ok(Page { items: items.into_iter().map(|(assignment, _)| assignment).collect(), next })
 }
 
-pub(super) fn bins(tx: &Tx<'_>, filter: &BinFilter, page: &PageRequest) -> Result<Page<BinWithOccupants>> {
-    let (after, mut conditions) = (page.after::<(WarehouseId, String)>()?, Conditions::default());
+fn bins(tx: &Tx<'_>, filter: &BinFilter, page: &PageRequest) -> Result<Page<BinWithOccupants>> {
+    let after = page.after::<(WarehouseId, String)>()?;
     let walk =
         after.as_ref().map(|(_, walk)| hex::decode(walk)).transpose().map_err(|_| Error::InvalidCursor)?;
-    match after.as_ref().zip(walk.as_deref()) {
-        Some(((warehouse, _), walk)) if filter.warehouse.as_ref() != Some(warehouse) => {
-            conditions.add("(warehouse, walk) > (?, ?)", params![warehouse, walk]);
-        }
-        after => conditions.add_if_some("walk > ?", after.map(|(_, walk)| walk)),
+    let mut conditions = Conditions::default();
+    if let Some(((warehouse, _), walk)) = after.as_ref().zip(walk.as_deref()) {
+        add_after(&mut conditions, &filter.warehouses, warehouse, [("walk", walk.into())]);
     }
-    conditions.add_if_some("warehouse = ?", filter.warehouse.as_ref());
+    conditions.add_if_any("warehouse", &filter.warehouses);
     // Naming every warehouse lets a label be sought in each, by key. Given a subquery, PostgreSQL scans instead.
-    if filter.bin.is_some() && filter.warehouse.is_none() {
-        conditions.add_if_any("warehouse", rows::directory(tx)?.0.into_keys().map(|name| name.to_string()));
+    if filter.bin.is_some() && filter.warehouses.is_empty() {
+        conditions.add_if_any("warehouse", tx.directory()?.0.into_keys().map(|name| name.to_string()));
     }
     conditions.add_if_some("folded = ?", filter.bin.as_ref().map(BinCode::folded));
     conditions.add_if_some("zone = ?", filter.zone.as_deref());
@@ -231,28 +186,35 @@ pub(super) fn bins(tx: &Tx<'_>, filter: &BinFilter, page: &PageRequest) -> Resul
     conditions.add_if_some("CASE WHEN blocked IS NULL THEN 0 ELSE 1 END = ?", filter.blocked);
 
     let order = if filter.bin.is_some() { "warehouse" } else { "warehouse, walk" };
-    let rows = select(tx, &format!("{BIN} FROM bins AS b"), &conditions, order, page)?;
-    let bins = rows.into_iter().map(rows::bin).collect::<Result<_>>()?;
+    let bins = rows::all(select(tx, &format!("{BIN} FROM bins"), &conditions, order, page)?, rows::bin)?;
     let Page { items, next } =
         Page::cut(bins, page.size(), |bin: &Bin| (bin.warehouse.clone(), hex::encode(bin.walk().0)));
-    let mut occupants = rows::occupants(tx, &items)?;
-    let filled = |bin: Bin| {
-        let skus = occupants.remove(&(bin.warehouse.clone(), bin.code.clone())).unwrap_or_default();
-        BinWithOccupants { bin, skus }
-    };
-    Ok(Page { items: items.into_iter().map(filled).collect(), next })
+    Ok(Page { items: tx.with_occupants(items)?, next })
 }
 
-fn history_entry(mut row: Row) -> Result<HistoryEntry> {
+/// Adds that a row comes after a cursor, which is a `warehouse` and then the `rest` of the columns.
+fn add_after<'p>(
+    conditions: &mut Conditions<'p>,
+    filter: &[WarehouseId],
+    warehouse: &'p WarehouseId,
+    rest: impl IntoIterator<Item = (&'static str, Param<'p>)>,
+) {
+    // SQLite seeks to the cursor only if it leaves out a leading column that the filter fixes.
+    let leading = (filter != std::slice::from_ref(warehouse)).then(|| ("warehouse", warehouse.into()));
+    let (columns, values): (Vec<_>, Vec<_>) = leading.into_iter().chain(rest).unzip();
+    conditions.add(&format!("({}) > ({})", columns.join(", "), vec!["?"; values.len()].join(", ")), values);
+}
+
+fn history_entry(row: &Row) -> Result<HistoryEntry> {
     Ok(HistoryEntry {
-        id: row.take()?,
-        at: row.take()?,
-        subject: row.take()?,
-        warehouse: row.take()?,
-        actor: row.take()?,
-        cause: row.take()?,
-        message_id: row.take()?,
-        before: row.take_parsed()?,
-        after: row.take_parsed()?,
+        id: row.get("id")?,
+        at: row.get("at")?,
+        subject: row.get("subject")?,
+        warehouse: row.get("warehouse")?,
+        actor: row.get("actor")?,
+        cause: row.get("cause")?,
+        message_id: row.get("message_id")?,
+        before: row.json("before")?,
+        after: row.json("after")?,
     })
 }

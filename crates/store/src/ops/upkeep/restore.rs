@@ -27,7 +27,7 @@ impl Store {
             tx.execute("DELETE FROM nodes", params![])?;
             tx.execute("DELETE FROM node_sellers", params![])?;
             tx.execute("UPDATE leases SET holder = NULL, fence = fence + ?1", params![FENCE_LEAP])?;
-            let (warehouses, changes) = register::set_all_manual(tx, &actor)?;
+            let (warehouses, changes) = register::after_restore(tx, &actor)?;
 
             // As a sweep's, so that events which come now are read first.
             tx.execute(

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use trueshelf_core::change::Timeline;
 use trueshelf_core::listing::Step;
+use trueshelf_core::warehouse::Zone;
 use trueshelf_store::*;
 
 use crate::lived_in::LivedIn;

@@ -2,6 +2,8 @@
 
 use trueshelf_core::event::MessageKind;
 
+use trueshelf_core::warehouse::HistoryEntry;
+
 use super::*;
 
 async fn from_group(depot: &Depot, group: &str, seconds: i64, event: Value) -> Fate {
@@ -97,7 +99,7 @@ async fn an_older_snapshot_that_agrees_is_a_duplicate_and_a_newer_one_moves_the_
     let events =
         [wanted("X").sent(-30), wanted("X").sent(-10), wanted("X").sent(-40), inactive("X").sent(-20)];
     let receipts = depot.ingest_catalog(batch(events, None)).await.unwrap();
-    assert_eq!((&receipts[2].outcome, receipts[3].fate), (&Outcome::Duplicate, Fate::Stale));
+    assert_eq!((Outcome::from(&receipts[2]), receipts[3].fate), (Outcome::Duplicate, Fate::Stale));
     assert_eq!(receipts.iter().map(|it| it.changed.assigned).collect::<Vec<_>>(), [1, 0, 0, 0]);
 }
 
@@ -152,10 +154,10 @@ async fn the_longest_identifiers_fit_every_index() {
 }
 
 #[tokio::test]
-async fn a_rehearsal_leaves_nothing_behind() {
+async fn a_trial_write_leaves_nothing_behind() {
     let depot = Depot::with("A1", "X").await;
     let before = depot.everything().await;
-    depot.rehearse_catalog().await.unwrap();
+    depot.trial_write().await.unwrap();
     assert_eq!((depot.everything().await, depot.overview().await.unwrap().register.events), (before, 1));
 }
 

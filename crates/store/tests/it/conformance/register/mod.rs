@@ -16,7 +16,10 @@ use serde_json::{Value, json};
 use trueshelf_core::event::catalog::{self, Fate, MessageMetadata};
 use trueshelf_core::event::{HeldReason, Record};
 use trueshelf_core::sheet::{Format, Options};
-use trueshelf_core::warehouse::{Assignment, Blocked, FindingKind};
+use trueshelf_core::warehouse::{
+    Action, Assignment, BinWithOccupants, Blocked, ExportRequest, FileKind, FindingKind, Import,
+    ImportReport, ImportRequest, LookupRequest, WarehouseSettings,
+};
 use trueshelf_core::words::listed;
 use trueshelf_store::*;
 
@@ -223,7 +226,7 @@ impl Depot {
 
     /// Each SKU that a scan of `text` finds, and by what.
     async fn scan(&self, text: &str) -> String {
-        let found = self.look_up(Sought::anything(text)).await.unwrap();
+        let found = self.look_up(LookupRequest::anything(text)).await.unwrap();
         listed(found.skus.iter().map(|it| format!("{} by {}", it.sku, it.matched)))
     }
 
@@ -232,6 +235,6 @@ impl Depot {
     }
 
     async fn saved(&self, kind: FileKind, format: Format) -> Vec<u8> {
-        self.export(Export { kind, format, warehouse: None, state: None }).await.unwrap()
+        self.export(ExportRequest { kind, format, warehouse: None, state: None }).await.unwrap()
     }
 }

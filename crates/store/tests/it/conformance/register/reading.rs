@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use trueshelf_core::warehouse::{Check, State, Supply, WaitReason};
+use trueshelf_core::warehouse::{
+    Check, MismatchReport, MismatchRequest, State, StateCounts, Supply, WaitReason,
+};
 
 use super::*;
 
@@ -33,14 +35,14 @@ async fn work_is_listed_in_walk_order_and_the_line_oldest_first() {
         let all = paged(async |page| Ok(depot.assignments(filter.clone(), page).await?.page)).await;
         all.iter().map(|it| it.sku.as_str()).collect::<String>()
     };
-    let (any, draining) = (AssignmentFilter::default, Some(State::Draining));
+    let any = AssignmentFilter::default;
     assert_eq!(skus(any()).await, "ABCYZCY");
-    assert_eq!(skus(AssignmentFilter { state: draining, ..any() }).await, "CBAC");
-    assert_eq!(skus(AssignmentFilter { reason: Some(WaitReason::NoFreeBin), ..any() }).await, "ZY");
+    assert_eq!(skus(AssignmentFilter { states: vec![State::Draining], ..any() }).await, "CBAC");
+    assert_eq!(skus(AssignmentFilter { reasons: vec![WaitReason::NoFreeBin], ..any() }).await, "ZY");
     assert_eq!(skus(AssignmentFilter { sku: Some(id("Y")), ..any() }).await, "YY");
     depot.load(BINS, "warehouse,bin,sequence\nW1,A10,1").await;
     assert_eq!(
-        skus(AssignmentFilter { warehouse: Some(id("W1")), order: Some(Order::Walk), ..any() }).await,
+        skus(AssignmentFilter { warehouses: vec![id("W1")], order: Some(Order::Walk), ..any() }).await,
         "ACBZY"
     );
     assert_eq!(
@@ -50,13 +52,43 @@ async fn work_is_listed_in_walk_order_and_the_line_oldest_first() {
 }
 
 #[tokio::test]
+async fn a_filter_with_several_values_pages_through_them_all() {
+    use {State::*, WaitReason::*};
+
+    let depot = busy().await;
+    depot.load(BINS, "warehouse,bin\nW3,A1\nW3,A2").await;
+    depot.hear([changed("M", "W3")]).await;
+    let names = |text: &str| text.split_whitespace().map(id).collect();
+    for (warehouses, states, reasons, expected) in [
+        ("W9 W1", vec![], vec![], "W1/A, W1/B, W1/C, W1/Y, W1/Z, W9/Y"),
+        ("W2 W3 W2", vec![], vec![], "W2/C, W3/M"),
+        // What waits or drains is in walk order, and any wider list is by SKU.
+        ("W1 W2", vec![Waiting, Draining], vec![], "W1/C, W1/B, W1/A, W1/Z, W1/Y, W2/C"),
+        ("", vec![Assigned, Draining], vec![], "W1/A, W1/B, W1/C, W2/C, W3/M"),
+        ("", vec![], vec![UnknownWarehouse, NoFreeBin], "W1/Z, W1/Y, W9/Y"),
+        ("W1", vec![Waiting, Assigned], vec![NoFreeBin, ManualMode], "W1/Y, W1/Z"),
+    ] {
+        let filter =
+            AssignmentFilter { warehouses: names(warehouses), states, reasons, ..Default::default() };
+        let all = paged(async |page| Ok(depot.assignments(filter.clone(), page).await?.page)).await;
+        assert_eq!(listed(all.iter().map(|it| format!("{}/{}", it.warehouse, it.sku))), expected);
+    }
+    for (label, expected) in [(None, "W1/A1, W1/A2, W1/A10, W3/A1, W3/A2"), (Some(id("a1")), "W1/A1, W3/A1")]
+    {
+        let filter = BinFilter { warehouses: names("W3 W1"), bin: label, ..BinFilter::default() };
+        let all = paged(async |page| depot.bins(filter.clone(), page).await).await;
+        assert_eq!(listed(all.iter().map(|it| format!("{}/{}", it.bin.warehouse, it.bin.code))), expected);
+    }
+}
+
+#[tokio::test]
 async fn bins_products_history_and_warehouses_are_filtered_and_paged() {
     let depot = busy().await;
     depot.load(BINS, "warehouse,bin,class,blocked\nW2,F,frozen,\nW2,G,frozen,out").await;
     let any = BinFilter::default;
     for (filter, expected) in [
         (any(), "A1, A2, A10, A1, F, G"),
-        (BinFilter { warehouse: Some(id("W2")), ..any() }, "A1, F, G"),
+        (BinFilter { warehouses: vec![id("W2")], ..any() }, "A1, F, G"),
         (BinFilter { bin: Some(id("a1")), ..any() }, "A1, A1"),
         (BinFilter { zone: Some("north".into()), ..any() }, "A10, A1"),
         (BinFilter { class: Some(id("frozen")), blocked: Some(false), ..any() }, "F"),
@@ -71,7 +103,7 @@ async fn bins_products_history_and_warehouses_are_filtered_and_paged() {
     assert_eq!((all[1].bins, all[1].open_bins, all[0].waiting_for[&WaitReason::NoFreeBin]), (3, 1, 2));
     assert_eq!(
         depot.overview().await.unwrap().register.assignments,
-        Tally { waiting: 3, draining: 4, ..Tally::default() }
+        StateCounts { waiting: 3, draining: 4, ..StateCounts::default() }
     );
 }
 
@@ -81,10 +113,16 @@ async fn a_scan_finds_all_that_it_can_mean_the_surest_first() {
     depot.hear([wanted("C").with("barcode", "7"), changed("007", "W1 W9")]).await;
     depot.load(Import::Aliases, "alias,sku\n7,B").await;
     assert_eq!(depot.scan("7").await, "7 by sku, B by alias, C by barcode, D by bin");
-    let within = Sought { warehouse: Some(id("W9")), ..Sought::anything("007") };
+    let within = LookupRequest { warehouse: Some(id("W9")), ..LookupRequest::anything("007") };
     assert_eq!(depot.look_up(within).await.unwrap().skus[0].assignments.len(), 1);
     assert!(
-        depot.look_up(Sought::anything("36000291452")).await.unwrap().hint.unwrap().contains("lost a zero")
+        depot
+            .look_up(LookupRequest::anything("36000291452"))
+            .await
+            .unwrap()
+            .hint
+            .unwrap()
+            .contains("lost a zero")
     );
     assert_eq!([depot.scan("").await, depot.scan("\0").await], ["", ""]);
 }
@@ -135,7 +173,11 @@ async fn mismatches_join_through_aliases_and_count_what_they_cannot_judge() {
     assert_eq!(early.not_compared, [key("S1/M2/OK").storefront()]);
 
     depot.set_clock(60);
-    let found = paged(async |page| Ok(depot.mismatches(request("W1"), page).await?.page)).await;
+    let found = paged(async |page| {
+        let MismatchReport { items, next, .. } = depot.mismatches(request("W1"), page).await?;
+        Ok(Page { items, next })
+    })
+    .await;
     assert_eq!(
         listed(found.iter().map(|it| format!("{} {}", it.listing.sku, it.check))),
         "OFF selling_withdrawn, SHUT nowhere_to_pick, DEAD cannot_be_bought, ABROAD no_product"
@@ -144,6 +186,6 @@ async fn mismatches_join_through_aliases_and_count_what_they_cannot_judge() {
         .mismatches(MismatchRequest { check: Some(Check::NoProduct), ..request("W1") }, first(9))
         .await
         .unwrap();
-    assert_eq!((one_kind.page.items.len(), one_kind.counts.len(), depot.everything().await), (1, 4, before));
+    assert_eq!((one_kind.items.len(), one_kind.counts.len(), depot.everything().await), (1, 4, before));
     depot.assert_refuses(depot.mismatches(request("W9"), first(9)), "no warehouse W9").await;
 }

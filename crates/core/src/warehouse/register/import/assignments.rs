@@ -2,38 +2,44 @@
 
 use std::collections::BTreeMap;
 
-use trueshelf_core::warehouse::files::{AssignmentRow, ReleaseRow};
-use trueshelf_core::warehouse::{Assignment, BinCode, Demand, Misfit, Origin, WarehouseId};
-use trueshelf_core::{Sku, quoted};
-
-use super::Importer;
-use crate::Result;
-use crate::ops::register::actions;
-use crate::ops::register::draft::Entry;
+use super::importer::Importer;
+use crate::warehouse::error::Result;
+use crate::warehouse::files::{AssignmentRow, ReleaseRow};
+use crate::warehouse::register::working_copy::Admission;
+use crate::warehouse::{Assignment, BinCode, Demand, Misfit, Origin, RuleError, WarehouseId};
+use crate::{Sku, quoted};
 
 /// What a file says of one SKU in one warehouse: each bin, with the row that first names it.
 #[derive(Default)]
-struct Claim {
+struct Placement {
     home: Option<(u64, BinCode)>,
     extras: BTreeMap<BinCode, u64>,
 }
 
-type Claims<'r> = BTreeMap<(&'r WarehouseId, &'r Sku), Claim>;
+type Placements<'r> = BTreeMap<(&'r WarehouseId, &'r Sku), Placement>;
 
-impl Importer<'_> {
+impl Importer<'_, '_> {
     pub(super) fn assignments(&mut self, rows: &[(u64, AssignmentRow)], force: bool) -> Result<()> {
-        self.draft.load_skus(rows.iter().map(|(_, row)| &row.sku))?;
-        self.draft.load_bins(rows.iter().filter_map(|(_, row)| Some((&row.warehouse, row.bin.as_ref()?))))?;
-        let claims = self.claims(rows);
+        self.register.load_skus(rows.iter().map(|(_, row)| &row.sku))?;
+        self.register
+            .bins
+            .load(rows.iter().filter_map(|(_, row)| Some((&row.warehouse, row.bin.as_ref()?))))?;
+        let placements = self.placements(rows);
 
         // Everyone leaves before anyone enters, so that a file can swap bins, and only its result must fit.
-        let (mut assignments, mut entering) = (Vec::new(), BTreeMap::new());
-        for ((warehouse, sku), claim) in claims {
-            let before = self.draft.assignment(warehouse, sku);
-            let Some(after) = self.rearranged(&before, &claim) else { continue };
-            before.bins().filter(|bin| !after.occupies(bin)).for_each(|bin| self.draft.leave(warehouse, bin));
-            let named =
-                claim.home.into_iter().chain(claim.extras.into_iter().map(|(bin, number)| (number, bin)));
+        let mut assignments = Vec::new();
+        let mut entering = BTreeMap::new();
+        for ((warehouse, sku), placement) in placements {
+            let before = self.register.assignment(warehouse, sku);
+            let Some(after) = self.rearranged(&before, &placement) else { continue };
+            before
+                .bins()
+                .filter(|bin| !after.occupies(bin))
+                .for_each(|bin| self.register.bins.leave(warehouse, bin));
+            let named = placement
+                .home
+                .into_iter()
+                .chain(placement.extras.into_iter().map(|(bin, number)| (number, bin)));
             entering.extend(
                 named
                     .filter(|(_, bin)| !before.occupies(bin))
@@ -41,25 +47,26 @@ impl Importer<'_> {
             );
             assignments.push(after);
         }
-        self.enter_all(entering, if force { Entry::AsFound } else { Entry::Checked })?;
+        self.enter_all(entering, if force { Admission::Forced } else { Admission::Checked })?;
         self.check()?;
 
-        let unheard = assignments.iter().filter(|it| self.draft.demand(it) == Demand::Unheard).count();
+        let unheard = assignments.iter().filter(|it| self.register.demand(it) == Demand::Unheard).count();
         if unheard > 0 {
             self.report.notes.push(format!(
                 "SKUs that the catalogue has not mentioned yet: {unheard}. They keep their bins; `warehouses check` lists them."
             ));
         }
-        assignments.into_iter().try_for_each(|assignment| self.draft.settle(assignment))
+        assignments.into_iter().try_for_each(|assignment| self.register.settle(assignment))
     }
 
-    fn claims<'r>(&mut self, rows: &'r [(u64, AssignmentRow)]) -> Claims<'r> {
-        let (mut claims, mut without_bin) = (Claims::new(), 0);
+    fn placements<'r>(&mut self, rows: &'r [(u64, AssignmentRow)]) -> Placements<'r> {
+        let mut placements = Placements::new();
+        let mut without_bin = 0;
         for (number, AssignmentRow { warehouse, sku, bin, extra }) in rows {
-            let code = match bin.as_ref().map(|code| self.draft.named_bin(warehouse, code)) {
+            let code = match bin.as_ref().map(|code| self.register.named_bin(warehouse, code)) {
                 Some(Ok(bin)) => bin.code.clone(),
-                Some(Err(problem)) => {
-                    self.problems.add(*number, problem);
+                Some(Err(missing)) => {
+                    self.problems.add(*number, missing.to_string());
                     continue;
                 }
                 None => {
@@ -67,10 +74,10 @@ impl Importer<'_> {
                     continue;
                 }
             };
-            let claim = claims.entry((warehouse, sku)).or_default();
+            let placement = placements.entry((warehouse, sku)).or_default();
             let (first, first_code) = match extra {
-                true => (*claim.extras.entry(code.clone()).or_insert(*number), code.clone()),
-                false => claim.home.get_or_insert((*number, code.clone())).clone(),
+                true => (*placement.extras.entry(code.clone()).or_insert(*number), code.clone()),
+                false => placement.home.get_or_insert((*number, code.clone())).clone(),
             };
             if first_code != code {
                 let sku = quoted(sku.as_str());
@@ -88,19 +95,19 @@ impl Importer<'_> {
             self.report.unchanged += without_bin;
             self.report.notes.push(format!("Rows that name no bin, and so change nothing: {without_bin}."));
         }
-        claims
+        placements
     }
 
     /// The assignment with the bins that the file gives it. Extra bins that the file omits stay.
-    fn rearranged(&mut self, before: &Assignment, claim: &Claim) -> Option<Assignment> {
+    fn rearranged(&mut self, before: &Assignment, placement: &Placement) -> Option<Assignment> {
         let mut after = before.clone();
-        if let Some((_, home)) = &claim.home {
+        if let Some((_, home)) = &placement.home {
             self.count(before.bin.as_ref(), Some(home));
             if before.bin.as_ref() != Some(home) {
                 after.move_home(home.clone(), Origin::Import);
             }
         }
-        for (code, number) in &claim.extras {
+        for (code, number) in &placement.extras {
             let problem = match &after.bin {
                 None => "has no home bin, and so can't have an extra one".to_owned(),
                 Some(home) if home == code => format!("has {code} as its home, and so not as an extra bin"),
@@ -120,11 +127,11 @@ impl Importer<'_> {
     fn enter_all(
         &mut self,
         entering: BTreeMap<u64, (&WarehouseId, BinCode, &Sku)>,
-        entry: Entry,
+        admission: Admission,
     ) -> Result<()> {
         let mut last_entered = BTreeMap::new();
         for (number, (warehouse, code, sku)) in entering {
-            let Err(misfit) = self.draft.enter(warehouse, &code, sku, entry) else {
+            let Err(misfit) = self.register.enter(warehouse, &code, sku, admission) else {
                 last_entered.insert((warehouse, code), number);
                 continue;
             };
@@ -133,8 +140,8 @@ impl Importer<'_> {
                     format!(" after row {row}; a bin's `max_skus` says how many it takes")
                 }
                 (Misfit::Full, None) if !self.problems.is_full() => {
-                    let bin = self.draft.bin(warehouse, &code).expect("it refused the SKU");
-                    format!(", with {}", self.draft.name_occupants(bin)?)
+                    let bin = self.register.bins.get(warehouse, &code).expect("it refused the SKU");
+                    format!(", with {}", self.register.name_occupants(bin)?)
                 }
                 (Misfit::Blocked | Misfit::Class(..), _) => {
                     "; if the goods are there already, force the import".to_owned()
@@ -148,14 +155,14 @@ impl Importer<'_> {
     }
 
     pub(super) fn releases(&mut self, rows: &[(u64, ReleaseRow)]) -> Result<()> {
-        self.draft.load_skus(rows.iter().map(|(_, row)| &row.sku))?;
+        self.register.load_skus(rows.iter().map(|(_, row)| &row.sku))?;
         for (number, ReleaseRow { warehouse, sku, bin }) in rows {
-            let before = self.draft.assignment(warehouse, sku);
-            match actions::release(&mut self.draft, warehouse, sku, bin.as_ref(), false) {
-                Err(refusal) if refusal.is_refusal() => self.problems.add(*number, refusal.to_string()),
+            let before = self.register.assignment(warehouse, sku);
+            match self.register.release(warehouse, sku, bin.as_ref(), false) {
+                Err(RuleError::NotFound(why) | RuleError::Declined(why)) => self.problems.add(*number, why),
                 released => released?,
             }
-            self.count(Some(&before), Some(&self.draft.assignment(warehouse, sku)));
+            self.count(Some(&before), Some(&self.register.assignment(warehouse, sku)));
         }
         Ok(())
     }

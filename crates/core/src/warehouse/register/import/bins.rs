@@ -2,42 +2,40 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use trueshelf_core::quoted;
-use trueshelf_core::warehouse::files::BinRow;
-use trueshelf_core::warehouse::{Bin, Mode, StorageClass, Warehouse, WarehouseId};
-use trueshelf_core::words::listed;
-
-use super::Importer;
-use crate::ops::register::{rows, warehouses};
-use crate::{Error, Result};
+use super::importer::Importer;
+use crate::quoted;
+use crate::warehouse::error::Result;
+use crate::warehouse::files::BinRow;
+use crate::warehouse::{Bin, Mode, RuleError, StorageClass, Warehouse, WarehouseId};
+use crate::words::listed;
 
 const LOOK_ALIKES_NAMED: usize = 3;
 
-impl Importer<'_> {
+impl Importer<'_, '_> {
     pub(super) fn bins(&mut self, rows: &[(u64, BinRow)], auto: bool) -> Result<()> {
-        let before = self.draft.directory.clone();
+        let before = self.register.directory.clone();
         let mut by_warehouse: BTreeMap<&WarehouseId, Vec<_>> = BTreeMap::new();
         rows.iter()
             .for_each(|numbered| by_warehouse.entry(&numbered.1.warehouse).or_default().push(numbered));
         for (name, rows) in &by_warehouse {
             self.warehouse(name, rows, auto);
-            self.draft.load_all_bins(name)?;
+            self.register.bins.load_all(name)?;
             self.bins_of_one_warehouse(rows)?;
-            warehouses::recount_classes(&mut self.draft, name)?;
+            self.register.recount_classes(name)?;
         }
         self.check()?;
-        self.draft.directory.check().map_err(|problem| Error::BadFile(problem.into()))?;
-        warehouses::follow_up(&mut self.draft, &before)?;
+        self.register.directory.check().map_err(|problem| RuleError::BadFile(problem.into()))?;
+        self.register.settle_warehouses(&before)?;
         for name in by_warehouse.keys() {
-            let notes = self.notes_on(&self.draft.directory.0[*name], before.0.get(name));
+            let notes = self.notes_on(&self.register.directory.0[*name], before.0.get(name));
             self.report.notes.extend(notes);
         }
         Ok(())
     }
 
     fn warehouse(&mut self, name: &WarehouseId, rows: &[&(u64, BinRow)], auto: bool) {
-        let known = self.draft.directory.0.get(name).cloned();
-        if let Some(other) = self.draft.directory.alike(name).filter(|_| known.is_none()) {
+        let known = self.register.directory.0.get(name).cloned();
+        if let Some(other) = self.register.directory.alike(name).filter(|_| known.is_none()) {
             self.problems.add(
                 rows[0].0,
                 format!("the warehouses {name} and {other} differ only in case: use one spelling"),
@@ -63,18 +61,20 @@ impl Importer<'_> {
         if auto {
             warehouse.mode = Mode::Auto;
         }
-        self.draft.put_warehouse(warehouse);
+        self.register.put_warehouse(warehouse);
     }
 
     fn bins_of_one_warehouse(&mut self, rows: &[&(u64, BinRow)]) -> Result<()> {
-        let (mut seen, mut moved_on_the_walk, mut reclassed) = (BTreeMap::new(), Vec::new(), 0);
+        let mut seen = BTreeMap::new();
+        let mut resequenced = Vec::new();
+        let mut reclassed = 0;
         for (number, row) in rows.iter().copied() {
             if let Some(first) = seen.insert(row.code.folded(), *number) {
                 self.problems
                     .add(*number, format!("the bin {} is also in row {first}", quoted(row.code.as_str())));
                 continue;
             }
-            let before = self.draft.bin(&row.warehouse, &row.code).cloned();
+            let before = self.register.bins.get(&row.warehouse, &row.code).cloned();
             let after = row.applied_to(
                 before.clone().unwrap_or_else(|| Bin::new(row.warehouse.clone(), row.code.clone())),
             );
@@ -82,19 +82,22 @@ impl Importer<'_> {
             if let Some(before) = before.as_ref().filter(|before| before.occupants > 0) {
                 if after.retired || after.occupants > after.max_skus {
                     let wish = if after.retired { "be retired" } else { "take fewer SKUs" };
-                    let occupants = self.draft.name_occupants(before)?;
+                    let occupants = self.register.name_occupants(before)?;
                     self.problems
                         .add(*number, format!("{} can't {wish} while it has {occupants}", after.code));
                 }
                 reclassed += u64::from(before.class != after.class);
-                moved_on_the_walk.extend((before.sequence != after.sequence).then(|| after.clone()));
+                resequenced.extend((before.sequence != after.sequence).then(|| after.clone()));
             }
             if before.as_ref() != Some(&after) {
-                self.draft.put_bin(after);
+                self.register.bins.put(after);
             }
         }
-        for ((warehouse, _), skus) in self.load_occupants(&moved_on_the_walk)? {
-            skus.iter().for_each(|sku| self.draft.resave(&self.draft.assignment(&warehouse, sku)));
+        let occupants = self.register.source.occupants(&resequenced)?;
+        self.register.load_skus(occupants.values().flatten())?;
+        for (bin, skus) in occupants {
+            skus.iter()
+                .for_each(|sku| self.register.mark_to_write(&self.register.assignment(&bin.warehouse, sku)));
         }
         if reclassed > 0 {
             self.report.notes.push(format!(
@@ -102,11 +105,6 @@ impl Importer<'_> {
             ));
         }
         Ok(())
-    }
-
-    fn load_occupants(&mut self, bins: &[Bin]) -> Result<rows::Occupants> {
-        let occupants = rows::occupants(self.draft.tx, bins)?;
-        self.draft.load_skus(occupants.values().flatten()).map(|()| occupants)
     }
 
     fn notes_on(&self, warehouse: &Warehouse, before: Option<&Warehouse>) -> Vec<String> {
@@ -131,7 +129,8 @@ impl Importer<'_> {
                 listed(classes)
             ));
         }
-        let look_alikes = Bin::look_alikes(self.draft.loaded_bins(name)).into_iter().take(LOOK_ALIKES_NAMED);
+        let look_alikes =
+            Bin::look_alikes(self.register.bins.loaded_in(name)).into_iter().take(LOOK_ALIKES_NAMED);
         notes.extend(look_alikes.map(|codes| format!("In {name}, {} are separate bins.", listed(codes))));
         notes
     }

@@ -3,26 +3,24 @@
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
-use trueshelf_core::event::MAX_CLOCK_SKEW;
-use trueshelf_core::event::catalog::{Event, Fate, MessageMetadata};
-use trueshelf_core::warehouse::files::ProductRow;
-use trueshelf_core::warehouse::{Product, ProductKey, Snapshot, barcode_problem};
-use trueshelf_core::words::listed;
 
-use super::Importer;
-use crate::ops::register::rows::{self, PRODUCT};
-use crate::sql::params;
-use crate::{Error, Result};
+use super::importer::Importer;
+use crate::event::MAX_CLOCK_SKEW;
+use crate::event::catalog::{Event, Fate, MessageMetadata};
+use crate::warehouse::error::Result;
+use crate::warehouse::files::ProductRow;
+use crate::warehouse::{Product, ProductKey, RuleError, Snapshot, barcode_problem};
+use crate::words::listed;
 
-impl Importer<'_> {
+impl Importer<'_, '_> {
     pub(super) fn products(
         &mut self,
         rows: &[(u64, ProductRow)],
         as_of: Timestamp,
         complete: bool,
     ) -> Result<()> {
-        if as_of > self.draft.now + MAX_CLOCK_SKEW {
-            return Err(Error::Declined(format!(
+        if as_of > self.register.now + MAX_CLOCK_SKEW {
+            return Err(RuleError::Declined(format!(
                 "{as_of} is in the future: every event until then would be held as older"
             )));
         }
@@ -30,11 +28,12 @@ impl Importer<'_> {
             Timestamp::from_millisecond(as_of.as_millisecond()).expect("rounding down stays in range");
         let rows = self.distinct(rows, "SKU and country", |row| &row.key);
         self.check()?;
-        self.draft.load_skus(rows.iter().map(|(_, row)| &row.key.sku))?;
+        self.register.load_skus(rows.iter().map(|(_, row)| &row.key.sku))?;
 
-        let (mut changed, mut odd_barcodes) = (Vec::new(), Vec::new());
+        let mut changed = Vec::new();
+        let mut odd_barcodes = Vec::new();
         for (number, row) in &rows {
-            let stored = self.draft.product(&row.key).cloned();
+            let stored = self.register.product(&row.key).cloned();
             let before = stored.as_ref().map(|stored| &stored.snapshot);
             let event = Event::changed(row.key.clone(), row.snapshot(before));
             let barcode = Some(&event.snapshot.barcode).filter(|barcode| !barcode.is_empty());
@@ -50,7 +49,7 @@ impl Importer<'_> {
                 continue;
             }
             self.count(before, Some(&event.snapshot));
-            if fate == Fate::Applied && self.put(event.key, event.snapshot, as_of) {
+            if fate == Fate::Applied && self.put_snapshot(event.key, event.snapshot, as_of) {
                 changed.push(row.key.sku.clone());
             }
         }
@@ -65,16 +64,17 @@ impl Importer<'_> {
             changed.extend(absent.into_iter().map(|key| key.sku));
         }
         // Only now, so that a SKU whose country changes never drains in between.
-        changed.iter().try_for_each(|sku| self.draft.settle_sku(sku))
+        changed.iter().try_for_each(|sku| self.register.settle_sku(sku))
     }
 
-    fn put(&mut self, key: ProductKey, snapshot: Snapshot, as_of: Timestamp) -> bool {
-        let announced = self.draft.product(&key).is_some_and(|stored| stored.announced);
-        self.draft.put_product(Product {
+    /// Says whether the snapshot differs from the stored one.
+    fn put_snapshot(&mut self, key: ProductKey, snapshot: Snapshot, as_of: Timestamp) -> bool {
+        let announced = self.register.product(&key).is_some_and(|stored| stored.announced);
+        self.register.put_product(Product {
             key,
             snapshot,
             as_of,
-            changed_at: self.draft.now,
+            changed_at: self.register.now,
             group: None,
             announced,
         })
@@ -88,21 +88,20 @@ impl Importer<'_> {
     ) -> Result<Vec<ProductKey>> {
         let countries: BTreeSet<_> = listed_keys.iter().map(|key| &key.country).collect();
         if countries.is_empty() {
-            return Err(Error::BadFile(
+            return Err(RuleError::BadFile(
                 "the file has no products, so it is not a complete catalogue".to_owned().into(),
             ));
         }
-        let sql = format!("SELECT {PRODUCT} FROM products AS p WHERE country IN ({{rows}})");
-        let stored = self.draft.tx.batch(&sql, countries.iter().map(|country| params![*country]))?;
-        let mut absent: Vec<_> = stored.into_iter().map(rows::product).collect::<Result<_>>()?;
+        let mut absent = self.register.source.products_in(&countries)?;
         absent.retain(|product| !listed_keys.contains(&product.key));
         absent.sort_by(|a, b| a.key.cmp(&b.key));
         let newer = absent.extract_if(.., |product| product.as_of > as_of).count();
 
         // One that is inactive already takes the file's time too, so that no older event revives it.
-        self.draft.load_skus(absent.iter().map(|product| &product.key.sku))?;
-        absent
-            .retain(|it| self.put(it.key.clone(), Snapshot { active: false, ..it.snapshot.clone() }, as_of));
+        self.register.load_skus(absent.iter().map(|product| &product.key.sku))?;
+        absent.retain(|it| {
+            self.put_snapshot(it.key.clone(), Snapshot { active: false, ..it.snapshot.clone() }, as_of)
+        });
         self.report.notes.push(format!(
             "Of the products in {} that the file lacks, {} became inactive and {newer} stay as a later event left them.",
             listed(countries),

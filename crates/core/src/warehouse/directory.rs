@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Assignment, Country, Demand, Product, StorageClass, WaitReason, WarehouseId};
+use super::{Assignment, Country, Demand, Product, RuleError, StorageClass, WaitReason, WarehouseId};
 use crate::words::listed;
 
 /// Who chooses bins.
@@ -27,33 +27,38 @@ use crate::words::listed;
 pub enum Mode {
     /// A wanted SKU gets a bin at once.
     Auto,
-    /// It waits for a person.
+    /// A wanted SKU waits for a person to choose its bin.
     Manual,
 }
 
-/// A building.
+/// A building with bins, and its settings.
 #[derive(Debug, Clone, PartialEq, Serialize, schemars::JsonSchema)]
 pub struct Warehouse {
-    /// What people call it.
+    /// The name that people use for the warehouse.
     #[serde(rename = "warehouse")]
     pub name: WarehouseId,
-    /// Who chooses bins.
     pub mode: Mode,
-    /// What events call it.
+    /// The id by which catalogue events name it.
     pub event_id: WarehouseId,
-    /// Whose events mean it by that id; every country's, if empty.
+    /// The countries whose events mean this warehouse by that id. Empty means every country.
     pub countries: BTreeSet<Country>,
-    /// The class of a SKU that has none.
+    /// The storage class to assume for a SKU that has none.
     pub default_class: Option<StorageClass>,
-    /// The classes of its bins in use.
+    /// The storage classes of its bins that are not retired.
     pub classes: BTreeSet<StorageClass>,
 }
 
 impl Warehouse {
     /// It starts in manual mode, since its bins may be full of goods that no one has told us about.
     pub fn new(name: WarehouseId) -> Self {
-        let (event_id, countries, classes) = (name.clone(), BTreeSet::new(), BTreeSet::new());
-        Self { name, mode: Mode::Manual, event_id, countries, default_class: None, classes }
+        Self {
+            event_id: name.clone(),
+            name,
+            mode: Mode::Manual,
+            countries: BTreeSet::new(),
+            default_class: None,
+            classes: BTreeSet::new(),
+        }
     }
 
     /// The class to assume for a SKU that has none; nothing, where that would be a guess.
@@ -73,6 +78,28 @@ impl Warehouse {
     /// Whether that country's catalogue has any say here.
     pub fn serves(&self, country: &Country) -> bool {
         self.countries.is_empty() || self.countries.contains(country)
+    }
+}
+
+/// Changes to a [`Warehouse`]. Each setting that is none stays as it is.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct WarehouseSettings {
+    pub mode: Option<Mode>,
+    pub event_id: Option<WarehouseId>,
+    pub countries: Option<BTreeSet<Country>>,
+    pub default_class: Option<Option<StorageClass>>,
+}
+
+impl WarehouseSettings {
+    pub(super) fn applied_to(self, warehouse: &Warehouse) -> Warehouse {
+        let warehouse = warehouse.clone();
+        Warehouse {
+            mode: self.mode.unwrap_or(warehouse.mode),
+            event_id: self.event_id.unwrap_or(warehouse.event_id),
+            countries: self.countries.unwrap_or(warehouse.countries),
+            default_class: self.default_class.unwrap_or(warehouse.default_class),
+            ..warehouse
+        }
     }
 }
 
@@ -132,13 +159,21 @@ impl Directory {
         Ok(())
     }
 
-    /// The warehouse that a person means, or what to tell them.
-    pub fn named(&self, name: &WarehouseId) -> Result<&Warehouse, String> {
-        self.0.get(name).ok_or_else(|| match self.alike(name) {
+    /// The warehouse that a person means.
+    pub fn named(&self, name: &WarehouseId) -> Result<&Warehouse, RuleError> {
+        let missing = || match self.alike(name) {
             Some(other) => format!("there is no warehouse {name}, but there is {other}"),
             None if self.0.is_empty() => format!("there is no warehouse {name}: import its bins first"),
             None => format!("there is no warehouse {name}; there are {}", listed(self.0.keys().take(20))),
-        })
+        };
+        self.0.get(name).ok_or_else(|| RuleError::NotFound(missing()))
+    }
+
+    pub fn one_or_all(self, only: Option<&WarehouseId>) -> Result<Vec<Warehouse>, RuleError> {
+        match only {
+            Some(name) => Ok(vec![self.named(name)?.clone()]),
+            None => Ok(self.0.into_values().collect()),
+        }
     }
 
     /// A warehouse whose name differs from this one only in case.

@@ -1,0 +1,90 @@
+//! All that the rules can ask of the stored register.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{
+    Assignment, Bin, BinKey, BinWithOccupants, Country, Directory, LoadResult, Product, Rank, State,
+    StorageClass, Warehouse, WarehouseId,
+};
+use crate::Sku;
+use crate::event::Digest;
+use crate::event::catalog::Fate;
+
+/// All that is stored about one SKU.
+#[derive(Debug, Clone, Default)]
+pub struct SkuRecord {
+    /// In order of country.
+    pub products: Vec<Product>,
+    pub class: Option<StorageClass>,
+    /// Boxed, since a map of one has room for eleven, and an import holds every SKU's.
+    pub assignments: BTreeMap<WarehouseId, Box<AssignmentRecord>>,
+}
+
+#[derive(Debug, Clone)]
+pub struct AssignmentRecord {
+    pub assignment: Assignment,
+    /// The id of the history entry with which it came into its state. Of those that wait, the lowest goes first.
+    pub turn: u64,
+}
+
+/// The SKUs in each bin that has any.
+pub type Occupants = BTreeMap<BinKey, BTreeSet<Sku>>;
+
+/// The fingerprint and fate of each message that has come under an id.
+pub type Inbox = BTreeMap<String, Vec<(Digest, Fate)>>;
+
+/// A view of the stored register that doesn't change while the rules use it.
+pub trait Source {
+    fn directory(&self) -> LoadResult<Directory>;
+
+    /// A record for each of `skus`, which is empty if nothing is known.
+    fn skus(&self, skus: BTreeSet<&Sku>) -> LoadResult<BTreeMap<Sku, SkuRecord>>;
+
+    /// The SKUs that have one of `states` in a warehouse, in order of turn.
+    fn skus_in(&self, warehouse: &WarehouseId, states: &[State]) -> LoadResult<Vec<Sku>>;
+
+    /// The first `limit` SKUs, each with its turn, that wait as `no_free_bin` for a bin of `class` and come
+    /// after `after_turn`. A SKU with no class has the one that the warehouse assumes.
+    fn waiting_for_bin(
+        &self,
+        warehouse: &Warehouse,
+        class: &StorageClass,
+        after_turn: u64,
+        limit: u32,
+    ) -> LoadResult<Vec<(Sku, u64)>>;
+
+    /// Up to `limit` SKUs that have, or once had, a barcode with this [key](super::barcode_key).
+    fn skus_with_barcode(&self, key: &str, limit: u32) -> LoadResult<Vec<Sku>>;
+
+    /// The SKU that each of `aliases` stands for, if any.
+    fn aliases(&self, aliases: BTreeSet<&Sku>) -> LoadResult<BTreeMap<Sku, Sku>>;
+
+    fn products_in(&self, countries: &BTreeSet<&Country>) -> LoadResult<Vec<Product>>;
+
+    /// Those of `keys` that exist, in any order.
+    fn bins(&self, keys: BTreeSet<BinKey>) -> LoadResult<Vec<Bin>>;
+
+    /// Every bin of a warehouse, in walk order.
+    fn bins_of(&self, warehouse: &WarehouseId) -> LoadResult<Vec<Bin>>;
+
+    /// The first `limit` open bins of a class that rank after `after`, in order of rank. The cost of this must
+    /// not grow with the warehouse.
+    fn open_bins(
+        &self,
+        warehouse: &WarehouseId,
+        class: &StorageClass,
+        after: &Rank,
+        limit: u32,
+    ) -> LoadResult<Vec<Bin>>;
+
+    fn occupants(&self, bins: &[Bin]) -> LoadResult<Occupants>;
+
+    fn with_occupants(&self, bins: Vec<Bin>) -> LoadResult<Vec<BinWithOccupants>> {
+        let mut occupants = self.occupants(&bins)?;
+        let fill =
+            |bin: Bin| BinWithOccupants { skus: occupants.remove(&bin.key()).unwrap_or_default(), bin };
+        Ok(bins.into_iter().map(fill).collect())
+    }
+
+    fn inbox(&self, message_ids: &[&str]) -> LoadResult<Inbox>;
+}

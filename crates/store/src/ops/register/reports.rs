@@ -1,0 +1,91 @@
+//! Counts of what is in the register, look-ups, and what is odd.
+
+use std::collections::BTreeMap;
+
+use trueshelf_core::warehouse::{
+    Finding, LookupRequest, LookupResult, RegisterStatus, Source, StateCounts, WaitReason, Warehouse,
+    WarehouseId, WarehouseStatus, Zone,
+};
+
+use super::rows;
+use crate::sql::{Tx, params};
+use crate::{Page, PageRequest, Result, Store};
+
+impl Store {
+    pub async fn look_up(&self, request: LookupRequest) -> Result<LookupResult> {
+        self.read(move |tx| Ok(request.find(tx)?)).await
+    }
+
+    /// A warehouse's zones, by name.
+    pub async fn zones(&self, warehouse: WarehouseId) -> Result<Vec<Zone>> {
+        let sql = "SELECT zone, count(*) AS bins, CAST(sum(max_skus) AS BIGINT) AS places,
+                       CAST(sum(occupants) AS BIGINT) AS taken
+                   FROM bins WHERE warehouse = ?1 AND retired = 0 GROUP BY zone ORDER BY zone NULLS LAST";
+        let found = self.read(move |tx| tx.query(sql, params![&warehouse])).await?;
+        rows::all(found, |row| {
+            Ok(Zone {
+                name: row.get("zone")?,
+                bins: row.get("bins")?,
+                places: row.get("places")?,
+                taken: row.get("taken")?,
+            })
+        })
+    }
+
+    /// Every warehouse, by name.
+    pub async fn warehouses(&self, page: PageRequest) -> Result<Page<WarehouseStatus>> {
+        let all =
+            self.read(|tx| tx.directory()?.0.into_values().map(|it| warehouse_status(tx, it)).collect());
+        page.of_sorted(all.await?, |status: &WarehouseStatus| status.warehouse.name.clone())
+    }
+
+    /// What is odd in one warehouse, or in all.
+    pub async fn findings(&self, only: Option<WarehouseId>, page: PageRequest) -> Result<Page<Finding>> {
+        let directory = self.read(|tx| Ok(tx.directory()?)).await?;
+        let mut findings = Vec::new();
+        for warehouse in directory.one_or_all(only.as_ref())? {
+            findings.extend(
+                self.read(move |tx| tx.with_long_idle_timeout(|| Ok(warehouse.findings(tx)?))).await?,
+            );
+        }
+        page.of_sorted(findings, Finding::clone)
+    }
+}
+
+pub(crate) fn status(tx: &Tx<'_>) -> Result<RegisterStatus> {
+    let mut assignments = StateCounts::default();
+    for row in tx.query("SELECT state, count(*) AS count FROM assignments GROUP BY state", params![])? {
+        assignments.add(row.get("state")?, row.get("count")?);
+    }
+    let sql = "SELECT messages + 1 - coalesce((SELECT min(id) FROM catalog_inbox), messages + 1) AS events,
+                   last_message_at, (SELECT count(*) FROM warehouses) AS warehouses
+               FROM register";
+    let row = tx.one(sql, params![])?;
+    Ok(RegisterStatus {
+        events: row.get("events")?,
+        last_event_at: row.get("last_message_at")?,
+        warehouses: row.get("warehouses")?,
+        assignments,
+    })
+}
+
+fn warehouse_status(tx: &Tx<'_>, warehouse: Warehouse) -> Result<WarehouseStatus> {
+    let mut assignments = StateCounts::default();
+    let mut waiting_for = BTreeMap::new();
+    let sql = "SELECT state, reason, count(*) AS count FROM assignments WHERE warehouse = ?1 GROUP BY state, reason";
+    for row in tx.query(sql, params![&warehouse.name])? {
+        let count = row.get("count")?;
+        assignments.add(row.get("state")?, count);
+        waiting_for.extend(row.get::<Option<WaitReason>>("reason")?.map(|reason| (reason, count)));
+    }
+    let sql = "SELECT count(*) AS bins, count(*) FILTER (WHERE open = 1) AS open_bins
+               FROM bins WHERE warehouse = ?1 AND retired = 0";
+    let row = tx.one(sql, params![&warehouse.name])?;
+    Ok(WarehouseStatus {
+        warehouse,
+        bins: row.get("bins")?,
+        open_bins: row.get("open_bins")?,
+        assignments,
+        waiting_for,
+    })
+}

@@ -1,0 +1,137 @@
+//! The queries through which the warehouse's rules load what they need.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use trueshelf_core::Sku;
+use trueshelf_core::warehouse::{
+    AssignmentRecord, Bin, BinKey, Country, Directory, Inbox, LoadResult, Occupants, Product, Rank,
+    SkuRecord, Source, State, StorageClass, WalkKey, Warehouse, WarehouseId,
+};
+
+use super::rows::{self, ASSIGNMENT, BIN, PRODUCT, WAREHOUSE};
+use crate::sql::{Row, Tx, params};
+
+impl Source for Tx<'_> {
+    fn directory(&self) -> LoadResult<Directory> {
+        let found = self.query(&format!("SELECT {WAREHOUSE} FROM warehouses"), params![])?;
+        Ok(Directory(rows::all(found, |row| Ok((row.get("name")?, rows::warehouse(row)?)))?))
+    }
+
+    fn skus(&self, skus: BTreeSet<&Sku>) -> LoadResult<BTreeMap<Sku, SkuRecord>> {
+        let select = |from: &str| {
+            self.batch(
+                &format!("SELECT {from} WHERE sku IN ({{rows}})"),
+                skus.iter().map(|sku| params![*sku]),
+            )
+        };
+        let mut records: BTreeMap<_, _> =
+            skus.iter().map(|&sku| (sku.clone(), SkuRecord::default())).collect();
+        for row in select(&format!("{PRODUCT} FROM products"))? {
+            records.entry(row.get("sku")?).or_default().products.push(rows::product(&row)?);
+        }
+        for row in select("sku, class FROM sku_classes")? {
+            records.entry(row.get("sku")?).or_default().class = row.get("class")?;
+        }
+        for row in select(&format!("{ASSIGNMENT}, turn FROM assignments"))? {
+            let record = AssignmentRecord { assignment: rows::assignment(&row)?, turn: row.get("turn")? };
+            records
+                .entry(row.get("sku")?)
+                .or_default()
+                .assignments
+                .insert(row.get("warehouse")?, record.into());
+        }
+        records.values_mut().for_each(|record| record.products.sort_by(|a, b| a.key.cmp(&b.key)));
+        Ok(records)
+    }
+
+    fn skus_in(&self, warehouse: &WarehouseId, states: &[State]) -> LoadResult<Vec<Sku>> {
+        let found = self.batch(
+            "SELECT turn, sku FROM assignments WHERE (state, warehouse) IN ({rows})",
+            states.iter().map(|state| params![*state, warehouse]),
+        )?;
+        let in_turn: BTreeSet<(u64, Sku)> = rows::all(found, |row| Ok((row.get("turn")?, row.get("sku")?)))?;
+        Ok(in_turn.into_iter().map(|(_, sku)| sku).collect())
+    }
+
+    fn waiting_for_bin(
+        &self,
+        warehouse: &Warehouse,
+        class: &StorageClass,
+        after_turn: u64,
+        limit: u32,
+    ) -> LoadResult<Vec<(Sku, u64)>> {
+        // The `walk` of a waiting SKU is made from its turn, and is in an index.
+        let after = WalkKey::off_the_walk(after_turn);
+        let found = self.query(
+            "SELECT a.sku, a.turn FROM assignments AS a LEFT JOIN sku_classes AS c ON c.sku = a.sku
+             WHERE a.state = 'waiting' AND a.warehouse = ?1 AND a.walk > ?2 AND a.reason = 'no_free_bin'
+                 AND coalesce(c.class, ?3) = ?4
+             ORDER BY a.walk LIMIT ?5",
+            params![&warehouse.name, &after, warehouse.assumed_class().as_ref(), class, limit],
+        )?;
+        Ok(rows::all(found, |row| Ok((row.get("sku")?, row.get("turn")?)))?)
+    }
+
+    fn skus_with_barcode(&self, key: &str, limit: u32) -> LoadResult<Vec<Sku>> {
+        let found = self.query("SELECT sku FROM barcodes WHERE code = ?1 LIMIT ?2", params![key, limit])?;
+        Ok(rows::all(found, Row::scalar::<Sku>)?)
+    }
+
+    fn aliases(&self, aliases: BTreeSet<&Sku>) -> LoadResult<BTreeMap<Sku, Sku>> {
+        let aliases = aliases.into_iter().map(|alias| params![alias]);
+        let found = self.batch("SELECT alias, sku FROM sku_aliases WHERE alias IN ({rows})", aliases)?;
+        Ok(rows::all(found, |row| Ok((row.get("alias")?, row.get("sku")?)))?)
+    }
+
+    fn products_in(&self, countries: &BTreeSet<&Country>) -> LoadResult<Vec<Product>> {
+        let sql = format!("SELECT {PRODUCT} FROM products WHERE country IN ({{rows}})");
+        Ok(rows::all(self.batch(&sql, countries.iter().map(|country| params![*country]))?, rows::product)?)
+    }
+
+    fn bins(&self, keys: BTreeSet<BinKey>) -> LoadResult<Vec<Bin>> {
+        let sql = format!("SELECT {BIN} FROM bins WHERE (warehouse, folded) IN ({{rows}})");
+        let keys = keys.iter().map(|key| params![&key.warehouse, key.folded.as_str()]);
+        Ok(rows::all(self.batch(&sql, keys)?, rows::bin)?)
+    }
+
+    fn bins_of(&self, warehouse: &WarehouseId) -> LoadResult<Vec<Bin>> {
+        let sql = format!("SELECT {BIN} FROM bins WHERE warehouse = ?1 ORDER BY walk");
+        Ok(rows::all(self.query(&sql, params![warehouse])?, rows::bin)?)
+    }
+
+    fn open_bins(
+        &self,
+        warehouse: &WarehouseId,
+        class: &StorageClass,
+        after: &Rank,
+        limit: u32,
+    ) -> LoadResult<Vec<Bin>> {
+        let sql = format!(
+            "SELECT {BIN} FROM bins WHERE warehouse = ?1 AND class = ?2 AND open = 1
+             AND (occupants, walk) > (?3, ?4) ORDER BY occupants, walk LIMIT ?5"
+        );
+        let found = self.query(&sql, params![warehouse, class, after.occupants, &after.walk, limit])?;
+        Ok(rows::all(found, rows::bin)?)
+    }
+
+    fn occupants(&self, bins: &[Bin]) -> LoadResult<Occupants> {
+        let sql = "SELECT warehouse, bin, sku FROM occupants WHERE (warehouse, bin) IN ({rows})";
+        let keys = bins.iter().filter(|bin| bin.occupants > 0).map(|bin| params![&bin.warehouse, &bin.code]);
+        let mut occupants = Occupants::new();
+        for row in self.batch(sql, keys)? {
+            let key = BinKey::new(&row.get("warehouse")?, &row.get("bin")?);
+            occupants.entry(key).or_default().insert(row.get("sku")?);
+        }
+        Ok(occupants)
+    }
+
+    fn inbox(&self, message_ids: &[&str]) -> LoadResult<Inbox> {
+        let sql = "SELECT message_id, fingerprint, outcome FROM catalog_inbox WHERE message_id IN ({rows})";
+        let mut inbox = Inbox::new();
+        for row in self.batch(sql, message_ids.iter().map(|id| params![*id]))? {
+            let earlier = inbox.entry(row.get("message_id")?).or_default();
+            earlier.push((row.get("fingerprint")?, row.get("outcome")?));
+        }
+        Ok(inbox)
+    }
+}
