@@ -15,7 +15,8 @@ use jiff::Timestamp;
 use serde_json::json;
 use trueshelf_core::event::Record;
 use trueshelf_core::event::catalog::{self, MessageMetadata};
-use trueshelf_store::{CatalogArrival, Database, Import, ImportRequest, Store, Tally};
+use trueshelf_core::warehouse::{Import, ImportRequest, StateCounts};
+use trueshelf_store::{CatalogArrival, Database, Store};
 
 const SIZES: [usize; 2] = [10_000, 100_000];
 const WORST_RATIO: f64 = 1.5;
@@ -49,8 +50,10 @@ async fn main() -> ExitCode {
 async fn compare(name: &str, [small, large]: [Database; 2]) -> f64 {
     println!("{name}");
     let mut sites = [Site::open(&small, SIZES[0]).await, Site::open(&large, SIZES[1]).await];
-    let (assigned, waiting) =
-        (Tally { assigned: 1, ..Tally::default() }, Tally { waiting: 1, ..Tally::default() });
+    let (assigned, waiting) = (
+        StateCounts { assigned: 1, ..StateCounts::default() },
+        StateCounts { waiting: 1, ..StateCounts::default() },
+    );
     let mut worst = measure("empty", &mut sites, assigned).await;
     for site in &mut sites {
         site.fill().await;
@@ -69,7 +72,7 @@ async fn compare(name: &str, [small, large]: [Database; 2]) -> f64 {
 }
 
 /// The sizes take turns, so that whatever else the machine does falls on both alike.
-async fn measure(case: &str, sites: &mut [Site; 2], each_event: Tally) -> f64 {
+async fn measure(case: &str, sites: &mut [Site; 2], each_event: StateCounts) -> f64 {
     let mut worst = 0.0_f64;
     for (events, commits) in COMMITS {
         let mut times = [Vec::new(), Vec::new()];
@@ -153,7 +156,7 @@ impl Site {
     }
 
     /// Times one commit of new products, as from a queue.
-    async fn announce(&mut self, events: usize, each_event: Tally) -> Duration {
+    async fn announce(&mut self, events: usize, each_event: StateCounts) -> Duration {
         let now = self.store.now();
         let message = |_| {
             let (sku, status) =

@@ -5,8 +5,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use serde::Deserialize;
 use trueshelf_core::SellerId;
-use trueshelf_core::warehouse::{Country, Supply, WarehouseId};
-use trueshelf_store::MismatchRequest;
+use trueshelf_core::warehouse::{Country, MismatchRequest, Supply, WarehouseId};
 
 use super::values::{Marketplace, Span};
 

@@ -2,9 +2,9 @@
 
 use jiff::Timestamp;
 use trueshelf_core::event::HeldMessage;
+use trueshelf_core::warehouse::ForcedEvent;
 use trueshelf_core::words;
 use trueshelf_engine::{HeldCase, Retried};
-use trueshelf_store::Forced;
 
 use super::{ago, counted, fields, history, moment, or_blank, plain, register, shortened, table};
 
@@ -63,7 +63,7 @@ fn side_by_side(stored: &str, held: &str) -> String {
     table(["", "FIELD", "STORED", "HELD"], words::side_by_side(stored, held).into_iter().map(row), "")
 }
 
-fn forced(Forced { before, after, changed }: &Forced) -> String {
+fn forced(ForcedEvent { before, after, changed }: &ForcedEvent) -> String {
     let before = before.as_ref().map_or("unknown".to_owned(), |product| history::snapshot(&product.snapshot));
     let product = plain(&format!("{}: {before} -> {}", after.key, history::snapshot(&after.snapshot)));
     format!(

@@ -2,9 +2,8 @@
 
 use serde::Deserialize;
 use serde_json::Value;
-use trueshelf_core::warehouse::{Assignment, Snapshot};
+use trueshelf_core::warehouse::{Assignment, HistoryEntry, Snapshot};
 use trueshelf_core::words::listed;
-use trueshelf_store::HistoryEntry;
 
 use super::{or_blank, register, shortened, table};
 

@@ -1,9 +1,8 @@
 //! `mismatches` in plain words.
 
 use jiff::Timestamp;
-use trueshelf_core::warehouse::Mismatch;
+use trueshelf_core::warehouse::{Mismatch, MismatchReport};
 use trueshelf_core::words::listed;
-use trueshelf_store::MismatchReport;
 
 use super::{ago, counted, plain, shortened, table};
 
@@ -26,7 +25,7 @@ pub(crate) fn report(report: &MismatchReport, now: Timestamp) -> String {
     // The counts are of every kind, whichever was asked for.
     let none =
         if report.counts.is_empty() { "No mismatches were found." } else { "There are none of those." };
-    let mut text = table(header, report.page.items.iter().map(row), none);
+    let mut text = table(header, report.items.iter().map(row), none);
 
     let counts = [
         (report.counts.values().sum(), "to check"),

@@ -3,9 +3,11 @@
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
-use trueshelf_core::warehouse::{Assignment, Finding, Product, State};
+use trueshelf_core::warehouse::{
+    Assignment, BinWithOccupants, ChangedAssignments, Finding, ImportReport, LookupResult, Product, SkuMatch,
+    State, StateCounts, WarehouseStatus,
+};
 use trueshelf_core::words::listed;
-use trueshelf_store::{BinWithOccupants, Changed, Found, ImportReport, Match, Tally, WarehouseStatus};
 
 use super::{ago, counted, fields, or_blank, plain, shortened, table};
 
@@ -93,12 +95,12 @@ fn advice(assignments: &[Assignment]) -> String {
 }
 
 /// Each state that has any, with its count.
-pub(crate) fn by_state(tally: Tally) -> impl Iterator<Item = (State, u64)> {
+pub(crate) fn by_state(tally: StateCounts) -> impl Iterator<Item = (State, u64)> {
     tally.each().into_iter().filter(|(_, count)| *count > 0)
 }
 
 /// None if nothing changed.
-pub(crate) fn changed(Changed { counts, assignments }: &Changed) -> Option<String> {
+pub(crate) fn changed(ChangedAssignments { counts, assignments }: &ChangedAssignments) -> Option<String> {
     let row = |it: &Assignment| [it.warehouse.to_string(), it.sku.to_string(), standing(it)];
     let shown = table(["WAREHOUSE", "SKU", "NOW"], assignments.iter().take(CHANGED_SHOWN).map(row), "");
     let all = listed(by_state(*counts).map(|(state, count)| format!("{count} {state}")));
@@ -157,7 +159,7 @@ pub(crate) fn findings(findings: &[Finding]) -> String {
     table(["WAREHOUSE", "KIND", "SKU", "BIN", "DETAIL"], findings.iter().map(row), "Nothing is odd.")
 }
 
-pub(crate) fn found(found: &Found, now: Timestamp) -> String {
+pub(crate) fn found(found: &LookupResult, now: Timestamp) -> String {
     let mut parts: Vec<_> = (!found.bins.is_empty()).then(|| bins(&found.bins)).into_iter().collect();
     parts.extend(found.skus.iter().map(|it| matched(it, now)));
     if parts.is_empty() {
@@ -169,7 +171,7 @@ pub(crate) fn found(found: &Found, now: Timestamp) -> String {
     parts.join("\n\n")
 }
 
-fn matched(Match { sku, matched, class, products, assignments }: &Match, now: Timestamp) -> String {
+fn matched(SkuMatch { sku, matched, class, products, assignments }: &SkuMatch, now: Timestamp) -> String {
     let mut rows = vec![("SKU", format!("{sku}, found by {}", matched.to_string().replace('_', " ")))];
     rows.extend(class.as_ref().map(|class| ("Class", class.to_string())));
     rows.extend(assignments.iter().map(|it| {

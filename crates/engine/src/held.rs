@@ -6,8 +6,9 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use trueshelf_core::event::catalog::{self, MessageMetadata};
 use trueshelf_core::event::{Event, HeldMessage, HeldReason, MessageKind, Record, Scope, Verdict, decode};
+use trueshelf_core::warehouse::ForcedEvent;
 use trueshelf_core::{ListingKey, MarketplaceId};
-use trueshelf_store::{Error, Forced, HeldSelection, Outcome, Resolution, Result, UnresolvedMessage};
+use trueshelf_store::{Error, HeldSelection, Outcome, Resolution, Result, UnresolvedMessage};
 
 use crate::{Engine, Source};
 
@@ -46,7 +47,7 @@ pub struct Retried {
     /// Messages that stay as they were.
     pub still_held: u64,
     /// What the first hundred forced events changed.
-    pub forced: Vec<Forced>,
+    pub forced: Vec<ForcedEvent>,
 }
 
 impl Retried {
@@ -75,7 +76,7 @@ pub struct HeldCase {
     pub listings: Vec<ListingKey>,
     /// What forcing a catalogue event would do.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub if_forced: Option<Forced>,
+    pub if_forced: Option<ForcedEvent>,
 }
 
 /// What a held message decodes to today.

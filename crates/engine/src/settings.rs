@@ -8,8 +8,9 @@ use trueshelf_amazon::{Application, SecretSource};
 use trueshelf_core::alert::Thresholds;
 use trueshelf_core::event::Scope;
 use trueshelf_core::sweep::Schedule;
+use trueshelf_core::warehouse::MismatchRequest;
 use trueshelf_core::{MarketplaceId, Region, SellerId, Storefront};
-use trueshelf_store::{MismatchRequest, Retention};
+use trueshelf_store::Retention;
 
 use crate::Destination;
 

@@ -12,8 +12,9 @@ use trueshelf_core::event::HeldReason;
 use trueshelf_core::listing::{Freshness, State};
 use trueshelf_core::node::NodeStatus;
 use trueshelf_core::seller::SellerStatus;
+use trueshelf_core::warehouse::RegisterStatus;
 use trueshelf_core::{AccountStatus, Credentials, ListingKey, MarketplaceId, Obstacle, SellerId, Storefront};
-use trueshelf_store::{RegisterStatus, Result};
+use trueshelf_store::Result;
 
 use crate::{AccountSettings, AmazonSettings, Engine};
 

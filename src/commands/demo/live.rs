@@ -7,10 +7,10 @@ use anyhow::{Context, Result};
 use serde_json::json;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
-use trueshelf_core::warehouse::Blocked;
+use trueshelf_core::warehouse::{Action, Blocked};
 use trueshelf_engine::queue::Sqs;
 use trueshelf_sim::{UK, US};
-use trueshelf_store::{Action, Store};
+use trueshelf_store::Store;
 
 use super::warehouse::{self, Warehouse};
 use super::{CATALOG_QUEUE, PRODUCTS, simulation, skus};

@@ -6,11 +6,11 @@ use anyhow::Result;
 use serde::Serialize;
 use serde_json::json;
 use trueshelf_core::sheet::Options;
-use trueshelf_core::warehouse::{Assignment, Mismatch, State};
+use trueshelf_core::warehouse::{Action, Assignment, Import, ImportRequest, Mismatch, State, StateCounts};
 use trueshelf_core::words::listed;
 use trueshelf_engine::Engine;
 use trueshelf_sim::SqsQueue;
-use trueshelf_store::{Action, AssignmentFilter, Import, ImportRequest, MAX_PAGE, PageRequest, Store, Tally};
+use trueshelf_store::{AssignmentFilter, MAX_PAGE, PageRequest, Store};
 
 use crate::output::{fields, register, shortened, table};
 
@@ -68,7 +68,7 @@ impl Warehouse {
 
     /// Staff confirm that the first draining bins on their walk are empty.
     pub(super) async fn empty_bins(&self, store: &Store, limit: usize) -> Result<()> {
-        let filter = AssignmentFilter { state: Some(State::Draining), ..AssignmentFilter::default() };
+        let filter = AssignmentFilter { states: vec![State::Draining], ..AssignmentFilter::default() };
         for it in store.assignments(filter, PageRequest { after: None, limit }).await?.page.items {
             let release =
                 Action::Release { warehouse: it.warehouse, sku: Some(it.sku), bin: None, force: false };
@@ -81,7 +81,7 @@ impl Warehouse {
         let (store, everything) = (engine.store(), PageRequest { after: None, limit: MAX_PAGE });
         let assignments =
             store.assignments(AssignmentFilter::default(), everything.clone()).await?.page.items;
-        let mismatches = store.mismatches(engine.settings().mismatches.clone(), everything).await?.page.items;
+        let mismatches = store.mismatches(engine.settings().mismatches.clone(), everything).await?.items;
         let (status, mut seen) = (engine.status().await?.catalog, BTreeSet::new());
         Ok(Report {
             events: status.events,
@@ -120,7 +120,7 @@ fn differences(assignments: &[Assignment], catalogue: &BTreeMap<String, bool>) -
 #[derive(Serialize)]
 pub(super) struct Report {
     pub(super) events: u64,
-    assignments: Tally,
+    assignments: StateCounts,
     mismatches: usize,
     examples: Vec<Mismatch>,
     /// SKUs that share a bin, or whose state isn't what the catalogue asks.

@@ -175,7 +175,7 @@ async fn database(config: &Config, checks: &mut Checks) {
     let usable = async {
         let store = Store::connect(&database, clock()).await?;
         store.check_schema().await?;
-        store.rehearse_catalog().await
+        store.trial_write().await
     };
     match usable.await {
         Ok(()) => checks.ok(link, "it is up to date, and takes writes"),

@@ -3,8 +3,8 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use clap::{ArgGroup, Args, Subcommand};
 use trueshelf_core::Sku;
-use trueshelf_core::warehouse::{BinCode, State, WaitReason, WarehouseId};
-use trueshelf_store::{Action, AssignmentFilter, FileKind, Import, Order};
+use trueshelf_core::warehouse::{Action, BinCode, FileKind, Import, State, WaitReason, WarehouseId};
+use trueshelf_store::{AssignmentFilter, Order};
 
 use super::files::{Exporting, Importing, Reading, fill};
 use crate::commands::{Context, Paging, one_of};
@@ -172,7 +172,13 @@ impl Assignments {
 impl List {
     async fn run(self, Context { engine, output, .. }: Context) -> Result<Exit> {
         let Self { warehouse, sku, state, reason, order, paging } = self;
-        let filter = AssignmentFilter { warehouse, sku, state, reason, order: Some(order) };
+        let filter = AssignmentFilter {
+            warehouses: Vec::from_iter(warehouse),
+            sku,
+            states: Vec::from_iter(state),
+            reasons: Vec::from_iter(reason),
+            order: Some(order),
+        };
         let found = engine.store().assignments(filter, paging.into()).await?;
         let text = || register::assignments(&found.page.items, engine.store().now());
         output.print(&found, || with_next(text(), found.page.next.as_deref()))?;

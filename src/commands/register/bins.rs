@@ -1,8 +1,8 @@
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use trueshelf_core::warehouse::files::remark;
-use trueshelf_core::warehouse::{BinCode, Blocked, StorageClass, WarehouseId};
-use trueshelf_store::{Action, BinFilter, FileKind, Import};
+use trueshelf_core::warehouse::{Action, BinCode, Blocked, FileKind, Import, StorageClass, WarehouseId};
+use trueshelf_store::BinFilter;
 
 use super::files::{Exporting, Importing, fill};
 use crate::commands::{Context, Paging, one_of};
@@ -116,7 +116,7 @@ impl List {
     async fn run(self, Context { engine, output, .. }: Context) -> Result<Exit> {
         let Self { warehouse, bin, zone, class, open, blocked, paging } = self;
         let filter = BinFilter {
-            warehouse,
+            warehouses: Vec::from_iter(warehouse),
             bin,
             zone,
             class,

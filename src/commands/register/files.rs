@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result, bail};
 use clap::Args;
 use trueshelf_core::sheet::{Format, MAX_FILE_BYTES, Mapping, Options};
-use trueshelf_core::warehouse::{State, WarehouseId};
-use trueshelf_store::{Error, Export, FileKind, Import, ImportRequest};
+use trueshelf_core::warehouse::{ExportRequest, FileKind, Import, ImportRequest, State, WarehouseId};
+use trueshelf_store::Error;
 
 use crate::commands::input::refuse_if_database;
 use crate::commands::{Context, input, one_of};
@@ -112,7 +112,7 @@ impl Exporting {
         if format == Format::Xlsx && file.is_none() && io::stdout().is_terminal() {
             bail!(Usage("a workbook can't be shown in a terminal: name a file".to_owned()));
         }
-        let bytes = context.engine.store().export(Export { kind, format, warehouse, state }).await?;
+        let bytes = context.engine.store().export(ExportRequest { kind, format, warehouse, state }).await?;
         match file {
             Some(path) => {
                 std::fs::write(&path, bytes).with_context(|| format!("can't write {}", path.display()))?

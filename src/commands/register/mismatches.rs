@@ -2,9 +2,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::Args;
-use trueshelf_core::warehouse::{Check, Country, Supply, WarehouseId};
+use trueshelf_core::warehouse::{Check, Country, MismatchRequest, Supply, WarehouseId};
 use trueshelf_core::{MarketplaceId, SellerId, parse_duration};
-use trueshelf_store::MismatchRequest;
 
 use crate::commands::{Context, Paging, one_of};
 use crate::exit::Exit;
@@ -51,7 +50,7 @@ impl Mismatches {
         };
         let report = engine.store().mismatches(request, paging.into()).await?;
         output.print(&report, || {
-            with_next(mismatches::report(&report, engine.store().now()), report.page.next.as_deref())
+            with_next(mismatches::report(&report, engine.store().now()), report.next.as_deref())
         })?;
         Ok(Exit::Done)
     }

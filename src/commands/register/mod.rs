@@ -8,7 +8,7 @@ mod skus;
 mod warehouses;
 
 use anyhow::Result;
-use trueshelf_store::Action;
+use trueshelf_core::warehouse::Action;
 
 pub(super) use assignments::Assignments;
 pub(super) use bins::Bins;

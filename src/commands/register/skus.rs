@@ -2,9 +2,11 @@
 
 use anyhow::{Result, anyhow};
 use clap::{ArgGroup, Args, Subcommand};
-use trueshelf_core::warehouse::{BinCode, Country, WarehouseId, files};
+use trueshelf_core::warehouse::{
+    Action, BinCode, Country, FileKind, Import, LookupRequest, WarehouseId, files,
+};
 use trueshelf_core::{Sku, parse_time};
-use trueshelf_store::{Action, FileKind, Import, ProductFilter, Sought};
+use trueshelf_store::ProductFilter;
 
 use super::files::{Exporting, Importing, fill};
 use super::warehouses::ClassOrNone;
@@ -136,9 +138,10 @@ pub(crate) struct LookUp {
 impl LookUp {
     pub(crate) async fn run(self, Context { engine, output, .. }: Context) -> Result<Exit> {
         let Self { text, sku, barcode, bin, warehouse } = self;
-        let sought =
-            text.map_or(Sought { sku, barcode, bin, warehouse: None }, |text| Sought::anything(&text));
-        let found = engine.store().look_up(Sought { warehouse, ..sought }).await?;
+        let sought = text.map_or(LookupRequest { sku, barcode, bin, warehouse: None }, |text| {
+            LookupRequest::anything(&text)
+        });
+        let found = engine.store().look_up(LookupRequest { warehouse, ..sought }).await?;
         output.print(&found, || register::found(&found, engine.store().now()))?;
         Ok(if found.skus.is_empty() && found.bins.is_empty() { Exit::PartlyFailed } else { Exit::Done })
     }

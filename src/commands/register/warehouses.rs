@@ -2,8 +2,7 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 use clap::{ArgGroup, Args, Subcommand};
-use trueshelf_core::warehouse::{Country, Mode, StorageClass, WarehouseId, files};
-use trueshelf_store::{Action, WarehouseSettings};
+use trueshelf_core::warehouse::{Action, Country, Mode, StorageClass, WarehouseId, WarehouseSettings, files};
 
 use crate::commands::{Context, Paging};
 use crate::exit::Exit;

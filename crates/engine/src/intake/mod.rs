@@ -9,7 +9,8 @@ use serde::Serialize;
 use tokio::sync::mpsc;
 use tokio::time::Instant;
 use trueshelf_core::event::{MessageKind, Record, Splitter, Verdict, catalog, decode};
-use trueshelf_store::{Arrival, CatalogArrival, Outcome, Receipt};
+use trueshelf_core::warehouse::EventResult;
+use trueshelf_store::{Arrival, CatalogArrival, Outcome};
 
 pub(crate) use self::merging::Merger;
 use crate::{Engine, metrics};
@@ -175,7 +176,8 @@ impl Engine {
             (Instant::now(), CatalogArrival { origin: origin.clone(), actor: actor.clone(), messages });
         let (receipts, mut counts, mut assignments) =
             (self.store.ingest_catalog(arrival).await?, Counts::default(), 0);
-        for Receipt { outcome, fate, id, product, changed } in &receipts {
+        let outcomes: Vec<_> = receipts.iter().map(Outcome::from).collect();
+        for (EventResult { fate, id, product, changed, .. }, outcome) in receipts.iter().zip(&outcomes) {
             counts.add(outcome);
             assignments += changed.total();
             let Some(error) = fate.error() else { continue };
@@ -204,7 +206,7 @@ impl Engine {
             elapsed_ms,
             "catalogue events processed"
         );
-        Ok(receipts.into_iter().map(|receipt| receipt.outcome).collect())
+        Ok(outcomes)
     }
 
     pub(crate) async fn commit_notifications(

@@ -151,7 +151,7 @@ impl<'c> Storing<'c> {
                 Ok(outcomes) => return Some(Ok(outcomes)),
                 Err(error) => error,
             };
-            if error.is_exhaustion() || engine.store.rehearse_catalog().await.is_err() {
+            if error.is_exhaustion() || engine.store.trial_write().await.is_err() {
                 strikes = 0;
                 self.sit_out(&error).await?;
                 continue;

@@ -9,8 +9,9 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::runtime::Builder;
 use tokio::time::{Instant, sleep, timeout};
+use trueshelf_core::warehouse::{Import, ImportRequest};
 use trueshelf_engine::SweepRequest;
-use trueshelf_store::{Import, ImportRequest, Store};
+use trueshelf_store::Store;
 
 use crate::cluster::Cluster;
 use crate::journal::ListingRow;

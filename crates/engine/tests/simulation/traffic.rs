@@ -7,9 +7,10 @@ use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, timeout};
 use trueshelf_core::ListingKey;
 use trueshelf_core::event::MessageKind;
+use trueshelf_core::warehouse::Action;
 use trueshelf_engine::Source;
 use trueshelf_sim::{DE, Effect, Fault, Listing, Notification};
-use trueshelf_store::{Action, ChangeFilter, Error, PageRequest};
+use trueshelf_store::{ChangeFilter, Error, PageRequest};
 
 use crate::account;
 use crate::cluster::{Cluster, Nodes};

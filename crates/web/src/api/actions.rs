@@ -2,9 +2,8 @@
 
 use axum::extract::State;
 use axum::{Extension, Json};
-use trueshelf_core::warehouse::{Blocked, Mode, files};
+use trueshelf_core::warehouse::{Action, Blocked, ChangedAssignments, Mode, WarehouseSettings, files};
 use trueshelf_engine::Engine;
-use trueshelf_store::{Action, Changed, WarehouseSettings};
 
 use super::params::{self, Param};
 use super::{Answer, Route};
@@ -23,7 +22,10 @@ pub(super) fn routes() -> Vec<Route> {
         Route::post(path, handle, summary)
             .given(reader)
             .takes(params)
-            .gives_with::<Changed>(200, "The assignments that changed, those served from the line included")
+            .gives_with::<ChangedAssignments>(
+                200,
+                "The assignments that changed, those served from the line included",
+            )
             .fails(404, "There is no such warehouse, bin or assignment")
             .fails(409, "The rules forbid it")
     };
@@ -65,7 +67,7 @@ async fn handle(
     Extension(reader): Extension<Reader>,
     Extension(Actor(actor)): Extension<Actor>,
     Form(query): Form,
-) -> Answer<Changed> {
+) -> Answer<ChangedAssignments> {
     act(&engine, reader, query, &actor).await.map(Json)
 }
 
@@ -74,7 +76,7 @@ pub(crate) async fn act(
     reader: Reader,
     mut query: Query,
     actor: &str,
-) -> Result<Changed, Problem> {
+) -> Result<ChangedAssignments, Problem> {
     let action = reader(&mut query)?;
     query.finish()?;
     let changed = engine.store().act(actor.to_owned(), action.clone()).await?;

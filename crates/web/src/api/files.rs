@@ -9,8 +9,8 @@ use jiff::Timestamp;
 use strum::VariantArray;
 use trueshelf_core::parse_time;
 use trueshelf_core::sheet::{Format, Mapping, Options};
+use trueshelf_core::warehouse::{ExportRequest, FileKind, Import, ImportReport, ImportRequest};
 use trueshelf_engine::Engine;
-use trueshelf_store::{Export, FileKind, Import, ImportReport, ImportRequest};
 
 use super::params::{COUNTRY, DRY_RUN, Param, SHEET_OPTIONS, WAREHOUSE};
 use super::register::STATE;
@@ -173,7 +173,7 @@ async fn handle_export(
 
 pub(crate) async fn export(engine: &Engine, kind: FileKind, mut query: Query) -> Result<Response, Problem> {
     let format = query.one_of("format")?.unwrap_or_default();
-    let mut export = Export { kind, format, warehouse: None, state: None };
+    let mut export = ExportRequest { kind, format, warehouse: None, state: None };
     if matches!(kind, FileKind::Bins | FileKind::Assignments) {
         export.warehouse = query.parsed("warehouse")?;
     }

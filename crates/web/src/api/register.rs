@@ -3,12 +3,12 @@
 use axum::Json;
 use axum::extract::State;
 use trueshelf_core::parse_duration;
-use trueshelf_core::warehouse::{self, Check, Finding, Product, WaitReason};
-use trueshelf_engine::Engine;
-use trueshelf_store::{
-    AssignmentFilter, AssignmentPage, BinFilter, BinWithOccupants, Found, HistoryEntry, MismatchReport,
-    MismatchRequest, Order, Page, ProductFilter, Sought, WarehouseStatus,
+use trueshelf_core::warehouse::{
+    self, BinWithOccupants, Check, Finding, HistoryEntry, LookupRequest, LookupResult, MismatchReport,
+    MismatchRequest, Product, WaitReason, WarehouseStatus,
 };
+use trueshelf_engine::Engine;
+use trueshelf_store::{AssignmentFilter, AssignmentPage, BinFilter, Order, Page, ProductFilter};
 
 use super::params::{BIN, COUNTRY, MARKETPLACE, Param, SELLER, SKU, WAREHOUSE};
 use super::{Answer, Route};
@@ -58,7 +58,7 @@ pub(super) fn routes() -> Vec<Route> {
                 BIN,
                 WAREHOUSE,
             ])
-            .gives::<Found>(),
+            .gives::<LookupResult>(),
         Route::get("/v1/mismatches", mismatches, "Compare listings with bins")
             .takes(&[
                 SELLER,
@@ -84,7 +84,7 @@ async fn check(State(engine): State<Engine>, mut query: Query) -> Answer<Page<Fi
 
 async fn bins(State(engine): State<Engine>, mut query: Query) -> Answer<Page<BinWithOccupants>> {
     let filter = BinFilter {
-        warehouse: query.parsed("warehouse")?,
+        warehouses: Vec::from_iter(query.parsed("warehouse")?),
         bin: query.parsed("bin")?,
         zone: query.parsed("zone")?,
         class: query.parsed("class")?,
@@ -105,10 +105,10 @@ async fn products(State(engine): State<Engine>, mut query: Query) -> Answer<Page
 
 async fn assignments(State(engine): State<Engine>, mut query: Query) -> Answer<AssignmentPage> {
     let filter = AssignmentFilter {
-        warehouse: query.parsed("warehouse")?,
+        warehouses: Vec::from_iter(query.parsed("warehouse")?),
         sku: query.parsed("sku")?,
-        state: query.one_of("state")?,
-        reason: query.one_of("reason")?,
+        states: Vec::from_iter(query.one_of("state")?),
+        reasons: Vec::from_iter(query.one_of("reason")?),
         order: query.one_of("order")?,
     };
     let page = query.page()?;
@@ -122,7 +122,7 @@ async fn history(State(engine): State<Engine>, mut query: Query) -> Answer<Page<
     Ok(Json(engine.store().history(sku, warehouse, page).await?))
 }
 
-async fn look_up(State(engine): State<Engine>, mut query: Query) -> Answer<Found> {
+async fn look_up(State(engine): State<Engine>, mut query: Query) -> Answer<LookupResult> {
     let sought = sought(&mut query)?;
     query.finish()?;
     let sought = sought
@@ -130,9 +130,10 @@ async fn look_up(State(engine): State<Engine>, mut query: Query) -> Answer<Found
     Ok(Json(engine.store().look_up(sought).await?))
 }
 
-pub(crate) fn sought(query: &mut Query) -> Result<Option<Sought>, Problem> {
-    let anything = query.parsed::<String>("q")?.map(|text| Sought::anything(&text)).unwrap_or_default();
-    let sought = Sought {
+pub(crate) fn sought(query: &mut Query) -> Result<Option<LookupRequest>, Problem> {
+    let anything =
+        query.parsed::<String>("q")?.map(|text| LookupRequest::anything(&text)).unwrap_or_default();
+    let sought = LookupRequest {
         sku: query.parsed("sku")?.or(anything.sku),
         barcode: query.parsed("barcode")?.or(anything.barcode),
         bin: query.parsed("bin")?.or(anything.bin),

@@ -9,10 +9,11 @@ use std::time::Duration;
 
 use serde_json::json;
 use trueshelf_core::event::{HeldReason, MessageKind};
+use trueshelf_core::warehouse::{Import, ImportRequest};
 use trueshelf_engine::queue::{Queue, QueueSource};
 use trueshelf_engine::{Engine, World};
 use trueshelf_sim::SqsQueue;
-use trueshelf_store::{AssignmentFilter, HeldFilter, Import, ImportRequest, MAX_PAGE, PageRequest};
+use trueshelf_store::{AssignmentFilter, HeldFilter, MAX_PAGE, PageRequest};
 
 use crate::rig::{Rig, Service, Setup, settle};
 use crate::wires::QueueWire;

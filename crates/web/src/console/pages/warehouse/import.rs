@@ -12,8 +12,8 @@ use maud::{Markup, html};
 use strum::VariantArray;
 use tokio::time::timeout;
 use trueshelf_core::sheet::Problems;
+use trueshelf_core::warehouse::{FileKind, Import, ImportReport, ImportRequest};
 use trueshelf_core::words::counted;
-use trueshelf_store::{FileKind, Import, ImportReport, ImportRequest};
 
 use super::{Floor, standing};
 use crate::api::files::{self, ImportKind};

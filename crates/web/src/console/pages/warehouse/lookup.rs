@@ -1,8 +1,9 @@
 //! Finding a SKU, a barcode or a bin. A scanner types the code and presses Enter, so the field keeps the focus.
 
 use maud::{Markup, html};
-use trueshelf_core::warehouse::{Assignment, Product, State};
-use trueshelf_store::{BinWithOccupants, Found, Match, Matched};
+use trueshelf_core::warehouse::{
+    Assignment, BinWithOccupants, LookupResult, MatchedBy, Product, SkuMatch, State,
+};
 
 use super::{Floor, bin_links, confirm_empty, move_form, state, why_waiting};
 use crate::api::register::sought;
@@ -25,10 +26,10 @@ pub(in crate::console) async fn show(visit: Visit) -> Shown {
         }
         @match &found {
             None => div.card { (empty("Ready to scan", "Any scanner that types works here, and each scan replaces the last.")) },
-            Some(Found { skus, bins, hint }) if skus.is_empty() && bins.is_empty() => {
+            Some(LookupResult { skus, bins, hint }) if skus.is_empty() && bins.is_empty() => {
                 div.card { (empty("Nothing has that code", hint.as_ref().map_or("It is no SKU, barcode or bin that we know.".to_owned(), |hint| format!("Note: {hint}.")))) }
             }
-            Some(Found { skus, bins, .. }) => {
+            Some(LookupResult { skus, bins, .. }) => {
                 @for it in bins { (bin(&visit, it)) }
                 @for it in skus { (product(&visit, it)) }
             }
@@ -64,8 +65,8 @@ fn bin(visit: &Visit, BinWithOccupants { bin, .. }: &BinWithOccupants) -> Markup
     )
 }
 
-fn product(visit: &Visit, Match { sku, matched, class, products, assignments }: &Match) -> Markup {
-    let title = html! { span.id { (sku) } @if *matched != Matched::Sku { " " span.quiet { "by " (label(matched).to_lowercase()) } } };
+fn product(visit: &Visit, SkuMatch { sku, matched, class, products, assignments }: &SkuMatch) -> Markup {
+    let title = html! { span.id { (sku) } @if *matched != MatchedBy::Sku { " " span.quiet { "by " (label(matched).to_lowercase()) } } };
     let class = html! {
         @if visit.operates() {
             (post("/warehouse/class", &[("sku", sku.as_str())], html! {

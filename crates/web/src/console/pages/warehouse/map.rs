@@ -4,11 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use maud::{Markup, html};
 use trueshelf_core::Sku;
-use trueshelf_core::warehouse::{Mode, State, WarehouseId};
+use trueshelf_core::warehouse::{BinWithOccupants, Mode, State, WarehouseId, WarehouseStatus, Zone};
 use trueshelf_core::words::{counted, listed, shortened};
-use trueshelf_store::{
-    AssignmentFilter, BinFilter, BinWithOccupants, MAX_PAGE, PageRequest, WarehouseStatus, Zone,
-};
+use trueshelf_store::{AssignmentFilter, BinFilter, MAX_PAGE, PageRequest};
 
 use super::{Floor, bin_href};
 use crate::console::Visit;
@@ -42,7 +40,7 @@ pub(in crate::console) async fn show(visit: Visit) -> Shown {
 async fn picture(visit: &Visit, status: &WarehouseStatus) -> Result<Markup, Problem> {
     let (store, name) = (visit.store(), &status.warehouse.name);
     let filter = BinFilter {
-        warehouse: Some(name.clone()),
+        warehouses: vec![name.clone()],
         zone: visit.query.clone().parsed("zone")?,
         ..BinFilter::default()
     };
@@ -78,8 +76,8 @@ async fn picture(visit: &Visit, status: &WarehouseStatus) -> Result<Markup, Prob
 
 async fn draining(visit: &Visit, warehouse: &WarehouseId) -> Result<BTreeSet<Sku>, Problem> {
     let filter = AssignmentFilter {
-        warehouse: Some(warehouse.clone()),
-        state: Some(State::Draining),
+        warehouses: vec![warehouse.clone()],
+        states: vec![State::Draining],
         ..AssignmentFilter::default()
     };
     let (mut skus, mut after) = (BTreeSet::new(), None);

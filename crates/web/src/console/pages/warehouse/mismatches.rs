@@ -26,13 +26,13 @@ pub(in crate::console) async fn show(visit: Visit) -> Shown {
         }
         @if !report.counts.is_empty() { div.filters { (chips(&visit, "check", choices)) } }
         div.card {
-            @if report.page.items.is_empty() {
+            @if report.items.is_empty() {
                 (empty("No mismatch", "A listing appears here if it sells with nothing to pick, or has a bin and can't be bought."))
             } @else {
                 table.fixed {
                     thead { tr { th.third { "Listing" } th { "What to check" } th.wide.short { "Store" } th.wide.short { "Product" } } }
                     tbody {
-                        @for it in &report.page.items {
+                        @for it in &report.items {
                             tr {
                                 td { a.id href=(listings::href(&it.listing)) { (it.listing.sku) } small.quiet { "read " (ago(it.verified_at, visit.now)) } }
                                 td {
@@ -47,7 +47,7 @@ pub(in crate::console) async fn show(visit: Visit) -> Shown {
                 }
             }
         }
-        (pager(&visit, report.page.next.as_deref()))
+        (pager(&visit, report.next.as_deref()))
         p.quiet {
             (number(report.agreeing)) " agree, " (number(report.too_recent)) " changed too lately to judge, "
             (number(report.unknown)) " aren't known well enough, and Amazon ships " (number(report.fulfilled_by_amazon)) "."

@@ -8,9 +8,9 @@ pub(in crate::console) mod work;
 
 use axum::Extension;
 use maud::{Markup, html};
-use trueshelf_core::warehouse::{Assignment, State, WaitReason};
+use trueshelf_core::warehouse::{Assignment, ChangedAssignments, State, WaitReason, WarehouseStatus};
 use trueshelf_core::words::{counted, listed};
-use trueshelf_store::{Changed, MAX_PAGE, PageRequest, WarehouseStatus};
+use trueshelf_store::{MAX_PAGE, PageRequest};
 
 use super::Posted;
 use crate::api::actions::{self, Reader};
@@ -80,7 +80,8 @@ pub(in crate::console) async fn act(
     Extension(reader): Extension<Reader>,
     Fields(fields): Fields,
 ) -> Posted {
-    let Changed { counts, assignments } = actions::act(visit.engine(), reader, fields, visit.actor()).await?;
+    let ChangedAssignments { counts, assignments } =
+        actions::act(visit.engine(), reader, fields, visit.actor()).await?;
     let told = assignments.iter().take(CHANGES_TOLD).map(|it| format!(" {} is {}.", it.sku, standing(it)));
     let more = match counts.total().saturating_sub(CHANGES_TOLD as u64) {
         0 => String::new(),

@@ -68,6 +68,10 @@ pub(in crate::console) async fn draining(visit: Visit) -> Shown {
 
 async fn in_state(visit: &Visit, state: State) -> Result<Page<Assignment>, Problem> {
     let warehouse = visit.query.clone().parsed("warehouse")?;
-    let filter = AssignmentFilter { warehouse, state: Some(state), ..AssignmentFilter::default() };
+    let filter = AssignmentFilter {
+        warehouses: Vec::from_iter(warehouse),
+        states: vec![state],
+        ..AssignmentFilter::default()
+    };
     Ok(visit.store().assignments(filter, page(visit, ROWS)).await?.page)
 }
