@@ -150,7 +150,7 @@ impl Engine {
             elapsed_ms,
             "catalogue events processed"
         );
-        Ok(receipts.into_iter().map(|receipt| receipt.outcome).collect())
+        Ok(outcomes)
     }
 
     pub(crate) async fn commit_notifications(

@@ -17,6 +17,7 @@ use trueshelf_core::warehouse::ImportReport;
 use strum::VariantArray;
 use tokio::time::timeout;
 use trueshelf_core::sheet::Problems;
+use trueshelf_core::warehouse::{FileKind, Import, ImportReport, ImportRequest};
 use trueshelf_core::words::counted;
 
 use super::{WarehousePage, export, whereabouts};
