@@ -219,3 +219,15 @@ impl Assignment {
         if state == self.state { Step::Stay } else { Step::Become(state) }
     }
 }
+
+/// How each warehouse's assignments are ordered in a list.
+#[derive(Debug, Clone, Copy, PartialEq, serde::Deserialize, schemars::JsonSchema, strum::EnumString, strum::VariantNames)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+#[schemars(rename = "AssignmentOrder")]
+pub enum Order {
+    /// As a picker passes their home bins; then those with none, oldest first.
+    Walk,
+    /// By SKU, which nothing changes while a client pages.
+    Sku,
+}

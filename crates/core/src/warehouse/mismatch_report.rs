@@ -17,12 +17,11 @@ pub struct MismatchRequest {
     pub supplies: Vec<Supply>,
     /// How long both sides must have been as they are.
     pub grace: Duration,
-    /// Only this seller's listings.
-    pub seller: Option<SellerId>,
-    /// Only in this marketplace.
-    pub marketplace: Option<MarketplaceId>,
-    /// Only this kind of mismatch. The counts are still of every kind.
-    pub check: Option<Check>,
+    /// Only these sellers' listings. In each of these three, an empty list stands for all.
+    pub sellers: Vec<SellerId>,
+    pub marketplaces: Vec<MarketplaceId>,
+    /// Only these kinds of mismatch. The counts are still of every kind.
+    pub checks: Vec<Check>,
 }
 
 /// One page of the mismatches between listings and bins, with counts of all the listings that were compared.
@@ -54,8 +53,7 @@ impl MismatchRequest {
         mut storefronts: Vec<Storefront>,
         directory: &Directory,
     ) -> Result<(MismatchReport, Vec<(Storefront, Supply)>)> {
-        storefronts.retain(|it| self.seller.iter().all(|seller| *seller == it.seller_id));
-        storefronts.retain(|it| self.marketplace.iter().all(|marketplace| *marketplace == it.marketplace_id));
+        storefronts.retain(|it| it.is_among(&self.sellers, &self.marketplaces));
         let mut report = MismatchReport::default();
         let mut supplied = Vec::new();
         for storefront in storefronts {
@@ -72,8 +70,8 @@ impl MismatchRequest {
 }
 
 impl MismatchReport {
-    /// Counts a comparison, and lists its mismatch unless `only` another kind is asked for.
-    pub fn add(&mut self, comparison: Comparison, only: Option<Check>) {
+    /// Counts a comparison, and lists its mismatch unless `only` other kinds are asked for.
+    pub fn add(&mut self, comparison: Comparison, only: &[Check]) {
         match comparison {
             Comparison::Agrees => self.agreeing += 1,
             Comparison::FulfilledByAmazon => self.fulfilled_by_amazon += 1,
@@ -81,7 +79,7 @@ impl MismatchReport {
             Comparison::TooRecent => self.too_recent += 1,
             Comparison::Differs(mismatch) => {
                 *self.counts.entry(mismatch.check).or_default() += 1;
-                self.items.extend(Some(*mismatch).filter(|it| only.is_none_or(|check| check == it.check)));
+                self.items.extend(Some(*mismatch).filter(|it| only.is_empty() || only.contains(&it.check)));
             }
         }
     }

@@ -24,7 +24,7 @@ mod register;
 mod source;
 mod status;
 
-pub use assignment::{Assignment, Demand, Origin, State, Step, WaitReason};
+pub use assignment::{Assignment, Demand, Order, Origin, State, Step, WaitReason};
 pub use barcode::{barcode_key, barcode_problem};
 pub use bin::{Bin, BinKey, BinWithOccupants, Blocked, Misfit, Rank, WalkKey};
 pub use directory::{Directory, Mode, Warehouse, WarehouseSettings};

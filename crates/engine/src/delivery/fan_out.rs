@@ -46,7 +46,7 @@ impl FanOut {
     pub(super) async fn send(
         &mut self,
         receiver: &Arc<Receiver>,
-        place: Place,
+        place: DestinationLease,
         page: ChangePage,
     ) -> SendResult {
         let unsent = page.items.iter().filter(|change| !self.taken_early.contains(&change.cursor));

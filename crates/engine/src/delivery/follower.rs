@@ -42,7 +42,7 @@ pub(super) struct Follower {
     interest: DestinationFilter,
     receiver: Arc<Receiver>,
     fan_out: FanOut,
-    last_place: Option<Place>,
+    last_place: Option<DestinationLease>,
     /// Rounds in a row in which the receiver took nothing.
     failed_rounds: u32,
     /// A backoff ends early if an operator moves the place, which raises its fence.
@@ -133,7 +133,7 @@ impl Follower {
         self.store.undelivered(self.interest.clone(), cursor, PAGE).await
     }
 
-    async fn send_burst(&self, url: &SecretString, place: Place, mut page: ChangePage) -> Result<SendResult> {
+    async fn send_burst(&self, url: &SecretString, place: DestinationLease, mut page: ChangePage) -> Result<SendResult> {
         let mut digest = Digest::default();
         let mut last = None;
         let started = Instant::now();
@@ -161,7 +161,7 @@ impl Follower {
         })
     }
 
-    async fn save(&mut self, place: Place, sent: SendResult) -> Result<()> {
+    async fn save(&mut self, place: DestinationLease, sent: SendResult) -> Result<()> {
         let SendResult { reached, delivered, failure, retry_after } = sent;
         if delivered > 0
             || reached > place.cursor
@@ -178,7 +178,7 @@ impl Follower {
                 "a delivery failed, and is tried again in {retry_in:?}: {error}"
             );
             self.failed_rounds += 1;
-            Setback { error, refused, retry_in }
+            FailedAttempt { error, refused, retry_in }
         });
         self.backoff_until = setback.as_ref().map(|setback| (place.fence, Instant::now() + setback.retry_in));
         self.store

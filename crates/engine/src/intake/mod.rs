@@ -9,7 +9,8 @@ use std::io::{self, Read};
 use tokio::sync::mpsc;
 use tokio::time::Instant;
 use trueshelf_core::event::{MessageKind, Record, Verdict, catalog, decode};
-use trueshelf_store::{Arrival, CatalogArrival, Outcome, Receipt};
+use trueshelf_core::warehouse::EventResult;
+use trueshelf_store::{Arrival, CatalogArrival, Outcome};
 
 pub use self::counts::Counts;
 use self::decoding::{CHUNKS_AHEAD, Decoded, Decoder, PIECE_BYTES, check_arrays};
@@ -120,7 +121,8 @@ impl Engine {
         let receipts = self.store.ingest_catalog(arrival).await?;
         let mut counts = Counts::default();
         let mut assignments = 0;
-        for Receipt { outcome, fate, id, product, changed } in &receipts {
+        let outcomes: Vec<_> = receipts.iter().map(Outcome::from).collect();
+        for (EventResult { fate, id, product, changed, .. }, outcome) in receipts.iter().zip(&outcomes) {
             counts.add(outcome);
             assignments += changed.total();
             let Some(error) = fate.error() else { continue };

@@ -32,7 +32,7 @@ pub struct DeadLetters {
     /// Its name in logs, alerts and results.
     pub name: String,
     pub queue: Arc<dyn Queue>,
-    pub carries: Carries,
+    pub carries: MessageKind,
 }
 
 /// The result of draining one dead-letter queue.

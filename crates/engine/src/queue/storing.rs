@@ -69,7 +69,7 @@ impl Drop for BatchWriter<'_> {
 impl<'c> BatchWriter<'c> {
     pub(super) fn new(
         engine: &'c Engine,
-        carries: Carries,
+        carries: MessageKind,
         health: &'c QueueHealth,
         stop: &'c CancellationToken,
     ) -> Self {
@@ -142,7 +142,7 @@ impl<'c> BatchWriter<'c> {
 
     fn decode(&self, message: &Message) -> catalog::Message {
         let group = message.group.as_ref().map(|group| format!("{}/{group}", self.source.origin));
-        let postmark = Postmark { id: message.id.clone(), sent_at: message.sent_at, sent_by: None, group };
+        let postmark = MessageMetadata { id: message.id.clone(), sent_at: message.sent_at, sent_by: None, group };
         catalog::decode(Record::whole(message.body.as_bytes()), Some(postmark), self.engine.store.now())
     }
 
@@ -154,7 +154,7 @@ impl<'c> BatchWriter<'c> {
                 Ok(outcomes) => return Some(Ok(outcomes)),
                 Err(error) => error,
             };
-            if error.is_exhaustion() || self.engine.store.rehearse_catalog().await.is_err() {
+            if error.is_exhaustion() || self.engine.store.trial_write().await.is_err() {
                 failures = 0;
                 self.wait_out_outage(&error).await?;
                 continue;

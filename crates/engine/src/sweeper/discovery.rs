@@ -137,7 +137,7 @@ impl Discovery<'_> {
     async fn take(&mut self, skus: Vec<Sku>) -> Result<(), SweepError> {
         let new = skus.into_iter().filter(|sku| self.listed.insert(hash(sku))).collect();
         self.sweep.listed = self.listed.len() as u64;
-        self.make_swept_due(new, self.began, true).await
+        self.make_due(new, self.began, true).await
     }
 
     /// Only a get can say that a listing is gone. Gives how many it is to say that of.
@@ -151,18 +151,18 @@ impl Discovery<'_> {
             skus.retain(|sku| !self.listed.contains(&hash(sku)));
             after = Some(last);
             missing += skus.len();
-            self.make_swept_due(skus, self.first_began, false).await?;
+            self.make_due(skus, self.first_began, false).await?;
         }
     }
 
-    async fn sight(
+    async fn make_due(
         &mut self,
         skus: Vec<Sku>,
         read_before: Timestamp,
         only_if_gone: bool,
     ) -> Result<(), SweepError> {
-        let sightings = skus.into_iter().map(|sku| Sighting { sku, read_before, only_if_gone }).collect();
-        self.sweep.made_due += self.sweeper.store.make_swept_due(&self.sweeper.storefront, sightings).await?;
+        let swept = skus.into_iter().map(|sku| SweptSku { sku, read_before, only_if_gone }).collect();
+        self.sweep.made_due += self.sweeper.store.make_swept_due(&self.sweeper.storefront, swept).await?;
         Ok(())
     }
 

@@ -123,13 +123,13 @@ impl Sweeper {
         let settled_after = AMAZON_LAG.min(self.schedule.recent_every);
         while let Some(page) = pages.next_page().await?.filter(|_| pages.total() <= SEARCH_CEILING) {
             sweep.listed += page.len() as u64;
-            let sighting = |ListedSku { sku, updated_at }| {
+            let swept = |ListedSku { sku, updated_at }| {
                 let read_before =
                     updated_at.and_then(|at: Timestamp| at.checked_add(settled_after).ok()).unwrap_or(now);
                 SweptSku { sku, read_before: read_before.min(now), only_if_gone: false }
             };
             sweep.made_due +=
-                self.store.make_swept_due(&self.storefront, page.into_iter().map(sighting).collect()).await?;
+                self.store.make_swept_due(&self.storefront, page.into_iter().map(swept).collect()).await?;
         }
         if pages.is_complete() {
             sweep.covered_to = Some(since.max(now - AMAZON_LAG));

@@ -96,9 +96,9 @@ impl Engine {
     pub async fn import_skus(&self, storefront: Storefront, skus: Vec<Sku>) -> Result<u64> {
         let Storefront { seller_id, marketplace_id } = storefront.clone();
         self.configured(&SweepRequest { sellers: vec![seller_id], marketplaces: vec![marketplace_id] })?;
-        let sightings =
+        let swept =
             skus.into_iter().map(|sku| SweptSku { sku, read_before: Timestamp::MAX, only_if_gone: false });
-        self.store.make_swept_due(&storefront, sightings.collect()).await
+        self.store.make_swept_due(&storefront, swept.collect()).await
     }
 
     /// Each name must match, so that a mistyped one isn't passed over in silence.

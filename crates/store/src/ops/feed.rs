@@ -32,7 +32,7 @@ pub struct ChangeFilter {
 }
 
 /// Part of the feed.
-#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Clone)]
 pub struct ChangePage {
     /// The entries, oldest first.
     pub items: Vec<Change>,

@@ -48,8 +48,7 @@ impl PageRequest {
 }
 
 /// Part of a list.
-#[derive(Debug, Clone, PartialEq, Serialize, schemars::JsonSchema)]
-#[schemars(rename = "{T}Page")]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Page<T> {
     /// The items.
     pub items: Vec<T>,

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use serde::Serialize;
 use trueshelf_core::change::FeedCursor;
 use trueshelf_core::listing::{Freshness, Listing, ListingWithDocument, Progress, ReasonCode, State, Step};
 use trueshelf_core::{ListingKey, MarketplaceId, SellerId, Sku};
@@ -34,10 +33,9 @@ pub struct ListingFilter {
 }
 
 /// Part of the list of listings.
-#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Clone)]
 pub struct ListingPage {
     /// The listings, ordered by seller, marketplace and SKU.
-    #[serde(flatten)]
     pub page: Page<ListingWithDocument>,
     /// The end of the feed when the page was read.
     pub feed_cursor: FeedCursor,

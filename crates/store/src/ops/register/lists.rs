@@ -1,10 +1,9 @@
 //! Pages of assignments, bins, products and history.
 
-use serde::Serialize;
 use trueshelf_core::Sku;
 use trueshelf_core::change::FeedCursor;
 use trueshelf_core::warehouse::{
-    Assignment, Bin, BinCode, BinWithOccupants, Country, HistoryEntry, Product, Source, State, StorageClass,
+    Assignment, Bin, BinCode, BinWithOccupants, Country, HistoryEntry, Order, Product, Source, State, StorageClass,
     WaitReason, WalkKey, WarehouseId,
 };
 
@@ -12,16 +11,6 @@ use super::rows::{self, ASSIGNMENT, BIN, PRODUCT};
 use crate::ops::feed;
 use crate::sql::{Conditions, Param, Row, Tx, params};
 use crate::{Error, Page, PageRequest, Result, Store};
-
-/// How each warehouse's assignments are ordered.
-#[derive(Debug, Clone, Copy, PartialEq, strum::EnumString, strum::VariantNames)]
-#[strum(serialize_all = "snake_case")]
-pub enum Order {
-    /// As a picker passes their homes; then those with none, oldest first.
-    Walk,
-    /// By SKU, which nothing changes while a client pages.
-    Sku,
-}
 
 /// Which assignments to list. A field that is none or empty matches any.
 #[derive(Debug, Clone, Default)]
@@ -36,10 +25,9 @@ pub struct AssignmentFilter {
 }
 
 /// Part of the list of assignments.
-#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Clone)]
 pub struct AssignmentPage {
     /// The assignments.
-    #[serde(flatten)]
     pub page: Page<Assignment>,
     /// The end of the feed when the page was read.
     pub feed_cursor: FeedCursor,

@@ -30,7 +30,7 @@ impl Store {
                     Ok((supply.compare(tx, &listings, settled_by)?, last))
                 });
                 let (compared, last @ Some(_)) = reading.await? else { break };
-                compared.into_iter().for_each(|comparison| report.add(comparison, request.check));
+                compared.into_iter().for_each(|comparison| report.add(comparison, &request.checks));
                 after = last;
             }
         }

@@ -10,7 +10,7 @@ mod source;
 mod trial_write;
 mod update;
 
-pub use lists::{AssignmentFilter, AssignmentPage, BinFilter, Order, ProductFilter};
+pub use lists::{AssignmentFilter, AssignmentPage, BinFilter, ProductFilter};
 pub(super) use reports::status;
 pub use update::CatalogArrival;
 pub(super) use update::after_restore;

@@ -12,6 +12,10 @@ use crate::sql::{Tx, params};
 use crate::{Page, PageRequest, Result, Store};
 
 impl Store {
+    pub async fn has_warehouse(&self, name: WarehouseId) -> Result<bool> {
+        self.read(move |tx| Ok(!tx.query("SELECT 1 FROM warehouses WHERE name = ?1", params![&name])?.is_empty())).await
+    }
+
     pub async fn look_up(&self, request: LookupRequest) -> Result<LookupResult> {
         self.read(move |tx| Ok(request.find(tx)?)).await
     }

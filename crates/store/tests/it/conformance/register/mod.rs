@@ -217,7 +217,7 @@ impl Depot {
     async fn everything(&self) -> Value {
         let products = self.products(ProductFilter::default(), first(MAX_PAGE)).await.unwrap();
         let (warehouses, feed) = (self.warehouses(first(9)).await.unwrap(), self.feed_head().await.unwrap());
-        json!([self.all().await, self.all_bins().await, products, warehouses, feed])
+        json!([self.all().await, self.all_bins().await, products.items, warehouses.items, feed])
     }
 
     async fn reasons(&self) -> Vec<HeldReason> {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use trueshelf_core::warehouse::{
+use trueshelf_core::warehouse::{Order, 
     Check, MismatchReport, MismatchRequest, State, StateCounts, Supply, WaitReason,
 };
 
@@ -183,7 +183,7 @@ async fn mismatches_join_through_aliases_and_count_what_they_cannot_judge() {
         "OFF selling_withdrawn, SHUT nowhere_to_pick, DEAD cannot_be_bought, ABROAD no_product"
     );
     let one_kind = depot
-        .mismatches(MismatchRequest { check: Some(Check::NoProduct), ..request("W1") }, first(9))
+        .mismatches(MismatchRequest { checks: vec![Check::NoProduct], ..request("W1") }, first(9))
         .await
         .unwrap();
     assert_eq!((one_kind.items.len(), one_kind.counts.len(), depot.everything().await), (1, 4, before));
