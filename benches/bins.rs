@@ -50,8 +50,8 @@ async fn main() -> ExitCode {
 async fn compare(name: &str, [small, large]: [Database; 2]) -> f64 {
     println!("{name}");
     let mut sites = [Site::open(&small, SIZES[0]).await, Site::open(&large, SIZES[1]).await];
-    let assigned = Tally { assigned: 1, ..Tally::default() };
-    let waiting = Tally { waiting: 1, ..Tally::default() };
+    let assigned = StateCounts { assigned: 1, ..StateCounts::default() };
+    let waiting = StateCounts { waiting: 1, ..StateCounts::default() };
     let mut worst = measure("empty", &mut sites, assigned).await;
     for site in &mut sites {
         site.fill().await;

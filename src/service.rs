@@ -47,7 +47,12 @@ async fn open(config: &Config, schema: Schema, settings: Settings) -> Result<Eng
 
 pub(crate) async fn app_for_command(config: &Config, settings: Settings) -> Result<App> {
     let engine = open(config, Schema::MigrateUnlessInUse, settings).await?;
-    Ok(App::new(engine, Tokens::default(), outside(config, Sqs::from_environment()), CancellationToken::new()))
+    Ok(App::new(
+        engine,
+        Tokens::default(),
+        outside(config, Sqs::from_environment()),
+        CancellationToken::new(),
+    ))
 }
 
 fn transport() -> Result<Arc<HttpTransport>> {
@@ -154,7 +159,8 @@ impl Reloader {
         let settings = config.service_settings()?;
         self.tokens.replace(config.tokens()?);
         // So that a new destination gets all that happens once the reload is logged. Delivery tries again if need be.
-        let _ = timeout(RECORD_DESTINATIONS_WITHIN, self.engine.record_destinations(&settings.destinations)).await;
+        let _ = timeout(RECORD_DESTINATIONS_WITHIN, self.engine.record_destinations(&settings.destinations))
+            .await;
         self.engine.reload(settings);
         Ok(())
     }

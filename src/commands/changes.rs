@@ -32,11 +32,15 @@ impl Changes {
             let page = context.call(request.clone()).await?;
             request.paging.after = Some(page.next.to_string());
             if follow {
-                page.items.iter().try_for_each(|item| context.output.print_line(item, || change::line(item)))?;
+                page.items
+                    .iter()
+                    .try_for_each(|item| context.output.print_line(item, || change::line(item)))?;
             } else if !page.items.is_empty() || !page.more {
                 let lines: Vec<_> = page.items.iter().map(change::line).collect();
                 let text = if lines.is_empty() { "No changes.".to_owned() } else { lines.join("\n") };
-                context.output.print(&page, || with_next(text, request.paging.after.as_deref().filter(|_| page.more)))?;
+                context.output.print(&page, || {
+                    with_next(text, request.paging.after.as_deref().filter(|_| page.more))
+                })?;
                 return Ok(Exit::Done);
             }
         }

@@ -42,7 +42,9 @@ impl Context {
     /// Beside a service a command can do without Amazon's credentials, which an operator's shell often lacks.
     pub(super) async fn require_a_reader(&self) -> Result<()> {
         match self.config.check_credentials() {
-            Err(missing) if !self.call(ShowStatus).await?.nodes.iter().any(|node| node.service) => Err(missing),
+            Err(missing) if !self.call(ShowStatus).await?.nodes.iter().any(|node| node.service) => {
+                Err(missing)
+            }
             _ => Ok(()),
         }
     }

@@ -78,7 +78,9 @@ impl Database {
             Self::Migrate => {
                 let migrated = maintenance.migrate().await?;
                 output.print(&migrated, || match migrated {
-                    Migrated { from, to } if from == to => format!("The schema is up to date, at version {to}."),
+                    Migrated { from, to } if from == to => {
+                        format!("The schema is up to date, at version {to}.")
+                    }
                     Migrated { from: 0, to } => format!("The schema was created, at version {to}."),
                     Migrated { from, to } => format!("The schema was migrated from version {from} to {to}."),
                 })?;
@@ -110,13 +112,19 @@ fn restored_in_words(Restored { listings, warehouses, previous_database }: &Rest
          with `trueshelf warehouses set W --auto`."
             .to_owned()
     }));
-    lines.extend(previous_database.as_ref().map(|path| format!("The database that it replaced is now {path}.")));
+    lines.extend(
+        previous_database.as_ref().map(|path| format!("The database that it replaced is now {path}.")),
+    );
     lines.join("\n")
 }
 
 fn verdict_in_words(Verdict { ok, checks }: &Verdict) -> String {
     let row = |Verified { check, problem }: &Verified| {
-        [if problem.is_some() { "FAILED" } else { "ok" }.to_owned(), (*check).to_owned(), or_blank(problem.as_ref())]
+        [
+            if problem.is_some() { "FAILED" } else { "ok" }.to_owned(),
+            (*check).to_owned(),
+            or_blank(problem.as_ref()),
+        ]
     };
     let verdict = if *ok { "The database is sound." } else { "The database is DAMAGED: restore a backup." };
     format!("{}\n\n{verdict}", table(["", "CHECK", ""], checks.iter().map(row), ""))

@@ -17,7 +17,9 @@ pub(super) enum Destinations {
 impl Destinations {
     pub(super) async fn run(self, context: Context) -> Result<Exit> {
         match self {
-            Self::List(request) => context.list(request, |items| output::destinations::list(items, context.app.now())).await,
+            Self::List(request) => {
+                context.list(request, |items| output::destinations::list(items, context.app.now())).await
+            }
             Self::Test(request) => {
                 let name = request.name.clone();
                 let tested = context.call(request).await?;
@@ -30,12 +32,17 @@ impl Destinations {
             Self::Replay(request) => {
                 let shown = context.show(request, |moved| {
                     let behind = counted(moved.behind, "change");
-                    plain(&format!("{} goes on after {}, with {behind} to look at.", moved.name, moved.cursor))
+                    plain(&format!(
+                        "{} goes on after {}, with {behind} to look at.",
+                        moved.name, moved.cursor
+                    ))
                 });
                 shown.await
             }
             Self::Skip(request) => {
-                context.show(request, |moved| plain(&format!("{} passes over {}.", moved.name, moved.cursor))).await
+                context
+                    .show(request, |moved| plain(&format!("{} passes over {}.", moved.name, moved.cursor)))
+                    .await
             }
         }
     }

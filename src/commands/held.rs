@@ -28,7 +28,9 @@ impl Held {
                 Ok(if retried.still_held + retried.held_anew > 0 { Exit::Held } else { Exit::Done })
             }
             Self::Refresh(request) => {
-                context.show(request, |it| plain(&format!("{} will be read again.", listed(&it.listings)))).await
+                context
+                    .show(request, |it| plain(&format!("{} will be read again.", listed(&it.listings))))
+                    .await
             }
             Self::Discard(request) => {
                 context.show(request, |it| format!("{} discarded.", counted(it.discarded, "message"))).await

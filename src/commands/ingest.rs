@@ -37,7 +37,10 @@ impl Ingest {
 
         let (kind, again) = match self.catalog {
             false => (MessageKind::Listings, "it is safe to ingest again"),
-            true => (MessageKind::Catalog, "ingest it again, which repeats any event that has neither `id` nor `sent_at`"),
+            true => (
+                MessageKind::Catalog,
+                "ingest it again, which repeats any event that has neither `id` nor `sent_at`",
+            ),
         };
         let counts = Arc::new(Mutex::new(Counts::default()));
         let mut result = Ok(());

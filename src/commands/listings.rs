@@ -60,7 +60,10 @@ impl Listings {
         match self {
             Self::List(request) => {
                 let shown = context.show(request, |page| {
-                    with_next(listing::list(page.items.iter().map(|item| &item.listing), now), page.next.as_deref())
+                    with_next(
+                        listing::list(page.items.iter().map(|item| &item.listing), now),
+                        page.next.as_deref(),
+                    )
                 });
                 shown.await
             }

@@ -46,9 +46,13 @@ impl Sellers {
     pub(super) async fn run(self, context: Context) -> Result<Exit> {
         let now = context.app.now();
         match self {
-            Self::List(request) => context.list(request, |sellers| output::status::sellers(sellers, now)).await,
+            Self::List(request) => {
+                context.list(request, |sellers| output::status::sellers(sellers, now)).await
+            }
             Self::Show(which) => {
-                context.show(ShowSeller { seller: which.id() }, |seller| output::seller::show(seller, now)).await
+                context
+                    .show(ShowSeller { seller: which.id() }, |seller| output::seller::show(seller, now))
+                    .await
             }
             Self::Purge { which, yes } => purge(which.id(), yes, &context).await,
         }
@@ -59,7 +63,9 @@ async fn purge(seller: SellerId, is_confirmed: bool, context: &Context) -> Resul
     if !is_confirmed && !io::stdin().is_terminal() {
         bail!(Usage("there is no terminal to ask in, so nothing was erased: add --yes".to_owned()));
     }
-    if !is_confirmed && input::ask("This can't be undone. Type the seller's id to erase it")? != seller.as_str() {
+    if !is_confirmed
+        && input::ask("This can't be undone. Type the seller's id to erase it")? != seller.as_str()
+    {
         bail!("nothing was erased");
     }
     let returns = context.config.settings().sellers().contains(&seller);

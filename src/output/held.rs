@@ -2,9 +2,9 @@
 
 use jiff::Timestamp;
 use trueshelf_app::held::{HeldCase, Retried};
-use trueshelf_core::words;
 use trueshelf_core::event::HeldMessage;
 use trueshelf_core::warehouse::ForcedEvent;
+use trueshelf_core::words;
 
 use super::{ago, counted, fields, history, moment, or_blank, plain, register, shortened, table};
 

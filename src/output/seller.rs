@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use trueshelf_app::sellers::Seller;
-use trueshelf_core::words::listed;
 use trueshelf_core::sweep::SweepStatus;
+use trueshelf_core::words::listed;
 
 use super::{ago, counted, fields, or_blank, span, table};
 

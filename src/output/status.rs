@@ -6,11 +6,11 @@ use std::time::Duration;
 use jiff::Timestamp;
 use trueshelf_app::sellers::Seller;
 use trueshelf_app::status::Status;
-use trueshelf_core::{AccountStatus, Obstacle};
-use trueshelf_core::alert::{ActiveAlert, AlertKind, FailingTask};
+use trueshelf_core::alert::{ActiveAlert, AlertKind};
+use trueshelf_core::node::{FailingTask, NodeStatus, QueueReport};
 use trueshelf_core::sweep::{SweepKind, SweepStatus};
 use trueshelf_core::words::listed;
-use trueshelf_core::node::{NodeStatus, QueueReport};
+use trueshelf_core::{AccountStatus, Obstacle};
 
 use super::{ago, counted, fields, plain, register, span, table};
 

@@ -11,7 +11,8 @@ fn sources(folder: &Path) -> Vec<PathBuf> {
 #[test]
 fn web_depends_on_neither_the_store_nor_the_engine() {
     let manifest: toml::Table = include_str!("../../crates/web/Cargo.toml").parse().unwrap();
-    let ours = manifest["dependencies"].as_table().unwrap().keys().filter(|name| name.starts_with("trueshelf"));
+    let ours =
+        manifest["dependencies"].as_table().unwrap().keys().filter(|name| name.starts_with("trueshelf"));
     assert_eq!(ours.collect::<Vec<_>>(), ["trueshelf-app", "trueshelf-core"]);
 }
 
@@ -24,6 +25,11 @@ fn no_command_names_the_store_or_the_engine() {
     for file in files {
         let text = fs::read_to_string(&file).unwrap();
         let mut words = text.split(|it: char| !it.is_alphanumeric() && it != '_');
-        assert_eq!(words.find(|word| ["trueshelf_store", "Engine"].contains(word)), None, "{}", file.display());
+        assert_eq!(
+            words.find(|word| ["trueshelf_store", "Engine"].contains(word)),
+            None,
+            "{}",
+            file.display()
+        );
     }
 }

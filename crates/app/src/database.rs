@@ -60,7 +60,8 @@ impl Operation for DownloadBackup {
     const ACCESS: Access = Access::Administer;
 
     async fn run(self, call: Call<'_>) -> Result<BackupFile> {
-        let file = Store::backup_unnamed(call.store().file().ok_or(Error::Unsupported(BACKUP_OF_POSTGRES))?).await?;
+        let file =
+            Store::backup_unnamed(call.store().file().ok_or(Error::Unsupported(BACKUP_OF_POSTGRES))?).await?;
         let bytes = file.metadata().map_err(|error| Error::Failed(error.into()))?.len();
         call.record(format_args!("backup of {bytes} bytes made"));
         Ok(BackupFile { file, bytes })
@@ -99,7 +100,9 @@ impl Maintenance {
         let store = Store::connect(&self.database, self.clock).await?;
         match store.check_schema().await {
             Ok(()) => Ok(store.trial_write().await.map(|()| None)?),
-            Err(trueshelf_store::Error::NotMigrated { found, needed }) => Ok(Some(Migrated { from: found, to: needed })),
+            Err(trueshelf_store::Error::NotMigrated { found, needed }) => {
+                Ok(Some(Migrated { from: found, to: needed }))
+            }
             Err(error) => Err(error.into()),
         }
     }
@@ -110,7 +113,9 @@ impl Maintenance {
 
     /// Gives the backup's size.
     pub async fn back_up(self, file: &Path) -> Result<u64> {
-        let Database::Sqlite(database) = &self.database else { return Err(Error::Unsupported(BACKUP_OF_POSTGRES)) };
+        let Database::Sqlite(database) = &self.database else {
+            return Err(Error::Unsupported(BACKUP_OF_POSTGRES));
+        };
         require_file(database)?;
         Ok(Store::backup(database, file).await?)
     }
@@ -119,9 +124,13 @@ impl Maintenance {
     pub async fn restore(self, backup: Option<PathBuf>) -> Result<Restored> {
         let mut rng = fastrand::Rng::new();
         let (restored, previous) = match (backup, &self.database) {
-            (Some(backup), Database::Sqlite(path)) => Store::restore(&backup, path, self.actor, self.clock, &mut rng).await?,
+            (Some(backup), Database::Sqlite(path)) => {
+                Store::restore(&backup, path, self.actor, self.clock, &mut rng).await?
+            }
             (Some(_), Database::Postgres(_)) => {
-                return Err(Error::Unsupported("restore PostgreSQL with its own tools, then run `trueshelf restore --mark`"));
+                return Err(Error::Unsupported(
+                    "restore PostgreSQL with its own tools, then run `trueshelf restore --mark`",
+                ));
             }
             (None, _) => (self.open_existing().await?.mark_restored(self.actor, &mut rng).await?, None),
         };
@@ -131,9 +140,12 @@ impl Maintenance {
 
     /// `progress` is told how many rows are done, and of how many.
     pub async fn copy(self, to: &str, progress: impl FnMut(u64, u64) + Send + 'static) -> Result<Copied> {
-        let target = Database::parse(to, Path::new("")).map_err(|problem| Error::Invalid(format!("--to: {problem}")))?;
+        let target = Database::parse(to, Path::new(""))
+            .map_err(|problem| Error::Invalid(format!("--to: {problem}")))?;
         if !matches!((&self.database, &target), (Database::Sqlite(_), Database::Postgres(_))) {
-            return Err(Error::Unsupported("a copy goes from the configuration's SQLite file to a postgres:// URL"));
+            return Err(Error::Unsupported(
+                "a copy goes from the configuration's SQLite file to a postgres:// URL",
+            ));
         }
         Ok(Store::copy(&self.database, &target, self.clock, &mut fastrand::Rng::new(), progress).await?)
     }
@@ -145,7 +157,9 @@ impl Maintenance {
         }
         let store = Store::connect(&self.database, self.clock.clone()).await?;
         if let Err(trueshelf_store::Error::NotMigrated { found: 0, .. }) = store.check_schema().await {
-            return Err(Error::NotFound("the database has none of trueshelf's tables: check `database`".to_owned()));
+            return Err(Error::NotFound(
+                "the database has none of trueshelf's tables: check `database`".to_owned(),
+            ));
         }
         store.migrate_unless_in_use(&mut fastrand::Rng::new()).await?;
         Ok(store)

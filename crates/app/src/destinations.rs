@@ -40,7 +40,10 @@ impl Operation for TestDestination {
 
     async fn run(self, call: Call<'_>) -> Result<Tested> {
         let outside = call.outside()?;
-        call.engine().test_destination(&self.name, call.actor(), &outside.delivery_clients).await.map_err(Error::of_configured)
+        call.engine()
+            .test_destination(&self.name, call.actor(), &outside.delivery_clients)
+            .await
+            .map_err(Error::of_configured)
     }
 }
 

@@ -27,7 +27,11 @@ impl Call<'_> {
     }
 
     /// Also, each marketplace must be configured for one of those sellers, or have a listing of theirs.
-    pub(crate) async fn check_storefronts(self, sellers: &[SellerId], marketplaces: &[MarketplaceId]) -> Result<()> {
+    pub(crate) async fn check_storefronts(
+        self,
+        sellers: &[SellerId],
+        marketplaces: &[MarketplaceId],
+    ) -> Result<()> {
         self.check_sellers(sellers).await?;
         let configured = self.settings().marketplaces_of(sellers);
         for marketplace in marketplaces.iter().filter(|id| !configured.contains(id)) {

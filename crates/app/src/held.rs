@@ -124,7 +124,8 @@ impl Operation for RetryHeld {
     async fn run(self, call: Call<'_>) -> Result<Retried> {
         let Self { selection, marketplace, force, dry_run } = self;
         let marketplace = marketplace.map(|marketplace| marketplace.0);
-        if let Some(id) = marketplace.as_ref().filter(|id| !call.settings().marketplaces_of(&[]).contains(id)) {
+        if let Some(id) = marketplace.as_ref().filter(|id| !call.settings().marketplaces_of(&[]).contains(id))
+        {
             return Err(Error::Invalid(format!("no configured seller is in the marketplace {}", id.label())));
         }
         let request = RetryRequest { selection: selection.checked()?, marketplace, force, dry_run };
@@ -173,6 +174,8 @@ impl Operation for DiscardHeld {
     const ACCESS: Access = Access::Administer;
 
     async fn run(self, call: Call<'_>) -> Result<Discarded> {
-        Ok(Discarded { discarded: call.engine().discard_held(self.selection.checked()?, call.actor()).await? })
+        Ok(Discarded {
+            discarded: call.engine().discard_held(self.selection.checked()?, call.actor()).await?,
+        })
     }
 }

@@ -80,7 +80,8 @@ impl Operation for Upload<ImportListings> {
 
         let skus = list.skus.len() as u64;
         let storefront = Storefront { seller_id: seller, marketplace_id: marketplace.0 };
-        let made_due = call.engine().import_skus(storefront.clone(), list.skus).await.map_err(Error::of_configured)?;
+        let made_due =
+            call.engine().import_skus(storefront.clone(), list.skus).await.map_err(Error::of_configured)?;
         call.record(format_args!("imported {skus} SKUs of {storefront}"));
         Ok(ListingsImported { skus, made_due, skipped_rows: list.skipped_rows })
     }
@@ -88,7 +89,16 @@ impl Operation for Upload<ImportListings> {
 
 /// How to write listings.
 #[derive(
-    Debug, Clone, Copy, Default, PartialEq, Deserialize, JsonSchema, strum::Display, strum::EnumString, strum::VariantNames,
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Deserialize,
+    JsonSchema,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]

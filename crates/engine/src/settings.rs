@@ -73,7 +73,11 @@ impl Settings {
     }
 
     /// Those of these sellers, in these marketplaces. An empty list stands for all.
-    pub fn storefronts_among(&self, sellers: &[SellerId], marketplaces: &[MarketplaceId]) -> BTreeSet<Storefront> {
+    pub fn storefronts_among(
+        &self,
+        sellers: &[SellerId],
+        marketplaces: &[MarketplaceId],
+    ) -> BTreeSet<Storefront> {
         self.storefronts().into_iter().filter(|it| it.is_among(sellers, marketplaces)).collect()
     }
 

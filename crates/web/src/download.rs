@@ -57,7 +57,8 @@ impl Download for BackupFile {
     const MEDIA_TYPES: &[&str] = &[SQLITE];
 
     async fn send(self) -> Result<Response, Problem> {
-        let body = Body::from_stream(ReaderStream::with_capacity(tokio::fs::File::from_std(self.file), 1 << 16));
+        let body =
+            Body::from_stream(ReaderStream::with_capacity(tokio::fs::File::from_std(self.file), 1 << 16));
         Ok(([(CONTENT_LENGTH, self.bytes)], attachment("trueshelf-backup.db", SQLITE, body)).into_response())
     }
 }

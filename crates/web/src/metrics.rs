@@ -86,7 +86,8 @@ impl Gauges {
             status.catch_up_seconds as f64,
         );
 
-        let missed: u64 = status.sellers.iter().map(|seller| seller.status.notifications.missed_changes).sum();
+        let missed: u64 =
+            status.sellers.iter().map(|seller| seller.status.notifications.missed_changes).sum();
         self.one("missed_changes", "Changes that only a sweep found.", missed as f64);
         let sellers =
             |name| (name, status.sellers.iter().filter(|it| it.credentials() == name).count() as u64);
@@ -122,7 +123,8 @@ impl Gauges {
             status.catalog.assignments.each(),
         );
 
-        let destinations = || status.destinations.iter().filter(|it| configured.destinations.contains(&it.name));
+        let destinations =
+            || status.destinations.iter().filter(|it| configured.destinations.contains(&it.name));
         let behind = destinations().map(|it| (&it.name, it.behind));
         self.by(
             "destination",

@@ -45,7 +45,9 @@ impl Params {
         let is_empty = value == "" || value.as_array().is_some_and(Vec::is_empty);
         match value {
             _ if is_empty && self.refuses_empty => {
-                return Err(Problem::bad_request(format!("`{name}` is empty: give it a value, or leave it out")));
+                return Err(Problem::bad_request(format!(
+                    "`{name}` is empty: give it a value, or leave it out"
+                )));
             }
             _ if is_empty || value.is_null() => {}
             Value::Array(items) => self.values.entry(name.to_owned()).or_default().extend(items),
@@ -61,7 +63,8 @@ impl Params {
 
     /// The text that no one has asked for yet.
     pub(crate) fn pairs(&self) -> impl Iterator<Item = (&str, &str)> {
-        let named = self.values.iter().flat_map(|(name, values)| values.iter().map(move |value| (name, value)));
+        let named =
+            self.values.iter().flat_map(|(name, values)| values.iter().map(move |value| (name, value)));
         named.filter_map(|(name, value)| Some((name.as_str(), value.as_str()?)))
     }
 
@@ -72,7 +75,8 @@ impl Params {
 
     /// Takes out the parameters that `T` has fields for.
     pub(crate) fn take<T: DeserializeOwned>(&mut self) -> Result<T, Problem> {
-        T::deserialize(Field { params: self, name: "", item: None }).map_err(|error| Problem::bad_request(error.to_string()))
+        T::deserialize(Field { params: self, name: "", item: None })
+            .map_err(|error| Problem::bad_request(error.to_string()))
     }
 
     /// The same, and refuses any other.
@@ -146,14 +150,18 @@ impl<'de> Deserializer<'de> for Field<'_> {
     }
 
     fn deserialize_u64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        visitor.visit_u64(self.text(true)?.parse().map_err(|_| Error::OfValue("expected a whole number".into()))?)
+        visitor.visit_u64(
+            self.text(true)?.parse().map_err(|_| Error::OfValue("expected a whole number".into()))?,
+        )
     }
 
     fn deserialize_bool<V: Visitor<'de>>(mut self, visitor: V) -> Result<V::Value, Error> {
         if self.is_absent() {
             return visitor.visit_bool(false);
         }
-        visitor.visit_bool(self.text(false)?.parse().map_err(|_| Error::OfValue("expected true or false".into()))?)
+        visitor.visit_bool(
+            self.text(false)?.parse().map_err(|_| Error::OfValue("expected true or false".into()))?,
+        )
     }
 
     fn deserialize_option<V: Visitor<'de>>(mut self, visitor: V) -> Result<V::Value, Error> {
@@ -203,7 +211,8 @@ impl<'de> de::SeqAccess<'de> for Items<'_> {
 
     fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Error> {
         let Some(item) = self.items.next() else { return Ok(None) };
-        seed.deserialize(Field { params: self.field.params, name: self.field.name, item: Some(item) }).map(Some)
+        seed.deserialize(Field { params: self.field.params, name: self.field.name, item: Some(item) })
+            .map(Some)
     }
 }
 

@@ -36,7 +36,8 @@ pub(super) async fn run(listen: SocketAddr, output: Output) -> Result<Exit> {
     let staff = Staff(service.app.clone());
     let stop = service.stop.clone();
     let url = format!("http://{}", service.address);
-    let link = format!("{url}/sign-in?pass={}", service.app.start_session("ops").context("the demo has no token")?);
+    let link =
+        format!("{url}/sign-in?pass={}", service.app.start_session("ops").context("the demo has no token")?);
     let running = tokio::spawn(service.run());
 
     set_the_scene(&mut world, &mut warehouse, &staff).await?;

@@ -111,7 +111,11 @@ struct Running {
 impl Running {
     async fn start(config: &Config, world: &Simulation) -> Result<Self> {
         let service = Service::prepare(config, Schema::Migrate, Sqs::simulated(&world.endpoint)).await?;
-        Ok(Self { staff: Staff(service.app.clone()), stop: service.stop.clone(), task: tokio::spawn(service.run()) })
+        Ok(Self {
+            staff: Staff(service.app.clone()),
+            stop: service.stop.clone(),
+            task: tokio::spawn(service.run()),
+        })
     }
 }
 
@@ -192,7 +196,8 @@ impl Demo {
 
     async fn report(&self, ever_listed: &[check::Key]) -> Result<Report> {
         let staff = &self.service.staff;
-        let copy = staff.call(ListListings { paging: Paging::LARGEST, ..ListListings::default() }).await?.items;
+        let copy =
+            staff.call(ListListings { paging: Paging::LARGEST, ..ListListings::default() }).await?.items;
         let calls = self.world.amazon.calls();
 
         let reasons = staff.call(CountUnbuyable::default()).await?;

@@ -69,16 +69,24 @@ impl Warehouse {
 
     /// Staff confirm that the first draining bins on their walk are empty.
     pub(super) async fn empty_bins(&self, staff: &Staff, limit: usize) -> Result<()> {
-        let draining = ListAssignments { state: vec![State::Draining], paging: Paging::first(limit), ..Default::default() };
+        let draining = ListAssignments {
+            state: vec![State::Draining],
+            paging: Paging::first(limit),
+            ..Default::default()
+        };
         for it in staff.call(draining).await?.items {
-            staff.call(Release { warehouse: it.warehouse, sku: Some(it.sku), bin: None, force: false }).await?;
+            staff
+                .call(Release { warehouse: it.warehouse, sku: Some(it.sku), bin: None, force: false })
+                .await?;
         }
         Ok(())
     }
 
     pub(super) async fn report(&self, staff: &Staff) -> Result<Report> {
-        let assignments = staff.call(ListAssignments { paging: Paging::LARGEST, ..Default::default() }).await?.items;
-        let mismatches = staff.call(ListMismatches { paging: Paging::LARGEST, ..Default::default() }).await?.items;
+        let assignments =
+            staff.call(ListAssignments { paging: Paging::LARGEST, ..Default::default() }).await?.items;
+        let mismatches =
+            staff.call(ListMismatches { paging: Paging::LARGEST, ..Default::default() }).await?.items;
         let status = staff.call(ShowStatus).await?.catalog;
         let mut seen = BTreeSet::new();
         Ok(Report {

@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde_json::json;
 use trueshelf_app::Caller;
 use trueshelf_app::database::{Database, Maintenance};
-use trueshelf_core::alert::Vitals;
+use trueshelf_core::alert::AlertInputs;
 use trueshelf_core::chain;
 use trueshelf_core::database::Migrated;
 

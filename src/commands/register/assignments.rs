@@ -3,7 +3,8 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use clap::{ArgGroup, Args, Subcommand};
 use trueshelf_app::warehouse::{
-    AddBin, ExportAssignments, ImportAssignments, ImportReleases, ListAssignments, ListHistory, MoveSku, Release, SwapSkus,
+    AddBin, ExportAssignments, ImportAssignments, ImportReleases, ListAssignments, ListHistory, MoveSku,
+    Release, SwapSkus,
 };
 use trueshelf_core::Sku;
 use trueshelf_core::warehouse::BinCode;
@@ -55,7 +56,11 @@ impl Assignments {
             Self::Export(exporting) => exporting.run(&context).await,
             Self::List(request) => {
                 let now = context.app.now();
-                context.show(request, |page| with_next(register::assignments(&page.items, now), page.next.as_deref())).await
+                context
+                    .show(request, |page| {
+                        with_next(register::assignments(&page.items, now), page.next.as_deref())
+                    })
+                    .await
             }
             Self::Move(request) => act(&context, None, request).await,
             Self::Swap(request) => act(&context, None, request).await,

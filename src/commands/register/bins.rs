@@ -1,6 +1,8 @@
 use anyhow::Result;
 use clap::Subcommand;
-use trueshelf_app::warehouse::{BlockBin, ExportBins, ImportBins, ListBins, ReinstateBin, RetireBin, UnblockBin, WhichBin};
+use trueshelf_app::warehouse::{
+    BlockBin, ExportBins, ImportBins, ListBins, ReinstateBin, RetireBin, UnblockBin, WhichBin,
+};
 
 use super::action::act;
 use super::files::{Exporting, Importing};

@@ -47,7 +47,9 @@ impl<R: Args + WarehouseExport> Exporting<R> {
         if let Some(extension) = extension.filter(|extension| format.is_none() && extension != "txt") {
             // Whatever opens it would go by the name, and misread or refuse the file.
             *format = Some(extension.parse().map_err(|_| {
-                Usage(format!("an export can't be {extension}: name the file .csv or .xlsx, or give --format"))
+                Usage(format!(
+                    "an export can't be {extension}: name the file .csv or .xlsx, or give --format"
+                ))
             })?);
         }
         if *format == Some(Format::Xlsx) && file.is_none() && io::stdout().is_terminal() {

@@ -3,7 +3,8 @@
 use anyhow::Result;
 use clap::Subcommand;
 use trueshelf_app::warehouse::{
-    ExportAliases, ExportClasses, ExportProducts, ImportAliases, ImportClasses, ImportProducts, ListProducts, LookUp, SetClass,
+    ExportAliases, ExportClasses, ExportProducts, ImportAliases, ImportClasses, ImportProducts, ListProducts,
+    LookUp, SetClass,
 };
 
 use super::action::act;
@@ -24,7 +25,9 @@ impl Products {
         match self {
             Self::Import(importing) => importing.run(&context).await,
             Self::Export(exporting) => exporting.run(&context).await,
-            Self::List(request) => context.list(request, |items| register::products(items, context.app.now())).await,
+            Self::List(request) => {
+                context.list(request, |items| register::products(items, context.app.now())).await
+            }
         }
     }
 }

@@ -47,5 +47,7 @@ impl Warehouses {
 
 pub(crate) async fn mismatches(request: ListMismatches, context: Context) -> Result<Exit> {
     let now = context.app.now();
-    context.show(request, |report| with_next(output::mismatches::report(report, now), report.next.as_deref())).await
+    context
+        .show(request, |report| with_next(output::mismatches::report(report, now), report.next.as_deref()))
+        .await
 }

@@ -4,7 +4,9 @@ use clap::Args;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use trueshelf_core::Sku;
-use trueshelf_core::warehouse::{Action, BinCode, Blocked, ChangedAssignments, Mode, WarehouseId, WarehouseSettings};
+use trueshelf_core::warehouse::{
+    Action, BinCode, Blocked, ChangedAssignments, Mode, WarehouseId, WarehouseSettings,
+};
 
 use crate::values::{ClassOrNone, Countries, Remark, one_of};
 use crate::{Access, Call, Error, Operation, Result};
@@ -62,7 +64,12 @@ pub struct MoveSku {
 
 impl WarehouseAction for MoveSku {
     fn action(self) -> Result<Action> {
-        Ok(Action::Move { warehouse: self.which.warehouse, sku: self.which.sku, to: self.to, from: self.from })
+        Ok(Action::Move {
+            warehouse: self.which.warehouse,
+            sku: self.which.sku,
+            to: self.to,
+            from: self.from,
+        })
     }
 }
 

@@ -6,7 +6,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use trueshelf_core::parse_time;
 use trueshelf_core::sheet::Format;
-use trueshelf_core::warehouse::{Country, ExportRequest, FileKind, Import, ImportReport, ImportRequest, State, WarehouseId};
+use trueshelf_core::warehouse::{
+    Country, ExportRequest, FileKind, Import, ImportReport, ImportRequest, State, WarehouseId,
+};
 
 use crate::values::one_of;
 use crate::{Access, Call, Error, Operation, Result, SheetOptions, Upload};
@@ -35,7 +37,10 @@ impl<R: WarehouseImport> Operation for Upload<R> {
         };
         let report = call.store().import(request).await?;
         if !report.dry_run {
-            call.record(format_args!("imported {} rows of {import:?}, and held {}", report.rows, report.held));
+            call.record(format_args!(
+                "imported {} rows of {import:?}, and held {}",
+                report.rows, report.held
+            ));
         }
         Ok(report)
     }
@@ -107,7 +112,8 @@ pub struct ImportProducts {
 
 impl WarehouseImport for ImportProducts {
     fn import(self, now: Timestamp) -> Result<(Import, ImportOptions)> {
-        let as_of = parse_time(&self.as_of, now).map_err(|problem| Error::Invalid(format!("`as_of`: {problem}")))?;
+        let as_of =
+            parse_time(&self.as_of, now).map_err(|problem| Error::Invalid(format!("`as_of`: {problem}")))?;
         Ok((Import::Products { as_of, complete: self.complete }, self.options))
     }
 }

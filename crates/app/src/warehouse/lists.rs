@@ -5,8 +5,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use trueshelf_core::Sku;
 use trueshelf_core::warehouse::{
-    Assignment, BinCode, BinWithOccupants, Country, Finding, HistoryEntry, LookupRequest, LookupResult, Order, Product,
-    State, StorageClass, WaitReason, WarehouseId, WarehouseStatus, Zone,
+    Assignment, BinCode, BinWithOccupants, Country, Finding, HistoryEntry, LookupRequest, LookupResult,
+    Order, Product, State, StorageClass, WaitReason, WarehouseId, WarehouseStatus, Zone,
 };
 use trueshelf_store::{AssignmentFilter, BinFilter, ProductFilter};
 
@@ -94,7 +94,8 @@ impl Operation for ListBins {
 
     async fn run(self, call: Call<'_>) -> Result<Self::Output> {
         let Self { warehouse, bin, zone, class, open, blocked, paging } = self;
-        let matches_none = async |filter| Ok::<_, Error>(call.store().bins(filter, ONE_ITEM).await?.items.is_empty());
+        let matches_none =
+            async |filter| Ok::<_, Error>(call.store().bins(filter, ONE_ITEM).await?.items.is_empty());
         if let Some(name) = &zone
             && matches_none(BinFilter { zone: zone.clone(), ..BinFilter::default() }).await?
         {
@@ -105,7 +106,14 @@ impl Operation for ListBins {
         {
             return Err(unknown("class", name.as_str()));
         }
-        let filter = BinFilter { warehouses: call.warehouses_named(warehouse).await?, bin, zone, class, open, blocked };
+        let filter = BinFilter {
+            warehouses: call.warehouses_named(warehouse).await?,
+            bin,
+            zone,
+            class,
+            open,
+            blocked,
+        };
         Ok(call.store().bins(filter, paging.checked()?).await?.into())
     }
 }

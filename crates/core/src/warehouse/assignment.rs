@@ -221,7 +221,16 @@ impl Assignment {
 }
 
 /// How each warehouse's assignments are ordered in a list.
-#[derive(Debug, Clone, Copy, PartialEq, serde::Deserialize, schemars::JsonSchema, strum::EnumString, strum::VariantNames)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    serde::Deserialize,
+    schemars::JsonSchema,
+    strum::EnumString,
+    strum::VariantNames,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 #[schemars(rename = "AssignmentOrder")]

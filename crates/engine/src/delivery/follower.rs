@@ -133,7 +133,12 @@ impl Follower {
         self.store.undelivered(self.interest.clone(), cursor, PAGE).await
     }
 
-    async fn send_burst(&self, url: &SecretString, place: DestinationLease, mut page: ChangePage) -> Result<SendResult> {
+    async fn send_burst(
+        &self,
+        url: &SecretString,
+        place: DestinationLease,
+        mut page: ChangePage,
+    ) -> Result<SendResult> {
         let mut digest = Digest::default();
         let mut last = None;
         let started = Instant::now();

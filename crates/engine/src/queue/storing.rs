@@ -142,7 +142,8 @@ impl<'c> BatchWriter<'c> {
 
     fn decode(&self, message: &Message) -> catalog::Message {
         let group = message.group.as_ref().map(|group| format!("{}/{group}", self.source.origin));
-        let postmark = MessageMetadata { id: message.id.clone(), sent_at: message.sent_at, sent_by: None, group };
+        let postmark =
+            MessageMetadata { id: message.id.clone(), sent_at: message.sent_at, sent_by: None, group };
         catalog::decode(Record::whole(message.body.as_bytes()), Some(postmark), self.engine.store.now())
     }
 

@@ -102,10 +102,14 @@ impl Engine {
     }
 
     /// Each name must match, so that a mistyped one isn't passed over in silence.
-    fn configured(&self, SweepRequest { sellers, marketplaces }: &SweepRequest) -> Result<BTreeSet<Storefront>> {
+    fn configured(
+        &self,
+        SweepRequest { sellers, marketplaces }: &SweepRequest,
+    ) -> Result<BTreeSet<Storefront>> {
         let storefronts = self.settings().storefronts_among(sellers, marketplaces);
         let lacks_seller = sellers.iter().any(|id| storefronts.iter().all(|it| it.seller_id != *id));
-        let lacks_marketplace = marketplaces.iter().any(|id| storefronts.iter().all(|it| it.marketplace_id != *id));
+        let lacks_marketplace =
+            marketplaces.iter().any(|id| storefronts.iter().all(|it| it.marketplace_id != *id));
         match storefronts.is_empty() || lacks_seller || lacks_marketplace {
             true => Err(Error::NotFound("no configured seller and marketplace matches".to_owned())),
             false => Ok(storefronts),

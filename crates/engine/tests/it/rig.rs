@@ -15,7 +15,7 @@ use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 use trueshelf_amazon::{Application, SecretSource};
 use trueshelf_core::change::ChangeType;
-use trueshelf_core::event::{MessageKind, Record, Scope, SellerScope};
+use trueshelf_core::event::{HeldMessage, MessageKind, Record, Scope, SellerScope};
 use trueshelf_core::listing::{self, ListingWithDocument};
 use trueshelf_core::node::QueueReport;
 use trueshelf_core::sweep::Schedule;

@@ -51,7 +51,14 @@ async fn copy(source: &Shelf, target: &Schema) -> Result<Copied> {
 async fn answers(shelf: &Shelf) -> Value {
     let listings = shelf.listings(ListingFilter::default(), first(10)).await.unwrap();
     let register = shelf.look_up(LookupRequest::anything("A1")).await.unwrap();
-    json!([listings.page.items, listings.feed_cursor, register, shelf.held().await, shelf.feed().await, shelf.status().await])
+    json!([
+        listings.page.items,
+        listings.feed_cursor,
+        register,
+        shelf.held().await,
+        shelf.feed().await,
+        shelf.status().await
+    ])
 }
 
 fn refusal(result: Result<Copied>) -> String {

@@ -20,7 +20,9 @@ pub(super) type Failure = (u16, &'static str);
 
 type Documented = Vec<(Option<openapi::StatusCode>, openapi::Response)>;
 
-pub(super) fn fails(failures: &'static [Failure]) -> impl FnOnce(TransformOperation<'_>) -> TransformOperation<'_> {
+pub(super) fn fails(
+    failures: &'static [Failure],
+) -> impl FnOnce(TransformOperation<'_>) -> TransformOperation<'_> {
     move |mut operation| {
         in_context(|context| add_failures(context, operation.inner_mut(), failures));
         operation
@@ -30,7 +32,8 @@ pub(super) fn fails(failures: &'static [Failure]) -> impl FnOnce(TransformOperat
 pub(super) fn add_failures(context: &mut GenContext, operation: &mut Operation, failures: &[Failure]) {
     let responses = &mut operation.responses.get_or_insert_default().responses;
     for (status, when) in failures {
-        let content = media("application/problem+json", context.schema.subschema_for::<problem::Document<'_>>());
+        let content =
+            media("application/problem+json", context.schema.subschema_for::<problem::Document<'_>>());
         responses.insert(openapi::StatusCode::Code(*status), ReferenceOr::Item(response(when, [content])));
     }
 }
@@ -55,7 +58,10 @@ impl<T: JsonSchema> OperationOutput for Awaited<T> {
     type Inner = T;
 
     fn inferred_responses(context: &mut GenContext, _: &mut Operation) -> Documented {
-        json::<T>(context, &[(200, "The reading is done"), (202, "Some of the reading is still to come, or failing")])
+        json::<T>(
+            context,
+            &[(200, "The reading is done"), (202, "Some of the reading is still to come, or failing")],
+        )
     }
 }
 
@@ -94,7 +100,8 @@ impl<D: Download> OperationOutput for File<D> {
     type Inner = ();
 
     fn inferred_responses(_: &mut GenContext, _: &mut Operation) -> Documented {
-        let content = D::MEDIA_TYPES.iter().map(|media_type| media(media_type, json_schema!({"type": "string"})));
+        let content =
+            D::MEDIA_TYPES.iter().map(|media_type| media(media_type, json_schema!({"type": "string"})));
         vec![(Some(openapi::StatusCode::Code(200)), response("The file", content))]
     }
 }
@@ -106,10 +113,16 @@ pub(super) fn media(media_type: &str, json_schema: Schema) -> (String, MediaType
 
 fn json<T: JsonSchema>(context: &mut GenContext, outcomes: &[(u16, &str)]) -> Documented {
     let content = media("application/json", context.schema.subschema_for::<T>());
-    let documented = |(status, when): &(u16, &str)| (Some(openapi::StatusCode::Code(*status)), response(when, [content.clone()]));
+    let documented = |(status, when): &(u16, &str)| {
+        (Some(openapi::StatusCode::Code(*status)), response(when, [content.clone()]))
+    };
     outcomes.iter().map(documented).collect()
 }
 
 fn response(when: &str, content: impl IntoIterator<Item = (String, MediaType)>) -> openapi::Response {
-    openapi::Response { description: when.to_owned(), content: content.into_iter().collect(), ..Default::default() }
+    openapi::Response {
+        description: when.to_owned(),
+        content: content.into_iter().collect(),
+        ..Default::default()
+    }
 }

@@ -26,13 +26,18 @@ const MORE_FOR_EACH_MIB: Duration = Duration::from_secs(1);
 pub(super) fn routes() -> Vec<(&'static str, ApiMethodRouter<App>)> {
     vec![
         ("/v1/events", route(MessageKind::Listings, "Take in notifications: one, an array, or JSON Lines.")),
-        ("/v1/catalog-events", route(MessageKind::Catalog, "Take in catalogue events: one, an array, or JSON Lines.")),
+        (
+            "/v1/catalog-events",
+            route(MessageKind::Catalog, "Take in catalogue events: one, an array, or JSON Lines."),
+        ),
     ]
 }
 
 fn route(kind: MessageKind, summary: &str) -> ApiMethodRouter<App> {
-    let events = json_schema!({"anyOf": [{"type": "object"}, {"type": "array", "items": {"type": "object"}}]});
-    let content = [media("application/json", events), media("application/x-ndjson", json_schema!({"type": "string"}))];
+    let events =
+        json_schema!({"anyOf": [{"type": "object"}, {"type": "array", "items": {"type": "object"}}]});
+    let content =
+        [media("application/json", events), media("application/x-ndjson", json_schema!({"type": "string"}))];
     post_with(
         move |caller: Authorised<Upload<PushEvents>>, request: Request| push(kind, caller, request),
         |mut operation| {
@@ -42,7 +47,11 @@ fn route(kind: MessageKind, summary: &str) -> ApiMethodRouter<App> {
     )
 }
 
-async fn push(kind: MessageKind, caller: Authorised<Upload<PushEvents>>, request: Request) -> Result<Json<Counts>, Problem> {
+async fn push(
+    kind: MessageKind,
+    caller: Authorised<Upload<PushEvents>>,
+    request: Request,
+) -> Result<Json<Counts>, Problem> {
     let (parts, body) = request.into_parts();
     let bytes = body::receive(&parts.headers, body).await?;
     let allowed = COMMIT_WITHIN + MORE_FOR_EACH_MIB * (bytes.len() >> 20) as u32;

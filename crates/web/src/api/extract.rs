@@ -150,9 +150,14 @@ pub(super) fn describe_upload(
     operation: &mut openapi::Operation,
     content: impl IntoIterator<Item = (String, openapi::MediaType)>,
 ) {
-    let body = RequestBody { required: true, content: content.into_iter().collect(), ..RequestBody::default() };
+    let body =
+        RequestBody { required: true, content: content.into_iter().collect(), ..RequestBody::default() };
     set_body(context, operation, body);
-    add_failures(context, operation, &[(413, "The body is over 16 MiB"), (415, "The body is compressed, or a form")]);
+    add_failures(
+        context,
+        operation,
+        &[(413, "The body is over 16 MiB"), (415, "The body is compressed, or a form")],
+    );
 }
 
 /// Makes a request type's description the operation's summary, and marks as optional what [`Params`] lets a

@@ -20,11 +20,17 @@ const LONGEST_REFRESH: Duration = Duration::from_mins(10);
 
 type Answer<T> = Result<T, Problem>;
 
-pub(super) async fn read<O: Operation>(caller: Authorised<O>, Query(request): Query<O>) -> Answer<Json<O::Output>> {
+pub(super) async fn read<O: Operation>(
+    caller: Authorised<O>,
+    Query(request): Query<O>,
+) -> Answer<Json<O::Output>> {
     caller.call(request).await.map(Json)
 }
 
-pub(super) async fn act<O: Operation>(caller: Authorised<O>, Form(request): Form<O>) -> Answer<Json<O::Output>> {
+pub(super) async fn act<O: Operation>(
+    caller: Authorised<O>,
+    Form(request): Form<O>,
+) -> Answer<Json<O::Output>> {
     caller.call(request).await.map(Json)
 }
 
@@ -75,11 +81,17 @@ pub(super) async fn refresh(
     Ok(Awaited { is_done: refreshed.verified, body: refreshed })
 }
 
-pub(super) async fn reconcile(caller: Authorised<Reconcile>, Form(request): Form<Reconcile>) -> Answer<Awaited<CatchUp>> {
+pub(super) async fn reconcile(
+    caller: Authorised<Reconcile>,
+    Form(request): Form<Reconcile>,
+) -> Answer<Awaited<CatchUp>> {
     let state = caller.call(request).await?;
     Ok(Awaited { is_done: state.is_complete(), body: state })
 }
 
-pub(super) async fn sweep(caller: Authorised<Sweep>, Form(request): Form<Sweep>) -> Answer<Started<SweepStarted>> {
+pub(super) async fn sweep(
+    caller: Authorised<Sweep>,
+    Form(request): Form<Sweep>,
+) -> Answer<Started<SweepStarted>> {
     caller.call(request).await.map(Started)
 }

@@ -43,5 +43,6 @@ async fn ready(State(app): State<App>) -> Result<Json<Healthy>, Problem> {
 }
 
 async fn scrape(Authorised { app, caller, .. }: Authorised<ShowStatus>) -> Response {
-    ([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], metrics::text(&app, &caller).await).into_response()
+    ([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], metrics::text(&app, &caller).await)
+        .into_response()
 }

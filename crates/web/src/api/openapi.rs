@@ -18,7 +18,8 @@ const DESCRIPTION: &str = "A verified copy of your Amazon listings, and a regist
     JSON object, it also takes in the query.";
 
 pub(super) fn describe(routes: impl FnOnce() -> ApiRouter<App>) -> (Router<App>, Value) {
-    let mut settings = SchemaSettings::draft2020_12().for_serialize().with_transform(RecursiveTransform(plain_enum));
+    let mut settings =
+        SchemaSettings::draft2020_12().for_serialize().with_transform(RecursiveTransform(plain_enum));
     settings.definitions_path = "/components/schemas".into();
     in_context(|context| context.schema = settings.into_generator());
 
@@ -29,7 +30,11 @@ pub(super) fn describe(routes: impl FnOnce() -> ApiRouter<App>) -> (Router<App>,
     let mut document = json!(api);
     let examples: Value = serde_json::from_str(EXAMPLES).expect("the examples are JSON");
     for (path, methods) in document["paths"].as_object_mut().into_iter().flatten() {
-        let id = path.trim_start_matches("/v1").trim_start_matches('/').replace(['{', '}'], "").replace(['/', '-', '.'], "_");
+        let id = path
+            .trim_start_matches("/v1")
+            .trim_start_matches('/')
+            .replace(['{', '}'], "")
+            .replace(['/', '-', '.'], "_");
         for operation in methods.as_object_mut().into_iter().flat_map(|methods| methods.values_mut()) {
             add_examples(operation, &examples[&id], &examples["parameters"]);
             operation["operationId"] = json!(id);
@@ -47,11 +52,13 @@ pub(super) fn describe(routes: impl FnOnce() -> ApiRouter<App>) -> (Router<App>,
 fn plain_enum(schema: &mut Schema) {
     let Some(Value::Array(choices)) = schema.get("oneOf") else { return };
     let mut names = Vec::new();
-    let mut description = schema.get("description").and_then(Value::as_str).unwrap_or_default().to_owned() + "\n";
+    let mut description =
+        schema.get("description").and_then(Value::as_str).unwrap_or_default().to_owned() + "\n";
     for choice in choices {
         match (&choice["const"], &choice["enum"]) {
             (Value::String(name), _) => {
-                description += &format!("\n- `{name}`: {}", choice["description"].as_str().unwrap_or_default());
+                description +=
+                    &format!("\n- `{name}`: {}", choice["description"].as_str().unwrap_or_default());
                 names.push(json!(name));
             }
             (_, Value::Array(uncommented)) => names.extend(uncommented.iter().cloned()),

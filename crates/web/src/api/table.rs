@@ -65,8 +65,10 @@ fn listings() -> Routes {
 }
 
 fn held() -> Routes {
-    const FAILURES: &[Failure] =
-        &[(404, "No held message has this id"), (409, "It is resolved already, or can't be settled this way")];
+    const FAILURES: &[Failure] = &[
+        (404, "No held message has this id"),
+        (409, "It is resolved already, or can't be settled this way"),
+    ];
     vec![
         ("/v1/held", get(read::<ListHeld>)),
         ("/v1/held/{id}", get_with(handlers::show_held, fails(&FAILURES[..1]))),
@@ -90,7 +92,8 @@ fn warehouse() -> Routes {
 }
 
 fn warehouse_actions() -> Routes {
-    const FAILURES: &[Failure] = &[(404, "There is no such warehouse, bin or assignment"), FORBIDDEN_BY_RULES];
+    const FAILURES: &[Failure] =
+        &[(404, "There is no such warehouse, bin or assignment"), FORBIDDEN_BY_RULES];
     vec![
         ("/v1/assignments/move", post_with(act::<MoveSku>, fails(FAILURES))),
         ("/v1/assignments/add-bin", post_with(act::<AddBin>, fails(FAILURES))),
@@ -127,7 +130,10 @@ fn sellers() -> Routes {
     vec![
         ("/v1/sellers", get(read::<ListSellers>)),
         ("/v1/sellers/show", get_with(read::<ShowSeller>, fails(&[UNKNOWN]))),
-        ("/v1/sellers/purge", post_with(act::<PurgeSeller>, fails(&[UNKNOWN, (409, "A live node still lists it")]))),
+        (
+            "/v1/sellers/purge",
+            post_with(act::<PurgeSeller>, fails(&[UNKNOWN, (409, "A live node still lists it")])),
+        ),
     ]
 }
 
@@ -136,7 +142,10 @@ fn destinations() -> Routes {
     vec![
         ("/v1/destinations", get(read::<ListDestinations>)),
         ("/v1/destinations/test", post_with(act::<TestDestination>, fails(&[NO_DESTINATION]))),
-        ("/v1/destinations/replay", post_with(act::<ReplayDestination>, fails(&[NO_DESTINATION, CURSOR_GONE]))),
+        (
+            "/v1/destinations/replay",
+            post_with(act::<ReplayDestination>, fails(&[NO_DESTINATION, CURSOR_GONE])),
+        ),
         ("/v1/destinations/skip", post_with(act::<SkipChange>, fails(&[NO_DESTINATION, NOT_STUCK]))),
     ]
 }
@@ -152,6 +161,9 @@ fn work() -> Routes {
 fn database() -> Routes {
     vec![
         ("/v1/verify", post(act::<Verify>)),
-        ("/v1/backup", post_with(handlers::make::<DownloadBackup>, fails(&[(409, "The database is PostgreSQL")]))),
+        (
+            "/v1/backup",
+            post_with(handlers::make::<DownloadBackup>, fails(&[(409, "The database is PostgreSQL")])),
+        ),
     ]
 }

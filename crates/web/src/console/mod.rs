@@ -20,11 +20,11 @@ use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
 use axum::middleware::from_fn_with_state;
 use axum::routing::{self, MethodRouter};
 use serde::de::DeserializeOwned;
+use trueshelf_app::Access::{self, Administer, Operate, Read};
 use trueshelf_app::destinations::{ReplayDestination, SkipChange};
 use trueshelf_app::held::RefreshHeld;
-use trueshelf_app::work::{Recover, Sweep};
 use trueshelf_app::warehouse::{BlockBin, MoveSku, Release, SetClass, SetWarehouse, UnblockBin};
-use trueshelf_app::Access::{self, Administer, Operate, Read};
+use trueshelf_app::work::{Recover, Sweep};
 use trueshelf_app::{App, Operation};
 
 use crate::problem::Problem;

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use axum::http::response::Parts;
-use jiff::Timestamp;
 use trueshelf_app::{Role, Token};
 
 use crate::register::stocked;

@@ -8,7 +8,13 @@ use crate::support::{Api, CA, US, column, event, event_of, item};
 
 async fn with_listings() -> Api {
     let api = Api::new().await;
-    api.push(&[event("MUG"), event_of("ANN", CA, "CUP"), event_of("BOB", US, "POT"), event_of("EVE", US, "PAN")]).await;
+    api.push(&[
+        event("MUG"),
+        event_of("ANN", CA, "CUP"),
+        event_of("BOB", US, "POT"),
+        event_of("EVE", US, "PAN"),
+    ])
+    .await;
     api.push(&[json!(7)]).await;
     assert!(api.save_read(&item("MUG")).await);
     api

@@ -32,15 +32,18 @@ async fn each_route_takes_and_requires_just_the_parameters_that_the_document_say
     let api = Api::new().await;
     let document = api.get("/openapi.json").await.ok();
     let paths = document["paths"].as_object().unwrap().iter();
-    let versioned: Vec<_> = paths.filter(|(path, _)| path.starts_with("/v1/") && !path.ends_with("events")).collect();
+    let versioned: Vec<_> =
+        paths.filter(|(path, _)| path.starts_with("/v1/") && !path.ends_with("events")).collect();
     assert!(versioned.len() > 50);
     for (path, methods) in versioned {
         let (method, operation) = methods.as_object().unwrap().iter().next().unwrap();
         let declared = parameters(operation);
-        let required: Vec<_> = declared.iter().filter(|(_, required)| **required).map(|(name, _)| *name).collect();
+        let required: Vec<_> =
+            declared.iter().filter(|(_, required)| **required).map(|(name, _)| *name).collect();
         let send_without = async |left_out: &str| {
             let given = required.iter().filter(|name| **name != left_out);
-            let query: String = given.map(|name| format!("{name}={}&", if *name == "after" { "now" } else { "1" })).collect();
+            let query: String =
+                given.map(|name| format!("{name}={}&", if *name == "after" { "now" } else { "1" })).collect();
             let target = format!("{}?{query}unheard_of=1", path.replace("{id}", "1"));
             api.send(as_admin(&method.to_uppercase(), &target), "").await
         };

@@ -16,10 +16,10 @@ use trueshelf_amazon::{Application, HttpTransport, SecretSource};
 use trueshelf_app::{App, Outside, Role, Token, Tokens};
 use trueshelf_core::event::{MissingMarketplace, OtherMarketplaces, Scope, SellerScope};
 use trueshelf_core::listing::{Document, Observation};
+use trueshelf_core::node::NodeId;
 use trueshelf_core::{ListingKey, MarketplaceId};
 use trueshelf_engine::queue::Sqs;
 use trueshelf_engine::{AccountSettings, AmazonSettings, DeliveryClients, Engine, Settings, World};
-use trueshelf_core::node::{NodeId};
 use trueshelf_store::{Database, Heartbeat, Read, ReadOutcome, Saved, Store};
 
 pub(crate) const US: &str = "ATVPDKIKX0DER";
@@ -50,7 +50,12 @@ impl Api {
         let database = Database::Sqlite(folder.path().join("shelf.db"));
         let clock_ahead = Arc::new(Mutex::new(Duration::ZERO));
         let ahead = clock_ahead.clone();
-        let store = Store::open(&database, Arc::new(move || Timestamp::now() + *ahead.lock()), &mut fastrand::Rng::new()).await;
+        let store = Store::open(
+            &database,
+            Arc::new(move || Timestamp::now() + *ahead.lock()),
+            &mut fastrand::Rng::new(),
+        )
+        .await;
         let (engine, tokens) = (Engine::new(store.unwrap(), settings()), Tokens::default());
         tokens.replace(ROLES.map(|role| Token::new(role.to_string(), role, &secret(role).into())).into());
         let outside: Outside = Arc::new(|| {

@@ -3,8 +3,8 @@
 use trueshelf_core::Sku;
 use trueshelf_core::change::FeedCursor;
 use trueshelf_core::warehouse::{
-    Assignment, Bin, BinCode, BinWithOccupants, Country, HistoryEntry, Order, Product, Source, State, StorageClass,
-    WaitReason, WalkKey, WarehouseId,
+    Assignment, Bin, BinCode, BinWithOccupants, Country, HistoryEntry, Order, Product, Source, State,
+    StorageClass, WaitReason, WalkKey, WarehouseId,
 };
 
 use super::rows::{self, ASSIGNMENT, BIN, PRODUCT};

@@ -13,7 +13,10 @@ use crate::{Page, PageRequest, Result, Store};
 
 impl Store {
     pub async fn has_warehouse(&self, name: WarehouseId) -> Result<bool> {
-        self.read(move |tx| Ok(!tx.query("SELECT 1 FROM warehouses WHERE name = ?1", params![&name])?.is_empty())).await
+        self.read(move |tx| {
+            Ok(!tx.query("SELECT 1 FROM warehouses WHERE name = ?1", params![&name])?.is_empty())
+        })
+        .await
     }
 
     pub async fn look_up(&self, request: LookupRequest) -> Result<LookupResult> {

@@ -124,7 +124,12 @@ async fn a_clock_that_is_behind_backdates_nothing_in_the_register() {
         let assignments = shelf.assignments(AssignmentFilter::default(), first(10)).await.unwrap();
         let products = shelf.products(ProductFilter::default(), first(10)).await.unwrap();
         let history = shelf.history("P1".parse().unwrap(), None, first(10)).await.unwrap();
-        serde_json::json!([assignments.page.items, products.items, history.items, shelf.status().await.last_event_at])
+        serde_json::json!([
+            assignments.page.items,
+            products.items,
+            history.items,
+            shelf.status().await.last_event_at
+        ])
     };
     let before = register().await;
     for second in [-500 * DAY, 60] {

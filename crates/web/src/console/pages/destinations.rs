@@ -38,7 +38,11 @@ pub(in crate::console) async fn test(visit: Visit, Fields(fields): Fields) -> Po
 }
 
 pub(in crate::console) fn replayed(moved: DestinationStatus) -> Done {
-    Done::well(format!("{} goes on from there, with {} to look at.", moved.name, counted(moved.behind, "change")))
+    Done::well(format!(
+        "{} goes on from there, with {} to look at.",
+        moved.name,
+        counted(moved.behind, "change")
+    ))
 }
 
 pub(in crate::console) fn skipped(moved: DestinationStatus) -> Done {

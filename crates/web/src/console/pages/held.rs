@@ -4,7 +4,9 @@ use axum::extract::Path;
 use axum::extract::rejection::PathRejection;
 use maud::{Markup, html};
 use trueshelf_app::Operation;
-use trueshelf_app::held::{CountHeld, DiscardHeld, HeldCase, HeldMark, ListHeld, RetryHeld, ShowHeld, ToBeRead};
+use trueshelf_app::held::{
+    CountHeld, DiscardHeld, HeldCase, HeldMark, ListHeld, RetryHeld, ShowHeld, ToBeRead,
+};
 use trueshelf_core::event::{HeldMessage, HeldReason, MessageKind};
 use trueshelf_core::words::{counted, shortened, side_by_side};
 

@@ -8,7 +8,6 @@ use maud::{Markup, html};
 use trueshelf_app::listings::{ExplainListing, Explanation};
 use trueshelf_app::refresh::RefreshListing;
 use trueshelf_app::values::WaitForRead;
-use trueshelf_core::change::Timeline;
 use trueshelf_core::Obstacle;
 use trueshelf_core::change::Timeline;
 use trueshelf_core::listing::{Freshness, Issue, Listing, ListingWithDocument, Step};
@@ -17,9 +16,7 @@ use trueshelf_core::words::listed;
 use super::listings::{freshness_tone, key_params, price, reason_advice, state_tone};
 use super::{Posted, Shown};
 use crate::console::links::link;
-use crate::console::parts::{
-    Tone, ago, badge, card, empty, facts, heading, label, or_dash, post, prose,
-};
+use crate::console::parts::{Tone, ago, badge, card, empty, facts, heading, label, or_dash, post, prose};
 use crate::console::visit::{Done, Fields, Section, View, Visit};
 
 const WAIT_FOR_READ: Duration = Duration::from_secs(8);
@@ -75,7 +72,8 @@ pub(in crate::console) async fn show(visit: Visit) -> Shown {
 
 pub(in crate::console) async fn refresh(visit: Visit, Fields(fields): Fields) -> Posted {
     let wait = Some(WaitForRead(Some(WAIT_FOR_READ)));
-    let refreshed = visit.call(RefreshListing { which: fields.parse()?, delay: None, wait, read_here: false }).await?;
+    let refreshed =
+        visit.call(RefreshListing { which: fields.parse()?, delay: None, wait, read_here: false }).await?;
     let listing = refreshed.listing.listing;
     Ok(match (refreshed.verified, refreshed.obstacle, &listing.error) {
         (true, ..) if listing.is_never_listed() => {
@@ -167,7 +165,8 @@ fn freshness(listing: &Listing, obstacle: Option<&Obstacle>, now: Timestamp) -> 
 
 fn history(Timeline { steps, changes }: &Timeline, now: Timestamp) -> Markup {
     // A read's differences go above it, as what followed.
-    let changes = changes.iter().map(|change| (change.at, Tone::Warn, html! { b { (change.summary().what) } }));
+    let changes =
+        changes.iter().map(|change| (change.at, Tone::Warn, html! { b { (change.summary().what) } }));
     let steps = steps.iter().map(|(at, step)| {
         let (tone, text) = describe(*step);
         (*at, tone, html! { (text) })

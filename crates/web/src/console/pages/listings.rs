@@ -4,22 +4,22 @@ use std::collections::BTreeSet;
 
 use axum::response::Response;
 use maud::{Markup, html};
+use strum::VariantNames;
 use trueshelf_app::Error;
 use trueshelf_app::listing_files::ExportListings;
 use trueshelf_app::listings::{CountUnbuyable, ListListings, ListUnbuyable};
 use trueshelf_app::status::{Configured, ShowConfigured};
-use strum::VariantNames;
 use trueshelf_core::listing::{Freshness, Listing, ReasonCode, State};
 use trueshelf_core::words::shortened;
 use trueshelf_core::{ListingKey, SellerId};
 
 use super::{ROWS, Shown};
+use crate::console::frame;
 use crate::console::links::link;
 use crate::console::parts::{
     Tone, ago, badge, card, chips, empty, heading, label, number, or_dash, pager, prose, select, tabs,
 };
 use crate::console::visit::{Section, View, Visit};
-use crate::console::frame;
 use crate::download::Download;
 use crate::problem::Problem;
 

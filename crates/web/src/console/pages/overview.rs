@@ -7,20 +7,18 @@ use trueshelf_app::Page;
 use trueshelf_app::listings::CountUnbuyable;
 use trueshelf_app::status::{ShowActivity, ShowConfigured, ShowStatus, Status};
 use trueshelf_app::work::Recovered;
-use trueshelf_core::activity::Activity;
 use trueshelf_core::Obstacle;
+use trueshelf_core::activity::Activity;
 use trueshelf_core::alert::{ActiveAlert, AlertKind};
 use trueshelf_core::listing::State;
 use trueshelf_core::words::{counted, span};
 
-use super::listings::{freshness_tone, reason_name, state_tone};
 use super::Shown;
-use crate::console::links::link;
-use crate::console::parts::{
-    ago, button, card, empty, heading, label, millis, number, prose, tabs, tile,
-};
-use crate::console::visit::{Done, Section, View, Visit};
+use super::listings::{freshness_tone, reason_name, state_tone};
 use crate::console::chart;
+use crate::console::links::link;
+use crate::console::parts::{ago, button, card, empty, heading, label, millis, number, prose, tabs, tile};
+use crate::console::visit::{Done, Section, View, Visit};
 
 const BARS: u32 = 60;
 /// Each with its name and the length of a bar.

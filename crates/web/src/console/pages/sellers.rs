@@ -10,8 +10,8 @@ use trueshelf_core::{Calls, Obstacle};
 use super::Shown;
 use crate::console::links::link;
 use crate::console::parts::{
-    Tone, ago, ask_first, badge, card, empty, facts, heading, label, millis, number, or_dash, pager,
-    post, prose,
+    Tone, ago, ask_first, badge, card, empty, facts, heading, label, millis, number, or_dash, pager, post,
+    prose,
 };
 use crate::console::visit::{Done, Section, View, Visit};
 

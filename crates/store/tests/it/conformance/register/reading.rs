@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use trueshelf_core::warehouse::{Order, 
-    Check, MismatchReport, MismatchRequest, State, StateCounts, Supply, WaitReason,
+use trueshelf_core::warehouse::{
+    Check, MismatchReport, MismatchRequest, Order, State, StateCounts, Supply, WaitReason,
 };
 
 use super::*;

@@ -13,27 +13,32 @@ use crate::download::Download;
 use crate::problem::Problem;
 
 pub(super) fn choices(visit: &Visit) -> Markup {
-    card("Export", html! {}, html! {
-        p.lede { "Each imports again unchanged. Excel keeps leading zeros; CSV is for programs." }
-        ul.items {
-            @for kind in FileKind::VARIANTS {
-                @let warehouse = if matches!(kind, FileKind::Bins | FileKind::Assignments) { visit.param("warehouse") } else { "" };
-                @let kind = kind.to_string();
-                li.place {
-                    (label(&kind))
-                    div.actions {
-                        @for (format, name) in [("xlsx", "Excel"), ("csv", "CSV")] {
-                            a.button href=(link("/warehouse/export", [("kind", &*kind), ("format", format), ("warehouse", warehouse)])) aria-label={ (label(&kind)) " as " (name) } download { (name) }
+    card(
+        "Export",
+        html! {},
+        html! {
+            p.lede { "Each imports again unchanged. Excel keeps leading zeros; CSV is for programs." }
+            ul.items {
+                @for kind in FileKind::VARIANTS {
+                    @let warehouse = if matches!(kind, FileKind::Bins | FileKind::Assignments) { visit.param("warehouse") } else { "" };
+                    @let kind = kind.to_string();
+                    li.place {
+                        (label(&kind))
+                        div.actions {
+                            @for (format, name) in [("xlsx", "Excel"), ("csv", "CSV")] {
+                                a.button href=(link("/warehouse/export", [("kind", &*kind), ("format", format), ("warehouse", warehouse)])) aria-label={ (label(&kind)) " as " (name) } download { (name) }
+                            }
                         }
                     }
                 }
             }
-        }
-    })
+        },
+    )
 }
 
 pub(in crate::console) async fn download(visit: Visit) -> Result<Response, Problem> {
-    let kind = visit.param("kind").parse().map_err(|_| Problem::bad_request("`kind` is no kind of export"))?;
+    let kind =
+        visit.param("kind").parse().map_err(|_| Problem::bad_request("`kind` is no kind of export"))?;
     let query = visit.query.clone().without("kind");
     let spreadsheet = match kind {
         FileKind::Bins => visit.call(query.parse::<ExportBins>()?).await,

@@ -10,14 +10,16 @@ use base64::engine::general_purpose::STANDARD;
 use bytes::Bytes;
 use maud::{Markup, html};
 use serde::de::DeserializeOwned;
-use trueshelf_app::Upload;
-use trueshelf_app::warehouse::{ImportAliases, ImportAssignments, ImportBins, ImportClasses, ImportProducts, ImportReleases, WarehouseImport};
-use trueshelf_core::parse_time;
-use trueshelf_core::warehouse::ImportReport;
 use strum::VariantArray;
 use tokio::time::timeout;
+use trueshelf_app::Upload;
+use trueshelf_app::warehouse::{
+    ImportAliases, ImportAssignments, ImportBins, ImportClasses, ImportProducts, ImportReleases,
+    WarehouseImport,
+};
+use trueshelf_core::parse_time;
 use trueshelf_core::sheet::Problems;
-use trueshelf_core::warehouse::{FileKind, Import, ImportReport, ImportRequest};
+use trueshelf_core::warehouse::ImportReport;
 use trueshelf_core::words::counted;
 
 use super::{WarehousePage, export, whereabouts};
@@ -44,7 +46,8 @@ enum ImportKind {
 }
 
 pub(in crate::console) async fn show(visit: Visit) -> Shown {
-    let body = html! { div.split { @if visit.operates() { (form(&Params::default())) } (export::choices(&visit)) } };
+    let body =
+        html! { div.split { @if visit.operates() { (form(&Params::default())) } (export::choices(&visit)) } };
     Ok(WarehousePage::of(&visit).await?.view("Files", body))
 }
 
@@ -79,8 +82,14 @@ pub(in crate::console) async fn upload(
     Ok(WarehousePage::of(&visit).await?.view("Import", body).into_response())
 }
 
-async fn import(visit: &Visit, fields: &Params, bytes: Bytes, dry_run: bool) -> Result<ImportReport, Problem> {
-    let kind = fields.text("kind").parse().map_err(|_| Problem::bad_request("`kind` is no kind of import"))?;
+async fn import(
+    visit: &Visit,
+    fields: &Params,
+    bytes: Bytes,
+    dry_run: bool,
+) -> Result<ImportReport, Problem> {
+    let kind =
+        fields.text("kind").parse().map_err(|_| Problem::bad_request("`kind` is no kind of import"))?;
     let mut fields = fields.clone().without("dry_run");
     fields.add("dry_run", dry_run.into())?;
     match kind {

@@ -2,13 +2,15 @@
 
 use maud::{Markup, html};
 use trueshelf_app::warehouse::LookUp;
-use trueshelf_core::warehouse::{Assignment, BinWithOccupants, LookupResult, MatchedBy, Product, SkuMatch, State};
+use trueshelf_core::warehouse::{
+    Assignment, BinWithOccupants, LookupResult, MatchedBy, Product, SkuMatch, State,
+};
 
 use super::{WarehousePage, bin_links, confirm_empty, move_form, state, why_waiting};
-use crate::console::visit::{Visit};
-use crate::console::pages::Shown;
 use crate::console::links::link;
+use crate::console::pages::Shown;
 use crate::console::parts::{Tone, ago, badge, button, card, empty, facts, label, or_dash, post};
+use crate::console::visit::Visit;
 
 pub(in crate::console) async fn show(visit: Visit) -> Shown {
     let request: LookUp = visit.request()?;

@@ -10,10 +10,10 @@ use trueshelf_core::warehouse::{BinWithOccupants, Mode, State, WarehouseId, Ware
 use trueshelf_core::words::{counted, listed, shortened};
 
 use super::{WarehousePage, bin_href};
-use crate::console::visit::{Visit};
-use crate::console::pages::{Shown};
 use crate::console::links::link;
+use crate::console::pages::Shown;
 use crate::console::parts::{Tone, ask_first, badge, card, empty, number, pager, post, tile};
+use crate::console::visit::Visit;
 use crate::problem::Problem;
 
 const BINS_SHOWN: usize = 1000;
@@ -43,7 +43,8 @@ pub(in crate::console) async fn show(visit: Visit) -> Shown {
 
 async fn picture(visit: &Visit, status: &WarehouseStatus) -> Result<Markup, Problem> {
     let name = &status.warehouse.name;
-    let bins = ListBins { warehouse: Some(name.clone()), paging: visit.paging(BINS_SHOWN), ..visit.request()? };
+    let bins =
+        ListBins { warehouse: Some(name.clone()), paging: visit.paging(BINS_SHOWN), ..visit.request()? };
     let bins = visit.call(bins).await?;
     let zones = visit.call(ListZones(name.clone())).await?;
     let draining = draining(visit, name).await?;

@@ -6,14 +6,15 @@ use trueshelf_core::warehouse::{Check, Priority};
 use trueshelf_core::words::listed;
 
 use super::WarehousePage;
-use crate::console::visit::{Visit};
-use crate::console::pages::{ROWS, Shown, listings};
 use crate::console::links::link;
+use crate::console::pages::{ROWS, Shown, listings};
 use crate::console::parts::{Tone, ago, badge, chips, empty, number, pager, prose};
+use crate::console::visit::Visit;
 
 pub(in crate::console) async fn show(visit: Visit) -> Shown {
     // The tabs carry the chosen warehouse along, and a mismatch isn't about one.
-    let request = ListMismatches { paging: visit.paging(ROWS), ..visit.query.clone().without("warehouse").take()? };
+    let request =
+        ListMismatches { paging: visit.paging(ROWS), ..visit.query.clone().without("warehouse").take()? };
     let report = visit.call(request).await?;
     let choices =
         report.counts.iter().map(|(check, count)| (check.to_string(), name(*check).to_owned(), *count));

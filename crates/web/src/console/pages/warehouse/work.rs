@@ -6,9 +6,9 @@ use trueshelf_app::warehouse::ListAssignments;
 use trueshelf_core::warehouse::{Assignment, State};
 
 use super::{WarehousePage, bin_links, confirm_empty, move_form, sku_link, why_waiting};
-use crate::console::visit::{Visit};
 use crate::console::pages::{ROWS, Shown};
 use crate::console::parts::{ago, empty, or_dash, pager};
+use crate::console::visit::Visit;
 use crate::problem::Problem;
 
 pub(in crate::console) async fn waiting(visit: Visit) -> Shown {
