@@ -264,6 +264,11 @@ impl Progress {
         self.try_again(now + hold, now);
     }
 
+    /// If a read is ahead, it is due now at the latest.
+    pub fn stop_waiting(&mut self, now: Timestamp) {
+        self.due = self.due.map(|due| Due { at: due.at.min(now), ..due });
+    }
+
     /// Takes each time that only a wrong clock could have written as `now`. What such a clock vouched for
     /// is read again.
     pub fn correct_future_times(&mut self, now: Timestamp) {

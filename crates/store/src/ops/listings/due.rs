@@ -127,7 +127,7 @@ impl Store {
             )?;
             let now = tx.now;
             rows::change(tx, rows, |Stored { progress, .. }| {
-                progress.due = progress.due.map(|due| Due { at: due.at.min(now), ..due });
+                progress.stop_waiting(now);
             })?;
             Ok(now)
         })

@@ -164,6 +164,7 @@ impl Saving<'_> {
         // started after a sweep did.
         if self.is_reconciler && ticket.started_at > tx.now {
             progress.correct_future_times(tx.now);
+            progress.stop_waiting(tx.now);
             return Saved::StillDue;
         }
         let is_no_listing =

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use trueshelf_core::Storefront;
-use trueshelf_core::listing::{Due, Progress, Step};
+use trueshelf_core::listing::{Progress, Step};
 
 use crate::ops::listings::rows::{self, Stored};
 use crate::ops::listings::sweeps;
@@ -123,7 +123,7 @@ fn correct_listings(tx: &mut Tx<'_>, keys: Vec<Row>) -> Result<()> {
     let now = tx.now;
     rows::change(tx, keys, |Stored { progress, stock_due_at, .. }| {
         progress.correct_future_times(now);
-        progress.due = progress.due.map(|due| Due { at: due.at.min(now), ..due });
+        progress.stop_waiting(now);
         *stock_due_at = stock_due_at.map(|at| at.min(now));
     })
 }
