@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use trueshelf_core::event::PARTNER_SOURCE;
+use trueshelf_core::event::{NotificationKind, PARTNER_SOURCE};
 
 use super::{Standing, Step};
 use crate::output::shell_word;
@@ -29,7 +29,11 @@ impl Stack {
     pub(super) fn write(&self, act: bool) -> Result<Step> {
         // A JSON string is a YAML string, whatever the configuration put in it.
         let source = serde_json::Value::from(self.source.as_str()).to_string();
-        let template = include_str!("stack.yaml").replace(EXAMPLE_SOURCE, &source);
+        let types: Vec<_> =
+            NotificationKind::ALL.iter().flat_map(|kind| kind.definition().amazon_names).copied().collect();
+        let template = include_str!("stack.yaml")
+            .replace("NOTIFICATION_TYPES", &types.join("\n          - "))
+            .replace(EXAMPLE_SOURCE, &source);
         let (standing, detail) = match std::fs::read(&self.path) {
             Ok(bytes) if bytes == template.as_bytes() => (Standing::Exists, ""),
             Ok(bytes) if !bytes.is_empty() => {

@@ -38,10 +38,7 @@ Resources:
         source:
           - prefix: !Ref EventSource
         detail-type:
-          - LISTINGS_ITEM_STATUS_CHANGE
-          - LISTINGS_ITEM_STATUS_CHANGED
-          - LISTINGS_ITEM_ISSUES_CHANGE
-          - LISTINGS_ITEM_MFN_QUANTITY_CHANGE
+          - NOTIFICATION_TYPES
       Targets:
         - Id: trueshelf
           Arn: !GetAtt Queue.Arn

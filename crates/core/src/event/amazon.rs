@@ -8,19 +8,10 @@ use jiff::Timestamp;
 use super::fields::identity_part;
 use super::held::Objection;
 use super::scope::Sender;
-use super::{Digest, Event, Form, HeldReason, Identity, Kind, Scope};
+use super::{Digest, Event, Form, HeldReason, Identity, NotificationKind, Scope};
 use crate::json::Json;
 use crate::listing::Claim;
 use crate::quoted;
-
-const STATUS: &str = "LISTINGS_ITEM_STATUS_CHANGE";
-/// Amazon's schema for version 1.0 has this spelling; its example and its docs have the other.
-const STATUS_AS_IN_SCHEMA: &str = "LISTINGS_ITEM_STATUS_CHANGED";
-const ISSUES: &str = "LISTINGS_ITEM_ISSUES_CHANGE";
-const QUANTITY: &str = "LISTINGS_ITEM_MFN_QUANTITY_CHANGE";
-
-/// Each type that trueshelf reads, with the payload version to subscribe to.
-pub const SUBSCRIPTIONS: [(&str, &str); 3] = [(STATUS, "1.0"), (ISSUES, "2023-12-13"), (QUANTITY, "1.0")];
 
 pub(super) fn is_notification(json: &Json<'_>) -> bool {
     json.members().iter().any(|(key, _)| key.eq_ignore_ascii_case("NotificationType"))
@@ -51,7 +42,7 @@ fn read(
     }
     let name = json.text("NotificationType")?;
     let version = json.field("PayloadVersion")?.map(version_text);
-    let spellings = if usual_spelling(name) == STATUS { [STATUS, STATUS_AS_IN_SCHEMA] } else { [name; 2] };
+    let spellings = named(name).map_or(std::slice::from_ref(&name), |kind| kind.definition().amazon_names);
     if spellings.iter().any(|name| scope.ignores(name, version.as_deref())) {
         return Ok(None);
     }
@@ -78,7 +69,7 @@ fn read(
         return Ok(None);
     }
     // Spread over several stores, a status or an issue is true of only one, and we can't tell which.
-    let claim = claim(kind, payload).filter(|_| kind == Kind::Quantity || marketplace_ids.len() == 1);
+    let claim = claim(kind, payload).filter(|_| kind.definition().is_regional || marketplace_ids.len() == 1);
     Ok(Some(Event {
         identity,
         fingerprint,
@@ -94,8 +85,12 @@ fn read(
     }))
 }
 
+fn named(name: &str) -> Option<NotificationKind> {
+    NotificationKind::find(|definition| definition.amazon_names.contains(&name))
+}
+
 fn usual_spelling(name: &str) -> &str {
-    if name == STATUS_AS_IN_SCHEMA { STATUS } else { name }
+    named(name).map_or(name, |kind| kind.definition().amazon_names[0])
 }
 
 /// Amazon has sent the version as the number `1.0`.
@@ -107,30 +102,29 @@ fn version_text(version: &Json<'_>) -> String {
     }
 }
 
-fn kind(name: &str, version: Option<&str>) -> Result<Kind, Objection> {
-    match (name, version) {
-        (STATUS, Some("1.0") | None) | (STATUS_AS_IN_SCHEMA, Some("1.0")) => Ok(Kind::Status),
-        (ISSUES, Some("1.0" | "2023-12-13") | None) => Ok(Kind::Issues),
-        (QUANTITY, Some("1.0") | None) => Ok(Kind::Quantity),
-        _ => {
-            let version = version.map_or("no version".to_owned(), |text| format!("version {}", quoted(text)));
-            let detail = format!("type {} with {version} is not one that trueshelf reads", quoted(name));
-            Err(Objection::new(HeldReason::UnsupportedType, detail))
-        }
-    }
+fn kind(name: &str, version: Option<&str>) -> Result<NotificationKind, Objection> {
+    let is_readable = |kind: &NotificationKind| match version {
+        Some(version) => kind.definition().versions.contains(&version),
+        None => name == usual_spelling(name),
+    };
+    named(name).filter(is_readable).ok_or_else(|| {
+        let version = version.map_or("no version".to_owned(), |text| format!("version {}", quoted(text)));
+        let detail = format!("type {} with {version} is not one that trueshelf reads", quoted(name));
+        Objection::new(HeldReason::UnsupportedType, detail)
+    })
 }
 
 fn time(json: &Json<'_>) -> Option<Timestamp> {
     json.as_str()?.parse().ok()
 }
 
-fn claim(kind: Kind, payload: &Json<'_>) -> Option<Claim> {
+fn claim(kind: NotificationKind, payload: &Json<'_>) -> Option<Claim> {
     let set = |name| match payload.hint(name)? {
         Json::Array(items) => Some(items.iter().filter_map(Json::as_str).collect::<BTreeSet<_>>()),
         _ => None,
     };
     match kind {
-        Kind::Status => set("Status").map(|status| {
+        NotificationKind::Status => set("Status").map(|status| {
             if status.contains("DELETED") {
                 return Claim::Deleted;
             }
@@ -139,12 +133,12 @@ fn claim(kind: Kind, payload: &Json<'_>) -> Option<Claim> {
                 discoverable: status.contains("DISCOVERABLE"),
             }
         }),
-        Kind::Issues => set("Severities").map(|severities| Claim::Issues {
+        NotificationKind::Issues => set("Severities").map(|severities| Claim::Issues {
             error: severities.contains("ERROR"),
             warning: severities.contains("WARNING"),
             enforcements: set("EnforcementActions").into_iter().flatten().map(str::to_owned).collect(),
         }),
-        Kind::Quantity => match payload.hint("Quantity")? {
+        NotificationKind::Quantity => match payload.hint("Quantity")? {
             Json::Number(quantity) => Some(Claim::Quantity {
                 channel: payload.hint("FulfillmentChannelCode")?.as_str()?.to_owned(),
                 quantity: quantity.as_i64()?,

@@ -9,10 +9,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::envelope::{MAX_WRAPPERS, wrapped};
-use super::fields::identity_part;
+use super::fields::{identity_part, parse, text_of};
 use super::held::Objection;
 use super::secret::carries_secret;
-use super::{Digest, Held, HeldReason, MAX_CLOCK_SKEW, Record, parse, text_of};
+use super::{Digest, Held, HeldReason, MAX_CLOCK_SKEW, Record};
 use crate::json::Json;
 use crate::quoted;
 use crate::warehouse::{MAX_WAREHOUSES, Product, ProductKey, Snapshot, WarehouseId};

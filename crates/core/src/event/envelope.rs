@@ -1,7 +1,8 @@
 //! Takes a notification out of its wrappers: a Pipes record, SNS, EventBridge.
 
+use super::fields::parse;
 use super::held::Objection;
-use super::{Event, Scope, amazon, normalised, parse};
+use super::{Event, Scope, amazon, normalised};
 use crate::json::Json;
 
 /// A Pipes record around an SNS wrapper is the deepest that AWS builds.

@@ -1,8 +1,9 @@
 //! Reading fields out of Amazon's and AWS's objects, whose key case can't be relied on.
 
 use super::held::Objection;
+use super::{HeldReason, Record};
 use crate::ids::check_id;
-use crate::json::Json;
+use crate::json::{Json, MAX_JSON_BYTES};
 
 impl<'a> Json<'a> {
     /// The member called `name` in any case. A null counts as absent.
@@ -42,4 +43,20 @@ impl<'a> Json<'a> {
 pub(super) fn identity_part(what: &'static str, text: &str) -> Result<String, Objection> {
     check_id(what, text, 1024)?;
     Ok(text.to_owned())
+}
+
+pub(super) fn text_of(record: Record<'_>) -> Result<&str, Objection> {
+    if record.length > MAX_JSON_BYTES {
+        let detail = format!("the event is {} bytes long; the limit is {MAX_JSON_BYTES}", record.length);
+        return Err(Objection::new(HeldReason::TooLarge, detail));
+    }
+    str::from_utf8(record.bytes).map_err(|error| Objection::malformed(format!("not valid UTF-8: {error}")))
+}
+
+pub(super) fn parse(text: &str) -> Result<Json<'_>, Objection> {
+    match Json::parse(text) {
+        Ok(object @ Json::Object(_)) => Ok(object),
+        Ok(_) => Err(Objection::malformed("an event must be a JSON object")),
+        Err(error) => Err(Objection::malformed(format!("not valid JSON: {error}"))),
+    }
 }

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use super::fields::identity_part;
 use super::held::Objection;
 use super::scope::Sender;
-use super::{Digest, Event, Form, HeldReason, Identity, Kind, Scope};
+use super::{Digest, Event, Form, HeldReason, Identity, NotificationKind, Scope};
 use crate::json::Json;
 use crate::quoted;
 
@@ -36,15 +36,15 @@ pub(super) fn decode(json: &Json<'_>, scope: &Scope) -> Result<Option<Event>, Ob
 
 fn read(json: &Json<'_>, scope: &Scope, fingerprint: Digest) -> Result<Option<Event>, Objection> {
     check_shape(json)?;
-    let kind = match json.text("notification_type")? {
-        name if scope.ignores(name, None) => return Ok(None),
-        "listing_status_changed" => Kind::Status,
-        "listing_issues_changed" => Kind::Issues,
-        name => {
+    let name = json.text("notification_type")?;
+    if scope.ignores(name, None) {
+        return Ok(None);
+    }
+    let kind =
+        NotificationKind::find(|definition| definition.normalised_name == Some(name)).ok_or_else(|| {
             let detail = format!("`notification_type` {} is not one that trueshelf reads", quoted(name));
-            return Err(Objection::new(HeldReason::UnsupportedType, detail));
-        }
-    };
+            Objection::new(HeldReason::UnsupportedType, detail)
+        })?;
     let identity = Identity {
         form: Form::Normalised,
         source: identity_part("source", json.text("source")?)?,

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Deserialize;
 
 use super::held::Objection;
-use super::{HeldReason, Kind};
+use super::{HeldReason, NotificationKind};
 use crate::quoted;
 use crate::{MarketplaceId, SellerId};
 
@@ -132,7 +132,7 @@ impl Scope {
         seller: &SellerId,
         sender: Sender<'_>,
         named: Option<&MarketplaceId>,
-        kind: Kind,
+        kind: NotificationKind,
     ) -> Result<Vec<MarketplaceId>, Objection> {
         if self.trust_adapter && matches!(sender, Sender::Adapter) {
             return Ok(named.cloned().into_iter().collect());
@@ -165,12 +165,14 @@ impl Scope {
     }
 }
 
-fn supplied_marketplaces(entries: &[&SellerScope], kind: Kind) -> Result<Vec<MarketplaceId>, Objection> {
+fn supplied_marketplaces(
+    entries: &[&SellerScope],
+    kind: NotificationKind,
+) -> Result<Vec<MarketplaceId>, Objection> {
     let mut ids = BTreeSet::new();
     for entry in entries {
-        match (kind, &entry.missing_marketplace) {
-            // Stock is shared among a region's stores, so this type never names one.
-            (Kind::Quantity, _) | (_, MissingMarketplace::All) => ids.extend(&entry.marketplaces),
+        match (kind.definition().is_regional, &entry.missing_marketplace) {
+            (true, _) | (_, MissingMarketplace::All) => ids.extend(&entry.marketplaces),
             (_, MissingMarketplace::One(id)) => ids.extend([id]),
             (_, MissingMarketplace::Hold) => {
                 return Err(Objection::new(HeldReason::MissingMarketplace, "the event names no marketplace"));

@@ -8,7 +8,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::{Claim, Observation, Progress, Snapshot, State};
-use crate::event::Kind;
+use crate::event::NotificationKind;
 
 /// After reads have agreed for this long, a loss is taken as lasting.
 const SETTLED_AFTER: Duration = Duration::from_hours(24);
@@ -62,9 +62,10 @@ pub struct Announced(pub u32);
 
 impl Announced {
     /// Those of one notification. One that says only that the status changed bears out any.
-    pub fn by(kind: Kind, claim: Option<&Claim>) -> Self {
+    pub fn by(kind: NotificationKind, claim: Option<&Claim>) -> Self {
         let any = &[Presence::Gone, Presence::Incomplete, Presence::Hidden, Presence::Discoverable];
-        let losses = claim.map_or(if kind == Kind::Status { &any[..] } else { &[] }, Claim::losses);
+        let losses =
+            claim.map_or(if kind == NotificationKind::Status { &any[..] } else { &[] }, Claim::losses);
         Self(losses.iter().map(|loss| 1 << *loss as u32).sum())
     }
 

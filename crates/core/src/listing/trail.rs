@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use strum::VariantArray;
 
 use super::Cause;
-use crate::event::Kind;
+use crate::event::NotificationKind;
 
 /// How many steps a listing keeps.
 pub const TRAIL_STEPS: usize = 16;
@@ -60,12 +60,12 @@ impl Step {
     }
 }
 
-impl From<Kind> for Step {
-    fn from(kind: Kind) -> Self {
+impl From<NotificationKind> for Step {
+    fn from(kind: NotificationKind) -> Self {
         match kind {
-            Kind::Status => Self::StatusEvent,
-            Kind::Issues => Self::IssuesEvent,
-            Kind::Quantity => Self::QuantityEvent,
+            NotificationKind::Status => Self::StatusEvent,
+            NotificationKind::Issues => Self::IssuesEvent,
+            NotificationKind::Quantity => Self::QuantityEvent,
         }
     }
 }

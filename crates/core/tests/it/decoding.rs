@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use trueshelf_core::event::HeldReason::{Malformed, Secret, TooLarge, UnsupportedType};
-use trueshelf_core::event::{Form, Kind, Record, Scope, Verdict, decode};
+use trueshelf_core::event::{Form, NotificationKind, Record, Scope, Verdict, decode};
 use trueshelf_core::listing::Claim;
 use trueshelf_core::{MAX_JSON_BYTES, MAX_JSON_DEPTH};
 
@@ -21,14 +21,14 @@ fn a_notification_names_its_listing_and_its_times() {
 #[test]
 fn each_supported_type_and_version_is_accepted() {
     for (message, kind) in [
-        (status(), Kind::Status),
-        (status().with("NotificationType", "LISTINGS_ITEM_STATUS_CHANGED"), Kind::Status),
-        (issues(), Kind::Issues),
-        (issues().with("PayloadVersion", "1.0"), Kind::Issues),
-        (quantity(), Kind::Quantity),
-        (normalised(), Kind::Status),
-        (normalised().with("schema_version", 1.0), Kind::Status),
-        (normalised().with("notification_type", "listing_issues_changed"), Kind::Issues),
+        (status(), NotificationKind::Status),
+        (status().with("NotificationType", "LISTINGS_ITEM_STATUS_CHANGED"), NotificationKind::Status),
+        (issues(), NotificationKind::Issues),
+        (issues().with("PayloadVersion", "1.0"), NotificationKind::Issues),
+        (quantity(), NotificationKind::Quantity),
+        (normalised(), NotificationKind::Status),
+        (normalised().with("schema_version", 1.0), NotificationKind::Status),
+        (normalised().with("notification_type", "listing_issues_changed"), NotificationKind::Issues),
     ] {
         assert_eq!(accepted(&message).kind, kind, "{message}");
     }
@@ -61,7 +61,7 @@ fn only_listed_types_and_versions_are_ignored() {
     ] {
         assert_eq!(verdict(&scope, &message), Verdict::Ignore, "{message}");
     }
-    assert_eq!(accepted_in(&scope, issues()).kind, Kind::Issues);
+    assert_eq!(accepted_in(&scope, issues()).kind, NotificationKind::Issues);
 }
 
 #[test]
@@ -166,7 +166,7 @@ fn guarantee_07_what_is_not_an_event_is_held_with_its_bytes() {
 
 #[test]
 fn guarantee_07_an_event_over_a_mebibyte_is_held_cut_short() {
-    assert_eq!(accepted(padded(status(), MAX_JSON_BYTES)).kind, Kind::Status);
+    assert_eq!(accepted(padded(status(), MAX_JSON_BYTES)).kind, NotificationKind::Status);
     let over = padded(status(), MAX_JSON_BYTES + 1);
     let held = held(&over);
     assert_eq!((held.reason, held.body.as_deref()), (TooLarge, Some(&over.as_bytes()[..64 << 10])));
@@ -174,7 +174,7 @@ fn guarantee_07_an_event_over_a_mebibyte_is_held_cut_short() {
 
 #[test]
 fn an_event_may_be_64_levels_deep_and_no_more() {
-    assert_eq!(accepted(status().with("deep", nested(MAX_JSON_DEPTH - 1))).kind, Kind::Status);
+    assert_eq!(accepted(status().with("deep", nested(MAX_JSON_DEPTH - 1))).kind, NotificationKind::Status);
     let over = status().with("deep", nested(MAX_JSON_DEPTH));
     for message in [over.to_string(), sns(&over).to_string(), "{\"a\":".repeat(10_000)] {
         let held = held(message);

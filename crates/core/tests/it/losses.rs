@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::json;
 use trueshelf_core::Generation;
-use trueshelf_core::event::Kind;
+use trueshelf_core::event::NotificationKind;
 use trueshelf_core::listing::{
     Announced, Claim, Freshness, LossKind, Observation, Presence, Progress, Snapshot,
 };
@@ -31,7 +31,7 @@ impl Followed {
 
     /// Gives its freshness, and the second at which it is next read.
     fn read(&mut self, found: &Observation, claim: Option<Claim>, second: i64) -> (Freshness, Option<i64>) {
-        self.progress.announced.0 |= Announced::by(Kind::Issues, claim.as_ref()).0;
+        self.progress.announced.0 |= Announced::by(NotificationKind::Issues, claim.as_ref()).0;
         self.progress.claim = claim.or(self.progress.claim.take());
         self.progress.accept(Presence::in_snapshot(&self.snapshot), found, at(second), &CONFIRM_AFTER);
         self.snapshot = self.snapshot.after(found, at(second));

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use trueshelf_core::event::{
-    Digest, Event, Form, HeldMessage, Identity, Kind, Record, Scope, Verdict, decode,
+    Digest, Event, Form, HeldMessage, Identity, NotificationKind, Record, Scope, Verdict, decode,
 };
 use trueshelf_core::listing::{Claim, Document, Failure, Listing, Observation};
 use trueshelf_core::node::NodeId;
@@ -189,7 +189,7 @@ pub(crate) fn event(id: &str, name: &str) -> Event {
     Event {
         identity: Identity { form: Form::Amazon, source, subscription, notification_id: id.to_owned() },
         fingerprint: Digest([0; 16]),
-        kind: Kind::Status,
+        kind: NotificationKind::Status,
         seller_id,
         sku,
         marketplace_ids: vec![marketplace_id],

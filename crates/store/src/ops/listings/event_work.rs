@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
-use trueshelf_core::event::{Event, Kind, MAX_CLOCK_SKEW};
+use trueshelf_core::event::{Event, MAX_CLOCK_SKEW};
 use trueshelf_core::listing::{Announced, Cause, Claim, Progress, Step};
 use trueshelf_core::{ListingKey, MarketplaceId, SellerId, Sku, Storefront};
 
@@ -109,7 +109,7 @@ fn upsert() -> String {
 
 /// Stock is shared among a region's stores, so its event concerns whichever of them list the SKU.
 fn has_stores_to_choose(event: &Event) -> bool {
-    event.kind == Kind::Quantity && event.marketplace_ids.len() > 1
+    event.kind.definition().is_regional && event.marketplace_ids.len() > 1
 }
 
 fn keys(event: &Event) -> impl Iterator<Item = Key<'_>> {

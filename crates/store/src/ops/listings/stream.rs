@@ -4,17 +4,19 @@
 //! change that a sweep finds counts as missed at once, and as late instead if its notification then comes.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use jiff::Timestamp;
 
-use trueshelf_core::event::{Event, Kind};
+use trueshelf_core::event::{Event, NotificationKind};
 use trueshelf_core::seller::NotificationStats;
+use trueshelf_core::words::listed;
 use trueshelf_core::{ListingKey, SellerId};
 
 use super::rows::key_params;
 use crate::Result;
-use crate::sql::{Tx, params};
+use crate::sql::{Param, Tx, params};
 
 const HOUR_MS: i64 = 3_600_000;
 /// Delays are averaged over this long, and a notification is awaited for as long.
@@ -23,7 +25,7 @@ pub(crate) const WINDOW: Duration = Duration::from_hours(24);
 #[derive(Default)]
 struct Sums {
     events: u64,
-    last_of_kind: [Option<Timestamp>; 3],
+    last_of_kind: [Option<Timestamp>; NotificationKind::ALL.len()],
     missed: i64,
     late: u64,
     timed_events: u64,
@@ -39,6 +41,15 @@ pub(crate) struct Measures {
     sellers: BTreeMap<SellerId, Sums>,
     unannounced: BTreeMap<ListingKey, u64>,
     announced: Vec<ListingKey>,
+}
+
+/// The column of `sellers` that has the time of the last notification of this kind. A new one needs a migration.
+pub(crate) fn last_event_column(kind: &NotificationKind) -> &'static str {
+    match kind {
+        NotificationKind::Status => "last_status_at",
+        NotificationKind::Issues => "last_issues_at",
+        NotificationKind::Quantity => "last_quantity_at",
+    }
 }
 
 fn millis(from: Timestamp, to: Timestamp) -> u64 {
@@ -117,32 +128,35 @@ impl Measures {
     }
 
     fn save_totals(&self, tx: &Tx<'_>) -> Result<()> {
-        tx.batch(
-            "INSERT INTO sellers AS s (seller_id, events, last_event_at, last_status_at, last_issues_at, last_quantity_at,
-                                       missed, late, arrived, reads, read_ms)
-             {rows} ON CONFLICT (seller_id) DO UPDATE SET events = s.events + excluded.events,
-                 last_event_at = coalesce(excluded.last_event_at, s.last_event_at),
-                 last_status_at = coalesce(excluded.last_status_at, s.last_status_at),
-                 last_issues_at = coalesce(excluded.last_issues_at, s.last_issues_at),
-                 last_quantity_at = coalesce(excluded.last_quantity_at, s.last_quantity_at),
-                 missed = s.missed + excluded.missed, late = s.late + excluded.late, arrived = s.arrived + excluded.arrived,
-                 reads = s.reads + excluded.reads, read_ms = s.read_ms + excluded.read_ms",
-            self.sellers.iter().filter(|(_, it)| it.events + it.late + it.reads > 0 || it.missed != 0).map(|(seller, it)| {
-                let ([status, issues, quantity], last) = (it.last_of_kind, (it.events > 0).then_some(tx.now));
-                params![seller, it.events, last, status, issues, quantity, it.missed, it.late, it.events, it.reads, it.read_ms]
-            }),
-        )
-        .map(drop)
+        const COLUMNS: usize = 8 + NotificationKind::ALL.len();
+        static UPSERT: LazyLock<String> = LazyLock::new(|| {
+            let times = || NotificationKind::ALL.iter().map(last_event_column).chain(["last_event_at"]);
+            format!(
+                "INSERT INTO sellers AS s (seller_id, events, missed, late, arrived, reads, read_ms, {})
+                 {{rows}} ON CONFLICT (seller_id) DO UPDATE SET events = s.events + excluded.events,
+                     missed = s.missed + excluded.missed, late = s.late + excluded.late, arrived = s.arrived + excluded.arrived,
+                     reads = s.reads + excluded.reads, read_ms = s.read_ms + excluded.read_ms, {}",
+                listed(times()),
+                listed(times().map(|time| format!("{time} = coalesce(excluded.{time}, s.{time})"))),
+            )
+        });
+        let changed =
+            self.sellers.iter().filter(|(_, it)| it.events + it.late + it.reads > 0 || it.missed != 0);
+        let rows = changed.map(|(seller, it)| {
+            let counts = params![seller, it.events, it.missed, it.late, it.events, it.reads, it.read_ms];
+            let times = it.last_of_kind.into_iter().chain([(it.events > 0).then_some(tx.now)]);
+            let row = Vec::from_iter(counts.into_iter().chain(times.map(Param::from)));
+            <[Param<'_>; COLUMNS]>::try_from(row).expect("there is a value for each column")
+        });
+        tx.batch(&UPSERT, rows).map(drop)
     }
 }
 
 pub(crate) fn all(tx: &Tx<'_>) -> Result<BTreeMap<SellerId, NotificationStats>> {
     let mut streams: BTreeMap<SellerId, NotificationStats> = BTreeMap::new();
-    let totals =
-        "SELECT seller_id, last_status_at, last_issues_at, last_quantity_at, missed, late FROM sellers";
-    for row in tx.query(totals, params![])? {
+    for row in tx.query("SELECT * FROM sellers", params![])? {
         let stream = streams.entry(row.get("seller_id")?).or_default();
-        for kind in [Kind::Status, Kind::Issues, Kind::Quantity] {
+        for kind in [NotificationKind::Status, NotificationKind::Issues, NotificationKind::Quantity] {
             stream.last_event_by_type.extend(
                 row.get::<Option<Timestamp>>(&format!("last_{}_at", <&str>::from(kind)))?
                     .map(|at| (kind.into(), at)),

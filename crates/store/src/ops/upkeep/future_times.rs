@@ -9,10 +9,11 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use trueshelf_core::Storefront;
+use trueshelf_core::event::NotificationKind;
 use trueshelf_core::listing::{Progress, Step};
 
 use crate::ops::listings::rows::{self, Stored};
-use crate::ops::listings::sweeps;
+use crate::ops::listings::{stream, sweeps};
 use crate::sql::{Row, Tx, params};
 use crate::{Result, Store};
 
@@ -23,7 +24,7 @@ const BATCH: u64 = 250;
 
 /// The times of small tables that say when something happened.
 const PAST: [(&str, &[&str]); 4] = [
-    ("sellers", &["last_event_at", "watched_since", "last_status_at", "last_issues_at", "last_quantity_at"]),
+    ("sellers", &["last_event_at", "watched_since"]),
     ("alerts", &["raised_at"]),
     ("destinations", &["configured_at", "last_delivered_at", "failing_since"]),
     ("nodes", &["started_at"]),
@@ -48,8 +49,11 @@ impl Store {
         });
         let present = present.await?;
         // A table at a time, so that no lock is held while another is awaited.
-        for (table, columns) in PAST {
-            self.write(move |tx| bring_back(tx, table, columns, present)).await?;
+        let by_kind = ("sellers", NotificationKind::ALL.iter().map(stream::last_event_column).collect());
+        for (table, columns) in
+            PAST.map(|(table, columns)| (table, columns.to_vec())).into_iter().chain([by_kind])
+        {
+            self.write(move |tx| bring_back(tx, table, &columns, present)).await?;
         }
         self.write(move |tx| {
             let sql = "SELECT 1 FROM register WHERE latest > ?1 {for update}";

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde_json::json;
-use trueshelf_core::event::{Event, Kind};
+use trueshelf_core::event::{Event, NotificationKind};
 use trueshelf_core::listing::{Claim, Freshness, LossKind, State};
 use trueshelf_core::wave::Wave;
 use trueshelf_store::*;
@@ -103,7 +103,7 @@ async fn guarantee_06_a_second_answer_that_lacks_more_than_the_first_is_doubted_
 async fn a_loss_is_announced_though_a_later_notification_of_another_kind_has_the_claim() {
     let claim = Some(Claim::Issues { error: true, warning: false, enforcements: Vec::new() });
     let issues = || Event {
-        kind: Kind::Issues,
+        kind: NotificationKind::Issues,
         claim: claim.clone(),
         event_time: Some(at(1)),
         ..event("issues", "A")

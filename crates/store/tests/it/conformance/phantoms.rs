@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use trueshelf_core::event::{Event, Kind};
+use trueshelf_core::event::{Event, NotificationKind};
 use trueshelf_core::listing::State;
 use trueshelf_store::*;
 
@@ -13,7 +13,7 @@ const STORES: [&str; 3] = ["S1/M1/A", "S1/M2/A", "S1/M3/A"];
 
 fn quantity_event(id: &str) -> Event {
     let marketplace_ids = STORES.map(|name| key(name).marketplace_id).into();
-    Event { kind: Kind::Quantity, marketplace_ids, names_marketplace: false, ..event(id, "A") }
+    Event { kind: NotificationKind::Quantity, marketplace_ids, names_marketplace: false, ..event(id, "A") }
 }
 
 async fn dirty_stores(shelf: &Shelf) -> Vec<String> {

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use trueshelf_core::event::{Event, Kind};
+use trueshelf_core::event::{Event, NotificationKind};
 use trueshelf_core::listing::{Freshness, Observation};
 use trueshelf_core::seller::NotificationStats;
 use trueshelf_core::sweep::{Sweep, SweepKind};
@@ -113,7 +113,7 @@ async fn a_change_is_missed_until_a_notification_from_before_its_finding_comes()
 
     shelf.set_clock(30);
     let timed = |name, happened: i64| Event {
-        kind: Kind::Quantity,
+        kind: NotificationKind::Quantity,
         event_time: Some(at(happened)),
         publish_time: Some(at(26)),
         ..event(name, name)
@@ -124,7 +124,11 @@ async fn a_change_is_missed_until_a_notification_from_before_its_finding_comes()
         shelf.read(name, fence, found(name, stocked(2))).await;
     }
     let expected = NotificationStats {
-        last_event_by_type: [(Kind::Status.into(), at(0)), (Kind::Quantity.into(), at(30))].into(),
+        last_event_by_type: [
+            (NotificationKind::Status.into(), at(0)),
+            (NotificationKind::Quantity.into(), at(30)),
+        ]
+        .into(),
         missed_changes: 1,
         late_changes: 1,
         amazon_delay_ms: Some(16_000),
@@ -135,4 +139,16 @@ async fn a_change_is_missed_until_a_notification_from_before_its_finding_comes()
 
     shelf.set_clock(26 * 3600);
     assert_eq!(shelf.status().await.notifications.amazon_delay_ms, None);
+}
+
+#[tokio::test]
+async fn the_last_notification_of_every_kind_is_recorded() {
+    let shelf = Shelf::new().await;
+    let mut expected = std::collections::BTreeMap::new();
+    for (second, &kind) in (0..).zip(NotificationKind::ALL) {
+        shelf.set_clock(second);
+        shelf.send([Event { kind, ..event(kind.into(), "A") }]).await;
+        expected.insert(kind.into(), at(second));
+    }
+    assert_eq!(shelf.status().await.notifications.last_event_by_type, expected);
 }
