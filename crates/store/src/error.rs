@@ -4,8 +4,6 @@ use trueshelf_core::change::InvalidCursor;
 use trueshelf_core::sheet::Problems;
 use trueshelf_core::warehouse::RuleError;
 
-use crate::sql;
-
 /// The result of a store operation.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -83,11 +81,6 @@ impl From<InvalidCursor> for Error {
 }
 
 impl Error {
-    /// Whether the database has run out of disk or memory, which can fail a large write and spare a small one.
-    pub fn is_exhaustion(&self) -> bool {
-        matches!(self, Self::Database(source) if sql::is_exhaustion(&**source))
-    }
-
     /// Whether the request is at fault, and the database is not.
     pub(crate) fn is_refusal(&self) -> bool {
         matches!(self, Self::NotFound(_) | Self::Declined(_) | Self::BadFile(_) | Self::CursorGone)

@@ -6,23 +6,28 @@
 //!
 //! This crate is internal: only the `trueshelf` crate's API is public and kept stable.
 
+mod database;
 mod error;
+mod fence;
 mod migrate;
+mod new_change;
 mod ops;
 mod sql;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use tokio::sync::{broadcast, watch};
 use trueshelf_core::{Clock, Storefront};
 
+pub use database::Database;
 pub use error::{Error, Result};
+pub use fence::Fence;
 pub use ops::destinations::{Delivery, DestinationFilter, DestinationLease, FailedAttempt};
 pub use ops::feed::{ChangeFilter, ChangePage};
 pub use ops::held::HeldFilter;
 pub use ops::held::work::{HeldMark, HeldSelection, Resolution, UnresolvedMessage};
-pub use ops::leases::{AccountReport, Fence, Heartbeat, HeartbeatReply, LONGEST_LEASE, Lease};
+pub use ops::leases::{AccountReport, Heartbeat, HeartbeatReply, LONGEST_LEASE, Lease};
 pub use ops::listings::due::{DueKeys, Ticket};
 pub use ops::listings::fba_stock::{StockOutcome, StockTicket};
 pub use ops::listings::intake::{Arrival, Outcome};
@@ -39,34 +44,7 @@ pub use sql::postgres::Server;
 pub use sql::remove_abandoned_copies;
 
 use sql::inline::Inline;
-use sql::{Access, Backend, Tx};
-
-/// Where the data lives.
-#[derive(Debug, Clone, PartialEq)]
-pub enum Database {
-    /// A SQLite file, created if it is absent.
-    Sqlite(PathBuf),
-    /// A PostgreSQL database, which must exist.
-    Postgres(Box<Server>),
-}
-
-impl Database {
-    /// Reads a `postgres://` URL, or the path of a file from `folder`. The error never quotes `text`.
-    pub fn parse(text: &str, folder: &Path) -> Result<Self, String> {
-        // Taken for a file's name, this would give each node a private database, named with the password.
-        let is_meant_for_a_server = ["host=", "dbname=", "password=", "postgres:", "postgresql:"]
-            .iter()
-            .any(|mark| text.split_whitespace().any(|word| word.starts_with(mark)));
-        match text.split_once("://") {
-            None if !is_meant_for_a_server => Ok(Self::Sqlite(folder.join(text))),
-            Some(("postgres" | "postgresql", _)) => {
-                Server::parse(text, folder, |name| std::env::var(name).ok())
-                    .map(|server| Self::Postgres(server.into()))
-            }
-            _ => Err("expected the path of a SQLite file, or a URL that starts with postgres://".to_owned()),
-        }
-    }
-}
+use sql::{Access, Backend, Operation};
 
 /// A handle on the database. Clones share its connections.
 #[derive(Clone)]
@@ -192,8 +170,3 @@ impl Store {
         Ok(value)
     }
 }
-
-/// The body of a transaction.
-trait Operation<T>: FnOnce(&mut Tx<'_>) -> Result<T> + Send + 'static {}
-
-impl<T, F: FnOnce(&mut Tx<'_>) -> Result<T> + Send + 'static> Operation<T> for F {}

@@ -5,8 +5,8 @@
 
 use trueshelf_core::database::Migrated;
 
-use crate::ops::leases;
 use crate::ops::listings::restate;
+use crate::ops::nodes;
 use crate::ops::upkeep::retention;
 use crate::sql::{Access, Tx, params};
 use crate::{Error, Result, Store};
@@ -75,7 +75,7 @@ impl Store {
     /// The same, unless an older program is using the database, which a migration could stop.
     pub async fn migrate_unless_in_use(&self, rng: &mut fastrand::Rng) -> Result<Migrated> {
         let older_node = self.read(|tx| match version(tx)? {
-            1..LATEST => leases::any_live_node(tx),
+            1..LATEST => nodes::any_live_node(tx),
             _ => Ok(None),
         });
         match older_node.await? {

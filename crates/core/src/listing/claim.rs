@@ -2,7 +2,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Observation;
 use super::item::is_amazons;
-use super::loss::Presence;
+use super::presence::Presence;
 use super::reason::BLOCKING;
 
 /// What a notification says of a listing. Amazon's reads can lag behind its own notifications, so a

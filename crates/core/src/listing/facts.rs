@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use super::document::Document;
 use super::item::{Audience, ItemIssue, Offer, is_amazons};
-use super::reason::{ReasonCode, explain};
-use super::{FbaStock, State};
-use crate::value::{decimal_text, number_in};
+
+use super::{FbaStock, Price, ReasonCode, State};
+use crate::value::decimal_text;
 
 pub(crate) const SELLER_FULFILLED: &str = "DEFAULT";
 
@@ -47,15 +47,6 @@ pub struct Facts {
     pub reason_code: Option<ReasonCode>,
 }
 
-/// An amount of money, as the decimal text that Amazon gave.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
-pub struct Price {
-    /// Such as `12.50`.
-    pub amount: String,
-    /// Such as `USD`.
-    pub currency: String,
-}
-
 /// One of Amazon's objections to a listing.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Issue {
@@ -76,7 +67,7 @@ pub struct Issue {
 impl Facts {
     /// `earlier` is what the last read found. Stock at Amazon is carried over from it, and so is the
     /// spelling of a price that is the same.
-    pub(super) fn of(document: &Document, earlier: &Self, at: Timestamp) -> Self {
+    pub(super) fn without_reason(document: &Document, earlier: &Self, at: Timestamp) -> Self {
         let item = &document.item;
         let terms = document.terms();
         let summary = item.summaries.first();
@@ -105,7 +96,7 @@ impl Facts {
             reason_code: None,
         };
         facts.fba_stock = earlier.fba_stock.filter(|_| facts.wants_fba_stock(document.state()));
-        (facts.reason_code, facts.reason) = explain(&facts, document, at).unzip();
+
         facts
     }
 
@@ -141,24 +132,6 @@ fn channel<'a>(codes: impl Iterator<Item = &'a str>) -> Option<String> {
     // `AMAZON_` sorts before `DEFAULT`.
     let codes = codes.filter(|code| !code.is_empty());
     codes.map(|code| if is_amazons(code) { code } else { SELLER_FULFILLED }).min().map(str::to_owned)
-}
-
-impl Price {
-    /// Whether it is as much as `other`, however each is spelled. A currency that Amazon left out is any.
-    pub fn is_same_as(&self, other: &Self) -> bool {
-        number_in(&self.amount) == number_in(&other.amount)
-            && (self.currency == other.currency || self.currency.is_empty())
-    }
-
-    fn spelled_like(self, earlier: Option<&Self>) -> Self {
-        earlier.filter(|earlier| self.is_same_as(earlier)).cloned().unwrap_or(self)
-    }
-}
-
-impl std::fmt::Display for Price {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(format!("{} {}", self.amount, self.currency).trim_end())
-    }
 }
 
 impl Issue {

@@ -7,53 +7,11 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::{Claim, Observation, Progress, Snapshot, State};
+use super::{Claim, Observation, Presence};
 use crate::event::NotificationKind;
 
 /// After reads have agreed for this long, a loss is taken as lasting.
 const SETTLED_AFTER: Duration = Duration::from_hours(24);
-
-/// How much there is of a listing, the least first. The numbers are stored.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::FromRepr)]
-#[repr(u8)]
-pub enum Presence {
-    /// Amazon doesn't have it, or it was never read.
-    Gone = 0,
-    /// It has no summary.
-    Incomplete = 1,
-    /// It has no status.
-    Hidden = 2,
-    /// It can only be found.
-    Discoverable = 3,
-    /// It can be bought.
-    Buyable = 4,
-}
-
-impl Presence {
-    /// As the last accepted read found it.
-    pub fn in_snapshot(snapshot: &Snapshot) -> Self {
-        Self::new(snapshot.state, snapshot.facts.discoverable)
-    }
-
-    pub(super) fn of(observation: &Observation) -> Self {
-        match observation {
-            Observation::Found(document) => {
-                Self::new(document.state(), document.item.has_status("DISCOVERABLE"))
-            }
-            Observation::NotFound => Self::Gone,
-        }
-    }
-
-    fn new(state: State, discoverable: Option<bool>) -> Self {
-        match state {
-            State::Unknown | State::NotFound => Self::Gone,
-            State::Incomplete => Self::Incomplete,
-            State::NotBuyable if discoverable == Some(true) => Self::Discoverable,
-            State::NotBuyable => Self::Hidden,
-            State::Buyable => Self::Buyable,
-        }
-    }
-}
 
 /// The losses that notifications have told of, as a bit for each [`Presence`]. One change sends several
 /// notifications in any order, so each adds to these, where only the latest has its [`Claim`] kept.
@@ -105,19 +63,22 @@ pub struct Loss {
 impl Loss {
     /// The loss that stands once a read at `at` has found `observation`, where the last found `before`.
     pub(super) fn after(
-        progress: &Progress,
+        last: Option<Self>,
+        announced: Announced,
+        claim: Option<&Claim>,
+        is_first_read: bool,
         before: Presence,
         observation: &Observation,
         at: Timestamp,
     ) -> Option<Self> {
         let found = Presence::of(observation);
-        let standing = progress.loss.filter(|loss| found < loss.from && at < loss.at + SETTLED_AFTER);
-        let is_announced = progress.announced.has(found);
+        let standing = last.filter(|loss| found < loss.from && at < loss.at + SETTLED_AFTER);
+        let is_announced = announced.has(found);
         let lost = standing.filter(|loss| loss.kind != LossKind::Lagging);
         let had = lost.map_or(before, |loss| loss.from.max(before));
-        let is_new_and_hidden = progress.verified_at.is_none() && found == Presence::Hidden && !is_announced;
+        let is_new_and_hidden = is_first_read && found == Presence::Hidden && !is_announced;
         let usual = if is_new_and_hidden { Presence::Discoverable } else { Presence::Gone };
-        let promised = progress.claim.as_ref().map_or(usual, |claim| claim.presence().max(usual));
+        let promised = claim.map_or(usual, |claim| claim.presence().max(usual));
 
         let kind = match standing.map(|loss| loss.kind) {
             Some(kind) if found == before && !is_announced => kind,

@@ -2,97 +2,40 @@
 
 mod claim;
 mod document;
+mod explain;
 mod facts;
 mod fba_stock;
 mod item;
 mod loss;
+mod presence;
+mod price;
 mod progress;
 mod reason;
 mod snapshot;
+mod state;
 mod terms;
 mod trail;
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::Value;
 
 pub use claim::Claim;
 pub use document::{DATASETS, Document, DocumentError, Observation};
 pub(crate) use facts::SELLER_FULFILLED;
-pub use facts::{Facts, Issue, Price};
+pub use facts::{Facts, Issue};
 pub use fba_stock::{FbaStock, InventoryRow};
 pub(crate) use item::{Offer, is_amazons};
-pub use loss::{Announced, Loss, LossKind, Presence};
+pub use loss::{Announced, Loss, LossKind};
+pub use presence::Presence;
+pub use price::Price;
 pub use progress::{Cause, Due, Failure, Progress};
 pub use reason::ReasonCode;
 pub use snapshot::{Since, Snapshot};
+pub use state::{Freshness, State};
 pub use trail::{STEP_CHARS, Step, TRAIL_STEPS};
 
 use crate::{Generation, ListingKey};
-
-/// What the last accepted read found.
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    Default,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::EnumString,
-    strum::IntoStaticStr,
-    strum::VariantArray,
-    strum::VariantNames,
-    schemars::JsonSchema,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-#[schemars(rename = "ListingState")]
-pub enum State {
-    /// Never read.
-    #[default]
-    Unknown,
-    /// Shoppers can buy it.
-    Buyable,
-    /// It exists, and can't be bought.
-    NotBuyable,
-    /// It exists, with no summary: Amazon has matched it to no product.
-    Incomplete,
-    /// Amazon answered 404. The last document is kept, and the listing can come back.
-    NotFound,
-}
-
-/// How far a listing's state can be trusted: the first of these that applies.
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::EnumString,
-    strum::IntoStaticStr,
-    strum::VariantNames,
-    schemars::JsonSchema,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Freshness {
-    /// The last attempt to read it failed.
-    Failing,
-    /// It was never read, or was declared changed since.
-    Dirty,
-    /// The read disagrees with the latest notification or found a loss that none told, and follow-ups remain.
-    Unconfirmed,
-    /// A read was accepted against the latest generation.
-    Clean,
-}
 
 /// A listing as the API, the command line and the feed give it.
 #[derive(Debug, Clone, PartialEq, Serialize, schemars::JsonSchema)]

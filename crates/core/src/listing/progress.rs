@@ -146,7 +146,7 @@ impl Progress {
         started_at: Timestamp,
         confirm_after: &[Duration],
     ) {
-        let loss = Loss::after(self, before, observation, started_at);
+        let loss = self.loss_after(before, observation, started_at);
         let loss_follow_up = loss.and_then(|loss| loss.follow_up(started_at, confirm_after));
         let claim = self.claim.take().filter(|claim| !claim.agrees_with(observation));
         let since = self.disagreed_at.unwrap_or(started_at);
@@ -197,7 +197,7 @@ impl Progress {
             failures: 0,
             error: None,
             doubted: None,
-            loss: Loss::after(self, before, observation, started_at),
+            loss: self.loss_after(before, observation, started_at),
             waiting_since: Some(started_at),
             ..std::mem::take(self)
         };
@@ -283,6 +283,11 @@ impl Progress {
         for at in past.into_iter().flatten().chain(self.loss.as_mut().map(|loss| &mut loss.at)) {
             *at = now.min(*at);
         }
+    }
+
+    fn loss_after(&self, before: Presence, observation: &Observation, at: Timestamp) -> Option<Loss> {
+        let is_first_read = self.verified_at.is_none();
+        Loss::after(self.loss, self.announced, self.claim.as_ref(), is_first_read, before, observation, at)
     }
 
     /// Since when an event or a refresh has been waiting in line.

@@ -5,6 +5,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::document::lost_essentials;
+use super::explain::explained_facts;
 use super::{Document, Facts, FbaStock, InventoryRow, Observation, State};
 use crate::ListingKey;
 
@@ -53,7 +54,7 @@ impl Snapshot {
     pub fn after(&self, observation: &Observation, at: Timestamp) -> Self {
         match observation {
             Observation::Found(document) => {
-                let facts = Facts::of(document, &self.facts, at);
+                let facts = explained_facts(document, &self.facts, at);
                 self.followed_by(document.state(), facts, Some(document.json().clone()), at)
             }
             Observation::NotFound => {
@@ -84,14 +85,14 @@ impl Snapshot {
         };
         let fn_sku = document.item.summaries.first().and_then(|summary| summary.fn_sku.as_deref());
         let earlier = Facts { fba_stock: FbaStock::among(rows, fn_sku), ..self.facts.clone() };
-        let facts = Facts::of(&document, &earlier, verified_at);
+        let facts = explained_facts(&document, &earlier, verified_at);
         self.followed_by(self.state, facts, self.document.clone(), verified_at)
     }
 
     /// The facts that today's rules draw from the stored document, which was read at `verified_at`.
     pub fn restated_facts(&self, key: &ListingKey, verified_at: Timestamp) -> Facts {
         let Some(document) = self.stored_document(key) else { return self.facts.clone() };
-        let facts = Facts::of(&document, &self.facts, verified_at);
+        let facts = explained_facts(&document, &self.facts, verified_at);
         if self.state == State::NotFound { facts.once_gone() } else { facts }
     }
 

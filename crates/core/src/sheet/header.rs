@@ -4,31 +4,10 @@
 //! bin in the next, so the user maps it.
 
 use super::cell::{Cell, Row, is_total};
-use super::text::SEPARATORS;
-use super::{HEADER_WITHIN, Line, Lines, Mapping, Options};
+use super::line::{HEADER_WITHIN, Line, Lines, SEPARATORS};
+use super::{Column, Mapping, Options};
 use crate::quoted;
 use crate::words::listed;
-
-/// A column that a kind of file has.
-#[derive(Debug, Clone, Copy)]
-pub struct Column {
-    /// What we call it.
-    pub name: &'static str,
-    /// Other headers that mean it, where the file has none by that name.
-    pub also: &'static [&'static str],
-    /// Whether a file must have it.
-    pub required: bool,
-}
-
-impl Column {
-    pub(crate) const fn required(name: &'static str, also: &'static [&'static str]) -> Self {
-        Self { name, also, required: true }
-    }
-
-    pub(crate) const fn optional(name: &'static str, also: &'static [&'static str]) -> Self {
-        Self { name, also, required: false }
-    }
-}
 
 /// Equal for `max_skus`, `Max SKUs` and `maxSkus`. Separators count, so that the line `bin;;` is no header
 /// of a file with commas.

@@ -4,12 +4,12 @@ use std::io::Read;
 
 use encoding_rs::{Encoding, UTF_8};
 
+use super::Problems;
 use super::cell::Cell;
 use super::header::{Header, Search};
-use super::{Line, Lines, MAX_CELLS, MAX_ROW_BYTES, Problems, too_wide};
+use super::line::{Line, Lines, MAX_CELLS, MAX_ROW_BYTES, SEPARATORS, too_wide};
 use crate::quoted;
 
-pub(super) const SEPARATORS: [u8; 4] = *b",;\t|";
 /// Added as a last line, which no file can have. The parser ends an open quote silently, and this then
 /// shows up inside it.
 const END: &str = "\0";

@@ -5,10 +5,11 @@ use std::io::Cursor;
 
 use calamine::{DataRef, Dimensions, Reader, SheetType, SheetVisible, Xlsx};
 
+use super::Problems;
 use super::archive::{check_cost, too_large, unreadable};
 use super::cell::Cell;
 use super::header::{Header, Search};
-use super::{Line, Lines, MAX_CELLS, Problems, too_wide};
+use super::line::{Line, Lines, MAX_CELLS, too_wide};
 use crate::quoted;
 use crate::words::listed;
 

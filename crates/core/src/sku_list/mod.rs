@@ -4,41 +4,14 @@
 
 mod report;
 
-pub use report::ReportReader;
+pub use report::{ReportReader, Skus};
 
 use std::cmp::Reverse;
 
-use crate::Sku;
-use crate::sheet::{self, Column, HEADER_WITHIN, Options, Problems};
+use crate::sheet::{self, HEADER_WITHIN, Options, Problems};
 
 /// The largest report or plain list. A table of another kind has the limits of any sheet.
 pub const MAX_FILE_BYTES: usize = 256 << 20;
-
-/// The header of the SKU's column, in each language that Amazon has been seen to use.
-const COLUMNS: &[Column] = &[Column::required(
-    "sku",
-    &[
-        "seller-sku",
-        "Händler-SKU",
-        "sku-vendeur",
-        "SKU venditore",
-        "SKU del vendedor",
-        "出品者SKU",
-        "卖家 SKU",
-        "seller-sku (satıcı sku)",
-        "skus",
-        "msku",
-    ],
-)];
-
-/// The SKUs of a list.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Skus {
-    /// In the list's order.
-    pub skus: Vec<Sku>,
-    /// The rows of a report that have no SKU that can be trusted.
-    pub skipped_rows: Vec<u64>,
-}
 
 /// Reads a file that a person brings.
 pub fn read(bytes: &[u8], options: &Options) -> Result<Skus, Problems> {
@@ -48,7 +21,7 @@ pub fn read(bytes: &[u8], options: &Options) -> Result<Skus, Problems> {
         );
     }
     let as_table = || {
-        let table = sheet::read(bytes, COLUMNS, options, |row| row.key("sku"))?;
+        let table = sheet::read(bytes, report::COLUMNS, options, |row| row.key("sku"))?;
         Ok(Skus { skus: table.rows.into_iter().map(|(_, sku)| sku).collect(), ..Skus::default() })
     };
     let is_workbook = bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"\xD0\xCF\x11\xE0");

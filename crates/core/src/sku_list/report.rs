@@ -7,12 +7,37 @@ use std::sync::LazyLock;
 use encoding_rs::{Decoder, Encoding, SHIFT_JIS, UTF_8};
 use flate2::write::GzDecoder;
 
-use super::{COLUMNS, Skus};
-use crate::sheet::{MAX_ROW_BYTES, folded, is_formula_error, is_rounded_number, is_total};
+use crate::sheet::{Column, MAX_ROW_BYTES, folded, is_formula_error, is_rounded_number, is_total};
 use crate::{InvalidId, MarketplaceId, Sku, quoted};
 
 const MAX_LINES: u64 = 10_000_000;
 const MAX_TEXT_BYTES: u64 = 16 << 30;
+
+/// The header of the SKU's column, in each language that Amazon has been seen to use.
+pub(super) const COLUMNS: &[Column] = &[Column::required(
+    "sku",
+    &[
+        "seller-sku",
+        "Händler-SKU",
+        "sku-vendeur",
+        "SKU venditore",
+        "SKU del vendedor",
+        "出品者SKU",
+        "卖家 SKU",
+        "seller-sku (satıcı sku)",
+        "skus",
+        "msku",
+    ],
+)];
+
+/// The SKUs of a list.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Skus {
+    /// In the list's order.
+    pub skus: Vec<Sku>,
+    /// The rows of a report that have no SKU that can be trusted.
+    pub skipped_rows: Vec<u64>,
+}
 
 /// Takes a report in pieces of any size. Its memory is bounded if the SKUs are taken as they come.
 pub struct ReportReader {

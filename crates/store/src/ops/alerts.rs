@@ -8,9 +8,9 @@ use trueshelf_core::alert::{ActiveAlert, Alert, AlertInputs, FLOOD_MESSAGES};
 use trueshelf_core::change::ChangeType;
 use trueshelf_core::{SellerId, Storefront};
 
-use super::feed::NewChange;
 use super::listings::{losses, sweeps};
-use super::{destinations, status};
+use super::{destinations, nodes};
+use crate::new_change::NewChange;
 use crate::sql::{Row, Tx, params};
 use crate::{Result, Store};
 
@@ -111,7 +111,7 @@ fn alert_inputs(tx: &Tx<'_>, storefronts: &[Storefront]) -> Result<AlertInputs> 
         destinations::all(tx)?.into_iter().filter(|it| it.configured_at + destinations::HAND_OVER > tx.now);
     inputs.failing_destinations = active.filter_map(|it| Some((it.name, it.failing?))).collect();
 
-    let services = status::nodes(tx)?.into_iter().filter(|node| node.service);
+    let services = nodes::live(tx)?.into_iter().filter(|node| node.service);
     inputs.failing_tasks = services.flat_map(|node| node.failing_tasks).collect();
 
     let mut sweeps = sweeps::all(tx)?;

@@ -13,8 +13,9 @@ use tokio::time::{Instant, timeout};
 use trueshelf_core::change::{Change, ChangeType, FeedCursor};
 use trueshelf_core::warehouse::WarehouseId;
 
-use trueshelf_core::{ListingKey, SellerId};
+use trueshelf_core::SellerId;
 
+use crate::new_change::NewChange;
 use crate::sql::{Conditions, Row, Tx, params};
 use crate::{Error, PageRequest, Result, Store};
 
@@ -40,34 +41,6 @@ pub struct ChangePage {
     pub next: FeedCursor,
     /// Whether the feed goes on past `next`.
     pub more: bool,
-}
-
-pub(crate) struct NewChange {
-    kind: ChangeType,
-    seller_id: Option<SellerId>,
-    warehouse: Option<WarehouseId>,
-    listing: Option<ListingKey>,
-    data: String,
-}
-
-impl NewChange {
-    pub(super) fn new(kind: ChangeType, seller_id: Option<SellerId>, data: &impl Serialize) -> Self {
-        Self {
-            kind,
-            seller_id,
-            warehouse: None,
-            listing: None,
-            data: serde_json::to_string(data).expect("our types serialise"),
-        }
-    }
-
-    pub(super) fn about(self, warehouse: WarehouseId) -> Self {
-        Self { warehouse: Some(warehouse), ..self }
-    }
-
-    pub(super) fn of_listing(self, key: ListingKey) -> Self {
-        Self { listing: Some(key), ..self }
-    }
 }
 
 /// The end of the feed as last seen. All who wait share it, so a thousand cost the database what one does.

@@ -15,14 +15,10 @@ use trueshelf_core::ownership::{self, Candidate};
 use trueshelf_core::{Calls, Credentials, MarketplaceId, Region, SellerId};
 
 use crate::sql::{Access, Json, Tx, params};
-use crate::{Result, Store};
+use crate::{Fence, Result, Store};
 
 /// No kind of node takes a longer lease than this.
 pub const LONGEST_LEASE: Duration = Duration::from_secs(30);
-
-/// A number that rises each time a lease gets a new holder.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Fence(pub(crate) u64);
 
 /// A node's sign of life.
 #[derive(Debug, Clone)]
@@ -186,13 +182,6 @@ fn hold_job(tx: &Tx<'_>, job: &str, node: &NodeId) -> Result<bool> {
         Some(holder) => Ok(holder == *node),
         None => Ok(acquire(tx, "job", job, node, fence)?.is_some()),
     }
-}
-
-/// As a message names it.
-pub(crate) fn any_live_node(tx: &Tx<'_>) -> Result<Option<String>> {
-    let node = tx.query("SELECT pid, host FROM nodes WHERE expires_at > ?1", params![tx.now])?.pop();
-    node.map(|row| Ok(format!("process {} on {}", row.get::<u32>("pid")?, row.get::<String>("host")?)))
-        .transpose()
 }
 
 fn forget(tx: &Tx<'_>, node: &NodeId) -> Result<()> {

@@ -11,6 +11,7 @@ pub(crate) mod feed;
 pub(crate) mod held;
 pub(crate) mod leases;
 pub(crate) mod listings;
+pub(crate) mod nodes;
 pub(crate) mod page;
 pub(crate) mod register;
 mod sessions;

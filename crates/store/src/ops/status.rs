@@ -17,7 +17,7 @@ use super::listings::lists::has_freshness;
 use super::listings::rows::IS_DIRTY;
 use super::listings::{stream, sweeps, tallies};
 use super::register;
-use super::{alerts, destinations};
+use super::{alerts, destinations, nodes};
 use crate::sql::{Row, Tx, params};
 use crate::{Result, Store};
 
@@ -151,7 +151,7 @@ fn overview(tx: &Tx<'_>) -> Result<Overview> {
         alerts: alerts::all(tx)?,
         register: register::status(tx)?,
         destinations: destinations::all(tx)?,
-        nodes: nodes(tx)?,
+        nodes: nodes::live(tx)?,
     })
 }
 
@@ -210,25 +210,4 @@ fn add_accounts(tx: &Tx<'_>, sellers: &mut BTreeMap<SellerId, SellerStatus>) -> 
         });
     }
     Ok(())
-}
-
-pub(super) fn nodes(tx: &Tx<'_>) -> Result<Vec<NodeStatus>> {
-    let rows = tx.query(
-        "SELECT id, host, pid, lasting, program, started_at, queues, failing_tasks FROM nodes WHERE expires_at > ?1
-         ORDER BY started_at, id",
-        params![tx.now],
-    )?;
-    let node = |row: Row| {
-        Ok(NodeStatus {
-            id: row.get("id")?,
-            host: row.get("host")?,
-            pid: row.get("pid")?,
-            service: row.get("lasting")?,
-            version: row.get("program")?,
-            started_at: row.get("started_at")?,
-            queues: row.json::<Option<_>>("queues")?.unwrap_or_default(),
-            failing_tasks: row.json::<Option<_>>("failing_tasks")?.unwrap_or_default(),
-        })
-    };
-    rows.into_iter().map(node).collect()
 }

@@ -14,7 +14,7 @@ use trueshelf_core::database::Copied;
 use super::value::Cell;
 use super::{Access, Param, Tx, params, sqlite};
 use crate::migrate::usable_version;
-use crate::ops::leases::any_live_node;
+use crate::ops::nodes::any_live_node;
 use crate::{Database, Error, Result, Store};
 
 /// What a node or a migration writes to a database that has no data yet.

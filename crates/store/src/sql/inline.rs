@@ -6,8 +6,8 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use trueshelf_core::Clock;
 
-use super::{Access, Connection, Tx, sqlite};
-use crate::{Error, Operation, Result};
+use super::{Access, Connection, Operation, Tx, sqlite};
+use crate::{Error, Result};
 
 /// One whole transaction, from its start to its commit or rollback.
 pub type Transaction<'a> = Box<dyn FnOnce(&rusqlite::Connection) + Send + 'a>;

@@ -25,8 +25,8 @@ use trueshelf_core::Clock;
 
 use super::row::ColumnNames;
 use super::value::Cell;
-use super::{Access, Connection, Param, Row, Tx, params};
-use crate::{Error, Operation, Result};
+use super::{Access, Connection, Operation, Param, Row, Tx, params};
+use crate::{Error, Result};
 
 const MAX_READERS: usize = 4;
 /// Bounds how long the first write of a group waits for the last.

@@ -9,7 +9,7 @@ use trueshelf_core::change::{ChangeType, EventHeld};
 use trueshelf_core::event::catalog::MessageMetadata;
 use trueshelf_core::event::{Digest, Held, HeldMessage, HeldReason, MessageKind};
 
-use crate::ops::feed::NewChange;
+use crate::new_change::NewChange;
 use crate::ops::page::MAX_PAGE_BYTES;
 use crate::sql::{Conditions, Json, Row, Tx, params};
 use crate::{Page, PageRequest, Result, Store};

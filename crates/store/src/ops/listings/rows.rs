@@ -11,7 +11,7 @@ use trueshelf_core::listing::{
 };
 
 use crate::Result;
-use crate::ops::feed::NewChange;
+use crate::new_change::NewChange;
 use crate::sql::{Json, Param, Row, Tx, params};
 
 /// Selects what [`Stored::from_row`] takes.

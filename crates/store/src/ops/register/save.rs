@@ -5,7 +5,7 @@ use trueshelf_core::warehouse::{AssignmentRecord, AssignmentWrite, Bin, Writes};
 
 use super::rows::{ASSIGNMENT, BIN, PRODUCT, WAREHOUSE};
 use crate::Result;
-use crate::ops::feed::NewChange;
+use crate::new_change::NewChange;
 use crate::sql::{Json, Tx, params};
 
 /// Writes everything, and gives the entries for the feed.

@@ -11,7 +11,7 @@ use trueshelf_core::warehouse::{
 };
 
 use super::save::save;
-use crate::ops::feed::NewChange;
+use crate::new_change::NewChange;
 use crate::ops::held;
 use crate::sql::{Access, Tx, params};
 use crate::{Error, Outcome, Result, Store};

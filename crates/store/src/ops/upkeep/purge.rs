@@ -7,7 +7,7 @@ use trueshelf_core::SellerId;
 use trueshelf_core::change::{ChangeType, SellerPurged};
 use trueshelf_core::seller::Purged;
 
-use crate::ops::feed::NewChange;
+use crate::new_change::NewChange;
 use crate::ops::listings::rows::key_params;
 use crate::sql::{Conditions, Tx, params};
 use crate::{Error, Result, Store};

@@ -9,8 +9,9 @@ use trueshelf_core::listing::Cause;
 use trueshelf_core::sweep::SweepKind;
 
 use crate::migrate::usable_version;
-use crate::ops::feed::{self, NewChange};
-use crate::ops::{leases, register};
+use crate::new_change::NewChange;
+use crate::ops::feed;
+use crate::ops::{nodes, register};
 use crate::sql::{Access, Tx, params};
 use crate::{Error, Result, Store};
 
@@ -53,7 +54,7 @@ impl Store {
 }
 
 pub(crate) fn refuse_if_live(tx: &Tx<'_>) -> Result<()> {
-    let Some(node) = leases::any_live_node(tx)? else { return Ok(()) };
+    let Some(node) = nodes::any_live_node(tx)? else { return Ok(()) };
     Err(Error::Declined(format!(
         "a node is live ({node}): stop it, or wait 10 seconds if it was killed or is only in the backup"
     )))

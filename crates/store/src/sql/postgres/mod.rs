@@ -24,8 +24,8 @@ use trueshelf_core::Clock;
 
 pub use server::Server;
 
-use super::{Access, Tx, params};
-use crate::{Error, Operation, Result};
+use super::{Access, Operation, Tx, params};
+use crate::{Error, Result};
 use session::Session;
 
 const READERS: usize = 4;
@@ -44,11 +44,6 @@ const BEGIN_WRITE: &str = "BEGIN ISOLATION LEVEL READ COMMITTED;
     SET LOCAL jit = off; SET LOCAL application_name = 'trueshelf write';
     SET LOCAL idle_in_transaction_session_timeout = '3s'; SET LOCAL lock_timeout = '4s';
     SET LOCAL statement_timeout = '5s'";
-
-pub(super) const LONG_IDLE_TIMEOUT: &str =
-    "SET LOCAL application_name = 'trueshelf bulk'; SET LOCAL idle_in_transaction_session_timeout = '60s'";
-pub(super) const SHORT_IDLE_TIMEOUT: &str =
-    "SET LOCAL application_name = 'trueshelf write'; SET LOCAL idle_in_transaction_session_timeout = '3s'";
 
 /// The number is `trueshel` in ASCII. Once it is ours, no statement may make others queue for long.
 const BEGIN_MAINTENANCE: &str = "BEGIN ISOLATION LEVEL READ COMMITTED;
@@ -114,7 +109,7 @@ impl Postgres {
         let running = spawn_blocking(move || {
             let mut lent = Lent { client: Some(client), clean: false };
             let session = Session::new(
-                lent.client.as_ref().expect("it is taken only on drop"),
+                &lent.client.as_ref().expect("it is taken only on drop").client,
                 runtime,
                 silence(access),
             );

@@ -8,11 +8,15 @@ use tokio_postgres::error::SqlState;
 use tokio_postgres::types::{ToSql, Type};
 use tokio_postgres::{Client, SimpleQueryMessage};
 
-use super::Link;
 use crate::sql::row::ColumnNames;
 use crate::sql::value::Cell;
 use crate::sql::{Connection, Param, Row, params};
 use crate::{Error, Result};
+
+const LONG_IDLE_TIMEOUT: &str =
+    "SET LOCAL application_name = 'trueshelf bulk'; SET LOCAL idle_in_transaction_session_timeout = '60s'";
+const SHORT_IDLE_TIMEOUT: &str =
+    "SET LOCAL application_name = 'trueshelf write'; SET LOCAL idle_in_transaction_session_timeout = '3s'";
 
 pub(super) struct Session<'c> {
     client: &'c Client,
@@ -25,8 +29,8 @@ pub(super) struct Session<'c> {
 type Typed<'p> = (Box<dyn ToSql + Sync + 'p>, Type);
 
 impl<'c> Session<'c> {
-    pub(super) fn new(link: &'c Link, runtime: Handle, silence: Duration) -> Self {
-        Self { client: &link.client, runtime, silence, responsive: true.into(), blocked: false.into() }
+    pub(super) fn new(client: &'c Client, runtime: Handle, silence: Duration) -> Self {
+        Self { client, runtime, silence, responsive: true.into(), blocked: false.into() }
     }
 
     /// Whether the server has answered every statement.
@@ -94,6 +98,10 @@ impl Connection for Session<'_> {
 
     fn script(&self, _: &str, sql: &str) -> Result<()> {
         self.simple(sql).map(drop)
+    }
+
+    fn set_long_idle_timeout(&self, is_long: bool) -> Result<()> {
+        self.simple(if is_long { LONG_IDLE_TIMEOUT } else { SHORT_IDLE_TIMEOUT }).map(drop)
     }
 
     fn has_table(&self, name: &str) -> Result<bool> {
