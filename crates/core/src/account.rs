@@ -26,7 +26,7 @@ impl AccountStatus {
     }
 }
 
-/// The standing of one seller's credentials in one selling region.
+/// Whether Amazon accepts one seller's credentials in one selling region.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(tag = "state", rename_all = "snake_case")]
 pub enum Credentials {
@@ -45,7 +45,7 @@ pub enum Credentials {
 pub struct Refusal {
     /// A short name for programs, such as `client_secret_expired`.
     pub code: String,
-    /// What happened.
+    /// What Amazon refused, in words.
     pub problem: String,
     /// What an operator can do.
     pub fix: String,
@@ -86,10 +86,10 @@ impl std::fmt::Display for Obstacle {
 /// Counts of calls to Amazon.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 pub struct Calls {
-    /// getListingsItem.
+    /// How many calls of getListingsItem were made.
     pub gets: u64,
-    /// searchListingsItems.
+    /// How many calls of searchListingsItems were made.
     pub searches: u64,
-    /// Those of either that got 429.
+    /// How many of those calls Amazon throttled, with status 429.
     pub throttled: u64,
 }

@@ -56,7 +56,7 @@ pub enum AlertKind {
     BacklogTooOld,
     /// A seller's notifications have stopped.
     StreamSilent,
-    /// None has ever come.
+    /// No notification of a seller has ever come.
     StreamNeverHeard,
     /// A background task keeps failing, or a reload was refused.
     TaskFailing,
@@ -75,9 +75,9 @@ pub enum AlertKind {
 /// A condition that is true now.
 #[derive(Debug, Clone, PartialEq, Serialize, schemars::JsonSchema)]
 pub struct Alert {
-    /// Of what kind. It is text, since a later release on another node may raise kinds that this one lacks.
+    /// The kind of alert, such as `messages_held`. A later release on another node may raise kinds that this one lacks.
     pub kind: String,
-    /// Of what, where several can be of one kind.
+    /// What the alert is about, where several alerts can be of one kind.
     pub subject: String,
     /// The seller that it is about.
     pub seller_id: Option<SellerId>,
@@ -97,7 +97,7 @@ pub struct ActiveAlert {
     pub raised_at: Timestamp,
 }
 
-/// Where trouble starts.
+/// The limits past which alerts are raised.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Thresholds {
     /// How long a seller may send no notification; for ever, where none are expected.
@@ -130,7 +130,7 @@ pub struct AlertInputs {
     pub sellers: BTreeMap<SellerId, SellerAlertInputs>,
     /// Held messages, counted no further than a flood.
     pub held: u64,
-    /// The size of those.
+    /// The total size of those messages.
     pub held_bytes: u64,
     /// The messages in each dead-letter queue; none where that isn't known.
     pub dead_letters: BTreeMap<String, Option<u64>>,
@@ -138,7 +138,7 @@ pub struct AlertInputs {
     pub failing_destinations: BTreeMap<String, DeliveryFailure>,
     /// The services' background tasks whose last pass failed.
     pub failing_tasks: Vec<FailingTask>,
-    /// The alerts that stand.
+    /// The alerts that are active already.
     pub raised: Vec<Alert>,
 }
 
@@ -157,7 +157,6 @@ pub struct SellerAlertInputs {
     pub suspended: BTreeSet<MarketplaceId>,
     /// What its listings have lost lately.
     pub losses: Losses,
-    /// Its sweeps.
     pub sweeps: Vec<(MarketplaceId, SweepKind, Sweep)>,
 }
 
@@ -214,17 +213,20 @@ impl AlertInputs {
             }
         }
         let unknown = self.dead_letters.iter().filter(|(_, count)| count.is_none());
-        alerts.extend(unknown.filter_map(|(queue, _)| self.standing(AlertKind::DeadLettersWaiting, queue)));
+        alerts.extend(
+            unknown.filter_map(|(queue, _)| self.already_raised(AlertKind::DeadLettersWaiting, queue)),
+        );
         alerts
     }
 
     /// Where we can't tell, an alert stays as it is.
-    fn standing(&self, kind: AlertKind, subject: &str) -> Option<Alert> {
+    fn already_raised(&self, kind: AlertKind, subject: &str) -> Option<Alert> {
         self.raised.iter().find(|alert| alert.kind == <&str>::from(kind) && alert.subject == subject).cloned()
     }
 
     fn of_seller(&self, id: &SellerId, seller: &SellerAlertInputs, thresholds: &Thresholds) -> Vec<Alert> {
-        let (mut alerts, mut unknown) = (Vec::new(), Vec::new());
+        let mut alerts = Vec::new();
+        let mut unknown = Vec::new();
         let mut raise = |kind, subject: &str, problem: String, fix: &str| {
             alerts.push(alert(kind, subject, Some(id), problem, fix))
         };
@@ -242,7 +244,7 @@ impl AlertInputs {
                     &it.fix,
                 ),
                 Credentials::Untried => {
-                    unknown.extend(self.standing(AlertKind::CredentialsRefused, &subject))
+                    unknown.extend(self.already_raised(AlertKind::CredentialsRefused, &subject))
                 }
                 Credentials::Ok => {}
             }
@@ -297,7 +299,8 @@ impl AlertInputs {
         for (marketplace, kind, sweep) in
             seller.sweeps.iter().filter(|(.., sweep)| sweep.failures >= SWEEP_FAILURES)
         {
-            let (store, error) = (marketplace.label(), sweep.error.as_deref().unwrap_or_default());
+            let store = marketplace.label();
+            let error = sweep.error.as_deref().unwrap_or_default();
             let problem = format!("The {kind} sweep of {id} in {store} can't finish: {error}");
             raise(
                 AlertKind::SweepFailing,

@@ -4,7 +4,6 @@ use jiff::Timestamp;
 ///
 /// Waiting is done on tokio's timer, which they pause.
 pub trait Clock: Send + Sync + 'static {
-    /// The present instant.
     fn now(&self) -> Timestamp;
 }
 

@@ -34,7 +34,6 @@ macro_rules! text_id {
         pub struct $name(String);
 
         impl $name {
-            /// The identifier's text.
             pub fn as_str(&self) -> &str {
                 &self.0
             }
@@ -82,9 +81,9 @@ text_id!(
 /// One seller in one marketplace: the most that a single call to Amazon asks about.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Storefront {
-    /// Who sells.
+    /// The seller's merchant id.
     pub seller_id: SellerId,
-    /// Where.
+    /// Amazon's id for the marketplace.
     pub marketplace_id: MarketplaceId,
 }
 
@@ -104,11 +103,11 @@ impl fmt::Display for Storefront {
 /// What names a listing.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct ListingKey {
-    /// Who sells it.
+    /// The seller's merchant id.
     pub seller_id: SellerId,
-    /// Where.
+    /// Amazon's id for the marketplace.
     pub marketplace_id: MarketplaceId,
-    /// What.
+    /// The seller's own name for the product.
     pub sku: Sku,
 }
 

@@ -10,7 +10,6 @@ use crate::SellerId;
 /// A live process that can read sellers.
 #[derive(Debug, Clone)]
 pub struct Candidate {
-    /// The node's id.
     pub node: String,
     /// A service, rather than a command that will soon exit. Commands get only what no service reads.
     pub is_service: bool,

@@ -75,15 +75,15 @@ pub struct Sweep {
     /// When a run last ended well.
     #[schemars(with = "Option<crate::schema::Time>")]
     pub succeeded_at: Option<Timestamp>,
-    /// Runs that have failed since.
+    /// How many runs have failed since one ended well.
     pub failures: u32,
-    /// Why the last one did.
+    /// Why the last run failed.
     pub error: Option<String>,
     /// What is worth knowing of a run that ended well.
     pub note: Option<String>,
-    /// The SKUs that the latest run found.
+    /// How many SKUs the latest run found.
     pub listed: u64,
-    /// The listings that it made due.
+    /// How many listings the latest run made due.
     pub made_due: u64,
     /// The report that it is waiting for.
     pub report_id: Option<String>,
@@ -161,8 +161,11 @@ impl Sweep {
         if self.started_at < requested_at {
             self.report_id = None;
         }
-        (self.started_at, self.ended_at) = (Some(now).max(requested_at), None);
-        (self.listed, self.made_due, self.note) = (0, 0, None);
+        self.started_at = Some(now).max(requested_at);
+        self.ended_at = None;
+        self.listed = 0;
+        self.made_due = 0;
+        self.note = None;
     }
 
     /// Drops times from after `latest`, which a wrong clock wrote, so that the sweep runs again at once.
@@ -172,7 +175,8 @@ impl Sweep {
         if times.into_iter().all(|at| at <= Some(latest)) {
             return false;
         }
-        (self.started_at, self.ended_at) = (None, None);
+        self.started_at = None;
+        self.ended_at = None;
         self.succeeded_at = self.succeeded_at.map(|at| at.min(now));
         // Meanwhile the search by date asked about the future, and found nothing.
         let covered_to = if kind == SweepKind::Recent { now - SEARCHED_AGAIN_AFTER_JUMP } else { now };
@@ -180,12 +184,15 @@ impl Sweep {
         true
     }
 
-    /// Ends the run.
     pub fn end(&mut self, now: Timestamp, error: Option<String>) {
         match error {
             Some(_) => self.failures = self.failures.saturating_add(1),
-            None => (self.failures, self.succeeded_at) = (0, Some(now)),
+            None => {
+                self.failures = 0;
+                self.succeeded_at = Some(now);
+            }
         }
-        (self.ended_at, self.error) = (Some(now), error);
+        self.ended_at = Some(now);
+        self.error = error;
     }
 }

@@ -8,9 +8,9 @@ use std::time::Duration;
 use crate::MarketplaceId;
 use crate::listing::LossKind;
 
-/// A wave is never fewer listings than this,
+/// A wave is never fewer listings than this.
 pub const WAVE_FROM: u64 = 10;
-/// and this many are one however many the seller has. In between it takes a tenth of them.
+/// This many are a wave however many listings the seller has. Below that it takes a tenth of the seller's.
 const WAVE_WHATEVER_THE_SHARE: u64 = 1000;
 /// The stretches of time in which losses are counted together. The last is how far back a wave reaches.
 pub const WAVE_WINDOWS: [Duration; 2] = [Duration::from_mins(20), Duration::from_hours(2)];
@@ -46,9 +46,7 @@ pub struct Losses {
 /// The losses of one kind in one store.
 #[derive(Debug, Clone)]
 pub struct LossCount {
-    /// The store.
     pub marketplace_id: MarketplaceId,
-    /// The kind.
     pub kind: LossKind,
     /// Those that are in a wave already, however old.
     pub in_wave: u64,

@@ -17,7 +17,6 @@ pub enum Error {
     Open {
         /// The file, or the server's address with no password.
         name: String,
-        /// Why.
         source: Arc<dyn std::error::Error + Send + Sync>,
     },
     /// A statement or a commit failed.

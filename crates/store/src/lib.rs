@@ -58,7 +58,7 @@ pub struct Store {
     writable: watch::Sender<bool>,
     /// Counting a long backlog is slow, so it takes one reading connection and leaves the reconciler the rest.
     counting: Arc<tokio::sync::Mutex<()>>,
-    /// So can a search by text be.
+    /// The same, for searches by text.
     searching: Arc<tokio::sync::Mutex<()>>,
     feed_watcher: Arc<ops::feed::FeedWatcher>,
 }

@@ -5,7 +5,7 @@
 
 use trueshelf_core::database::Migrated;
 
-use crate::ops::listings::restate;
+use crate::ops::listings::recompute;
 use crate::ops::nodes;
 use crate::ops::upkeep::retention;
 use crate::sql::{Access, Tx, params};
@@ -72,7 +72,7 @@ impl Store {
         self.backend.run(Access::Maintenance, move |tx| migrate(tx, epoch)).await
     }
 
-    /// The same, unless an older program is using the database, which a migration could stop.
+    /// Migrates, unless an older program is using the database, which a migration could stop.
     pub async fn migrate_unless_in_use(&self, rng: &mut fastrand::Rng) -> Result<Migrated> {
         let older_node = self.read(|tx| match version(tx)? {
             1..LATEST => nodes::any_live_node(tx),
@@ -108,7 +108,7 @@ fn migrate(tx: &mut Tx<'_>, epoch: u32) -> Result<Migrated> {
     }
     // Last, since it is today's code and needs today's tables.
     if from < FACTS_SINCE {
-        restate::all(tx)?;
+        recompute::all(tx)?;
         retention::start_clock(tx)?;
     }
     Ok(Migrated { from, to: from.max(LATEST) })

@@ -50,7 +50,7 @@ pub fn differences(before: &Snapshot, after: &Snapshot) -> Vec<Difference> {
     found
 }
 
-/// What has a change of its own, and so is no change of content.
+/// What is reported by a change of its own, and so is no change of content.
 #[derive(Clone, Copy)]
 struct Reported {
     price: bool,

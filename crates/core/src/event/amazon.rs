@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 
 use super::fields::identity_part;
-use super::held::Objection;
+use super::held::Rejection;
 use super::scope::Sender;
 use super::{Digest, Event, Form, HeldReason, Identity, NotificationKind, Scope};
 use crate::json::Json;
@@ -22,12 +22,12 @@ pub(super) fn decode(
     json: &Json<'_>,
     source: Option<&str>,
     scope: &Scope,
-) -> Result<Option<Event>, Objection> {
+) -> Result<Option<Event>, Rejection> {
     let fingerprint = Digest::of_json(canonical("", json));
-    read(json, source, scope, fingerprint).map_err(|objection| {
+    read(json, source, scope, fingerprint).map_err(|rejection| {
         let seller =
             json.hint("Payload").and_then(|payload| payload.hint("SellerId")?.as_str()?.parse().ok());
-        objection.about(seller, fingerprint)
+        rejection.about(seller, fingerprint)
     })
 }
 
@@ -36,7 +36,7 @@ fn read(
     source: Option<&str>,
     scope: &Scope,
     fingerprint: Digest,
-) -> Result<Option<Event>, Objection> {
+) -> Result<Option<Event>, Rejection> {
     if let Some(source) = source {
         scope.check_source(source)?;
     }
@@ -48,8 +48,10 @@ fn read(
     }
     let kind = kind(name, version.as_deref())?;
 
-    let (payload, metadata) = (json.object("Payload")?, json.object("NotificationMetadata")?);
-    let (seller_id, sku) = (payload.text("SellerId")?.parse()?, payload.text("Sku")?.parse()?);
+    let payload = json.object("Payload")?;
+    let metadata = json.object("NotificationMetadata")?;
+    let seller_id = payload.text("SellerId")?.parse()?;
+    let sku = payload.text("Sku")?.parse()?;
     let marketplace = payload.optional_text("MarketplaceId")?.filter(|id| !id.is_empty());
     let marketplace = marketplace.map(str::parse).transpose()?;
     let subscription = metadata.optional_text("SubscriptionId")?.filter(|id| !id.is_empty());
@@ -102,7 +104,7 @@ fn version_text(version: &Json<'_>) -> String {
     }
 }
 
-fn kind(name: &str, version: Option<&str>) -> Result<NotificationKind, Objection> {
+fn kind(name: &str, version: Option<&str>) -> Result<NotificationKind, Rejection> {
     let is_readable = |kind: &NotificationKind| match version {
         Some(version) => kind.definition().versions.contains(&version),
         None => name == usual_spelling(name),
@@ -110,7 +112,7 @@ fn kind(name: &str, version: Option<&str>) -> Result<NotificationKind, Objection
     named(name).filter(is_readable).ok_or_else(|| {
         let version = version.map_or("no version".to_owned(), |text| format!("version {}", quoted(text)));
         let detail = format!("type {} with {version} is not one that trueshelf reads", quoted(name));
-        Objection::new(HeldReason::UnsupportedType, detail)
+        Rejection::new(HeldReason::UnsupportedType, detail)
     })
 }
 

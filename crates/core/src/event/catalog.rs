@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::envelope::{MAX_WRAPPERS, wrapped};
 use super::fields::{identity_part, parse, text_of};
-use super::held::Objection;
+use super::held::Rejection;
 use super::secret::carries_secret;
 use super::{Digest, Held, HeldReason, MAX_CLOCK_SKEW, Record};
 use crate::json::Json;
@@ -30,10 +30,8 @@ pub struct MessageMetadata {
     pub group: Option<String>,
 }
 
-/// A decoded message.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Message {
-    /// How it came.
     pub metadata: MessageMetadata,
     /// What it says, or why that can't be known.
     pub content: Result<Event, Held>,
@@ -53,9 +51,7 @@ pub enum Kind {
 /// A well-formed event.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Event {
-    /// What it announces.
     pub kind: Kind,
-    /// Which product.
     pub key: ProductKey,
     /// All that it says of the product.
     pub snapshot: Snapshot,
@@ -170,7 +166,7 @@ pub fn decode(record: Record<'_>, metadata: Option<MessageMetadata>, now: Timest
         Err(Held::secret(record))
     } else {
         let event = text_of(record).and_then(parse).and_then(|json| reader.open(&json, MAX_WRAPPERS));
-        event.map_err(|objection| objection.hold(record))
+        event.map_err(|rejection| rejection.hold(record))
     };
     // The same bytes sent as a listing's notification are another held message.
     let apart = |held: Held| Held { digest: Digest::of([b"catalog".as_slice(), &held.digest.0]), ..held };
@@ -184,7 +180,7 @@ struct Reader {
 }
 
 impl Reader {
-    fn open(&mut self, json: &Json<'_>, wrappers_left: usize) -> Result<Event, Objection> {
+    fn open(&mut self, json: &Json<'_>, wrappers_left: usize) -> Result<Event, Rejection> {
         let inner = match json.hint("data") {
             Some(_) => None,
             None => wrapped(json)?.or(json.hint("detail")),
@@ -197,12 +193,12 @@ impl Reader {
         match (inner, wrappers_left.checked_sub(1)) {
             (Json::String(text), Some(left)) => self.open(&parse(text)?, left),
             (inner, Some(left)) => self.open(inner, left),
-            (_, None) => Err(Objection::malformed("the event is inside too many wrappers")),
+            (_, None) => Err(Rejection::malformed("the event is inside too many wrappers")),
         }
     }
 
     /// A Pipes record is a queue's message, sent on.
-    fn read_pipes_metadata(&mut self, json: &Json<'_>) -> Result<(), Objection> {
+    fn read_pipes_metadata(&mut self, json: &Json<'_>) -> Result<(), Rejection> {
         if self.has_metadata || json.hint("body").is_none() {
             return Ok(());
         }
@@ -213,7 +209,7 @@ impl Reader {
         self.check_time()
     }
 
-    fn read_metadata(&mut self, json: &Json<'_>) -> Result<(), Objection> {
+    fn read_metadata(&mut self, json: &Json<'_>) -> Result<(), Rejection> {
         if self.has_metadata {
             return Ok(());
         }
@@ -221,25 +217,25 @@ impl Reader {
         // Stored times end at the millisecond, and one must not look older than its own stored copy.
         let time = |text: &str| Timestamp::from_millisecond(text.parse::<Timestamp>()?.as_millisecond());
         let invalid =
-            || Objection::malformed("`sent_at` must be a time with its offset, such as 2026-09-16T10:00:00Z");
+            || Rejection::malformed("`sent_at` must be a time with its offset, such as 2026-09-16T10:00:00Z");
         let sent_at = json.optional_text("sent_at").map_err(|_| invalid())?;
         self.metadata.sent_at = sent_at.map(time).transpose().map_err(|_| invalid())?;
         self.check_time()
     }
 
-    fn check_time(&self) -> Result<(), Objection> {
+    fn check_time(&self) -> Result<(), Rejection> {
         match self.metadata.sent_at.filter(|at| *at > self.now + MAX_CLOCK_SKEW) {
-            Some(at) => Err(Objection::malformed(format!("`sent_at` is {at}, which is in the future"))),
+            Some(at) => Err(Rejection::malformed(format!("`sent_at` is {at}, which is in the future"))),
             None => Ok(()),
         }
     }
 }
 
-fn event(json: &Json<'_>) -> Result<Event, Objection> {
+fn event(json: &Json<'_>) -> Result<Event, Rejection> {
     let name = json.text("type")?;
     let kind = name.parse().map_err(|_| {
         let detail = format!("`type` {} is neither PRODUCT_NEW nor PRODUCT_CHANGED", quoted(name));
-        Objection::new(HeldReason::UnsupportedType, detail)
+        Rejection::new(HeldReason::UnsupportedType, detail)
     })?;
     let data = json.object("data")?;
     let key = ProductKey { sku: data.text("sku")?.parse()?, country: data.text("country")?.parse()? };
@@ -253,27 +249,27 @@ fn event(json: &Json<'_>) -> Result<Event, Objection> {
     Ok(Event { kind, key, snapshot, body: json.to_bytes() })
 }
 
-fn flag(status: &Json<'_>, name: &str) -> Result<bool, Objection> {
+fn flag(status: &Json<'_>, name: &str) -> Result<bool, Rejection> {
     match status.field(name)? {
         Some(Json::Bool(value)) => Ok(*value),
-        Some(_) => Err(Objection::malformed(format!("`{name}` must be true or false"))),
-        None => Err(Objection::malformed(format!("`{name}` is missing"))),
+        Some(_) => Err(Rejection::malformed(format!("`{name}` must be true or false"))),
+        None => Err(Rejection::malformed(format!("`{name}` is missing"))),
     }
 }
 
-fn warehouses(status: &Json<'_>) -> Result<BTreeSet<WarehouseId>, Objection> {
-    let not_a_list = || Objection::malformed("`activeWarehouses` must be an array of strings");
+fn warehouses(status: &Json<'_>) -> Result<BTreeSet<WarehouseId>, Rejection> {
+    let not_a_list = || Rejection::malformed("`activeWarehouses` must be an array of strings");
     let ids: BTreeSet<_> = match status.field("activeWarehouses")? {
         Some(Json::Array(ids)) => ids
             .iter()
             .map(|id| Ok(id.as_str().ok_or_else(not_a_list)?.parse()?))
-            .collect::<Result<_, Objection>>()?,
+            .collect::<Result<_, Rejection>>()?,
         Some(_) => return Err(not_a_list()),
-        None => return Err(Objection::malformed("`activeWarehouses` is missing")),
+        None => return Err(Rejection::malformed("`activeWarehouses` is missing")),
     };
     if ids.len() > MAX_WAREHOUSES {
         let detail = format!("the event lists {} warehouses; the limit is {MAX_WAREHOUSES}", ids.len());
-        return Err(Objection::new(HeldReason::TooLarge, detail));
+        return Err(Rejection::new(HeldReason::TooLarge, detail));
     }
     Ok(ids)
 }

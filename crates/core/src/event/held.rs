@@ -120,9 +120,7 @@ pub struct HeldMessage {
 pub struct Held {
     /// Equal for two deliveries of one message, which then share a row.
     pub digest: Digest,
-    /// Why it is held.
     pub reason: HeldReason,
-    /// What exactly is wrong.
     pub detail: String,
     /// The seller that it names, if it could be read that far.
     pub seller_id: Option<SellerId>,
@@ -144,21 +142,21 @@ impl Held {
     }
 
     pub(super) fn secret(record: Record<'_>) -> Self {
-        let objection = Objection::new(HeldReason::Secret, "the message carries a credential");
-        Self { body: None, ..objection.hold(record) }
+        let rejection = Rejection::new(HeldReason::Secret, "the message carries a credential");
+        Self { body: None, ..rejection.hold(record) }
     }
 }
 
 /// A reason to hold a message, with whatever was learned of the message on the way.
 #[derive(Debug)]
-pub(super) struct Objection {
+pub(super) struct Rejection {
     reason: HeldReason,
     detail: String,
     seller_id: Option<SellerId>,
     fingerprint: Option<Digest>,
 }
 
-impl Objection {
+impl Rejection {
     pub(super) fn new(reason: HeldReason, detail: impl Into<String>) -> Self {
         Self { reason, detail: detail.into(), seller_id: None, fingerprint: None }
     }
@@ -191,7 +189,7 @@ impl Objection {
     }
 }
 
-impl From<InvalidId> for Objection {
+impl From<InvalidId> for Rejection {
     fn from(error: InvalidId) -> Self {
         Self::malformed(error.to_string())
     }

@@ -18,10 +18,10 @@ use strum::VariantArray;
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum MessageKind {
-    /// Amazon's notifications.
+    /// The messages are Amazon's notifications.
     #[default]
     Listings,
-    /// Catalogue events.
+    /// The messages are catalogue events.
     Catalog,
 }
 

@@ -43,6 +43,6 @@ pub fn decode(record: Record<'_>, scope: &Scope) -> Verdict {
     match fields::text_of(record).and_then(|text| envelope::open(text, scope)) {
         Ok(Some(event)) => Verdict::Accept(event),
         Ok(None) => Verdict::Ignore,
-        Err(objection) => Verdict::Hold(objection.hold(record)),
+        Err(rejection) => Verdict::Hold(rejection.hold(record)),
     }
 }

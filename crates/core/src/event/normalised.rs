@@ -4,7 +4,7 @@
 use jiff::Timestamp;
 
 use super::fields::identity_part;
-use super::held::Objection;
+use super::held::Rejection;
 use super::scope::Sender;
 use super::{Digest, Event, Form, HeldReason, Identity, NotificationKind, Scope};
 use crate::json::Json;
@@ -27,14 +27,14 @@ pub(super) fn is_record(json: &Json<'_>) -> bool {
     json.members().iter().any(|(key, _)| matches!(key.as_ref(), "schema_version" | "notification_type"))
 }
 
-pub(super) fn decode(json: &Json<'_>, scope: &Scope) -> Result<Option<Event>, Objection> {
+pub(super) fn decode(json: &Json<'_>, scope: &Scope) -> Result<Option<Event>, Rejection> {
     let fingerprint = Digest::of_json(json.clone());
-    read(json, scope, fingerprint).map_err(|objection| {
-        objection.about(json.hint("seller_id").and_then(|id| id.as_str()?.parse().ok()), fingerprint)
+    read(json, scope, fingerprint).map_err(|rejection| {
+        rejection.about(json.hint("seller_id").and_then(|id| id.as_str()?.parse().ok()), fingerprint)
     })
 }
 
-fn read(json: &Json<'_>, scope: &Scope, fingerprint: Digest) -> Result<Option<Event>, Objection> {
+fn read(json: &Json<'_>, scope: &Scope, fingerprint: Digest) -> Result<Option<Event>, Rejection> {
     check_shape(json)?;
     let name = json.text("notification_type")?;
     if scope.ignores(name, None) {
@@ -43,7 +43,7 @@ fn read(json: &Json<'_>, scope: &Scope, fingerprint: Digest) -> Result<Option<Ev
     let kind =
         NotificationKind::find(|definition| definition.normalised_name == Some(name)).ok_or_else(|| {
             let detail = format!("`notification_type` {} is not one that trueshelf reads", quoted(name));
-            Objection::new(HeldReason::UnsupportedType, detail)
+            Rejection::new(HeldReason::UnsupportedType, detail)
         })?;
     let identity = Identity {
         form: Form::Normalised,
@@ -52,9 +52,10 @@ fn read(json: &Json<'_>, scope: &Scope, fingerprint: Digest) -> Result<Option<Ev
         notification_id: identity_part("notification id", json.text("notification_id")?)?,
     };
     let event_time: Timestamp = json.text("event_time")?.parse().map_err(|_| {
-        Objection::malformed("`event_time` must be a time with its offset, such as 2026-09-16T10:00:00Z")
+        Rejection::malformed("`event_time` must be a time with its offset, such as 2026-09-16T10:00:00Z")
     })?;
-    let (seller_id, sku) = (json.text("seller_id")?.parse()?, json.text("sku")?.parse()?);
+    let seller_id = json.text("seller_id")?.parse()?;
+    let sku = json.text("sku")?.parse()?;
     let marketplace = json.text("marketplace_id")?.parse()?;
 
     let marketplace_ids = scope.marketplaces(&seller_id, Sender::Adapter, Some(&marketplace), kind)?;
@@ -73,20 +74,20 @@ fn read(json: &Json<'_>, scope: &Scope, fingerprint: Digest) -> Result<Option<Ev
     }))
 }
 
-fn check_shape(json: &Json<'_>) -> Result<(), Objection> {
+fn check_shape(json: &Json<'_>) -> Result<(), Rejection> {
     if let Some(key) = json.repeated_key() {
-        return Err(Objection::malformed(format!("the key {} is repeated", quoted(key))));
+        return Err(Rejection::malformed(format!("the key {} is repeated", quoted(key))));
     }
     match json.field("schema_version")? {
         Some(Json::Number(version)) if version.as_f64() == Some(1.0) => {}
         Some(Json::Number(version)) => {
             let detail = format!("`schema_version` is {version}; trueshelf reads version 1");
-            return Err(Objection::new(HeldReason::UnsupportedType, detail));
+            return Err(Rejection::new(HeldReason::UnsupportedType, detail));
         }
-        _ => return Err(Objection::malformed("`schema_version` must be the number 1")),
+        _ => return Err(Rejection::malformed("`schema_version` must be the number 1")),
     }
     if let Some((key, _)) = json.members().iter().find(|(key, _)| !KEYS.contains(&key.as_ref())) {
-        return Err(Objection::malformed(format!("a normalised record has no key {}", quoted(key))));
+        return Err(Rejection::malformed(format!("a normalised record has no key {}", quoted(key))));
     }
     json.object("payload").map(|_| ())
 }

@@ -18,11 +18,8 @@ pub struct Event {
     pub identity: Identity,
     /// The content in canonical form, to tell a duplicate from a conflict.
     pub fingerprint: Digest,
-    /// What it announces.
     pub kind: NotificationKind,
-    /// Whose listing.
     pub seller_id: SellerId,
-    /// Which listing.
     pub sku: Sku,
     /// The stores that it may concern. Never empty, and without repeats.
     pub marketplace_ids: Vec<MarketplaceId>,
@@ -47,7 +44,6 @@ pub struct Identity {
     pub source: String,
     /// The subscription's id, or empty if the notification names none.
     pub subscription: String,
-    /// The notification's id.
     pub notification_id: String,
 }
 

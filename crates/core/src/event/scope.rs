@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 
-use super::held::Objection;
+use super::held::Rejection;
 use super::{HeldReason, NotificationKind};
 use crate::quoted;
 use crate::{MarketplaceId, SellerId};
@@ -43,7 +43,6 @@ pub struct SellerScope {
 /// What to do with a status or issues event that names no marketplace.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub enum MissingMarketplace {
-    /// Hold it.
     #[default]
     Hold,
     /// Read the SKU in each of the seller's marketplaces.
@@ -56,10 +55,8 @@ pub enum MissingMarketplace {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum OtherMarketplaces {
-    /// Hold it.
     #[default]
     Hold,
-    /// Drop it.
     Ignore,
 }
 
@@ -92,7 +89,7 @@ impl Scope {
         self
     }
 
-    pub(super) fn check_source(&self, source: &str) -> Result<(), Objection> {
+    pub(super) fn check_source(&self, source: &str) -> Result<(), Rejection> {
         let named = source.strip_prefix(PARTNER_SOURCE).and_then(|rest| rest.split_once('/'));
         let problem = match named {
             None => "is not Amazon's Selling Partner API",
@@ -104,15 +101,15 @@ impl Scope {
             }
             Some(_) => return Ok(()),
         };
-        Err(Objection::untrusted(format!("the envelope's source {} {problem}", quoted(source))))
+        Err(Rejection::untrusted(format!("the envelope's source {} {problem}", quoted(source))))
     }
 
-    pub(super) fn check_application<'a>(&self, named: Option<&'a str>) -> Result<&'a str, Objection> {
-        let id = named.ok_or_else(|| Objection::untrusted("the notification names no application"))?;
+    pub(super) fn check_application<'a>(&self, named: Option<&'a str>) -> Result<&'a str, Rejection> {
+        let id = named.ok_or_else(|| Rejection::untrusted("the notification names no application"))?;
         if Some(id) == self.application_id.as_deref() {
             return Ok(id);
         }
-        Err(Objection::untrusted(format!(
+        Err(Rejection::untrusted(format!(
             "application {} is not the configured `application_id`",
             quoted(id)
         )))
@@ -133,7 +130,7 @@ impl Scope {
         sender: Sender<'_>,
         named: Option<&MarketplaceId>,
         kind: NotificationKind,
-    ) -> Result<Vec<MarketplaceId>, Objection> {
+    ) -> Result<Vec<MarketplaceId>, Rejection> {
         if self.trust_adapter && matches!(sender, Sender::Adapter) {
             return Ok(named.cloned().into_iter().collect());
         }
@@ -141,14 +138,14 @@ impl Scope {
         let entries = self
             .sellers
             .get(seller)
-            .ok_or_else(|| Objection::untrusted(format!("{} is not configured", who())))?;
+            .ok_or_else(|| Rejection::untrusted(format!("{} is not configured", who())))?;
         let home = named.and_then(|id| entries.iter().find(|entry| entry.marketplaces.contains(id)));
         let candidates = home.map_or(entries.as_slice(), std::slice::from_ref);
         let trusted: Vec<_> = candidates.iter().filter(|entry| entry.trusts(sender)).collect();
         if let (true, Sender::Amazon { subscription }) = (trusted.is_empty(), sender) {
             let detail =
                 format!("subscription {} is not in the `subscriptions` of {}", quoted(subscription), who());
-            return Err(Objection::untrusted(detail));
+            return Err(Rejection::untrusted(detail));
         }
 
         match named {
@@ -158,7 +155,7 @@ impl Scope {
             }
             Some(id) => {
                 let detail = format!("marketplace {} is not configured for {}", quoted(id.label()), who());
-                Err(Objection::new(HeldReason::OutOfScope, detail))
+                Err(Rejection::new(HeldReason::OutOfScope, detail))
             }
             None => supplied_marketplaces(&trusted, kind),
         }
@@ -168,14 +165,14 @@ impl Scope {
 fn supplied_marketplaces(
     entries: &[&SellerScope],
     kind: NotificationKind,
-) -> Result<Vec<MarketplaceId>, Objection> {
+) -> Result<Vec<MarketplaceId>, Rejection> {
     let mut ids = BTreeSet::new();
     for entry in entries {
         match (kind.definition().is_regional, &entry.missing_marketplace) {
             (true, _) | (_, MissingMarketplace::All) => ids.extend(&entry.marketplaces),
             (_, MissingMarketplace::One(id)) => ids.extend([id]),
             (_, MissingMarketplace::Hold) => {
-                return Err(Objection::new(HeldReason::MissingMarketplace, "the event names no marketplace"));
+                return Err(Rejection::new(HeldReason::MissingMarketplace, "the event names no marketplace"));
             }
         }
     }

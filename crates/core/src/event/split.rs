@@ -113,7 +113,6 @@ impl Splitter {
         Ok(())
     }
 
-    /// Ends the stream.
     pub fn finish(mut self, emit: &mut impl FnMut(Record<'_>)) -> Result<(), BrokenArray> {
         if self.in_array() { Err(self.broken()) } else { self.close(emit) }
     }
@@ -129,7 +128,11 @@ impl Splitter {
 
     fn advance(&mut self, byte: u8) {
         match byte {
-            b'\n' => (self.line_breaks, self.indent, self.mid_line) = (self.line_breaks + 1, 0, false),
+            b'\n' => {
+                self.line_breaks += 1;
+                self.indent = 0;
+                self.mid_line = false;
+            }
             b' ' | b'\t' | b'\r' => self.indent += usize::from(!self.mid_line),
             _ => self.mid_line = true,
         }

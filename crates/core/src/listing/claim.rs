@@ -13,28 +13,16 @@ pub enum Claim {
     /// It no longer exists.
     Deleted,
     /// It exists.
-    Status {
-        /// It can be bought.
-        buyable: bool,
-        /// It can be found.
-        discoverable: bool,
-    },
+    Status { buyable: bool, discoverable: bool },
     /// It has these kinds of issue, and no other.
     Issues {
-        /// It has an error.
         error: bool,
-        /// It has a warning.
         warning: bool,
         /// Amazon is taking at least these actions.
         enforcements: Vec<String>,
     },
     /// It has this much stock, in whichever stores list it.
-    Quantity {
-        /// The fulfilment channel.
-        channel: String,
-        /// The stock.
-        quantity: i64,
-    },
+    Quantity { channel: String, quantity: i64 },
 }
 
 impl Claim {

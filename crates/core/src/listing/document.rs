@@ -44,16 +44,13 @@ impl Observation {
 /// Why an answer doesn't count.
 #[derive(Debug, thiserror::Error)]
 pub enum DocumentError {
-    /// It is over the size limit.
     #[error("the item is {0} bytes long; the limit is {MAX_JSON_BYTES}")]
     TooLarge(usize),
     /// It isn't JSON, is nested too deeply, or isn't shaped like an item.
     #[error("the answer is not a listings item: {0}")]
     Unreadable(serde_json::Error),
-    /// It names another SKU.
     #[error("the answer is about another SKU, {0:?}")]
     OtherSku(String),
-    /// It names another store.
     #[error("the answer is about another marketplace, {0:?}")]
     OtherMarketplace(String),
 }

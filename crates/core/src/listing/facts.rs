@@ -54,7 +54,7 @@ pub struct Issue {
     pub code: String,
     /// The attributes at fault. With the code, they identify the issue.
     pub attribute_names: Vec<String>,
-    /// `ERROR`, `WARNING` or `INFO`.
+    /// The severity is `ERROR`, `WARNING` or `INFO`.
     pub severity: String,
     /// Amazon's explanation.
     pub message: String,

@@ -8,13 +8,13 @@ use crate::words::listed;
 /// The units that Amazon holds or expects.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct FbaStock {
-    /// Ready to ship.
+    /// The units that are ready to ship.
     pub fulfillable: u64,
-    /// In shipments to Amazon: being prepared, on their way, or being received.
+    /// The units in shipments to Amazon: being prepared, on their way, or being received.
     pub inbound: u64,
-    /// Held for orders, or being moved or processed.
+    /// The units that are held for orders, or are being moved or processed.
     pub reserved: u64,
-    /// Damaged, expired or otherwise not for sale.
+    /// The units that are damaged, expired or otherwise not for sale.
     pub unfulfillable: u64,
     /// When Amazon was asked.
     #[schemars(with = "crate::schema::Time")]

@@ -52,7 +52,6 @@ pub enum LossKind {
 pub struct Loss {
     /// The read that found it.
     pub at: Timestamp,
-    /// Of what kind.
     pub kind: LossKind,
     /// What there was before, and will be once it recovers.
     pub from: Presence,

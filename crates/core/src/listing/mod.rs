@@ -40,7 +40,6 @@ use crate::{Generation, ListingKey};
 /// A listing as the API, the command line and the feed give it.
 #[derive(Debug, Clone, PartialEq, Serialize, schemars::JsonSchema)]
 pub struct Listing {
-    /// Which listing.
     #[serde(flatten)]
     pub key: ListingKey,
     /// What the last accepted read found.
@@ -48,11 +47,11 @@ pub struct Listing {
     /// Since when it has been as it is.
     #[serde(flatten)]
     pub since: Since,
-    /// How far to trust it.
+    /// How far `state` and the facts can be trusted.
     pub freshness: Freshness,
     /// Why reads are failing.
     pub error: Option<String>,
-    /// The latest generation.
+    /// How many times the listing has been declared changed.
     pub generation: Generation,
     /// The generation that the last accepted read started from.
     pub applied_generation: Generation,
@@ -62,7 +61,7 @@ pub struct Listing {
     /// When the next read is due, if one is.
     #[schemars(with = "Option<crate::schema::Time>")]
     pub next_read_at: Option<Timestamp>,
-    /// Rises with each change in the feed.
+    /// A number that rises with each of its changes in the feed.
     pub version: u64,
     /// What people ask of a listing.
     #[serde(flatten)]
@@ -72,10 +71,9 @@ pub struct Listing {
 /// A listing, with Amazon's item as last read.
 #[derive(Debug, Clone, PartialEq, Serialize, schemars::JsonSchema)]
 pub struct ListingWithDocument {
-    /// The listing.
     #[serde(flatten)]
     pub listing: Listing,
-    /// Null if no read has found it.
+    /// Amazon's item as it was last read. It is null if no read has found the listing.
     pub document: Option<Value>,
 }
 

@@ -5,9 +5,9 @@ use crate::value::number_in;
 /// An amount of money, as the decimal text that Amazon gave.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Price {
-    /// Such as `12.50`.
+    /// The amount as decimal text, such as `12.50`.
     pub amount: String,
-    /// Such as `USD`.
+    /// The currency's code, such as `USD`.
     pub currency: String,
 }
 

@@ -47,9 +47,7 @@ pub enum Cause {
 /// A read that is wanted.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Due {
-    /// From when.
     pub at: Timestamp,
-    /// Why.
     pub cause: Cause,
 }
 
@@ -65,7 +63,6 @@ pub struct Failure {
 /// The work outstanding on one listing.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Progress {
-    /// The latest generation.
     pub generation: Generation,
     /// The generation that the last accepted read started from.
     pub applied_generation: Generation,

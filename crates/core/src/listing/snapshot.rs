@@ -16,7 +16,7 @@ pub struct Snapshot {
     pub state: State,
     /// Since when it has been as it is.
     pub since: Since,
-    /// Rises with each change in the feed.
+    /// A number that rises with each of its changes in the feed.
     pub version: u64,
     /// What people ask of a listing.
     pub facts: Facts,
@@ -32,17 +32,17 @@ pub struct Since {
     #[serde(rename = "state_since")]
     #[schemars(with = "Option<crate::schema::Time>")]
     pub state: Option<Timestamp>,
-    /// The first that found it unbuyable, whatever the reason was then.
+    /// The first read that found it unbuyable, whatever the reason was then.
     #[serde(rename = "unbuyable_since")]
     #[schemars(with = "Option<crate::schema::Time>")]
     #[schemars(skip_serializing_if = "Option::is_none")]
     pub unbuyable: Option<Timestamp>,
-    /// The first that found this `reason_code`.
+    /// The first read that found this `reason_code`.
     #[serde(rename = "reason_since")]
     #[schemars(with = "Option<crate::schema::Time>")]
     #[schemars(skip_serializing_if = "Option::is_none")]
     pub reason: Option<Timestamp>,
-    /// The first that found it hidden from search.
+    /// The first read that found it hidden from search.
     #[serde(rename = "hidden_since")]
     #[schemars(with = "Option<crate::schema::Time>")]
     #[schemars(skip_serializing_if = "Option::is_none")]
@@ -90,7 +90,7 @@ impl Snapshot {
     }
 
     /// The facts that today's rules draw from the stored document, which was read at `verified_at`.
-    pub fn restated_facts(&self, key: &ListingKey, verified_at: Timestamp) -> Facts {
+    pub fn recomputed_facts(&self, key: &ListingKey, verified_at: Timestamp) -> Facts {
         let Some(document) = self.stored_document(key) else { return self.facts.clone() };
         let facts = explained_facts(&document, &self.facts, verified_at);
         if self.state == State::NotFound { facts.once_gone() } else { facts }

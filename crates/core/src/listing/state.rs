@@ -23,7 +23,7 @@ use serde::{Deserialize, Serialize};
 #[strum(serialize_all = "snake_case")]
 #[schemars(rename = "ListingState")]
 pub enum State {
-    /// Never read.
+    /// It has never been read.
     #[default]
     Unknown,
     /// Shoppers can buy it.

@@ -17,23 +17,22 @@ pub const STEP_CHARS: usize = 12;
 pub enum Step {
     /// A notification of its status came.
     StatusEvent = b's',
-    /// One of its issues.
+    /// A notification of its issues came.
     IssuesEvent = b'i',
-    /// One of its quantity.
+    /// A notification of its quantity came.
     QuantityEvent = b'q',
     /// An operator asked for a read.
     RefreshAsked = b'a',
-    /// That read was saved.
+    /// A read that an operator asked for was saved.
     ReadForRefresh = b'R',
     /// A read that a notification asked for was saved.
     ReadForEvent = b'E',
-    /// A follow-up was.
+    /// A follow-up read was saved.
     ReadToFollowUp = b'F',
-    /// A sweep's was.
+    /// A read that a sweep asked for was saved.
     ReadForSweep = b'S',
     /// A read was dropped, since there was news while it ran.
     Overtaken = b'o',
-    /// A read failed.
     Failed = b'x',
 }
 
@@ -87,7 +86,8 @@ mod tests {
 
     #[test]
     fn a_trail_keeps_its_newest_steps() {
-        let (mut trail, at) = (String::new(), |second| Timestamp::from_second(second).unwrap());
+        let mut trail = String::new();
+        let at = |second| Timestamp::from_second(second).unwrap();
         (0..40).for_each(|second| Step::StatusEvent.record(at(second), &mut trail));
         Step::from(Cause::Sweep).record(at(1_800_000_000), &mut trail);
 

@@ -11,7 +11,7 @@ use zip::ZipArchive;
 use crate::quoted;
 
 const MAX_UNPACKED_BYTES: u64 = 256 << 20;
-/// What the library may keep in memory, as [`Census::kept_bytes`] estimates it.
+/// What the library may keep in memory, as [`ElementCounts::kept_bytes`] estimates it.
 const MAX_KEPT_BYTES: u64 = 512 << 20;
 /// What the search for a header may have to pass over, if every sheet is as large as the largest part.
 const MAX_SEARCHED_BYTES: u64 = 8 << 30;
@@ -19,15 +19,18 @@ const MAX_SHEETS: u64 = 10_000;
 
 pub(super) fn check_cost(bytes: &[u8]) -> Result<(), String> {
     let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(unreadable)?;
-    let (mut census, mut left, mut largest) = (Census::default(), MAX_UNPACKED_BYTES, 0);
+    let mut counts = ElementCounts::default();
+    let mut left = MAX_UNPACKED_BYTES;
+    let mut largest = 0;
     for index in 0..archive.len() {
         let mut part = BufReader::new(archive.by_index(index).map_err(unreadable)?.take(left + 1));
-        census.count(&mut part)?;
+        counts.count(&mut part)?;
         io::copy(&mut part, &mut io::sink()).map_err(unreadable)?;
         let size = left + 1 - part.get_ref().limit();
-        (left, largest) = (left.checked_sub(size).ok_or_else(too_large)?, largest.max(size));
+        left = left.checked_sub(size).ok_or_else(too_large)?;
+        largest = largest.max(size);
     }
-    let is_searchable = census.sheets <= MAX_SHEETS && census.sheets * largest <= MAX_SEARCHED_BYTES;
+    let is_searchable = counts.sheets <= MAX_SHEETS && counts.sheets * largest <= MAX_SEARCHED_BYTES;
     if is_searchable { Ok(()) } else { Err(too_large()) }
 }
 
@@ -41,7 +44,7 @@ pub(super) fn too_large() -> String {
 
 /// The elements that the library keeps, in whichever part they are: a part can have any name.
 #[derive(Default)]
-struct Census {
+struct ElementCounts {
     small: u64,
     large: u64,
     styles: u64,
@@ -52,10 +55,12 @@ struct Census {
     longest_link: u64,
 }
 
-impl Census {
+impl ElementCounts {
     /// Reads as far as `part` is XML, which for a picture is not far.
     fn count(&mut self, part: impl BufRead) -> Result<(), String> {
-        let (mut xml, mut buffer, mut depth) = (quick_xml::Reader::from_reader(part), Vec::new(), 0_u64);
+        let mut xml = quick_xml::Reader::from_reader(part);
+        let mut buffer = Vec::new();
+        let mut depth = 0_u64;
         xml.config_mut().check_end_names = false;
         xml.config_mut().expand_empty_elements = true;
         loop {

@@ -17,7 +17,7 @@ pub(super) enum Cell {
     /// It was protected, and is meant to the letter.
     Exact(String),
     /// A spreadsheet has made something else of what was typed.
-    Spoiled(String),
+    Damaged(String),
 }
 
 impl Cell {
@@ -34,11 +34,11 @@ impl Cell {
     }
 
     pub(super) fn formula_error(error: impl Display) -> Self {
-        Self::Spoiled(format!("{error}, a formula's error"))
+        Self::Damaged(format!("{error}, a formula's error"))
     }
 
     pub(super) fn text(&self) -> &str {
-        let (Self::Typed(text) | Self::Exact(text) | Self::Spoiled(text)) = self;
+        let (Self::Typed(text) | Self::Exact(text) | Self::Damaged(text)) = self;
         text
     }
 }
@@ -112,10 +112,9 @@ impl Row<'_> {
         self.position(name).map(|_| value)
     }
 
-    /// Any text.
     pub fn text(&self, name: &str) -> Result<Option<&str>, String> {
         match self.cell(name) {
-            Some(Cell::Spoiled(what)) => Err(format!("`{name}` is {what}")),
+            Some(Cell::Damaged(what)) => Err(format!("`{name}` is {what}")),
             cell => Ok(cell.map(Cell::text).or(self.fill.get(name).map(String::as_str))),
         }
     }
@@ -130,7 +129,6 @@ impl Row<'_> {
         parse(text).map(Some).map_err(|error| format!("`{name}` is {}: {error}", quoted(text)))
     }
 
-    /// An identifier.
     pub fn id<T: FromStr<Err: Display>>(&self, name: &str) -> Result<Option<T>, String> {
         self.parsed_by(name, |text| match (self.cell(name), damage(text)) {
             (Some(Cell::Typed(_)), Some(damage)) => Err(damage.to_owned()),
@@ -151,7 +149,6 @@ impl Row<'_> {
         self.id(name)?.ok_or_else(|| format!("`{name}` is empty"))
     }
 
-    /// Yes or no.
     pub fn flag(&self, name: &str) -> Result<Option<bool>, String> {
         self.parsed_by(name, |text| Self::yes_or_no(text).ok_or("expected yes or no"))
     }

@@ -22,13 +22,13 @@ fn letters(header: &str) -> impl Iterator<Item = char> {
 
 /// A search for the header, which remembers the row that came closest.
 #[derive(Clone)]
-pub(super) struct Search<'o> {
+pub(super) struct HeaderSearch<'o> {
     columns: &'static [Column],
     pub(super) options: &'o Options,
     closest: Option<((usize, usize), String)>,
 }
 
-impl<'o> Search<'o> {
+impl<'o> HeaderSearch<'o> {
     pub(super) fn new(columns: &'static [Column], options: &'o Options) -> Result<Self, String> {
         let is_column = |name: &str| columns.iter().any(|column| folded(column.name) == folded(name));
         let mapped = options.map.iter().map(|Mapping(name, _)| name.as_str());
@@ -43,23 +43,23 @@ impl<'o> Search<'o> {
     }
 
     /// Reads up to the header, if there is one.
-    pub(super) fn through(&mut self, lines: Lines<'_>) -> Result<Option<Header<'o>>, String> {
+    pub(super) fn read_to_header(&mut self, lines: Lines<'_>) -> Result<Option<Header<'o>>, String> {
         for line in lines.take(HEADER_WITHIN) {
             let line = line?;
-            let (found, missing) = self.survey(&line);
+            let (found, missing) = self.match_columns(&line);
             if missing.is_empty() && found.iter().any(|at| !at.is_empty()) {
                 return self.header(line, &found).map(Some);
             }
             let closeness = (found.iter().filter(|at| !at.is_empty()).count(), line.cells.len());
             if self.closest.as_ref().is_none_or(|(best, _)| closeness > *best) {
-                self.closest = Some((closeness, self.lack(&line, &missing)));
+                self.closest = Some((closeness, self.describe_missing(&line, &missing)));
             }
         }
         Ok(None)
     }
 
     /// Where `line` names each column, and the needed ones that it doesn't name.
-    fn survey(&self, line: &Line) -> (Vec<Vec<usize>>, Vec<&'static Column>) {
+    fn match_columns(&self, line: &Line) -> (Vec<Vec<usize>>, Vec<&'static Column>) {
         let headers: Vec<_> = line.cells.iter().map(|(at, cell)| (*at, folded(cell.text()))).collect();
         let found: Vec<_> = self.columns.iter().map(|column| self.positions(column, &headers)).collect();
         let missing =
@@ -99,7 +99,7 @@ impl<'o> Search<'o> {
         Some(free(&[column.name])).filter(|found| !found.is_empty()).unwrap_or_else(|| free(column.also))
     }
 
-    fn lack(&self, line: &Line, missing: &[&Column]) -> String {
+    fn describe_missing(&self, line: &Line, missing: &[&Column]) -> String {
         let sought = |column: &&Column| self.mapped(column).map_or(format!("`{}`", column.name), quoted);
         format!(
             "no header has {}. The closest is row {}: {}. If the file calls a column something else, map it, as in \
@@ -115,7 +115,10 @@ impl<'o> Search<'o> {
         let mut positions = Vec::new();
         for (column, at) in self.columns.iter().zip(found) {
             if let [first, second, ..] = at[..] {
-                let (row, name, first, second) = (line.number, column.name, first + 1, second + 1);
+                let row = line.number;
+                let name = column.name;
+                let first = first + 1;
+                let second = second + 1;
                 return Err(format!(
                     "in row {row}, columns {first} and {second} could both be `{name}`: rename one"
                 ));
@@ -127,7 +130,12 @@ impl<'o> Search<'o> {
             Some(header) => vec![folded(header)],
             None => column.also.iter().chain([&column.name]).map(|name| folded(name)).collect(),
         };
-        Ok(Header { line, positions, telltales: needed.map(names).unwrap_or_default(), search: self.clone() })
+        Ok(Header {
+            line,
+            positions,
+            marker_names: needed.map(names).unwrap_or_default(),
+            search: self.clone(),
+        })
     }
 }
 
@@ -135,8 +143,8 @@ pub(super) struct Header<'o> {
     line: Line,
     positions: Vec<(Column, usize)>,
     /// The names of one needed column. Only a row with one of them can be a header too.
-    telltales: Vec<String>,
-    search: Search<'o>,
+    marker_names: Vec<String>,
+    search: HeaderSearch<'o>,
 }
 
 impl Header<'_> {
@@ -149,13 +157,13 @@ impl Header<'_> {
 
     /// Whether `line` is a header too, as where two files were joined. Right below this one, a header that
     /// names more columns takes its place: this one was a title.
-    pub(super) fn absorbs(&mut self, line: &Line, is_first: bool) -> Result<bool, String> {
-        let is_telltale =
-            |cell: &Cell| self.telltales.iter().any(|name| letters(cell.text()).eq(name.chars()));
-        if !line.cells.iter().any(|(_, cell)| is_telltale(cell)) {
+    pub(super) fn takes_as_header(&mut self, line: &Line, is_first: bool) -> Result<bool, String> {
+        let is_marker =
+            |cell: &Cell| self.marker_names.iter().any(|name| letters(cell.text()).eq(name.chars()));
+        if !line.cells.iter().any(|(_, cell)| is_marker(cell)) {
             return Ok(false);
         }
-        let (found, missing) = self.search.survey(line);
+        let (found, missing) = self.search.match_columns(line);
         if !missing.is_empty() {
             return Ok(false);
         }

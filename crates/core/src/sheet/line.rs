@@ -24,5 +24,4 @@ pub(super) fn too_wide(row: u64) -> String {
     format!("row {row} has over {MAX_CELLS} cells")
 }
 
-/// Lines, in order.
 pub(super) type Lines<'a> = &'a mut dyn Iterator<Item = Result<Line, String>>;

@@ -33,7 +33,7 @@ pub const MAX_ROWS: usize = 250_000;
 /// The rows of a file.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Table<T> {
-    /// Each with its number.
+    /// Each row with its number in the file.
     pub rows: Vec<(u64, T)>,
     /// What was passed over, for the user to see.
     pub notes: Vec<String>,
@@ -49,7 +49,7 @@ pub fn read<T>(
     if bytes.len() > MAX_FILE_BYTES {
         return Err(format!("the file is over {} MiB: import it in parts", MAX_FILE_BYTES >> 20).into());
     }
-    let search = header::Search::new(columns, options)?;
+    let search = header::HeaderSearch::new(columns, options)?;
     let below = |header: Header<'_>, lines: Lines<'_>| rows(header, lines, &parse);
     match bytes {
         [b'P', b'K', 3, 4, ..] => workbook::read(bytes, search, below),
@@ -67,13 +67,14 @@ fn rows<T>(
     lines: Lines<'_>,
     parse: impl Fn(&Row<'_>) -> Result<T, String>,
 ) -> Result<Table<T>, Problems> {
-    let (mut table, mut problems) = (Table { rows: Vec::new(), notes: Vec::new() }, Problems::default());
+    let mut table = Table { rows: Vec::new(), notes: Vec::new() };
+    let mut problems = Problems::default();
     let mut lines = lines.enumerate().peekable();
     while let Some((count, line)) = lines.next() {
         let line = line?;
         if count == MAX_ROWS {
             return Err(format!("the file has over {MAX_ROWS} rows: import it in parts").into());
-        } else if header.absorbs(&line, count == 0)? {
+        } else if header.takes_as_header(&line, count == 0)? {
             continue;
         } else if lines.peek().is_none() && header.is_totalled_by(&line) {
             table.notes.push(format!("Row {} was left out, as a row of totals.", line.number));

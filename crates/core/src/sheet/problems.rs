@@ -30,9 +30,9 @@ impl fmt::Display for Problem {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, thiserror::Error, schemars::JsonSchema)]
 #[error("{}", .errors.iter().map(Problem::to_string).collect::<Vec<_>>().join("; "))]
 pub struct Problems {
-    /// The first of them.
+    /// The first 100 problems.
     pub errors: Vec<Problem>,
-    /// How many there are.
+    /// How many problems there are in all.
     pub error_count: usize,
 }
 

@@ -6,7 +6,7 @@ use encoding_rs::{Encoding, UTF_8};
 
 use super::Problems;
 use super::cell::Cell;
-use super::header::{Header, Search};
+use super::header::{Header, HeaderSearch};
 use super::line::{Line, Lines, MAX_CELLS, MAX_ROW_BYTES, SEPARATORS, too_wide};
 use crate::quoted;
 
@@ -16,14 +16,14 @@ const END: &str = "\0";
 
 pub(super) fn read<T>(
     bytes: &[u8],
-    mut search: Search<'_>,
+    mut search: HeaderSearch<'_>,
     below: impl FnOnce(Header<'_>, Lines<'_>) -> Result<T, Problems>,
 ) -> Result<T, Problems> {
     let text = format!("{}\n{END}", decode(bytes, search.options.encoding.as_deref())?);
     let mut unreadable = None;
     for separator in SEPARATORS {
         let mut lines = lines(&text, separator);
-        match search.through(&mut lines) {
+        match search.read_to_header(&mut lines) {
             Ok(Some(header)) => return below(header, &mut lines),
             Ok(None) => {}
             // Quotes that are wrong for one separator can be right for the next.
@@ -55,8 +55,10 @@ fn line_breaks(text: &str) -> u64 {
 fn lines(text: &str, separator: u8) -> impl Iterator<Item = Result<Line, String>> {
     let mut builder = csv::ReaderBuilder::new();
     builder.delimiter(separator).has_headers(false).flexible(true);
-    let (mut reader, mut record) = (builder.from_reader(text.as_bytes().take(0)), csv::StringRecord::new());
-    let (mut counted_to, mut number) = (0, 1);
+    let mut reader = builder.from_reader(text.as_bytes().take(0));
+    let mut record = csv::StringRecord::new();
+    let mut counted_to = 0;
+    let mut number = 1;
     let mut next_line = move || {
         while (reader.position().byte() as usize) < text.len() {
             // The parser's own count misses lone carriage returns, and the blank lines before a record.

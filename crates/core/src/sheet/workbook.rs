@@ -8,7 +8,7 @@ use calamine::{DataRef, Dimensions, Reader, SheetType, SheetVisible, Xlsx};
 use super::Problems;
 use super::archive::{check_cost, too_large, unreadable};
 use super::cell::Cell;
-use super::header::{Header, Search};
+use super::header::{Header, HeaderSearch};
 use super::line::{Line, Lines, MAX_CELLS, too_wide};
 use crate::quoted;
 use crate::words::listed;
@@ -24,14 +24,15 @@ type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
 
 pub(super) fn read<T>(
     bytes: &[u8],
-    mut search: Search<'_>,
+    mut search: HeaderSearch<'_>,
     below: impl FnOnce(Header<'_>, Lines<'_>) -> Result<T, Problems>,
 ) -> Result<T, Problems> {
     check_cost(bytes)?;
     let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(unreadable)?;
-    let (mut with_table, mut text_bytes) = (Vec::new(), 0);
+    let mut with_table = Vec::new();
+    let mut text_bytes = 0;
     for name in candidates(&workbook, search.options.sheet.as_deref())? {
-        if search.through(&mut lines(&mut workbook, &name, &mut text_bytes)?)?.is_some() {
+        if search.read_to_header(&mut lines(&mut workbook, &name, &mut text_bytes)?)?.is_some() {
             with_table.push(name);
         }
     }
@@ -40,7 +41,7 @@ pub(super) fn read<T>(
         [name] => {
             let merged = workbook.merge_cells_by_sheet_name(name).map_err(unreadable)?;
             let mut lines = lines(&mut workbook, name, &mut text_bytes)?;
-            let header = search.through(&mut lines)?.expect("it was just found");
+            let header = search.read_to_header(&mut lines)?.expect("it was just found");
             below(header, &mut filled_down(lines, &merged))
         }
         several => {
@@ -71,7 +72,8 @@ fn lines(
     text_bytes: &mut usize,
 ) -> Result<impl Iterator<Item = Result<Line, String>>, String> {
     let mut reader = workbook.worksheet_cells_reader(name).map_err(unreadable)?;
-    let (mut open, mut ended) = (None::<Line>, false);
+    let mut open = None::<Line>;
+    let mut ended = false;
     let mut next_line = move || {
         while !ended && let Some((found, style)) = reader.next_cell_with_style_id().map_err(unreadable)? {
             let format = reader.styles().get(style).and_then(|style| style.number_format.as_ref());
@@ -110,7 +112,8 @@ fn filled_down(
 ) -> impl Iterator<Item = Result<Line, String>> {
     let span = |it: &Dimensions| ((u64::from(it.start.0) + 1, it.start.1 as usize), u64::from(it.end.0) + 1);
     let last_rows: BTreeMap<_, _> = merged.iter().map(span).collect();
-    let (mut carried, mut text_bytes) = (BTreeMap::<usize, (u64, Cell)>::new(), 0);
+    let mut carried = BTreeMap::<usize, (u64, Cell)>::new();
+    let mut text_bytes = 0;
     lines.map(move |line| {
         let mut line = line?;
         carried.retain(|_, (last_row, _)| *last_row >= line.number);
@@ -127,8 +130,8 @@ fn filled_down(
 }
 
 fn cell(value: &DataRef<'_>, format: &str) -> Option<Cell> {
-    let spoiled =
-        |what: &str| Some(Cell::Spoiled(format!("{what}: format the column as text, and enter it again")));
+    let damaged =
+        |what: &str| Some(Cell::Damaged(format!("{what}: format the column as text, and enter it again")));
     match value {
         DataRef::Empty => None,
         DataRef::String(text) => Cell::of(text),
@@ -140,10 +143,10 @@ fn cell(value: &DataRef<'_>, format: &str) -> Option<Cell> {
         }
         DataRef::Float(number) => match as_shown(*number, format) {
             Some(text) => Cell::of(&text),
-            None => spoiled(&format!("the number {number}, shown as {}", quoted(format))),
+            None => damaged(&format!("the number {number}, shown as {}", quoted(format))),
         },
         DataRef::DateTime(_) | DataRef::DateTimeIso(_) | DataRef::DurationIso(_) => {
-            spoiled("stored as a date")
+            damaged("stored as a date")
         }
         DataRef::Error(error) => Some(Cell::formula_error(error)),
     }
@@ -163,7 +166,7 @@ fn as_shown(number: f64, format: &str) -> Option<String> {
     }
     // Colours and locales are in brackets.
     let shown: String = whole.split(['[', ']']).step_by(2).collect::<String>().to_lowercase();
-    let is_dressed =
+    let is_decorated =
         shown.matches('0').count() > 1 || shown.replace("general", "").contains(char::is_alphabetic);
-    (!is_dressed).then(|| number.to_string())
+    (!is_decorated).then(|| number.to_string())
 }

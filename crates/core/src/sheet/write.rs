@@ -38,7 +38,8 @@ fn csv(header: &[&str], rows: &[Vec<String>]) -> std::io::Result<Vec<u8>> {
 
 fn xlsx(header: &[&str], rows: &[Vec<String>]) -> Result<Vec<u8>, XlsxError> {
     let mut workbook = Workbook::new();
-    let (sheet, text) = (workbook.add_worksheet(), rust_xlsxwriter::Format::new().set_num_format("@"));
+    let sheet = workbook.add_worksheet();
+    let text = rust_xlsxwriter::Format::new().set_num_format("@");
     for column in (0..).take(header.len()) {
         sheet.set_column_format(column, &text)?.set_column_width(column, 18)?;
     }

@@ -69,7 +69,8 @@ fn is_plain_list(text: &str) -> bool {
 }
 
 fn plain_list(text: &str) -> Result<Skus, Problems> {
-    let (mut list, mut problems) = (Skus::default(), Problems::default());
+    let mut list = Skus::default();
+    let mut problems = Problems::default();
     let lines = text.lines().map(|line| line.trim_start_matches('\u{feff}').trim());
     for (number, line) in (1..).zip(lines).filter(|(_, line)| !line.is_empty()) {
         match report::typed(line) {

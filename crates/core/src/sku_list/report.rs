@@ -63,7 +63,6 @@ impl ReportReader {
         }
     }
 
-    /// Reads the next piece.
     pub fn feed(&mut self, piece: &[u8]) -> Result<(), String> {
         let Some(gzip) = &mut self.gzip else { return self.decode(piece, false) };
         gzip.write_all(piece).map_err(|error| format!("it isn't whole gzip: {error}"))?;
@@ -133,7 +132,8 @@ pub(super) fn read_saved(text: &str, above: usize) -> Result<Skus, String> {
     let mut rows = Rows { lines: above as u64, saved: true, ..Rows::default() };
     let mut lines = text.lines().skip(above);
     while let Some(line) = lines.next() {
-        let (mut row, mut joined) = (Cow::from(line), 0);
+        let mut row = Cow::from(line);
+        let mut joined = 0;
         while let Some(count) = rest_of_cell(&row, lines.clone()) {
             row.to_mut().extend(lines.by_ref().take(count).flat_map(|line| ["\n", line]));
             joined += count as u64;

@@ -12,7 +12,6 @@ use crate::listing::{FbaStock, Issue};
 pub struct ChangeSummary {
     /// The listing or assignment that it is about, if any.
     pub subject: Option<String>,
-    /// What happened.
     pub what: String,
 }
 
@@ -38,7 +37,9 @@ impl std::fmt::Display for ChangeSummary {
 }
 
 fn what(kind: &str, data: &Value) -> String {
-    let (before, after, field) = (&data["before"], &data["after"], |name: &str| text(&data[name]));
+    let before = &data["before"];
+    let after = &data["after"];
+    let field = |name: &str| text(&data[name]);
     let from_to = |show: fn(&Value) -> String| format!("from {} to {}", show(before), show(after));
     let reason = or_blank(after["reason"].as_str().map(|reason| format!(". {reason}")));
     let issue = || or_blank(Issue::deserialize(&data["issue"]).ok());
@@ -62,8 +63,8 @@ fn what(kind: &str, data: &Value) -> String {
             format!("Edited: {}", names.map(text).collect::<Vec<_>>().join(", "))
         }
         "assignment.changed" => {
-            let was = or_blank(before.is_object().then(|| format!("; was {}", standing(before))));
-            format!("Now {}{was}; by {}", standing(after), field("actor"))
+            let was = or_blank(before.is_object().then(|| format!("; was {}", assignment(before))));
+            format!("Now {}{was}; by {}", assignment(after), field("actor"))
         }
         "alert.raised" => format!("Alert: {}. {}", field("problem"), field("fix")),
         "alert.cleared" => format!("No longer true: {}", field("problem")),
@@ -95,7 +96,7 @@ fn price(listing: &Value) -> String {
     )
 }
 
-fn standing(assignment: &Value) -> String {
+fn assignment(assignment: &Value) -> String {
     let extra = assignment["extra_bins"].as_array().into_iter().flatten();
     let bins: Vec<_> = [&assignment["bin"]].into_iter().chain(extra).filter_map(Value::as_str).collect();
     match (bins.is_empty(), &assignment["reason"]) {

@@ -11,7 +11,8 @@ pub fn side_by_side(left: &str, right: &str) -> Vec<[String; 3]> {
         let body = serde_json::from_str(body).unwrap_or_else(|_| Value::from(body));
         flatten(String::new(), &body, &mut |path, value| {
             let field = fields.entry(path.to_lowercase()).or_default();
-            (field[0], field[side]) = (path, value);
+            field[0] = path;
+            field[side] = value;
         });
     }
     fields.into_values().collect()

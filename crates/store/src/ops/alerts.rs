@@ -107,8 +107,9 @@ fn alert_inputs(tx: &Tx<'_>, storefronts: &[Storefront]) -> Result<AlertInputs> 
         ..AlertInputs::default()
     };
 
-    let active =
-        destinations::all(tx)?.into_iter().filter(|it| it.configured_at + destinations::HAND_OVER > tx.now);
+    let active = destinations::all(tx)?
+        .into_iter()
+        .filter(|it| it.configured_at + destinations::UNCONFIGURED_AFTER > tx.now);
     inputs.failing_destinations = active.filter_map(|it| Some((it.name, it.failing?))).collect();
 
     let services = nodes::live(tx)?.into_iter().filter(|node| node.service);

@@ -13,22 +13,21 @@ use trueshelf_core::destination::{DeliveryFailure, DestinationStatus, ReplayFrom
 use trueshelf_core::node::NodeId;
 use trueshelf_core::warehouse::WarehouseId;
 
-use super::feed::{self, Extent};
+use super::feed::{self, FeedRange};
 use crate::sql::{Conditions, Param, Row, Tx, params};
 use crate::{ChangePage, Error, Fence, Result, Store};
 
 /// How often a holder notes that it still has a destination configured.
 const NOTE_EVERY: Duration = Duration::from_secs(10);
 /// A destination that no one has noted for this long is in no service's configuration.
-pub(super) const HAND_OVER: Duration = Duration::from_secs(30);
+pub(super) const UNCONFIGURED_AFTER: Duration = Duration::from_secs(30);
 
-const NOT_STUCK: &str =
+const CLEAR_FAILURE: &str =
     "failures = 0, failing_since = NULL, error = NULL, refused = NULL, next_attempt_at = NULL";
 
 /// Which changes a destination wants. An empty list means all.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct DestinationFilter {
-    /// Only of these types.
     pub types: Vec<ChangeType>,
     /// Only about these sellers, or else the warehouses.
     pub sellers: Vec<SellerId>,
@@ -41,13 +40,13 @@ pub struct DestinationFilter {
 pub struct DestinationLease {
     /// All that it wants up to here is dealt with.
     pub cursor: FeedCursor,
-    /// Under which to report.
+    /// A delivery is recorded only under the latest.
     pub fence: Fence,
     /// How often an operator has had changes sent again.
     pub replays: u64,
 }
 
-/// What came of a spell of delivering.
+/// The result of trying to deliver some changes.
 #[derive(Debug, Clone)]
 pub struct Delivery {
     /// All up to here is dealt with.
@@ -58,10 +57,9 @@ pub struct Delivery {
     pub failure: Option<FailedAttempt>,
 }
 
-/// A failed attempt.
 #[derive(Debug, Clone)]
 pub struct FailedAttempt {
-    /// For an operator.
+    /// Shown to operators.
     pub error: String,
     /// The change that wasn't taken, which is where a skip goes on from.
     pub refused: Option<FeedCursor>,
@@ -89,7 +87,8 @@ impl Store {
 
     /// The destination's place, if `node` lives and either holds it or can take it.
     pub async fn hold_destination(&self, name: String, node: NodeId) -> Result<Option<DestinationLease>> {
-        let (looked_up, me) = (name.clone(), node.clone());
+        let looked_up = name.clone();
+        let me = node.clone();
         let look = self.read(move |tx| {
             let Some(row) = tx
                 .query(
@@ -162,9 +161,10 @@ let holder: Option<NodeId> = row.get("holder")?;
     pub async fn record_delivery(&self, name: String, fence: Fence, delivery: Delivery) -> Result<()> {
         let Delivery { reached, delivered, failure } = delivery;
         self.write(move |tx| {
-            let (name, reached) = (name.as_str(), reached.sequence);
+            let name = name.as_str();
+            let reached = reached.sequence;
             tx.execute(
-                &format!("UPDATE destinations SET position = ?3, {NOT_STUCK} WHERE name = ?1 AND fence = ?2 AND position < ?3"),
+                &format!("UPDATE destinations SET position = ?3, {CLEAR_FAILURE} WHERE name = ?1 AND fence = ?2 AND position < ?3"),
                 params![name, fence, reached],
             )?;
             if delivered > 0 {
@@ -194,11 +194,11 @@ let holder: Option<NodeId> = row.get("holder")?;
         self.write(move |tx| {
             // Retention takes the same lock, and so can't remove what is about to be wanted again.
             lock(tx, &name)?;
-            let extent = Extent::of(tx)?;
+            let range = FeedRange::of(tx)?;
             let cursor = match from {
-                ReplayFrom::Oldest => extent.floor,
-                ReplayFrom::Now => extent.head,
-                ReplayFrom::After(cursor) => extent.check(cursor)?,
+                ReplayFrom::Oldest => range.floor,
+                ReplayFrom::Now => range.head,
+                ReplayFrom::After(cursor) => range.check(cursor)?,
             };
             move_to(tx, &name, cursor, "replays")
         })
@@ -236,7 +236,7 @@ fn lock(tx: &Tx<'_>, name: &str) -> Result<()> {
 
 fn move_to(tx: &Tx<'_>, name: &str, cursor: FeedCursor, count: &str) -> Result<DestinationStatus> {
     let sql = format!(
-        "UPDATE destinations SET position = ?2, fence = fence + 1, {count} = {count} + 1, {NOT_STUCK} WHERE name = ?1"
+        "UPDATE destinations SET position = ?2, fence = fence + 1, {count} = {count} + 1, {CLEAR_FAILURE} WHERE name = ?1"
     );
     tx.execute(&sql, params![name, cursor.sequence])?;
     named(tx, name)
@@ -286,7 +286,7 @@ pub(super) fn all(tx: &Tx<'_>) -> Result<Vec<DestinationStatus>> {
 pub(super) fn slowest(tx: &Tx<'_>, before: Timestamp) -> Result<Option<u64>> {
     let rows = tx.query(
         "SELECT position FROM destinations WHERE configured_at >= ?1 ORDER BY name {for share}",
-        params![before.min(tx.now - HAND_OVER)],
+        params![before.min(tx.now - UNCONFIGURED_AFTER)],
     )?;
     Ok(rows.into_iter().map(|row| row.scalar()).collect::<Result<Vec<u64>>>()?.into_iter().min())
 }

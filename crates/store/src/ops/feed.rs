@@ -97,7 +97,8 @@ pub(crate) fn append(tx: &mut Tx<'_>) -> Result<Option<u64>> {
     let head: u64 = tx.one("UPDATE feed SET head = head + ?1 RETURNING head", params![count])?.scalar()?;
     let rows = changes.iter().zip(head - count + 1..).map(|(change, sequence)| {
         let NewChange { kind, seller_id, warehouse, listing, data } = change;
-        let (marketplace, sku) = listing.as_ref().map(|key| (&key.marketplace_id, &key.sku)).unzip();
+        let marketplace = listing.as_ref().map(|key| &key.marketplace_id);
+        let sku = listing.as_ref().map(|key| &key.sku);
         params![
             sequence,
             *kind,
@@ -116,13 +117,13 @@ pub(crate) fn append(tx: &mut Tx<'_>) -> Result<Option<u64>> {
     Ok(Some(head))
 }
 
-/// The places that a reader can go on from.
-pub(super) struct Extent {
+/// The cursors that a reader can go on from.
+pub(super) struct FeedRange {
     pub(super) floor: FeedCursor,
     pub(super) head: FeedCursor,
 }
 
-impl Extent {
+impl FeedRange {
     pub(super) fn of(tx: &Tx<'_>) -> Result<Self> {
         let row = tx.one("SELECT epoch, head, floor FROM feed", params![])?;
         let head = FeedCursor { epoch: row.get("epoch")?, sequence: row.get("head")? };
@@ -149,13 +150,13 @@ pub(super) fn scan(
     mut conditions: Conditions<'_>,
     limit: usize,
 ) -> Result<ChangePage> {
-    let extent = Extent::of(tx)?;
-    let from = extent.check(after.unwrap_or(extent.floor))?;
-    let until = extent.head.min(FeedCursor { sequence: from.sequence + MAX_SCAN, ..from });
+    let range = FeedRange::of(tx)?;
+    let from = range.check(after.unwrap_or(range.floor))?;
+    let until = range.head.min(FeedCursor { sequence: from.sequence + MAX_SCAN, ..from });
     conditions.add("sequence > ? AND sequence <= ?", params![from.sequence, until.sequence]);
     let items = select(tx, from, &conditions, "ASC", limit)?;
     let next = items.last().filter(|_| items.len() == limit).map_or(until, |last| last.cursor);
-    Ok(ChangePage { items, next, more: next < extent.head })
+    Ok(ChangePage { items, next, more: next < range.head })
 }
 
 pub(super) fn select(

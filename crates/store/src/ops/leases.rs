@@ -23,7 +23,6 @@ pub const LONGEST_LEASE: Duration = Duration::from_secs(30);
 /// A node's sign of life.
 #[derive(Debug, Clone)]
 pub struct Heartbeat {
-    /// Who.
     pub node: NodeId,
     /// A service, rather than a command that will soon exit.
     pub is_service: bool,
@@ -44,9 +43,7 @@ pub struct Heartbeat {
 /// News of one seller in one selling region.
 #[derive(Debug, Clone, PartialEq)]
 pub struct AccountReport {
-    /// Whose.
     pub seller_id: SellerId,
-    /// Where.
     pub region: Region,
     /// The lease under which it was read.
     pub fence: Fence,
@@ -69,7 +66,7 @@ pub struct Lease {
     pub idle_for: Option<Duration>,
 }
 
-/// A node's place among the others.
+/// What a heartbeat tells its node to do.
 #[derive(Debug, Clone, Default)]
 pub struct HeartbeatReply {
     /// The sellers that it should be reading. It must stop reading any other.

@@ -11,7 +11,6 @@ pub const MAX_PAGE: usize = 1000;
 /// A page ends early once its items are about this large.
 pub(crate) const MAX_PAGE_BYTES: u64 = 16 << 20;
 
-/// Which page to read.
 #[derive(Debug, Clone)]
 pub struct PageRequest {
     /// The previous page's `next`.

@@ -15,7 +15,7 @@ use trueshelf_core::{AccountStatus, Calls, ListingKey, SellerId, Storefront};
 
 use super::listings::lists::has_freshness;
 use super::listings::rows::IS_DIRTY;
-use super::listings::{stream, sweeps, tallies};
+use super::listings::{notification_stats, sweeps, tallies};
 use super::register;
 use super::{alerts, destinations, nodes};
 use crate::sql::{Row, Tx, params};
@@ -38,9 +38,7 @@ pub struct Overview {
     pub sellers: BTreeMap<SellerId, SellerStatus>,
     /// The alerts that stand, oldest first.
     pub alerts: Vec<ActiveAlert>,
-    /// The bin register.
     pub register: RegisterStatus,
-    /// The destinations.
     pub destinations: Vec<DestinationStatus>,
     /// The live nodes.
     pub nodes: Vec<NodeStatus>,
@@ -56,7 +54,7 @@ pub struct Outstanding {
 }
 
 impl Store {
-    /// How things stand.
+    /// Counts and statuses of everything, from one consistent view.
     pub async fn overview(&self) -> Result<Overview> {
         let counting = self.counting.clone().lock_owned().await;
         self.read(move |tx| {
@@ -130,7 +128,7 @@ fn overview(tx: &Tx<'_>) -> Result<Overview> {
     }
     add_backlogs(tx, &mut sellers)?;
     add_accounts(tx, &mut sellers)?;
-    for (seller, stats) in stream::all(tx)? {
+    for (seller, stats) in notification_stats::all(tx)? {
         sellers.entry(seller).or_default().notifications = stats;
     }
     for (seller, sweeps) in sweeps::all(tx)? {

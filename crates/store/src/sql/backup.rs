@@ -9,7 +9,7 @@ use tokio::task::spawn_blocking;
 use trueshelf_core::database::Restored;
 use trueshelf_core::{Clock, chain};
 
-use super::files::{Partial, folder_of};
+use super::files::{PartialCopy, folder_of};
 use super::{Tx, params, sqlite};
 use crate::ops::upkeep::restore::refuse_if_live;
 use crate::{Database, Error, Result, Store};
@@ -17,7 +17,8 @@ use crate::{Database, Error, Result, Store};
 impl Store {
     /// Writes a consistent copy of the database at `source`, which may be in use, and gives its size.
     pub async fn backup(source: &Path, target: &Path) -> Result<u64> {
-        let (source, target) = (source.to_owned(), target.to_owned());
+        let source = source.to_owned();
+        let target = target.to_owned();
         let backing_up = spawn_blocking(move || {
             refuse_if_part_of(&source, &target)?;
             let partial = partial_beside(&target)?;
@@ -48,9 +49,13 @@ impl Store {
         clock: Arc<dyn Clock>,
         rng: &mut fastrand::Rng,
     ) -> Result<(Restored, Option<PathBuf>)> {
-        let tidied = partial_beside(target)?;
-        let (backup, target, partial) = (backup.to_owned(), target.to_owned(), tidied.path());
-        let (in_use, copy, now) = (target.clone(), partial.clone(), clock.now());
+        let scratch = partial_beside(target)?;
+        let backup = backup.to_owned();
+        let target = target.to_owned();
+        let partial = scratch.path();
+        let in_use = target.clone();
+        let copy = partial.clone();
+        let now = clock.now();
         spawn_blocking(move || refuse_if_in_use(&in_use, now).and_then(|()| copy_out(&backup, &copy)))
             .await
             .map_err(Error::database)??;
@@ -94,8 +99,8 @@ impl Store {
     }
 }
 
-fn partial_beside(target: &Path) -> Result<Partial> {
-    Partial::beside(target)
+fn partial_beside(target: &Path) -> Result<PartialCopy> {
+    PartialCopy::beside(target)
         .map_err(|error| Error::Declined(format!("can't write beside {}: {error}", target.display())))
 }
 

@@ -88,7 +88,8 @@ impl Store {
             return Err(Error::CopyRefused(format!("there is no database at {}", path.display())));
         }
         Self::open(source, clock.clone(), rng).await?;
-        let (destination, path) = (Self::open(target, clock.clone(), rng).await?, path.clone());
+        let destination = Self::open(target, clock.clone(), rng).await?;
+        let path = path.clone();
 
         let filling = destination.backend.run(Access::Maintenance, move |target| {
             let source = sqlite::connect(&path)?;
@@ -119,7 +120,8 @@ fn fill(
     target.execute(&format!("LOCK TABLE {names} IN EXCLUSIVE MODE"), params![])?;
     check_ready(source, target, &tables)?;
 
-    let (mut done, total) = (0, 2 * tables.iter().map(|table| table.rows).sum::<u64>());
+    let mut done = 0;
+    let total = 2 * tables.iter().map(|table| table.rows).sum::<u64>();
     let mut advance = |rows: usize| {
         done += rows as u64;
         progress(done, total);
@@ -187,9 +189,11 @@ impl Table {
     ) -> Result<Checksum> {
         let mut select = source.prepare(&format!("SELECT {} FROM {}", self.column_list(), self.name))?;
         let insert = format!("INSERT INTO {} ({}) {{rows}}", self.name, self.column_list());
-        let (mut rows, mut checksum) = (select.query([])?, Checksum::default());
+        let mut rows = select.query([])?;
+        let mut checksum = Checksum::default();
         loop {
-            let (mut batch, mut bytes) = (Vec::new(), 0);
+            let mut batch = Vec::new();
+            let mut bytes = 0;
             while checksum.rows < self.rows && batch.len() < BATCH_ROWS && bytes < BATCH_BYTES {
                 let row =
                     rows.next()?.ok_or_else(|| Error::Corrupt(format!("`{}` ended early", self.name)))?;

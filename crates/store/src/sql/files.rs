@@ -20,12 +20,12 @@ pub(super) fn create_private(path: &Path) -> io::Result<()> {
 
 /// A copy in the making, in a folder that is removed however the making ends. If the process is killed, the
 /// folder's lock goes with it, and the next copy or service there removes it.
-pub(super) struct Partial {
+pub(super) struct PartialCopy {
     folder: TempDir,
     _lock: File,
 }
 
-impl Partial {
+impl PartialCopy {
     /// It is on `target`'s file system, so that it can be renamed into place.
     pub(super) fn beside(target: &Path) -> io::Result<Self> {
         remove_abandoned_copies(target)?;

@@ -27,7 +27,8 @@ pub(crate) struct Inline {
 
 impl Inline {
     pub(super) async fn run<T: Send>(&self, access: Access, operation: impl Operation<T>) -> Result<T> {
-        let (writes, mut outcome) = (!matches!(access, Access::Read | Access::Audit), None);
+        let writes = !matches!(access, Access::Read | Access::Audit);
+        let mut outcome = None;
         let transaction = |connection: &rusqlite::Connection| {
             let result = connection.query("BEGIN", &[]).and_then(|_| {
                 sqlite::plan_once(connection)?;

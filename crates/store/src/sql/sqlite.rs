@@ -209,7 +209,8 @@ pub(super) fn connect(path: &Path) -> Result<rusqlite::Connection> {
         )?;
         Ok(connection)
     };
-    open().map_err(|error: rusqlite::Error| Error::Open { name: name(), source: Arc::new(Plain(error)) })
+    open()
+        .map_err(|error: rusqlite::Error| Error::Open { name: name(), source: Arc::new(SqliteError(error)) })
 }
 
 /// Or a statement whose plan could depend on a parameter, as on one in its `LIMIT`, is compiled for each use.
@@ -226,16 +227,16 @@ fn wait_for_lock(attempts: i32) -> bool {
 /// rusqlite's error repeats its own message as its source.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-struct Plain(rusqlite::Error);
+struct SqliteError(rusqlite::Error);
 
 pub(super) fn is_exhaustion(error: &(dyn std::error::Error + 'static)) -> bool {
-    let code = error.downcast_ref().and_then(|Plain(error)| error.sqlite_error_code());
+    let code = error.downcast_ref().and_then(|SqliteError(error)| error.sqlite_error_code());
     matches!(code, Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure | ErrorCode::OutOfMemory))
 }
 
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
-        Self::database(Plain(error))
+        Self::database(SqliteError(error))
     }
 }
 

@@ -155,7 +155,8 @@ fn in_chunks<'p, const N: usize>(
     rows: impl IntoIterator<Item = [Param<'p>; N]>,
     run: impl Fn(&[&[Param<'p>]]) -> Result<Vec<Row>>,
 ) -> Result<Vec<Row>> {
-    let (rows, mut results) = (Vec::from_iter(rows), Vec::new());
+    let rows = Vec::from_iter(rows);
+    let mut results = Vec::new();
     for chunk in rows.chunks(STATEMENT_ROWS) {
         results.extend(run(&Vec::from_iter(chunk.iter().map(|row| row.as_slice())))?);
     }

@@ -36,13 +36,9 @@ pub struct HeldMark {
 /// An unresolved message, as it is stored.
 #[derive(Debug, Clone)]
 pub struct UnresolvedMessage {
-    /// Its number.
     pub id: u64,
-    /// Why it is held.
     pub reason: HeldReason,
-    /// How it came.
     pub origin: String,
-    /// When it first came.
     pub first_at: Timestamp,
     /// Present for a catalogue message.
     pub metadata: Option<MessageMetadata>,
@@ -98,7 +94,7 @@ impl Store {
         .await
     }
 
-    /// The present point.
+    /// Marks which held messages exist now.
     pub async fn held_mark(&self) -> Result<HeldMark> {
         let sql = "SELECT coalesce(max(id), 0) FROM held";
         self.read(|tx| Ok(HeldMark { last_id: tx.one(sql, params![])?.scalar()?, at: tx.now })).await

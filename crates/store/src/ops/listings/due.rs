@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use trueshelf_core::listing::{Cause, Due};
 use trueshelf_core::{Generation, ListingKey, SellerId, Storefront};
 
-use super::rows::{self, IS_DIRTY, Stored, key_params};
+use super::rows::{self, IS_DIRTY, StoredListing, key_params};
 use crate::ops::leases;
 use crate::sql::{Row, Tx, params};
 use crate::{Fence, Page, PageRequest, Result, Store};
@@ -18,13 +18,11 @@ const ANY_CAUSE: &str = "cause IN (0, 1, 2, 3)";
 /// The right to save one read, for as long as the generation and the fence are still the latest.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Ticket {
-    /// What to read.
     pub key: ListingKey,
     /// The listing's generation when the read started.
     pub generation: Generation,
     /// The lease that the reader held.
     pub fence: Fence,
-    /// When the read started.
     pub started_at: Timestamp,
     /// Why, and since when, the listing was due.
     pub due: Due,
@@ -126,7 +124,7 @@ impl Store {
                 sellers.iter().map(|seller| params![seller]),
             )?;
             let now = tx.now;
-            rows::change(tx, rows, |Stored { progress, .. }| {
+            rows::change(tx, rows, |StoredListing { progress, .. }| {
                 progress.stop_waiting(now);
             })?;
             Ok(now)

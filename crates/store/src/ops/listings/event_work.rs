@@ -15,7 +15,7 @@ type Key<'a> = (&'a SellerId, &'a MarketplaceId, &'a Sku);
 
 /// What a batch's events, taken together, do to one listing.
 #[derive(Default)]
-struct Work<'a> {
+struct ListingUpdate<'a> {
     events: u64,
     named: bool,
     announced: Announced,
@@ -31,7 +31,7 @@ pub(super) fn make_due(tx: &mut Tx<'_>, events: &[&Event]) -> Result<()> {
     if events.iter().any(|event| has_stores_to_choose(event)) {
         listed.extend(events.iter().filter(|event| event.names_marketplace).flat_map(|event| keys(event)));
     }
-    let mut work: BTreeMap<Key<'_>, Work<'_>> = BTreeMap::new();
+    let mut work: BTreeMap<Key<'_>, ListingUpdate<'_>> = BTreeMap::new();
     let horizon = tx.now + MAX_CLOCK_SKEW;
     for event in events {
         let mut times = event.event_time.into_iter().chain(event.publish_time);
@@ -52,7 +52,7 @@ pub(super) fn make_due(tx: &mut Tx<'_>, events: &[&Event]) -> Result<()> {
     tx.batch(
         &upsert(),
         work.iter().map(|(&(seller, marketplace, sku), work)| {
-            let Work { events, named, announced, latest, claim, trail } = work;
+            let ListingUpdate { events, named, announced, latest, claim, trail } = work;
             params![
                 seller,
                 marketplace,

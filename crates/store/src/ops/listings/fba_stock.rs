@@ -17,7 +17,6 @@ use crate::{Fence, Result, Store};
 /// The right to save one listing's stock, for as long as the fence is the latest.
 #[derive(Debug, Clone, PartialEq)]
 pub struct StockTicket {
-    /// Whose stock.
     pub key: ListingKey,
     /// When the ticket was issued.
     pub started_at: Timestamp,

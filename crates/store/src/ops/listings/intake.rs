@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use trueshelf_core::event::{Digest, Event, Held, HeldReason, Verdict};
 
 use super::event_work::make_due;
-use super::stream::Measures;
+use super::notification_stats::StatsUpdate;
 use crate::ops::held;
 use crate::sql::{Access, Backend, Tx, params};
 use crate::{Result, Store};
@@ -30,12 +30,7 @@ pub enum Outcome {
     /// It was already stored.
     Duplicate,
     /// It is kept for an operator.
-    Held {
-        /// Why.
-        reason: HeldReason,
-        /// What exactly is wrong.
-        detail: String,
-    },
+    Held { reason: HeldReason, detail: String },
     /// It is of a kind that the user chose to ignore.
     Ignored,
 }
@@ -88,7 +83,9 @@ fn ingest(tx: &mut Tx<'_>, Arrival { origin, verdicts }: &Arrival) -> Result<Vec
         .collect();
     let Inbox { mut added, fingerprints } = add_to_inbox(tx, &events)?;
 
-    let (mut accepted, mut conflicts, mut to_hold) = (Vec::new(), Vec::new(), Vec::new());
+    let mut accepted = Vec::new();
+    let mut conflicts = Vec::new();
+    let mut to_hold = Vec::new();
     let mut identities = events.iter().map(|(identity, _)| identity);
     let mut outcome = |verdict| match verdict {
         &Verdict::Ignore => Outcome::Ignored,
@@ -112,9 +109,9 @@ fn ingest(tx: &mut Tx<'_>, Arrival { origin, verdicts }: &Arrival) -> Result<Vec
 
     make_due(tx, &accepted)?;
     held::keep(tx, origin, to_hold.into_iter().chain(&conflicts).map(|held| (held, None)))?;
-    let mut measures = Measures::default();
-    accepted.iter().for_each(|event| measures.event(event, tx.now));
-    measures.save(tx).map(|()| outcomes)
+    let mut stats = StatsUpdate::default();
+    accepted.iter().for_each(|event| stats.event(event, tx.now));
+    stats.save(tx).map(|()| outcomes)
 }
 
 struct Inbox {

@@ -9,7 +9,7 @@ use trueshelf_core::change::FeedCursor;
 use trueshelf_core::listing::{Freshness, Listing, ListingWithDocument, Progress, ReasonCode, State, Step};
 use trueshelf_core::{ListingKey, MarketplaceId, SellerId, Sku};
 
-use super::rows::{self, IS_DIRTY, SELECT, Stored, key_params};
+use super::rows::{self, IS_DIRTY, SELECT, StoredListing, key_params};
 use crate::ops::feed;
 use crate::sql::{Access, Conditions, Tx, params};
 use crate::{Page, PageRequest, Result, Store};
@@ -44,7 +44,6 @@ pub struct ListingPage {
 }
 
 impl Store {
-    /// Listings that match `filter`.
     pub async fn listings(&self, filter: ListingFilter, page: PageRequest) -> Result<ListingPage> {
         let searching = match filter.search {
             Some(_) => Some(self.searching.clone().lock_owned().await),
@@ -57,9 +56,11 @@ impl Store {
         .await
     }
 
-    /// One listing.
     pub async fn listing(&self, key: ListingKey) -> Result<Option<ListingWithDocument>> {
-        self.read(move |tx| Ok(rows::load(tx, &[&key].into())?.remove(&key).map(Stored::with_document))).await
+        self.read(move |tx| {
+            Ok(rows::load(tx, &[&key].into())?.remove(&key).map(StoredListing::with_document))
+        })
+        .await
     }
 
     /// Makes a listing dirty, adding it if it is new. Also gives the time from which a read counts.
@@ -181,7 +182,7 @@ fn select(
         conditions.sql()
     );
     let rows = tx.query(&sql, &conditions.params)?.into_iter();
-    rows.map(|row| Stored::from_row(row).map(Stored::with_document)).collect()
+    rows.map(|row| StoredListing::from_row(row).map(StoredListing::with_document)).collect()
 }
 
 /// Few enough to sort. Among many, a walk in key order soon fills its page.

@@ -12,7 +12,7 @@ use super::{rows, sweeps, tallies};
 use crate::sql::{Tx, params};
 use crate::{Result, Store};
 
-/// Each brings its document.
+/// Small, since each listing is loaded with its document.
 const JOIN_BATCH: u64 = 250;
 
 impl Store {

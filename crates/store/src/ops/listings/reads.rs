@@ -14,8 +14,8 @@ use trueshelf_core::listing::{
     Cause, Failure, Freshness, Observation, Presence, Progress, Snapshot, State, Step,
 };
 
-use super::rows::{self, Stored};
-use super::stream::Measures;
+use super::notification_stats::StatsUpdate;
+use super::rows::{self, StoredListing};
 use crate::ops::leases;
 use crate::sql::{Access, Tx};
 use crate::{Result, Store, Ticket};
@@ -23,20 +23,16 @@ use crate::{Result, Store, Ticket};
 /// A read that has ended.
 #[derive(Debug, Clone)]
 pub struct Read {
-    /// What it started from.
     pub ticket: Ticket,
-    /// How it ended.
     pub outcome: ReadOutcome,
 }
 
-/// How a read ended.
 #[derive(Debug, Clone)]
 pub enum ReadOutcome {
     /// Amazon gave an answer that counts.
     Observed(Observation),
     /// It failed, and the listing backs off.
     Failed {
-        /// Why.
         failure: Failure,
         /// From 0 to 1: how much to lengthen the backoff.
         jitter: f64,
@@ -52,7 +48,7 @@ pub enum ReadOutcome {
 pub enum Saved {
     /// The listing now is what the read found.
     Applied,
-    /// So it is, and it stays dirty: it was declared changed during this read, as during the last few.
+    /// The read was applied, but the listing stays dirty: it was declared changed during this read, as during the last few.
     AppliedButOvertaken,
     /// The read found no such listing, and nothing else says that there ever was one. The key is gone.
     Forgotten,
@@ -84,12 +80,12 @@ impl Store {
 }
 
 /// What a batch of reads has done so far, apart from what is in their listings.
-struct Saving<'a> {
+struct ReadBatch<'a> {
     is_reconciler: bool,
     confirm_after: &'a [Duration],
     /// The snapshots from before the batch.
     replaced: BTreeMap<ListingKey, Snapshot>,
-    measures: Measures,
+    stats: StatsUpdate,
 }
 
 fn finish(tx: &mut Tx<'_>, reads: &[Read], by: &ReadBy) -> Result<Vec<Saved>> {
@@ -103,13 +99,13 @@ fn finish(tx: &mut Tx<'_>, reads: &[Read], by: &ReadBy) -> Result<Vec<Saved>> {
         ReadBy::Reconciler { confirm_after } => (true, &**confirm_after),
         ReadBy::Library => (false, &[][..]),
     };
-    let mut saving =
-        Saving { is_reconciler, confirm_after, replaced: BTreeMap::new(), measures: Measures::default() };
+    let mut batch =
+        ReadBatch { is_reconciler, confirm_after, replaced: BTreeMap::new(), stats: StatsUpdate::default() };
     let mut forgotten = BTreeSet::new();
     let mut outcomes = Vec::new();
     for Read { ticket, outcome } in reads {
         let saved = match listings.get_mut(&ticket.key).filter(|_| owned(ticket)) {
-            Some(stored) => saving.save(tx, stored, ticket, outcome),
+            Some(stored) => batch.save(tx, stored, ticket, outcome),
             None => Saved::Fenced,
         };
         if saved == Saved::Forgotten {
@@ -121,15 +117,15 @@ fn finish(tx: &mut Tx<'_>, reads: &[Read], by: &ReadBy) -> Result<Vec<Saved>> {
 
     rows::forget(tx, forgotten.into_iter())?;
     rows::save_progress(tx, listings.values())?;
-    rows::save_snapshots(tx, saving.replaced.iter().map(|(key, before)| (&listings[key], before)))?;
-    saving.measures.save(tx).map(|()| outcomes)
+    rows::save_snapshots(tx, batch.replaced.iter().map(|(key, before)| (&listings[key], before)))?;
+    batch.stats.save(tx).map(|()| outcomes)
 }
 
-impl Saving<'_> {
+impl ReadBatch<'_> {
     fn save(
         &mut self,
         tx: &mut Tx<'_>,
-        stored: &mut Stored,
+        stored: &mut StoredListing,
         ticket: &Ticket,
         outcome: &ReadOutcome,
     ) -> Saved {
@@ -155,11 +151,11 @@ impl Saving<'_> {
     fn observe(
         &mut self,
         tx: &mut Tx<'_>,
-        stored: &mut Stored,
+        stored: &mut StoredListing,
         ticket: &Ticket,
         observation: &Observation,
     ) -> Saved {
-        let Stored { progress, snapshot, named, new_steps, .. } = stored;
+        let StoredListing { progress, snapshot, named, new_steps, .. } = stored;
         // The clock was put back while it ran, so its age is unknown. Dated now, it would pass for a read that
         // started after a sweep did.
         if self.is_reconciler && ticket.started_at > tx.now {
@@ -196,7 +192,7 @@ impl Saving<'_> {
     fn apply(
         &mut self,
         tx: &mut Tx<'_>,
-        stored: &mut Stored,
+        stored: &mut StoredListing,
         ticket: &Ticket,
         observation: &Observation,
         is_overtaken: bool,
@@ -221,10 +217,10 @@ impl Saving<'_> {
         self.replaced.entry(stored.key.clone()).or_insert(replaced);
 
         if cause == Cause::Event {
-            self.measures.read_for_event(&stored.key, ticket.due.at, tx.now);
+            self.stats.read_for_event(&stored.key, ticket.due.at, tx.now);
         } else if cause == Cause::Sweep && before.freshness == Freshness::Clean && !is_overtaken {
             let announceable = changes.into_iter().filter(|kind| kind.is_announced());
-            announceable.for_each(|_| self.measures.unannounced_change(&stored.key));
+            announceable.for_each(|_| self.stats.unannounced_change(&stored.key));
         }
     }
 }

@@ -14,7 +14,7 @@ use crate::Result;
 use crate::new_change::NewChange;
 use crate::sql::{Json, Param, Row, Tx, params};
 
-/// Selects what [`Stored::from_row`] takes.
+/// Selects what [`StoredListing::from_row`] takes.
 pub(crate) const SELECT: &str = "
     SELECT l.seller_id, l.marketplace_id, l.sku, l.generation, l.applied_generation, l.verified_at, l.due_at,
            l.cause, l.not_before, l.by_get, l.failures, l.error, l.overtaken, l.claim, l.disagreed_at, l.refreshes,
@@ -29,7 +29,7 @@ pub(crate) const IS_DIRTY: &str = "(l.verified_at IS NULL OR l.generation > l.ap
 pub(crate) const EXTEND_TRAIL: &str = "trail = substr(excluded.trail || l.trail, 1, 192)";
 const _: () = assert!(TRAIL_STEPS * STEP_CHARS == 192);
 
-pub(crate) struct Stored {
+pub(crate) struct StoredListing {
     pub(crate) key: ListingKey,
     pub(crate) progress: Progress,
     pub(crate) snapshot: Snapshot,
@@ -41,7 +41,7 @@ pub(crate) struct Stored {
     pub(crate) new_steps: String,
 }
 
-impl Stored {
+impl StoredListing {
     pub(crate) fn from_row(row: Row) -> Result<Self> {
         let key = row.key()?;
         let progress = Progress {
@@ -120,14 +120,16 @@ pub(crate) fn key_params(key: &ListingKey) -> [Param<'_>; 3] {
     params![&key.seller_id, &key.marketplace_id, &key.sku]
 }
 
-pub(crate) fn load(tx: &Tx<'_>, keys: &BTreeSet<&ListingKey>) -> Result<BTreeMap<ListingKey, Stored>> {
+pub(crate) fn load(tx: &Tx<'_>, keys: &BTreeSet<&ListingKey>) -> Result<BTreeMap<ListingKey, StoredListing>> {
     let sql = format!("{SELECT} WHERE (l.seller_id, l.marketplace_id, l.sku) IN ({{rows}})");
     let rows = tx.batch(&sql, keys.iter().copied().map(key_params))?;
-    rows.into_iter().map(|row| Stored::from_row(row).map(|stored| (stored.key.clone(), stored))).collect()
+    rows.into_iter()
+        .map(|row| StoredListing::from_row(row).map(|stored| (stored.key.clone(), stored)))
+        .collect()
 }
 
 /// Loads listings, and keeps other writers off them until the commit.
-pub(crate) fn lock(tx: &Tx<'_>, keys: &BTreeSet<&ListingKey>) -> Result<BTreeMap<ListingKey, Stored>> {
+pub(crate) fn lock(tx: &Tx<'_>, keys: &BTreeSet<&ListingKey>) -> Result<BTreeMap<ListingKey, StoredListing>> {
     // A statement of its own: one that waited for a lock would still see the snapshot from before the wait.
     tx.lock(
         "SELECT 1 FROM listings WHERE (seller_id, marketplace_id, sku) IN ({rows})
@@ -138,7 +140,7 @@ pub(crate) fn lock(tx: &Tx<'_>, keys: &BTreeSet<&ListingKey>) -> Result<BTreeMap
 }
 
 /// Locks the listings whose keys `rows` hold, has `change` alter each, and saves all but their snapshots.
-pub(crate) fn change(tx: &mut Tx<'_>, rows: Vec<Row>, change: impl FnMut(&mut Stored)) -> Result<()> {
+pub(crate) fn change(tx: &mut Tx<'_>, rows: Vec<Row>, change: impl FnMut(&mut StoredListing)) -> Result<()> {
     let keys = rows.into_iter().map(|row| row.key()).collect::<Result<Vec<_>>>()?;
     let mut listings = lock(tx, &keys.iter().collect())?;
     listings.values_mut().for_each(change);
@@ -153,7 +155,7 @@ pub(crate) fn forget<'a>(tx: &Tx<'_>, keys: impl Iterator<Item = &'a ListingKey>
 
 pub(crate) fn save_progress<'a>(
     tx: &mut Tx<'_>,
-    listings: impl IntoIterator<Item = &'a Stored> + Clone,
+    listings: impl IntoIterator<Item = &'a StoredListing> + Clone,
 ) -> Result<()> {
     tx.batch(
         &format!("INSERT INTO listings AS l (seller_id, marketplace_id, sku, state, generation, applied_generation, verified_at,
@@ -169,7 +171,7 @@ pub(crate) fn save_progress<'a>(
              doubted = excluded.doubted, waiting_since = excluded.waiting_since,
              lost_at = excluded.lost_at, loss = excluded.loss, lost_from = excluded.lost_from,
              in_wave = excluded.in_wave, stock_due_at = excluded.stock_due_at, {EXTEND_TRAIL}"),
-        listings.clone().into_iter().map(|Stored { key, progress, snapshot, stock_due_at, new_steps, .. }| {
+        listings.clone().into_iter().map(|StoredListing { key, progress, snapshot, stock_due_at, new_steps, .. }| {
             params![
                 &key.seller_id,
                 &key.marketplace_id,
@@ -209,7 +211,7 @@ pub(crate) fn save_progress<'a>(
 /// Saves each listing's snapshot in place of the one that it is paired with, unless they are the same.
 pub(crate) fn save_snapshots<'a>(
     tx: &Tx<'_>,
-    replaced: impl IntoIterator<Item = (&'a Stored, &'a Snapshot)>,
+    replaced: impl IntoIterator<Item = (&'a StoredListing, &'a Snapshot)>,
 ) -> Result<()> {
     let replaced: Vec<_> = replaced.into_iter().filter(|(stored, old)| stored.snapshot != **old).collect();
     tx.batch(
@@ -219,7 +221,7 @@ pub(crate) fn save_snapshots<'a>(
              state_since = excluded.state_since, unbuyable_since = excluded.unbuyable_since,
              reason_since = excluded.reason_since, hidden_since = excluded.hidden_since, version = excluded.version,
              asin = excluded.asin, facts = excluded.facts, document = excluded.document",
-        replaced.iter().map(|(Stored { key, snapshot, .. }, _)| {
+        replaced.iter().map(|(StoredListing { key, snapshot, .. }, _)| {
             let Snapshot { since, version, facts, document, .. } = snapshot;
             let [seller, marketplace, sku] = key_params(key);
             params![

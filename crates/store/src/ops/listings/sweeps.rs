@@ -26,11 +26,10 @@ fn is_idle(now: &str) -> String {
 /// A SKU that a sweep has come across. An unknown one is always added, and due.
 #[derive(Debug, Clone)]
 pub struct SweptSku {
-    /// Which.
     pub sku: Sku,
-    /// A known one is due if it was last read before this,
+    /// A known SKU is made due if it was last read before this.
     pub read_before: Timestamp,
-    /// and, with this, only if that read didn't find it.
+    /// If set, a known SKU is made due only if its last read didn't find it.
     pub only_if_gone: bool,
 }
 
@@ -45,7 +44,6 @@ impl Store {
         .await
     }
 
-    /// How every sweep stands.
     pub async fn sweeps(&self) -> Result<BTreeMap<SellerId, Vec<SweepStatus>>> {
         self.read(|tx| all(tx)).await
     }
@@ -108,7 +106,8 @@ impl Store {
         let mut made_due = 0;
         let mut from = Timestamp::UNIX_EPOCH;
         while made_due < most {
-            let (place, limit) = (storefront.clone(), (most - made_due).min(SWEEP_BATCH as u64));
+            let place = storefront.clone();
+            let limit = (most - made_due).min(SWEEP_BATCH as u64);
             let oldest = self.read(move |tx| {
                 let sql = format!(
                     "SELECT sku, verified_at FROM listings AS l WHERE seller_id = ?1 AND marketplace_id = ?2

@@ -5,7 +5,7 @@ use trueshelf_core::warehouse::{Mismatch, MismatchReport, MismatchRequest, Sourc
 use trueshelf_core::{Sku, Storefront};
 
 use super::rows;
-use crate::ops::listings::rows::{SELECT, Stored};
+use crate::ops::listings::rows::{SELECT, StoredListing};
 use crate::sql::{Row, Tx, params};
 use crate::{Page, PageRequest, Result, Store};
 
@@ -54,5 +54,5 @@ fn next_listings(tx: &Tx<'_>, storefront: &Storefront, after: Option<Sku>) -> Re
     let after = after.as_ref().map_or("", Sku::as_str);
     let found =
         tx.query(&sql, params![&storefront.seller_id, &storefront.marketplace_id, after, LISTINGS_PER_READ])?;
-    found.into_iter().map(|row| Ok(Stored::from_row(row)?.listing())).collect()
+    found.into_iter().map(|row| Ok(StoredListing::from_row(row)?.listing())).collect()
 }

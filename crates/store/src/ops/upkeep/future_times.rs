@@ -12,14 +12,14 @@ use trueshelf_core::Storefront;
 use trueshelf_core::event::NotificationKind;
 use trueshelf_core::listing::{Progress, Step};
 
-use crate::ops::listings::rows::{self, Stored};
-use crate::ops::listings::{stream, sweeps};
+use crate::ops::listings::rows::{self, StoredListing};
+use crate::ops::listings::{notification_stats, sweeps};
 use crate::sql::{Row, Tx, params};
 use crate::{Result, Store};
 
 /// Sweeps are timed by their node's clock, which may be a little ahead of the database's.
 const TOLERANCE: Duration = Duration::from_mins(1);
-/// Each brings its document.
+/// Small, since each listing is loaded with its document.
 const BATCH: u64 = 250;
 
 /// The times of small tables that say when something happened.
@@ -49,17 +49,18 @@ impl Store {
         });
         let present = present.await?;
         // A table at a time, so that no lock is held while another is awaited.
-        let by_kind = ("sellers", NotificationKind::ALL.iter().map(stream::last_event_column).collect());
+        let by_kind =
+            ("sellers", NotificationKind::ALL.iter().map(notification_stats::last_event_column).collect());
         for (table, columns) in
             PAST.map(|(table, columns)| (table, columns.to_vec())).into_iter().chain([by_kind])
         {
-            self.write(move |tx| bring_back(tx, table, &columns, present)).await?;
+            self.write(move |tx| clamp_times(tx, table, &columns, present)).await?;
         }
         self.write(move |tx| {
             let sql = "SELECT 1 FROM register WHERE latest > ?1 {for update}";
             let is_ahead = !tx.query(sql, params![present + TOLERANCE])?.is_empty();
             let mut tables = REGISTER.into_iter().filter(|_| is_ahead);
-            tables.try_for_each(|(table, columns)| bring_back(tx, table, columns, present))
+            tables.try_for_each(|(table, columns)| clamp_times(tx, table, columns, present))
         })
         .await?;
 
@@ -76,7 +77,7 @@ impl Store {
     }
 }
 
-fn bring_back(tx: &Tx<'_>, table: &str, columns: &[&str], present: Timestamp) -> Result<()> {
+fn clamp_times(tx: &Tx<'_>, table: &str, columns: &[&str], present: Timestamp) -> Result<()> {
     let each = |clause: fn(&&str) -> String, separator| {
         columns.iter().map(clause).collect::<Vec<_>>().join(separator)
     };
@@ -125,7 +126,7 @@ fn listings_ahead(tx: &Tx<'_>, storefronts: &BTreeSet<Storefront>) -> Result<Vec
 
 fn correct_listings(tx: &mut Tx<'_>, keys: Vec<Row>) -> Result<()> {
     let now = tx.now;
-    rows::change(tx, keys, |Stored { progress, stock_due_at, .. }| {
+    rows::change(tx, keys, |StoredListing { progress, stock_due_at, .. }| {
         progress.correct_future_times(now);
         progress.stop_waiting(now);
         *stock_due_at = stock_due_at.map(|at| at.min(now));

@@ -72,7 +72,8 @@ impl Store {
         seller_id: &SellerId,
         (table, cursor, which): (&'static str, &'static str, &'static str),
     ) -> Result<u64> {
-        let (mut removed, mut from) = (0, 0_u64);
+        let mut removed = 0;
+        let mut from = 0_u64;
         loop {
             let seller = seller_id.clone();
             let found = self.read(move |tx| {

@@ -16,7 +16,7 @@ use crate::sql::{Access, Tx, params};
 use crate::{Error, Result, Store};
 
 /// More than any seller's owners since the backup, whose fences must never be given again.
-const FENCE_LEAP: u32 = 1_000_000;
+const FENCE_INCREASE: u32 = 1_000_000;
 
 impl Store {
     /// Marks this database as restored. No node may be using it. `rng` picks the feed's new epoch.
@@ -27,7 +27,7 @@ impl Store {
             refuse_if_live(tx)?;
             tx.execute("DELETE FROM nodes", params![])?;
             tx.execute("DELETE FROM node_sellers", params![])?;
-            tx.execute("UPDATE leases SET holder = NULL, fence = fence + ?1", params![FENCE_LEAP])?;
+            tx.execute("UPDATE leases SET holder = NULL, fence = fence + ?1", params![FENCE_INCREASE])?;
             let (warehouses, changes) = register::after_restore(tx, &actor)?;
 
             // As a sweep's, so that events which come now are read first.

@@ -11,7 +11,7 @@ use trueshelf_core::SellerId;
 use trueshelf_core::retention::RetentionClock;
 
 use crate::ops::destinations;
-use crate::ops::listings::stream;
+use crate::ops::listings::notification_stats;
 use crate::sql::{Tx, params};
 use crate::{Result, Store};
 
@@ -20,7 +20,6 @@ use crate::{Result, Store};
 pub struct Retention {
     /// Events of both kinds, and so how long a repeat is recognised.
     pub identities: Duration,
-    /// The feed.
     pub feed: Duration,
     /// Held messages, once resolved.
     pub held: Duration,
@@ -36,7 +35,6 @@ impl Default for Retention {
 }
 
 impl Retention {
-    /// The least of them.
     pub fn shortest(&self) -> Duration {
         self.identities.min(self.feed).min(self.held).min(self.history)
     }
@@ -54,7 +52,7 @@ impl Store {
             }),
             (retention.history, |tx, before, batch| oldest(tx, "history", "at", before, batch)),
             (retention.held, held),
-            (stream::WINDOW + Duration::from_hours(1), measures),
+            (notification_stats::WINDOW + Duration::from_hours(1), statistics),
             (retention.feed, feed),
         ];
         let now = self.write(move |tx| believed_time(tx, retention.shortest())).await?;
@@ -91,7 +89,8 @@ fn inbox(tx: &Tx<'_>, before: Timestamp, batch: u64) -> Result<usize> {
          RETURNING seller_id",
         params![before, batch],
     )?;
-    let (total, mut counts) = (removed.len(), BTreeMap::<SellerId, i64>::new());
+    let total = removed.len();
+    let mut counts = BTreeMap::<SellerId, i64>::new();
     for row in removed {
         *counts.entry(row.scalar()?).or_default() -= 1;
     }
@@ -118,7 +117,7 @@ fn held(tx: &Tx<'_>, before: Timestamp, batch: u64) -> Result<usize> {
     Ok(tx.query(sql, params![before, batch])?.len())
 }
 
-fn measures(tx: &Tx<'_>, before: Timestamp, batch: u64) -> Result<usize> {
+fn statistics(tx: &Tx<'_>, before: Timestamp, batch: u64) -> Result<usize> {
     let sql = "DELETE FROM unannounced WHERE (seller_id, marketplace_id, sku) IN
                (SELECT seller_id, marketplace_id, sku FROM unannounced WHERE found_at < ?1 LIMIT ?2) RETURNING 1";
     let removed = tx.query(sql, params![before, batch])?.len();

@@ -31,9 +31,9 @@ use session::Session;
 const READERS: usize = 4;
 const WRITERS: usize = 8;
 /// How long the server may say nothing. It is over every limit that the server itself enforces.
-const SILENCE: Duration = Duration::from_secs(10);
+const RESPONSE_TIMEOUT: Duration = Duration::from_secs(10);
 /// Counts over millions of listings are slow, but block no one.
-const SILENCE_OF_READ: Duration = Duration::from_secs(40);
+const READ_RESPONSE_TIMEOUT: Duration = Duration::from_secs(40);
 
 const BEGIN_READ: &str = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
     SET LOCAL jit = off; SET LOCAL statement_timeout = '30s'; SET LOCAL idle_in_transaction_session_timeout = '3s'";
@@ -104,14 +104,15 @@ impl Postgres {
             PoolError::Backend(error) => error,
             other => Error::database(other.to_string()),
         })?;
-        let (runtime, clock) = (Handle::current(), self.clock.clone());
+        let runtime = Handle::current();
+        let clock = self.clock.clone();
         // Operations are plain functions, shared with SQLite, so they wait for the server on a thread.
         let running = spawn_blocking(move || {
-            let mut lent = Lent { client: Some(client), clean: false };
+            let mut borrowed = Borrowed { client: Some(client), clean: false };
             let session = Session::new(
-                &lent.client.as_ref().expect("it is taken only on drop").client,
+                &borrowed.client.as_ref().expect("it is taken only on drop").client,
                 runtime,
-                silence(access),
+                response_timeout(access),
             );
             let result = transact(&session, access, clock.as_deref(), operation);
             let rolled_back = || session.is_responsive() && session.simple("ROLLBACK").is_ok();
@@ -119,8 +120,8 @@ impl Postgres {
             if clean && session.was_blocked() {
                 let _ = session.simple(END_STALLED_WRITERS);
             }
-            lent.clean = clean && session.is_responsive();
-            drop((lent, slot));
+            borrowed.clean = clean && session.is_responsive();
+            drop((borrowed, slot));
             result
         });
         running.await.map_err(Error::database)?
@@ -133,10 +134,10 @@ pub(super) fn is_exhaustion(error: &(dyn std::error::Error + 'static)) -> bool {
     state.is_some_and(|state| ["53", "58"].iter().any(|class| state.code().starts_with(class)))
 }
 
-fn silence(access: Access) -> Duration {
+fn response_timeout(access: Access) -> Duration {
     match access {
-        Access::Read => SILENCE_OF_READ,
-        Access::Write | Access::SmallWrite | Access::Lease => SILENCE,
+        Access::Read => READ_RESPONSE_TIMEOUT,
+        Access::Write | Access::SmallWrite | Access::Lease => RESPONSE_TIMEOUT,
         Access::Audit | Access::Maintenance => Duration::MAX,
     }
 }
@@ -176,40 +177,40 @@ fn check_server(tx: &Tx<'_>) -> Result<()> {
 }
 
 /// A pooled connection, which goes back only if it is known to be outside any transaction.
-struct Lent {
+struct Borrowed {
     client: Option<Object<Server>>,
     clean: bool,
 }
 
-impl Drop for Lent {
+impl Drop for Borrowed {
     fn drop(&mut self) {
         drop(self.client.take().filter(|_| !self.clean).map(Object::take));
     }
 }
 
 /// A client, and the task that carries its messages.
-pub struct Link {
+pub struct PooledClient {
     client: Client,
-    carrier: tokio::task::AbortHandle,
+    io_task: tokio::task::AbortHandle,
 }
 
-impl Drop for Link {
+impl Drop for PooledClient {
     fn drop(&mut self) {
         // Left alone it would wait for answers from a server that has gone silent.
-        self.carrier.abort();
+        self.io_task.abort();
     }
 }
 
 impl Manager for Server {
-    type Type = Link;
+    type Type = PooledClient;
     type Error = Error;
 
-    async fn create(&self) -> Result<Link> {
+    async fn create(&self) -> Result<PooledClient> {
         let (client, connection) = self.connect().await?;
-        Ok(Link { client, carrier: tokio::spawn(connection).abort_handle() })
+        Ok(PooledClient { client, io_task: tokio::spawn(connection).abort_handle() })
     }
 
-    async fn recycle(&self, link: &mut Link, _: &Metrics) -> RecycleResult<Error> {
-        if link.client.is_closed() { Err(RecycleError::message("closed")) } else { Ok(()) }
+    async fn recycle(&self, pooled: &mut PooledClient, _: &Metrics) -> RecycleResult<Error> {
+        if pooled.client.is_closed() { Err(RecycleError::message("closed")) } else { Ok(()) }
     }
 }

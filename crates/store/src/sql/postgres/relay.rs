@@ -18,16 +18,16 @@ use tokio_postgres::types::Type;
 use tokio_postgres::{AsyncMessage, Client};
 use trueshelf_core::Storefront;
 
-use super::{Postgres, SILENCE};
+use super::{Postgres, RESPONSE_TIMEOUT};
 use crate::sql::{Access, params};
 use crate::{Error, Result};
 
 const MERGE_FOR: Duration = Duration::from_millis(20);
 const RECONNECT_AFTER: Duration = Duration::from_secs(2);
-const RETRY_UNHEARD_AFTER: Duration = Duration::from_mins(10);
+const RETRY_LISTEN_AFTER: Duration = Duration::from_mins(10);
 
 /// The connection works, but carries no notifications.
-struct Unheard;
+struct NoNotifications;
 
 impl Postgres {
     pub(crate) async fn relay(
@@ -37,9 +37,9 @@ impl Postgres {
     ) -> Infallible {
         loop {
             match self.relay_while_connected(committed, woken).await {
-                Ok(Unheard) => {
+                Ok(NoNotifications) => {
                     tracing::debug!("notifications don't arrive, so wake-ups are by polling");
-                    sleep(RETRY_UNHEARD_AFTER).await;
+                    sleep(RETRY_LISTEN_AFTER).await;
                 }
                 Err(error) => {
                     tracing::debug!(
@@ -56,7 +56,7 @@ impl Postgres {
         &self,
         committed: &Sender<Storefront>,
         woken: &Sender<Storefront>,
-    ) -> Result<Unheard> {
+    ) -> Result<NoNotifications> {
         let (client, mut connection) = self.server.connect().await?;
         let heard = Notify::new();
         // Our own come back to us too, which costs a lane one needless look.
@@ -73,13 +73,13 @@ impl Postgres {
         };
         let try_and_send = async {
             let listen = client.batch_execute("LISTEN trueshelf_due");
-            timeout(SILENCE, listen).await.map_err(Error::database)?.map_err(Error::database)?;
+            timeout(RESPONSE_TIMEOUT, listen).await.map_err(Error::database)?.map_err(Error::database)?;
             // From another connection: its own would come back even through a pooler.
             let trial = heard.notified();
             self.run(Access::Write, |tx| tx.execute("NOTIFY trueshelf_due", params![])).await?;
-            match timeout(SILENCE, trial).await {
+            match timeout(RESPONSE_TIMEOUT, trial).await {
                 Ok(()) => match send(&client, committed).await? {},
-                Err(_) => Ok(Unheard),
+                Err(_) => Ok(NoNotifications),
             }
         };
         tokio::select! {
@@ -101,7 +101,7 @@ async fn send(client: &Client, committed: &Sender<Storefront>) -> Result<Infalli
         let params = [(&payloads as _, Type::TEXT_ARRAY)];
         let notify = client
             .query_typed("SELECT pg_notify('trueshelf_due', payload) FROM unnest($1) AS payload", &params);
-        timeout(SILENCE, notify).await.map_err(Error::database)?.map_err(Error::database)?;
+        timeout(RESPONSE_TIMEOUT, notify).await.map_err(Error::database)?.map_err(Error::database)?;
         sleep(MERGE_FOR).await;
     }
 }

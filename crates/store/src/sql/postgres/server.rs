@@ -119,7 +119,8 @@ impl fmt::Display for Server {
             Some(Host::Unix(folder)) => folder.display().to_string(),
             None => self.config.get_hostaddrs().iter().take(1).map(ToString::to_string).collect(),
         };
-        let (port, name) = (self.config.get_ports().first().unwrap_or(&5432), self.config.get_dbname());
+        let port = self.config.get_ports().first().unwrap_or(&5432);
+        let name = self.config.get_dbname();
         write!(f, "postgres://{host}:{port}/{}", name.unwrap_or_default())
     }
 }

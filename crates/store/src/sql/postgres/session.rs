@@ -21,7 +21,7 @@ const SHORT_IDLE_TIMEOUT: &str =
 pub(super) struct Session<'c> {
     client: &'c Client,
     runtime: Handle,
-    silence: Duration,
+    response_timeout: Duration,
     responsive: Flag<bool>,
     blocked: Flag<bool>,
 }
@@ -29,8 +29,8 @@ pub(super) struct Session<'c> {
 type Typed<'p> = (Box<dyn ToSql + Sync + 'p>, Type);
 
 impl<'c> Session<'c> {
-    pub(super) fn new(client: &'c Client, runtime: Handle, silence: Duration) -> Self {
-        Self { client, runtime, silence, responsive: true.into(), blocked: false.into() }
+    pub(super) fn new(client: &'c Client, runtime: Handle, response_timeout: Duration) -> Self {
+        Self { client, runtime, response_timeout, responsive: true.into(), blocked: false.into() }
     }
 
     /// Whether the server has answered every statement.
@@ -52,10 +52,11 @@ impl<'c> Session<'c> {
     }
 
     fn wait<T>(&self, call: impl Future<Output = Result<T, tokio_postgres::Error>>) -> Result<T> {
-        let Ok(answer) = self.runtime.block_on(async { tokio::time::timeout(self.silence, call).await })
+        let Ok(answer) =
+            self.runtime.block_on(async { tokio::time::timeout(self.response_timeout, call).await })
         else {
             self.responsive.set(false);
-            return Err(Error::database(format!("the server said nothing for {:?}", self.silence)));
+            return Err(Error::database(format!("the server said nothing for {:?}", self.response_timeout)));
         };
         answer.map_err(|error| {
             self.blocked

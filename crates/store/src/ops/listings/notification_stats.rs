@@ -35,9 +35,9 @@ struct Sums {
     read_ms: u64,
 }
 
-/// What one transaction adds to the measures.
+/// What one transaction adds to the sellers' statistics.
 #[derive(Default)]
-pub(crate) struct Measures {
+pub(crate) struct StatsUpdate {
     sellers: BTreeMap<SellerId, Sums>,
     unannounced: BTreeMap<ListingKey, u64>,
     announced: Vec<ListingKey>,
@@ -60,7 +60,7 @@ fn hour_of(at: Timestamp) -> i64 {
     at.as_millisecond().div_euclid(HOUR_MS) * HOUR_MS
 }
 
-impl Measures {
+impl StatsUpdate {
     fn of(&mut self, seller: &SellerId) -> &mut Sums {
         if !self.sellers.contains_key(seller) {
             self.sellers.insert(seller.clone(), Sums::default());
@@ -153,17 +153,15 @@ impl Measures {
 }
 
 pub(crate) fn all(tx: &Tx<'_>) -> Result<BTreeMap<SellerId, NotificationStats>> {
-    let mut streams: BTreeMap<SellerId, NotificationStats> = BTreeMap::new();
+    let mut by_seller: BTreeMap<SellerId, NotificationStats> = BTreeMap::new();
     for row in tx.query("SELECT * FROM sellers", params![])? {
-        let stream = streams.entry(row.get("seller_id")?).or_default();
-        for kind in [NotificationKind::Status, NotificationKind::Issues, NotificationKind::Quantity] {
-            stream.last_event_by_type.extend(
-                row.get::<Option<Timestamp>>(&format!("last_{}_at", <&str>::from(kind)))?
-                    .map(|at| (kind.into(), at)),
-            );
+        let stats = by_seller.entry(row.get("seller_id")?).or_default();
+        for kind in NotificationKind::ALL {
+            let last: Option<Timestamp> = row.get(last_event_column(kind))?;
+            stats.last_event_by_type.extend(last.map(|at| (kind.into(), at)));
         }
-        stream.missed_changes = row.get("missed")?;
-        stream.late_changes = row.get("late")?;
+        stats.missed_changes = row.get("missed")?;
+        stats.late_changes = row.get("late")?;
     }
     let mean =
         |sum: &str, count: &str| format!("CAST(sum({sum}) / nullif(sum({count}), 0) AS BIGINT) AS {sum}");
@@ -171,10 +169,10 @@ pub(crate) fn all(tx: &Tx<'_>) -> Result<BTreeMap<SellerId, NotificationStats>> 
         [mean("amazon_ms", "events"), mean("queue_ms", "events"), mean("read_ms", "reads")].join(", ");
     let sql = format!("SELECT seller_id, {means} FROM seller_hours WHERE hour >= ?1 GROUP BY seller_id");
     for row in tx.query(&sql, params![hour_of(tx.now - WINDOW)])? {
-        let stream = streams.entry(row.get("seller_id")?).or_default();
-        stream.amazon_delay_ms = row.get("amazon_ms")?;
-        stream.queue_delay_ms = row.get("queue_ms")?;
-        stream.read_delay_ms = row.get("read_ms")?;
+        let stats = by_seller.entry(row.get("seller_id")?).or_default();
+        stats.amazon_delay_ms = row.get("amazon_ms")?;
+        stats.queue_delay_ms = row.get("queue_ms")?;
+        stats.read_delay_ms = row.get("read_ms")?;
     }
-    Ok(streams)
+    Ok(by_seller)
 }

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use trueshelf_core::ListingKey;
 use trueshelf_core::listing::{Cause, ReasonCode, Since, Snapshot, State};
 
-use super::rows::{self, SELECT, Stored, key_params};
+use super::rows::{self, SELECT, StoredListing, key_params};
 use crate::Result;
 use crate::ops::feed;
 use crate::sql::{Conditions, Tx};
@@ -28,23 +28,23 @@ pub(crate) fn all(tx: &mut Tx<'_>) -> Result<()> {
         let mut page = tx
             .query(&sql, &conditions.params)?
             .into_iter()
-            .map(Stored::from_row)
+            .map(StoredListing::from_row)
             .collect::<Result<Vec<_>>>()?;
         let Some(last) = page.last() else { return Ok(()) };
         after = Some(last.key.clone());
 
         page.retain(|stored| stored.snapshot.state != State::Unknown);
         let stored_before: Vec<_> = page.iter().map(|stored| stored.snapshot.clone()).collect();
-        page.iter_mut().try_for_each(|stored| restate(tx, stored))?;
+        page.iter_mut().try_for_each(|stored| recompute(tx, stored))?;
         rows::save_progress(tx, page.iter().filter(|stored| stored.stock_due_at.is_some()))?;
         rows::save_snapshots(tx, page.iter().zip(&stored_before))?;
         feed::append(tx)?;
     }
 }
 
-fn restate(tx: &mut Tx<'_>, stored: &mut Stored) -> Result<()> {
+fn recompute(tx: &mut Tx<'_>, stored: &mut StoredListing) -> Result<()> {
     let verified_at = stored.progress.verified_at.unwrap_or(tx.now);
-    let facts = stored.snapshot.restated_facts(&stored.key, verified_at);
+    let facts = stored.snapshot.recomputed_facts(&stored.key, verified_at);
     stored.snapshot.since = since_by_the_feed(tx, stored)?;
     // That a field is new is no change to the listing.
     let old = &mut stored.snapshot.facts;
@@ -60,7 +60,7 @@ fn restate(tx: &mut Tx<'_>, stored: &mut Stored) -> Result<()> {
 
 /// What every release has written of a listing in a change.
 #[derive(Deserialize)]
-struct Side {
+struct ListingInChange {
     state: State,
     reason_code: Option<ReasonCode>,
     discoverable: Option<bool>,
@@ -68,13 +68,13 @@ struct Side {
 }
 
 #[derive(Deserialize)]
-struct Sides {
-    before: Side,
-    after: Side,
+struct BeforeAndAfter {
+    before: ListingInChange,
+    after: ListingInChange,
 }
 
 /// Where the feed no longer has the change, the state's own time is the nearest that is known.
-fn since_by_the_feed(tx: &Tx<'_>, Stored { key, snapshot, .. }: &Stored) -> Result<Since> {
+fn since_by_the_feed(tx: &Tx<'_>, StoredListing { key, snapshot, .. }: &StoredListing) -> Result<Since> {
     let reason = snapshot.facts.reason_code;
     if reason.is_none() && !snapshot.is_hidden() {
         return Ok(snapshot.since);
@@ -83,12 +83,13 @@ fn since_by_the_feed(tx: &Tx<'_>, Stored { key, snapshot, .. }: &Stored) -> Resu
         "SELECT data FROM changes WHERE seller_id = ?1 AND marketplace_id = ?2 AND sku = ?3 ORDER BY sequence DESC",
         key_params(key),
     )?;
-    let changes = rows.into_iter().map(|row| row.json("data")).collect::<Result<Vec<Sides>>>()?;
-    let since = |holds: &dyn Fn(&Side) -> bool| {
+    let changes = rows.into_iter().map(|row| row.json("data")).collect::<Result<Vec<BeforeAndAfter>>>()?;
+    let since = |holds: &dyn Fn(&ListingInChange) -> bool| {
         let began = changes.iter().find(|change| holds(&change.after) && !holds(&change.before));
         began.and_then(|change| change.after.verified_at).or(snapshot.since.state)
     };
-    let is_hidden = |side: &Side| side.discoverable == Some(false) && side.state != State::NotFound;
+    let is_hidden =
+        |side: &ListingInChange| side.discoverable == Some(false) && side.state != State::NotFound;
     Ok(Since {
         state: snapshot.since.state,
         unbuyable: reason.and_then(|_| since(&|side| side.reason_code.is_some())),
