@@ -5,7 +5,6 @@ use serde::{Deserialize, Serialize};
 
 use super::document::Document;
 use super::item::{Audience, ItemIssue, Offer, is_amazons};
-
 use super::{FbaStock, Price, ReasonCode, State};
 use crate::value::decimal_text;
 

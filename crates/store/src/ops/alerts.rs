@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
-
 use trueshelf_core::alert::{ActiveAlert, Alert, AlertInputs, FLOOD_MESSAGES};
 use trueshelf_core::change::ChangeType;
 use trueshelf_core::{SellerId, Storefront};

@@ -6,7 +6,6 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-
 use trueshelf_core::SellerId;
 use trueshelf_core::change::{ChangeType, FeedCursor};
 use trueshelf_core::destination::{DeliveryFailure, DestinationStatus, ReplayFrom};

@@ -10,10 +10,9 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 use tokio::sync::{Mutex, watch};
 use tokio::time::{Instant, timeout};
+use trueshelf_core::SellerId;
 use trueshelf_core::change::{Change, ChangeType, FeedCursor};
 use trueshelf_core::warehouse::WarehouseId;
-
-use trueshelf_core::SellerId;
 
 use crate::new_change::NewChange;
 use crate::sql::{Conditions, Row, Tx, params};

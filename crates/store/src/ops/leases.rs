@@ -5,11 +5,9 @@
 //! that: a frozen process doesn't know that its time is up.
 
 use std::collections::{BTreeMap, BTreeSet};
-
 use std::time::Duration;
 
 use jiff::Timestamp;
-
 use trueshelf_core::node::{FailingTask, NodeId, QueueReport};
 use trueshelf_core::ownership::{self, Candidate};
 use trueshelf_core::{Calls, Credentials, MarketplaceId, Region, SellerId};

@@ -17,7 +17,6 @@ mod tx;
 mod value;
 
 use std::any::Any;
-
 use std::pin::Pin;
 use std::sync::Arc;
 

@@ -8,7 +8,6 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use jiff::Timestamp;
-
 use trueshelf_core::event::{Event, NotificationKind};
 use trueshelf_core::seller::NotificationStats;
 use trueshelf_core::words::listed;

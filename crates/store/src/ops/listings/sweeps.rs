@@ -6,7 +6,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use jiff::Timestamp;
-
 use trueshelf_core::listing::{Cause, State};
 use trueshelf_core::sweep::{Sweep, SweepKind, SweepStatus};
 use trueshelf_core::{SellerId, Sku, Storefront};
