@@ -2,102 +2,44 @@
 
 mod claim;
 mod document;
+mod explain;
 mod facts;
 mod fba_stock;
 mod item;
 mod loss;
+mod presence;
+mod price;
 mod progress;
 mod reason;
 mod snapshot;
+mod state;
 mod terms;
 mod trail;
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::Value;
 
 pub use claim::Claim;
 pub use document::{DATASETS, Document, DocumentError, Observation};
 pub(crate) use facts::SELLER_FULFILLED;
-pub use facts::{Facts, Issue, Price};
+pub use facts::{Facts, Issue};
 pub use fba_stock::{FbaStock, InventoryRow};
 pub(crate) use item::{Offer, is_amazons};
-pub use loss::{Announced, Loss, LossKind, Presence};
+pub use loss::{Announced, Loss, LossKind};
+pub use presence::Presence;
+pub use price::Price;
 pub use progress::{Cause, Due, Failure, Progress};
 pub use reason::ReasonCode;
 pub use snapshot::{Since, Snapshot};
+pub use state::{Freshness, State};
 pub use trail::{STEP_CHARS, Step, TRAIL_STEPS};
 
 use crate::{Generation, ListingKey};
 
-/// What the last accepted read found.
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    Default,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::EnumString,
-    strum::IntoStaticStr,
-    strum::VariantArray,
-    strum::VariantNames,
-    schemars::JsonSchema,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-#[schemars(rename = "ListingState")]
-pub enum State {
-    /// Never read.
-    #[default]
-    Unknown,
-    /// Shoppers can buy it.
-    Buyable,
-    /// It exists, and can't be bought.
-    NotBuyable,
-    /// It exists, with no summary: Amazon has matched it to no product.
-    Incomplete,
-    /// Amazon answered 404. The last document is kept, and the listing can come back.
-    NotFound,
-}
-
-/// How far a listing's state can be trusted: the first of these that applies.
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::EnumString,
-    strum::IntoStaticStr,
-    strum::VariantNames,
-    schemars::JsonSchema,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Freshness {
-    /// The last attempt to read it failed.
-    Failing,
-    /// It was never read, or was declared changed since.
-    Dirty,
-    /// The read disagrees with the latest notification or found a loss that none told, and follow-ups remain.
-    Unconfirmed,
-    /// A read was accepted against the latest generation.
-    Clean,
-}
-
 /// A listing as the API, the command line and the feed give it.
 #[derive(Debug, Clone, PartialEq, Serialize, schemars::JsonSchema)]
 pub struct Listing {
-    /// Which listing.
     #[serde(flatten)]
     pub key: ListingKey,
     /// What the last accepted read found.
@@ -105,11 +47,11 @@ pub struct Listing {
     /// Since when it has been as it is.
     #[serde(flatten)]
     pub since: Since,
-    /// How far to trust it.
+    /// How far `state` and the facts can be trusted.
     pub freshness: Freshness,
     /// Why reads are failing.
     pub error: Option<String>,
-    /// The latest generation.
+    /// How many times the listing has been declared changed.
     pub generation: Generation,
     /// The generation that the last accepted read started from.
     pub applied_generation: Generation,
@@ -119,7 +61,7 @@ pub struct Listing {
     /// When the next read is due, if one is.
     #[schemars(with = "Option<crate::schema::Time>")]
     pub next_read_at: Option<Timestamp>,
-    /// Rises with each change in the feed.
+    /// A number that rises with each of its changes in the feed.
     pub version: u64,
     /// What people ask of a listing.
     #[serde(flatten)]
@@ -129,10 +71,9 @@ pub struct Listing {
 /// A listing, with Amazon's item as last read.
 #[derive(Debug, Clone, PartialEq, Serialize, schemars::JsonSchema)]
 pub struct ListingWithDocument {
-    /// The listing.
     #[serde(flatten)]
     pub listing: Listing,
-    /// Null if no read has found it.
+    /// Amazon's item as it was last read. It is null if no read has found the listing.
     pub document: Option<Value>,
 }
 

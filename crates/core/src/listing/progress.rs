@@ -47,9 +47,7 @@ pub enum Cause {
 /// A read that is wanted.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Due {
-    /// From when.
     pub at: Timestamp,
-    /// Why.
     pub cause: Cause,
 }
 
@@ -65,7 +63,6 @@ pub struct Failure {
 /// The work outstanding on one listing.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Progress {
-    /// The latest generation.
     pub generation: Generation,
     /// The generation that the last accepted read started from.
     pub applied_generation: Generation,
@@ -146,7 +143,7 @@ impl Progress {
         started_at: Timestamp,
         confirm_after: &[Duration],
     ) {
-        let loss = Loss::after(self, before, observation, started_at);
+        let loss = self.loss_after(before, observation, started_at);
         let loss_follow_up = loss.and_then(|loss| loss.follow_up(started_at, confirm_after));
         let claim = self.claim.take().filter(|claim| !claim.agrees_with(observation));
         let since = self.disagreed_at.unwrap_or(started_at);
@@ -197,7 +194,7 @@ impl Progress {
             failures: 0,
             error: None,
             doubted: None,
-            loss: Loss::after(self, before, observation, started_at),
+            loss: self.loss_after(before, observation, started_at),
             waiting_since: Some(started_at),
             ..std::mem::take(self)
         };
@@ -264,6 +261,11 @@ impl Progress {
         self.try_again(now + hold, now);
     }
 
+    /// If a read is ahead, it is due now at the latest.
+    pub fn stop_waiting(&mut self, now: Timestamp) {
+        self.due = self.due.map(|due| Due { at: due.at.min(now), ..due });
+    }
+
     /// Takes each time that only a wrong clock could have written as `now`. What such a clock vouched for
     /// is read again.
     pub fn correct_future_times(&mut self, now: Timestamp) {
@@ -278,6 +280,11 @@ impl Progress {
         for at in past.into_iter().flatten().chain(self.loss.as_mut().map(|loss| &mut loss.at)) {
             *at = now.min(*at);
         }
+    }
+
+    fn loss_after(&self, before: Presence, observation: &Observation, at: Timestamp) -> Option<Loss> {
+        let is_first_read = self.verified_at.is_none();
+        Loss::after(self.loss, self.announced, self.claim.as_ref(), is_first_read, before, observation, at)
     }
 
     /// Since when an event or a refresh has been waiting in line.

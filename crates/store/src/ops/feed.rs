@@ -10,11 +10,11 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 use tokio::sync::{Mutex, watch};
 use tokio::time::{Instant, timeout};
+use trueshelf_core::SellerId;
 use trueshelf_core::change::{Change, ChangeType, FeedCursor};
 use trueshelf_core::warehouse::WarehouseId;
 
-use trueshelf_core::{ListingKey, SellerId};
-
+use crate::new_change::NewChange;
 use crate::sql::{Conditions, Row, Tx, params};
 use crate::{Error, PageRequest, Result, Store};
 
@@ -40,34 +40,6 @@ pub struct ChangePage {
     pub next: FeedCursor,
     /// Whether the feed goes on past `next`.
     pub more: bool,
-}
-
-pub(crate) struct NewChange {
-    kind: ChangeType,
-    seller_id: Option<SellerId>,
-    warehouse: Option<WarehouseId>,
-    listing: Option<ListingKey>,
-    data: String,
-}
-
-impl NewChange {
-    pub(super) fn new(kind: ChangeType, seller_id: Option<SellerId>, data: &impl Serialize) -> Self {
-        Self {
-            kind,
-            seller_id,
-            warehouse: None,
-            listing: None,
-            data: serde_json::to_string(data).expect("our types serialise"),
-        }
-    }
-
-    pub(super) fn about(self, warehouse: WarehouseId) -> Self {
-        Self { warehouse: Some(warehouse), ..self }
-    }
-
-    pub(super) fn of_listing(self, key: ListingKey) -> Self {
-        Self { listing: Some(key), ..self }
-    }
 }
 
 /// The end of the feed as last seen. All who wait share it, so a thousand cost the database what one does.
@@ -124,7 +96,8 @@ pub(crate) fn append(tx: &mut Tx<'_>) -> Result<Option<u64>> {
     let head: u64 = tx.one("UPDATE feed SET head = head + ?1 RETURNING head", params![count])?.scalar()?;
     let rows = changes.iter().zip(head - count + 1..).map(|(change, sequence)| {
         let NewChange { kind, seller_id, warehouse, listing, data } = change;
-        let (marketplace, sku) = listing.as_ref().map(|key| (&key.marketplace_id, &key.sku)).unzip();
+        let marketplace = listing.as_ref().map(|key| &key.marketplace_id);
+        let sku = listing.as_ref().map(|key| &key.sku);
         params![
             sequence,
             *kind,
@@ -143,13 +116,13 @@ pub(crate) fn append(tx: &mut Tx<'_>) -> Result<Option<u64>> {
     Ok(Some(head))
 }
 
-/// The places that a reader can go on from.
-pub(super) struct Extent {
+/// The cursors that a reader can go on from.
+pub(super) struct FeedRange {
     pub(super) floor: FeedCursor,
     pub(super) head: FeedCursor,
 }
 
-impl Extent {
+impl FeedRange {
     pub(super) fn of(tx: &Tx<'_>) -> Result<Self> {
         let row = tx.one("SELECT epoch, head, floor FROM feed", params![])?;
         let head = FeedCursor { epoch: row.get("epoch")?, sequence: row.get("head")? };
@@ -176,13 +149,13 @@ pub(super) fn scan(
     mut conditions: Conditions<'_>,
     limit: usize,
 ) -> Result<ChangePage> {
-    let extent = Extent::of(tx)?;
-    let from = extent.check(after.unwrap_or(extent.floor))?;
-    let until = extent.head.min(FeedCursor { sequence: from.sequence + MAX_SCAN, ..from });
+    let range = FeedRange::of(tx)?;
+    let from = range.check(after.unwrap_or(range.floor))?;
+    let until = range.head.min(FeedCursor { sequence: from.sequence + MAX_SCAN, ..from });
     conditions.add("sequence > ? AND sequence <= ?", params![from.sequence, until.sequence]);
     let items = select(tx, from, &conditions, "ASC", limit)?;
     let next = items.last().filter(|_| items.len() == limit).map_or(until, |last| last.cursor);
-    Ok(ChangePage { items, next, more: next < extent.head })
+    Ok(ChangePage { items, next, more: next < range.head })
 }
 
 pub(super) fn select(

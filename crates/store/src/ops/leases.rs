@@ -5,29 +5,22 @@
 //! that: a frozen process doesn't know that its time is up.
 
 use std::collections::{BTreeMap, BTreeSet};
-
 use std::time::Duration;
 
 use jiff::Timestamp;
-
 use trueshelf_core::node::{FailingTask, NodeId, QueueReport};
 use trueshelf_core::ownership::{self, Candidate};
 use trueshelf_core::{Calls, Credentials, MarketplaceId, Region, SellerId};
 
 use crate::sql::{Access, Json, Tx, params};
-use crate::{Result, Store};
+use crate::{Fence, Result, Store};
 
 /// No kind of node takes a longer lease than this.
 pub const LONGEST_LEASE: Duration = Duration::from_secs(30);
 
-/// A number that rises each time a lease gets a new holder.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Fence(pub(crate) u64);
-
 /// A node's sign of life.
 #[derive(Debug, Clone)]
 pub struct Heartbeat {
-    /// Who.
     pub node: NodeId,
     /// A service, rather than a command that will soon exit.
     pub is_service: bool,
@@ -48,9 +41,7 @@ pub struct Heartbeat {
 /// News of one seller in one selling region.
 #[derive(Debug, Clone, PartialEq)]
 pub struct AccountReport {
-    /// Whose.
     pub seller_id: SellerId,
-    /// Where.
     pub region: Region,
     /// The lease under which it was read.
     pub fence: Fence,
@@ -73,7 +64,7 @@ pub struct Lease {
     pub idle_for: Option<Duration>,
 }
 
-/// A node's place among the others.
+/// What a heartbeat tells its node to do.
 #[derive(Debug, Clone, Default)]
 pub struct HeartbeatReply {
     /// The sellers that it should be reading. It must stop reading any other.
@@ -186,13 +177,6 @@ fn hold_job(tx: &Tx<'_>, job: &str, node: &NodeId) -> Result<bool> {
         Some(holder) => Ok(holder == *node),
         None => Ok(acquire(tx, "job", job, node, fence)?.is_some()),
     }
-}
-
-/// As a message names it.
-pub(crate) fn any_live_node(tx: &Tx<'_>) -> Result<Option<String>> {
-    let node = tx.query("SELECT pid, host FROM nodes WHERE expires_at > ?1", params![tx.now])?.pop();
-    node.map(|row| Ok(format!("process {} on {}", row.get::<u32>("pid")?, row.get::<String>("host")?)))
-        .transpose()
 }
 
 fn forget(tx: &Tx<'_>, node: &NodeId) -> Result<()> {

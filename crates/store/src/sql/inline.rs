@@ -6,8 +6,8 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use trueshelf_core::Clock;
 
-use super::{Access, Connection, Tx, sqlite};
-use crate::{Error, Operation, Result};
+use super::{Access, Connection, Operation, Tx, sqlite};
+use crate::{Error, Result};
 
 /// One whole transaction, from its start to its commit or rollback.
 pub type Transaction<'a> = Box<dyn FnOnce(&rusqlite::Connection) + Send + 'a>;
@@ -27,7 +27,8 @@ pub(crate) struct Inline {
 
 impl Inline {
     pub(super) async fn run<T: Send>(&self, access: Access, operation: impl Operation<T>) -> Result<T> {
-        let (writes, mut outcome) = (!matches!(access, Access::Read | Access::Audit), None);
+        let writes = !matches!(access, Access::Read | Access::Audit);
+        let mut outcome = None;
         let transaction = |connection: &rusqlite::Connection| {
             let result = connection.query("BEGIN", &[]).and_then(|_| {
                 sqlite::plan_once(connection)?;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
-use trueshelf_core::event::{Event, Kind, MAX_CLOCK_SKEW};
+use trueshelf_core::event::{Event, MAX_CLOCK_SKEW};
 use trueshelf_core::listing::{Announced, Cause, Claim, Progress, Step};
 use trueshelf_core::{ListingKey, MarketplaceId, SellerId, Sku, Storefront};
 
@@ -15,7 +15,7 @@ type Key<'a> = (&'a SellerId, &'a MarketplaceId, &'a Sku);
 
 /// What a batch's events, taken together, do to one listing.
 #[derive(Default)]
-struct Work<'a> {
+struct ListingUpdate<'a> {
     events: u64,
     named: bool,
     announced: Announced,
@@ -31,7 +31,7 @@ pub(super) fn make_due(tx: &mut Tx<'_>, events: &[&Event]) -> Result<()> {
     if events.iter().any(|event| has_stores_to_choose(event)) {
         listed.extend(events.iter().filter(|event| event.names_marketplace).flat_map(|event| keys(event)));
     }
-    let mut work: BTreeMap<Key<'_>, Work<'_>> = BTreeMap::new();
+    let mut work: BTreeMap<Key<'_>, ListingUpdate<'_>> = BTreeMap::new();
     let horizon = tx.now + MAX_CLOCK_SKEW;
     for event in events {
         let mut times = event.event_time.into_iter().chain(event.publish_time);
@@ -52,7 +52,7 @@ pub(super) fn make_due(tx: &mut Tx<'_>, events: &[&Event]) -> Result<()> {
     tx.batch(
         &upsert(),
         work.iter().map(|(&(seller, marketplace, sku), work)| {
-            let Work { events, named, announced, latest, claim, trail } = work;
+            let ListingUpdate { events, named, announced, latest, claim, trail } = work;
             params![
                 seller,
                 marketplace,
@@ -109,7 +109,7 @@ fn upsert() -> String {
 
 /// Stock is shared among a region's stores, so its event concerns whichever of them list the SKU.
 fn has_stores_to_choose(event: &Event) -> bool {
-    event.kind == Kind::Quantity && event.marketplace_ids.len() > 1
+    event.kind.definition().is_regional && event.marketplace_ids.len() > 1
 }
 
 fn keys(event: &Event) -> impl Iterator<Item = Key<'_>> {

@@ -7,7 +7,7 @@ use trueshelf_core::SellerId;
 use trueshelf_core::change::{ChangeType, SellerPurged};
 use trueshelf_core::seller::Purged;
 
-use crate::ops::feed::NewChange;
+use crate::new_change::NewChange;
 use crate::ops::listings::rows::key_params;
 use crate::sql::{Conditions, Tx, params};
 use crate::{Error, Result, Store};
@@ -72,7 +72,8 @@ impl Store {
         seller_id: &SellerId,
         (table, cursor, which): (&'static str, &'static str, &'static str),
     ) -> Result<u64> {
-        let (mut removed, mut from) = (0, 0_u64);
+        let mut removed = 0;
+        let mut from = 0_u64;
         loop {
             let seller = seller_id.clone();
             let found = self.read(move |tx| {

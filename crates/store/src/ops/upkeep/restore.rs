@@ -9,13 +9,14 @@ use trueshelf_core::listing::Cause;
 use trueshelf_core::sweep::SweepKind;
 
 use crate::migrate::usable_version;
-use crate::ops::feed::{self, NewChange};
-use crate::ops::{leases, register};
+use crate::new_change::NewChange;
+use crate::ops::feed;
+use crate::ops::{nodes, register};
 use crate::sql::{Access, Tx, params};
 use crate::{Error, Result, Store};
 
 /// More than any seller's owners since the backup, whose fences must never be given again.
-const FENCE_LEAP: u32 = 1_000_000;
+const FENCE_INCREASE: u32 = 1_000_000;
 
 impl Store {
     /// Marks this database as restored. No node may be using it. `rng` picks the feed's new epoch.
@@ -26,7 +27,7 @@ impl Store {
             refuse_if_live(tx)?;
             tx.execute("DELETE FROM nodes", params![])?;
             tx.execute("DELETE FROM node_sellers", params![])?;
-            tx.execute("UPDATE leases SET holder = NULL, fence = fence + ?1", params![FENCE_LEAP])?;
+            tx.execute("UPDATE leases SET holder = NULL, fence = fence + ?1", params![FENCE_INCREASE])?;
             let (warehouses, changes) = register::after_restore(tx, &actor)?;
 
             // As a sweep's, so that events which come now are read first.
@@ -53,7 +54,7 @@ impl Store {
 }
 
 pub(crate) fn refuse_if_live(tx: &Tx<'_>) -> Result<()> {
-    let Some(node) = leases::any_live_node(tx)? else { return Ok(()) };
+    let Some(node) = nodes::any_live_node(tx)? else { return Ok(()) };
     Err(Error::Declined(format!(
         "a node is live ({node}): stop it, or wait 10 seconds if it was killed or is only in the backup"
     )))

@@ -8,16 +8,20 @@ use tokio_postgres::error::SqlState;
 use tokio_postgres::types::{ToSql, Type};
 use tokio_postgres::{Client, SimpleQueryMessage};
 
-use super::Link;
 use crate::sql::row::ColumnNames;
 use crate::sql::value::Cell;
 use crate::sql::{Connection, Param, Row, params};
 use crate::{Error, Result};
 
+const LONG_IDLE_TIMEOUT: &str =
+    "SET LOCAL application_name = 'trueshelf bulk'; SET LOCAL idle_in_transaction_session_timeout = '60s'";
+const SHORT_IDLE_TIMEOUT: &str =
+    "SET LOCAL application_name = 'trueshelf write'; SET LOCAL idle_in_transaction_session_timeout = '3s'";
+
 pub(super) struct Session<'c> {
     client: &'c Client,
     runtime: Handle,
-    silence: Duration,
+    response_timeout: Duration,
     responsive: Flag<bool>,
     blocked: Flag<bool>,
 }
@@ -25,8 +29,8 @@ pub(super) struct Session<'c> {
 type Typed<'p> = (Box<dyn ToSql + Sync + 'p>, Type);
 
 impl<'c> Session<'c> {
-    pub(super) fn new(link: &'c Link, runtime: Handle, silence: Duration) -> Self {
-        Self { client: &link.client, runtime, silence, responsive: true.into(), blocked: false.into() }
+    pub(super) fn new(client: &'c Client, runtime: Handle, response_timeout: Duration) -> Self {
+        Self { client, runtime, response_timeout, responsive: true.into(), blocked: false.into() }
     }
 
     /// Whether the server has answered every statement.
@@ -48,10 +52,11 @@ impl<'c> Session<'c> {
     }
 
     fn wait<T>(&self, call: impl Future<Output = Result<T, tokio_postgres::Error>>) -> Result<T> {
-        let Ok(answer) = self.runtime.block_on(async { tokio::time::timeout(self.silence, call).await })
+        let Ok(answer) =
+            self.runtime.block_on(async { tokio::time::timeout(self.response_timeout, call).await })
         else {
             self.responsive.set(false);
-            return Err(Error::database(format!("the server said nothing for {:?}", self.silence)));
+            return Err(Error::database(format!("the server said nothing for {:?}", self.response_timeout)));
         };
         answer.map_err(|error| {
             self.blocked
@@ -94,6 +99,10 @@ impl Connection for Session<'_> {
 
     fn script(&self, _: &str, sql: &str) -> Result<()> {
         self.simple(sql).map(drop)
+    }
+
+    fn set_long_idle_timeout(&self, is_long: bool) -> Result<()> {
+        self.simple(if is_long { LONG_IDLE_TIMEOUT } else { SHORT_IDLE_TIMEOUT }).map(drop)
     }
 
     fn has_table(&self, name: &str) -> Result<bool> {
