@@ -39,8 +39,6 @@ use crate::logging;
 use crate::output::{self, Output};
 use crate::service::{self, Schema};
 
-const DEFAULT_CONFIG: &str = "trueshelf.toml";
-
 /// Turns Amazon's listing notifications into a verified copy of your listings, and catalogue events into warehouse bins.
 #[derive(Parser)]
 #[command(
@@ -54,7 +52,7 @@ pub(crate) struct Cli {
         long,
         global = true,
         value_name = "FILE",
-        default_value = DEFAULT_CONFIG,
+        default_value = Config::DEFAULT_FILE,
         help_heading = "Global options"
     )]
     config: PathBuf,

@@ -65,7 +65,8 @@ impl Simulate {
             endpoint = world.endpoint
         ));
 
-        let (mut ticks, mut owed) = (tokio::time::interval(Duration::from_millis(50)), 0.0);
+        let mut ticks = tokio::time::interval(Duration::from_millis(50));
+        let mut owed = 0.0;
         while !world.server.is_finished() {
             ticks.tick().await;
             owed += self.changes_per_second * ticks.period().as_secs_f64();

@@ -120,9 +120,12 @@ impl Simulation {
 
     /// A configuration for a service that listens on `listen`.
     pub(super) fn config(&self, listen: &str) -> String {
-        let (endpoint, queue, refresh_token) = (&self.endpoint, self.queue.arn(), sim::refresh_token(SELLER));
-        let (application_id, client_id, client_secret) =
-            (sim::APPLICATION_ID, sim::CLIENT_ID, sim::CLIENT_SECRET);
+        let endpoint = &self.endpoint;
+        let queue = self.queue.arn();
+        let refresh_token = sim::refresh_token(SELLER);
+        let application_id = sim::APPLICATION_ID;
+        let client_id = sim::CLIENT_ID;
+        let client_secret = sim::CLIENT_SECRET;
         let marketplaces: Vec<_> = self.marketplaces.iter().map(|marketplace| marketplace.code()).collect();
         format!(
             r#"# For the simulator. None of these credentials is real.

@@ -124,7 +124,8 @@ impl Amazon {
         let is_account = |id: &String| id.len() == 12 && id.bytes().all(|byte| byte.is_ascii_digit());
         ensure!(self.aws_account_id.iter().all(is_account), "`aws_account_id` must be 12 digits");
 
-        let (mut regions, mut stores) = (BTreeSet::new(), BTreeSet::new());
+        let mut regions = BTreeSet::new();
+        let mut stores = BTreeSet::new();
         for seller in &self.sellers {
             let mut check = || {
                 let region = seller.region()?;
@@ -171,7 +172,8 @@ impl Amazon {
             quota_share: self.reads.quota_share,
         };
         let confirm_after = self.reads.confirm_after.iter().map(|span| span.0).collect();
-        let (sweeps, default) = (self.sweeps.schedule(), Thresholds::default());
+        let sweeps = self.sweeps.schedule();
+        let default = Thresholds::default();
         Settings {
             scope,
             amazon: Some(AmazonSettings {

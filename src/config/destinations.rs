@@ -12,8 +12,8 @@ use trueshelf_engine::{SigningKey, Target};
 use trueshelf_store::DestinationFilter;
 use url::Url;
 
-use super::Address;
 use super::secret::Secret;
+use super::values::Address;
 
 const MAX_NAME_CHARS: usize = 100;
 

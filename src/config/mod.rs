@@ -26,6 +26,7 @@ use destinations::Destination;
 use mismatches::Mismatches;
 use secret::Secret;
 use upkeep::{Alerts, Retention};
+use values::Address;
 
 /// A configuration that has been checked. Secrets are read only by the commands that need them.
 #[derive(Deserialize)]
@@ -100,19 +101,9 @@ fn default_pollers() -> usize {
     4
 }
 
-#[derive(Deserialize, Clone, PartialEq)]
-#[serde(try_from = "String")]
-pub(crate) struct Address(pub(crate) QueueAddress);
-
-impl TryFrom<String> for Address {
-    type Error = &'static str;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        text.parse().map(Self)
-    }
-}
-
 impl Config {
+    pub(crate) const DEFAULT_FILE: &str = "trueshelf.toml";
+
     pub(crate) fn load(path: &Path) -> Result<Self> {
         let load = || {
             let text = std::fs::read_to_string(path)?;

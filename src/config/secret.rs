@@ -45,7 +45,8 @@ impl Secret {
     }
 
     pub(super) fn source(&self, folder: &Path) -> SecretSource {
-        let (secret, folder) = (self.clone(), folder.to_owned());
+        let secret = self.clone();
+        let folder = folder.to_owned();
         Arc::new(move || secret.reveal(&folder))
     }
 }

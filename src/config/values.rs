@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use trueshelf_core::{MarketplaceId, parse_duration};
+use trueshelf_engine::queue::QueueAddress;
 
 #[derive(Deserialize)]
 #[serde(try_from = "String")]
@@ -72,5 +73,17 @@ impl TryFrom<toml::Value> for Day {
         let text = value.as_datetime().map(ToString::to_string).or(value.as_str().map(str::to_owned));
         let start = text.and_then(|text| format!("{}T00:00Z", text.get(..10)?).parse().ok());
         start.map(Self).ok_or("expected a date, such as 2027-03-01")
+    }
+}
+
+#[derive(Deserialize, Clone, PartialEq)]
+#[serde(try_from = "String")]
+pub(crate) struct Address(pub(crate) QueueAddress);
+
+impl TryFrom<String> for Address {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        text.parse().map(Self)
     }
 }

@@ -64,12 +64,14 @@ impl Drop for Claim {
 impl Shelf {
     /// Opens a SQLite database, creating it if it is absent.
     pub async fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let (database, mut rng) = (Database::Sqlite(path.as_ref().to_owned()), fastrand::Rng::new());
+        let database = Database::Sqlite(path.as_ref().to_owned());
+        let mut rng = fastrand::Rng::new();
         let store =
             Store::open(&database, Arc::new(Timestamp::now), &mut rng).await.map_err(Error::storage)?;
         let settings =
             Settings { scope: Scope { trust_adapter: true, ..Scope::default() }, ..Settings::default() };
-        let (engine, node) = (Engine::new(store, settings), NodeId::random(&mut rng));
+        let engine = Engine::new(store, settings);
+        let node = NodeId::random(&mut rng);
         Ok(Self { engine, node, in_flight: Arc::default(), leasing: Arc::default() })
     }
 
@@ -91,7 +93,8 @@ impl Shelf {
 
     /// The listings that were never read or have changed since, in key order.
     pub async fn dirty_keys(&self) -> Result<Vec<Key>, Error> {
-        let (mut keys, mut after) = (Vec::new(), None);
+        let mut keys = Vec::new();
+        let mut after = None;
         loop {
             let page = self
                 .store()

@@ -23,8 +23,10 @@ pub(crate) fn list(destinations: &[DestinationStatus], now: Timestamp) -> String
 }
 
 fn trouble(destination: &DestinationStatus, now: Timestamp) -> Option<String> {
-    let (name, stuck) = (&destination.name, destination.failing.as_ref()?);
-    let (times, since) = (counted(stuck.failures.into(), "time"), ago(stuck.since, now));
+    let name = &destination.name;
+    let stuck = destination.failing.as_ref()?;
+    let times = counted(stuck.failures.into(), "time");
+    let since = ago(stuck.since, now);
     let mut text =
         format!("\n\n{}", plain(&format!("{name} has failed {times}, first {since}: {}.", stuck.error)));
     if let Some(refused) = destination.refused {

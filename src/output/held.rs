@@ -12,7 +12,9 @@ const SIDE_WIDTH: usize = 70;
 
 pub(crate) fn list(messages: &[HeldMessage], now: Timestamp) -> String {
     let row = |held: &HeldMessage| {
-        let (id, reason, count) = (held.id.to_string(), held.reason.to_string(), held.count.to_string());
+        let id = held.id.to_string();
+        let reason = held.reason.to_string();
+        let count = held.count.to_string();
         [id, reason, count, ago(held.last_at, now), shortened(&held.detail, 100)]
     };
     table(["ID", "REASON", "COUNT", "LAST CAME", "DETAIL"], messages.iter().map(row), "No held messages.")

@@ -78,7 +78,8 @@ fn also(Assignment { extra_bins, .. }: &Assignment) -> String {
 
 pub(crate) fn assignments(assignments: &[Assignment], now: Timestamp) -> String {
     let row = |it: &Assignment| {
-        let (warehouse, bin) = (it.warehouse.to_string(), or_blank(it.bin.as_ref()) + &also(it));
+        let warehouse = it.warehouse.to_string();
+        let bin = or_blank(it.bin.as_ref()) + &also(it);
         [warehouse, bin, it.sku.to_string(), it.state.to_string(), ago(it.since, now), or_blank(it.reason)]
     };
     let header = ["WAREHOUSE", "BIN", "SKU", "STATE", "SINCE", "REASON"];
@@ -130,8 +131,8 @@ pub(crate) fn products(products: &[Product], now: Timestamp) -> String {
     let row = |Product { key, snapshot, as_of, .. }: &Product| {
         let [active, published] =
             [snapshot.active, snapshot.published].map(|so| if so { "yes" } else { "no" }.to_owned());
-        let (warehouses, barcode) =
-            (shortened(&listed(&snapshot.warehouses), 60), shortened(&snapshot.barcode, 30));
+        let warehouses = shortened(&listed(&snapshot.warehouses), 60);
+        let barcode = shortened(&snapshot.barcode, 30);
         [
             key.sku.to_string(),
             key.country.to_string(),

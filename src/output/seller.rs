@@ -35,8 +35,8 @@ pub(crate) fn show(Seller { seller_id, marketplaces, status }: &Seller, now: Tim
         ("Our delay", delay(stream.read_delay_ms, "from there to a saved read")),
     ]);
     let row = |SweepStatus { marketplace_id, kind, sweep }: &SweepStatus| {
-        let (store, note) =
-            (marketplace_id.label().to_owned(), or_blank(sweep.error.as_ref().or(sweep.note.as_ref())));
+        let store = marketplace_id.label().to_owned();
+        let note = or_blank(sweep.error.as_ref().or(sweep.note.as_ref()));
         let ended = match (sweep.started_at, sweep.ended_at) {
             (_, Some(at)) => {
                 format!("{} {}", if sweep.error.is_some() { "FAILED" } else { "ended" }, ago(at, now))

@@ -98,7 +98,8 @@ fn sweeps(status: &Status) -> String {
 
 pub(crate) fn sellers(sellers: &[Seller], now: Timestamp) -> String {
     let row = |seller: &Seller| {
-        let (status, stores) = (&seller.status, seller.marketplaces.iter().map(|id| id.label()));
+        let status = &seller.status;
+        let stores = seller.marketplaces.iter().map(|id| id.label());
         let calls =
             |count: fn(&AccountStatus) -> u64| status.accounts.iter().map(count).sum::<u64>().to_string();
         [

@@ -16,6 +16,12 @@ from trueshelf_client.api.warehouse_actions import bins_block
 from trueshelf_client.api.warehouse_files import bins_import
 from trueshelf_client.types import UNSET, File
 
+LISTING_CHANGES = (
+    models.ListingChange,
+    models.ListingIssueChange,
+    models.ListingContentChange,
+)
+
 url, document, typescript = sys.argv[1:]
 client = AuthenticatedClient(url, token="simulated", raise_on_unexpected_status=True)
 operations = {
@@ -79,7 +85,7 @@ def follow(copy, cursor, until):
         page = changes.sync(client=client, after=cursor, limit=1000, wait="5s")
         for change in page.items:
             met.add(type(change.data))
-            if isinstance(change.data, models.ListingChange):
+            if isinstance(change.data, LISTING_CHANGES):
                 listing = change.data.after
                 assert isinstance(listing.state, models.ListingState)
                 known = copy.get(key(listing))
@@ -95,7 +101,9 @@ def a_mirror_follows_the_feed():
     listed = {name: listing.version for name, listing in copy.items()}
     truth = copy
     # The demo keeps trading, so listings that were in the copy soon change.
-    while sum(truth[name].version > listed[name] for name in listed if name in truth) < 5:
+    while (
+        sum(truth[name].version > listed[name] for name in listed if name in truth) < 5
+    ):
         assert time.monotonic() < deadline, "no listing changed"
         time.sleep(0.5)
         truth, _ = all_listings()
@@ -113,7 +121,7 @@ def a_mirror_follows_the_feed():
 
     oldest = changes.sync(client=client, limit=1).next_
     met = follow({}, oldest, end)
-    assert {models.ListingChange, models.AssignmentChange} < met, met
+    assert {*LISTING_CHANGES, models.AssignmentChange, models.EventHeld} <= met, met
 
 
 both_clients_have_every_operation()

@@ -128,6 +128,7 @@ impl Operation for RetryHeld {
         {
             return Err(Error::Invalid(format!("no configured seller is in the marketplace {}", id.label())));
         }
+        call.check_sellers(selection.seller.as_slice()).await?;
         let request = RetryRequest { selection: selection.checked()?, marketplace, force, dry_run };
         Ok(call.engine().retry_held(request, call.actor()).await?)
     }

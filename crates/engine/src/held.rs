@@ -19,7 +19,6 @@ const FORCED_AT_ONCE: usize = 256;
 /// Which held messages to decode again, and how.
 #[derive(Debug, Clone, Default)]
 pub struct RetryRequest {
-    /// Which.
     pub selection: HeldSelection,
     /// The marketplace of any event that names none.
     pub marketplace: Option<MarketplaceId>,
@@ -65,7 +64,6 @@ impl Retried {
 /// A held message, with what it takes to decide on it.
 #[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
 pub struct HeldCase {
-    /// The message.
     #[serde(flatten)]
     pub message: HeldMessage,
     /// What it clashes with: the notification stored under its identity, or its product as an event.
@@ -80,7 +78,7 @@ pub struct HeldCase {
 }
 
 /// What a held message decodes to today.
-enum Today {
+enum Redecoded {
     Same,
     Notification(Verdict),
     Catalog(catalog::Message),
@@ -92,34 +90,34 @@ impl Engine {
     pub async fn retry_held(&self, request: RetryRequest, actor: &str) -> Result<Retried> {
         let RetryRequest { selection, marketplace, force, dry_run } = request;
         let scope = marketplace.iter().fold(self.settings().scope.clone(), Scope::assuming);
-        let (mut retried, mut walk) =
-            (Retried { dry_run, ..Retried::default() }, Walk::new(self, selection).await?);
+        let mut retried = Retried { dry_run, ..Retried::default() };
+        let mut pages = HeldPages::new(self, selection).await?;
         let mut to_force = BTreeMap::new();
-        while let Some(page) = walk.next_page().await? {
+        while let Some(page) = pages.next_page().await? {
             let mut taken_in = Vec::new();
             for kept in page {
                 let outcome = match self.decode_again(&kept, &scope) {
-                    Today::Forcible(event) if force => {
+                    Redecoded::Forcible(event) if force => {
                         let sent_at = kept.metadata.and_then(|it| it.sent_at).unwrap_or(kept.first_at);
                         to_force.insert((sent_at, kept.id), catalog::Event { body: Vec::new(), ..event });
                         continue;
                     }
-                    Today::Same | Today::Forcible(_) => {
+                    Redecoded::Same | Redecoded::Forcible(_) => {
                         retried.still_held += 1;
                         continue;
                     }
-                    Today::Notification(Verdict::Ignore) => vec![Outcome::Ignored],
-                    Today::Notification(Verdict::Hold(held))
-                    | Today::Catalog(catalog::Message { content: Err(held), .. })
+                    Redecoded::Notification(Verdict::Ignore) => vec![Outcome::Ignored],
+                    Redecoded::Notification(Verdict::Hold(held))
+                    | Redecoded::Catalog(catalog::Message { content: Err(held), .. })
                         if dry_run =>
                     {
                         vec![Outcome::from(&held)]
                     }
                     _ if dry_run => vec![Outcome::Accepted],
-                    Today::Notification(verdict) => {
+                    Redecoded::Notification(verdict) => {
                         self.commit_notifications(&kept.origin, vec![verdict]).await?
                     }
-                    Today::Catalog(message) => {
+                    Redecoded::Catalog(message) => {
                         let source = Source {
                             carries: MessageKind::Catalog,
                             origin: kept.origin,
@@ -150,8 +148,9 @@ impl Engine {
 
     /// Gives messages up, and says how many.
     pub async fn discard_held(&self, selection: HeldSelection, actor: &str) -> Result<u64> {
-        let (mut discarded, mut walk) = (0, Walk::new(self, selection).await?);
-        while let Some(page) = walk.next_page().await? {
+        let mut discarded = 0;
+        let mut pages = HeldPages::new(self, selection).await?;
+        while let Some(page) = pages.next_page().await? {
             discarded += page.len() as u64;
             self.store
                 .resolve(page.iter().map(|kept| kept.id).collect(), Resolution::Discarded, actor.to_owned())
@@ -189,7 +188,7 @@ impl Engine {
         let stored = if let Some(event) = self.conflicting(&kept) {
             case.listings = keys_of(&event);
             self.store.stored_notification(&event.identity).await?
-        } else if let Today::Forcible(event) = self.decode_again(&kept, &self.settings().scope) {
+        } else if let Redecoded::Forcible(event) = self.decode_again(&kept, &self.settings().scope) {
             case.if_forced = self.store.force_catalog(vec![event], String::new(), true).await?.pop();
             let before = case.if_forced.as_ref().and_then(|forced| forced.before.clone());
             before.map(|product| catalog::Event::changed(product.key, product.snapshot).body)
@@ -220,22 +219,23 @@ impl Engine {
         Some(event)
     }
 
-    fn decode_again(&self, kept: &UnresolvedMessage, scope: &Scope) -> Today {
+    fn decode_again(&self, kept: &UnresolvedMessage, scope: &Scope) -> Redecoded {
         // Only the start of an oversized message was kept, and nothing of a secret.
         let Some(body) = kept.body.as_deref().filter(|_| kept.reason != HeldReason::TooLarge) else {
-            return Today::Same;
+            return Redecoded::Same;
         };
-        let (record, now) = (Record::whole(body), self.store.now());
+        let record = Record::whole(body);
+        let now = self.store.now();
         let clashes = matches!(kept.reason, HeldReason::Conflict | HeldReason::PossiblyStale);
         match &kept.metadata {
-            None if clashes => Today::Same,
+            None if clashes => Redecoded::Same,
             None => match decode(record, scope) {
-                Verdict::Hold(held) if held.reason == kept.reason => Today::Same,
-                verdict => Today::Notification(verdict),
+                Verdict::Hold(held) if held.reason == kept.reason => Redecoded::Same,
+                verdict => Redecoded::Notification(verdict),
             },
             Some(metadata) if clashes => catalog::decode(record, Some(metadata.clone()), now)
                 .content
-                .map_or(Today::Same, Today::Forcible),
+                .map_or(Redecoded::Same, Redecoded::Forcible),
             Some(stored) => {
                 // A queue's message is read under its metadata, and any other with the one in its body.
                 let [queued, own] =
@@ -244,11 +244,11 @@ impl Engine {
                     .iter()
                     .any(|it| it.content.as_ref().is_err_and(|held| held.reason == kept.reason))
                 {
-                    return Today::Same;
+                    return Redecoded::Same;
                 }
                 // It is as old as it was, and no longer in its group's order.
                 let sent_at = stored.sent_at.or(own.metadata.sent_at).or(Some(kept.first_at));
-                Today::Catalog(catalog::Message {
+                Redecoded::Catalog(catalog::Message {
                     metadata: MessageMetadata { sent_at, group: None, ..stored.clone() },
                     ..own
                 })
@@ -267,14 +267,14 @@ fn keys_of(Event { seller_id, sku, marketplace_ids, .. }: &Event) -> Vec<Listing
 }
 
 /// A selection, page by page. It ends where it did at the start, however many messages come meanwhile.
-struct Walk<'e> {
+struct HeldPages<'e> {
     engine: &'e Engine,
     selection: HeldSelection,
     after: u64,
     last: u64,
 }
 
-impl<'e> Walk<'e> {
+impl<'e> HeldPages<'e> {
     /// A mistyped id is found before anything is done.
     async fn new(engine: &'e Engine, selection: HeldSelection) -> Result<Self> {
         for id in &selection.ids {

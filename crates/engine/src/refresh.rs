@@ -16,7 +16,7 @@ const WAIT_FOR_STOCK: Duration = Duration::from_secs(2);
 /// A request to read a listing again.
 #[derive(Debug, Clone)]
 pub struct RefreshRequest {
-    /// Which. It need not be known yet.
+    /// The listing need not be known yet.
     pub key: ListingKey,
     /// How long to give Amazon first, as after a write to it.
     pub delay: Duration,

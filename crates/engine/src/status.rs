@@ -18,7 +18,7 @@ use trueshelf_store::Result;
 
 use crate::{AccountSettings, AmazonSettings, Engine};
 
-/// The whole picture.
+/// How the whole installation stands. The glossary explains the counts.
 #[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
 pub struct Status {
     /// When this was true.
@@ -73,7 +73,6 @@ pub struct FreshnessCounts {
 /// How one seller stands.
 #[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
 pub struct Seller {
-    /// Who.
     pub seller_id: SellerId,
     /// Its stores; none if it is no longer configured.
     pub marketplaces: Vec<MarketplaceId>,
@@ -136,7 +135,8 @@ impl Engine {
 
     /// How things stand.
     pub async fn status(&self) -> Result<Status> {
-        let (settings, mut overview) = (self.settings(), self.store.overview().await?);
+        let settings = self.settings();
+        let mut overview = self.store.overview().await?;
         let mut marketplaces: BTreeMap<&SellerId, Vec<MarketplaceId>> = BTreeMap::new();
         for account in settings.accounts() {
             overview.sellers.entry(account.seller_id.clone()).or_default();
@@ -151,8 +151,10 @@ impl Engine {
 
         let sum =
             |count: fn(&SellerStatus) -> u64| sellers.iter().map(|seller| count(&seller.status)).sum::<u64>();
-        let (listings, failing) = (sum(|it| it.listings), sum(|it| it.backlog.failing));
-        let (dirty, unconfirmed) = (sum(|it| it.backlog.only_dirty), sum(|it| it.backlog.unconfirmed));
+        let listings = sum(|it| it.listings);
+        let failing = sum(|it| it.backlog.failing);
+        let dirty = sum(|it| it.backlog.only_dirty);
+        let unconfirmed = sum(|it| it.backlog.unconfirmed);
         let count_of = |state: &State| (*state, overview.states.get(state).copied().unwrap_or(0));
         Ok(Status {
             at: overview.now,

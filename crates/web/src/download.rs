@@ -14,8 +14,8 @@ use crate::problem::Problem;
 
 const CSV: &str = "text/csv; charset=utf-8";
 const JSON_LINES: &str = "application/x-ndjson";
-const SQLITE: &str = "application/vnd.sqlite3";
-pub(crate) const XLSX: &str = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet";
+pub(crate) const BYTES: &str = "application/octet-stream";
+const XLSX: &str = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet";
 
 pub(crate) trait Download {
     const MEDIA_TYPES: &[&str];
@@ -54,12 +54,12 @@ impl Download for Spreadsheet {
 }
 
 impl Download for BackupFile {
-    const MEDIA_TYPES: &[&str] = &[SQLITE];
+    const MEDIA_TYPES: &[&str] = &[BYTES];
 
     async fn send(self) -> Result<Response, Problem> {
         let body =
             Body::from_stream(ReaderStream::with_capacity(tokio::fs::File::from_std(self.file), 1 << 16));
-        Ok(([(CONTENT_LENGTH, self.bytes)], attachment("trueshelf-backup.db", SQLITE, body)).into_response())
+        Ok(([(CONTENT_LENGTH, self.bytes)], attachment("trueshelf-backup.db", BYTES, body)).into_response())
     }
 }
 

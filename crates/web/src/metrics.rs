@@ -37,7 +37,8 @@ static DURATIONS: LazyLock<HistogramVec> = LazyLock::new(|| {
 });
 
 pub(crate) async fn observe(request: Request, next: Next) -> Response {
-    let (route, started) = (request.extensions().get::<MatchedPath>().cloned(), Instant::now());
+    let route = request.extensions().get::<MatchedPath>().cloned();
+    let started = Instant::now();
     let response = next.run(request).await;
     let route = route.as_ref().map_or("unknown", MatchedPath::as_str);
     REQUESTS.with_label_values(&[route, response.status().as_str()]).inc();

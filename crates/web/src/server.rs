@@ -39,7 +39,8 @@ pub fn serve(listener: TcpListener, router: Router, stop: CancellationToken) -> 
 
 /// The same, with room for so many connections.
 pub async fn serve_at_most(room: usize, listener: TcpListener, router: Router, stop: CancellationToken) {
-    let (mut tasks, mut clients) = (JoinSet::new(), BTreeMap::new());
+    let mut tasks = JoinSet::new();
+    let mut clients = BTreeMap::new();
     loop {
         tokio::select! {
             biased;
@@ -96,7 +97,8 @@ impl Client {
         let _ = stream.set_nodelay(true);
         let router = TowerToHyperService::new(router);
         let service = service_fn(|request| {
-            let (answering, client) = (router.call(request), self.clone());
+            let answering = router.call(request);
+            let client = self.clone();
             async move {
                 *client.activity.lock() = Activity::Served(Instant::now());
                 let Ok(response) = answering.await;

@@ -11,9 +11,9 @@ use trueshelf_app::warehouse::{BlockBin, WhichBin};
 use trueshelf_engine::queue::Sqs;
 use trueshelf_sim::{UK, US};
 
+use super::account::{CATALOG_QUEUE, PRODUCTS, simulation, skus};
 use super::staff::Staff;
 use super::warehouse::{self, Warehouse};
-use super::{CATALOG_QUEUE, PRODUCTS, simulation, skus};
 use crate::commands::simulation::{SELLER, Simulation};
 use crate::config::Config;
 use crate::exit::Exit;

@@ -8,7 +8,7 @@ use trueshelf_core::Storefront;
 use trueshelf_core::event::{SUBSCRIPTIONS, Scope};
 use trueshelf_engine::AccountSettings;
 
-use super::{Checks, Verdict};
+use super::checks::{Checks, Verdict};
 use crate::config::Config;
 use crate::output::counted;
 use crate::service;
@@ -100,8 +100,8 @@ impl Exam<'_> {
 
     /// Gives how many listings there are.
     async fn read(&mut self, storefront: &Storefront) -> u64 {
-        let (store, mut pages) =
-            (storefront.marketplace_id.label(), self.account.list_skus(storefront, SkuQuery::All));
+        let store = storefront.marketplace_id.label();
+        let mut pages = self.account.list_skus(storefront, SkuQuery::All);
         let read = async {
             let Some(first) = pages.next_page().await?.into_iter().flatten().next() else {
                 return Ok(false);

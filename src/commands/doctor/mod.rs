@@ -1,13 +1,13 @@
 //! `doctor`: checks each link from Amazon to the database, and says how to mend it. It changes nothing.
 
 mod amazon;
+mod checks;
 mod queues;
 
 use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
-use serde::Serialize;
 use serde_json::json;
 use trueshelf_app::Caller;
 use trueshelf_app::database::{Database, Maintenance};
@@ -17,50 +17,13 @@ use trueshelf_core::database::Migrated;
 
 use crate::config::Config;
 use crate::exit::Exit;
-use crate::output::{Output, counted, plain};
+use crate::output::{Output, counted};
 use crate::service::clock;
+use checks::{Checks, Verdict, lines};
 pub(super) use queues::is_closed_by_its_key;
 
 /// EventBridge retries for a day, and a queue can then keep a message for fourteen.
 const LATEST_REPEAT: Duration = Duration::from_hours(15 * 24);
-
-#[derive(Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
-enum Verdict {
-    Ok,
-    /// It works, or may be meant.
-    Warning,
-    Failed,
-}
-
-#[derive(Serialize)]
-struct Check {
-    link: String,
-    verdict: Verdict,
-    detail: String,
-    fix: Option<String>,
-}
-
-#[derive(Default)]
-struct Checks(Vec<Check>);
-
-impl Checks {
-    fn add(&mut self, link: &str, verdict: Verdict, detail: impl ToString, fix: Option<String>) {
-        self.0.push(Check { link: link.to_owned(), verdict, detail: detail.to_string(), fix });
-    }
-
-    fn ok(&mut self, link: &str, detail: impl ToString) {
-        self.add(link, Verdict::Ok, detail, None);
-    }
-
-    fn warn(&mut self, link: &str, detail: impl ToString, fix: impl ToString) {
-        self.add(link, Verdict::Warning, detail, Some(fix.to_string()));
-    }
-
-    fn fail(&mut self, link: &str, detail: impl ToString, fix: impl ToString) {
-        self.add(link, Verdict::Failed, detail, Some(fix.to_string()));
-    }
-}
 
 pub(super) async fn run(path: &Path, output: Output) -> Result<Exit> {
     let mut checks = Checks::default();
@@ -90,18 +53,10 @@ pub(super) async fn run(path: &Path, output: Output) -> Result<Exit> {
     Ok(if failed == 0 { Exit::Done } else { Exit::PartlyFailed })
 }
 
-fn lines(Check { link, verdict, detail, fix }: &Check) -> String {
-    let mark = match verdict {
-        Verdict::Ok => "ok",
-        Verdict::Warning => "warning",
-        Verdict::Failed => "FAILED",
-    };
-    let fix = fix.as_ref().map(|fix| format!("{:9}Fix: {}.\n", "", plain(fix))).unwrap_or_default();
-    format!("{mark:9}{}\n{fix}", plain(&format!("{link}: {detail}")))
-}
-
 fn configuration(config: &Config, checks: &mut Checks) {
-    let (link, settings, now) = ("Configuration", config.settings(), clock().now());
+    let link = "Configuration";
+    let settings = config.settings();
+    let now = clock().now();
     checks.ok(link, "the file is valid");
     for error in [
         config.tokens().and_then(|_| config.check_tokens_for(config.listen())).err(),

@@ -3,7 +3,7 @@
 use trueshelf_core::event::MessageKind;
 use trueshelf_engine::queue::{QueueAddress, QueueSettings, Sqs};
 
-use super::Checks;
+use super::checks::Checks;
 use crate::config::{Config, Queue};
 
 /// A commit can take nearly this long.
@@ -17,7 +17,8 @@ pub(super) async fn check(config: &Config, checks: &mut Checks) {
     let sqs = Sqs::from_environment();
     for queue in &config.queues {
         let Some(settings) = look_at(&sqs, &queue.queue.0, checks).await else { continue };
-        let (link, before) = (format!("Queue {}", queue.queue.0), checks.0.len());
+        let link = format!("Queue {}", queue.queue.0);
+        let before = checks.0.len();
         own_settings(queue, &settings, &link, checks);
         redrive(&sqs, queue, &settings, &link, checks).await;
         if checks.0.len() == before {

@@ -9,7 +9,7 @@ use anyhow::{Context as _, Result, anyhow, bail};
 use clap::Args;
 use serde_json::json;
 
-use super::{DEFAULT_CONFIG, input};
+use super::input;
 use crate::config::Config;
 use crate::exit::{Exit, Usage};
 use crate::output::{Output, or_blank, shell_word};
@@ -91,7 +91,7 @@ impl Init {
         let file = path.display().to_string();
         output.print(&json!({"config": file, "token_file": token_file, "environment": variables}), || {
             let exports = variables.iter().map(|name| format!("  export {name}='…'\n")).collect::<String>();
-            let option = (file != DEFAULT_CONFIG).then(|| format!(" --config {}", shell_word(&file)));
+            let option = (file != Config::DEFAULT_FILE).then(|| format!(" --config {}", shell_word(&file)));
             let program = format!("trueshelf{}", or_blank(option));
             let setup = self
                 .aws_account_id
@@ -137,10 +137,8 @@ impl Init {
     fn amazon(&self, variables: &mut Vec<String>) -> Result<String> {
         let missing =
             |flag: &str| anyhow!(Usage(format!("give {flag}, or --no-amazon for warehouse bins alone")));
-        let (seller, client_id) = (
-            self.seller.as_deref().ok_or_else(|| missing("--seller"))?,
-            self.client_id.as_deref().ok_or_else(|| missing("--client-id"))?,
-        );
+        let seller = self.seller.as_deref().ok_or_else(|| missing("--seller"))?;
+        let client_id = self.client_id.as_deref().ok_or_else(|| missing("--client-id"))?;
         if [Some(seller), Some(client_id), self.application_id.as_deref()]
             .into_iter()
             .flatten()

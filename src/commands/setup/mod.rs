@@ -5,12 +5,12 @@
 
 mod plan;
 mod stack;
+mod step;
 
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result, anyhow, ensure};
 use clap::Args;
-use serde::Serialize;
 use serde_json::json;
 
 use crate::config::Config;
@@ -19,6 +19,7 @@ use crate::output::{self, Output, table};
 use crate::service;
 use plan::Wiring;
 use stack::Stack;
+use step::{Step, StepState};
 
 #[derive(Args)]
 pub(super) struct Setup {
@@ -34,35 +35,6 @@ pub(super) struct Setup {
     /// The bus, rule and target exist: subscribe without checking a queue
     #[arg(long)]
     assume_ready: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, Serialize, strum::Display)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-enum Standing {
-    /// It was there already.
-    Exists,
-    /// It will be made.
-    Create,
-    /// It was made.
-    Created,
-    /// It needs something done first.
-    Waiting,
-    /// It can't be made.
-    Failed,
-}
-
-#[derive(Serialize)]
-struct Step {
-    what: String,
-    standing: Standing,
-    detail: String,
-}
-
-impl Step {
-    fn new(what: String, standing: Standing, detail: impl ToString) -> Self {
-        Self { what, standing, detail: detail.to_string() }
-    }
 }
 
 impl Setup {
@@ -92,16 +64,16 @@ impl Setup {
         let wiring =
             Wiring { config, client, stack, aws_region: self.aws_region, assume_ready: self.assume_ready };
         let mut outcome = wiring.go_through(false).await.context("nothing was changed")?;
-        let has_work = outcome.steps.iter().any(|step| step.standing == Standing::Create);
+        let has_work = outcome.steps.iter().any(|step| step.standing == StepState::Create);
         if has_work && !self.dry_run {
             output::note(&format!("The plan:\n\n{}\n", steps(&outcome.steps)));
             outcome =
                 wiring.go_through(true).await.context("setup was cut short; it is safe to run again")?;
         }
 
-        let failed = outcome.steps.iter().any(|step| step.standing == Standing::Failed);
+        let failed = outcome.steps.iter().any(|step| step.standing == StepState::Failed);
         let done =
-            outcome.steps.iter().all(|step| matches!(step.standing, Standing::Exists | Standing::Created));
+            outcome.steps.iter().all(|step| matches!(step.standing, StepState::Exists | StepState::Created));
         output.print(&json!({"done": done, "steps": outcome.steps, "next": outcome.next}), || {
             let ending = match (done, self.dry_run) {
                 (true, _) => "All is in place. Check it with `trueshelf doctor`.".to_owned(),

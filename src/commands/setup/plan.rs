@@ -10,7 +10,7 @@ use trueshelf_core::event::SUBSCRIPTIONS;
 use trueshelf_engine::queue::{QueueSettings, Sqs};
 
 use super::stack::Stack;
-use super::{Standing, Step};
+use super::step::{Step, StepState};
 use crate::commands::doctor::is_closed_by_its_key;
 use crate::config::Config;
 
@@ -31,7 +31,8 @@ pub(super) struct Outcome {
 
 impl Wiring<'_> {
     pub(super) async fn go_through(&self, act: bool) -> Result<Outcome> {
-        let (settings, mut outcome) = (self.config.settings(), Outcome::default());
+        let settings = self.config.settings();
+        let mut outcome = Outcome::default();
         let regions: BTreeSet<_> = settings.accounts().iter().map(|account| account.region).collect();
         let mut destinations = Vec::new();
         for region in &regions {
@@ -43,7 +44,7 @@ impl Wiring<'_> {
             let target = destination.as_ref().and_then(Destination::event_bridge);
             target.map_or(self.wanted(region).region, |target| target.region.clone())
         };
-        let older = destinations.iter().filter(|(_, (_, standing))| *standing == Standing::Exists);
+        let older = destinations.iter().filter(|(_, (_, standing))| *standing == StepState::Exists);
         let with_source: BTreeSet<_> = older.map(|(region, (it, _))| aws_region(*region, it)).collect();
         for (region, (destination, _)) in destinations {
             let aws_region = aws_region(region, &destination);
@@ -61,7 +62,7 @@ impl Wiring<'_> {
                     let result =
                         self.subscription(&account, subscription, destination.as_ref(), ready, act).await;
                     let (standing, detail) =
-                        result.unwrap_or_else(|error| (Standing::Failed, error.to_string()));
+                        result.unwrap_or_else(|error| (StepState::Failed, error.to_string()));
                     outcome.steps.push(Step::new(what, standing, detail));
                 }
             }
@@ -81,8 +82,9 @@ impl Wiring<'_> {
         all: &BTreeSet<Region>,
         act: bool,
         outcome: &mut Outcome,
-    ) -> Result<(Option<Destination>, Standing)> {
-        let (destinations, wanted) = (self.client.destinations(region).await?, self.wanted(region));
+    ) -> Result<(Option<Destination>, StepState)> {
+        let destinations = self.client.destinations(region).await?;
+        let wanted = self.wanted(region);
         // Amazon allows one for each AWS account, so one in another AWS region is adopted too.
         let ours = |listed: Vec<Destination>, last_resort: bool| {
             let is_another_regions = |target: &EventBridge| {
@@ -99,17 +101,17 @@ impl Wiring<'_> {
         let name = format!("trueshelf-{}-{}", wanted.account_id, wanted.region);
         let listed = destinations.list().await?;
         let (destination, standing) = match ours(listed.clone(), false) {
-            Some(found) => (Some(found), Standing::Exists),
+            Some(found) => (Some(found), StepState::Exists),
             None if let Some(shared) = ours(listed, true)
                 && self.is_subscribed_to(region, &shared).await =>
             {
-                (Some(shared), Standing::Exists)
+                (Some(shared), StepState::Exists)
             }
-            None if !act => (None, Standing::Create),
+            None if !act => (None, StepState::Create),
             None => match destinations.create(&name, &wanted).await? {
-                Some(made) => (Some(made), Standing::Created),
+                Some(made) => (Some(made), StepState::Created),
                 None if let found @ Some(_) = ours(destinations.list().await?, true) => {
-                    (found, Standing::Exists)
+                    (found, StepState::Exists)
                 }
                 None => bail!(
                     "Amazon says that {region} has such a destination, and lists none in the AWS account {}",
@@ -150,7 +152,7 @@ impl Wiring<'_> {
     async fn queue(&self, aws_region: &str, had_source: bool, outcome: &mut Outcome) -> bool {
         let what = format!("Queue in {aws_region}");
         if let Some(seen) = outcome.steps.iter().find(|step| step.what == what) {
-            return seen.standing == Standing::Exists;
+            return seen.standing == StepState::Exists;
         }
         let queues: Vec<_> =
             self.config.listing_queues().filter(|queue| queue.may_be_in(aws_region)).collect();
@@ -178,8 +180,13 @@ impl Wiring<'_> {
         outcome
             .next
             .extend(verdict.is_err().then(|| self.stack.instructions(aws_region, !queues.is_empty())));
-        let (ready, Ok(detail) | Err(detail)) = (verdict.is_ok(), verdict);
-        outcome.steps.push(Step::new(what, if ready { Standing::Exists } else { Standing::Waiting }, detail));
+        let ready = verdict.is_ok();
+        let (Ok(detail) | Err(detail)) = verdict;
+        outcome.steps.push(Step::new(
+            what,
+            if ready { StepState::Exists } else { StepState::Waiting },
+            detail,
+        ));
         ready
     }
 
@@ -190,25 +197,25 @@ impl Wiring<'_> {
         destination: Option<&Destination>,
         ready: bool,
         act: bool,
-    ) -> Result<(Standing, String), CallError> {
+    ) -> Result<(StepState, String), CallError> {
         let (Subscription { id, destination: to }, standing) =
             match (account.subscription(kind, version).await?, destination) {
-                (Some(found), _) => (found, Standing::Exists),
+                (Some(found), _) => (found, StepState::Exists),
                 (None, _) if !ready => {
                     return Ok((
-                        Standing::Waiting,
+                        StepState::Waiting,
                         "for the queue, or its first events would be lost".to_owned(),
                     ));
                 }
                 (None, Some(destination)) if act => {
-                    (account.subscribe(kind, version, &destination.id).await?, Standing::Created)
+                    (account.subscribe(kind, version, &destination.id).await?, StepState::Created)
                 }
-                (None, _) => return Ok((Standing::Create, String::new())),
+                (None, _) => return Ok((StepState::Create, String::new())),
             };
         Ok(match destination.is_some_and(|destination| destination.id == to) {
             true => (standing, id),
             false => (
-                Standing::Failed,
+                StepState::Failed,
                 format!(
                     "subscription {id} goes to another destination, {to}; if nothing else needs it, delete it \
                      with Amazon's deleteSubscriptionById"

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use trueshelf_core::event::{NotificationKind, PARTNER_SOURCE};
 
-use super::{Standing, Step};
+use super::step::{Step, StepState};
 use crate::output::shell_word;
 
 /// The defaults of the template's parameters. It is valid as it stands, so that it can be linted.
@@ -35,18 +35,18 @@ impl Stack {
             .replace("NOTIFICATION_TYPES", &types.join("\n          - "))
             .replace(EXAMPLE_SOURCE, &source);
         let (standing, detail) = match std::fs::read(&self.path) {
-            Ok(bytes) if bytes == template.as_bytes() => (Standing::Exists, ""),
+            Ok(bytes) if bytes == template.as_bytes() => (StepState::Exists, ""),
             Ok(bytes) if !bytes.is_empty() => {
-                (Standing::Exists, "it differs from ours, and is left as it is")
+                (StepState::Exists, "it differs from ours, and is left as it is")
             }
             Err(error) if error.kind() != ErrorKind::NotFound => {
                 return Err(error).with_context(|| format!("can't read {}", self.path.display()));
             }
-            _ if !act => (Standing::Create, "bus, rule, queue, two dead-letter queues, policies"),
+            _ if !act => (StepState::Create, "bus, rule, queue, two dead-letter queues, policies"),
             _ => {
                 write_whole(&self.path, &template)
                     .with_context(|| format!("can't write {}", self.path.display()))?;
-                (Standing::Created, "")
+                (StepState::Created, "")
             }
         };
         Ok(Step::new(format!("Template {}", self.path.display()), standing, detail))

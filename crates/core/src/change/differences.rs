@@ -29,7 +29,8 @@ pub fn differences(before: &Snapshot, after: &Snapshot) -> Vec<Difference> {
     if before.state == State::Unknown {
         return vec![ChangeType::Discovered.into()];
     }
-    let (old, new) = (&before.facts, &after.facts);
+    let old = &before.facts;
+    let new = &after.facts;
     let reported = Reported { price: old.price != new.price, quantity: old.quantity != new.quantity };
     let mut found = Vec::new();
     if before.state != after.state || old.discoverable != new.discoverable {
@@ -71,7 +72,8 @@ fn still_open<'a>(these: &'a [Issue], those: &[Issue]) -> Vec<&'a Issue> {
 }
 
 fn content(before: &Snapshot, after: &Snapshot, reported: Reported) -> Content {
-    let (old, new) = (&before.facts, &after.facts);
+    let old = &before.facts;
+    let new = &after.facts;
     let old_item = before.document.as_ref().unwrap_or(&Value::Null);
     let new_item = after.document.as_ref().unwrap_or(&Value::Null);
     // Most reads find the same spelling, which is quick to see.

@@ -49,7 +49,6 @@ impl PageRequest {
 /// Part of a list.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Page<T> {
-    /// The items.
     pub items: Vec<T>,
     /// Null on the last page.
     pub next: Option<String>,

@@ -8,6 +8,7 @@ use aide::openapi::{self, MediaType, Operation, ReferenceOr, SchemaObject};
 use aide::transform::TransformOperation;
 use axum::Json;
 use axum::http::StatusCode;
+use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
 use schemars::{JsonSchema, Schema, json_schema};
 use serde::Serialize;
@@ -100,10 +101,30 @@ impl<D: Download> OperationOutput for File<D> {
     type Inner = ();
 
     fn inferred_responses(_: &mut GenContext, _: &mut Operation) -> Documented {
-        let content =
-            D::MEDIA_TYPES.iter().map(|media_type| media(media_type, json_schema!({"type": "string"})));
-        vec![(Some(openapi::StatusCode::Code(200)), response("The file", content))]
+        text(D::MEDIA_TYPES, "The file")
     }
+}
+
+/// Prometheus's text format.
+pub(super) struct Metrics(pub(super) String);
+
+impl IntoResponse for Metrics {
+    fn into_response(self) -> Response {
+        ([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], self.0).into_response()
+    }
+}
+
+impl OperationOutput for Metrics {
+    type Inner = ();
+
+    fn inferred_responses(_: &mut GenContext, _: &mut Operation) -> Documented {
+        text(&["text/plain"], "The metrics")
+    }
+}
+
+fn text(media_types: &[&str], what: &str) -> Documented {
+    let content = media_types.iter().map(|media_type| media(media_type, json_schema!({"type": "string"})));
+    vec![(Some(openapi::StatusCode::Code(200)), response(what, content))]
 }
 
 pub(super) fn media(media_type: &str, json_schema: Schema) -> (String, MediaType) {

@@ -25,23 +25,26 @@ const MORE_FOR_EACH_MIB: Duration = Duration::from_secs(1);
 
 pub(super) fn routes() -> Vec<(&'static str, ApiMethodRouter<App>)> {
     vec![
-        ("/v1/events", route(MessageKind::Listings, "Take in notifications: one, an array, or JSON Lines.")),
-        (
-            "/v1/catalog-events",
-            route(MessageKind::Catalog, "Take in catalogue events: one, an array, or JSON Lines."),
-        ),
+        ("/v1/events", route(MessageKind::Listings, "Take in notifications.")),
+        ("/v1/catalog-events", route(MessageKind::Catalog, "Take in catalogue events.")),
     ]
 }
 
 fn route(kind: MessageKind, summary: &str) -> ApiMethodRouter<App> {
     let events =
         json_schema!({"anyOf": [{"type": "object"}, {"type": "array", "items": {"type": "object"}}]});
-    let content =
-        [media("application/json", events), media("application/x-ndjson", json_schema!({"type": "string"}))];
+    let content = media("application/json", events);
     post_with(
         move |caller: Authorised<Upload<PushEvents>>, request: Request| push(kind, caller, request),
         |mut operation| {
-            in_context(|context| describe_upload(context, operation.inner_mut(), content));
+            in_context(|context| {
+                describe_upload(
+                    context,
+                    operation.inner_mut(),
+                    content,
+                    "One event, an array of them, or JSON Lines.",
+                )
+            });
             operation.summary(summary)
         },
     )

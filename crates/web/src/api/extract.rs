@@ -18,7 +18,7 @@ use trueshelf_app::{Access, App, Caller, Operation, Role};
 use trueshelf_core::words::listed;
 
 use super::answers::{add_failures, media};
-use crate::download::XLSX;
+use crate::download::BYTES;
 use crate::params::Params;
 use crate::problem::Problem;
 use crate::{body, headers};
@@ -139,20 +139,29 @@ impl<R: DeserializeOwned> FromRequest<App> for Table<R> {
 impl<R: JsonSchema> OperationInput for Table<R> {
     fn operation_input(context: &mut GenContext, operation: &mut openapi::Operation) {
         Query::<R>::operation_input(context, operation);
-        // The content tells what kind of file it is, so generated clients need only the first of these.
-        let file = |media_type| media(media_type, json_schema!({"type": "string", "format": "binary"}));
-        describe_upload(context, operation, ["application/octet-stream", "text/csv", XLSX].map(file));
+        let file = media(BYTES, json_schema!({"type": "string", "format": "binary"}));
+        describe_upload(
+            context,
+            operation,
+            file,
+            "The file itself: CSV, TSV or XLSX. Its content tells which.",
+        );
     }
 }
 
+/// A body has one media type in the document, since generated clients handle few and the server goes by none.
 pub(super) fn describe_upload(
     context: &mut GenContext,
     operation: &mut openapi::Operation,
-    content: impl IntoIterator<Item = (String, openapi::MediaType)>,
+    content: (String, openapi::MediaType),
+    description: &str,
 ) {
-    let body =
-        RequestBody { required: true, content: content.into_iter().collect(), ..RequestBody::default() };
-    set_body(context, operation, body);
+    let description = Some(description.to_owned());
+    set_body(
+        context,
+        operation,
+        RequestBody { required: true, content: [content].into(), description, ..Default::default() },
+    );
     add_failures(
         context,
         operation,

@@ -3,14 +3,12 @@
 use aide::axum::routing::{ApiMethodRouter, get_with};
 use axum::Json;
 use axum::extract::State;
-use axum::http::header::CONTENT_TYPE;
-use axum::response::{IntoResponse, Response};
 use schemars::JsonSchema;
 use serde::Serialize;
 use trueshelf_app::App;
 use trueshelf_app::status::ShowStatus;
 
-use super::answers::fails;
+use super::answers::{Metrics, fails};
 use super::extract::Authorised;
 use crate::metrics;
 use crate::problem::Problem;
@@ -20,7 +18,7 @@ pub(super) fn routes() -> Vec<(&'static str, ApiMethodRouter<App>)> {
     vec![
         ("/healthz", get_with(alive, |it| it.summary("Whether the process lives."))),
         ("/readyz", get_with(ready, |it| not_ready(it).summary("Whether an event could be stored."))),
-        ("/metrics", get_with(scrape, |it| it.summary("Metrics, for Prometheus.").response::<200, String>())),
+        ("/metrics", get_with(scrape, |it| it.summary("Metrics, for Prometheus."))),
     ]
 }
 
@@ -42,7 +40,6 @@ async fn ready(State(app): State<App>) -> Result<Json<Healthy>, Problem> {
     }
 }
 
-async fn scrape(Authorised { app, caller, .. }: Authorised<ShowStatus>) -> Response {
-    ([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], metrics::text(&app, &caller).await)
-        .into_response()
+async fn scrape(Authorised { app, caller, .. }: Authorised<ShowStatus>) -> Metrics {
+    Metrics(metrics::text(&app, &caller).await)
 }

@@ -13,7 +13,7 @@ use std::sync::LazyLock;
 use aide::axum::routing::get_with;
 use axum::http::Method;
 use axum::{Json, Router};
-use serde_json::Value;
+use serde_json::{Map, Value};
 use trueshelf_app::App;
 use trueshelf_app::status::ShowStatus;
 
@@ -21,7 +21,11 @@ use extract::Authorised;
 
 static API: LazyLock<(Router<App>, Value)> = LazyLock::new(|| {
     openapi::describe(|| {
-        let itself = get_with(document, |operation| operation.summary("This document.").tag("Health"));
+        let itself = get_with(document, |operation| {
+            let described = operation
+                .response_with::<200, Json<Map<String, Value>>, _>(|it| it.description("The document"));
+            described.summary("This document.").tag("Health")
+        });
         table::routes().api_route("/openapi.json", itself)
     })
 });
@@ -36,6 +40,6 @@ pub(crate) fn routes() -> impl Iterator<Item = (Method, String)> {
     })
 }
 
-async fn document(_: Authorised<ShowStatus>) -> Json<&'static serde_json::Map<String, Value>> {
+async fn document(_: Authorised<ShowStatus>) -> Json<&'static Map<String, Value>> {
     Json(API.1.as_object().expect("the document is an object"))
 }

@@ -70,7 +70,7 @@ fn plain_enum(schema: &mut Schema) {
 
 fn add_examples(operation: &mut Value, examples: &Value, of_parameters: &Value) {
     let places = [
-        ("/requestBody/content/text~1csv", "request"),
+        ("/requestBody/content/application~1octet-stream", "request"),
         ("/requestBody/content/application~1json", "request"),
         ("/responses/200/content/application~1json", "answer"),
         ("/responses/202/content/application~1json", "answer"),

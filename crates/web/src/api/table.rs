@@ -71,7 +71,13 @@ fn held() -> Routes {
     ];
     vec![
         ("/v1/held", get(read::<ListHeld>)),
-        ("/v1/held/{id}", get_with(handlers::show_held, fails(&FAILURES[..1]))),
+        (
+            "/v1/held/{id}",
+            get_with(handlers::show_held, |it| {
+                fails(&FAILURES[..1])(it)
+                    .summary("Show one held message, with its body and what it clashes with.")
+            }),
+        ),
         ("/v1/held/retry", post_with(act::<RetryHeld>, fails(FAILURES))),
         ("/v1/held/refresh", post_with(act::<RefreshHeld>, fails(FAILURES))),
         ("/v1/held/discard", post_with(act::<DiscardHeld>, fails(FAILURES))),

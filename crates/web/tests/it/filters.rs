@@ -72,6 +72,7 @@ async fn a_seller_or_marketplace_that_nothing_can_match_is_refused_wherever_it_f
     api.get("/v1/listings?state=buyable&unbuyable=true").await.assert_problem(400, "both");
     api.post("/v1/sweep?marketplace=US,USA", "").await.assert_problem(404, "no configured");
     api.post("/v1/held/retry?all=true&marketplace=USA", "").await.assert_problem(400, "USA");
+    api.post("/v1/held/retry?seller=ZED", "").await.assert_problem(400, "ZED");
 
     // Eve isn't configured, and is known by the message that is held.
     assert_eq!(column(&api.get("/v1/held?seller=EVE").await.ok(), "reason"), ["untrusted"]);

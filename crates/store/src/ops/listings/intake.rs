@@ -64,7 +64,8 @@ impl Store {
 
 /// The half for each message. Those whose order matters, being of one identity or one SKU, share one.
 fn sides(verdicts: &[Verdict]) -> Vec<usize> {
-    let (mut of_identity, mut of_sku) = (HashMap::new(), HashMap::new());
+    let mut of_identity = HashMap::new();
+    let mut of_sku = HashMap::new();
     let sides = verdicts.iter().map(|verdict| {
         let Verdict::Accept(event) = verdict else { return 0 };
         let next = of_sku.len() % 2;

@@ -27,7 +27,6 @@ pub struct AssignmentFilter {
 /// Part of the list of assignments.
 #[derive(Debug, Clone)]
 pub struct AssignmentPage {
-    /// The assignments.
     pub page: Page<Assignment>,
     /// The end of the feed when the page was read.
     pub feed_cursor: FeedCursor,

@@ -96,6 +96,7 @@ async fn the_tokens_name_is_the_actor_in_the_history_and_the_feed() {
     let data = feed["items"].as_array().unwrap().iter().map(|change| &change["data"]);
     let told: Vec<_> = data.map(|it| (it["sku"].as_str().unwrap(), it["actor"].as_str().unwrap())).collect();
     assert_eq!(told, [("MUG", "push"), ("MUG", "operator"), ("POT", "operator"), ("MUG", "admin")]);
+    api.post("/v1/bins/import", "warehouse,bin\nW2,A1").await.ok();
     assert!(column(&api.get("/v1/changes?warehouse=W2").await.ok(), "type").is_empty());
 }
 

@@ -50,7 +50,7 @@ async fn lists_are_filtered_and_come_in_the_same_order_a_page_at_a_time() {
         ("bins?open=true", "warehouse", &["W2"]),
         ("products?country=us", "sku", &["CUP", "MUG", "PAN", "POT"]),
         ("products?sku=POT", "barcode", &["INT-POT"]),
-        ("products?country=MX", "sku", &[]),
+        ("products?sku=NONE", "sku", &[]),
         ("warehouses?", "mode", &["auto", "manual"]),
     ];
     for (target, field, expected) in lists {
