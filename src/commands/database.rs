@@ -7,7 +7,7 @@ use clap::{Args, Subcommand};
 use indicatif::HumanBytes;
 use serde_json::json;
 use trueshelf_app::Caller;
-use trueshelf_app::database::{Maintenance, Restored, Verdict};
+use trueshelf_app::database::{Database, Maintenance, Restored, Verdict};
 use trueshelf_core::database::{Copied, Migrated, Verified};
 
 use super::input;
@@ -17,7 +17,7 @@ use crate::output::{self, Output, counted, or_blank, table};
 use crate::service::clock;
 
 #[derive(Subcommand)]
-pub(super) enum Database {
+pub(super) enum WholeDatabase {
     /// Copy the SQLite database to a file, while it is in use
     Backup {
         /// Where to write it
@@ -50,7 +50,7 @@ pub(super) struct Restore {
     mark: bool,
 }
 
-impl Database {
+impl WholeDatabase {
     pub(super) async fn run(self, config: &Config, caller: &Caller, output: Output) -> Result<Exit> {
         let maintenance = Maintenance::new(caller, config.database()?, clock())?;
         match self {
@@ -66,7 +66,9 @@ impl Database {
                 })?;
             }
             Self::Restore(Restore { file, .. }) => {
-                file.as_deref().map(input::size).transpose()?;
+                if let (Some(file), Database::Sqlite(_)) = (&file, config.database()?) {
+                    input::size(file)?;
+                }
                 let restored = maintenance.restore(file).await?;
                 output.print(&restored, || restored_in_words(&restored))?;
             }

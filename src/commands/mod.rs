@@ -143,7 +143,7 @@ enum Command {
     #[command(subcommand)]
     Destinations(destinations::Destinations),
     #[command(flatten)]
-    Database(database::Database),
+    Database(database::WholeDatabase),
     /// Serve a simulated Amazon and SQS, and print a configuration that uses them
     Simulate(simulate::Simulate),
     /// Print a script that completes commands and flags in a shell

@@ -66,7 +66,7 @@ fn wrong_usage_exits_2_and_stores_nothing() {
         ("ingest events.jsonl absent.jsonl", "can't read absent.jsonl"),
         ("ingest .", "directory"),
         ("listings list --state gone", "not_buyable"),
-        ("listings list --limit 0", "--limit"),
+        ("listings list --limit 0", "from 1 to 1000"),
         ("listings list --after zz", "not a cursor"),
         ("changes --after zz", "not a cursor"),
         ("changes --type listing.sold", "listing.sold"),

@@ -76,12 +76,8 @@ impl<'a> Call<'a> {
         &self.app.stop
     }
 
+    /// The name to record with whatever the operation changes.
     pub(crate) fn actor(self) -> &'a str {
         &self.caller.name
-    }
-
-    /// Logs what the caller has done.
-    pub(crate) fn record(self, deed: impl std::fmt::Display) {
-        tracing::info!(actor = self.actor(), "{deed}");
     }
 }

@@ -63,7 +63,7 @@ impl Operation for DownloadBackup {
         let file =
             Store::backup_unnamed(call.store().file().ok_or(Error::Unsupported(BACKUP_OF_POSTGRES))?).await?;
         let bytes = file.metadata().map_err(|error| Error::Failed(error.into()))?.len();
-        call.record(format_args!("backup of {bytes} bytes made"));
+        tracing::info!(actor = call.actor(), bytes, "backup made");
         Ok(BackupFile { file, bytes })
     }
 }

@@ -63,7 +63,7 @@ impl Operation for ReplayDestination {
 
     async fn run(self, call: Call<'_>) -> Result<DestinationStatus> {
         let moved = call.store().replay(self.name, self.after.0).await.map_err(Error::of_configured)?;
-        call.record(format_args!("replay to {} after {}", moved.name, moved.cursor));
+        tracing::info!(actor = call.actor(), destination = moved.name, "replay after {}", moved.cursor);
         Ok(moved)
     }
 }
@@ -85,7 +85,7 @@ impl Operation for SkipChange {
     async fn run(self, call: Call<'_>) -> Result<DestinationStatus> {
         let expected = self.cursor.map(|cursor| cursor.0);
         let moved = call.store().skip(self.name, expected).await.map_err(Error::of_configured)?;
-        call.record(format_args!("{} skipped {}", moved.name, moved.cursor));
+        tracing::warn!(actor = call.actor(), destination = moved.name, "skipped {}", moved.cursor);
         Ok(moved)
     }
 }

@@ -82,7 +82,7 @@ impl Operation for Upload<ImportListings> {
         let storefront = Storefront { seller_id: seller, marketplace_id: marketplace.0 };
         let made_due =
             call.engine().import_skus(storefront.clone(), list.skus).await.map_err(Error::of_configured)?;
-        call.record(format_args!("imported {skus} SKUs of {storefront}"));
+        tracing::info!(actor = call.actor(), skus, "imported the SKUs of {storefront}");
         Ok(ListingsImported { skus, made_due, skipped_rows: list.skipped_rows })
     }
 }

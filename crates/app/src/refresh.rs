@@ -33,7 +33,7 @@ impl Operation for RefreshListing {
             delay: self.delay.map(|delay| delay.0).unwrap_or_default(),
             wait: self.wait.and_then(|wait| wait.0),
         };
-        call.record(format_args!("refresh of {}", request.key));
+        tracing::info!(actor = call.actor(), "refresh of {}", request.key);
         let refreshed = match self.read_here {
             true => call.engine().refresh_and_read(request, call.outside()?).await,
             false => call.engine().refresh(request).await,

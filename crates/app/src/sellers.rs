@@ -56,7 +56,7 @@ impl Operation for PurgeSeller {
 
     async fn run(self, call: Call<'_>) -> Result<Purged> {
         let purged = call.store().purge(self.seller, call.actor().to_owned()).await?;
-        call.record(format_args!("erased the seller {}", purged.seller_id));
+        tracing::info!(actor = call.actor(), "erased the seller {}", purged.seller_id);
         Ok(purged)
     }
 }

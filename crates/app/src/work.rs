@@ -67,7 +67,7 @@ impl Operation for Sweep {
 
     async fn run(self, call: Call<'_>) -> Result<SweepStarted> {
         let started = call.engine().start_sweep(&self.into()).await.map_err(Error::of_configured)?;
-        call.record(format_args!("sweep of {} storefronts asked for", started.storefronts.len()));
+        tracing::info!(actor = call.actor(), storefronts = started.storefronts.len(), "sweep asked for");
         Ok(started)
     }
 }

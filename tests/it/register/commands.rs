@@ -81,8 +81,8 @@ fn guarantee_11_a_refusal_exits_1_and_wrong_usage_2_and_neither_changes_anything
         ("warehouses set W1 --auto --manual", 2, "cannot be used with"),
         ("warehouses set W1 --countries=", 2, "`*` for all"),
         ("warehouses set W1 --countries=,", 2, "`*` for all"),
-        ("lookup", 2, "TEXT"),
-        ("mismatches --country US", 2, "--marketplace"),
+        ("lookup", 2, "give `sku`"),
+        ("mismatches --country US", 2, "`marketplace`"),
     ];
     for (line, code, words) in attempts {
         assert_eq!(run(&rig, line).exits(code).complains(words).stdout, "");

@@ -23,7 +23,7 @@ impl<R: WarehouseAction> Operation for R {
     async fn run(self, call: Call<'_>) -> Result<ChangedAssignments> {
         let action = self.action()?;
         let changed = call.store().act(call.actor().to_owned(), action.clone()).await?;
-        call.record(format_args!("{action:?} changed {} assignments", changed.counts.total()));
+        tracing::info!(actor = call.actor(), assignments = changed.counts.total(), "{action:?}");
         Ok(changed)
     }
 }

@@ -37,10 +37,14 @@ impl<R: WarehouseImport> Operation for Upload<R> {
         };
         let report = call.store().import(request).await?;
         if !report.dry_run {
-            call.record(format_args!(
-                "imported {} rows of {import:?}, and held {}",
-                report.rows, report.held
-            ));
+            let assignments = report.changed.counts.total();
+            tracing::info!(
+                actor = call.actor(),
+                rows = report.rows,
+                held = report.held,
+                assignments,
+                "imported {import:?}"
+            );
         }
         Ok(report)
     }
