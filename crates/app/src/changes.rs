@@ -5,12 +5,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tokio::time::{Instant, sleep_until};
 use trueshelf_core::SellerId;
-use trueshelf_core::change::{Change, FeedCursor};
+use trueshelf_core::change::{Change, ChangeType, FeedCursor};
 use trueshelf_core::warehouse::WarehouseId;
 use trueshelf_store::ChangeFilter;
 
 use crate::values::{ChangeTypes, Wait};
-use crate::{Access, Call, Operation, Paging, Result};
+use crate::{Access, Call, Error, Operation, Paging, Result};
 
 /// Read the change feed, oldest first.
 #[derive(Debug, Clone, Args, Deserialize, JsonSchema)]
@@ -56,13 +56,10 @@ impl Operation for ListChanges {
             sellers: self.seller,
             warehouses: call.warehouses_named(self.warehouse).await?,
         };
+        check(&filter, call).await?;
         loop {
             let found = call.store().changes(filter.clone(), request.clone()).await?;
             let page = ChangePage { items: found.items, next: found.next, more: found.more };
-            // Not before the feed's end: a reader of a seller who was erased must still get `seller.purged`.
-            if page.items.is_empty() && !page.more {
-                call.check_sellers(&filter.sellers).await?;
-            }
             if !page.items.is_empty() || Instant::now() >= deadline {
                 return Ok(page);
             }
@@ -77,6 +74,27 @@ impl Operation for ListChanges {
             }
         }
     }
+}
+
+/// A change is about a warehouse if it is an assignment's, and then about no seller.
+async fn check(filter: &ChangeFilter, call: Call<'_>) -> Result<()> {
+    let ChangeFilter { types, sellers, warehouses } = filter;
+    let wants_assignments = types.is_empty() || types.contains(&ChangeType::AssignmentChanged);
+    let only_assignments = !warehouses.is_empty() || *types == [ChangeType::AssignmentChanged];
+    if only_assignments && !(wants_assignments && sellers.is_empty()) {
+        return Err(Error::invalid(
+            "only `assignment.changed` is about a warehouse, and it is about no seller",
+        ));
+    }
+    for seller in sellers {
+        // The reader of a seller who was erased must get `seller.purged`, and may go on asking.
+        if let Err(unknown) = call.check_sellers(std::slice::from_ref(seller)).await
+            && !call.store().feed_mentions(seller.clone()).await?
+        {
+            return Err(unknown);
+        }
+    }
+    Ok(())
 }
 
 /// The cursor that only later changes follow.

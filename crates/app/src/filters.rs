@@ -3,10 +3,10 @@
 //! That goes for the names of things that users set up, such as sellers and warehouses. A SKU, an ASIN or an issue's
 //! code is searched for, and finding none is a true answer.
 
-use trueshelf_core::warehouse::WarehouseId;
+use trueshelf_core::warehouse::{Country, WarehouseId};
 use trueshelf_core::words::listed;
 use trueshelf_core::{MarketplaceId, SellerId, quoted};
-use trueshelf_store::{AssignmentFilter, ListingFilter, MAX_PAGE, PageRequest};
+use trueshelf_store::{AssignmentFilter, ListingFilter, MAX_PAGE, PageRequest, ProductFilter};
 
 use crate::{Call, Error, Result};
 
@@ -74,6 +74,15 @@ impl Call<'_> {
         Err(suggesting(unknown("warehouse", name.as_str()).to_string(), names))
     }
 
+    pub(crate) async fn check_country(self, country: Option<&Country>) -> Result<()> {
+        let Some(country) = country else { return Ok(()) };
+        let filter = ProductFilter { sku: None, country: Some(country.clone()) };
+        match self.store().products(filter, ONE_ITEM).await?.items.is_empty() {
+            true => Err(unknown("country", country.as_str())),
+            false => Ok(()),
+        }
+    }
+
     /// SKUs also wait under an id that only events have named so far.
     async fn is_warehouse(self, name: &WarehouseId) -> Result<bool> {
         let filter = AssignmentFilter { warehouses: vec![name.clone()], ..AssignmentFilter::default() };
@@ -82,7 +91,7 @@ impl Call<'_> {
     }
 }
 
-pub(crate) fn unknown(parameter: &str, value: &str) -> Error {
+fn unknown(parameter: &str, value: &str) -> Error {
     Error::Invalid(format!("`{parameter}`: nothing is known of the {parameter} {}", quoted(value)))
 }
 

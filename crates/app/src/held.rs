@@ -91,11 +91,12 @@ pub struct HeldSelection {
 
 impl HeldSelection {
     /// Naming nothing is not a way to name everything.
-    fn checked(self) -> Result<trueshelf_store::HeldSelection> {
+    async fn checked(self, call: Call<'_>) -> Result<trueshelf_store::HeldSelection> {
         let Self { id, reason, seller, all, seen } = self;
         if id.is_empty() && reason.is_empty() && seller.is_none() && !all {
             return Err(Error::invalid("give `id`, `reason`, `seller` or `all`"));
         }
+        call.check_sellers(seller.as_slice()).await?;
         Ok(trueshelf_store::HeldSelection { ids: id, reasons: reason, seller, seen })
     }
 }
@@ -128,8 +129,7 @@ impl Operation for RetryHeld {
         {
             return Err(Error::Invalid(format!("no configured seller is in the marketplace {}", id.label())));
         }
-        call.check_sellers(selection.seller.as_slice()).await?;
-        let request = RetryRequest { selection: selection.checked()?, marketplace, force, dry_run };
+        let request = RetryRequest { selection: selection.checked(call).await?, marketplace, force, dry_run };
         Ok(call.engine().retry_held(request, call.actor()).await?)
     }
 }
@@ -176,7 +176,7 @@ impl Operation for DiscardHeld {
 
     async fn run(self, call: Call<'_>) -> Result<Discarded> {
         Ok(Discarded {
-            discarded: call.engine().discard_held(self.selection.checked()?, call.actor()).await?,
+            discarded: call.engine().discard_held(self.selection.checked(call).await?, call.actor()).await?,
         })
     }
 }

@@ -52,8 +52,15 @@ impl ListingFilter {
     pub(crate) async fn checked(self, call: Call<'_>) -> Result<trueshelf_store::ListingFilter> {
         let marketplaces = marketplace_ids(self.marketplace);
         call.check_storefronts(&self.seller, &marketplaces).await?;
-        if self.state == [State::Buyable] && (self.unbuyable || !self.reason_code.is_empty()) {
-            return Err(Error::invalid("no listing is both `buyable` and one that can't be bought"));
+        let has_no_reason = |state: &State| matches!(state, State::Buyable | State::Unknown);
+        let needs_reason = self.unbuyable || !self.reason_code.is_empty();
+        if needs_reason && !self.state.is_empty() && self.state.iter().all(has_no_reason) {
+            return Err(Error::invalid(
+                "no listing that is `buyable` or `unknown` has a reason why it can't be bought",
+            ));
+        }
+        if self.asin.iter().chain(&self.issue_code).any(|text| text.trim().is_empty()) {
+            return Err(Error::invalid("an ASIN or an issue's code is empty"));
         }
         let trimmed = |text: &String| text.trim().to_owned();
         Ok(trueshelf_store::ListingFilter {
@@ -177,7 +184,7 @@ impl Operation for FindListings {
 }
 
 /// How many listings can't be bought, for each reason that has any.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default)]
 pub struct CountUnbuyable {
     pub seller: Option<SellerId>,
 }

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use trueshelf_core::sheet::{Mapping, Options};
 
-use crate::{Error, Result};
+use crate::{Caller, Error, Result};
 
 #[derive(Debug, Clone)]
 pub struct Upload<R> {
@@ -14,6 +14,12 @@ pub struct Upload<R> {
     pub bytes: Bytes,
     /// The file's name, or the route by which it came. It is recorded with whatever of it is held.
     pub origin: String,
+}
+
+impl<R> Upload<R> {
+    pub fn over_http(request: R, bytes: Bytes, caller: &Caller) -> Self {
+        Self { request, bytes, origin: format!("HTTP, token {}", caller.name) }
+    }
 }
 
 #[derive(Debug, Clone, Default, Args, Deserialize, JsonSchema)]

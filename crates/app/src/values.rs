@@ -110,9 +110,7 @@ fn parse_wait_for_read(text: &str) -> Result<Option<Duration>, String> {
 /// Blank text is more likely an unset variable than a wish to serve every country.
 fn parse_countries(text: &str) -> Result<BTreeSet<Country>, String> {
     match files::countries(text).map_err(|error| error.to_string())? {
-        none if none.is_empty() && !text.contains('*') => {
-            Err("expected countries, or `*` for all".to_owned())
-        }
+        none if none.is_empty() && text.trim() != "*" => Err("expected countries, or `*` for all".to_owned()),
         countries => Ok(countries),
     }
 }

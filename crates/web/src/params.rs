@@ -18,7 +18,7 @@ pub(crate) struct Params {
     values: BTreeMap<String, Vec<Value>>,
     /// The names that a request type has asked for, to be told to whoever gave another.
     asked: Vec<&'static str>,
-    /// Left out, a parameter widens an action, and an empty one is most likely a variable that wasn't set.
+    /// Left out, a parameter widens an action, and an empty or null one is most likely a variable that wasn't set.
     refuses_empty: bool,
 }
 
@@ -42,14 +42,14 @@ impl Params {
     }
 
     pub(crate) fn add(&mut self, name: &str, value: Value) -> Result<(), Problem> {
-        let is_empty = value == "" || value.as_array().is_some_and(Vec::is_empty);
+        let is_empty = value == "" || value.is_null() || value.as_array().is_some_and(Vec::is_empty);
         match value {
             _ if is_empty && self.refuses_empty => {
                 return Err(Problem::bad_request(format!(
                     "`{name}` is empty: give it a value, or leave it out"
                 )));
             }
-            _ if is_empty || value.is_null() => {}
+            _ if is_empty => {}
             Value::Array(items) => self.values.entry(name.to_owned()).or_default().extend(items),
             value => self.values.entry(name.to_owned()).or_default().push(value),
         }

@@ -159,7 +159,7 @@ fn mismatches_name_each_kind_once_the_marketplace_is_tied_to_a_warehouse() {
 
     let by_options = "mismatches --marketplace US --country US --warehouse";
     run(&rig, &format!("{by_options} W1")).exits(0).prints("4 changed too lately");
-    run(&rig, &format!("{by_options} W2")).exits(1).complains("no warehouse W2");
+    run(&rig, &format!("{by_options} W2")).exits(2).complains("warehouse \"W2\"; try W1");
 
     let served =
         "[[mismatches.marketplaces]]\nmarketplace = \"US\"\ncountry = \"US\"\nwarehouses = [\"W1\"]\n";

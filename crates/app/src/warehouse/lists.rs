@@ -3,14 +3,14 @@
 use clap::Args;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use trueshelf_core::Sku;
 use trueshelf_core::warehouse::{
     Assignment, BinCode, BinWithOccupants, Country, Finding, HistoryEntry, LookupRequest, LookupResult,
     Order, Product, State, StorageClass, WaitReason, WarehouseId, WarehouseStatus, Zone,
 };
+use trueshelf_core::{Sku, quoted};
 use trueshelf_store::{AssignmentFilter, BinFilter, ProductFilter};
 
-use crate::filters::{ONE_ITEM, unknown};
+use crate::filters::ONE_ITEM;
 use crate::values::one_of;
 use crate::{Access, Call, Error, FeedPage, Operation, Page, Paging, Result};
 
@@ -94,26 +94,29 @@ impl Operation for ListBins {
 
     async fn run(self, call: Call<'_>) -> Result<Self::Output> {
         let Self { warehouse, bin, zone, class, open, blocked, paging } = self;
-        let matches_none =
-            async |filter| Ok::<_, Error>(call.store().bins(filter, ONE_ITEM).await?.items.is_empty());
-        if let Some(name) = &zone
-            && matches_none(BinFilter { zone: zone.clone(), ..BinFilter::default() }).await?
-        {
-            return Err(unknown("zone", name));
+        if open == Some(true) && blocked == Some(true) {
+            return Err(Error::invalid("no bin is both open and blocked"));
         }
-        if let Some(name) = &class
-            && matches_none(BinFilter { class: class.clone(), ..BinFilter::default() }).await?
-        {
-            return Err(unknown("class", name.as_str()));
+        let all = BinFilter { warehouses: call.warehouses_named(warehouse).await?, ..BinFilter::default() };
+        let named = [
+            ("zone", zone.as_deref(), BinFilter { zone: zone.clone(), ..all.clone() }),
+            (
+                "class",
+                class.as_ref().map(StorageClass::as_str),
+                BinFilter { class: class.clone(), ..all.clone() },
+            ),
+        ];
+        for (parameter, name, alone) in named {
+            if let Some(name) = name
+                && call.store().bins(alone, ONE_ITEM).await?.items.is_empty()
+            {
+                return Err(Error::Invalid(format!(
+                    "`{parameter}`: no bin there has the {parameter} {}",
+                    quoted(name)
+                )));
+            }
         }
-        let filter = BinFilter {
-            warehouses: call.warehouses_named(warehouse).await?,
-            bin,
-            zone,
-            class,
-            open,
-            blocked,
-        };
+        let filter = BinFilter { bin, zone, class, open, blocked, ..all };
         Ok(call.store().bins(filter, paging.checked()?).await?.into())
     }
 }
@@ -138,12 +141,7 @@ impl Operation for ListProducts {
 
     async fn run(self, call: Call<'_>) -> Result<Self::Output> {
         let Self { sku, country, paging } = self;
-        let whole_country = ProductFilter { sku: None, country: country.clone() };
-        if let Some(country) = &country
-            && call.store().products(whole_country, ONE_ITEM).await?.items.is_empty()
-        {
-            return Err(unknown("country", country.as_str()));
-        }
+        call.check_country(country.as_ref()).await?;
         Ok(call.store().products(ProductFilter { sku, country }, paging.checked()?).await?.into())
     }
 }

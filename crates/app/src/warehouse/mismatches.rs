@@ -46,11 +46,16 @@ impl Operation for ListMismatches {
         let supplies = match self.country {
             None if self.warehouse.is_empty() => configured.supplies,
             Some(country) if !self.warehouse.is_empty() && !marketplaces.is_empty() => {
+                call.check_country(Some(&country)).await?;
+                let mut warehouses = Vec::new();
+                for names in self.warehouse {
+                    warehouses.extend(call.warehouses_named(Some(names)).await?);
+                }
                 let supply = |marketplace| Supply {
                     seller: None,
                     marketplace,
                     country: country.clone(),
-                    warehouses: self.warehouse.clone(),
+                    warehouses: warehouses.clone(),
                 };
                 marketplaces.iter().cloned().map(supply).collect()
             }

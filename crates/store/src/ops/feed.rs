@@ -78,6 +78,12 @@ impl Store {
     pub async fn feed_head(&self) -> Result<FeedCursor> {
         self.read(|tx| head(tx)).await
     }
+
+    /// This can read the whole feed, so ask only about a seller whom nothing else knows.
+    pub async fn feed_mentions(&self, seller: SellerId) -> Result<bool> {
+        let sql = "SELECT 1 FROM changes WHERE seller_id = ?1 ORDER BY sequence DESC LIMIT 1";
+        self.read(move |tx| Ok(!tx.query(sql, params![&seller])?.is_empty())).await
+    }
 }
 
 pub(super) fn head(tx: &Tx<'_>) -> Result<FeedCursor> {

@@ -58,7 +58,7 @@ async fn push(
     let (parts, body) = request.into_parts();
     let bytes = body::receive(&parts.headers, body).await?;
     let allowed = COMMIT_WITHIN + MORE_FOR_EACH_MIB * (bytes.len() >> 20) as u32;
-    let storing = caller.call(Upload { request: PushEvents(kind), bytes, origin: caller.origin() });
+    let storing = caller.call(Upload::over_http(PushEvents(kind), bytes, &caller.caller));
     let too_slow = |_| Problem::unavailable("the events couldn't all be stored in time: send them all again");
     timeout(allowed, storing).await.map_err(too_slow)?.map(Json)
 }

@@ -34,10 +34,6 @@ impl<O: Operation> Authorised<O> {
     pub(super) async fn call(&self, request: O) -> Result<O::Output, Problem> {
         Ok(self.app.call(&self.caller, request).await?)
     }
-
-    pub(super) fn origin(&self) -> String {
-        format!("HTTP, token {}", self.caller.name)
-    }
 }
 
 impl<O: Operation> FromRequestParts<App> for Authorised<O> {

@@ -41,7 +41,7 @@ pub(super) async fn upload<R>(
 where
     Upload<R>: Operation,
 {
-    caller.call(Upload { request, bytes, origin: caller.origin() }).await.map(Json)
+    caller.call(Upload::over_http(request, bytes, &caller.caller)).await.map(Json)
 }
 
 pub(super) async fn download<O>(caller: Authorised<O>, Query(request): Query<O>) -> Answer<File<O::Output>>

@@ -93,7 +93,7 @@ fn warehouse() -> Routes {
         ("/v1/assignments", get(read::<ListAssignments>)),
         ("/v1/assignments/history", get(read::<ListHistory>)),
         ("/v1/lookup", get(read::<LookUp>)),
-        ("/v1/mismatches", get(read::<ListMismatches>)),
+        ("/v1/mismatches", get_with(read::<ListMismatches>, fails(&[NO_WAREHOUSE]))),
     ]
 }
 

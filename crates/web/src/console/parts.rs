@@ -136,15 +136,16 @@ pub(super) fn select<'a>(
     any: &str,
     options: impl IntoIterator<Item = (&'a str, String)>,
 ) -> Markup {
-    let chosen = visit.param(name);
-    let mut options: Vec<_> = options.into_iter().collect();
+    let given: Vec<_> =
+        visit.query.pairs().filter(|(given, _)| *given == name).map(|(_, value)| value).collect();
+    let chosen = given.join(",");
+    let options: Vec<_> = options.into_iter().collect();
     // An address can name what no option does, such as several values.
-    if !chosen.is_empty() && options.iter().all(|(value, _)| *value != chosen) {
-        options.push((chosen, chosen.to_owned()));
-    }
+    let is_unlisted = !chosen.is_empty() && options.iter().all(|(value, _)| *value != chosen);
     html! {
         select name=(name) aria-label=(label(name)) data-submit {
             option value="" { (any) }
+            @if is_unlisted { option value=(chosen) selected { (chosen) } }
             @for (value, text) in options { option value=(value) selected[chosen == value] { (text) } }
         }
     }

@@ -41,12 +41,14 @@ async fn a_list_is_given_with_commas_or_by_repeating_its_name() {
 }
 
 #[tokio::test]
-async fn an_empty_list_does_not_widen_an_action() {
+async fn an_empty_or_odd_value_does_not_widen_an_action() {
     let api = with_listings().await;
     for (body, words) in [
         (json!({"reason": [], "seller": "EVE"}), "`reason` is empty"),
         (json!({"reason": "untrusted", "seller": [""]}), "`seller` has an empty item"),
         (json!({"reason": "untrusted", "seller": [null]}), "`seller` must be a string"),
+        (json!({"reason": "untrusted", "seller": null}), "`seller` is empty"),
+        (json!({"seller": "EVE,ANN"}), "nothing is known"),
         (json!({"reason": "untrusted,"}), "`reason` has an empty item"),
     ] {
         api.post("/v1/held/discard", body.to_string()).await.assert_problem(400, words);
@@ -69,7 +71,9 @@ async fn a_seller_or_marketplace_that_nothing_can_match_is_refused_wherever_it_f
     for route in ["held", "changes"] {
         api.get(&format!("/v1/{route}?seller=ZED")).await.assert_problem(400, "ZED");
     }
-    api.get("/v1/listings?state=buyable&unbuyable=true").await.assert_problem(400, "both");
+    api.get("/v1/listings?state=buyable&unbuyable=true").await.assert_problem(400, "`buyable`");
+    api.get("/v1/listings?asin=+").await.assert_problem(400, "empty");
+    api.get("/v1/changes?seller=ANN,ZED").await.assert_problem(400, "ZED");
     api.post("/v1/sweep?marketplace=US,USA", "").await.assert_problem(404, "no configured");
     api.post("/v1/held/retry?all=true&marketplace=USA", "").await.assert_problem(400, "USA");
     api.post("/v1/held/retry?seller=ZED", "").await.assert_problem(400, "ZED");
@@ -78,6 +82,7 @@ async fn a_seller_or_marketplace_that_nothing_can_match_is_refused_wherever_it_f
     assert_eq!(column(&api.get("/v1/held?seller=EVE").await.ok(), "reason"), ["untrusted"]);
     let (status, page) = api.text(api.browse(Role::Read, "GET", "/listings?marketplace=USA"), "").await;
     assert!(status == 200 && page.contains("no seller is in") && !page.contains("MUG"), "{page}");
+    assert_eq!(api.text(api.browse(Role::Read, "GET", "/listings?stat=buyable"), "").await.0, 400);
 }
 
 #[tokio::test]
@@ -88,7 +93,11 @@ async fn a_seller_who_is_no_longer_configured_is_found_until_erased_and_then_onl
 
     api.post("/v1/sellers/purge?seller=BOB", "").await.ok();
     api.get("/v1/listings?seller=BOB").await.assert_problem(400, "BOB");
-    assert_eq!(column(&api.get("/v1/changes?seller=BOB").await.ok(), "type"), ["seller.purged"]);
+    let erased = api.get("/v1/changes?seller=BOB").await.ok();
+    assert_eq!(column(&erased, "type"), ["seller.purged"]);
+    let later =
+        api.get(&format!("/v1/changes?seller=BOB&after={}", erased["next"].as_str().unwrap())).await.ok();
+    assert!(column(&later, "type").is_empty());
 }
 
 #[tokio::test]
@@ -102,6 +111,11 @@ async fn a_warehouse_zone_class_or_country_that_nothing_can_match_is_refused() {
         ("bins?warehouse=W1,W2", "W2"),
         ("bins?zone=Attic", "`zone`"),
         ("bins?class=frozn", "`class`"),
+        ("bins?open=true&blocked=true", "both"),
+        ("changes?warehouse=W1&seller=ANN", "no seller"),
+        ("changes?warehouse=W1&type=listing.*", "`assignment.changed`"),
+        ("mismatches?marketplace=US&country=ZZ&warehouse=W1", "`country`"),
+        ("mismatches?marketplace=US&country=US&warehouse=W1,W2", "W2"),
         ("products?country=USA", "`country`"),
         ("assignments?state=assigned&reason=no_free_bin", "`waiting`"),
     ] {

@@ -7,7 +7,7 @@ const MUG: &str = "/v1/listings/refresh?seller=ANN&marketplace=US&sku=MUG";
 #[tokio::test]
 async fn a_refresh_raises_the_generation_whether_named_by_query_or_body() {
     let api = Api::new().await;
-    let body = json!({"seller": "ANN", "marketplace": "US", "sku": "MUG", "wait": false, "delay": null});
+    let body = json!({"seller": "ANN", "marketplace": "US", "sku": "MUG", "wait": false});
     for (target, body, generation) in [(MUG, String::new(), 1), ("/v1/listings/refresh", body.to_string(), 2)]
     {
         let answer = api.post(target, body).await;

@@ -27,7 +27,8 @@ const FILTERS_WITH_A_CONTROL: [&str; 5] = ["search", "state", "freshness", "sell
 const SHOWN_OF_EACH_REASON: usize = 5;
 
 pub(in crate::console) async fn all(visit: Visit) -> Shown {
-    let request = ListListings { filter: visit.request()?, paging: visit.paging(ROWS) };
+    let request =
+        ListListings { filter: visit.query.clone().without("after").parse()?, paging: visit.paging(ROWS) };
     // The form's own choices can match nothing together, and must stay in view to be changed.
     let (items, next, advice) = match visit.app.call(&visit.caller, request).await {
         Ok(page) => (page.items, page.next, "Try fewer words, or clear a filter.".to_owned()),

@@ -31,7 +31,7 @@ async fn parameters_can_come_as_json_with_a_sku_that_needs_encoding() {
     let (api, sku) = (Api::new().await, "A+B/ü &=%");
     api.post("/v1/bins/import", "warehouse,bin\nW1,A1").await.ok();
     send(&api, &[product(sku, true)]).await;
-    let body = json!({"sku": sku, "to": "A1", "from": null}).to_string();
+    let body = json!({"sku": sku, "to": "A1"}).to_string();
     let moved = api.post("/v1/assignments/move?warehouse=W1", body).await.ok();
     assert_eq!(places(&moved["assignments"]), [format!("{sku} assigned A1")]);
 

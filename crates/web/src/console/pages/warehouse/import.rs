@@ -107,8 +107,7 @@ async fn call<R>(visit: &Visit, mut fields: Params, bytes: Bytes) -> Result<Impo
 where
     R: WarehouseImport + DeserializeOwned,
 {
-    let origin = format!("HTTP, token {}", visit.caller.name);
-    visit.call(Upload { request: fields.take::<R>()?, bytes, origin }).await
+    visit.call(Upload::over_http(fields.take::<R>()?, bytes, &visit.caller)).await
 }
 
 #[derive(Default)]

@@ -25,6 +25,9 @@ const LEGEND: [(&str, &str); 5] =
 pub(in crate::console) async fn show(visit: Visit) -> Shown {
     let page = WarehousePage::of(&visit).await?;
     let body = match page.chosen().collect::<Vec<_>>()[..] {
+        [] if !page.warehouses.is_empty() => html! {
+            div.card { (empty("No warehouse has that name", html! { a href="/warehouse" { "See them all" } "." })) }
+        },
         [] => html! {
             div.card { (empty("No warehouse yet", html! { a href="/warehouse/files" { "Import a spreadsheet of bins" } " to make one." })) }
         },
