@@ -1,17 +1,14 @@
 //! Stores a batch of messages, and the work that they cause, together.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 use trueshelf_core::event::{Digest, Event, Held, HeldReason, Verdict};
 
 use super::event_work::make_due;
 use super::stream::Measures;
 use crate::ops::held;
-use crate::sql::{Access, Backend, Tx, params};
+use crate::sql::{Access, Tx, params};
 use crate::{Result, Store};
-
-/// PostgreSQL gives a transaction one core. From this many messages on, it is worth taking two.
-const WORTH_HALVING: usize = 1024;
 
 /// Decoded messages that came by one way.
 #[derive(Debug)]
@@ -47,35 +44,10 @@ impl From<&Held> for Outcome {
 }
 
 impl Store {
-    /// Stores messages durably, and gives the outcome of each in order. After an error, part of a large
-    /// arrival may be stored.
+    /// Stores all of the messages durably or none, and gives the outcome of each in order.
     pub async fn ingest(&self, arrival: Arrival) -> Result<Vec<Outcome>> {
-        if arrival.verdicts.len() < WORTH_HALVING || !matches!(self.backend, Backend::Postgres(_)) {
-            return self.ingest_at_once(arrival).await;
-        }
-        let sides = sides(&arrival.verdicts);
-        let mut halves = [(); 2].map(|()| Arrival { origin: arrival.origin.clone(), verdicts: Vec::new() });
-        sides.iter().zip(arrival.verdicts).for_each(|(side, verdict)| halves[*side].verdicts.push(verdict));
-        let [left, right] = halves.map(|half| self.ingest_at_once(half));
-        let (left, right) = tokio::join!(left, right);
-        let mut outcomes = [left?.into_iter(), right?.into_iter()];
-        Ok(sides.into_iter().filter_map(|side| outcomes[side].next()).collect())
-    }
-
-    async fn ingest_at_once(&self, arrival: Arrival) -> Result<Vec<Outcome>> {
         self.write_as(Access::write_of(arrival.verdicts.len()), move |tx| ingest(tx, &arrival)).await
     }
-}
-
-/// The half for each message. Those whose order matters, being of one identity or one SKU, share one.
-fn sides(verdicts: &[Verdict]) -> Vec<usize> {
-    let (mut of_identity, mut of_sku) = (HashMap::new(), HashMap::new());
-    let sides = verdicts.iter().map(|verdict| {
-        let Verdict::Accept(event) = verdict else { return 0 };
-        let next = of_sku.len() % 2;
-        *of_identity.entry(event.identity.digest().0).or_insert(*of_sku.entry(&event.sku).or_insert(next))
-    });
-    sides.collect()
 }
 
 fn ingest(tx: &mut Tx<'_>, Arrival { origin, verdicts }: &Arrival) -> Result<Vec<Outcome>> {
