@@ -2,10 +2,15 @@
 //!
 //! Most of what a single event costs is the same for hundreds: the statements, the seller's totals and
 //! the sync. Nothing waits for company, so a lone arrival is stored at once.
+//!
+//! The callers take turns to drive the write. If one gives up, the next drives the same write to its end:
+//! writing again would find the events stored, and count them as duplicates of themselves.
+
+use std::pin::Pin;
 
 use parking_lot::Mutex;
 use tokio::sync::oneshot;
-use trueshelf_store::{Arrival, Outcome, Result, Store};
+use trueshelf_store::{Arrival, Error, Outcome, Result, Store};
 
 /// A larger arrival gains nothing, and would keep the small ones waiting.
 const SMALL: usize = 64;
@@ -13,14 +18,20 @@ const MAX_MERGED: usize = 256;
 
 #[derive(Default)]
 pub(crate) struct Merger {
-    waiting: Mutex<Vec<Waiting>>,
-    /// Whoever holds this stores for all.
-    turn: tokio::sync::Mutex<()>,
+    waiting: Mutex<Vec<(Arrival, oneshot::Sender<Reply>)>>,
+    current: tokio::sync::Mutex<Option<Write>>,
 }
 
-struct Waiting {
-    arrival: Arrival,
-    reply: oneshot::Sender<Result<Vec<Outcome>>>,
+enum Reply {
+    Final(Result<Vec<Outcome>>),
+    /// The write failed, perhaps because of another caller's events.
+    SharedFailure(Error),
+}
+
+struct Write {
+    storing: Pin<Box<dyn Future<Output = Result<Vec<Outcome>>> + Send>>,
+    /// Each caller, and how many of the outcomes are its own.
+    callers: Vec<(oneshot::Sender<Reply>, usize)>,
 }
 
 impl Merger {
@@ -28,52 +39,77 @@ impl Merger {
         if arrival.verdicts.len() > SMALL {
             return store.ingest(arrival).await;
         }
+        // Declared first, so that it is dropped after `answer`.
+        let _on_leaving = CancelIfUnwanted(self);
         let (reply, mut answer) = oneshot::channel();
         let copy = Arrival { origin: arrival.origin.clone(), verdicts: arrival.verdicts.clone() };
-        self.waiting.lock().push(Waiting { arrival: copy, reply });
-        let answered = loop {
-            tokio::select! {
+        self.waiting.lock().push((copy, reply));
+        let reply = loop {
+            let mut current = tokio::select! {
                 biased;
-                answered = &mut answer => break answered,
-                _turn = self.turn.lock() => store_as_one(store, self.take_oldest()).await,
+                reply = &mut answer => break reply.expect("a write is dropped only once no caller waits"),
+                current = self.current.lock() => current,
+            };
+            // On another thread, the answer may have come between the two looks.
+            if let Ok(reply) = answer.try_recv() {
+                break reply;
             }
+            current.take_if(|write| write.is_unwanted());
+            let result = current.get_or_insert_with(|| self.start_write(store)).storing.as_mut().await;
+            current.take().expect("it was just awaited").answer(result);
         };
-        match answered {
-            Ok(outcomes) => outcomes,
-            // The merged write failed, perhaps for another's sake, or its caller gave up on it.
-            Err(_) => store.ingest(arrival).await,
+        match reply {
+            Reply::Final(result) => result,
+            Reply::SharedFailure(error) => {
+                let outcomes = store.ingest(arrival).await?;
+                // A commit can happen and still be reported as failed, so a duplicate may be our own event.
+                if outcomes.contains(&Outcome::Duplicate) { Err(error) } else { Ok(outcomes) }
+            }
         }
     }
 
-    /// Only of one origin, which a held message must name.
-    fn take_oldest(&self) -> Vec<Waiting> {
+    /// Merges the oldest arrivals of one origin, which a held message must name.
+    fn start_write(&self, store: &Store) -> Write {
         let mut waiting = self.waiting.lock();
-        waiting.retain(|it| !it.reply.is_closed());
-        let origin = waiting.first().map(|it| it.arrival.origin.clone());
-        waiting.extract_if(.., |it| Some(&it.arrival.origin) == origin.as_ref()).take(MAX_MERGED).collect()
+        waiting.retain(|(_, reply)| !reply.is_closed());
+        let origin = waiting.first().map(|(arrival, _)| arrival.origin.clone()).unwrap_or_default();
+        let mut verdicts = Vec::new();
+        let mut callers = Vec::new();
+        for (arrival, reply) in waiting.extract_if(.., |(it, _)| it.origin == origin).take(MAX_MERGED) {
+            callers.push((reply, arrival.verdicts.len()));
+            verdicts.extend(arrival.verdicts);
+        }
+        let store = store.clone();
+        Write { storing: Box::pin(async move { store.ingest(Arrival { origin, verdicts }).await }), callers }
     }
 }
 
-async fn store_as_one(store: &Store, group: Vec<Waiting>) {
-    let mut merged = Arrival { origin: String::new(), verdicts: Vec::new() };
-    let mut replies = Vec::new();
-    for Waiting { arrival, reply } in group {
-        replies.push((reply, arrival.verdicts.len()));
-        merged.origin = arrival.origin;
-        merged.verdicts.extend(arrival.verdicts);
+impl Write {
+    fn is_unwanted(&self) -> bool {
+        self.callers.iter().all(|(reply, _)| reply.is_closed())
     }
-    if replies.is_empty() {
-        return;
-    }
-    match store.ingest(merged).await {
-        Ok(outcomes) => {
-            let mut outcomes = outcomes.into_iter();
-            for (reply, count) in replies {
-                let _ = reply.send(Ok(outcomes.by_ref().take(count).collect()));
-            }
+
+    fn answer(self, result: Result<Vec<Outcome>>) {
+        let is_shared = self.callers.len() > 1;
+        let mut result = result.map(Vec::into_iter);
+        for (reply, count) in self.callers {
+            // Its caller may have given up.
+            let _ = reply.send(match &mut result {
+                Ok(outcomes) => Reply::Final(Ok(outcomes.take(count).collect())),
+                Err(error) if is_shared => Reply::SharedFailure(error.clone()),
+                Err(error) => Reply::Final(Err(error.clone())),
+            });
         }
-        Err(error) if replies.len() == 1 => drop(replies.remove(0).0.send(Err(error))),
-        // Dropping the replies has each try alone.
-        Err(_) => {}
+    }
+}
+
+/// A write that no one drives would keep its place in the database's queue until the next arrival.
+struct CancelIfUnwanted<'a>(&'a Merger);
+
+impl Drop for CancelIfUnwanted<'_> {
+    fn drop(&mut self) {
+        if let Ok(mut current) = self.0.current.try_lock() {
+            current.take_if(|write| write.is_unwanted());
+        }
     }
 }

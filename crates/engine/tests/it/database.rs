@@ -5,6 +5,7 @@
 //! a `watch` channel wakes its tasks in random order. So each transaction waits until every task that could run
 //! has come to its own, and they then go on in the order in which their tasks were spawned. No time passes.
 
+use std::collections::VecDeque;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -20,6 +21,8 @@ type Waiter = (Option<task::Id>, oneshot::Sender<()>);
 pub(crate) struct OrderedDatabase {
     connection: Mutex<rusqlite::Connection>,
     waiters: mpsc::UnboundedSender<Waiter>,
+    /// Whether each of the coming writes is reported as failed, though it commits.
+    pub(crate) lost_answers: Mutex<VecDeque<bool>>,
 }
 
 impl OrderedDatabase {
@@ -29,7 +32,7 @@ impl OrderedDatabase {
         connection.set_prepared_statement_cache_capacity(256);
         let (waiters, arrivals) = mpsc::unbounded_channel();
         tokio::spawn(release_in_order(arrivals));
-        Arc::new(Self { connection: connection.into(), waiters })
+        Arc::new(Self { connection: connection.into(), waiters, lost_answers: Mutex::default() })
     }
 }
 
@@ -49,11 +52,14 @@ async fn release_in_order(mut arrivals: mpsc::UnboundedReceiver<Waiter>) {
 
 #[async_trait]
 impl Executor for OrderedDatabase {
-    async fn run(&self, _: bool, transaction: Transaction<'_>) -> std::io::Result<()> {
+    async fn run(&self, writes: bool, transaction: Transaction<'_>) -> std::io::Result<()> {
         let (go, released) = oneshot::channel();
         self.waiters.send((task::try_id(), go)).unwrap();
         released.await.unwrap();
         transaction(&self.connection.lock());
-        Ok(())
+        let is_lost = writes && self.lost_answers.lock().pop_front() == Some(true);
+        // As with a real database, a caller can give up between the commit and the news of it.
+        yield_now().await;
+        if is_lost { Err(std::io::ErrorKind::ConnectionReset.into()) } else { Ok(()) }
     }
 }

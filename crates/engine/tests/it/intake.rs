@@ -156,21 +156,37 @@ async fn guarantee_02_a_body_that_fails_takes_none_that_waited_with_it() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn guarantee_01_a_caller_that_gives_up_strands_none_that_it_was_storing_for() {
-    let (rig, source) = (Rig::new().await, source());
-    let bodies = lines(&rig, &["AHEAD", "IMPATIENT", "PATIENT"]);
-    let mut waker = Context::from_waker(Waker::noop());
-    // With the database locked, no write can end before it is looked at.
-    let locked = rig.lock_database();
-    let [ahead, mut impatient, patient] = [0, 1, 2].map(|index| {
-        let mut push = Box::pin(rig.engine.ingest_body(&source, bodies[index].clone()));
-        assert!(push.as_mut().poll(&mut waker).is_pending());
-        push
-    });
-    drop(ahead);
-    assert!(impatient.as_mut().poll(&mut waker).is_pending());
-    drop((impatient, locked));
+async fn guarantee_01_a_caller_that_gives_up_neither_strands_nor_miscounts_those_that_it_was_storing_for() {
+    for gives_up_after_commit in [false, true] {
+        let rig = Rig::new().await;
+        let source = source();
+        let bodies = lines(&rig, &["AHEAD", "IMPATIENT", "PATIENT"]);
+        let mut waker = Context::from_waker(Waker::noop());
+        let [ahead, mut impatient, patient] = [0, 1, 2].map(|index| {
+            let mut push = Box::pin(rig.engine.ingest_body(&source, bodies[index].clone()));
+            assert!(push.as_mut().poll(&mut waker).is_pending());
+            push
+        });
+        drop(ahead);
+        for _ in 0..=u8::from(gives_up_after_commit) {
+            assert!(impatient.as_mut().poll(&mut waker).is_pending());
+            settle().await;
+        }
+        assert_eq!(rig.status().await.inbox, if gives_up_after_commit { 2 } else { 0 });
+        drop(impatient);
 
-    assert_eq!(patient.await.unwrap().total(), 1);
-    assert_eq!(rig.engine.ingest_body(&source, bodies[2].clone()).await.unwrap().duplicate, 1);
+        assert_eq!(patient.await.unwrap(), Counts { accepted: 1, ..Counts::default() });
+        assert_eq!(rig.engine.ingest_body(&source, bodies[2].clone()).await.unwrap().duplicate, 1);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn guarantee_03_events_of_a_shared_commit_whose_answer_is_lost_are_not_their_own_duplicates() {
+    let rig = Rig::new().await;
+    let bodies = lines(&rig, &["AHEAD", "A", "B"]);
+    rig.database.lost_answers.lock().extend([false, true]);
+    let push = async |index: usize| rig.engine.ingest_body(&source(), bodies[index].clone()).await.is_ok();
+
+    assert_eq!(tokio::join!(biased; push(0), push(1), push(2)), (true, false, false));
+    assert_eq!(rig.status().await.inbox, 3);
 }

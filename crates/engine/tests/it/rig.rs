@@ -86,7 +86,7 @@ pub(crate) struct Rig {
     pub(crate) clock_ahead: Arc<Mutex<Duration>>,
     pollers: usize,
     worlds: Cell<u64>,
-    database: Arc<OrderedDatabase>,
+    pub(crate) database: Arc<OrderedDatabase>,
     folder: TempDir,
 }
 
@@ -298,13 +298,6 @@ impl Rig {
 
     pub(crate) fn mend_database(&self) {
         self.sql("DROP TRIGGER fault");
-    }
-
-    /// Keeps every writer waiting until it is dropped.
-    pub(crate) fn lock_database(&self) -> rusqlite::Connection {
-        let connection = rusqlite::Connection::open(self.folder.path().join("test.db")).unwrap();
-        connection.execute_batch("BEGIN IMMEDIATE").unwrap();
-        connection
     }
 
     pub(crate) fn sql(&self, sql: &str) {
