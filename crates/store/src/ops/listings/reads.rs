@@ -172,6 +172,7 @@ impl ReadBatch<'_> {
             return Saved::Overtaken;
         }
         if is_no_listing {
+            Step::from(ticket.due.cause).record(tx.now, new_steps);
             return if progress.wait_for_refresh(ticket.started_at) {
                 Saved::StillDue
             } else {

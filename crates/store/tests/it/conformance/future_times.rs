@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use trueshelf_core::event::catalog::Fate;
-use trueshelf_core::listing::Freshness;
+use trueshelf_core::listing::{Freshness, Observation};
 use trueshelf_core::sweep::{Schedule, Sweep, SweepKind};
 use trueshelf_store::*;
 
@@ -59,6 +59,18 @@ async fn each_listing_with_a_time_in_the_future_is_read_again_and_no_other() {
     let read = shelf.get("READ").await;
     assert_eq!([read.verified_at, read.since.state, read.since.reason], [Some(at(2)); 3]);
     assert_eq!(unsound(&shelf).await, [""; 0]);
+}
+
+#[tokio::test]
+async fn an_unknown_key_whose_refresh_was_timed_by_a_wrong_clock_is_repaired_once() {
+    let (shelf, fence) = Shelf::owned().await;
+    shelf.set_clock(1200);
+    shelf.refresh(key("TYPO"), Duration::from_secs(2)).await.unwrap();
+
+    shelf.set_clock(1);
+    assert_eq!(correct(&shelf).await, 1);
+    shelf.read("TYPO", fence, ReadOutcome::Observed(Observation::NotFound)).await;
+    assert_eq!(correct(&shelf).await, 0);
 }
 
 #[tokio::test]
