@@ -266,6 +266,14 @@ impl Progress {
         self.due = self.due.map(|due| Due { at: due.at.min(now), ..due });
     }
 
+    /// If the latest refresh was `asked_at` a time in the future, its delay runs from `now` instead.
+    pub fn count_delays_from(&mut self, now: Timestamp, asked_at: Timestamp) {
+        for at in self.refreshes.iter_mut().filter(|at| asked_at > now && **at > asked_at) {
+            *at = now + at.duration_since(asked_at);
+        }
+        self.refreshes.sort_unstable();
+    }
+
     /// Takes each time that only a wrong clock could have written as `now`. What such a clock vouched for
     /// is read again.
     pub fn correct_future_times(&mut self, now: Timestamp) {

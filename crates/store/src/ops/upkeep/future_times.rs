@@ -4,7 +4,7 @@
 //! A clock that is behind now looks the same. Listings and sweeps are repaired regardless, which costs only
 //! reads. Any other time is kept if retention's clock has seen it pass, and records of the past are never changed.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -88,7 +88,7 @@ fn clamp_times(tx: &Tx<'_>, table: &str, columns: &[&str], present: Timestamp) -
 
 /// Some of those that were read, or were given their next read or that of their stock, at a time in the future.
 fn listings_ahead(tx: &Tx<'_>, storefronts: &BTreeSet<Storefront>) -> Result<Vec<Row>> {
-    let select = "SELECT seller_id, marketplace_id, sku FROM listings";
+    let select = "SELECT seller_id, marketplace_id, sku, trail FROM listings";
     let here = "seller_id = ?1 AND marketplace_id = ?2";
     // Only a follow-up, a delayed refresh and a retry can wait for long. The trail tells when they were asked for.
     let sql = format!(
@@ -126,7 +126,14 @@ fn listings_ahead(tx: &Tx<'_>, storefronts: &BTreeSet<Storefront>) -> Result<Vec
 
 fn correct_listings(tx: &mut Tx<'_>, keys: Vec<Row>) -> Result<()> {
     let now = tx.now;
-    rows::change(tx, keys, |StoredListing { progress, stock_due_at, .. }| {
+    let mut asked_at = BTreeMap::new();
+    for row in &keys {
+        let steps = Step::all_in(&row.get::<String>("trail")?);
+        let asked = steps.into_iter().find(|(_, step)| *step == Step::RefreshAsked);
+        asked_at.insert(row.key()?, asked.map_or(now, |(at, _)| at));
+    }
+    rows::change(tx, keys, |StoredListing { key, progress, stock_due_at, .. }| {
+        progress.count_delays_from(now, asked_at[key]);
         progress.correct_future_times(now);
         progress.stop_waiting(now);
         *stock_due_at = stock_due_at.map(|at| at.min(now));

@@ -62,7 +62,7 @@ async fn each_listing_with_a_time_in_the_future_is_read_again_and_no_other() {
 }
 
 #[tokio::test]
-async fn an_unknown_key_whose_refresh_was_timed_by_a_wrong_clock_is_repaired_once() {
+async fn a_refresh_that_was_timed_by_a_wrong_clock_is_repaired_once_and_keeps_its_delay() {
     let (shelf, fence) = Shelf::owned().await;
     shelf.set_clock(1200);
     shelf.refresh(key("TYPO"), Duration::from_secs(2)).await.unwrap();
@@ -71,6 +71,7 @@ async fn an_unknown_key_whose_refresh_was_timed_by_a_wrong_clock_is_repaired_onc
     assert_eq!(correct(&shelf).await, 1);
     shelf.read("TYPO", fence, ReadOutcome::Observed(Observation::NotFound)).await;
     assert_eq!(correct(&shelf).await, 0);
+    assert_eq!(shelf.get("TYPO").await.next_read_at, Some(at(3)));
 }
 
 #[tokio::test]
