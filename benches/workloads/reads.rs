@@ -110,8 +110,13 @@ pub(crate) fn idle(table: &mut Table) {
             .post(format!("{}/v1/events", node.url))
             .bearer_auth(TOKEN)
             .body(lines([rig.amazon.announce(SELLER, US, &sku)]));
+        // The stock at Amazon of an earlier listing can be read meanwhile, and is a change too.
         let poll = client
-            .get(format!("{}/v1/changes?wait=30&after={}", node.url, cursor.as_str().unwrap()))
+            .get(format!(
+                "{}/v1/changes?type=listing.discovered&wait=30&after={}",
+                node.url,
+                cursor.as_str().unwrap()
+            ))
             .bearer_auth(TOKEN);
         ours.push(millis(timed(|| {
             json(push);
