@@ -65,7 +65,9 @@ impl Operation {
     fn limits(self) -> (f64, f64) {
         match self {
             Self::Get | Self::Search => (SELLER_RATE, SELLER_BURST as f64),
-            Self::CreateReport | Self::GetReportDocument | Self::GetParticipations => (0.016, 15.0),
+            Self::CreateReport | Self::GetReportDocument => (0.016, 15.0),
+            // Amazon allows 15, and takes a quarter of an hour to refill them. The seller's next owners need the rest.
+            Self::GetParticipations => (0.016, 2.0),
             Self::GetReport => (2.0, 15.0),
             Self::GetInventory => (2.0, 2.0),
             Self::GetReports => (0.022, 10.0),
@@ -131,8 +133,9 @@ impl Quotas {
             let limiter = sellers.entry((seller.clone(), region, operation));
             let (rate, burst) = operation.limits();
             let limiter = limiter.or_insert_with(|| Limiter::new(rate, burst));
-            // Only reads are ever made as fast as the quota allows.
-            let idle_for = idle_for.filter(|_| operation.reads_listings());
+            // Only these are ever made as fast as the quota allows.
+            let idle_for =
+                idle_for.filter(|_| operation.reads_listings() || operation == Operation::GetInventory);
             let mut bucket = limiter.bucket();
             bucket.share = share;
             let refilled =
@@ -317,6 +320,15 @@ mod tests {
             quota.take(Priority::Normal).await;
         }
         (start.elapsed().as_secs_f64() * 10.0).round() / 10.0
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_new_owner_waits_for_the_quota_of_stock_and_leaves_most_of_that_of_suspensions() {
+        let quotas = Quotas::default().of(&"A".parse().unwrap(), Region::Na, 1.0, Some(Duration::ZERO));
+        assert!(seconds_for(&quotas[Operation::GetInventory as usize], 1).await >= 0.5);
+        let suspensions = &quotas[Operation::GetParticipations as usize];
+        assert_eq!(seconds_for(suspensions, 2).await, 0.0);
+        assert!(seconds_for(suspensions, 1).await > 60.0);
     }
 
     #[tokio::test(start_paused = true)]
