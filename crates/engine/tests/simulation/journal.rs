@@ -142,7 +142,7 @@ pub(crate) fn watch(database: &Connection) {
     let record = |table: &str, writes: &[&str], when: &str, variant: &str, content: &str| {
         for write in writes {
             let trigger = format!(
-                "CREATE TEMP TRIGGER {table}_{write} AFTER {write} ON {table} WHEN {when} BEGIN
+                "CREATE TEMP TRIGGER [{table} {write}] AFTER {write} ON {table} WHEN {when} BEGIN
                      SELECT raise(ABORT, 'a simulated fault') FROM broken WHERE name = '{table}';
                      INSERT INTO journal VALUES (json_object('{variant}', {content}));
                  END"
@@ -178,7 +178,8 @@ pub(crate) fn watch(database: &Connection) {
     let change = "json_object('sequence', new.sequence, 'kind', new.type, 'data', new.data)";
     record("changes", &["INSERT"], "true", "Change", change);
     record("changes", &["DELETE"], "true", "ChangeExpired", "json_object('sequence', old.sequence)");
-    record("nodes", WRITTEN, "true", "Heartbeat", "json_object()");
+    // Repairing a node's times after a wrong clock renews no lease.
+    record("nodes", &["INSERT", "UPDATE OF queues"], "true", "Heartbeat", "json_object()");
     let lease = "json_object('seller', new.subject, 'held', new.holder IS NOT NULL, 'fence', new.fence)";
     record("leases", WRITTEN, "new.kind = 'seller'", "Lease", lease);
 
