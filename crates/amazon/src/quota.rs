@@ -65,9 +65,7 @@ impl Operation {
     fn limits(self) -> (f64, f64) {
         match self {
             Self::Get | Self::Search => (SELLER_RATE, SELLER_BURST as f64),
-            Self::CreateReport | Self::GetReportDocument => (0.016, 15.0),
-            // Amazon allows 15, and takes a quarter of an hour to refill them. The seller's next owners need the rest.
-            Self::GetParticipations => (0.016, 2.0),
+            Self::CreateReport | Self::GetReportDocument | Self::GetParticipations => (0.016, 15.0),
             Self::GetReport => (2.0, 15.0),
             Self::GetInventory => (2.0, 2.0),
             Self::GetReports => (0.022, 10.0),
@@ -323,12 +321,9 @@ mod tests {
     }
 
     #[tokio::test(start_paused = true)]
-    async fn a_new_owner_waits_for_the_quota_of_stock_and_leaves_most_of_that_of_suspensions() {
+    async fn a_new_owner_waits_for_the_quota_of_stock() {
         let quotas = Quotas::default().of(&"A".parse().unwrap(), Region::Na, 1.0, Some(Duration::ZERO));
         assert!(seconds_for(&quotas[Operation::GetInventory as usize], 1).await >= 0.5);
-        let suspensions = &quotas[Operation::GetParticipations as usize];
-        assert_eq!(seconds_for(suspensions, 2).await, 0.0);
-        assert!(seconds_for(suspensions, 1).await > 60.0);
     }
 
     #[tokio::test(start_paused = true)]

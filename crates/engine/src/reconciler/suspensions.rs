@@ -49,16 +49,18 @@ impl Suspensions {
     /// Asks once reads work, and again on suspicion, while a store is suspended, and with each search by date.
     pub(super) async fn watch(self: Arc<Self>, store: Store, schedule: Schedule, stop: CancellationToken) {
         let watching = async {
+            // Never twice in a row: the quota takes a quarter of an hour to refill, and the next owner needs it too.
+            let mut may_ask_early = true;
             loop {
                 while self.account.credentials() != Credentials::Ok {
                     let _ = timeout(UNTIL_AUTHORISED, self.suspected.notified()).await;
                 }
                 let rest = Box::pin(self.pass(&store)).await;
-                tokio::select! {
+                may_ask_early = tokio::select! {
                     biased;
-                    () = self.likely.notified(), if rest != AFTER_REJECTION => {}
-                    () = self.until_next(rest, schedule) => {}
-                }
+                    () = self.likely.notified(), if may_ask_early && rest != AFTER_REJECTION => false,
+                    () = self.until_next(rest, schedule) => true,
+                };
             }
         };
         stop.run_until_cancelled(watching).await;
