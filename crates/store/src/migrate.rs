@@ -18,7 +18,7 @@ struct Migration {
     oldest_program: u32,
 }
 
-const MIGRATIONS: [Migration; 7] = [
+const MIGRATIONS: [Migration; 10] = [
     Migration {
         sqlite: include_str!("../migrations/sqlite/0001_listings.sql"),
         postgres: include_str!("../migrations/postgres/0001_listings.sql"),
@@ -54,6 +54,21 @@ const MIGRATIONS: [Migration; 7] = [
         sqlite: include_str!("../migrations/sqlite/0007_sessions_and_tasks.sql"),
         postgres: include_str!("../migrations/postgres/0007_sessions_and_tasks.sql"),
         oldest_program: 6,
+    },
+    Migration {
+        sqlite: include_str!("../migrations/sqlite/0008_bin_work.sql"),
+        postgres: include_str!("../migrations/postgres/0008_bin_work.sql"),
+        oldest_program: 8,
+    },
+    Migration {
+        sqlite: include_str!("../migrations/sqlite/0009_problems.sql"),
+        postgres: include_str!("../migrations/postgres/0009_problems.sql"),
+        oldest_program: 9,
+    },
+    Migration {
+        sqlite: include_str!("../migrations/sqlite/0010_content_and_delivery.sql"),
+        postgres: include_str!("../migrations/postgres/0010_content_and_delivery.sql"),
+        oldest_program: 10,
     },
 ];
 

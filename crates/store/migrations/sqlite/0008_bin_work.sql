@@ -1,0 +1,1 @@
+-- Versions of bins, and the put-away list.

@@ -1,0 +1,1 @@
+-- The history of listings' content, and more of what destinations have been sent.
