@@ -149,8 +149,10 @@ impl Site {
         let actor = "bench".to_owned();
         let options = Default::default();
         let started = Instant::now();
-        let report =
-            self.store.import(ImportRequest { import, bytes, options, origin, actor, dry_run: false }).await;
+        let report = self
+            .store
+            .import(ImportRequest { import, bytes, options, origin, actor, dry_run: false, previewed: None })
+            .await;
         let seconds = started.elapsed().as_secs_f64();
         self.imports.push(format!("import of {} {what}: {seconds:.1} s", report.unwrap().rows));
     }

@@ -7,6 +7,7 @@ use std::path::Path;
 use anyhow::{Context as _, Result, bail, ensure};
 use trueshelf_app::database::Database;
 use trueshelf_app::{Error, Operation, Upload};
+use trueshelf_core::sheet::{MAX_FILE_BYTES, Remedy};
 
 use super::context::Context;
 use crate::config::Config;
@@ -49,20 +50,27 @@ pub(super) fn open(path: &Path) -> io::Result<Box<dyn Read + Send>> {
     Ok(if is_stdin(path) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) })
 }
 
-/// Makes a request with a file, and says all that is wrong with a bad one. It reads one byte more than `limit`, for
-/// the operation to refuse.
-pub(super) async fn upload<R, T>(context: &Context, path: &Path, limit: usize, request: R) -> Result<T>
+/// Makes a request with a file, and says all that is wrong with a bad one. It reads one byte more than a file may
+/// have, for the operation to refuse.
+pub(super) async fn upload<R, T>(context: &Context, path: &Path, request: R) -> Result<T>
 where
     Upload<R>: Operation<Output = T>,
 {
-    let mut bytes = Vec::new();
-    let read = open(path).and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes));
+    let most = MAX_FILE_BYTES as u64 + 1;
+    let mut bytes = Vec::with_capacity(size(path)?.unwrap_or(0).min(most) as usize);
+    let read = open(path).and_then(|file| file.take(most).read_to_end(&mut bytes));
     read.context(Usage(format!("can't read {}", path.display())))?;
     let problems = match context.call(Upload { request, bytes: bytes.into(), origin: name(path) }).await {
         Err(Error::BadFile(problems)) => problems,
         answer => return Ok(answer?),
     };
     problems.errors.iter().for_each(|problem| output::note(&plain(&format!("{}: {problem}", name(path)))));
+    match problems.remedy {
+        Some(Remedy::MapColumn(column)) => output::note(&format!("To map it: --map '{column}=Its Header'")),
+        Some(Remedy::ChooseSheet) => output::note("To choose one: --sheet NAME"),
+        Some(Remedy::NameEncoding) => output::note("To name it: --encoding windows-1252, for example"),
+        None => {}
+    }
     if context.output.json {
         context.output.print(&problems, String::new)?;
     }

@@ -8,7 +8,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result, bail};
 use clap::Args;
 use trueshelf_app::listing_files::{ExportListings, ImportListings, ListingFormat as Format};
-use trueshelf_core::sku_list;
 use trueshelf_core::words::listed;
 
 use super::context::Context;
@@ -28,7 +27,7 @@ pub(super) struct Import {
 
 impl Import {
     pub(super) async fn run(self, context: Context) -> Result<Exit> {
-        let imported = input::upload(&context, &self.file, sku_list::MAX_FILE_BYTES, self.request).await?;
+        let imported = input::upload(&context, &self.file, self.request).await?;
         let skipped = &imported.skipped_rows;
 
         context.output.print(&imported, || {

@@ -117,7 +117,7 @@ enum Command {
     /// Look at sellers, or erase one
     #[command(subcommand)]
     Sellers(sellers::Sellers),
-    /// Look at warehouses, or change their settings
+    /// Look at warehouses, change their settings, or remove one
     #[command(subcommand)]
     Warehouses(register::Warehouses),
     /// Import, list, block and retire bins
@@ -126,6 +126,9 @@ enum Command {
     /// Which SKU lives in which bin: import, list, move, release
     #[command(subcommand)]
     Assignments(register::Assignments),
+    /// See what was given a bin and is not yet in it, or confirm that it is
+    #[command(subcommand)]
+    PutAway(register::PutAways),
     /// Look at the catalogue, or seed or repair it from a file
     #[command(subcommand)]
     Products(register::Products),
@@ -175,6 +178,7 @@ impl Cli {
             let app = service::app_for_command(&config, settings).await?;
             Ok(Context { config, app, caller: caller.clone(), output })
         };
+        let in_register = async || register::once_settled(context().await?).await;
         match self.command {
             Command::Demo(command) => command.run(output).await,
             Command::Init(command) => command.run(&self.config, output),
@@ -191,14 +195,15 @@ impl Cli {
             Command::Listings(command) => command.run(context().await?).await,
             Command::Held(command) => command.run(context().await?).await,
             Command::Sellers(command) => command.run(context().await?).await,
-            Command::Warehouses(command) => command.run(context().await?).await,
-            Command::Bins(command) => command.run(context().await?).await,
-            Command::Assignments(command) => command.run(context().await?).await,
-            Command::Products(command) => command.run(context().await?).await,
-            Command::Classes(command) => command.run(context().await?).await,
-            Command::Aliases(command) => command.run(context().await?).await,
-            Command::Lookup(request) => register::look_up(request, context().await?).await,
-            Command::Mismatches(request) => register::mismatches(request, context().await?).await,
+            Command::Warehouses(command) => command.run(in_register().await?).await,
+            Command::Bins(command) => command.run(in_register().await?).await,
+            Command::Assignments(command) => command.run(in_register().await?).await,
+            Command::PutAway(command) => command.run(in_register().await?).await,
+            Command::Products(command) => command.run(in_register().await?).await,
+            Command::Classes(command) => command.run(in_register().await?).await,
+            Command::Aliases(command) => command.run(in_register().await?).await,
+            Command::Lookup(request) => register::look_up(request, in_register().await?).await,
+            Command::Mismatches(request) => register::mismatches(request, in_register().await?).await,
             Command::Changes(command) => command.run(context().await?).await,
             Command::Destinations(command) => command.run(context().await?).await,
             Command::Database(command) => command.run(&Config::load(&self.config)?, &caller, output).await,

@@ -6,7 +6,7 @@ use trueshelf_core::event::HeldMessage;
 use trueshelf_core::warehouse::ForcedEvent;
 use trueshelf_core::words;
 
-use super::{ago, counted, fields, history, moment, or_blank, plain, register, shortened, table};
+use super::{ago, counted, fields, moment, or_blank, plain, register, shortened, table};
 
 const SIDE_WIDTH: usize = 70;
 
@@ -66,8 +66,8 @@ fn side_by_side(stored: &str, held: &str) -> String {
 }
 
 fn forced(ForcedEvent { before, after, changed }: &ForcedEvent) -> String {
-    let before = before.as_ref().map_or("unknown".to_owned(), |product| history::snapshot(&product.snapshot));
-    let product = plain(&format!("{}: {before} -> {}", after.key, history::snapshot(&after.snapshot)));
+    let before = before.as_ref().map_or("unknown".to_owned(), |product| product.snapshot.to_string());
+    let product = plain(&format!("{}: {before} -> {}", after.key, after.snapshot));
     format!(
         "{product}\n{}",
         register::changed(changed).unwrap_or_else(|| "No assignment changes.".to_owned())

@@ -1,46 +1,28 @@
-//! A SKU's history, a line for each entry.
+//! A SKU's or a bin's history, a line for each entry.
 
-use serde::Deserialize;
-use serde_json::Value;
-use trueshelf_core::warehouse::{Assignment, HistoryEntry, Snapshot};
-use trueshelf_core::words::listed;
+use trueshelf_core::warehouse::HistoryEntry;
 
-use super::{or_blank, register, shortened, table};
+use super::{or_blank, shortened, table};
 
-pub(crate) fn list(entries: &[HistoryEntry]) -> String {
+pub(crate) fn of_sku(entries: &[HistoryEntry]) -> String {
+    list(
+        entries,
+        |entry| entry.warehouse.as_ref().map(ToString::to_string),
+        "Nothing has happened to this SKU.",
+    )
+}
+
+pub(crate) fn of_bin(entries: &[HistoryEntry]) -> String {
+    list(entries, |entry| entry.sku.as_ref().map(ToString::to_string), "Nothing has happened to this bin.")
+}
+
+/// `about` gives what goes before an entry's words, if anything.
+fn list(entries: &[HistoryEntry], about: fn(&HistoryEntry) -> Option<String>, if_empty: &str) -> String {
     let row = |entry: &HistoryEntry| {
         let id = or_blank(entry.message_id.as_ref().map(|id| format!(" {}", shortened(id, 36))));
         let cause = entry.cause.replace('_', " ") + &id;
-        [entry.at.strftime("%Y-%m-%d %H:%M:%S").to_string(), entry.actor.clone(), cause, what(entry)]
+        let what = or_blank(about(entry).map(|about| about + ": ")) + &entry.what();
+        [entry.at.strftime("%Y-%m-%d %H:%M:%S").to_string(), entry.actor.clone(), cause, what]
     };
-    table(["WHEN (UTC)", "WHO", "HOW", "WHAT"], entries.iter().map(row), "Nothing has happened to this SKU.")
-}
-
-fn what(HistoryEntry { subject, before, after, .. }: &HistoryEntry) -> String {
-    match (subject.as_str(), Snapshot::deserialize(after)) {
-        ("assignment", _) => format!("{}: {}", or_blank(after["warehouse"].as_str()), step(before, after)),
-        ("product", Ok(said)) => {
-            format!("catalogue {}: {}", or_blank(after["country"].as_str()), snapshot(&said))
-        }
-        _ => format!(
-            "{subject}: {} -> {}",
-            before.as_str().unwrap_or("unknown"),
-            after.as_str().unwrap_or("unknown")
-        ),
-    }
-}
-
-/// From one assignment, if any, to the next.
-fn step(before: &Value, after: &Value) -> String {
-    let sides = [before, after].into_iter().filter_map(|side| Assignment::deserialize(side).ok());
-    sides.map(|side| register::standing(&side)).collect::<Vec<_>>().join(" -> ")
-}
-
-pub(super) fn snapshot(Snapshot { active, published, warehouses, barcode }: &Snapshot) -> String {
-    let status =
-        format!("{}active, {}published", if *active { "" } else { "in" }, if *published { "" } else { "un" });
-    let warehouses =
-        if warehouses.is_empty() { "no warehouse".to_owned() } else { shortened(&listed(warehouses), 60) };
-    let barcode = (!barcode.is_empty()).then(|| format!(", barcode {}", shortened(barcode, 30)));
-    format!("{status}, in {warehouses}{}", or_blank(barcode))
+    table(["WHEN (UTC)", "WHO", "HOW", "WHAT"], entries.iter().map(row), if_empty)
 }

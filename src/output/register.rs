@@ -1,11 +1,11 @@
 //! The bin register in plain words.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use trueshelf_core::warehouse::{
-    Assignment, BinWithOccupants, ChangedAssignments, Finding, ImportReport, LookupResult, Product, SkuMatch,
-    State, StateCounts, WarehouseStatus,
+    Assignment, BinWithOccupants, ChangedAssignments, Edit, Finding, ImportReport, LookupResult, Product,
+    SkuMatch, State, StateCounts, WaitReason, WarehouseId, WarehouseStatus,
 };
 use trueshelf_core::words::listed;
 
@@ -13,7 +13,7 @@ use super::{ago, counted, fields, or_blank, plain, shortened, table};
 
 const CHANGED_SHOWN: usize = 20;
 
-pub(crate) fn warehouses(warehouses: &[WarehouseStatus]) -> String {
+pub(crate) fn warehouses(warehouses: &[WarehouseStatus], unknown: &BTreeMap<WarehouseId, u64>) -> String {
     let row = |WarehouseStatus { warehouse, bins, open_bins, assignments, .. }: &WarehouseStatus| {
         let countries =
             if warehouse.countries.is_empty() { "all".to_owned() } else { listed(&warehouse.countries) };
@@ -43,7 +43,12 @@ pub(crate) fn warehouses(warehouses: &[WarehouseStatus]) -> String {
         "WAITING",
         "DRAINING",
     ];
+    let unknown = unknown.iter().map(|(id, count)| {
+        "\n".to_owned()
+            + &plain(&format!("Waiting under {id}, which is no warehouse: {}.", counted(*count, "SKU")))
+    });
     table(header, warehouses.iter().map(row), "No warehouses: `trueshelf bins import FILE` makes them.")
+        + &unknown.collect::<String>()
 }
 
 pub(crate) fn bins(bins: &[BinWithOccupants]) -> String {
@@ -65,13 +70,6 @@ pub(crate) fn bins(bins: &[BinWithOccupants]) -> String {
     table(["WAREHOUSE", "BIN", "ZONE", "CLASS", "USED", "SKUS", "NOTE"], bins.iter().map(row), "No bins.")
 }
 
-/// Such as `assigned in A1 (also B7)`.
-pub(crate) fn standing(assignment: &Assignment) -> String {
-    let home = assignment.bin.as_ref().map(|bin| format!(" in {bin}{}", also(assignment)));
-    let reason = assignment.reason.map(|reason| format!(" ({reason})"));
-    format!("{}{}", assignment.state, or_blank(home.or(reason)))
-}
-
 fn also(Assignment { extra_bins, .. }: &Assignment) -> String {
     if extra_bins.is_empty() { String::new() } else { format!(" (also {})", listed(extra_bins)) }
 }
@@ -88,11 +86,33 @@ pub(crate) fn assignments(assignments: &[Assignment], now: Timestamp) -> String 
 
 fn advice(assignments: &[Assignment]) -> String {
     let reasons: BTreeSet<_> = assignments.iter().filter_map(|assignment| assignment.reason).collect();
-    let mut lines: Vec<_> = reasons.iter().map(|reason| format!("{reason}: {}.", reason.advice())).collect();
+    let mut lines: Vec<_> = reasons.iter().map(|reason| format!("{reason}: {}.", remedy(*reason))).collect();
     if assignments.iter().any(|assignment| assignment.state == State::Draining) {
         lines.push("draining: once its bins are empty, say so with `assignments release`.".to_owned());
     }
     if lines.is_empty() { String::new() } else { format!("\n\n{}", lines.join("\n")) }
+}
+
+fn remedy(reason: WaitReason) -> &'static str {
+    match reason {
+        WaitReason::UnknownWarehouse => {
+            "import that warehouse's bins, or give one this id with `warehouses set --event-id`"
+        }
+        WaitReason::CountryNotServed => "add the country with `warehouses set --countries`",
+        WaitReason::ManualMode => "choose a bin with `assignments move`, or turn on `warehouses set --auto`",
+        WaitReason::UnknownClass => {
+            "give it one with `classes set`, or name a `warehouses set --default-class`"
+        }
+        WaitReason::NoBinOfClass => "import bins of its class, or correct it with `classes set`",
+        WaitReason::NoFreeBin => "release what is draining, or import more bins",
+    }
+}
+
+pub(crate) fn to_put_away(assignments: &[Assignment], now: Timestamp) -> String {
+    let row = |it: &Assignment| {
+        [it.warehouse.to_string(), or_blank(it.bin.as_ref()), it.sku.to_string(), ago(it.since, now)]
+    };
+    table(["WAREHOUSE", "BIN", "SKU", "SINCE"], assignments.iter().map(row), "Nothing is to be put away.")
 }
 
 /// Each state that has any, with its count.
@@ -102,7 +122,7 @@ pub(crate) fn by_state(tally: StateCounts) -> impl Iterator<Item = (State, u64)>
 
 /// None if nothing changed.
 pub(crate) fn changed(ChangedAssignments { counts, assignments }: &ChangedAssignments) -> Option<String> {
-    let row = |it: &Assignment| [it.warehouse.to_string(), it.sku.to_string(), standing(it)];
+    let row = |it: &Assignment| [it.warehouse.to_string(), it.sku.to_string(), it.standing()];
     let shown = table(["WAREHOUSE", "SKU", "NOW"], assignments.iter().take(CHANGED_SHOWN).map(row), "");
     let all = listed(by_state(*counts).map(|(state, count)| format!("{count} {state}")));
     match counts.total().checked_sub(CHANGED_SHOWN as u64) {
@@ -122,9 +142,23 @@ pub(crate) fn imported(report: &ImportReport) -> String {
     };
     let notes = report.notes.iter().map(|note| format!("\n{}", plain(note)));
     let mut parts = vec![summary + &notes.collect::<String>()];
+    parts.extend((report.dry_run && !report.edits.is_empty()).then(|| edits(&report.edits)));
     parts.extend(changed(&report.changed));
-    parts.extend(report.dry_run.then(|| "That was a dry run: nothing was stored.".to_owned()));
+    parts.extend(report.dry_run.then(|| {
+        format!(
+            "That was a dry run: nothing was stored. To make just these edits, add --previewed {}.",
+            report.digest
+        )
+    }));
     parts.join("\n\n")
+}
+
+fn edits(edits: &[Edit]) -> String {
+    let row = |Edit { row, what, from, to }: &Edit| {
+        [or_blank(*row), what.clone(), or_blank(from.as_ref()), or_blank(to.as_ref())]
+    };
+    let shown = table(["ROW", "WHAT", "FROM", "TO"], edits.iter().take(CHANGED_SHOWN).map(row), "");
+    if edits.len() > CHANGED_SHOWN { shown + "\nand more" } else { shown }
 }
 
 pub(crate) fn products(products: &[Product], now: Timestamp) -> String {
@@ -172,16 +206,20 @@ pub(crate) fn found(found: &LookupResult, now: Timestamp) -> String {
     parts.join("\n\n")
 }
 
-fn matched(SkuMatch { sku, matched, class, products, assignments }: &SkuMatch, now: Timestamp) -> String {
+fn matched(
+    SkuMatch { sku, matched, class, products, assignments, bins }: &SkuMatch,
+    now: Timestamp,
+) -> String {
     let mut rows = vec![("SKU", format!("{sku}, found by {}", matched.to_string().replace('_', " ")))];
     rows.extend(class.as_ref().map(|class| ("Class", class.to_string())));
     rows.extend(assignments.iter().map(|it| {
-        ("Warehouse", format!("{}: {}, since {}", it.warehouse, standing(it), ago(it.since, now)))
+        let pending = if it.to_put_away { ", not yet put away" } else { "" };
+        ("Warehouse", format!("{}: {}, since {}{pending}", it.warehouse, it.standing(), ago(it.since, now)))
     }));
-    rows.extend(
-        products.iter().map(|it| {
-            ("Catalogue", format!("{}: {}", it.key.country, super::history::snapshot(&it.snapshot)))
-        }),
-    );
+    rows.extend(bins.iter().filter(|bin| bin.blocked.is_some()).map(|bin| {
+        let reason = or_blank(bin.block_reason.as_ref().map(|reason| format!(" ({reason})")));
+        ("Blocked", format!("{}: {}, {}{reason}", bin.warehouse, bin.code, or_blank(bin.blocked)))
+    }));
+    rows.extend(products.iter().map(|it| ("Catalogue", format!("{}: {}", it.key.country, it.snapshot))));
     fields(rows)
 }

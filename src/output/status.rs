@@ -44,6 +44,13 @@ pub(crate) fn overview(status: &Status) -> String {
     if status.catalog.warehouses + status.catalog.events > 0 {
         rows.push(("Warehouses", status.catalog.warehouses.to_string()));
         rows.push(("Assignments", breakdown(register::by_state(status.catalog.assignments))));
+        rows.extend(
+            status
+                .catalog
+                .jobs
+                .iter()
+                .map(|job| ("Under way", format!("{job}, with {} left", counted(job.steps_left, "step")))),
+        );
     }
     for it in &status.destinations {
         rows.push(("Destination", format!("{}: {}, {} delivered", it.name, it.condition(), it.delivered)));

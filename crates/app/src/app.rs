@@ -76,6 +76,11 @@ impl<'a> Call<'a> {
         &self.app.stop
     }
 
+    /// For an operation of which one form needs more than its [`Operation::ACCESS`].
+    pub(crate) fn require(self, access: Access) -> Result<()> {
+        Ok(self.caller.require(access)?)
+    }
+
     /// The name to record with whatever the operation changes.
     pub(crate) fn actor(self) -> &'a str {
         &self.caller.name

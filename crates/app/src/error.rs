@@ -32,6 +32,9 @@ pub enum Error {
     /// The rules forbid it. Nothing was changed.
     #[error("{0}")]
     Declined(String),
+    /// A large change to the register is under way: another's, or this one, which was accepted and then interrupted.
+    #[error("{0}")]
+    Busy(String),
     /// The feed no longer has the place that a cursor names.
     #[error("{0}")]
     CursorGone(String),
@@ -68,6 +71,11 @@ impl From<trueshelf_store::Error> for Error {
             Store::CursorGone => Self::CursorGone(error.to_string()),
             Store::NotFound(problem) => Self::NotFound(problem),
             Store::Declined(problem) => Self::Declined(problem),
+            Store::RegisterBusy(_) => Self::Busy(error.to_string()),
+            Store::Unfinished(_) => {
+                tracing::error!("{}", trueshelf_core::chain(&error));
+                Self::Busy(error.to_string())
+            }
             Store::BadFile(problems) => Self::BadFile(problems),
             _ => Self::Failed(error.into()),
         }

@@ -1,5 +1,6 @@
-//! A service's chores: alerts, waves, samples and retention, which one node does for all, and retrying what a new
-//! configuration may now accept. Each is safe to do twice, so a lease that overlaps costs nothing.
+//! A service's chores: alerts, waves, samples, retention and interrupted imports, which one node does for all, and
+//! retrying what a new configuration may now accept. Each is safe to do twice, so a lease that overlaps costs
+//! nothing.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::convert::Infallible;
@@ -19,6 +20,7 @@ use crate::{Engine, RetryRequest, Settings, TaskHealth};
 
 const ALERTS_EVERY: Duration = Duration::from_secs(2);
 const SAMPLE_EVERY: Duration = Duration::from_secs(5);
+const JOBS_EVERY: Duration = Duration::from_secs(5);
 /// Each look is a billed request.
 const DEAD_LETTERS_EVERY: Duration = Duration::from_secs(30);
 const LARGEST_BATCH: u64 = 1000;
@@ -46,7 +48,7 @@ impl Housekeeper {
 
     pub(crate) async fn run(self, stop: CancellationToken) {
         let chores = async {
-            tokio::join!(biased; self.follow_reloads(), self.count_dead_letters(), self.alert(), self.sample(), self.retain())
+            tokio::join!(biased; self.follow_reloads(), self.count_dead_letters(), self.alert(), self.sample(), self.resume_jobs(), self.retain())
         };
         stop.run_until_cancelled(chores).await;
     }
@@ -107,6 +109,15 @@ impl Housekeeper {
             let into_step =
                 self.engine.store.now().as_millisecond().rem_euclid(SAMPLE_EVERY.as_millis() as i64);
             sleep(SAMPLE_EVERY - Duration::from_millis(into_step.cast_unsigned()) + SAMPLE_EVERY / 10).await;
+        }
+    }
+
+    async fn resume_jobs(&self) -> Infallible {
+        let health = self.engine.task_health("resuming interrupted imports");
+        loop {
+            sleep(JOBS_EVERY).await;
+            self.until_housekeeper(&health).await;
+            health.note(self.engine.store.resume_jobs().await);
         }
     }
 

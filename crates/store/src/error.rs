@@ -68,6 +68,14 @@ pub enum Error {
     /// An operator asked for what the rules forbid. Nothing was changed.
     #[error("{0}")]
     Declined(String),
+    /// A large change has the register to itself. Nothing was changed.
+    #[error("the register is busy with {0}: try again shortly")]
+    RegisterBusy(String),
+    /// A large change to the register is stored, and its steps are not all done.
+    #[error(
+        "this was accepted but is not finished; the service, or the register's next command, will finish it"
+    )]
+    Unfinished(#[source] Arc<Self>),
     /// A file can't be imported. Nothing was changed.
     #[error(transparent)]
     BadFile(#[from] Problems),
@@ -82,7 +90,19 @@ impl From<InvalidCursor> for Error {
 impl Error {
     /// Whether the request is at fault, and the database is not.
     pub(crate) fn is_refusal(&self) -> bool {
-        matches!(self, Self::NotFound(_) | Self::Declined(_) | Self::BadFile(_) | Self::CursorGone)
+        matches!(
+            self,
+            Self::NotFound(_)
+                | Self::Declined(_)
+                | Self::BadFile(_)
+                | Self::CursorGone
+                | Self::RegisterBusy(_)
+        )
+    }
+
+    /// Whether it says nothing against what was to be written, even if a smaller or later write works.
+    pub fn is_passing(&self) -> bool {
+        matches!(self, Self::RegisterBusy(_)) || self.is_exhaustion()
     }
 
     pub(crate) fn database(source: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {

@@ -60,6 +60,10 @@ pub struct Store {
     counting: Arc<tokio::sync::Mutex<()>>,
     /// The same, for searches by text.
     searching: Arc<tokio::sync::Mutex<()>>,
+    /// Reading and checking a file takes memory, so few do at once.
+    importing: Arc<tokio::sync::Semaphore>,
+    /// How many assignments one step of a large change to the register takes.
+    step_size: usize,
     feed_watcher: Arc<ops::feed::FeedWatcher>,
 }
 
@@ -92,8 +96,15 @@ impl Store {
             writable: watch::Sender::new(true),
             counting: Arc::default(),
             searching: Arc::default(),
+            importing: Arc::new(tokio::sync::Semaphore::new(2)),
+            step_size: trueshelf_core::warehouse::STEP_SIZE,
             feed_watcher: Arc::default(),
         }
+    }
+
+    /// For tests, in which a few rows can then make a large change to the register.
+    pub fn with_step_size(self, step_size: usize) -> Self {
+        Self { step_size, ..self }
     }
 
     /// The time on the clock that this handle was given.

@@ -108,7 +108,7 @@ impl Store {
     }
 }
 
-fn migrate(tx: &mut Tx<'_>, epoch: u32) -> Result<Migrated> {
+pub(crate) fn migrate(tx: &mut Tx<'_>, epoch: u32) -> Result<Migrated> {
     let from = version(tx)?;
     for (migration, number) in MIGRATIONS.iter().zip(1_u32..).skip(from as usize) {
         tx.script(migration.sqlite, migration.postgres)?;

@@ -7,6 +7,7 @@ use axum::http::header::{CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE, EXPECT}
 use axum::http::{HeaderMap, StatusCode};
 use bytes::Bytes;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
+use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::timeout;
 
 use crate::problem::Problem;
@@ -17,14 +18,33 @@ const SEND_FORM_WITHIN: Duration = Duration::from_secs(10);
 pub(crate) const SEND_WITHIN: Duration = Duration::from_secs(60);
 const DISCARD_FOR: Duration = Duration::from_secs(2);
 
-pub(crate) async fn receive(headers: &HeaderMap, mut body: Body) -> Result<Bytes, Problem> {
+/// Held by the one request at a time that may be larger than [`MAX_REQUEST_BYTES`].
+pub(crate) type LargeBody = Option<SemaphorePermit<'static>>;
+
+/// Waits for its turn, if the body may be large.
+pub(crate) async fn turn_if_large(headers: &HeaderMap) -> LargeBody {
+    static TURN: Semaphore = Semaphore::const_new(1);
+    match declared_length(headers) {
+        Some(..=MAX_REQUEST_BYTES) => None,
+        _ => TURN.acquire().await.ok(),
+    }
+}
+
+fn declared_length(headers: &HeaderMap) -> Option<usize> {
+    headers.get(CONTENT_LENGTH)?.to_str().ok()?.parse().ok()
+}
+
+pub(crate) async fn receive(headers: &HeaderMap, body: Body) -> Result<Bytes, Problem> {
+    receive_up_to(MAX_REQUEST_BYTES, headers, body).await
+}
+
+async fn receive_up_to(limit: usize, headers: &HeaderMap, mut body: Body) -> Result<Bytes, Problem> {
     if headers.get(CONTENT_ENCODING).is_some_and(|encoding| encoding != "identity") {
         return Err(Problem::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, "send the body uncompressed"));
     }
-    let declared = headers.get(CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse::<usize>().ok());
     let mut sending = !headers.contains_key(EXPECT);
-    if declared.is_none_or(|length| length <= MAX_REQUEST_BYTES) {
-        match timeout(SEND_WITHIN, Limited::new(&mut body, MAX_REQUEST_BYTES).collect()).await {
+    if declared_length(headers).is_none_or(|length| length <= limit) {
+        match timeout(SEND_WITHIN, Limited::new(&mut body, limit).collect()).await {
             Ok(Ok(collected)) => return Ok(collected.to_bytes()),
             Ok(Err(error)) if error.is::<LengthLimitError>() => sending = true,
             Ok(Err(error)) => return Err(Problem::bad_request(format!("can't read the body: {error}"))),
@@ -35,13 +55,16 @@ pub(crate) async fn receive(headers: &HeaderMap, mut body: Body) -> Result<Bytes
     if sending {
         let _ = timeout(DISCARD_FOR, async { while let Some(Ok(_)) = body.frame().await {} }).await;
     }
-    let detail = "a request can be at most 16 MiB, and nothing of this one was stored: send it in parts";
+    let detail = format!(
+        "a request can be at most {} MiB, and nothing of this one was stored: send it in parts",
+        limit >> 20
+    );
     Err(Problem::new(StatusCode::PAYLOAD_TOO_LARGE, detail))
 }
 
 /// A body that is a file, and no form around one.
-pub(crate) async fn receive_file(headers: &HeaderMap, body: Body) -> Result<Bytes, Problem> {
-    let bytes = receive(headers, body).await?;
+pub(crate) async fn receive_file(limit: usize, headers: &HeaderMap, body: Body) -> Result<Bytes, Problem> {
+    let bytes = receive_up_to(limit, headers, body).await?;
     // A form's own lines would pass for a title above the header, and its last one for a row.
     let media_type = headers.get(CONTENT_TYPE).map(|value| value.as_bytes().to_ascii_lowercase());
     if media_type.is_some_and(|media_type| media_type.starts_with(b"multipart/")) {

@@ -62,6 +62,7 @@ impl From<Error> for Problem {
             Error::Declined(_) | Error::Unsupported(_) => StatusCode::CONFLICT,
             Error::CursorGone(_) => StatusCode::GONE,
             Error::NeverRead(_) | Error::BadFile(_) => StatusCode::UNPROCESSABLE_ENTITY,
+            Error::Busy(_) => StatusCode::SERVICE_UNAVAILABLE,
             Error::Failed(_) => {
                 tracing::error!("a request failed: {}", chain(&error));
                 return Self::unavailable("the database failed; the service's log says how");

@@ -69,7 +69,7 @@ async fn set_the_scene(world: &mut Simulation, warehouse: &mut Warehouse, staff:
     let skus = Vec::from_iter(skus(world));
     warehouse.open(staff, skus.iter().cloned()).await?;
     for bin in ["C-20", "C-21", "C-22"] {
-        let which = WhichBin { warehouse: warehouse::NAME.parse()?, bin: bin.parse()? };
+        let which = WhichBin { warehouse: warehouse::NAME.parse()?, bin: bin.parse()?, version: None };
         let reason = Some(Remark("The shelf is broken".to_owned()));
         staff.call(BlockBin { which, direction: None, reason }).await?;
     }

@@ -76,7 +76,13 @@ impl Warehouse {
         };
         for it in staff.call(draining).await?.items {
             staff
-                .call(Release { warehouse: it.warehouse, sku: Some(it.sku), bin: None, force: false })
+                .call(Release {
+                    warehouse: it.warehouse,
+                    sku: Some(it.sku),
+                    bin: None,
+                    force: false,
+                    version: Some(it.version),
+                })
                 .await?;
         }
         Ok(())

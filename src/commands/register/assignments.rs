@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use clap::{ArgGroup, Args, Subcommand};
 use trueshelf_app::warehouse::{
     AddBin, ExportAssignments, ImportAssignments, ImportReleases, ListAssignments, ListHistory, MoveSku,
-    Release, SwapSkus,
+    Release, SwapSkus, UndoRelease,
 };
 use trueshelf_core::Sku;
 use trueshelf_core::warehouse::BinCode;
@@ -25,12 +25,13 @@ pub(crate) enum Assignments {
     AddBin(AddBin),
     /// Confirm that a draining SKU's bins are empty, or that an extra bin is
     Release(Releasing),
+    UndoRelease(UndoRelease),
     History(ListHistory),
 }
 
 #[derive(Args)]
 #[command(group = ArgGroup::new("what").args(["sku", "bin", "file"]).required(true).multiple(true))]
-#[command(group = ArgGroup::new("how").args(["dry_run", "country", "map", "sheet", "encoding"]).multiple(true).conflicts_with_all(["sku", "bin"]))]
+#[command(group = ArgGroup::new("how").args(["dry_run", "previewed", "country", "map", "sheet", "encoding"]).multiple(true).conflicts_with_all(["sku", "bin"]))]
 #[command(mut_arg("warehouse", |flag| flag.help("The warehouse's name; with --file, for rows that name none")))]
 pub(crate) struct Releasing {
     /// The SKU, exactly
@@ -42,8 +43,11 @@ pub(crate) struct Releasing {
     /// Also take out a SKU that is still wanted. It then waits for a bin, last in line
     #[arg(long)]
     force: bool,
+    /// The assignment's version as you saw it or, with no --sku, the bin's. If it has changed since, nothing is done
+    #[arg(long)]
+    version: Option<u64>,
     /// Many at once, from a file: warehouse,sku[,bin]
-    #[arg(long, conflicts_with_all = ["sku", "bin", "force"])]
+    #[arg(long, conflicts_with_all = ["sku", "bin", "force", "version"])]
     file: Option<PathBuf>,
     #[command(flatten)]
     import: ImportReleases,
@@ -68,13 +72,14 @@ impl Assignments {
             Self::Release(Releasing { file: Some(file), import, .. }) => {
                 Importing { file, request: import }.run(&context).await
             }
-            Self::Release(Releasing { sku, bin, force, import, .. }) => {
+            Self::Release(Releasing { sku, bin, force, version, import, .. }) => {
                 let Some(warehouse) = import.options.warehouse else {
                     bail!(Usage("say where, with --warehouse".to_owned()))
                 };
-                act(&context, None, Release { warehouse, sku, bin, force }).await
+                act(&context, None, Release { warehouse, sku, bin, force, version }).await
             }
-            Self::History(request) => context.list(request, history::list).await,
+            Self::UndoRelease(request) => act(&context, None, request).await,
+            Self::History(request) => context.list(request, history::of_sku).await,
         }
     }
 }

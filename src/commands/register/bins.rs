@@ -1,14 +1,14 @@
 use anyhow::Result;
 use clap::Subcommand;
 use trueshelf_app::warehouse::{
-    BlockBin, ExportBins, ImportBins, ListBins, ReinstateBin, RetireBin, UnblockBin, WhichBin,
+    BlockBin, ExportBins, ImportBins, ListBinHistory, ListBins, ReinstateBin, RetireBin, UnblockBin, WhichBin,
 };
 
 use super::action::act;
 use super::files::{Exporting, Importing};
 use crate::commands::context::Context;
 use crate::exit::Exit;
-use crate::output::register;
+use crate::output::{history, register};
 
 #[derive(Subcommand)]
 pub(crate) enum Bins {
@@ -19,6 +19,7 @@ pub(crate) enum Bins {
     Unblock(UnblockBin),
     Retire(RetireBin),
     Reinstate(ReinstateBin),
+    History(ListBinHistory),
 }
 
 impl Bins {
@@ -32,6 +33,7 @@ impl Bins {
             Self::Unblock(request) => act(&context, is(&request.which, "not blocked"), request).await,
             Self::Retire(request) => act(&context, is(&request.which, "retired"), request).await,
             Self::Reinstate(request) => act(&context, is(&request.which, "in use"), request).await,
+            Self::History(request) => context.list(request, history::of_bin).await,
         }
     }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result, bail};
 use clap::Args;
 use trueshelf_app::warehouse::{WarehouseExport, WarehouseImport};
-use trueshelf_core::sheet::{Format, MAX_FILE_BYTES};
+use trueshelf_core::sheet::Format;
 
 use crate::commands::context::Context;
 use crate::commands::input;
@@ -24,7 +24,7 @@ pub(crate) struct Importing<R: Args> {
 
 impl<R: Args + WarehouseImport> Importing<R> {
     pub(super) async fn run(self, context: &Context) -> Result<Exit> {
-        let report = input::upload(context, &self.file, MAX_FILE_BYTES, self.request).await?;
+        let report = input::upload(context, &self.file, self.request).await?;
         context.output.print(&report, || register::imported(&report))?;
         Ok(if report.held > 0 { Exit::Held } else { Exit::Done })
     }

@@ -1,6 +1,8 @@
 use anyhow::Result;
 use clap::{ArgGroup, Args, Subcommand};
-use trueshelf_app::warehouse::{CheckWarehouses, ListMismatches, ListWarehouses, SetWarehouse};
+use trueshelf_app::warehouse::{
+    CheckWarehouses, ListMismatches, ListUnknownWarehouses, ListWarehouses, RemoveWarehouse, SetWarehouse,
+};
 use trueshelf_core::warehouse::Mode;
 
 use super::action::act;
@@ -13,6 +15,7 @@ pub(crate) enum Warehouses {
     List(ListWarehouses),
     Set(Set),
     Check(CheckWarehouses),
+    Remove(RemoveWarehouse),
 }
 
 #[derive(Args)]
@@ -31,7 +34,13 @@ pub(crate) struct Set {
 impl Warehouses {
     pub(crate) async fn run(self, context: Context) -> Result<Exit> {
         match self {
-            Self::List(request) => context.list(request, register::warehouses).await,
+            Self::List(request) => {
+                let unknown = context.call(ListUnknownWarehouses).await?;
+                context.list(request, |items| register::warehouses(items, &unknown)).await
+            }
+            Self::Remove(request) => {
+                act(&context, Some(format!("{} is removed.", request.warehouse)), request).await
+            }
             Self::Check(request) => context.list(request, register::findings).await,
             Self::Set(Set { auto, manual, request }) => {
                 let mode = auto.then_some(Mode::Auto).or(manual.then_some(Mode::Manual));

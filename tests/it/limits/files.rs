@@ -15,7 +15,7 @@ fn import_listings() -> String {
 fn an_endless_file_is_refused_having_been_read_only_to_the_limit() {
     let rig = Rig::new();
     write_endless(&rig, "file");
-    run(&rig, STREAMING, "bins import file").exits(1).complains("over 64 MiB");
+    run(&rig, STREAMING + 256 * MIB, "bins import file").exits(1).complains("over 256 MiB");
     run(&rig, IMPORTING, &import_listings()).exits(1).complains("over 256 MiB");
 }
 
@@ -54,6 +54,19 @@ fn an_answer_spells_out_1000_assignments_and_the_feed_has_them_all() {
 }
 
 #[test]
+fn a_catalogue_that_asks_for_too_many_assignments_is_refused_before_any_work() {
+    let rig = Rig::new();
+    let warehouses = table("0", 999, |number| (number + 1).to_string()).replace('\n', "|");
+    rig.write(
+        "file",
+        table("country,sku,active,warehouses", 2001, |number| format!("US,S{number},yes,{warehouses}")),
+    );
+    run(&rig, STREAMING, "products import file --as-of now")
+        .exits(1)
+        .complains("asks for 2001000 assignments");
+}
+
+#[test]
 fn a_row_can_be_as_wide_as_a_spreadsheet() {
     let rig = Rig::new();
     write_file(&rig, "file", &[("sku,class", 1), (",x", 16_382), ("\nMUG,dry", 1), (",x", 16_382)]);
@@ -81,7 +94,7 @@ fn full_size_files_of_250000_rows_and_64_mib_are_imported() {
         let file = table(header, 250_000, |number| padded(row(number)));
         assert!((63 * MIB..64 * MIB).contains(&file.len()));
         rig.write("file", file);
-        assert_eq!(run(&rig, IMPORTING, &format!("{line} --json")).exits(0).json()["created"], 250_000);
+        assert_eq!(run(&rig, STREAMING, &format!("{line} --json")).exits(0).json()["created"], 250_000);
     }
     assert_eq!(rig.json(&["status"])["catalog"]["assignments"]["assigned"], 250_000);
 }

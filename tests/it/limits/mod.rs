@@ -17,7 +17,7 @@ use crate::rig::{Ended, Process, Rig, within};
 const MIB: usize = 1 << 20;
 /// For what is read as a stream, or refused unread.
 const STREAMING: usize = 256 * MIB;
-/// For an import, which is worked out in memory.
+/// For a file of the largest size, which is held in memory while it is read.
 const IMPORTING: usize = 1536 * MIB;
 /// Of processor time, which other work on the machine doesn't use up. It allows for a debug build: the
 /// slowest case, a workbook of 17 million cells, takes about 20 s in a release build.
@@ -71,5 +71,5 @@ fn the_cap_ends_a_program_that_needs_more() {
     let rig = Rig::new();
     write_endless(&rig, "file");
     run(&rig, 60 * MIB, "status").exits(0);
-    run(&rig, 60 * MIB, "classes import file").complains("memory").never_says("over 64 MiB");
+    run(&rig, 60 * MIB, "classes import file").complains("memory").never_says("over 256 MiB");
 }

@@ -4,15 +4,19 @@ use clap::Args;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use trueshelf_core::Sku;
-use trueshelf_core::warehouse::{
-    Action, BinCode, Blocked, ChangedAssignments, Mode, WarehouseId, WarehouseSettings,
-};
+use trueshelf_core::warehouse::{Action, BinCode, ChangedAssignments, Seen, WarehouseId};
 
-use crate::values::{ClassOrNone, Countries, Remark, one_of};
+use super::bin_actions::seen_bin;
+use crate::values::ClassOrNone;
 use crate::{Access, Call, Error, Operation, Result};
 
 /// A request that changes the register, and answers with the assignments that changed.
 pub trait WarehouseAction: Send + 'static {
+    /// What its sender says that it saw.
+    fn seen(&self) -> Vec<Seen> {
+        Vec::new()
+    }
+
     fn action(self) -> Result<Action>;
 }
 
@@ -21,8 +25,12 @@ impl<R: WarehouseAction> Operation for R {
     const ACCESS: Access = Access::Operate;
 
     async fn run(self, call: Call<'_>) -> Result<ChangedAssignments> {
+        let seen = self.seen();
         let action = self.action()?;
-        let changed = call.store().act(call.actor().to_owned(), action.clone()).await?;
+        if let Action::RemoveWarehouse { holding: 1.., .. } = action {
+            call.require(Access::Administer)?;
+        }
+        let changed = call.store().act(call.actor().to_owned(), action.clone(), seen).await?;
         tracing::info!(actor = call.actor(), assignments = changed.counts.total(), "{action:?}");
         Ok(changed)
     }
@@ -36,16 +44,24 @@ pub struct WhichSku {
     /// The SKU, exactly.
     #[arg(long, allow_hyphen_values = true)]
     pub sku: Sku,
+    /// The assignment's version, as you saw it. If it has changed since, nothing is done.
+    #[arg(long)]
+    pub version: Option<u64>,
 }
 
-#[derive(Debug, Args, Deserialize, JsonSchema)]
-pub struct WhichBin {
-    /// The warehouse's name.
-    #[arg(long)]
-    pub warehouse: WarehouseId,
-    /// The bin's code, in any case.
-    #[arg(long, allow_hyphen_values = true)]
-    pub bin: BinCode,
+impl WhichSku {
+    fn seen(&self) -> Vec<Seen> {
+        seen_assignment(&self.warehouse, Some(&self.sku), self.version)
+    }
+}
+
+fn seen_assignment(warehouse: &WarehouseId, sku: Option<&Sku>, version: Option<u64>) -> Vec<Seen> {
+    let seen = |(sku, version): (&Sku, _)| Seen::Assignment {
+        warehouse: warehouse.clone(),
+        sku: sku.clone(),
+        version,
+    };
+    Vec::from_iter(sku.zip(version).map(seen))
 }
 
 /// Say that a SKU's goods have moved, or give a waiting SKU its bin.
@@ -63,6 +79,10 @@ pub struct MoveSku {
 }
 
 impl WarehouseAction for MoveSku {
+    fn seen(&self) -> Vec<Seen> {
+        self.which.seen()
+    }
+
     fn action(self) -> Result<Action> {
         Ok(Action::Move {
             warehouse: self.which.warehouse,
@@ -73,7 +93,7 @@ impl WarehouseAction for MoveSku {
     }
 }
 
-/// Say that two SKUs have exchanged their home bins. Sent twice, it swaps them back.
+/// Say that two SKUs have exchanged their home bins. Sent twice with no version, it swaps them back.
 #[derive(Debug, Args, Deserialize, JsonSchema)]
 pub struct SwapSkus {
     #[command(flatten)]
@@ -82,9 +102,17 @@ pub struct SwapSkus {
     /// The other SKU.
     #[arg(long, value_name = "SKU", allow_hyphen_values = true)]
     pub with: Sku,
+    /// The version of the other SKU's assignment, as you saw it.
+    #[arg(long, value_name = "VERSION")]
+    pub with_version: Option<u64>,
 }
 
 impl WarehouseAction for SwapSkus {
+    fn seen(&self) -> Vec<Seen> {
+        [self.which.seen(), seen_assignment(&self.which.warehouse, Some(&self.with), self.with_version)]
+            .concat()
+    }
+
     fn action(self) -> Result<Action> {
         Ok(Action::Swap { warehouse: self.which.warehouse, sku: self.which.sku, with: self.with })
     }
@@ -102,6 +130,10 @@ pub struct AddBin {
 }
 
 impl WarehouseAction for AddBin {
+    fn seen(&self) -> Vec<Seen> {
+        self.which.seen()
+    }
+
     fn action(self) -> Result<Action> {
         Ok(Action::AddBin { warehouse: self.which.warehouse, sku: self.which.sku, bin: self.bin })
     }
@@ -118,15 +150,78 @@ pub struct Release {
     pub bin: Option<BinCode>,
     /// Also take out a SKU that is still wanted. It then waits for a bin, last in line.
     pub force: bool,
+    /// The assignment's version as you saw it or, with no `sku`, the bin's. If it has changed since, nothing is done.
+    pub version: Option<u64>,
 }
 
 impl WarehouseAction for Release {
+    fn seen(&self) -> Vec<Seen> {
+        match &self.sku {
+            Some(sku) => seen_assignment(&self.warehouse, Some(sku), self.version),
+            None => seen_bin(&self.warehouse, self.bin.as_ref(), self.version),
+        }
+    }
+
     fn action(self) -> Result<Action> {
-        let Self { warehouse, sku, bin, force } = self;
+        let Self { warehouse, sku, bin, force, .. } = self;
         if sku.is_none() && bin.is_none() {
             return Err(Error::invalid("`sku` or `bin` is required"));
         }
         Ok(Action::Release { warehouse, sku, bin, force })
+    }
+}
+
+/// Take back a SKU's last release, so long as no one has put other goods in its bins.
+#[derive(Debug, Args, Deserialize, JsonSchema)]
+pub struct UndoRelease {
+    #[command(flatten)]
+    #[schemars(flatten)]
+    pub which: WhichSku,
+}
+
+impl WarehouseAction for UndoRelease {
+    fn seen(&self) -> Vec<Seen> {
+        self.which.seen()
+    }
+
+    fn action(self) -> Result<Action> {
+        Ok(Action::UndoRelease { warehouse: self.which.warehouse, sku: self.which.sku })
+    }
+}
+
+/// Confirm that a product is in the bin that it was given. Any other bin is refused.
+#[derive(Debug, Args, Deserialize, JsonSchema)]
+pub struct PutAway {
+    /// The warehouse's name.
+    #[arg(long)]
+    pub warehouse: WarehouseId,
+    /// The product as a scanner read it: a barcode, a SKU or an alias. Give this, `sku` or both.
+    #[arg(long, value_name = "CODE", allow_hyphen_values = true)]
+    pub scan: Option<String>,
+    /// The SKU, exactly. With `scan`, the SKU that it must name.
+    #[arg(long, allow_hyphen_values = true)]
+    pub sku: Option<Sku>,
+    /// The bin that the goods were put in.
+    #[arg(long, allow_hyphen_values = true)]
+    pub bin: BinCode,
+    /// The version of that SKU's assignment, as you saw it. If it has changed since, nothing is done.
+    #[arg(long)]
+    pub version: Option<u64>,
+}
+
+impl WarehouseAction for PutAway {
+    fn seen(&self) -> Vec<Seen> {
+        seen_assignment(&self.warehouse, self.sku.as_ref(), self.version)
+    }
+
+    fn action(self) -> Result<Action> {
+        match self {
+            Self { sku: None, scan: None, .. } => Err(Error::invalid("`scan` or `sku` is required")),
+            Self { sku: None, version: Some(_), .. } => {
+                Err(Error::invalid("`version` needs the `sku` whose it is"))
+            }
+            Self { warehouse, scan, sku, bin, .. } => Ok(Action::PutAway { warehouse, sku, scan, bin }),
+        }
     }
 }
 
@@ -139,111 +234,17 @@ pub struct SetClass {
     /// A storage class, such as `frozen`. `unknown` forgets it.
     #[arg(long)]
     pub class: ClassOrNone,
+    /// The class that you saw it with, or `unknown`. If it has another now, nothing is done.
+    #[arg(long, value_name = "CLASS")]
+    pub from: Option<ClassOrNone>,
 }
 
 impl WarehouseAction for SetClass {
+    fn seen(&self) -> Vec<Seen> {
+        Vec::from_iter(self.from.clone().map(|class| Seen::Class { sku: self.sku.clone(), class: class.0 }))
+    }
+
     fn action(self) -> Result<Action> {
         Ok(Action::SetClass { sku: self.sku, class: self.class.0 })
-    }
-}
-
-/// Close a bin to new SKUs. Those that are in it stay, and can be moved out.
-#[derive(Debug, Args, Deserialize, JsonSchema)]
-pub struct BlockBin {
-    #[command(flatten)]
-    #[schemars(flatten)]
-    pub which: WhichBin,
-    /// `in` still allows picking, and `out` still lets a person put goods in. The default is `both`.
-    #[arg(long, value_parser = one_of::<Blocked>())]
-    pub direction: Option<Blocked>,
-    /// Why, for whoever finds it blocked.
-    #[arg(long)]
-    pub reason: Option<Remark>,
-}
-
-impl WarehouseAction for BlockBin {
-    fn action(self) -> Result<Action> {
-        Ok(Action::Block {
-            warehouse: self.which.warehouse,
-            bin: self.which.bin,
-            direction: self.direction.unwrap_or(Blocked::Both),
-            reason: self.reason.map(|reason| reason.0),
-        })
-    }
-}
-
-/// Open a blocked bin again.
-#[derive(Debug, Args, Deserialize, JsonSchema)]
-pub struct UnblockBin {
-    #[command(flatten)]
-    #[schemars(flatten)]
-    pub which: WhichBin,
-}
-
-impl WarehouseAction for UnblockBin {
-    fn action(self) -> Result<Action> {
-        Ok(Action::Unblock { warehouse: self.which.warehouse, bin: self.which.bin })
-    }
-}
-
-/// Take an empty bin out of use.
-#[derive(Debug, Args, Deserialize, JsonSchema)]
-pub struct RetireBin {
-    #[command(flatten)]
-    #[schemars(flatten)]
-    pub which: WhichBin,
-}
-
-impl WarehouseAction for RetireBin {
-    fn action(self) -> Result<Action> {
-        Ok(Action::Retire { warehouse: self.which.warehouse, bin: self.which.bin })
-    }
-}
-
-/// Put a retired bin back in use.
-#[derive(Debug, Args, Deserialize, JsonSchema)]
-pub struct ReinstateBin {
-    #[command(flatten)]
-    #[schemars(flatten)]
-    pub which: WhichBin,
-}
-
-impl WarehouseAction for ReinstateBin {
-    fn action(self) -> Result<Action> {
-        Ok(Action::Reinstate { warehouse: self.which.warehouse, bin: self.which.bin })
-    }
-}
-
-/// Change a warehouse's settings. Importing bins makes a new warehouse.
-#[derive(Debug, Args, Deserialize, JsonSchema)]
-pub struct SetWarehouse {
-    /// The warehouse's name.
-    pub warehouse: WarehouseId,
-    /// Whether trueshelf hands out its bins, or people choose them.
-    #[arg(skip)]
-    pub mode: Option<Mode>,
-    /// The class to assume for a SKU that has none. `unknown` assumes none.
-    #[arg(long, value_name = "CLASS")]
-    pub default_class: Option<ClassOrNone>,
-    /// The id by which events name the warehouse.
-    #[arg(long, value_name = "ID")]
-    pub event_id: Option<WarehouseId>,
-    /// The countries whose events mean this warehouse by that id, such as ES,FR. `*` is all.
-    #[arg(long, alias = "country")]
-    pub countries: Option<Countries>,
-}
-
-impl WarehouseAction for SetWarehouse {
-    fn action(self) -> Result<Action> {
-        let settings = WarehouseSettings {
-            mode: self.mode,
-            event_id: self.event_id,
-            countries: self.countries.map(|countries| countries.0),
-            default_class: self.default_class.map(|class| class.0),
-        };
-        if settings == WarehouseSettings::default() {
-            return Err(Error::invalid("give `mode`, `event_id`, `countries` or `default_class`"));
-        }
-        Ok(Action::SetWarehouse { warehouse: self.warehouse, settings })
     }
 }

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use trueshelf_core::parse_time;
-use trueshelf_core::sheet::Format;
+use trueshelf_core::sheet::{Format, Options};
 use trueshelf_core::warehouse::{
     Country, ExportRequest, FileKind, Import, ImportReport, ImportRequest, State, WarehouseId,
 };
@@ -24,16 +24,14 @@ impl<R: WarehouseImport> Operation for Upload<R> {
 
     async fn run(self, call: Call<'_>) -> Result<ImportReport> {
         let (import, given) = self.request.import(call.store().now())?;
-        let mut options = given.sheet_options.checked()?;
-        options.fill.extend(given.warehouse.map(|name| ("warehouse", name.to_string())));
-        options.fill.extend(given.country.map(|country| ("country", country.to_string())));
         let request = ImportRequest {
             import,
             bytes: self.bytes.into(),
-            options,
+            options: given.for_reading()?,
             origin: self.origin,
             actor: call.actor().to_owned(),
             dry_run: given.dry_run,
+            previewed: given.previewed,
         };
         let report = call.store().import(request).await?;
         if !report.dry_run {
@@ -55,6 +53,9 @@ pub struct ImportOptions {
     /// Say what would happen, and change nothing.
     #[arg(long)]
     pub dry_run: bool,
+    /// The digest that a dry run gave. The file is imported only if it still makes the same edits.
+    #[arg(long, value_name = "DIGEST")]
+    pub previewed: Option<String>,
     /// The warehouse of rows that name none.
     #[arg(long)]
     pub warehouse: Option<WarehouseId>,
@@ -64,6 +65,15 @@ pub struct ImportOptions {
     #[command(flatten)]
     #[schemars(flatten)]
     pub sheet_options: SheetOptions,
+}
+
+impl ImportOptions {
+    pub(super) fn for_reading(&self) -> Result<Options> {
+        let mut options = self.sheet_options.clone().checked()?;
+        options.fill.extend(self.warehouse.as_ref().map(|name| ("warehouse", name.to_string())));
+        options.fill.extend(self.country.as_ref().map(|country| ("country", country.to_string())));
+        Ok(options)
+    }
 }
 
 /// Add or update bins, from the columns `warehouse,bin[,zone,class,sequence,max_skus,auto,blocked,country,event_id]`.
@@ -199,14 +209,14 @@ macro_rules! export {
 }
 
 export!(
-    /// Write the bins as a file that imports again unchanged.
+    /// Write the bins as a file that can be edited and imported again.
     ExportBins, FileKind::Bins,
     /// Only this warehouse's bins.
     #[arg(long)]
     warehouse: WarehouseId
 );
 export!(
-    /// Write the assignments in walk order, as a file that imports again unchanged.
+    /// Write the assignments in walk order, as a file that can be edited and imported again.
     ExportAssignments, FileKind::Assignments,
     /// Only this warehouse's assignments.
     #[arg(long)]
@@ -216,14 +226,14 @@ export!(
     state: State
 );
 export!(
-    /// Write the products as a file that imports again unchanged.
+    /// Write the products as a file that can be edited and imported again.
     ExportProducts, FileKind::Products
 );
 export!(
-    /// Write the SKUs' storage classes as a file that imports again unchanged.
+    /// Write the SKUs' storage classes as a file that can be edited and imported again.
     ExportClasses, FileKind::Classes
 );
 export!(
-    /// Write the aliases as a file that imports again unchanged.
+    /// Write the aliases as a file that can be edited and imported again.
     ExportAliases, FileKind::Aliases
 );

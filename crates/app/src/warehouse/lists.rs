@@ -1,10 +1,12 @@
 //! Reading the register.
 
+use std::collections::BTreeMap;
+
 use clap::Args;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use trueshelf_core::warehouse::{
-    Assignment, BinCode, BinWithOccupants, Country, Finding, HistoryEntry, LookupRequest, LookupResult,
+    Assignment, BinCode, BinWithOccupants, Country, Finding, FindingKind, Job, LookupRequest, LookupResult,
     Order, Product, State, StorageClass, WaitReason, WarehouseId, WarehouseStatus, Zone,
 };
 use trueshelf_core::{Sku, quoted};
@@ -31,11 +33,50 @@ impl Operation for ListWarehouses {
     }
 }
 
+/// How many SKUs wait under each id that events have named and that is no warehouse's.
+pub struct ListUnknownWarehouses;
+
+impl Operation for ListUnknownWarehouses {
+    type Output = BTreeMap<WarehouseId, u64>;
+    const ACCESS: Access = Access::Read;
+
+    async fn run(self, call: Call<'_>) -> Result<Self::Output> {
+        Ok(call.store().unknown_warehouses().await?)
+    }
+}
+
+/// The large changes to the register that are under way.
+pub struct ListJobs;
+
+impl Operation for ListJobs {
+    type Output = Vec<Job>;
+    const ACCESS: Access = Access::Read;
+
+    async fn run(self, call: Call<'_>) -> Result<Self::Output> {
+        Ok(call.store().jobs().await?)
+    }
+}
+
+/// Waits until none is, and finishes any that was interrupted.
+pub struct FinishJobs;
+
+impl Operation for FinishJobs {
+    type Output = ();
+    const ACCESS: Access = Access::Operate;
+
+    async fn run(self, call: Call<'_>) -> Result<()> {
+        Ok(call.store().finish_jobs().await?)
+    }
+}
+
 /// List what is odd: goods in a blocked bin or the wrong class, bad or shared barcodes, and unknown SKUs.
 #[derive(Debug, Args, Deserialize, JsonSchema)]
 pub struct CheckWarehouses {
     /// Only in this warehouse.
     pub warehouse: Option<WarehouseId>,
+    /// Only of this kind.
+    #[arg(long, value_parser = one_of::<FindingKind>())]
+    pub kind: Option<FindingKind>,
     #[command(flatten)]
     #[schemars(flatten)]
     pub paging: Paging,
@@ -46,7 +87,7 @@ impl Operation for CheckWarehouses {
     const ACCESS: Access = Access::Read;
 
     async fn run(self, call: Call<'_>) -> Result<Self::Output> {
-        Ok(call.store().findings(self.warehouse, self.paging.checked()?).await?.into())
+        Ok(call.store().findings(self.warehouse, self.kind, self.paging.checked()?).await?.into())
     }
 }
 
@@ -179,19 +220,17 @@ impl Operation for ListAssignments {
             return Err(Error::invalid("only an assignment in the state `waiting` has a `reason`"));
         }
         let warehouses = call.warehouses_named(warehouse).await?;
-        let filter = AssignmentFilter { warehouses, sku, states: state, reasons: reason, order };
+        let filter =
+            AssignmentFilter { warehouses, sku, states: state, reasons: reason, to_put_away: false, order };
         let found = call.store().assignments(filter, paging.checked()?).await?;
         Ok(FeedPage::new(found.page, found.feed_cursor))
     }
 }
 
-/// List what happened to a SKU and who did it, oldest first.
+/// List the SKUs that were given a bin and are not yet confirmed to be in it, in walk order.
 #[derive(Debug, Args, Deserialize, JsonSchema)]
-pub struct ListHistory {
-    /// The SKU, exactly.
-    #[arg(long, allow_hyphen_values = true)]
-    pub sku: Sku,
-    /// Leave out the other warehouses.
+pub struct ListPutAway {
+    /// Only in this warehouse, or these with commas between.
     #[arg(long)]
     pub warehouse: Option<WarehouseId>,
     #[command(flatten)]
@@ -199,20 +238,22 @@ pub struct ListHistory {
     pub paging: Paging,
 }
 
-impl Operation for ListHistory {
-    type Output = Page<HistoryEntry>;
+impl Operation for ListPutAway {
+    type Output = FeedPage<Assignment>;
     const ACCESS: Access = Access::Read;
 
     async fn run(self, call: Call<'_>) -> Result<Self::Output> {
-        call.check_warehouse(self.warehouse.as_ref()).await?;
-        Ok(call.store().history(self.sku, self.warehouse, self.paging.checked()?).await?.into())
+        let warehouses = call.warehouses_named(self.warehouse).await?;
+        let filter = AssignmentFilter { warehouses, to_put_away: true, ..AssignmentFilter::default() };
+        let found = call.store().assignments(filter, self.paging.checked()?).await?;
+        Ok(FeedPage::new(found.page, found.feed_cursor))
     }
 }
 
 /// Find a SKU, a barcode or a bin.
 #[derive(Debug, Args, Deserialize, JsonSchema)]
 pub struct LookUp {
-    /// A SKU, an alias, a barcode or a bin, as a scanner gives it.
+    /// A SKU, an alias, a barcode or a bin, as a scanner gives it. Failing those, a part of a SKU in any case.
     #[arg(value_name = "TEXT")]
     pub q: Option<String>,
     /// Look only for a SKU or an alias.
@@ -249,6 +290,7 @@ impl Operation for LookUp {
             sku: self.sku.or(anything.sku),
             barcode: self.barcode.or(anything.barcode),
             bin: self.bin.or(anything.bin),
+            similar: anything.similar,
             warehouse: self.warehouse,
         };
         Ok(call.store().look_up(request).await?)

@@ -8,7 +8,7 @@ pub struct Digest(pub [u8; 16]);
 
 impl Digest {
     /// Each part is preceded by its length, so that parts can't run together.
-    pub(super) fn of<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> Self {
+    pub(crate) fn of<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> Self {
         let mut hasher = Sha256::new();
         for part in parts {
             hasher.update((part.len() as u64).to_le_bytes());

@@ -1,7 +1,8 @@
 //! Cells, and the values in them.
 //!
 //! An export puts an apostrophe before any text that a spreadsheet would run as a formula, or that an
-//! import would trim or refuse. An import takes it off again, from such text alone.
+//! import would trim or refuse. Other systems mark a number as text in ways of their own. An import takes
+//! each of these marks off, and leaves any other apostrophe.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -10,6 +11,8 @@ use std::str::FromStr;
 
 use super::Column;
 use crate::quoted;
+
+const NUMBER_MARKS: [char; 2] = ['\'', '`'];
 
 #[derive(Debug, Clone, PartialEq)]
 pub(super) enum Cell {
@@ -23,9 +26,10 @@ pub(super) enum Cell {
 impl Cell {
     /// None if it is blank.
     pub(super) fn of(text: &str) -> Option<Self> {
-        match text.trim_start().strip_prefix('\'').filter(|rest| needs_protection(rest)) {
-            Some(exact) => Some(Self::Exact(exact.to_owned())),
-            None => match text.trim() {
+        match unmarked(text) {
+            Some(exact) if exact.is_empty() => None,
+            Some(exact) => Some(Self::Exact(exact.into_owned())),
+            None => match trimmed(text) {
                 "" => None,
                 text if is_formula_error(text) => Some(Self::formula_error(text)),
                 text => Some(Self::Typed(text.to_owned())),
@@ -43,10 +47,41 @@ impl Cell {
     }
 }
 
+/// The text of a cell that is marked as text: `'=1`, `'007`, `` `007 ``, `="007"` or `=T("007")`.
+pub(crate) fn unmarked(cell: &str) -> Option<Cow<'_, str>> {
+    if let Some(rest) = cell.trim_start().strip_prefix('\'').filter(|rest| needs_protection(rest)) {
+        return Some(rest.into());
+    }
+    let cell = trimmed(cell);
+    let formula = |start, end| cell.strip_prefix(start)?.strip_suffix(end);
+    match formula("=\"", "\"").or_else(|| formula("=T(\"", "\")")) {
+        Some(text) => (!text.replace("\"\"", "").contains('"')).then(|| text.replace("\"\"", "\"").into()),
+        None => cell.strip_prefix(NUMBER_MARKS).filter(|rest| is_numeric(rest)).map(Cow::from),
+    }
+}
+
+/// Whether a spreadsheet could take it for a number or a date, such as `007`, `12E3` or `01-02`.
+fn is_numeric(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_digit() || c == '.')
+        && text.ends_with(|c: char| c.is_ascii_digit())
+        && text.chars().all(|c| c.is_ascii_digit() || ".,-+/:eE ".contains(c))
+}
+
+/// Less spaces, and the invisible characters with which some exports keep a number from being one.
+pub(crate) fn trimmed(text: &str) -> &str {
+    text.trim_matches(|c: char| {
+        c.is_whitespace()
+            || matches!(c, '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}' | '\u{feff}')
+    })
+}
+
 fn needs_protection(text: &str) -> bool {
+    let bare = text.trim_start_matches(NUMBER_MARKS);
+    let is_marked_number = bare != text && is_numeric(bare);
     let text = text.trim_start_matches('\'');
-    text.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
-        || text != text.trim()
+    is_marked_number
+        || text.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
+        || text != trimmed(text)
         || damage(text).is_some()
         || is_formula_error(text)
         || is_total(text)
@@ -98,6 +133,10 @@ pub struct Row<'a> {
 }
 
 impl Row<'_> {
+    pub fn has(&self, name: &str) -> bool {
+        self.position(name).is_some()
+    }
+
     fn position(&self, name: &str) -> Option<usize> {
         self.positions.iter().find(|(column, _)| column.name == name).map(|(_, position)| *position)
     }
@@ -109,7 +148,7 @@ impl Row<'_> {
 
     /// `value` if the file has the column at all: an absent one changes nothing.
     pub fn if_present<T>(&self, name: &str, value: T) -> Option<T> {
-        self.position(name).map(|_| value)
+        self.has(name).then_some(value)
     }
 
     pub fn text(&self, name: &str) -> Result<Option<&str>, String> {

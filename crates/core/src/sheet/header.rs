@@ -5,7 +5,7 @@
 
 use super::cell::{Cell, Row, is_total};
 use super::line::{HEADER_WITHIN, Line, Lines, SEPARATORS};
-use super::{Column, Mapping, Options};
+use super::{Column, Layout, Mapping, Options, Problems, Remedy, template};
 use crate::quoted;
 use crate::words::listed;
 
@@ -23,13 +23,15 @@ fn letters(header: &str) -> impl Iterator<Item = char> {
 /// A search for the header, which remembers the row that came closest.
 #[derive(Clone)]
 pub(super) struct HeaderSearch<'o> {
-    columns: &'static [Column],
+    columns: &'o [Column],
     pub(super) options: &'o Options,
-    closest: Option<((usize, usize), String)>,
+    closest: Option<((usize, usize), Problems)>,
+    /// Of the header, or until that is found of the closest row.
+    pub(super) layout: Layout,
 }
 
 impl<'o> HeaderSearch<'o> {
-    pub(super) fn new(columns: &'static [Column], options: &'o Options) -> Result<Self, String> {
+    pub(super) fn new(columns: &'o [Column], options: &'o Options) -> Result<Self, String> {
         let is_column = |name: &str| columns.iter().any(|column| folded(column.name) == folded(name));
         let mapped = options.map.iter().map(|Mapping(name, _)| name.as_str());
         match mapped.chain(options.fill.keys().copied()).find(|name| !is_column(name)) {
@@ -38,28 +40,42 @@ impl<'o> HeaderSearch<'o> {
                 quoted(name),
                 listed(columns.iter().map(|column| column.name))
             )),
-            None => Ok(Self { columns, options, closest: None }),
+            None => Ok(Self { columns, options, closest: None, layout: Layout::default() }),
         }
     }
 
     /// Reads up to the header, if there is one.
     pub(super) fn read_to_header(&mut self, lines: Lines<'_>) -> Result<Option<Header<'o>>, String> {
+        let mut first_row = None;
         for line in lines.take(HEADER_WITHIN) {
             let line = line?;
+            first_row = first_row.or_else(|| template::first_row(&line));
             let (found, missing) = self.match_columns(&line);
             if missing.is_empty() && found.iter().any(|at| !at.is_empty()) {
-                return self.header(line, &found).map(Some);
+                self.remember_layout(&line, &found);
+                self.closest = Some(((usize::MAX, 0), Problems::default()));
+                return Ok(Some(Header { first_row, ..self.header(line, &found)? }));
             }
             let closeness = (found.iter().filter(|at| !at.is_empty()).count(), line.cells.len());
             if self.closest.as_ref().is_none_or(|(best, _)| closeness > *best) {
                 self.closest = Some((closeness, self.describe_missing(&line, &missing)));
+                self.remember_layout(&line, &found);
             }
         }
         Ok(None)
     }
 
+    fn remember_layout(&mut self, line: &Line, found: &[Vec<usize>]) {
+        let header = |at: &usize| line.cells.iter().find(|(position, _)| position == at);
+        let found = self.columns.iter().zip(found);
+        self.layout.headers = line.cells.iter().map(|(_, cell)| cell.text().to_owned()).collect();
+        self.layout.found = found
+            .filter_map(|(column, at)| Some((column.name, header(at.first()?)?.1.text().to_owned())))
+            .collect();
+    }
+
     /// Where `line` names each column, and the needed ones that it doesn't name.
-    fn match_columns(&self, line: &Line) -> (Vec<Vec<usize>>, Vec<&'static Column>) {
+    fn match_columns(&self, line: &Line) -> (Vec<Vec<usize>>, Vec<&'o Column>) {
         let headers: Vec<_> = line.cells.iter().map(|(at, cell)| (*at, folded(cell.text()))).collect();
         let found: Vec<_> = self.columns.iter().map(|column| self.positions(column, &headers)).collect();
         let missing =
@@ -69,8 +85,8 @@ impl<'o> HeaderSearch<'o> {
     }
 
     /// Why no header was found.
-    pub(super) fn failure(self) -> String {
-        self.closest.map_or_else(|| "the file is empty".to_owned(), |(_, why)| why)
+    pub(super) fn failure(&mut self) -> Problems {
+        self.closest.take().map_or_else(|| "the file is empty".to_owned().into(), |(_, why)| why)
     }
 
     fn mapped(&self, column: &Column) -> Option<&'o str> {
@@ -99,16 +115,14 @@ impl<'o> HeaderSearch<'o> {
         Some(free(&[column.name])).filter(|found| !found.is_empty()).unwrap_or_else(|| free(column.also))
     }
 
-    fn describe_missing(&self, line: &Line, missing: &[&Column]) -> String {
+    fn describe_missing(&self, line: &Line, missing: &[&Column]) -> Problems {
         let sought = |column: &&Column| self.mapped(column).map_or(format!("`{}`", column.name), quoted);
-        format!(
-            "no header has {}. The closest is row {}: {}. If the file calls a column something else, map it, as in \
-             --map '{}=Its Header'",
+        Remedy::MapColumn(missing.first().copied().unwrap_or(&self.columns[0]).name).of(format!(
+            "no header has {}. The closest is row {}: {}. If the file calls a column something else, map it",
             listed(missing.iter().map(sought)),
             line.number,
             listed(line.cells.iter().take(30).map(|(_, cell)| quoted(cell.text()))),
-            missing.first().copied().unwrap_or(&self.columns[0]).name,
-        )
+        ))
     }
 
     fn header(&self, line: Line, found: &[Vec<usize>]) -> Result<Header<'o>, String> {
@@ -134,6 +148,7 @@ impl<'o> HeaderSearch<'o> {
             line,
             positions,
             marker_names: needed.map(names).unwrap_or_default(),
+            first_row: None,
             search: self.clone(),
         })
     }
@@ -144,6 +159,8 @@ pub(super) struct Header<'o> {
     positions: Vec<(Column, usize)>,
     /// The names of one needed column. Only a row with one of them can be a header too.
     marker_names: Vec<String>,
+    /// Where the user's rows start, if the file is a template that says so.
+    pub(super) first_row: Option<u64>,
     search: HeaderSearch<'o>,
 }
 
@@ -173,7 +190,7 @@ impl Header<'_> {
         if is_first
             && (other.positions.len(), line.cells.len()) > (self.positions.len(), self.line.cells.len())
         {
-            *self = other;
+            *self = Self { first_row: self.first_row, ..other };
         } else if layout(&other) != layout(self) {
             return Err(format!(
                 "row {} is a header with other columns than row {}: import each table by itself",

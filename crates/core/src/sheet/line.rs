@@ -14,6 +14,8 @@ pub(super) const SEPARATORS: [u8; 4] = *b",;\t|";
 #[derive(Clone)]
 pub(super) struct Line {
     pub(super) number: u64,
+    /// The same, but a text file's cell that has line breaks in it counts as one row.
+    pub(super) sheet_row: u64,
     /// In a text file, how many cells it has, the blank ones included.
     pub(super) fields: Option<usize>,
     /// The cells that aren't blank, by position.

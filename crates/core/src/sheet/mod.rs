@@ -9,25 +9,27 @@ mod header;
 mod line;
 mod options;
 mod problems;
+mod template;
 mod text;
 mod workbook;
 mod write;
 
 pub use cell::Row;
-pub(crate) use cell::{is_formula_error, is_rounded_number, is_total};
+pub(crate) use cell::{is_formula_error, is_rounded_number, is_total, trimmed, unmarked};
 pub(crate) use header::folded;
 pub(crate) use line::{HEADER_WITHIN, MAX_ROW_BYTES};
-pub use options::{Column, Mapping, Options};
-pub use problems::{Problem, Problems};
+pub use options::{Column, Layout, Mapping, Options};
+pub use problems::{Problem, Problems, Remedy};
+pub(crate) use template::is_settings;
 pub(crate) use text::decode;
-pub use write::{Format, csv_lines, write};
+pub use write::{Format, Writer, csv_lines, write};
 
-use header::Header;
+use header::{Header, HeaderSearch};
 use line::Lines;
 
 /// The largest file.
-pub const MAX_FILE_BYTES: usize = 64 << 20;
-/// The most rows below the header.
+pub const MAX_FILE_BYTES: usize = 256 << 20;
+/// The most rows that count towards an import.
 pub const MAX_ROWS: usize = 250_000;
 
 /// The rows of a file.
@@ -39,19 +41,56 @@ pub struct Table<T> {
     pub notes: Vec<String>,
 }
 
+/// Whether a row counts towards [`MAX_ROWS`].
+#[derive(PartialEq)]
+pub enum Counted {
+    Yes,
+    No,
+}
+
 /// Reads the table that has `columns`, all or nothing.
 pub fn read<T>(
     bytes: &[u8],
-    columns: &'static [Column],
+    columns: &[Column],
     options: &Options,
     parse: impl Fn(&Row<'_>) -> Result<T, String>,
 ) -> Result<Table<T>, Problems> {
-    if bytes.len() > MAX_FILE_BYTES {
-        return Err(format!("the file is over {} MiB: import it in parts", MAX_FILE_BYTES >> 20).into());
-    }
-    let search = header::HeaderSearch::new(columns, options)?;
-    let below = |header: Header<'_>, lines: Lines<'_>| rows(header, lines, &parse);
+    let mut rows = Vec::new();
+    let notes = read_each(bytes, columns, options, &mut |number, row| {
+        rows.push((number, parse(row)?));
+        Ok(Counted::Yes)
+    })?;
+    Ok(Table { rows, notes })
+}
+
+type RowVisitor<'v> = &'v mut dyn FnMut(u64, &Row<'_>) -> Result<Counted, String>;
+
+/// Gives `visit` each row with its number, and keeps none. Says what was passed over, or all that is wrong.
+pub fn read_each(
+    bytes: &[u8],
+    columns: &[Column],
+    options: &Options,
+    visit: RowVisitor<'_>,
+) -> Result<Vec<String>, Problems> {
+    open(bytes, &mut HeaderSearch::new(columns, options)?, |header, lines| rows(header, lines, visit))
+}
+
+/// As much as can be told of a file, even of one that can't be read with these `options`.
+pub fn layout(bytes: &[u8], columns: &[Column], options: &Options) -> Layout {
+    let Ok(mut search) = HeaderSearch::new(columns, options) else { return Layout::default() };
+    let _ = open(bytes, &mut search, |_, _| Ok(()));
+    search.layout
+}
+
+fn open<T>(
+    bytes: &[u8],
+    search: &mut HeaderSearch<'_>,
+    below: impl FnOnce(Header<'_>, Lines<'_>) -> Result<T, Problems>,
+) -> Result<T, Problems> {
     match bytes {
+        _ if bytes.len() > MAX_FILE_BYTES => {
+            Err(format!("the file is over {} MiB: import it in parts", MAX_FILE_BYTES >> 20).into())
+        }
         [b'P', b'K', 3, 4, ..] => workbook::read(bytes, search, below),
         [0xD0, 0xCF, 0x11, 0xE0, ..] => {
             Err("this is an old .xls workbook, or has a password: save it as plain XLSX or CSV"
@@ -62,29 +101,29 @@ pub fn read<T>(
     }
 }
 
-fn rows<T>(
-    mut header: Header<'_>,
-    lines: Lines<'_>,
-    parse: impl Fn(&Row<'_>) -> Result<T, String>,
-) -> Result<Table<T>, Problems> {
-    let mut table = Table { rows: Vec::new(), notes: Vec::new() };
+fn rows(mut header: Header<'_>, lines: Lines<'_>, visit: RowVisitor<'_>) -> Result<Vec<String>, Problems> {
+    let mut notes = Vec::new();
     let mut problems = Problems::default();
+    let mut counted = 0;
     let mut lines = lines.enumerate().peekable();
-    while let Some((count, line)) = lines.next() {
+    while let Some((index, line)) = lines.next() {
         let line = line?;
-        if count == MAX_ROWS {
-            return Err(format!("the file has over {MAX_ROWS} rows: import it in parts").into());
-        } else if header.takes_as_header(&line, count == 0)? {
-            continue;
+        let is_amazons = header.first_row.is_some_and(|first| line.sheet_row < first);
+        let outcome = if is_amazons || header.takes_as_header(&line, index == 0)? {
+            Ok(Counted::Yes)
         } else if lines.peek().is_none() && header.is_totalled_by(&line) {
-            table.notes.push(format!("Row {} was left out, as a row of totals.", line.number));
-            continue;
-        }
-        match header.row(&line).and_then(|row| parse(&row)) {
-            Ok(row) => table.rows.push((line.number, row)),
-            Err(message) => problems.add(line.number, message),
+            notes.push(format!("Row {} was left out, as a row of totals.", line.number));
+            Ok(Counted::No)
+        } else {
+            header.row(&line).and_then(|row| visit(line.number, &row))
+        };
+        counted += usize::from(outcome != Ok(Counted::No));
+        if counted > MAX_ROWS {
+            return Err(format!("the file has over {MAX_ROWS} rows: import it in parts").into());
+        } else if let Err(message) = outcome {
+            problems.add(line.number, message);
         }
     }
-    table.notes.splice(..0, header.notes());
-    problems.into_result().map(|()| table)
+    notes.splice(..0, header.notes());
+    problems.into_result().map(|()| notes)
 }

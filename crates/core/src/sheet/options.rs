@@ -58,3 +58,14 @@ impl Mapping {
         Ok(mappings)
     }
 }
+
+/// What the top of a file looks like, for a person who is to say how it should be read.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Layout {
+    /// A workbook's sheets.
+    pub sheets: Vec<String>,
+    /// The cells of the header, or of the row that is most like one.
+    pub headers: Vec<String>,
+    /// The header that each of our columns was found under.
+    pub found: BTreeMap<&'static str, String>,
+}

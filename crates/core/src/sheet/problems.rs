@@ -34,6 +34,23 @@ pub struct Problems {
     pub errors: Vec<Problem>,
     /// How many problems there are in all.
     pub error_count: usize,
+    /// Each front end says in its own words how that is given.
+    #[serde(skip)]
+    pub remedy: Option<Remedy>,
+}
+
+/// The one of the [`Options`](super::Options) with which a file could be read.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Remedy {
+    MapColumn(&'static str),
+    ChooseSheet,
+    NameEncoding,
+}
+
+impl Remedy {
+    pub(super) fn of(self, message: String) -> Problems {
+        Problems { remedy: Some(self), ..message.into() }
+    }
 }
 
 impl Problems {
@@ -59,6 +76,6 @@ impl Problems {
 
 impl From<String> for Problems {
     fn from(message: String) -> Self {
-        Self { errors: vec![Problem { row: None, message }], error_count: 1 }
+        Self { errors: vec![Problem { row: None, message }], error_count: 1, remedy: None }
     }
 }

@@ -4,22 +4,22 @@ use std::io::Read;
 
 use encoding_rs::{Encoding, UTF_8};
 
-use super::Problems;
 use super::cell::Cell;
 use super::header::{Header, HeaderSearch};
 use super::line::{Line, Lines, MAX_CELLS, MAX_ROW_BYTES, SEPARATORS, too_wide};
+use super::{Problems, Remedy};
 use crate::quoted;
 
 /// Added as a last line, which no file can have. The parser ends an open quote silently, and this then
 /// shows up inside it.
-const END: &str = "\0";
+const END: &str = "\n\0";
 
 pub(super) fn read<T>(
     bytes: &[u8],
-    mut search: HeaderSearch<'_>,
+    search: &mut HeaderSearch<'_>,
     below: impl FnOnce(Header<'_>, Lines<'_>) -> Result<T, Problems>,
 ) -> Result<T, Problems> {
-    let text = format!("{}\n{END}", decode(bytes, search.options.encoding.as_deref())?);
+    let text = decode(bytes, search.options.encoding.as_deref())?;
     let mut unreadable = None;
     for separator in SEPARATORS {
         let mut lines = lines(&text, separator);
@@ -30,21 +30,24 @@ pub(super) fn read<T>(
             Err(problem) => unreadable = unreadable.or(Some(problem)),
         }
     }
-    Err(unreadable.unwrap_or_else(|| search.failure()).into())
+    Err(unreadable.map_or_else(|| search.failure(), Problems::from))
 }
 
-pub(crate) fn decode<'a>(bytes: &'a [u8], label: Option<&str>) -> Result<std::borrow::Cow<'a, str>, String> {
+pub(crate) fn decode<'a>(
+    bytes: &'a [u8],
+    label: Option<&str>,
+) -> Result<std::borrow::Cow<'a, str>, Problems> {
     let named = |label: &str| {
         Encoding::for_label(label.as_bytes()).ok_or_else(|| format!("{} is no known encoding", quoted(label)))
     };
     let (text, encoding, has_errors) = label.map_or(Ok(UTF_8), named)?.decode(bytes);
     match text.find(|c| c == '\0' || (has_errors && c == char::REPLACEMENT_CHARACTER)) {
         None => Ok(text),
-        Some(at) => Err(format!(
-            "line {} is not {} text: save the file as CSV UTF-8, or name its encoding, as in --encoding windows-1252",
+        Some(at) => Err(Remedy::NameEncoding.of(format!(
+            "line {} is not {} text: save the file as CSV UTF-8, or name its encoding",
             line_breaks(&text[..at]) + 1,
             encoding.name()
-        )),
+        ))),
     }
 }
 
@@ -55,10 +58,11 @@ fn line_breaks(text: &str) -> u64 {
 fn lines(text: &str, separator: u8) -> impl Iterator<Item = Result<Line, String>> {
     let mut builder = csv::ReaderBuilder::new();
     builder.delimiter(separator).has_headers(false).flexible(true);
-    let mut reader = builder.from_reader(text.as_bytes().take(0));
+    let mut reader = builder.from_reader(text.as_bytes().chain(END.as_bytes()).take(0));
     let mut record = csv::StringRecord::new();
     let mut counted_to = 0;
     let mut number = 1;
+    let mut breaks_in_cells = 0;
     let mut next_line = move || {
         while (reader.position().byte() as usize) < text.len() {
             // The parser's own count misses lone carriage returns, and the blank lines before a record.
@@ -77,7 +81,7 @@ fn lines(text: &str, separator: u8) -> impl Iterator<Item = Result<Line, String>
                 ));
             }
             read.expect("text in memory can be read, and rows may have any length");
-            match record.iter().next_back().and_then(|last| last.strip_suffix(END)) {
+            match record.iter().next_back().and_then(|last| last.strip_suffix('\0')) {
                 Some("") => break,
                 Some(_) => return Err(format!("a quote in row {number} is never closed")),
                 None if record.len() > MAX_CELLS => return Err(too_wide(number)),
@@ -85,7 +89,11 @@ fn lines(text: &str, separator: u8) -> impl Iterator<Item = Result<Line, String>
             }
             let cells =
                 record.iter().enumerate().filter_map(|(position, text)| Some((position, cell(text)?)));
-            let line = Line { number, fields: Some(record.len()), cells: cells.collect() };
+            let sheet_row = number - breaks_in_cells;
+            let line = Line { number, sheet_row, fields: Some(record.len()), cells: cells.collect() };
+            if record.as_slice().contains(['\r', '\n']) {
+                breaks_in_cells += line_breaks(record.as_slice());
+            }
             if !line.cells.is_empty() {
                 return Ok(Some(line));
             }

@@ -5,16 +5,16 @@ use std::io::Cursor;
 
 use calamine::{DataRef, Dimensions, Reader, SheetType, SheetVisible, Xlsx};
 
-use super::Problems;
 use super::archive::{check_cost, too_large, unreadable};
 use super::cell::Cell;
 use super::header::{Header, HeaderSearch};
 use super::line::{Line, Lines, MAX_CELLS, too_wide};
+use super::{Problems, Remedy};
 use crate::quoted;
 use crate::words::listed;
 
 /// Cells can share one long text, so a small workbook can stand for any amount of it.
-const MAX_TEXT_BYTES: usize = 128 << 20;
+pub(super) const MAX_TEXT_BYTES: usize = 128 << 20;
 /// A spreadsheet allows 255 characters.
 const LONGEST_FORMAT: usize = 1024;
 /// A spreadsheet keeps 15 digits of a number.
@@ -24,20 +24,26 @@ type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
 
 pub(super) fn read<T>(
     bytes: &[u8],
-    mut search: HeaderSearch<'_>,
+    search: &mut HeaderSearch<'_>,
     below: impl FnOnce(Header<'_>, Lines<'_>) -> Result<T, Problems>,
 ) -> Result<T, Problems> {
     check_cost(bytes)?;
     let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(unreadable)?;
     let mut with_table = Vec::new();
     let mut text_bytes = 0;
+    let mut templates = Vec::new();
+    search.layout.sheets = candidates(&workbook, None)?;
     for name in candidates(&workbook, search.options.sheet.as_deref())? {
-        if search.read_to_header(&mut lines(&mut workbook, &name, &mut text_bytes)?)?.is_some() {
-            with_table.push(name);
+        let header = search.read_to_header(&mut lines(&mut workbook, &name, &mut text_bytes)?)?;
+        match header {
+            Some(header) if header.first_row.is_some() => templates.push(name),
+            Some(_) => with_table.push(name),
+            None => {}
         }
     }
-    match with_table.as_slice() {
-        [] => Err(search.failure().into()),
+    // A template's other sheets explain its columns, and so name them too.
+    match if templates.is_empty() { with_table.as_slice() } else { &templates } {
+        [] => Err(search.failure()),
         [name] => {
             let merged = workbook.merge_cells_by_sheet_name(name).map_err(unreadable)?;
             let mut lines = lines(&mut workbook, name, &mut text_bytes)?;
@@ -46,7 +52,7 @@ pub(super) fn read<T>(
         }
         several => {
             let names = listed(several.iter().map(|name| quoted(name)));
-            Err(format!("the sheets {names} each have such a table: choose one with --sheet").into())
+            Err(Remedy::ChooseSheet.of(format!("the sheets {names} each have such a table: choose one")))
         }
     }
 }
@@ -90,7 +96,8 @@ fn lines(
             let (row, column) = found.get_position();
             let number = u64::from(row) + 1;
             let finished = open.take_if(|line| line.number != number);
-            let line = open.get_or_insert(Line { number, fields: None, cells: Vec::new() });
+            let line =
+                open.get_or_insert(Line { number, sheet_row: number, fields: None, cells: Vec::new() });
             line.cells.push((column as usize, cell));
             if line.cells.len() > MAX_CELLS {
                 return Err(too_wide(number));

@@ -8,10 +8,7 @@ pub use report::{ReportReader, Skus};
 
 use std::cmp::Reverse;
 
-use crate::sheet::{self, HEADER_WITHIN, Options, Problems};
-
-/// The largest report or plain list. A table of another kind has the limits of any sheet.
-pub const MAX_FILE_BYTES: usize = 256 << 20;
+use crate::sheet::{self, HEADER_WITHIN, MAX_FILE_BYTES, Options, Problems};
 
 /// Reads a file that a person brings.
 pub fn read(bytes: &[u8], options: &Options) -> Result<Skus, Problems> {
@@ -35,6 +32,9 @@ pub fn read(bytes: &[u8], options: &Options) -> Result<Skus, Problems> {
         return as_table().map_err(|_: Problems| excess.into());
     }
 
+    if is_template(&text) {
+        return as_table();
+    }
     // Amazon's own file has no quoting, and a CSV parser would merge its rows at each inch mark.
     if let Some(above) = tabbed_header(&text, report::named_column) {
         return Ok(report::read_saved(&text, above)?);
@@ -45,6 +45,13 @@ pub fn read(bytes: &[u8], options: &Options) -> Result<Skus, Problems> {
         None if is_plain_list(&text) => plain_list(&text),
         None => Err(problems),
     })
+}
+
+/// Whether it is one of Amazon's listing templates, which are saved by a spreadsheet and so have quoting.
+fn is_template(text: &str) -> bool {
+    let mut lines =
+        text.lines().take(HEADER_WITHIN).map(|line| line.trim_start_matches(['"', ',', ';', '\t', ' ']));
+    lines.any(sheet::is_settings)
 }
 
 /// How many lines are above it. A title that mentions SKUs has fewer cells than the header below it.

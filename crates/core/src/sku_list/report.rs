@@ -7,7 +7,9 @@ use std::sync::LazyLock;
 use encoding_rs::{Decoder, Encoding, SHIFT_JIS, UTF_8};
 use flate2::write::GzDecoder;
 
-use crate::sheet::{Column, MAX_ROW_BYTES, folded, is_formula_error, is_rounded_number, is_total};
+use crate::sheet::{
+    Column, MAX_ROW_BYTES, folded, is_formula_error, is_rounded_number, is_total, trimmed, unmarked,
+};
 use crate::{InvalidId, MarketplaceId, Sku, quoted};
 
 const MAX_LINES: u64 = 10_000_000;
@@ -27,6 +29,8 @@ pub(super) const COLUMNS: &[Column] = &[Column::required(
         "seller-sku (satıcı sku)",
         "skus",
         "msku",
+        "item_sku",
+        "contribution_sku#1.value",
     ],
 )];
 
@@ -241,14 +245,18 @@ pub(super) fn sku_column(header: &str) -> Option<usize> {
 /// The SKU in a cell that may have been through a spreadsheet.
 pub(super) fn typed(cell: &str) -> Result<Sku, String> {
     let text = unquoted(cell);
-    if is_rounded_number(&text) {
+    if let Some(exact) = unmarked(&text) {
+        return exact.parse().map_err(|error: InvalidId| error.to_string());
+    }
+    let text = trimmed(&text);
+    if is_rounded_number(text) {
         return Err(format!(
             "a spreadsheet has rounded {text}; format the column as text, and enter it again"
         ));
-    } else if is_formula_error(&text) || (text.starts_with('#') && text.ends_with(['!', '?'])) {
-        return Err(format!("{} is a formula's error", quoted(&text)));
+    } else if is_formula_error(text) || (text.starts_with('#') && text.ends_with(['!', '?'])) {
+        return Err(format!("{} is a formula's error", quoted(text)));
     } else if text.contains(char::is_control) {
-        return Err(format!("{} has a line break or another control character in it", quoted(&text)));
+        return Err(format!("{} has a line break or another control character in it", quoted(text)));
     }
     text.parse().map_err(|error: InvalidId| error.to_string())
 }

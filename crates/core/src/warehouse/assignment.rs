@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{BinCode, WarehouseId};
 use crate::Sku;
+use crate::words::{listed, or_blank};
 
 /// Where a SKU stands in a warehouse.
 #[derive(
@@ -72,24 +73,6 @@ pub enum WaitReason {
     NoFreeBin,
 }
 
-impl WaitReason {
-    /// What an operator can do about it.
-    pub fn advice(self) -> &'static str {
-        match self {
-            Self::UnknownWarehouse => {
-                "import that warehouse's bins, or give one this id with `warehouses set --event-id`"
-            }
-            Self::CountryNotServed => "add the country with `warehouses set --countries`",
-            Self::ManualMode => "choose a bin with `assignments move`, or turn on `warehouses set --auto`",
-            Self::UnknownClass => {
-                "give it one with `classes set`, or name a `warehouses set --default-class`"
-            }
-            Self::NoBinOfClass => "import bins of its class, or correct it with `classes set`",
-            Self::NoFreeBin => "release what is draining, or import more bins",
-        }
-    }
-}
-
 /// Who chose the home bin.
 #[derive(
     Debug,
@@ -155,6 +138,10 @@ pub struct Assignment {
     pub last_bin: Option<BinCode>,
     /// Who chose its home bin.
     pub origin: Option<Origin>,
+    /// Whether it was given its home bin, and no one has yet confirmed that its goods are there.
+    #[serde(default)]
+    #[schemars(!default)]
+    pub to_put_away: bool,
     /// When it came into this state.
     #[schemars(with = "crate::schema::Time")]
     pub since: Timestamp,
@@ -174,6 +161,7 @@ impl Assignment {
             reason: None,
             last_bin: None,
             origin: None,
+            to_put_away: false,
             since: now,
             version: 0,
         }
@@ -189,11 +177,20 @@ impl Assignment {
         self.bins().any(|bin| bin == code)
     }
 
-    /// Gives it another home, which may have been one of its extra bins. The old one is given up.
+    /// Such as `assigned in A1 (also B7)`.
+    pub fn standing(&self) -> String {
+        let also = (!self.extra_bins.is_empty()).then(|| format!(" (also {})", listed(&self.extra_bins)));
+        let home = self.bin.as_ref().map(|bin| format!(" in {bin}{}", or_blank(also)));
+        let reason = self.reason.map(|reason| format!(" ({reason})"));
+        format!("{}{}", self.state, or_blank(home.or(reason)))
+    }
+
+    /// Says that its goods are in another home, which may have been one of its extra bins. The old one is given up.
     pub fn move_home(&mut self, home: BinCode, origin: Origin) {
         self.extra_bins.retain(|bin| *bin != home);
         self.last_bin = self.bin.replace(home).or(self.last_bin.take());
         self.origin = Some(origin);
+        self.to_put_away = false;
     }
 
     /// Gives up one bin. If that was its home, the first extra bin takes its place.
@@ -203,6 +200,7 @@ impl Assignment {
             self.last_bin = self.bin.take();
             self.bin = (!self.extra_bins.is_empty()).then(|| self.extra_bins.remove(0));
             self.origin = self.origin.filter(|_| self.bin.is_some());
+            self.to_put_away = false;
         }
     }
 

@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{BinCode, StorageClass, WarehouseId};
 use crate::Sku;
+use crate::words::{counted, listed, or_blank};
 
 /// A place for goods.
-#[derive(Debug, Clone, PartialEq, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Bin {
     pub warehouse: WarehouseId,
     /// The bin's label. Labels that differ only in case name the same bin.
@@ -33,6 +34,8 @@ pub struct Bin {
     pub block_reason: Option<String>,
     /// Whether it has been taken out of use.
     pub retired: bool,
+    /// This rises by one with each change to the bin, or to what is in it.
+    pub version: u64,
 }
 
 /// A bin, with the SKUs that are in it.
@@ -137,6 +140,7 @@ impl Bin {
             blocked: None,
             block_reason: None,
             retired: false,
+            version: 1,
         }
     }
 
@@ -164,6 +168,26 @@ impl Bin {
     /// Whether orders can be picked from it.
     pub fn can_be_picked(&self) -> bool {
         !matches!(self.blocked, Some(Blocked::Out | Blocked::Both))
+    }
+
+    /// Each setting that differs in `after`, in words: as it is here, and as it is there.
+    pub fn differences(&self, after: &Self) -> [String; 2] {
+        let pairs: Vec<_> =
+            self.settings().into_iter().zip(after.settings()).filter(|(a, b)| a != b).collect();
+        [listed(pairs.iter().map(|pair| &pair.0)), listed(pairs.iter().map(|pair| &pair.1))]
+    }
+
+    fn settings(&self) -> [String; 7] {
+        let why = or_blank(self.block_reason.as_ref().map(|reason| format!(" ({reason})")));
+        [
+            self.zone.as_ref().map_or("no zone".to_owned(), |zone| format!("zone {zone}")),
+            format!("class {}", self.class),
+            self.sequence.map_or("no sequence".to_owned(), |number| format!("sequence {number}")),
+            format!("takes {}", counted(self.max_skus.into(), "SKU")),
+            if self.auto { "handed out" } else { "by hand only" }.to_owned(),
+            self.blocked.map_or("not blocked".to_owned(), |blocked| format!("blocked {blocked}{why}")),
+            if self.retired { "retired" } else { "in use" }.to_owned(),
+        ]
     }
 
     pub fn key(&self) -> BinKey {

@@ -32,7 +32,7 @@ pub enum Mode {
 }
 
 /// A building with bins, and its settings.
-#[derive(Debug, Clone, PartialEq, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Warehouse {
     /// The name that people use for the warehouse.
     #[serde(rename = "warehouse")]

@@ -1,9 +1,12 @@
-//! The register as files that import again unchanged.
+//! The register as files that can be edited and imported again.
 
 use super::error::Result;
-use super::files::{AliasRow, AssignmentRow, BinRow, ClassRow, FileRow, ProductRow};
-use super::{Assignment, RuleError, Source, State, WarehouseId};
-use crate::sheet::{self, Format};
+use super::files::{AliasRow, AssignmentRow, BinRow, ClassRow, FileRow, ProductRow, stamped_pair};
+use super::stamp::{STAMP, Stamp, StampedCells};
+use super::{Assignment, Bin, Product, RegisterId, RuleError, State, Warehouse, WarehouseId};
+use crate::Sku;
+use crate::sheet::{Format, Writer};
+use crate::words::or_blank;
 
 #[derive(Debug, Clone, Copy, PartialEq, strum::Display, strum::EnumString, strum::VariantArray)]
 #[strum(serialize_all = "snake_case")]
@@ -27,34 +30,52 @@ pub struct ExportRequest {
     pub state: Option<State>,
 }
 
-impl ExportRequest {
-    pub fn bin_rows(&self, source: &dyn Source) -> Result<Vec<Vec<String>>> {
-        let mut rows = Vec::new();
-        for warehouse in source.directory()?.one_or_all(self.warehouse.as_ref())? {
-            rows.extend(source.bins_of(&warehouse.name)?.iter().map(|bin| BinRow::export(bin, &warehouse)));
-        }
-        Ok(rows)
-    }
+/// A file that is being written. It takes the records of its own kind.
+pub struct Export {
+    writer: Writer,
+    register: RegisterId,
+}
 
-    /// The rows for the assignments that this request was `found` to cover.
-    pub fn assignment_rows(&self, source: &dyn Source, found: Vec<Assignment>) -> Result<Vec<Vec<String>>> {
-        // SKUs can wait under an id that is no warehouse's, so only an empty answer shows a mistyped name.
-        if let Some(name) = self.warehouse.as_ref().filter(|_| found.is_empty()) {
-            source.directory()?.named(name)?;
-        }
-        Ok(found.iter().flat_map(AssignmentRow::export).collect())
-    }
-
-    /// The whole file: `rows` under this kind's header.
-    pub fn write(&self, rows: &[Vec<String>]) -> Result<Vec<u8>> {
-        let columns = match self.kind {
+impl Export {
+    pub fn new(request: &ExportRequest, register: RegisterId) -> Result<Self> {
+        let columns = match request.kind {
             FileKind::Bins => BinRow::COLUMNS,
             FileKind::Assignments => AssignmentRow::COLUMNS,
             FileKind::Classes => ClassRow::COLUMNS,
             FileKind::Aliases => AliasRow::COLUMNS,
             FileKind::Products => ProductRow::COLUMNS,
         };
-        let header: Vec<_> = columns.iter().map(|column| column.name).collect();
-        sheet::write(self.format, &header, rows).map_err(RuleError::Declined)
+        let header: Vec<_> = columns.iter().chain([&STAMP]).map(|column| column.name).collect();
+        Ok(Self { writer: Writer::new(request.format, &header).map_err(RuleError::Declined)?, register })
+    }
+
+    pub fn bin(&mut self, bin: &Bin, warehouse: &Warehouse) -> Result<()> {
+        self.row(BinRow::stamped(bin, warehouse), 0, [])
+    }
+
+    pub fn assignment(&mut self, assignment: &Assignment) -> Result<()> {
+        AssignmentRow::of(assignment).try_for_each(|row| {
+            let for_the_reader = [assignment.state.to_string(), or_blank(assignment.reason)];
+            self.row(row.stamped(), row.stamp_extra(assignment.state), for_the_reader)
+        })
+    }
+
+    pub fn product(&mut self, product: &Product) -> Result<()> {
+        self.row(ProductRow::stamped(&product.key, &product.snapshot), 0, [])
+    }
+
+    /// A SKU and its class, or an alias and its SKU.
+    pub fn pair(&mut self, key: &Sku, value: &str) -> Result<()> {
+        self.row(stamped_pair(key, Some(value)), 0, [])
+    }
+
+    pub fn finish(self) -> Result<Vec<u8>> {
+        self.writer.finish().map_err(RuleError::Declined)
+    }
+
+    fn row<const N: usize>(&mut self, mut row: StampedCells, extra: u8, unread: [String; N]) -> Result<()> {
+        let stamp = Stamp::new(self.register, &row, extra);
+        row.cells.extend(unread.into_iter().chain([stamp.to_string()]));
+        self.writer.row(&row.cells).map_err(RuleError::Declined)
     }
 }

@@ -4,9 +4,12 @@
 
 use std::collections::BTreeSet;
 
+use serde::{Deserialize, Serialize};
+
+use super::stamp::{Stamp, StampedCells};
 use super::{
-    Assignment, Bin, BinCode, Blocked, Country, MAX_WAREHOUSES, Product, ProductKey, Snapshot, StorageClass,
-    Warehouse, WarehouseId,
+    Assignment, Bin, BinCode, Blocked, Country, MAX_WAREHOUSES, Product, ProductKey, Snapshot, State,
+    StorageClass, Warehouse, WarehouseId,
 };
 use crate::sheet::{self, Column, Options, Problems, Row, Table};
 use crate::words::{listed, or_blank};
@@ -54,18 +57,34 @@ fn yes_or_no(flag: bool) -> String {
     if flag { "yes" } else { "no" }.to_owned()
 }
 
+/// A cell that may be blank. Inside another `Option`, a plain one would come back from JSON as an absent column.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+struct OrBlank<T> {
+    value: Option<T>,
+}
+
+impl<T: Clone> OrBlank<T> {
+    fn of(row: &Row<'_>, column: &str, value: Option<T>) -> Option<Self> {
+        row.if_present(column, Self { value })
+    }
+
+    fn or(cell: Option<&Self>, stored: Option<T>) -> Option<T> {
+        cell.map_or(stored, |cell| cell.value.clone())
+    }
+}
+
 /// A bin. Each field that is none stands for a column that the file lacks.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct BinRow {
     pub warehouse: WarehouseId,
     pub code: BinCode,
-    zone: Option<Option<String>>,
+    zone: Option<OrBlank<String>>,
     class: Option<StorageClass>,
-    sequence: Option<Option<u32>>,
+    sequence: Option<OrBlank<u32>>,
     max_skus: Option<u32>,
     auto: Option<bool>,
-    blocked: Option<Option<Blocked>>,
-    block_reason: Option<Option<String>>,
+    blocked: Option<OrBlank<Blocked>>,
+    block_reason: Option<OrBlank<String>>,
     retired: Option<bool>,
     /// Countries that its warehouse serves, if the row says; every one, if empty.
     pub countries: Option<BTreeSet<Country>>,
@@ -101,13 +120,13 @@ impl FileRow for BinRow {
         Ok(Self {
             warehouse: row.key("warehouse")?,
             code: row.key("bin")?,
-            zone: row.if_present("zone", row.parsed_by("zone", remark)?),
+            zone: OrBlank::of(row, "zone", row.parsed_by("zone", remark)?),
             class: row.if_present("class", row.id("class")?.unwrap_or_default()),
-            sequence: row.if_present("sequence", row.number("sequence")?),
+            sequence: OrBlank::of(row, "sequence", row.number("sequence")?),
             max_skus: row.if_present("max_skus", max_skus),
             auto: row.if_present("auto", row.flag("auto")?.unwrap_or(true)),
-            blocked: row.if_present("blocked", blocked.flatten()),
-            block_reason: row.if_present("block_reason", row.parsed_by("block_reason", remark)?),
+            blocked: OrBlank::of(row, "blocked", blocked.flatten()),
+            block_reason: OrBlank::of(row, "block_reason", row.parsed_by("block_reason", remark)?),
             retired: row.if_present("retired", row.flag("retired")?.unwrap_or(false)),
             countries: row.parsed_by("country", countries)?,
             event_id: row.id("event_id")?,
@@ -118,18 +137,29 @@ impl FileRow for BinRow {
 impl BinRow {
     /// `bin` with what this row says of it.
     pub fn applied_to(&self, bin: Bin) -> Bin {
-        let blocked = self.blocked.unwrap_or(bin.blocked);
+        let blocked = OrBlank::or(self.blocked.as_ref(), bin.blocked);
         Bin {
-            zone: self.zone.clone().unwrap_or(bin.zone),
+            zone: OrBlank::or(self.zone.as_ref(), bin.zone),
             class: self.class.clone().unwrap_or(bin.class),
-            sequence: self.sequence.unwrap_or(bin.sequence),
+            sequence: OrBlank::or(self.sequence.as_ref(), bin.sequence),
             max_skus: self.max_skus.unwrap_or(bin.max_skus),
             auto: self.auto.unwrap_or(bin.auto),
             blocked,
-            block_reason: blocked.and(self.block_reason.clone().unwrap_or(bin.block_reason)),
+            block_reason: blocked.and(OrBlank::or(self.block_reason.as_ref(), bin.block_reason)),
             retired: self.retired.unwrap_or(bin.retired),
             ..bin
         }
+    }
+
+    /// The row that an export would have if this one were applied to `bin` and its `warehouse`.
+    pub(super) fn stamped_after(&self, bin: Bin, warehouse: Warehouse) -> StampedCells {
+        let countries = self.countries.clone().unwrap_or(warehouse.countries);
+        let event_id = self.event_id.clone().unwrap_or(warehouse.event_id);
+        Self::stamped(&self.applied_to(bin), &Warehouse { countries, event_id, ..warehouse })
+    }
+
+    pub(super) fn stamped(bin: &Bin, warehouse: &Warehouse) -> StampedCells {
+        StampedCells { cells: Self::export(bin, warehouse), key_cells: 2 }
     }
 
     /// The row that says all there is of a bin.
@@ -152,14 +182,14 @@ impl BinRow {
 }
 
 /// A SKU in a bin.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct AssignmentRow {
     pub warehouse: WarehouseId,
     pub sku: Sku,
     /// None for a SKU that has no bin yet, as an export lists those that wait.
     pub bin: Option<BinCode>,
-    /// Whether the bin is overstock, rather than home.
-    pub extra: bool,
+    /// Whether the bin is overstock, rather than home, if the row says.
+    pub extra: Option<bool>,
 }
 
 impl FileRow for AssignmentRow {
@@ -183,32 +213,54 @@ impl FileRow for AssignmentRow {
             warehouse: row.key("warehouse")?,
             sku: row.key("sku")?,
             bin: row.id("bin")?,
-            extra: extra.unwrap_or(false),
+            extra: row.if_present("role", extra.unwrap_or(false)),
         })
     }
 }
 
 impl AssignmentRow {
     /// A row for its home, or for its lack of one, and a row for each extra bin.
-    pub fn export(assignment: &Assignment) -> impl Iterator<Item = Vec<String>> {
-        let Assignment { warehouse, sku, state, bin, extra_bins, reason, .. } = assignment;
+    pub(super) fn of(assignment: &Assignment) -> impl Iterator<Item = Self> {
+        let Assignment { warehouse, sku, bin, extra_bins, .. } = assignment;
         let places =
-            [(bin.as_ref(), "home")].into_iter().chain(extra_bins.iter().map(|bin| (Some(bin), "extra")));
-        places.map(move |(bin, role)| {
-            vec![
-                warehouse.to_string(),
-                sku.to_string(),
-                or_blank(bin),
-                role.to_owned(),
-                state.to_string(),
-                or_blank(*reason),
-            ]
+            [(bin.clone(), false)].into_iter().chain(extra_bins.iter().map(|bin| (Some(bin.clone()), true)));
+        places.map(|(bin, extra)| Self {
+            warehouse: warehouse.clone(),
+            sku: sku.clone(),
+            bin,
+            extra: Some(extra),
         })
+    }
+
+    pub(super) fn is_extra(&self) -> bool {
+        self.extra == Some(true)
+    }
+
+    /// The cells that an import reads.
+    pub(super) fn stamped(&self) -> StampedCells {
+        let role = if self.is_extra() { "extra" } else { "home" };
+        let cells =
+            [self.warehouse.as_str(), self.sku.as_str(), self.bin.as_ref().map_or("", BinCode::as_str), role];
+        StampedCells { cells: cells.map(str::to_owned).into(), key_cells: 2 }
+    }
+
+    /// A stamp carries the role and the state, since a user may delete their columns.
+    pub(super) fn stamp_extra(&self, state: State) -> u8 {
+        (state as u8) << 1 | u8::from(self.is_extra())
+    }
+
+    pub(super) fn with_role_from(self, stamp: Stamp) -> Self {
+        Self { extra: self.extra.or(Some(stamp.extra & 1 == 1)), ..self }
     }
 }
 
+/// The row of a file of classes or aliases.
+pub(super) fn stamped_pair(key: &Sku, value: Option<impl ToString>) -> StampedCells {
+    StampedCells { cells: vec![key.to_string(), or_blank(value)], key_cells: 1 }
+}
+
 /// A SKU's class; none, to forget it.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ClassRow(pub Sku, pub Option<StorageClass>);
 
 impl FileRow for ClassRow {
@@ -220,7 +272,7 @@ impl FileRow for ClassRow {
 }
 
 /// A SKU on Amazon, and the warehouse's SKU that it stands for; none, to forget it.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct AliasRow(pub Sku, pub Option<Sku>);
 
 impl FileRow for AliasRow {
@@ -232,11 +284,11 @@ impl FileRow for AliasRow {
 }
 
 /// A product's snapshot.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ProductRow {
     pub key: ProductKey,
     active: bool,
-    warehouses: BTreeSet<WarehouseId>,
+    pub(super) warehouses: BTreeSet<WarehouseId>,
     published: Option<bool>,
     barcode: Option<String>,
 }
@@ -294,23 +346,28 @@ impl ProductRow {
     }
 
     /// The row that says all there is of a product.
-    pub fn export(Product { key, snapshot, .. }: &Product) -> Vec<String> {
+    pub fn export(product: &Product) -> Vec<String> {
+        Self::stamped(&product.key, &product.snapshot).cells
+    }
+
+    pub(super) fn stamped(key: &ProductKey, snapshot: &Snapshot) -> StampedCells {
         let ids = &snapshot.warehouses;
         let plain = Some(ids.iter().map(WarehouseId::as_str).collect::<Vec<_>>().join("|"));
         let warehouses = plain.filter(|plain| Self::warehouses(plain).as_ref() == Ok(ids));
-        vec![
+        let cells = vec![
             key.country.to_string(),
             key.sku.to_string(),
             yes_or_no(snapshot.active),
             warehouses.unwrap_or_else(|| serde_json::json!(ids).to_string()),
             yes_or_no(snapshot.published),
             snapshot.barcode.clone(),
-        ]
+        ];
+        StampedCells { cells, key_cells: 2 }
     }
 }
 
 /// A draining SKU whose bins were found empty: all of them, or the one named.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ReleaseRow {
     pub warehouse: WarehouseId,
     pub sku: Sku,

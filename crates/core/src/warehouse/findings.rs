@@ -1,11 +1,13 @@
 //! What is odd in a warehouse. None of it stops an assignment, and all of it is worth a look.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use serde::{Deserialize, Serialize};
 
-use super::error::Result;
-use super::{Assignment, Bin, BinCode, Source, State, Warehouse, WarehouseId, barcode_key, barcode_problem};
+use super::{
+    Bin, BinCode, Country, State, StorageClass, Warehouse, WarehouseId, barcode_key, barcode_problem,
+};
 use crate::words::listed;
 use crate::{Sku, quoted};
 
@@ -21,6 +23,9 @@ use crate::{Sku, quoted};
     Serialize,
     Deserialize,
     strum::Display,
+    strum::EnumString,
+    strum::VariantArray,
+    strum::VariantNames,
     schemars::JsonSchema,
 )]
 #[serde(rename_all = "snake_case")]
@@ -55,86 +60,164 @@ pub struct Finding {
     pub detail: String,
 }
 
-impl Warehouse {
-    pub fn findings(&self, source: &dyn Source) -> Result<BTreeSet<Finding>> {
-        let live = source.skus_in(&self.name, &[State::Assigned, State::Draining, State::Waiting])?;
-        let records = source.skus(live.iter().collect())?;
-        let bins: BTreeMap<_, _> =
-            source.bins_of(&self.name)?.into_iter().map(|bin| (bin.code.clone(), bin)).collect();
+/// A SKU that a warehouse has or waits for, with one of its products if it has any.
+pub struct LiveSku {
+    pub sku: Sku,
+    pub state: State,
+    pub home: Option<BinCode>,
+    /// The product's country and barcode.
+    pub product: Option<(Country, String)>,
+}
 
-        let mut found = BTreeSet::new();
-        let mut add = |kind, sku: Option<&Sku>, bin: Option<&BinCode>, detail: String| {
-            let warehouse = self.name.clone();
-            found.insert(Finding { warehouse, kind, sku: sku.cloned(), bin: bin.cloned(), detail });
-        };
-        let mut barcodes = Vec::new();
-        let mut spellings = Vec::new();
-        for record in records.values() {
-            let assignment @ Assignment { sku, bin: home, state, .. } =
-                &record.assignments[&self.name].assignment;
-            for bin in assignment.bins().filter_map(|code| bins.get(code)) {
-                if let Some(class) = record.class.as_ref().filter(|class| **class != bin.class) {
-                    let detail = format!("the SKU is {class} and the bin is {}", bin.class);
-                    add(FindingKind::WrongClass, Some(sku), Some(&bin.code), detail);
-                }
-                if let Some(blocked) = bin.blocked {
-                    let why =
-                        bin.block_reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
-                    add(
-                        FindingKind::BlockedBin,
-                        Some(sku),
-                        Some(&bin.code),
-                        format!("blocked {blocked}{why}"),
-                    );
-                }
-            }
-            let mut products =
-                record.products.iter().filter(|product| self.serves(&product.key.country)).peekable();
-            if products.peek().is_none() && *state == State::Assigned {
-                let detail = "no event or import of products has mentioned it".to_owned();
-                add(FindingKind::NoSnapshot, Some(sku), home.as_ref(), detail);
-            }
-            for barcode in products.map(|product| &product.snapshot.barcode) {
-                if let Some(problem) = barcode_problem(barcode) {
-                    add(FindingKind::BadBarcode, Some(sku), home.as_ref(), problem);
-                }
-                barcodes.extend(barcode_key(barcode).map(|key| (key, sku)));
-            }
-            spellings.push((sku.as_str().split_whitespace().collect::<String>().to_lowercase(), sku));
-        }
+/// Looks a warehouse over as its rows go by, and keeps only one page of what it finds.
+pub struct Inspection<'a> {
+    warehouse: &'a Warehouse,
+    kind: Option<FindingKind>,
+    after: Option<&'a Finding>,
+    limit: usize,
+    found: BTreeSet<Finding>,
+    skus: Vec<Sku>,
+    /// Each barcode's key, with the index of a SKU that has it.
+    barcodes: Vec<(String, usize)>,
+    /// The home of the last of `skus`, while it is assigned and none of its products has been seen.
+    unheard_of: Option<Option<BinCode>>,
+}
 
-        let names = |skus: &BTreeSet<&Sku>| listed(skus.iter().take(10).map(|sku| quoted(sku.as_str())));
-        for (key, skus) in clashes(barcodes) {
-            let detail = format!("{} have the barcode {}", names(&skus), quoted(&key));
-            add(FindingKind::SharedBarcode, skus.first().copied(), None, detail);
+impl<'a> Inspection<'a> {
+    /// For the first `limit` findings that come `after` one, and are of `kind` if that is given.
+    pub fn new(
+        warehouse: &'a Warehouse,
+        kind: Option<FindingKind>,
+        after: Option<&'a Finding>,
+        limit: usize,
+    ) -> Self {
+        let found = BTreeSet::new();
+        Self {
+            warehouse,
+            kind,
+            after,
+            limit,
+            found,
+            skus: Vec::new(),
+            barcodes: Vec::new(),
+            unheard_of: None,
         }
-        for (_, skus) in clashes(spellings) {
-            let detail = format!("{} differ only in case or spaces", names(&skus));
-            add(FindingKind::SimilarSkus, skus.first().copied(), None, detail);
+    }
+
+    /// Whether a finding of one of these kinds could still be on the page.
+    pub fn wants(&self, kinds: std::ops::RangeInclusive<FindingKind>) -> bool {
+        let last = self.found.last().filter(|_| self.found.len() == self.limit);
+        self.kind.is_none_or(|kind| kinds.contains(&kind))
+            && last.is_none_or(|last| *kinds.start() <= last.kind)
+            && self.after.is_none_or(|it| (&it.warehouse, it.kind) <= (&self.warehouse.name, *kinds.end()))
+    }
+
+    fn add(&mut self, kind: FindingKind, sku: Option<&Sku>, bin: Option<&BinCode>, detail: String) {
+        let is_too_late = |last: &Finding| (last.kind, last.sku.as_ref()) < (kind, sku);
+        if !self.wants(kind..=kind)
+            || (self.found.len() == self.limit && self.found.last().is_some_and(is_too_late))
+        {
+            return;
         }
-        for codes in Bin::look_alikes(bins.values()) {
+        let warehouse = self.warehouse.name.clone();
+        let finding = Finding { warehouse, kind, sku: sku.cloned(), bin: bin.cloned(), detail };
+        if self.after.is_none_or(|after| finding > *after) {
+            self.found.insert(finding);
+        }
+        if self.found.len() > self.limit {
+            self.found.pop_last();
+        }
+    }
+
+    pub fn occupant(&mut self, sku: &Sku, class: Option<StorageClass>, bin: &Bin) {
+        if let Some(class) = class.filter(|class| *class != bin.class) {
+            let detail = format!("the SKU is {class} and the bin is {}", bin.class);
+            self.add(FindingKind::WrongClass, Some(sku), Some(&bin.code), detail);
+        }
+        if let Some(blocked) = bin.blocked {
+            let why = bin.block_reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
+            self.add(FindingKind::BlockedBin, Some(sku), Some(&bin.code), format!("blocked {blocked}{why}"));
+        }
+    }
+
+    /// These must come in order of SKU, and be followed by [`end_of_skus`](Self::end_of_skus).
+    pub fn sku(&mut self, LiveSku { sku, state, home, product }: LiveSku) {
+        let is_next = self.skus.last() != Some(&sku);
+        if is_next {
+            self.end_of_products();
+        }
+        let barcode =
+            product.filter(|(country, _)| self.warehouse.serves(country)).map(|(_, barcode)| barcode);
+        if let Some(barcode) = &barcode {
+            self.unheard_of = None;
+            if let Some(problem) = barcode_problem(barcode) {
+                self.add(FindingKind::BadBarcode, Some(&sku), home.as_ref(), problem);
+            }
+        } else if is_next && state == State::Assigned {
+            self.unheard_of = Some(home);
+        }
+        self.skus.extend(is_next.then_some(sku));
+        self.barcodes.extend(barcode.as_deref().and_then(barcode_key).map(|key| (key, self.skus.len() - 1)));
+    }
+
+    fn end_of_products(&mut self) {
+        if let Some(home) = self.unheard_of.take() {
+            let detail = "no event or import of products has mentioned it".to_owned();
+            self.add(FindingKind::NoSnapshot, self.skus.last().cloned().as_ref(), home.as_ref(), detail);
+        }
+    }
+
+    pub fn end_of_skus(&mut self) {
+        self.end_of_products();
+        let skus = std::mem::take(&mut self.skus);
+        let names = |skus: &[&Sku]| listed(skus.iter().take(10).map(|sku| quoted(sku.as_str())));
+
+        let barcodes = std::mem::take(&mut self.barcodes);
+        for sharing in clashes(&barcodes, |(key, _)| key.as_str()) {
+            let mut owners: Vec<_> = sharing.iter().map(|(_, index)| &skus[*index]).collect();
+            owners.dedup();
+            if owners.len() > 1 {
+                let detail = format!("{} have the barcode {}", names(&owners), quoted(&sharing[0].0));
+                self.add(FindingKind::SharedBarcode, Some(owners[0]), None, detail);
+            }
+        }
+        for alike in clashes(&skus, |sku| sku.as_str().to_lowercase().replace(char::is_whitespace, "")) {
+            let detail = format!("{} differ only in case or spaces", names(&alike));
+            self.add(FindingKind::SimilarSkus, Some(alike[0]), None, detail);
+        }
+    }
+
+    /// The labels of all the bins that are in use.
+    pub fn labels(&mut self, labels: &[BinCode]) {
+        for codes in BinCode::look_alikes(labels) {
             let detail = format!("{} differ only in leading zeros", listed(&codes));
-            add(FindingKind::SimilarBins, None, codes.first().copied(), detail);
+            self.add(FindingKind::SimilarBins, None, codes.first().copied(), detail);
         }
-        Ok(found)
+    }
+
+    pub fn finish(self) -> BTreeSet<Finding> {
+        self.found
     }
 }
 
-impl Bin {
-    /// Each set of labels in use, such as `A-1` and `A-01`, that a person could take for one.
-    pub fn look_alikes<'a>(bins: impl Iterator<Item = &'a Self>) -> Vec<BTreeSet<&'a BinCode>> {
-        let labels = bins.filter(|bin| !bin.retired).map(|bin| (bin.code.natural(), &bin.code));
-        clashes(labels).map(|(_, codes)| codes).collect()
+impl BinCode {
+    /// Each set of labels, such as `A-1` and `A-01`, that a person could take for one.
+    pub(super) fn look_alikes(labels: &[Self]) -> BTreeSet<BTreeSet<&Self>> {
+        clashes(labels, Self::natural).into_iter().map(BTreeSet::from_iter).collect()
     }
 }
 
-/// The keys that several values share.
-fn clashes<K: Ord, V: Ord>(
-    pairs: impl IntoIterator<Item = (K, V)>,
-) -> impl Iterator<Item = (K, BTreeSet<V>)> {
-    let mut groups: BTreeMap<K, BTreeSet<V>> = BTreeMap::new();
-    for (key, value) in pairs {
-        groups.entry(key).or_default().insert(value);
+/// Each group of several items that have one key, in the items' order. Only the keys' hashes are held all at once.
+fn clashes<'a, T, K: std::hash::Hash + Ord>(items: &'a [T], key: impl Fn(&'a T) -> K) -> Vec<Vec<&'a T>> {
+    let hasher = BuildHasherDefault::<DefaultHasher>::default();
+    let mut hashes: Vec<_> = items.iter().map(|item| hasher.hash_one(key(item))).zip(0..).collect();
+    hashes.sort_unstable();
+    let mut groups = Vec::new();
+    for suspects in hashes.chunk_by(|a, b| a.0 == b.0).filter(|suspects| suspects.len() > 1) {
+        let mut suspects: Vec<&T> = suspects.iter().map(|&(_, index): &(u64, usize)| &items[index]).collect();
+        suspects.sort_by_cached_key(|item| key(item));
+        groups
+            .extend(suspects.chunk_by(|a, b| key(a) == key(b)).filter(|it| it.len() > 1).map(<[_]>::to_vec));
     }
-    groups.into_iter().filter(|(_, values)| values.len() > 1)
+    groups
 }

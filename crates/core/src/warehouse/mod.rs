@@ -22,6 +22,7 @@ mod mismatch_report;
 mod product;
 mod register;
 mod source;
+mod stamp;
 mod status;
 
 pub use assignment::{Assignment, Demand, Order, Origin, State, Step, WaitReason};
@@ -29,17 +30,18 @@ pub use barcode::{barcode_key, barcode_problem};
 pub use bin::{Bin, BinKey, BinWithOccupants, Blocked, Misfit, Rank, WalkKey};
 pub use directory::{Directory, Mode, Warehouse, WarehouseSettings};
 pub use error::{LoadResult, RuleError};
-pub use export::{ExportRequest, FileKind};
-pub use findings::{Finding, FindingKind};
-pub use history::{Author, HistoryEntry, NewHistoryEntry};
+pub use export::{Export, ExportRequest, FileKind};
+pub use findings::{Finding, FindingKind, Inspection, LiveSku};
+pub use history::{Author, HistoryEntry, HistoryOf, NewHistoryEntry, PastRelease};
 pub use ids::{BinCode, Country, StorageClass, WarehouseId};
 pub use lookup::{LookupRequest, LookupResult, MatchedBy, SkuMatch};
 pub use mismatch::{Check, Comparison, Mismatch, Priority, Supply, WarehouseSide};
 pub use mismatch_report::{MismatchReport, MismatchRequest};
 pub use product::{MAX_WAREHOUSES, Product, ProductKey, Snapshot};
 pub use register::{
-    Action, AssignmentWrite, Counters, EventResult, ForcedEvent, Import, ImportFile, ImportReport,
-    ImportRequest, InboxEntry, Register, Writes,
+    Action, AssignmentWrite, CheckedImport, Counters, Edit, EventResult, ForcedEvent, Import, ImportFile,
+    ImportReport, ImportRequest, InboxEntry, JobStep, Register, STEP_SIZE, Seen, Writes,
 };
 pub use source::{AssignmentRecord, Inbox, Occupants, SkuRecord, Source};
-pub use status::{ChangedAssignments, RegisterStatus, StateCounts, WarehouseStatus, Zone};
+pub use stamp::RegisterId;
+pub use status::{ChangedAssignments, Job, RegisterStatus, StateCounts, WarehouseStatus, Zone};

@@ -7,13 +7,14 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Country, WarehouseId};
+use crate::words::{listed, or_blank, shortened};
 use crate::{Sku, quoted};
 
 /// The most warehouses that one product can list.
 pub const MAX_WAREHOUSES: usize = 1000;
 
 /// What names a product.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, schemars::JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct ProductKey {
     pub sku: Sku,
     /// The country whose catalogue the product is in.
@@ -37,6 +38,21 @@ pub struct Snapshot {
     pub warehouses: BTreeSet<WarehouseId>,
     /// The barcode as the catalogue gave it, which may be empty.
     pub barcode: String,
+}
+
+impl fmt::Display for Snapshot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { active, published, warehouses, barcode } = self;
+        let active = if *active { "active" } else { "inactive" };
+        let published = if *published { "published" } else { "unpublished" };
+        let warehouses = if warehouses.is_empty() {
+            "no warehouse".to_owned()
+        } else {
+            shortened(&listed(warehouses), 60)
+        };
+        let barcode = (!barcode.is_empty()).then(|| format!(", barcode {}", shortened(barcode, 30)));
+        write!(f, "{active}, {published}, in {warehouses}{}", or_blank(barcode))
+    }
 }
 
 /// A product's last snapshot.

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    Assignment, Bin, BinKey, BinWithOccupants, Country, Directory, LoadResult, Product, Rank, State,
-    StorageClass, Warehouse, WarehouseId,
+    Assignment, Bin, BinCode, BinKey, BinWithOccupants, Directory, HistoryEntry, HistoryOf, LoadResult,
+    Product, Rank, State, StorageClass, Warehouse, WarehouseId,
 };
 use crate::Sku;
 use crate::event::Digest;
@@ -16,7 +16,7 @@ pub struct SkuRecord {
     /// In order of country.
     pub products: Vec<Product>,
     pub class: Option<StorageClass>,
-    /// Boxed, since a map of one has room for eleven, and an import holds every SKU's.
+    /// Boxed, since a map of one has room for eleven, and a change can hold thousands.
     pub assignments: BTreeMap<WarehouseId, Box<AssignmentRecord>>,
 }
 
@@ -56,16 +56,23 @@ pub trait Source {
     /// Up to `limit` SKUs that have, or once had, a barcode with this [key](super::barcode_key).
     fn skus_with_barcode(&self, key: &str, limit: u32) -> LoadResult<Vec<Sku>>;
 
+    /// Up to `limit` SKUs that have `lower_case` in them, in any letter case. The shortest come first.
+    fn skus_containing(&self, lower_case: &str, limit: u32) -> LoadResult<Vec<Sku>>;
+
     /// The SKU that each of `aliases` stands for, if any.
     fn aliases(&self, aliases: BTreeSet<&Sku>) -> LoadResult<BTreeMap<Sku, Sku>>;
 
-    fn products_in(&self, countries: &BTreeSet<&Country>) -> LoadResult<Vec<Product>>;
+    /// Gives `visit` every product, in order of key.
+    fn each_product(&self, visit: &mut dyn FnMut(Product)) -> LoadResult<()>;
 
     /// Those of `keys` that exist, in any order.
     fn bins(&self, keys: BTreeSet<BinKey>) -> LoadResult<Vec<Bin>>;
 
-    /// Every bin of a warehouse, in walk order.
-    fn bins_of(&self, warehouse: &WarehouseId) -> LoadResult<Vec<Bin>>;
+    /// The labels of a warehouse's bins that are not retired.
+    fn bin_labels(&self, warehouse: &WarehouseId) -> LoadResult<Vec<BinCode>>;
+
+    /// How many of those there are of each class.
+    fn bin_classes(&self, warehouse: &WarehouseId) -> LoadResult<BTreeMap<StorageClass, i64>>;
 
     /// The first `limit` open bins of a class that rank after `after`, in order of rank. The cost of this must
     /// not grow with the warehouse.
@@ -85,6 +92,9 @@ pub trait Source {
             |bin: Bin| BinWithOccupants { skus: occupants.remove(&bin.key()).unwrap_or_default(), bin };
         Ok(bins.into_iter().map(fill).collect())
     }
+
+    /// The last `limit` entries, newest first.
+    fn latest_history(&self, of: &HistoryOf, limit: u32) -> LoadResult<Vec<HistoryEntry>>;
 
     fn inbox(&self, message_ids: &[&str]) -> LoadResult<Inbox>;
 }

@@ -60,6 +60,12 @@ impl ChangedAssignments {
             self.assignments.push(assignment.clone());
         }
     }
+
+    /// Adds the changes that came after these.
+    pub fn extend(&mut self, later: Self) {
+        later.counts.each().into_iter().for_each(|(state, count)| self.counts.add(state, count));
+        self.assignments.extend(later.assignments.into_iter().take(CHANGED_SHOWN - self.assignments.len()));
+    }
 }
 
 /// Totals for the whole bin register.
@@ -73,6 +79,29 @@ pub struct RegisterStatus {
     /// The number of warehouses.
     pub warehouses: u64,
     pub assignments: StateCounts,
+    /// The large changes that are being applied, so that these counts have only a part of them yet.
+    pub jobs: Vec<Job>,
+}
+
+/// A change to the register that is too large for one commit, and is applied in steps.
+#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
+pub struct Job {
+    /// Who asked for it.
+    pub actor: String,
+    /// `import`, or the name of an action.
+    pub cause: String,
+    #[schemars(with = "crate::schema::Time")]
+    pub started_at: Timestamp,
+    /// The number of steps that are stored and not yet done. A step can give rise to more.
+    pub steps_left: u64,
+    /// Whether other changes to the register wait until it ends.
+    pub exclusive: bool,
+}
+
+impl std::fmt::Display for Job {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "a large {} by {}", if self.cause == "import" { "import" } else { "change" }, self.actor)
+    }
 }
 
 /// A warehouse, with counts of what is in it.
@@ -85,6 +114,8 @@ pub struct WarehouseStatus {
     /// The number of bins that could be handed out now.
     pub open_bins: u64,
     pub assignments: StateCounts,
+    /// The number of assigned SKUs that are yet to be put away.
+    pub to_put_away: u64,
     /// The number of SKUs that wait, for each reason that has any.
     pub waiting_for: BTreeMap<WaitReason, u64>,
 }

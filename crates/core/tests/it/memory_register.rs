@@ -55,6 +55,10 @@ impl MemoryRegister {
         Ok(value)
     }
 
+    fn bins_in_use(&self, warehouse: &WarehouseId) -> impl Iterator<Item = &Bin> {
+        self.bins.values().filter(move |bin| bin.warehouse == *warehouse && !bin.retired)
+    }
+
     /// In order of turn.
     pub(crate) fn assignments_in(&self, warehouse: &WarehouseId) -> Vec<AssignmentRecord> {
         let stored = self.skus.values().filter_map(|sku| sku.assignments.get(warehouse));
@@ -110,20 +114,28 @@ impl Source for MemoryRegister {
         Ok(aliases.into_iter().filter_map(|it| Some((it.clone(), self.aliases.get(it)?.clone()?))).collect())
     }
 
-    fn products_in(&self, countries: &BTreeSet<&Country>) -> LoadResult<Vec<Product>> {
-        let all = self.skus.values().flat_map(|sku| &sku.products);
-        Ok(all.filter(|product| countries.contains(&product.key.country)).cloned().collect())
+    fn skus_containing(&self, lower_case: &str, limit: u32) -> LoadResult<Vec<Sku>> {
+        let found = self.skus.keys().filter(|sku| sku.as_str().to_lowercase().contains(lower_case));
+        Ok(found.take(limit as usize).cloned().collect())
+    }
+
+    fn each_product(&self, visit: &mut dyn FnMut(Product)) -> LoadResult<()> {
+        self.skus.values().flat_map(|sku| sku.products.clone()).for_each(visit);
+        Ok(())
     }
 
     fn bins(&self, keys: BTreeSet<BinKey>) -> LoadResult<Vec<Bin>> {
         Ok(keys.iter().filter_map(|key| self.bins.get(key).cloned()).collect())
     }
 
-    fn bins_of(&self, warehouse: &WarehouseId) -> LoadResult<Vec<Bin>> {
-        let mut bins: Vec<_> =
-            self.bins.values().filter(|bin| bin.warehouse == *warehouse).cloned().collect();
-        bins.sort_by_cached_key(Bin::walk);
-        Ok(bins)
+    fn bin_labels(&self, warehouse: &WarehouseId) -> LoadResult<Vec<BinCode>> {
+        Ok(self.bins_in_use(warehouse).map(|bin| bin.code.clone()).collect())
+    }
+
+    fn bin_classes(&self, warehouse: &WarehouseId) -> LoadResult<BTreeMap<StorageClass, i64>> {
+        let mut counts = BTreeMap::new();
+        self.bins_in_use(warehouse).for_each(|bin| *counts.entry(bin.class.clone()).or_default() += 1);
+        Ok(counts)
     }
 
     fn open_bins(
@@ -133,7 +145,7 @@ impl Source for MemoryRegister {
         after: &Rank,
         limit: u32,
     ) -> LoadResult<Vec<Bin>> {
-        let mut bins = self.bins_of(warehouse)?;
+        let mut bins = Vec::from_iter(self.bins_in_use(warehouse).cloned());
         bins.retain(|bin| bin.is_open() && bin.class == *class && bin.rank() > *after);
         bins.sort_by_cached_key(Bin::rank);
         bins.truncate(limit as usize);
@@ -147,6 +159,11 @@ impl Source for MemoryRegister {
             (bin.key(), all.filter(|it| it.occupies(&bin.code)).map(|it| it.sku).collect())
         };
         Ok(bins.iter().filter(|bin| bin.occupants > 0).map(occupants).collect())
+    }
+
+    /// None is kept, as when it has all expired.
+    fn latest_history(&self, _: &HistoryOf, _: u32) -> LoadResult<Vec<HistoryEntry>> {
+        Ok(Vec::new())
     }
 
     /// No message is kept, so a repeat is known only within one batch.

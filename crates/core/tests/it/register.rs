@@ -34,8 +34,9 @@ impl MemoryRegister {
     }
 
     fn import(&mut self, import: Import, text: &str) -> Result<ImportReport, RuleError> {
-        let file = ImportFile::read(import, text.as_bytes(), &Options::default())?;
-        Ok(self.change(|register| register.import(file))?.0)
+        let file = ImportFile::read(import, text.as_bytes(), &Options::default(), RegisterId(1), STEP_SIZE)?;
+        let CheckedImport { report, steps } = file.check(self, at(0))?;
+        self.change(|register| register.run(steps)).map(|changed| ImportReport { changed, ..report })
     }
 
     fn receive(&mut self, messages: impl IntoIterator<Item = Message>) -> Vec<Fate> {
@@ -45,7 +46,7 @@ impl MemoryRegister {
     }
 
     fn act(&mut self, action: Action) -> Result<ChangedAssignments, RuleError> {
-        self.change(|register| register.act(action))
+        self.change(|register| register.act(action, &[]))
     }
 
     fn view(&self) -> String {
@@ -84,7 +85,7 @@ fn choosing_a_bin_reads_only_the_first_few() {
 fn a_change_writes_only_what_it_altered_and_says_who_made_it() {
     let stored = MemoryRegister::with(3, "X Y");
     let mut register = stored.open();
-    register.act(Action::Move { warehouse: id("W1"), sku: id("X"), to: id("a3"), from: None }).unwrap();
+    register.act(Action::Move { warehouse: id("W1"), sku: id("X"), to: id("a3"), from: None }, &[]).unwrap();
     let writes = register.into_writes();
 
     assert_eq!(listed(writes.bins.iter().map(|it| format!("{} {}", it.code, it.occupants))), "A1 0, A3 1");

@@ -220,7 +220,7 @@ fn a_products_warehouses_are_a_list_in_any_usual_spelling() {
 
 #[test]
 fn a_file_its_rows_and_its_errors_each_have_a_limit() {
-    assert_refused::<ClassRow>(vec![0; MAX_FILE_BYTES + 1], "over 64 MiB");
+    assert_refused::<ClassRow>(vec![0; MAX_FILE_BYTES + 1], "over 256 MiB");
     let list = |count| format!("bin\n{}", "7\n".repeat(count));
     let too_long = sheet::read(list(MAX_ROWS + 1).as_bytes(), BinRow::COLUMNS, &in_w1(), |_| Ok(()));
     assert!(too_long.unwrap_err().to_string().contains("over 250000 rows"));
@@ -229,7 +229,7 @@ fn a_file_its_rows_and_its_errors_each_have_a_limit() {
     assert_eq!(problems.map_err(|it| (it.errors.len(), it.error_count)), Err((100, 150)));
 }
 
-pub(crate) const AWKWARD: [&str; 25] = [
+pub(crate) const AWKWARD: [&str; 30] = [
     "00123",
     "=1+1",
     "+1",
@@ -240,6 +240,11 @@ pub(crate) const AWKWARD: [&str; 25] = [
     "'",
     "'=1",
     "'90s",
+    "'007",
+    "''007",
+    "`007",
+    "=\"007\"",
+    "\u{200c}007",
     " a ",
     "a,b;c|d",
     "\"a\"",
@@ -287,4 +292,37 @@ proptest! {
         prop_assert!(!record[0].trim_start().starts_with(['=', '+', '-', '@']));
         prop_assert_eq!(rows(file), Ok(vec![AliasRow(id(&text), Some(id(&text)))]));
     }
+}
+
+#[test]
+fn each_way_of_marking_a_value_as_text_is_taken_off() {
+    let sku = |cell: &str| rows::<ClassRow>(format!("sku,class\n{cell},dry")).unwrap()[0].0.to_string();
+    for marked in [
+        "'004160",
+        "\"'004160\"",
+        "=\"004160\"",
+        "\"=\"\"004160\"\"\"",
+        "=T(\"004160\")",
+        "`004160",
+        "\t004160",
+        "004160\t",
+        "\u{200c}004160",
+        "\u{202d}004160\u{202c}",
+    ] {
+        assert_eq!(sku(marked), "004160", "{marked}");
+    }
+    for (cell, meant) in
+        [("'12E3", "12E3"), ("'01-02", "01-02"), ("=\"MUG\"", "MUG"), ("'90s", "'90s"), ("''007", "'007")]
+    {
+        assert_eq!(sku(cell), meant);
+    }
+    assert_eq!(rows::<ClassRow>("sku,class\nMUG,=\"\"").unwrap()[0].1, None);
+}
+
+#[test]
+fn a_files_layout_is_told_even_if_its_columns_are_not_known() {
+    let layout =
+        sheet::layout(b"Stock\nItem;Bin Code;Site\nMUG;A1;W1", AssignmentRow::COLUMNS, &Options::default());
+    assert_eq!(layout.headers, ["Item", "Bin Code", "Site"]);
+    assert_eq!(layout.found, [("bin", "Bin Code".to_owned())].into());
 }

@@ -225,3 +225,40 @@ fn a_file_that_needs_an_option_names_it_and_reads_with_it() {
     assert!(saved(b"\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1").unwrap_err().contains("old .xls"));
     assert!(saved("\n").unwrap_err().contains("empty"));
 }
+
+#[test]
+fn of_amazons_listing_templates_only_the_sellers_rows_are_read() {
+    let templates = [
+        "TemplateType=fptcustom\tsettings=labelRow=2&attributeRow=3&dataRow=4\nKind\tSeller SKU\nfeed_product_type\titem_sku",
+        "TemplateType=Home\tVersion=2015.0408\nArt\tVerkäufer-SKU\nfeed_product_type\titem_sku",
+        "TemplateType=Offer\tVersion=2014.0703\nprice\tsku",
+        "settings=labelRow=4&attributeRow=5&dataRow=8\n\"Keep\nthese rows\"\n\nProduct Type\tSKU\n\
+         product_type#1.value\tcontribution_sku#1.value\nSHIRT\tABC123\nYour saved preferences apply",
+    ];
+    for top in templates {
+        let tabbed = format!("{top}\ncup\tMUG-1\ncup\t'007\n");
+        for file in [tabbed.clone(), tabbed.replace('\t', ";").replace('\n', "\r\n"), format!("\n{tabbed}")] {
+            assert_eq!(
+                whole(sku_list::read(file.as_bytes(), &Options::default()).unwrap()),
+                ["MUG-1", "007"],
+                "{file}"
+            );
+        }
+    }
+
+    let mut workbook = rust_xlsxwriter::Workbook::new();
+    workbook.add_worksheet().write_column(0, 0, ["Field Name", "item_sku", "brand_name"]).unwrap();
+    let cells = ["settings=attributeRow=3&dataRow=5", "SKU", "contribution_sku#1.value", "ABC123", "MUG-1"];
+    workbook.add_worksheet().write_column(0, 0, cells).unwrap();
+    assert_eq!(
+        whole(sku_list::read(&workbook.save_to_buffer().unwrap(), &Options::default()).unwrap()),
+        ["MUG-1"]
+    );
+}
+
+#[test]
+fn a_list_or_a_saved_report_loses_the_marks_that_keep_numbers_as_text() {
+    for file in ["'007\n=\"008\"\n", "name\tseller-sku\nMug\t'007\nCup\t\"=\"\"008\"\"\"\n"] {
+        assert_eq!(whole(sku_list::read(file.as_bytes(), &Options::default()).unwrap()), ["007", "008"]);
+    }
+}

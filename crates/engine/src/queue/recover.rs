@@ -125,7 +125,7 @@ impl Engine {
                     outcomes.iter().for_each(|outcome| recovered.counts.add(outcome));
                     if may_delete(&outcomes) { &mut finished } else { &mut staying }.push(message);
                 }
-                Err(error) if error.is_exhaustion() || self.store.trial_write().await.is_err() => {
+                Err(error) if error.is_passing() || self.store.trial_write().await.is_err() => {
                     return Err(QueueError(chain(&error)));
                 }
                 Err(error) => {

@@ -155,7 +155,7 @@ impl<'c> BatchWriter<'c> {
                 Ok(outcomes) => return Some(Ok(outcomes)),
                 Err(error) => error,
             };
-            if error.is_exhaustion() || self.engine.store.trial_write().await.is_err() {
+            if error.is_passing() || self.engine.store.trial_write().await.is_err() {
                 failures = 0;
                 self.wait_out_outage(&error).await?;
                 continue;

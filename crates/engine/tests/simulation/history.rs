@@ -96,6 +96,7 @@ async fn prepare(stage: &Stage, store: &Store) {
         origin: "bins.csv".into(),
         actor: "operator".into(),
         dry_run: false,
+        previewed: None,
     };
     store.import(request).await.unwrap();
 }

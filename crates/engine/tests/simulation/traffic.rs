@@ -266,7 +266,7 @@ fn work_in_warehouse(cluster: &Cluster) {
         _ => Action::Release { warehouse, sku: Some(sku), bin: None, force: false },
     };
     let (_, engine) = Process::start(stage, Role::Warehouse);
-    cluster.spawn(async move { drop(engine.store().act("operator".into(), action).await) });
+    cluster.spawn(async move { drop(engine.store().act("operator".into(), action, Vec::new()).await) });
 }
 
 /// A reader of the feed, that sometimes dozes for longer than the feed is kept.

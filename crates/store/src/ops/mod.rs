@@ -17,3 +17,4 @@ pub(crate) mod register;
 mod sessions;
 pub(crate) mod status;
 pub(crate) mod upkeep;
+mod uploads;

@@ -18,10 +18,11 @@ use crate::ops::nodes::any_live_node;
 use crate::{Database, Error, Result, Store};
 
 /// What a node or a migration writes to a database that has no data yet.
-const BOOKKEEPING: [&str; 16] = [
+const BOOKKEEPING: [&str; 17] = [
     "schema_version",
     "feed",
     "register",
+    "uploads",
     "nodes",
     "node_sellers",
     "leases",

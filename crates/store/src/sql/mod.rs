@@ -12,6 +12,7 @@ mod files;
 pub(crate) mod inline;
 pub(crate) mod postgres;
 mod row;
+mod scratch;
 mod sqlite;
 mod tx;
 mod value;
@@ -25,6 +26,7 @@ use trueshelf_core::Clock;
 pub(crate) use conditions::Conditions;
 pub use files::remove_abandoned_copies;
 pub(crate) use row::Row;
+pub(crate) use scratch::Scratch;
 pub(crate) use tx::{Access, Operation, Tx};
 pub(crate) use value::{Json, Param, params};
 

@@ -23,6 +23,10 @@ impl Row {
         Self { names, cells }
     }
 
+    pub(super) fn names(&self) -> &[String] {
+        &self.names
+    }
+
     pub(super) fn cells(&self) -> &[Cell] {
         &self.cells
     }

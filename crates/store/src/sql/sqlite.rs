@@ -245,20 +245,16 @@ impl Connection for rusqlite::Connection {
         self.batch(sql, &[params])
     }
 
-    /// With no network in between, a prepared statement run for each row is the fast way.
+    fn each(&self, sql: &str, params: &[Param<'_>], visit: &mut dyn FnMut(Row) -> Result<()>) -> Result<()> {
+        run_for_each(self, sql, &[params], visit)
+    }
+
     fn batch(&self, sql: &str, rows: &[&[Param<'_>]]) -> Result<Vec<Row>> {
-        let mut statement = self.prepare_cached(&in_dialect(sql, rows[0].len()))?;
         let mut results = Vec::new();
-        // Asked of a row, since a statement is compiled again if the schema has changed.
-        let mut names: Option<ColumnNames> = None;
-        for params in rows {
-            let mut found = statement.query(rusqlite::params_from_iter(*params))?;
-            while let Some(row) = found.next()? {
-                let names =
-                    names.get_or_insert_with(|| row.as_ref().column_names().map(String::from).collect());
-                results.push(Row::new(names.clone(), cells(row)?));
-            }
-        }
+        run_for_each(self, sql, rows, &mut |row| {
+            results.push(row);
+            Ok(())
+        })?;
         Ok(results)
     }
 
@@ -291,6 +287,26 @@ impl Connection for rusqlite::Connection {
     fn has_table(&self, name: &str) -> Result<bool> {
         Ok(!self.query("SELECT 1 FROM sqlite_schema WHERE name = ?1", &params![name])?.is_empty())
     }
+}
+
+/// With no network in between, a prepared statement run for each row of parameters is the fast way.
+fn run_for_each(
+    connection: &rusqlite::Connection,
+    sql: &str,
+    rows: &[&[Param<'_>]],
+    visit: &mut dyn FnMut(Row) -> Result<()>,
+) -> Result<()> {
+    let mut statement = connection.prepare_cached(&in_dialect(sql, rows[0].len()))?;
+    // Asked of a row, since a statement is compiled again if the schema has changed.
+    let mut names: Option<ColumnNames> = None;
+    for params in rows {
+        let mut found = statement.query(rusqlite::params_from_iter(*params))?;
+        while let Some(row) = found.next()? {
+            let names = names.get_or_insert_with(|| row.as_ref().column_names().map(String::from).collect());
+            visit(Row::new(names.clone(), cells(row)?))?;
+        }
+    }
+    Ok(())
 }
 
 fn in_dialect(sql: &str, columns: usize) -> std::borrow::Cow<'_, str> {

@@ -46,6 +46,9 @@ impl<T, F: FnOnce(&mut Tx<'_>) -> Result<T> + Send + 'static> Operation<T> for F
 pub(super) trait Connection {
     fn query(&self, sql: &str, params: &[Param<'_>]) -> Result<Vec<Row>>;
 
+    /// As [`Tx::each`].
+    fn each(&self, sql: &str, params: &[Param<'_>], visit: &mut dyn FnMut(Row) -> Result<()>) -> Result<()>;
+
     /// Runs a statement with `{rows}` over at least one row.
     fn batch(&self, sql: &str, rows: &[&[Param<'_>]]) -> Result<Vec<Row>>;
 
@@ -91,6 +94,16 @@ impl<'c> Tx<'c> {
 
     pub(crate) fn query<'p>(&self, sql: &str, params: impl AsRef<[Param<'p>]>) -> Result<Vec<Row>> {
         self.connection.query(sql, params.as_ref())
+    }
+
+    /// Gives `visit` a query's rows, with only a few in memory at once. It may run statements, but not another of these.
+    pub(crate) fn each<'p>(
+        &self,
+        sql: &str,
+        params: impl AsRef<[Param<'p>]>,
+        mut visit: impl FnMut(Row) -> Result<()>,
+    ) -> Result<()> {
+        self.connection.each(sql, params.as_ref(), &mut visit)
     }
 
     pub(crate) fn execute<'p>(&self, sql: &str, params: impl AsRef<[Param<'p>]>) -> Result<()> {

@@ -159,6 +159,7 @@ macro_rules! from_cell {
 }
 
 from_cell!(Integer {
+    i64 => |&number| Some(number),
     u32 => |&number| number.try_into().ok(),
     u64 => |&number| number.try_into().ok(),
     bool => |&number| Some(number != 0),

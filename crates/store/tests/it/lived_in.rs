@@ -51,6 +51,7 @@ impl LivedIn {
             origin: "test".into(),
             actor: "test".into(),
             dry_run: false,
+            previewed: None,
         };
         shelf.import(bins).await.unwrap();
         let messages = ["P1", "P2"].map(|sku| product(sku, true)).into();

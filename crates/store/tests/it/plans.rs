@@ -84,6 +84,8 @@ fn hot() -> Vec<(&'static str, Work)> {
         store.changes(ChangeFilter::default(), first(10)),
         store.held_list(HeldFilter::default(), first(10)),
         store.look_up(LookupRequest::anything("P1")),
+        store.recent_releases(None),
+        store.resume_jobs(),
         store.ingest_catalog(CatalogArrival { origin: "test".into(), actor: "test".into(), messages: vec![product("P3", true)] }),
     ]
 }

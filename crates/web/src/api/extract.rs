@@ -120,19 +120,20 @@ impl<R: JsonSchema> OperationInput for Form<R> {
 }
 
 /// A request in the query, with a spreadsheet for a body.
-pub(super) struct Table<R>(pub(super) R, pub(super) Bytes);
+pub(super) struct Table<R, const LIMIT: usize>(pub(super) R, pub(super) Bytes, pub(super) body::LargeBody);
 
-impl<R: DeserializeOwned> FromRequest<App> for Table<R> {
+impl<R: DeserializeOwned, const LIMIT: usize> FromRequest<App> for Table<R, LIMIT> {
     type Rejection = Problem;
 
     async fn from_request(request: Request, _: &App) -> Result<Self, Problem> {
         let (parts, body) = request.into_parts();
-        let bytes = body::receive_file(&parts.headers, body).await?;
-        Ok(Self(Params::of_action(parts.uri.query().unwrap_or_default().as_bytes())?.parse()?, bytes))
+        let turn = body::turn_if_large(&parts.headers).await;
+        let bytes = body::receive_file(LIMIT, &parts.headers, body).await?;
+        Ok(Self(Params::of_action(parts.uri.query().unwrap_or_default().as_bytes())?.parse()?, bytes, turn))
     }
 }
 
-impl<R: JsonSchema> OperationInput for Table<R> {
+impl<R: JsonSchema, const LIMIT: usize> OperationInput for Table<R, LIMIT> {
     fn operation_input(context: &mut GenContext, operation: &mut openapi::Operation) {
         Query::<R>::operation_input(context, operation);
         let file = media(BYTES, json_schema!({"type": "string", "format": "binary"}));

@@ -34,9 +34,9 @@ pub(super) async fn act<O: Operation>(
     caller.call(request).await.map(Json)
 }
 
-pub(super) async fn upload<R>(
+pub(super) async fn upload<R, const LIMIT: usize>(
     caller: Authorised<Upload<R>>,
-    Table(request, bytes): Table<R>,
+    Table(request, bytes, _turn): Table<R, LIMIT>,
 ) -> Answer<Json<<Upload<R> as Operation>::Output>>
 where
     Upload<R>: Operation,

@@ -13,10 +13,12 @@ use trueshelf_app::sellers::{ListSellers, PurgeSeller, ShowSeller};
 use trueshelf_app::status::ShowStatus;
 use trueshelf_app::warehouse::*;
 use trueshelf_app::work::Recover;
+use trueshelf_core::sheet::MAX_FILE_BYTES;
 
 use super::answers::{Failure, fails};
 use super::handlers::{self, act, download, read, upload};
 use super::{events, health};
+use crate::body::MAX_REQUEST_BYTES;
 
 type Routes = Vec<(&'static str, ApiMethodRouter<App>)>;
 
@@ -24,7 +26,6 @@ const UNKNOWN: Failure = (404, "Nothing is known of it");
 const NOT_CONFIGURED: Failure = (404, "No configured seller and marketplace matches");
 const NO_WAREHOUSE: Failure = (404, "There is no such warehouse");
 const NO_DESTINATION: Failure = (404, "There is no such destination");
-const FORBIDDEN_BY_RULES: Failure = (409, "The rules forbid it");
 const CURSOR_GONE: Failure = (410, "The cursor is from before a restore, or behind what is kept");
 const BAD_FILE: Failure = (422, "The file is bad, and nothing was imported");
 
@@ -60,7 +61,10 @@ fn listings() -> Routes {
         ("/v1/listings/show", get_with(read::<ShowListing>, fails(&[UNKNOWN]))),
         ("/v1/listings/refresh", post_with(handlers::refresh, fails(&[NEVER_READ]))),
         ("/v1/listings/export", get(download::<ExportListings>)),
-        ("/v1/listings/import", post_with(upload::<ImportListings>, fails(&[NOT_CONFIGURED, BAD_FILE]))),
+        (
+            "/v1/listings/import",
+            post_with(upload::<ImportListings, MAX_REQUEST_BYTES>, fails(&[NOT_CONFIGURED, BAD_FILE])),
+        ),
     ]
 }
 
@@ -89,6 +93,8 @@ fn warehouse() -> Routes {
         ("/v1/warehouses", get(read::<ListWarehouses>)),
         ("/v1/warehouses/check", get_with(read::<CheckWarehouses>, fails(&[NO_WAREHOUSE]))),
         ("/v1/bins", get(read::<ListBins>)),
+        ("/v1/bins/history", get_with(read::<ListBinHistory>, fails(&[(404, "There is no such bin")]))),
+        ("/v1/put-away", get(read::<ListPutAway>)),
         ("/v1/products", get(read::<ListProducts>)),
         ("/v1/assignments", get(read::<ListAssignments>)),
         ("/v1/assignments/history", get(read::<ListHistory>)),
@@ -98,32 +104,38 @@ fn warehouse() -> Routes {
 }
 
 fn warehouse_actions() -> Routes {
-    const FAILURES: &[Failure] =
-        &[(404, "There is no such warehouse, bin or assignment"), FORBIDDEN_BY_RULES];
+    const FAILURES: &[Failure] = &[
+        (404, "There is no such warehouse, bin or assignment"),
+        (409, "The rules forbid it, or the record is no longer at the version that was given"),
+    ];
     vec![
         ("/v1/assignments/move", post_with(act::<MoveSku>, fails(FAILURES))),
         ("/v1/assignments/add-bin", post_with(act::<AddBin>, fails(FAILURES))),
         ("/v1/assignments/swap", post_with(act::<SwapSkus>, fails(FAILURES))),
         ("/v1/assignments/release", post_with(act::<Release>, fails(FAILURES))),
+        ("/v1/assignments/undo-release", post_with(act::<UndoRelease>, fails(FAILURES))),
+        ("/v1/put-away/confirm", post_with(act::<PutAway>, fails(FAILURES))),
         ("/v1/classes/set", post_with(act::<SetClass>, fails(FAILURES))),
         ("/v1/bins/block", post_with(act::<BlockBin>, fails(FAILURES))),
         ("/v1/bins/unblock", post_with(act::<UnblockBin>, fails(FAILURES))),
         ("/v1/bins/retire", post_with(act::<RetireBin>, fails(FAILURES))),
         ("/v1/bins/reinstate", post_with(act::<ReinstateBin>, fails(FAILURES))),
         ("/v1/warehouses/set", post_with(act::<SetWarehouse>, fails(FAILURES))),
+        ("/v1/warehouses/remove", post_with(act::<RemoveWarehouse>, fails(FAILURES))),
     ]
 }
 
 fn warehouse_files() -> Routes {
-    const IMPORT: &[Failure] = &[NO_WAREHOUSE, FORBIDDEN_BY_RULES, BAD_FILE];
+    const IMPORT: &[Failure] =
+        &[NO_WAREHOUSE, (409, "The rules forbid it, or its edits are not those previewed"), BAD_FILE];
     const EXPORT: &[Failure] = &[NO_WAREHOUSE, (409, "There is too much for this format")];
     vec![
-        ("/v1/bins/import", post_with(upload::<ImportBins>, fails(IMPORT))),
-        ("/v1/assignments/import", post_with(upload::<ImportAssignments>, fails(IMPORT))),
-        ("/v1/assignments/release-file", post_with(upload::<ImportReleases>, fails(IMPORT))),
-        ("/v1/products/import", post_with(upload::<ImportProducts>, fails(IMPORT))),
-        ("/v1/classes/import", post_with(upload::<ImportClasses>, fails(IMPORT))),
-        ("/v1/aliases/import", post_with(upload::<ImportAliases>, fails(IMPORT))),
+        ("/v1/bins/import", post_with(upload::<ImportBins, MAX_FILE_BYTES>, fails(IMPORT))),
+        ("/v1/assignments/import", post_with(upload::<ImportAssignments, MAX_FILE_BYTES>, fails(IMPORT))),
+        ("/v1/assignments/release-file", post_with(upload::<ImportReleases, MAX_FILE_BYTES>, fails(IMPORT))),
+        ("/v1/products/import", post_with(upload::<ImportProducts, MAX_FILE_BYTES>, fails(IMPORT))),
+        ("/v1/classes/import", post_with(upload::<ImportClasses, MAX_FILE_BYTES>, fails(IMPORT))),
+        ("/v1/aliases/import", post_with(upload::<ImportAliases, MAX_FILE_BYTES>, fails(IMPORT))),
         ("/v1/bins/export", get_with(download::<ExportBins>, fails(EXPORT))),
         ("/v1/assignments/export", get_with(download::<ExportAssignments>, fails(EXPORT))),
         ("/v1/products/export", get_with(download::<ExportProducts>, fails(EXPORT))),

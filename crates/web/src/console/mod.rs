@@ -13,7 +13,6 @@ mod session;
 mod visit;
 
 use axum::Router;
-use axum::extract::DefaultBodyLimit;
 use axum::handler::Handler;
 use axum::http::Method;
 use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
@@ -23,13 +22,11 @@ use serde::de::DeserializeOwned;
 use trueshelf_app::Access::{self, Administer, Operate, Read};
 use trueshelf_app::destinations::{ReplayDestination, SkipChange};
 use trueshelf_app::held::RefreshHeld;
-use trueshelf_app::warehouse::{BlockBin, MoveSku, Release, SetClass, SetWarehouse, UnblockBin};
 use trueshelf_app::work::{Recover, Sweep};
 use trueshelf_app::{App, Operation};
 
 use crate::problem::Problem;
-use pages::warehouse::{self, export, import, lookup, map, mismatches, work};
-use pages::{destinations, held, listing, listings, nodes, overview, sellers};
+use pages::{destinations, held, listing, listings, nodes, overview, sellers, warehouse};
 use visit::{Done, Fields, Visit};
 
 pub(crate) struct Route {
@@ -41,7 +38,7 @@ pub(crate) struct Route {
 }
 
 pub(crate) fn routes() -> Vec<Route> {
-    vec![
+    let mut routes = vec![
         asset("/assets/console.css", "text/css", include_str!("assets/console.css")),
         asset("/assets/console.js", "text/javascript", include_str!("assets/console.js")),
         asset("/assets/icon.svg", "image/svg+xml", include_str!("assets/icon.svg")),
@@ -60,24 +57,6 @@ pub(crate) fn routes() -> Vec<Route> {
         post("/held/retry", Operate, held::retry),
         form::<RefreshHeld>("/held/refresh", held::refreshed),
         post("/held/discard", Administer, held::discard),
-        get("/warehouse", Read, map::show),
-        get("/warehouse/waiting", Read, work::waiting),
-        get("/warehouse/draining", Read, work::draining),
-        get("/warehouse/lookup", Read, lookup::show),
-        get("/warehouse/mismatches", Read, mismatches::show),
-        get("/warehouse/files", Read, import::show),
-        post(
-            "/warehouse/files",
-            Operate,
-            import::upload.layer(DefaultBodyLimit::max(import::MAX_FORM_BYTES)),
-        ),
-        get("/warehouse/export", Read, export::download),
-        form::<MoveSku>("/warehouse/move", warehouse::changed),
-        form::<Release>("/warehouse/release", warehouse::changed),
-        form::<SetClass>("/warehouse/class", warehouse::changed),
-        form::<BlockBin>("/warehouse/block", warehouse::changed),
-        form::<UnblockBin>("/warehouse/unblock", warehouse::changed),
-        form::<SetWarehouse>("/warehouse/set", warehouse::changed),
         get("/sellers", Read, sellers::list),
         get("/sweeps", Read, sellers::sweeps),
         form::<Sweep>("/sweeps/start", sellers::sweep_started),
@@ -86,7 +65,9 @@ pub(crate) fn routes() -> Vec<Route> {
         form::<ReplayDestination>("/destinations/replay", destinations::replayed),
         form::<SkipChange>("/destinations/skip", destinations::skipped),
         get("/nodes", Read, nodes::list),
-    ]
+    ];
+    routes.extend(warehouse::routes());
+    routes
 }
 
 pub(crate) fn router(app: &App) -> Router<App> {

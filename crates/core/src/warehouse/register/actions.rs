@@ -1,7 +1,7 @@
 //! What an operator does, each all or nothing. Whatever makes room also serves the SKUs that wait.
 
-use super::Register;
 use super::working_copy::Admission;
+use super::{Register, Seen};
 use crate::warehouse::error::Result;
 use crate::warehouse::{
     Assignment, Bin, BinCode, Blocked, ChangedAssignments, Demand, Misfit, Origin, RuleError, State,
@@ -22,6 +22,10 @@ pub enum Action {
     /// A draining SKU's bins are empty, or just `bin` is, which may also be any SKU's extra one. With no
     /// `sku`, that goes for all that drains in `bin`. `force` takes out a SKU that is still wanted.
     Release { warehouse: WarehouseId, sku: Option<Sku>, bin: Option<BinCode>, force: bool },
+    /// A SKU's last release was a mistake, and its goods are still in those bins.
+    UndoRelease { warehouse: WarehouseId, sku: Sku },
+    /// Goods are in the home that they were given. They are `sku`'s, or what `scan` names; given both, those must agree.
+    PutAway { warehouse: WarehouseId, sku: Option<Sku>, scan: Option<String>, bin: BinCode },
     /// A SKU has this class, or no known one. It stays where it is.
     SetClass { sku: Sku, class: Option<StorageClass> },
     /// A bin is closed. Its occupants stay.
@@ -34,14 +38,18 @@ pub enum Action {
     Reinstate { warehouse: WarehouseId, bin: BinCode },
     /// A warehouse has other settings.
     SetWarehouse { warehouse: WarehouseId, settings: WarehouseSettings },
+    /// A warehouse is gone, with its bins, which are `holding` so many SKUs.
+    RemoveWarehouse { warehouse: WarehouseId, holding: u64 },
 }
 
 impl Register<'_> {
-    pub fn act(&mut self, action: Action) -> Result<ChangedAssignments> {
-        self.author.cause = (&action).into();
+    /// Acts, unless something is no longer as its sender has `seen` it.
+    pub fn act(&mut self, action: Action, seen: &[Seen]) -> Result<ChangedAssignments> {
+        self.author.cause = <&str>::from(&action).to_owned();
+        seen.iter().try_for_each(|seen| self.check_seen(seen))?;
         self.perform(action)?;
-        self.serve_waiting()?;
-        Ok(std::mem::take(&mut self.changed))
+        self.serve_waiting_last();
+        self.run(Vec::new())
     }
 
     fn perform(&mut self, action: Action) -> Result<()> {
@@ -58,6 +66,10 @@ impl Register<'_> {
             Action::Release { .. } => {
                 Err(RuleError::Declined("name the SKU or the bin to release".to_owned()))
             }
+            Action::UndoRelease { warehouse, sku } => self.undo_release(&warehouse, &sku),
+            Action::PutAway { warehouse, sku, scan, bin } => {
+                self.put_away(&warehouse, sku, scan.as_deref(), &bin)
+            }
             Action::SetClass { sku, class } => {
                 self.load_skus([&sku])?;
                 self.put_class(&sku, class);
@@ -65,12 +77,12 @@ impl Register<'_> {
             }
             Action::Block { warehouse, bin, direction, reason } => {
                 let bin = self.find_bin(&warehouse, &bin)?;
-                self.bins.put(Bin { blocked: Some(direction), block_reason: reason, ..bin });
+                self.put_bin(Bin { blocked: Some(direction), block_reason: reason, ..bin });
                 Ok(())
             }
             Action::Unblock { warehouse, bin } => {
                 let bin = self.find_bin(&warehouse, &bin)?;
-                self.bins.put(Bin { blocked: None, block_reason: None, ..bin });
+                self.put_bin(Bin { blocked: None, block_reason: None, ..bin });
                 Ok(())
             }
             Action::Retire { warehouse, bin } => self.set_retired(&warehouse, &bin, true),
@@ -80,10 +92,11 @@ impl Register<'_> {
                 self.put_warehouse(settings.applied_to(before.named(&warehouse)?));
                 self.settle_warehouses(&before)
             }
+            Action::RemoveWarehouse { warehouse, holding } => self.remove_warehouse(&warehouse, holding),
         }
     }
 
-    fn find_bin(&mut self, warehouse: &WarehouseId, code: &BinCode) -> Result<Bin> {
+    pub(super) fn find_bin(&mut self, warehouse: &WarehouseId, code: &BinCode) -> Result<Bin> {
         self.bins.load([(warehouse, code)])?;
         self.named_bin(warehouse, code).cloned()
     }
@@ -95,8 +108,8 @@ impl Register<'_> {
         let assignment = self.assignment(warehouse, sku);
         if assignment.state == State::Released {
             return Err(RuleError::NotFound(format!(
-                "{} has no bin in {warehouse} and waits for none; `assignments import` records goods that the \
-                 catalogue doesn't list there",
+                "{} has no bin in {warehouse} and waits for none; importing a file of assignments records goods \
+                 that the catalogue doesn't list there",
                 quoted(sku.as_str())
             )));
         }
@@ -104,7 +117,11 @@ impl Register<'_> {
     }
 
     /// The same, for a SKU that has a home bin.
-    fn find_with_home(&mut self, warehouse: &WarehouseId, sku: &Sku) -> Result<(Assignment, BinCode)> {
+    pub(super) fn find_with_home(
+        &mut self,
+        warehouse: &WarehouseId,
+        sku: &Sku,
+    ) -> Result<(Assignment, BinCode)> {
         let assignment = self.find_live(warehouse, sku)?;
         let home = assignment.bin.clone().ok_or_else(|| declined(sku, "has no home bin yet"))?;
         Ok((assignment, home))
@@ -133,7 +150,9 @@ impl Register<'_> {
         if let (None, Demand::Unserved(reason)) = (&assignment.bin, self.demand(&assignment)) {
             return Err(declined(
                 sku,
-                format!("waits as {reason}, which no bin settles: {}", reason.advice()),
+                format!(
+                    "waits as {reason}, which no bin settles: change the countries or the event id of {warehouse}"
+                ),
             ));
         }
         let from = match from {
@@ -150,6 +169,8 @@ impl Register<'_> {
         from.iter().for_each(|from| self.bins.leave(warehouse, from));
         if from == assignment.bin {
             assignment.move_home(to, Origin::Manual);
+            // With no goods to move, this only chose their bin.
+            assignment.to_put_away = from.is_none();
         } else {
             assignment.extra_bins.retain(|bin| Some(bin) != from.as_ref());
             assignment.extra_bins.extend((!already_there).then_some(to));
@@ -251,12 +272,12 @@ impl Register<'_> {
             )));
         }
         let before = self.directory.clone();
-        self.bins.put(Bin { retired, ..bin });
+        self.put_bin(Bin { retired, ..bin });
         self.recount_classes(warehouse)?;
         self.settle_warehouses(&before)
     }
 }
 
-fn declined(sku: &Sku, why: impl std::fmt::Display) -> RuleError {
+pub(super) fn declined(sku: &Sku, why: impl std::fmt::Display) -> RuleError {
     RuleError::Declined(format!("{} {why}", quoted(sku.as_str())))
 }

@@ -18,6 +18,8 @@ pub(super) struct BinCache<'s> {
     loaded: BTreeMap<BinKey, Bin>,
     changed: BTreeSet<BinKey>,
     pools: BTreeMap<PoolKey, Pool>,
+    /// How many more bins are in use than the source has.
+    more_in_use: BTreeMap<PoolKey, i64>,
     /// Where a bin has opened, so that a SKU that waits may now be served.
     pub(super) opened: BTreeSet<PoolKey>,
 }
@@ -43,6 +45,7 @@ impl<'s> BinCache<'s> {
             loaded: BTreeMap::new(),
             changed: BTreeSet::new(),
             pools: BTreeMap::new(),
+            more_in_use: BTreeMap::new(),
             opened: BTreeSet::new(),
         }
     }
@@ -57,14 +60,17 @@ impl<'s> BinCache<'s> {
         Ok(())
     }
 
-    pub(super) fn load_all(&mut self, warehouse: &WarehouseId) -> Result<()> {
-        self.add_stored(self.source.bins_of(warehouse)?);
-        Ok(())
+    pub(super) fn len(&self) -> usize {
+        self.loaded.len()
     }
 
-    pub(super) fn loaded_in(&self, warehouse: &WarehouseId) -> impl Iterator<Item = &Bin> {
-        let first = BinKey { warehouse: warehouse.clone(), folded: String::new() };
-        self.loaded.range(first..).map(|(_, bin)| bin).take_while(move |bin| bin.warehouse == *warehouse)
+    /// The classes of a warehouse's bins that are not retired, with this change.
+    pub(super) fn classes(&self, warehouse: &WarehouseId) -> Result<BTreeSet<StorageClass>> {
+        let mut counts = self.source.bin_classes(warehouse)?;
+        for ((_, class), more) in self.more_in_use.iter().filter(|((name, _), _)| name == warehouse) {
+            *counts.entry(class.clone()).or_default() += more;
+        }
+        Ok(counts.into_iter().filter(|(_, count)| *count > 0).map(|(class, _)| class).collect())
     }
 
     /// A loaded bin, by any spelling of its label.
@@ -77,6 +83,24 @@ impl<'s> BinCache<'s> {
         let is_open_in = bin.is_open().then(|| pool_key(&bin));
         let was_open_in = self.insert(bin).filter(Bin::is_open).as_ref().map(pool_key);
         self.opened.extend(is_open_in.filter(|pool| Some(pool) != was_open_in.as_ref()));
+    }
+
+    /// As [`put`](Self::put), for a bin that may be new, retired or of another class.
+    pub(super) fn put_settings(&mut self, bin: Bin) {
+        let before = self.loaded.get(&bin.key());
+        for (it, more) in
+            before.map(|it| (it, -1)).into_iter().chain([(&bin, 1)]).filter(|(it, _)| !it.retired)
+        {
+            *self.more_in_use.entry(pool_key(it)).or_default() += more;
+        }
+        self.put(bin);
+    }
+
+    /// Counts one more entry in a loaded bin's history.
+    pub(super) fn raise_version(&mut self, warehouse: &WarehouseId, code: &BinCode) {
+        let key = BinKey::new(warehouse, code);
+        self.loaded.get_mut(&key).expect("a SKU's bins are loaded with it").version += 1;
+        self.changed.insert(key);
     }
 
     /// Gives up a place in a bin.

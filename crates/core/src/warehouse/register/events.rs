@@ -49,7 +49,7 @@ impl Register<'_> {
         &mut self,
         messages: &'m [Message],
     ) -> Result<(Vec<EventResult>, Vec<InboxEntry<'m>>)> {
-        self.author.cause = "event";
+        self.author.cause = "event".to_owned();
         self.load_skus(messages.iter().filter_map(|message| Some(&message.content.as_ref().ok()?.key.sku)))?;
         let ids: Vec<_> = messages.iter().filter_map(|message| message.metadata.id.as_deref()).collect();
         let mut inbox = self.source.inbox(&ids)?;
@@ -128,7 +128,7 @@ impl Register<'_> {
 
     /// Applies events in order, whatever their time or type.
     pub fn force_events(&mut self, events: Vec<Event>) -> Result<Vec<ForcedEvent>> {
-        self.author.cause = "forced_retry";
+        self.author.cause = "forced_retry".to_owned();
         self.load_skus(events.iter().map(|event| &event.key.sku))?;
         let force = |Event { key, snapshot, .. }| {
             let before = self.product(&key).cloned();

@@ -1,9 +1,8 @@
 //! Bringing assignments into line with the catalogue, and serving those that wait, oldest first.
 
-use std::collections::BTreeSet;
-
 use super::Register;
 use super::bin_cache::PoolKey;
+use super::steps::Work;
 use super::working_copy::Admission;
 use crate::Sku;
 use crate::warehouse::error::Result;
@@ -12,7 +11,8 @@ use crate::warehouse::{
 };
 
 const FIRST_PAGE: u32 = 8;
-const LARGEST_PAGE: u32 = 4096;
+/// Few enough that SKUs which are each in many warehouses still take little memory.
+const LARGEST_PAGE: u32 = 256;
 
 impl Register<'_> {
     /// Does what a SKU's products ask of every warehouse.
@@ -61,6 +61,7 @@ impl Register<'_> {
                     bin: Some(home),
                     reason: None,
                     origin: Some(Origin::Auto),
+                    to_put_away: true,
                     ..assignment
                 },
                 Err(reason) => waiting(assignment, reason),
@@ -85,33 +86,47 @@ impl Register<'_> {
         Ok(Ok(home))
     }
 
-    /// Hands out whatever room this change has made.
-    pub(super) fn serve_waiting(&mut self) -> Result<()> {
-        std::mem::take(&mut self.bins.opened).iter().try_for_each(|pool| self.serve(pool))?;
-        let last = std::mem::take(&mut self.back_of_the_line);
-        last.iter().try_for_each(|(warehouse, sku)| self.settle(self.assignment(warehouse, sku)))
+    /// Ends the change with the steps that hand out whatever room it has made.
+    pub(super) fn serve_waiting_last(&mut self) {
+        let pools = std::mem::take(&mut self.bins.opened).into_iter().map(|pool| Work::Serve(pool, 0));
+        let last = self.back_of_the_line.drain(..).map(|(name, sku)| Work::Settle(Some(name), vec![sku]));
+        self.writes.steps.extend(pools.chain(last).map(|work| work.packed()));
     }
 
-    fn serve(&mut self, pool @ (name, class): &PoolKey) -> Result<()> {
-        let warehouse = self.directory.named(name)?.clone();
-        let mut after_turn = 0;
+    pub(super) fn serve(&mut self, pool: PoolKey, mut after_turn: u64) -> Result<()> {
+        let (name, class) = &pool;
+        let Some(warehouse) = self.directory.0.get(name).cloned() else { return Ok(()) };
         let mut limit = FIRST_PAGE;
-        while warehouse.mode == Mode::Auto && self.bins.best_open(pool)?.is_some() {
+        while warehouse.mode == Mode::Auto && self.bins.best_open(&pool)?.is_some() {
             let page = self.source.waiting_for_bin(&warehouse, class, after_turn, limit)?;
             let Some((_, last_turn)) = page.last() else { break };
             after_turn = *last_turn;
             limit = (limit * 2).min(LARGEST_PAGE);
             self.load_skus(page.iter().map(|(sku, _)| sku))?;
             page.iter().try_for_each(|(sku, _)| self.settle(self.assignment(name, sku)))?;
+            if self.is_full() {
+                self.do_next([Work::Serve(pool, after_turn)].into_iter());
+                break;
+            }
         }
         Ok(())
     }
 
-    /// Looks again at everything that waits in a warehouse, once its settings or its classes have changed.
-    pub(super) fn reconsider(&mut self, warehouse: &WarehouseId) -> Result<()> {
-        let skus = self.load_stored(warehouse, &[State::Waiting])?;
-        self.bins.opened.retain(|(name, _)| name != warehouse);
-        skus.iter().try_for_each(|sku| self.settle(self.assignment(warehouse, sku)))
+    /// Settles SKUs in one warehouse, or in all, until the commit is full.
+    pub(super) fn settle_some(&mut self, warehouse: Option<WarehouseId>, mut skus: Vec<Sku>) -> Result<()> {
+        while !skus.is_empty() {
+            let few: Vec<_> = skus.drain(..skus.len().min(LARGEST_PAGE as usize)).collect();
+            self.load_skus(&few)?;
+            few.iter().try_for_each(|sku| match &warehouse {
+                Some(name) => self.settle(self.assignment(name, sku)),
+                None => self.settle_sku(sku),
+            })?;
+            if self.is_full() && !skus.is_empty() {
+                self.do_next([Work::Settle(warehouse, skus)].into_iter());
+                break;
+            }
+        }
+        Ok(())
     }
 
     /// Looks again at what waits of `skus`, once their classes have changed.
@@ -120,23 +135,6 @@ impl Register<'_> {
         let mut waiting: Vec<_> = all.filter(|it| it.assignment.state == State::Waiting).cloned().collect();
         waiting.sort_by_key(|record| record.turn);
         waiting.into_iter().try_for_each(|record| self.settle(record.assignment))
-    }
-
-    /// Looks again at every SKU that events have put under any of `names`, once ids mean other warehouses.
-    pub(super) fn remap(&mut self, names: &BTreeSet<&WarehouseId>) -> Result<()> {
-        // Those already in a line are served before those who only now join it.
-        names.iter().try_for_each(|name| self.reconsider(name))?;
-        for name in names {
-            let skus = self.load_stored(name, &[State::Assigned, State::Draining, State::Waiting])?;
-            skus.iter().try_for_each(|sku| self.settle_sku(sku))?;
-        }
-        Ok(())
-    }
-
-    /// Loads the SKUs that the source has in any of `states`, and gives them oldest first.
-    fn load_stored(&mut self, warehouse: &WarehouseId, states: &[State]) -> Result<Vec<Sku>> {
-        let skus = self.source.skus_in(warehouse, states)?;
-        self.load_skus(&skus).map(|()| skus)
     }
 }
 

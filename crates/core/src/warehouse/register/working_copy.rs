@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::bin_cache::BinCache;
-use super::{AssignmentWrite, Counters, Writes};
+use super::{AssignmentWrite, Counters, STEP_SIZE, Writes};
 use crate::change::AssignmentChange;
 use crate::warehouse::error::Result;
 use crate::warehouse::{
@@ -18,6 +18,8 @@ use crate::words::listed;
 use crate::{Sku, quoted};
 
 const OCCUPANTS_NAMED: usize = 10;
+/// The records, loaded or written, that make a commit, as a multiple of the step size.
+const STEPS_IN_A_COMMIT: usize = 8;
 
 /// A working copy of the register, in which a change is made.
 ///
@@ -30,6 +32,8 @@ pub struct Register<'s> {
     pub(super) directory: Directory,
     pub(super) skus: BTreeMap<Sku, SkuRecord>,
     pub(super) bins: BinCache<'s>,
+    pub(super) step_size: usize,
+    loaded_assignments: usize,
     /// What has changed since this was last taken.
     pub(super) changed: ChangedAssignments,
     /// These wait behind all that the source has waiting.
@@ -58,10 +62,12 @@ impl<'s> Register<'s> {
         Ok(Self {
             source,
             now,
-            author: Author { actor: actor.to_owned(), cause: "", message_id: None },
+            author: Author { actor: actor.to_owned(), cause: String::new(), message_id: None },
             directory: source.directory()?,
             skus: BTreeMap::new(),
             bins: BinCache::new(source),
+            step_size: STEP_SIZE,
+            loaded_assignments: 0,
             changed: ChangedAssignments::default(),
             back_of_the_line: Vec::new(),
             writes: Writes { counters: Counters { time: now, ..counters }, ..Writes::default() },
@@ -69,6 +75,24 @@ impl<'s> Register<'s> {
             products_to_write: BTreeSet::new(),
             assignments_to_write: BTreeMap::new(),
         })
+    }
+
+    pub fn with_step_size(self, step_size: usize) -> Self {
+        Self { step_size, ..self }
+    }
+
+    /// Names the action or import whose steps are to be run.
+    pub fn with_cause(mut self, cause: &str) -> Self {
+        self.author.cause = cause.to_owned();
+        self
+    }
+
+    /// Whether this much should be committed before any more is done.
+    pub(super) fn is_full(&self) -> bool {
+        let Writes { history, aliases, .. } = &self.writes;
+        let records =
+            self.skus.len() + self.loaded_assignments + self.bins.len() + history.len() + aliases.len();
+        records >= STEPS_IN_A_COMMIT * self.step_size
     }
 
     pub fn into_writes(mut self) -> Writes {
@@ -82,7 +106,11 @@ impl<'s> Register<'s> {
         let assignments = self.assignments_to_write.into_iter().map(write).collect();
         let products = self.skus.into_values().flat_map(|record| record.products);
         Writes {
-            warehouses: self.warehouses_to_write.iter().map(|name| self.directory.0[name].clone()).collect(),
+            warehouses: self
+                .warehouses_to_write
+                .iter()
+                .filter_map(|name| self.directory.0.remove(name))
+                .collect(),
             bins: self.bins.into_changed(),
             products: products.filter(|product| self.products_to_write.contains(&product.key)).collect(),
             assignments,
@@ -97,17 +125,33 @@ impl<'s> Register<'s> {
         let assignments = loaded.values().flat_map(|it| it.assignments.values()).map(|it| &it.assignment);
         self.bins
             .load(assignments.flat_map(|it| it.bins().chain(&it.last_bin).map(|bin| (&it.warehouse, bin))))?;
+        self.loaded_assignments += loaded.values().map(|it| it.assignments.len()).sum::<usize>();
         self.skus.extend(loaded);
         Ok(())
     }
 
-    fn sku_mut(&mut self, sku: &Sku) -> &mut SkuRecord {
+    pub(super) fn sku_mut(&mut self, sku: &Sku) -> &mut SkuRecord {
         self.skus.get_mut(sku).expect("the SKU is loaded")
     }
 
     pub(super) fn put_warehouse(&mut self, warehouse: Warehouse) {
         self.warehouses_to_write.insert(warehouse.name.clone());
         self.directory.0.insert(warehouse.name.clone(), warehouse);
+    }
+
+    /// Stores a bin's settings if they differ, and tells the history unless it is new.
+    pub(super) fn put_bin(&mut self, after: Bin) {
+        match self.bins.get(&after.warehouse, &after.code).cloned() {
+            Some(before) if before == after => {}
+            Some(before) => {
+                let after = Bin { occupants: before.occupants, version: before.version + 1, ..after };
+                self.add_history(None, "bin", Some(&after.warehouse), &before, &after)
+                    .bins
+                    .push(after.code.clone());
+                self.bins.put_settings(after);
+            }
+            None => self.bins.put_settings(after),
+        }
     }
 
     /// The loaded bin that a person means.
@@ -158,7 +202,7 @@ impl<'s> Register<'s> {
         match same {
             Some(before) => product.changed_at = before.changed_at,
             None => {
-                self.add_history(&key.sku, "product", None, &before, &product);
+                self.add_history(Some(&key.sku), "product", None, &before, &product);
                 let barcode = barcode_key(&product.snapshot.barcode);
                 self.writes.barcodes.extend(barcode.map(|code| (code, key.clone())));
             }
@@ -183,7 +227,7 @@ impl<'s> Register<'s> {
     pub(super) fn put_class(&mut self, sku: &Sku, class: Option<StorageClass>) {
         let before = std::mem::replace(&mut self.sku_mut(sku).class, class.clone());
         if before != class {
-            self.add_history(sku, "class", None, &before, &class);
+            self.add_history(Some(sku), "class", None, &before, &class);
             self.writes.classes.insert(sku.clone(), class);
         }
     }
@@ -213,13 +257,17 @@ impl<'s> Register<'s> {
         after.since = kept_turn.map_or(self.now, |_| before.since);
 
         let known = Some(&before).filter(|before| before.version > 0);
-        let history_id = self.add_history(sku, "assignment", Some(warehouse), &known, &after);
+        let bins = concerned_bins(&before, &after);
+        bins.iter().for_each(|bin| self.bins.raise_version(warehouse, bin));
+        let entry = self.add_history(Some(sku), "assignment", Some(warehouse), &known, &after);
+        entry.bins = bins;
+        let history_id = entry.id;
         let change = AssignmentChange {
             warehouse,
             sku,
             version: after.version,
             actor: &self.author.actor,
-            cause: self.author.cause,
+            cause: &self.author.cause,
             message_id: self.author.message_id.as_deref(),
             before: known,
             after: &after,
@@ -237,26 +285,34 @@ impl<'s> Register<'s> {
         self.assignments_to_write.entry(key).or_insert_with(|| stored.bins().cloned().collect());
     }
 
-    /// Gives the new entry's id.
     fn add_history(
         &mut self,
-        sku: &Sku,
+        sku: Option<&Sku>,
         subject: &'static str,
         warehouse: Option<&WarehouseId>,
         before: &impl Serialize,
         after: &impl Serialize,
-    ) -> u64 {
+    ) -> &mut NewHistoryEntry {
         let Writes { counters, history, .. } = &mut self.writes;
         counters.last_history_id += 1;
-        history.push(NewHistoryEntry {
+        history.push_mut(NewHistoryEntry {
             id: counters.last_history_id,
-            sku: sku.clone(),
+            sku: sku.cloned(),
             subject,
+            bins: Vec::new(),
             warehouse: warehouse.cloned(),
             author: self.author.clone(),
             before: serde_json::to_string(before).expect("our types serialise").into(),
             after: serde_json::to_string(after).expect("our types serialise").into(),
-        });
-        counters.last_history_id
+        })
     }
+}
+
+/// The bins in which the SKU is new, gone or otherwise than it was.
+fn concerned_bins(before: &Assignment, after: &Assignment) -> Vec<BinCode> {
+    let in_bin = |it: &Assignment, bin: &BinCode| {
+        it.occupies(bin).then(|| (it.state, (it.bin.as_ref() == Some(bin)).then_some(it.to_put_away)))
+    };
+    let all = before.bins().chain(after.bins().filter(|bin| !before.occupies(bin)));
+    all.filter(|bin| in_bin(before, bin) != in_bin(after, bin)).cloned().collect()
 }

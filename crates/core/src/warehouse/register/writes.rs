@@ -1,11 +1,14 @@
 //! What a change to the register leaves to be stored.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use jiff::Timestamp;
 use serde_json::value::RawValue;
 
+use super::JobStep;
 use crate::Sku;
+use crate::event::Held;
+use crate::event::catalog::MessageMetadata;
 use crate::warehouse::{
     AssignmentRecord, Bin, BinCode, NewHistoryEntry, Product, ProductKey, StorageClass, WalkKey, Warehouse,
     WarehouseId,
@@ -25,6 +28,8 @@ pub struct Counters {
 pub struct Writes {
     pub counters: Counters,
     pub warehouses: Vec<Warehouse>,
+    /// These go with all their bins, which are empty.
+    pub removed_warehouses: Vec<WarehouseId>,
     pub bins: Vec<Bin>,
     pub products: Vec<Product>,
     /// Barcodes' keys. A product's earlier ones stay, since goods with an old label stay on the shelf.
@@ -37,6 +42,10 @@ pub struct Writes {
     pub history: Vec<NewHistoryEntry>,
     /// The JSON of each [`AssignmentChange`](crate::change::AssignmentChange), in order.
     pub feed: Vec<(WarehouseId, Box<RawValue>)>,
+    /// The rows of an import that are older than what is stored.
+    pub held: Vec<(Held, MessageMetadata)>,
+    /// What is left of the change, in order. It goes ahead of any steps that are stored.
+    pub steps: VecDeque<JobStep>,
 }
 
 #[derive(Debug)]

@@ -43,6 +43,7 @@ impl Site {
             origin: "test".into(),
             actor: "test".into(),
             dry_run: false,
+            previewed: None,
         };
         rig.engine.store().import(request).await.unwrap();
         Self { rig, queue, dead_letters }
@@ -79,7 +80,16 @@ impl Site {
 
     /// Each state that a SKU's assignment has had.
     async fn states(&self, sku: &str) -> Vec<String> {
-        let history = self.rig.engine.store().history(sku.parse().unwrap(), None, everything()).await;
+        let history = self
+            .rig
+            .engine
+            .store()
+            .history(
+                trueshelf_core::warehouse::HistoryOf::Sku(sku.parse().unwrap(), None),
+                false,
+                everything(),
+            )
+            .await;
         let entries = history.unwrap().items.into_iter();
         entries.filter_map(|entry| Some(entry.after["state"].as_str()?.to_owned())).collect()
     }

@@ -1,38 +1,43 @@
-//! Loading what an export covers.
+//! Taking what an export covers past its writer, a row at a time.
 
-use trueshelf_core::warehouse::files::ProductRow;
-use trueshelf_core::warehouse::{Assignment, ExportRequest, FileKind, State};
+use trueshelf_core::warehouse::{Export, ExportRequest, FileKind, Source, State};
 
-use super::rows::{self, ASSIGNMENT, PRODUCT};
+use super::import::register_id;
+use super::rows::{self, ASSIGNMENT, BIN, PRODUCT};
 use crate::sql::{Conditions, Tx, params};
 use crate::{Result, Store};
 
 impl Store {
     /// A whole file, from one consistent view.
     pub async fn export(&self, request: ExportRequest) -> Result<Vec<u8>> {
-        self.read(move |tx| tx.with_long_idle_timeout(|| Ok(request.write(&file_rows(tx, &request)?)?))).await
+        self.read(move |tx| {
+            tx.with_long_idle_timeout(|| {
+                let mut export = Export::new(&request, register_id(tx)?)?;
+                match request.kind {
+                    FileKind::Bins => bins(tx, &request, &mut export),
+                    FileKind::Assignments => assignments(tx, &request, &mut export),
+                    FileKind::Classes => pairs(tx, "sku_classes", ["sku", "class"], &mut export),
+                    FileKind::Aliases => pairs(tx, "sku_aliases", ["alias", "sku"], &mut export),
+                    FileKind::Products => {
+                        let sql = format!("SELECT {PRODUCT} FROM products ORDER BY sku, country");
+                        tx.each(&sql, params![], |row| Ok(export.product(&rows::product(&row)?)?))
+                    }
+                }?;
+                Ok(export.finish()?)
+            })
+        })
+        .await
     }
 }
 
-fn file_rows(tx: &Tx<'_>, request: &ExportRequest) -> Result<Vec<Vec<String>>> {
-    let pairs = |table: &str, key: &str, value: &str| {
-        let found = tx.query(&format!("SELECT {key}, {value} FROM {table} ORDER BY {key}"), params![])?;
-        rows::all(found, |row| Ok(vec![row.get(key)?, row.get(value)?]))
-    };
-    match request.kind {
-        FileKind::Bins => Ok(request.bin_rows(tx)?),
-        FileKind::Assignments => Ok(request.assignment_rows(tx, assignments(tx, request)?)?),
-        FileKind::Classes => pairs("sku_classes", "sku", "class"),
-        FileKind::Aliases => pairs("sku_aliases", "alias", "sku"),
-        FileKind::Products => {
-            let found =
-                tx.query(&format!("SELECT {PRODUCT} FROM products ORDER BY sku, country"), params![])?;
-            rows::all(found, |row| Ok(ProductRow::export(&rows::product(row)?)))
-        }
-    }
+fn bins(tx: &Tx<'_>, request: &ExportRequest, export: &mut Export) -> Result<()> {
+    let sql = format!("SELECT {BIN} FROM bins WHERE warehouse = ?1 ORDER BY walk");
+    tx.directory()?.one_or_all(request.warehouse.as_ref())?.iter().try_for_each(|warehouse| {
+        tx.each(&sql, params![&warehouse.name], |row| Ok(export.bin(&rows::bin(&row)?, warehouse)?))
+    })
 }
 
-fn assignments(tx: &Tx<'_>, request: &ExportRequest) -> Result<Vec<Assignment>> {
+fn assignments(tx: &Tx<'_>, request: &ExportRequest, export: &mut Export) -> Result<()> {
     let mut conditions = Conditions::default();
     conditions.add_if_some("warehouse = ?", request.warehouse.as_ref());
     match request.state {
@@ -43,5 +48,20 @@ fn assignments(tx: &Tx<'_>, request: &ExportRequest) -> Result<Vec<Assignment>> 
         "SELECT {ASSIGNMENT} FROM assignments WHERE {} ORDER BY warehouse, walk, sku",
         conditions.sql()
     );
-    rows::all(tx.query(&sql, &conditions.params)?, rows::assignment)
+    let mut is_empty = true;
+    tx.each(&sql, &conditions.params, |row| {
+        is_empty = false;
+        Ok(export.assignment(&rows::assignment(&row)?)?)
+    })?;
+    // SKUs can wait under an id that is no warehouse's, so only an empty answer shows a mistyped name.
+    if let Some(name) = request.warehouse.as_ref().filter(|_| is_empty) {
+        tx.directory()?.named(name)?;
+    }
+    Ok(())
+}
+
+fn pairs(tx: &Tx<'_>, table: &str, [key, value]: [&str; 2], export: &mut Export) -> Result<()> {
+    tx.each(&format!("SELECT {key}, {value} FROM {table} ORDER BY {key}"), params![], |row| {
+        Ok(export.pair(&row.get(key)?, &row.get::<String>(value)?)?)
+    })
 }

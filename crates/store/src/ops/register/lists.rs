@@ -1,10 +1,10 @@
-//! Pages of assignments, bins, products and history.
+//! Pages of assignments, bins and products.
 
 use trueshelf_core::Sku;
 use trueshelf_core::change::FeedCursor;
 use trueshelf_core::warehouse::{
-    Assignment, Bin, BinCode, BinWithOccupants, Country, HistoryEntry, Order, Product, Source, State,
-    StorageClass, WaitReason, WalkKey, WarehouseId,
+    Assignment, Bin, BinCode, BinWithOccupants, Country, Order, Product, Source, State, StorageClass,
+    WaitReason, WalkKey, WarehouseId,
 };
 
 use super::rows::{self, ASSIGNMENT, BIN, PRODUCT};
@@ -20,7 +20,9 @@ pub struct AssignmentFilter {
     pub states: Vec<State>,
     /// Only those that wait for one of these reasons.
     pub reasons: Vec<WaitReason>,
-    /// If absent, what waits or drains is in walk order, and any other list by SKU.
+    /// Only those that are assigned, and yet to be put away.
+    pub to_put_away: bool,
+    /// If absent, what waits, drains or is to be put away is in walk order, and any other list by SKU.
     pub order: Option<Order>,
 }
 
@@ -83,25 +85,6 @@ impl Store {
         })
         .await
     }
-
-    /// What happened to a SKU, oldest first. Naming a warehouse leaves out the others' assignments.
-    pub async fn history(
-        &self,
-        sku: Sku,
-        only: Option<WarehouseId>,
-        page: PageRequest,
-    ) -> Result<Page<HistoryEntry>> {
-        self.read(move |tx| {
-            let mut conditions = Conditions::default();
-            conditions.add("sku = ?", params![&sku]);
-            conditions.add_if_some("id > ?", page.after::<u64>()?);
-            conditions.add_if_some("(warehouse = ? OR warehouse IS NULL)", only.as_ref());
-            let from = "id, at, subject, warehouse, actor, cause, message_id, before, after FROM history";
-            let entries = rows::all(select(tx, from, &conditions, "id", &page)?, history_entry)?;
-            Ok(Page::cut(entries, page.size(), |entry: &HistoryEntry| entry.id))
-        })
-        .await
-    }
 }
 
 fn select(
@@ -119,8 +102,8 @@ fn assignments(tx: &Tx<'_>, filter: &AssignmentFilter, page: &PageRequest) -> Re
     // Only a waiting SKU has a reason, and the state is in an index.
     let only_waiting = filter.states.is_empty() && !filter.reasons.is_empty();
     let states = if only_waiting { &[State::Waiting] } else { filter.states.as_slice() };
-    let is_work =
-        !states.is_empty() && states.iter().all(|it| matches!(it, State::Waiting | State::Draining));
+    let is_work = filter.to_put_away
+        || (!states.is_empty() && states.iter().all(|it| matches!(it, State::Waiting | State::Draining)));
     let by_walk = filter.order.map_or(is_work, |order| order == Order::Walk);
 
     let after = page.after::<(WarehouseId, Option<String>, Sku)>()?;
@@ -140,6 +123,9 @@ fn assignments(tx: &Tx<'_>, filter: &AssignmentFilter, page: &PageRequest) -> Re
     }
     conditions.add_if_any("warehouse", &filter.warehouses);
     conditions.add_if_some("sku = ?", filter.sku.as_ref());
+    if filter.to_put_away {
+        conditions.add("to_put_away = 1 AND state = 'assigned'", []);
+    }
     conditions.add_if_any("state", states.iter().copied());
     conditions.add_if_any("reason", filter.reasons.iter().copied());
 
@@ -190,18 +176,4 @@ fn add_after<'p>(
     let leading = (filter != std::slice::from_ref(warehouse)).then(|| ("warehouse", warehouse.into()));
     let (columns, values): (Vec<_>, Vec<_>) = leading.into_iter().chain(rest).unzip();
     conditions.add(&format!("({}) > ({})", columns.join(", "), vec!["?"; values.len()].join(", ")), values);
-}
-
-fn history_entry(row: &Row) -> Result<HistoryEntry> {
-    Ok(HistoryEntry {
-        id: row.get("id")?,
-        at: row.get("at")?,
-        subject: row.get("subject")?,
-        warehouse: row.get("warehouse")?,
-        actor: row.get("actor")?,
-        cause: row.get("cause")?,
-        message_id: row.get("message_id")?,
-        before: row.json("before")?,
-        after: row.json("after")?,
-    })
 }

@@ -1,6 +1,10 @@
 //! The bin register's tables. Its rules are in [`trueshelf_core::warehouse`].
 
 mod export;
+mod findings;
+mod history;
+mod import;
+mod jobs;
 mod lists;
 mod mismatches;
 mod reports;

@@ -1,13 +1,13 @@
-//! Counts of what is in the register, look-ups, and what is odd.
+//! Counts of what is in the register, and look-ups.
 
 use std::collections::BTreeMap;
 
 use trueshelf_core::warehouse::{
-    Finding, LookupRequest, LookupResult, RegisterStatus, Source, StateCounts, WaitReason, Warehouse,
+    LookupRequest, LookupResult, RegisterStatus, Source, State, StateCounts, WaitReason, Warehouse,
     WarehouseId, WarehouseStatus, Zone,
 };
 
-use super::rows;
+use super::{jobs, rows};
 use crate::sql::{Tx, params};
 use crate::{Page, PageRequest, Result, Store};
 
@@ -46,16 +46,12 @@ impl Store {
         page.of_sorted(all.await?, |status: &WarehouseStatus| status.warehouse.name.clone())
     }
 
-    /// What is odd in one warehouse, or in all.
-    pub async fn findings(&self, only: Option<WarehouseId>, page: PageRequest) -> Result<Page<Finding>> {
-        let directory = self.read(|tx| Ok(tx.directory()?)).await?;
-        let mut findings = Vec::new();
-        for warehouse in directory.one_or_all(only.as_ref())? {
-            findings.extend(
-                self.read(move |tx| tx.with_long_idle_timeout(|| Ok(warehouse.findings(tx)?))).await?,
-            );
-        }
-        page.of_sorted(findings, Finding::clone)
+    /// How many SKUs wait under each id that is no warehouse's name.
+    pub async fn unknown_warehouses(&self) -> Result<BTreeMap<WarehouseId, u64>> {
+        let sql = "SELECT warehouse, count(*) AS count FROM assignments
+                   WHERE state = 'waiting' AND warehouse NOT IN (SELECT name FROM warehouses) GROUP BY warehouse";
+        let found = self.read(move |tx| tx.query(sql, params![])).await?;
+        rows::all(found, |row| Ok((row.get("warehouse")?, row.get("count")?)))
     }
 }
 
@@ -73,17 +69,26 @@ pub(crate) fn status(tx: &Tx<'_>) -> Result<RegisterStatus> {
         last_event_at: row.get("last_message_at")?,
         warehouses: row.get("warehouses")?,
         assignments,
+        jobs: jobs::all(tx)?,
     })
 }
 
 fn warehouse_status(tx: &Tx<'_>, warehouse: Warehouse) -> Result<WarehouseStatus> {
     let mut assignments = StateCounts::default();
     let mut waiting_for = BTreeMap::new();
-    let sql = "SELECT state, reason, count(*) AS count FROM assignments WHERE warehouse = ?1 GROUP BY state, reason";
+    // Each count but that of the reasons is of an index alone.
+    let count = |sql, params: &[_]| tx.one(sql, params)?.scalar();
+    for state in [State::Assigned, State::Draining, State::Released] {
+        let sql = "SELECT count(*) FROM assignments WHERE state = ?1 AND warehouse = ?2";
+        assignments.add(state, count(sql, &params![state, &warehouse.name])?);
+    }
+    let sql =
+        "SELECT count(*) FROM assignments WHERE warehouse = ?1 AND to_put_away = 1 AND state = 'assigned'";
+    let to_put_away = count(sql, &params![&warehouse.name])?;
+    let sql = "SELECT reason, count(*) AS count FROM assignments WHERE state = 'waiting' AND warehouse = ?1 GROUP BY reason";
     for row in tx.query(sql, params![&warehouse.name])? {
-        let count = row.get("count")?;
-        assignments.add(row.get("state")?, count);
-        waiting_for.extend(row.get::<Option<WaitReason>>("reason")?.map(|reason| (reason, count)));
+        assignments.add(State::Waiting, row.get("count")?);
+        waiting_for.insert(row.get::<WaitReason>("reason")?, row.get("count")?);
     }
     let sql = "SELECT count(*) AS bins, count(*) FILTER (WHERE open = 1) AS open_bins
                FROM bins WHERE warehouse = ?1 AND retired = 0";
@@ -93,6 +98,7 @@ fn warehouse_status(tx: &Tx<'_>, warehouse: Warehouse) -> Result<WarehouseStatus
         bins: row.get("bins")?,
         open_bins: row.get("open_bins")?,
         assignments,
+        to_put_away,
         waiting_for,
     })
 }

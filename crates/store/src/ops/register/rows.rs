@@ -6,10 +6,9 @@ use crate::Result;
 use crate::sql::Row;
 
 pub(super) const WAREHOUSE: &str = "name, mode, event_id, countries, default_class, classes";
-pub(super) const BIN: &str =
-    "warehouse, code, zone, class, sequence, max_skus, occupants, auto, blocked, block_reason, retired";
+pub(super) const BIN: &str = "warehouse, code, zone, class, sequence, max_skus, occupants, auto, blocked, block_reason, retired, version";
 pub(super) const ASSIGNMENT: &str =
-    "warehouse, sku, state, bin, extra_bins, reason, last_bin, origin, since, version";
+    "warehouse, sku, state, bin, extra_bins, reason, last_bin, origin, to_put_away, since, version";
 pub(super) const PRODUCT: &str = "sku, country, snapshot, as_of, changed_at, fifo_group, announced";
 
 /// Frees each row as it is read, since there can be a catalogue's worth.
@@ -41,6 +40,7 @@ pub(super) fn bin(row: &Row) -> Result<Bin> {
         blocked: row.get("blocked")?,
         block_reason: row.get("block_reason")?,
         retired: row.get("retired")?,
+        version: row.get("version")?,
     })
 }
 
@@ -54,6 +54,7 @@ pub(super) fn assignment(row: &Row) -> Result<Assignment> {
         reason: row.get("reason")?,
         last_bin: row.get("last_bin")?,
         origin: row.get("origin")?,
+        to_put_away: row.get("to_put_away")?,
         since: row.get("since")?,
         version: row.get("version")?,
     })

@@ -1,23 +1,36 @@
 //! Writing a change to the register's tables.
 
+use trueshelf_core::Sku;
 use trueshelf_core::change::ChangeType;
 use trueshelf_core::warehouse::{AssignmentRecord, AssignmentWrite, Bin, Writes};
 
 use super::rows::{ASSIGNMENT, BIN, PRODUCT, WAREHOUSE};
 use crate::Result;
 use crate::new_change::NewChange;
+use crate::ops::held;
 use crate::sql::{Json, Tx, params};
 
-/// Writes everything, and gives the entries for the feed.
-pub(super) fn save(tx: &Tx<'_>, writes: Writes) -> Result<Vec<NewChange>> {
-    save_warehouses(tx, &writes)?;
-    save_bins(tx, &writes.bins)?;
-    save_skus(tx, &writes)?;
-    save_assignments(tx, &writes.assignments)?;
-    save_history(tx, &writes)?;
+/// Writes everything but the steps that are left. `origin` is recorded with whatever is held.
+pub(super) fn save(tx: &mut Tx<'_>, writes: Writes, origin: &str) -> Result<()> {
+    save_tables(tx, &writes)?;
     let change =
         |(warehouse, data)| NewChange::new(ChangeType::AssignmentChanged, None, &data).about(warehouse);
-    Ok(writes.feed.into_iter().map(change).collect())
+    tx.changes.extend(writes.feed.into_iter().map(change));
+    held::keep(tx, origin, writes.held.iter().map(|(held, metadata)| (held, Some(metadata))))
+}
+
+pub(super) fn save_tables(tx: &Tx<'_>, writes: &Writes) -> Result<()> {
+    save_warehouses(tx, writes)?;
+    save_bins(tx, &writes.bins)?;
+    save_skus(tx, writes)?;
+    save_assignments(tx, &writes.assignments)?;
+    save_history(tx, writes)?;
+    for name in &writes.removed_warehouses {
+        tx.execute("DELETE FROM bin_history WHERE warehouse = ?1", params![name])?;
+        tx.execute("DELETE FROM bins WHERE warehouse = ?1", params![name])?;
+        tx.execute("DELETE FROM warehouses WHERE name = ?1", params![name])?;
+    }
+    Ok(())
 }
 
 fn save_warehouses(tx: &Tx<'_>, writes: &Writes) -> Result<()> {
@@ -39,7 +52,7 @@ fn save_bins(tx: &Tx<'_>, bins: &[Bin]) -> Result<()> {
              zone = excluded.zone, class = excluded.class, sequence = excluded.sequence,
              max_skus = excluded.max_skus, occupants = excluded.occupants, auto = excluded.auto,
              blocked = excluded.blocked, block_reason = excluded.block_reason, retired = excluded.retired,
-             open = excluded.open, walk = excluded.walk"
+             version = excluded.version, open = excluded.open, walk = excluded.walk"
     );
     let walks: Vec<_> = bins.iter().map(Bin::walk).collect();
     let rows = bins.iter().zip(&walks).map(|(bin, walk)| {
@@ -55,6 +68,7 @@ fn save_bins(tx: &Tx<'_>, bins: &[Bin]) -> Result<()> {
             bin.blocked,
             bin.block_reason.as_deref(),
             bin.retired,
+            bin.version,
             bin.code.folded(),
             bin.is_open(),
             walk,
@@ -99,7 +113,7 @@ fn save_assignments(tx: &Tx<'_>, assignments: &[AssignmentWrite]) -> Result<()> 
         "INSERT INTO assignments ({ASSIGNMENT}, turn, walk) {{rows}} ON CONFLICT (sku, warehouse) DO UPDATE SET
              state = excluded.state, bin = excluded.bin, extra_bins = excluded.extra_bins, reason = excluded.reason,
              last_bin = excluded.last_bin, origin = excluded.origin, since = excluded.since,
-             version = excluded.version, turn = excluded.turn, walk = excluded.walk"
+             to_put_away = excluded.to_put_away, version = excluded.version, turn = excluded.turn, walk = excluded.walk"
     );
     let rows = assignments.iter().map(|write| {
         let AssignmentRecord { assignment, turn } = &*write.record;
@@ -112,6 +126,7 @@ fn save_assignments(tx: &Tx<'_>, assignments: &[AssignmentWrite]) -> Result<()> 
             assignment.reason,
             assignment.last_bin.as_ref(),
             assignment.origin,
+            assignment.to_put_away,
             assignment.since,
             assignment.version,
             *turn,
@@ -139,17 +154,21 @@ fn save_history(tx: &Tx<'_>, Writes { history, counters, .. }: &Writes) -> Resul
             params![
                 entry.id,
                 counters.time,
-                &entry.sku,
+                entry.sku.as_ref().map_or("", Sku::as_str),
                 entry.subject,
                 entry.warehouse.as_ref(),
                 entry.author.actor.as_str(),
-                entry.author.cause,
+                entry.author.cause.as_str(),
                 entry.author.message_id.as_deref(),
                 &*entry.before,
                 &*entry.after,
             ]
         }),
     )?;
+    let in_bins = history
+        .iter()
+        .flat_map(|entry| entry.bins.iter().map(|bin| params![entry.id, bin, entry.warehouse.as_ref()]));
+    tx.batch("INSERT INTO bin_history (entry, bin, warehouse) {rows}", in_bins)?;
     tx.execute(
         "UPDATE register SET entries = ?1, latest = ?3, messages = ?2,
              last_message_at = CASE WHEN messages = ?2 THEN last_message_at ELSE ?3 END",

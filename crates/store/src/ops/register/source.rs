@@ -4,12 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use trueshelf_core::Sku;
 use trueshelf_core::warehouse::{
-    AssignmentRecord, Bin, BinKey, Country, Directory, Inbox, LoadResult, Occupants, Product, Rank,
-    SkuRecord, Source, State, StorageClass, WalkKey, Warehouse, WarehouseId,
+    AssignmentRecord, Bin, BinCode, BinKey, Directory, HistoryEntry, HistoryOf, Inbox, LoadResult, Occupants,
+    Product, Rank, SkuRecord, Source, State, StorageClass, WalkKey, Warehouse, WarehouseId,
 };
 
+use super::history;
 use super::rows::{self, ASSIGNMENT, BIN, PRODUCT, WAREHOUSE};
-use crate::sql::{Row, Tx, params};
+use crate::sql::{Param, Row, Tx, params};
+
+/// An alphabet or two.
+const MAX_LETTERS_FOLDED: usize = 64;
 
 impl Source for Tx<'_> {
     fn directory(&self) -> LoadResult<Directory> {
@@ -77,15 +81,33 @@ impl Source for Tx<'_> {
         Ok(rows::all(found, Row::scalar::<Sku>)?)
     }
 
+    fn skus_containing(&self, lower_case: &str, limit: u32) -> LoadResult<Vec<Sku>> {
+        let literal = lower_case.replace('!', "!!").replace('%', "!%").replace('_', "!_");
+        let mut params = vec![Param::from(format!("%{literal}%")), limit.into()];
+        // `lower` knows only ASCII, so each other capital that could matter is replaced by name.
+        let mut folded = "lower(sku)".to_owned();
+        let letters: BTreeSet<_> = lower_case.chars().filter(|c| !c.is_ascii() && c.is_lowercase()).collect();
+        for letter in letters.into_iter().take(MAX_LETTERS_FOLDED) {
+            params.extend([letter.to_uppercase().to_string(), letter.to_string()].map(Param::from));
+            folded = format!("replace({folded}, ?{}, ?{})", params.len() - 1, params.len());
+        }
+        let sql = format!(
+            "SELECT sku FROM (SELECT sku FROM products WHERE {folded} LIKE ?1 ESCAPE '!'
+                 UNION SELECT sku FROM assignments WHERE origin <> 'auto' AND {folded} LIKE ?1 ESCAPE '!') AS alike
+             ORDER BY length(sku), sku LIMIT ?2"
+        );
+        Ok(rows::all(self.query(&sql, params)?, Row::scalar::<Sku>)?)
+    }
+
     fn aliases(&self, aliases: BTreeSet<&Sku>) -> LoadResult<BTreeMap<Sku, Sku>> {
         let aliases = aliases.into_iter().map(|alias| params![alias]);
         let found = self.batch("SELECT alias, sku FROM sku_aliases WHERE alias IN ({rows})", aliases)?;
         Ok(rows::all(found, |row| Ok((row.get("alias")?, row.get("sku")?)))?)
     }
 
-    fn products_in(&self, countries: &BTreeSet<&Country>) -> LoadResult<Vec<Product>> {
-        let sql = format!("SELECT {PRODUCT} FROM products WHERE country IN ({{rows}})");
-        Ok(rows::all(self.batch(&sql, countries.iter().map(|country| params![*country]))?, rows::product)?)
+    fn each_product(&self, visit: &mut dyn FnMut(Product)) -> LoadResult<()> {
+        let sql = format!("SELECT {PRODUCT} FROM products ORDER BY sku, country");
+        Ok(self.each(&sql, params![], |row| rows::product(&row).map(&mut *visit))?)
     }
 
     fn bins(&self, keys: BTreeSet<BinKey>) -> LoadResult<Vec<Bin>> {
@@ -94,9 +116,17 @@ impl Source for Tx<'_> {
         Ok(rows::all(self.batch(&sql, keys)?, rows::bin)?)
     }
 
-    fn bins_of(&self, warehouse: &WarehouseId) -> LoadResult<Vec<Bin>> {
-        let sql = format!("SELECT {BIN} FROM bins WHERE warehouse = ?1 ORDER BY walk");
-        Ok(rows::all(self.query(&sql, params![warehouse])?, rows::bin)?)
+    fn bin_labels(&self, warehouse: &WarehouseId) -> LoadResult<Vec<BinCode>> {
+        let mut labels = Vec::new();
+        let sql = "SELECT code FROM bins WHERE warehouse = ?1 AND retired = 0";
+        self.each(sql, params![warehouse], |row| row.scalar().map(|label| labels.push(label)))?;
+        Ok(labels)
+    }
+
+    fn bin_classes(&self, warehouse: &WarehouseId) -> LoadResult<BTreeMap<StorageClass, i64>> {
+        let sql =
+            "SELECT class, count(*) AS count FROM bins WHERE warehouse = ?1 AND retired = 0 GROUP BY class";
+        Ok(rows::all(self.query(sql, params![warehouse])?, |row| Ok((row.get("class")?, row.get("count")?)))?)
     }
 
     fn open_bins(
@@ -123,6 +153,10 @@ impl Source for Tx<'_> {
             occupants.entry(key).or_default().insert(row.get("sku")?);
         }
         Ok(occupants)
+    }
+
+    fn latest_history(&self, of: &HistoryOf, limit: u32) -> LoadResult<Vec<HistoryEntry>> {
+        Ok(history::entries(self, of, None, true, limit as usize)?)
     }
 
     fn inbox(&self, message_ids: &[&str]) -> LoadResult<Inbox> {

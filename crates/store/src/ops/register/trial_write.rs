@@ -6,9 +6,11 @@ use serde_json::json;
 use trueshelf_core::event::Record;
 use trueshelf_core::event::catalog::decode;
 use trueshelf_core::sheet::Options;
-use trueshelf_core::warehouse::{Import, ImportFile};
+use trueshelf_core::warehouse::{Import, ImportFile, RegisterId, STEP_SIZE};
 
-use super::update::{CatalogArrival, import_file, ingest};
+use super::import::start_small;
+use super::jobs::NewJob;
+use super::update::{CatalogArrival, ingest};
 use crate::ops::feed;
 use crate::sql::{Tx, params};
 use crate::{Result, Store};
@@ -32,12 +34,11 @@ impl Store {
 
 fn write_everywhere(tx: &mut Tx<'_>) -> Result<()> {
     let bins = format!("warehouse,bin\n{NAME},{NAME}");
-    import_file(
-        tx,
-        ImportFile::read(Import::Bins { auto: true }, bins.as_bytes(), &Options::default())?,
-        "",
-        "",
-    )?;
+    let import = Import::Bins { auto: true };
+    let file =
+        ImportFile::read(import, bins.as_bytes(), &Options::default(), RegisterId::default(), STEP_SIZE)?;
+    let job = NewJob { actor: String::new(), cause: "import", origin: String::new(), exclusive: true };
+    start_small(tx, &job, file, None, STEP_SIZE)?;
 
     let event = |active: bool| {
         let status = json!({"active": active, "published": false, "activeWarehouses": [NAME]});

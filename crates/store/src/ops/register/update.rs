@@ -6,18 +6,14 @@
 
 use trueshelf_core::event::catalog::{Event, Fate, Message};
 use trueshelf_core::warehouse::{
-    Action, ChangedAssignments, Counters, EventResult, ForcedEvent, ImportFile, ImportReport, ImportRequest,
-    InboxEntry, Register,
+    Action, ChangedAssignments, Counters, EventResult, ForcedEvent, InboxEntry, Register, Seen,
 };
 
+use super::jobs::{self, JobId, NewJob};
 use super::save::save;
-use crate::new_change::NewChange;
 use crate::ops::held;
-use crate::sql::{Access, Tx, params};
-use crate::{Error, Outcome, Result, Store};
-
-/// After this many new rows PostgreSQL's statistics may be so wrong that it stops using the indexes.
-const ANALYZE_FROM: usize = 2000;
+use crate::sql::{Access, Row, Tx, params};
+use crate::{Outcome, Result, Store};
 
 /// Decoded catalogue messages that came by one way.
 #[derive(Debug)]
@@ -41,21 +37,21 @@ impl From<&EventResult> for Outcome {
 }
 
 impl Store {
-    pub async fn act(&self, actor: String, action: Action) -> Result<ChangedAssignments> {
-        self.write(move |tx| {
-            let (changed, feed) = tx.with_long_idle_timeout(|| {
-                let mut register = lock(tx, &actor)?;
-                Ok((register.act(action)?, save(tx, register.into_writes())?))
-            })?;
-            tx.changes.extend(feed);
-            Ok(changed)
-        })
-        .await
+    /// Acts, unless something is no longer as its sender has `seen` it.
+    pub async fn act(&self, actor: String, action: Action, seen: Vec<Seen>) -> Result<ChangedAssignments> {
+        let step_size = self.step_size;
+        let job = NewJob { actor, cause: (&action).into(), origin: String::new(), exclusive: true };
+        let starting = self.when_register_is_free(Access::Write, move |tx| {
+            job.start(tx, step_size, |_, register| Ok(((), register.act(action.clone(), &seen)?)))
+        });
+        let ((), started) = starting.await?;
+        self.finish(started).await
     }
 
     /// Stores and applies messages durably, and gives what became of each in order.
     pub async fn ingest_catalog(&self, arrival: CatalogArrival) -> Result<Vec<EventResult>> {
-        self.write_as(Access::write_of(arrival.messages.len()), move |tx| ingest(tx, &arrival)).await
+        self.when_register_is_free(Access::write_of(arrival.messages.len()), move |tx| ingest(tx, &arrival))
+            .await
     }
 
     /// Applies events in order, whatever their time or type.
@@ -68,42 +64,32 @@ impl Store {
         if dry_run {
             return self.read(move |tx| Ok(preview(tx, &actor)?.force_events(events)?)).await;
         }
-        self.write(move |tx| {
-            let mut register = lock(tx, &actor)?;
-            let forced = register.force_events(events)?;
-            let feed = save(tx, register.into_writes())?;
-            tx.changes.extend(feed);
-            Ok(forced)
+        self.when_register_is_free(Access::Write, move |tx| {
+            let mut register = lock(tx, &actor, None)?;
+            let forced = register.force_events(events.clone())?;
+            let writes = register.into_writes();
+            save(tx, writes, "").map(|()| forced)
         })
         .await
     }
+}
 
-    /// Imports a file, or says all that is wrong with it.
-    pub async fn import(&self, request: ImportRequest) -> Result<ImportReport> {
-        let ImportRequest { import, bytes, options, origin, actor, dry_run } = request;
-        let reading = tokio::task::spawn_blocking(move || ImportFile::read(import, &bytes, &options));
-        let file = reading.await.map_err(Error::database)??;
-        if !dry_run {
-            return self.write(move |tx| import_file(tx, file, &origin, &actor)).await;
-        }
-        let (report, _) =
-            self.read(move |tx| tx.with_long_idle_timeout(|| Ok(preview(tx, &actor)?.import(file)?))).await?;
-        Ok(ImportReport { dry_run, ..report })
+/// Starts a change that will be saved, and keeps other writers off the register until the commit. Fails if a job has
+/// the register to itself, unless that is the caller's `own`.
+pub(super) fn lock<'t>(tx: &'t Tx<'_>, actor: &str, own: Option<JobId>) -> Result<Register<'t>> {
+    let row = tx.one("SELECT entries, messages, latest, held_by FROM register {for update}", params![])?;
+    match row.get::<Option<u64>>("held_by")?.map(JobId) {
+        Some(job) if Some(job) != own => Err(jobs::busy(tx)?),
+        _ => open(tx, actor, &row),
     }
 }
 
-/// Starts a change that will be saved, and keeps other writers off the register until the commit.
-fn lock<'t>(tx: &'t Tx<'_>, actor: &str) -> Result<Register<'t>> {
-    open(tx, actor, "SELECT entries, messages, latest FROM register {for update}")
-}
-
 /// Starts a change that will be dropped.
-fn preview<'t>(tx: &'t Tx<'_>, actor: &str) -> Result<Register<'t>> {
-    open(tx, actor, "SELECT entries, messages, latest FROM register")
+pub(super) fn preview<'t>(tx: &'t Tx<'_>, actor: &str) -> Result<Register<'t>> {
+    open(tx, actor, &tx.one("SELECT entries, messages, latest FROM register", params![])?)
 }
 
-fn open<'t>(tx: &'t Tx<'_>, actor: &str, select: &str) -> Result<Register<'t>> {
-    let row = tx.one(select, params![])?;
+fn open<'t>(tx: &'t Tx<'_>, actor: &str, row: &Row) -> Result<Register<'t>> {
     let counters = Counters {
         last_history_id: row.get("entries")?,
         last_inbox_id: row.get("messages")?,
@@ -116,7 +102,7 @@ pub(super) fn ingest(
     tx: &mut Tx<'_>,
     CatalogArrival { origin, actor, messages }: &CatalogArrival,
 ) -> Result<Vec<EventResult>> {
-    let mut register = lock(tx, actor)?;
+    let mut register = lock(tx, actor, None)?;
     let (results, entries) = register.apply_messages(messages)?;
     tx.batch(
         "INSERT INTO catalog_inbox (id, message_id, fingerprint, origin, sent_at, received_at, outcome, body) {rows}",
@@ -126,8 +112,8 @@ pub(super) fn ingest(
             params![*id, message_id, fingerprint, origin.as_str(), message.metadata.sent_at, *received_at, *fate, body]
         }),
     )?;
-    let feed = save(tx, register.into_writes())?;
-    tx.changes.extend(feed);
+    let writes = register.into_writes();
+    save(tx, writes, origin)?;
     let to_hold = results.iter().zip(messages);
     held::keep(
         tx,
@@ -137,30 +123,20 @@ pub(super) fn ingest(
     Ok(results)
 }
 
-pub(super) fn import_file(
-    tx: &mut Tx<'_>,
-    file: ImportFile,
-    origin: &str,
-    actor: &str,
-) -> Result<ImportReport> {
-    let (report, to_hold, feed) = tx.with_long_idle_timeout(|| {
-        let mut register = lock(tx, actor)?;
-        let (report, to_hold) = register.import(file)?;
-        let writes = register.into_writes();
-        let is_large = writes.history.len() + writes.bins.len() >= ANALYZE_FROM;
-        let feed = save(tx, writes)?;
-        if is_large {
-            tx.script("", "ANALYZE (SKIP_LOCKED) bins, assignments, occupants, products, sku_classes")?;
-        }
-        Ok((report, to_hold, feed))
-    })?;
-    tx.changes.extend(feed);
-    held::keep(tx, origin, to_hold.iter().map(|(held, metadata)| (held, Some(metadata))))?;
-    Ok(report)
-}
-
-/// Puts every warehouse in manual mode. Gives how many there are, and the entries for the feed.
-pub(crate) fn after_restore(tx: &Tx<'_>, actor: &str) -> Result<(u64, Vec<NewChange>)> {
-    let mut register = lock(tx, actor)?;
-    Ok((register.after_restore()?, save(tx, register.into_writes())?))
+/// Puts every warehouse in manual mode, and gives how many there are. The jobs that the backup has are abandoned,
+/// as is any that this leaves.
+pub(crate) fn after_restore(tx: &mut Tx<'_>, actor: &str) -> Result<u64> {
+    let holder =
+        tx.one("SELECT held_by FROM register {for update}", params![])?.scalar::<Option<u64>>()?.map(JobId);
+    let mut register = lock(tx, actor, holder)?;
+    let warehouses = register.after_restore()?;
+    let mut writes = register.into_writes();
+    let steps = std::mem::take(&mut writes.steps);
+    save(tx, writes, "")?;
+    if !steps.is_empty() {
+        let job =
+            NewJob { actor: actor.to_owned(), cause: "restore", origin: String::new(), exclusive: false };
+        jobs::put_first(tx, job.insert(tx)?, &Vec::from(steps))?;
+    }
+    tx.execute("UPDATE register_jobs SET touched_at = 0", params![]).map(|()| warehouses)
 }

@@ -28,7 +28,7 @@ impl Store {
             tx.execute("DELETE FROM nodes", params![])?;
             tx.execute("DELETE FROM node_sellers", params![])?;
             tx.execute("UPDATE leases SET holder = NULL, fence = fence + ?1", params![FENCE_INCREASE])?;
-            let (warehouses, changes) = register::after_restore(tx, &actor)?;
+            let warehouses = register::after_restore(tx, &actor)?;
 
             // As a sweep's, so that events which come now are read first.
             tx.execute(
@@ -45,11 +45,11 @@ impl Store {
 
             tx.execute("UPDATE feed SET epoch = (epoch + ?1) % 4294967296", params![step])?;
             let restored = Restored { listings, warehouses, actor };
-            tx.changes.push(NewChange::new(ChangeType::FeedReset, None, &restored));
-            tx.changes.extend(changes);
+            tx.changes.insert(0, NewChange::new(ChangeType::FeedReset, None, &restored));
             feed::append(tx).map(|_| restored)
         };
-        self.backend.run(Access::Maintenance, mark).await
+        let restored = self.backend.run(Access::Maintenance, mark).await?;
+        self.finish_jobs().await.map(|()| restored)
     }
 }
 

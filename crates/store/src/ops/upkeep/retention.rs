@@ -10,8 +10,8 @@ use jiff::Timestamp;
 use trueshelf_core::SellerId;
 use trueshelf_core::retention::RetentionClock;
 
-use crate::ops::destinations;
 use crate::ops::listings::notification_stats;
+use crate::ops::{destinations, uploads};
 use crate::sql::{Tx, params};
 use crate::{Result, Store};
 
@@ -23,7 +23,7 @@ pub struct Retention {
     pub feed: Duration,
     /// Held messages, once resolved.
     pub held: Duration,
-    /// SKUs' history in the register.
+    /// SKUs' and bins' history in the register.
     pub history: Duration,
 }
 
@@ -45,12 +45,13 @@ type Step = fn(&Tx<'_>, Timestamp, u64) -> Result<usize>;
 impl Store {
     /// Removes up to `batch` expired rows of each kind, and says whether there may be more.
     pub async fn expire(&self, retention: Retention, batch: u64) -> Result<bool> {
-        let steps: [(Duration, Step); 6] = [
+        let steps: [(Duration, Step); 7] = [
             (retention.identities, inbox),
             (retention.identities, |tx, before, batch| {
                 oldest(tx, "catalog_inbox", "received_at", before, batch)
             }),
-            (retention.history, |tx, before, batch| oldest(tx, "history", "at", before, batch)),
+            (retention.history, history),
+            (uploads::KEPT_FOR, uploads::expire),
             (retention.held, held),
             (notification_stats::WINDOW + Duration::from_hours(1), statistics),
             (retention.feed, feed),
@@ -109,6 +110,15 @@ fn oldest(tx: &Tx<'_>, table: &str, time: &str, before: Timestamp, batch: u64) -
              AND {time} < ?1 RETURNING 1"
     );
     Ok(tx.query(&sql, params![before, batch, tx.now])?.len())
+}
+
+fn history(tx: &Tx<'_>, before: Timestamp, batch: u64) -> Result<usize> {
+    let removed = oldest(tx, "history", "at", before, batch)?;
+    if removed > 0 {
+        let sql = "DELETE FROM bin_history WHERE entry < coalesce((SELECT min(id) FROM history), (SELECT entries + 1 FROM register))";
+        tx.execute(sql, params![])?;
+    }
+    Ok(removed)
 }
 
 /// The outer condition spares a message that has just come again.

@@ -68,7 +68,7 @@ const INVARIANTS: [(&str, &str); 15] = [
     (
         "no SKU waits for a bin while one of its class is open",
         "assignments AS a JOIN warehouses AS w ON w.name = a.warehouse LEFT JOIN sku_classes AS c ON c.sku = a.sku
-         WHERE a.reason = 'no_free_bin' AND EXISTS (SELECT 1 FROM bins AS b WHERE b.warehouse = a.warehouse
+         WHERE a.reason = 'no_free_bin' AND NOT EXISTS (SELECT 1 FROM register_steps) AND EXISTS (SELECT 1 FROM bins AS b WHERE b.warehouse = a.warehouse
              AND b.class = coalesce(c.class, w.default_class, 'standard') AND b.open = 1)",
     ),
 ];

@@ -18,6 +18,8 @@ const LONG_IDLE_TIMEOUT: &str =
 const SHORT_IDLE_TIMEOUT: &str =
     "SET LOCAL application_name = 'trueshelf write'; SET LOCAL idle_in_transaction_session_timeout = '3s'";
 
+const ROWS_FETCHED: usize = 5000;
+
 pub(super) struct Session<'c> {
     client: &'c Client,
     runtime: Handle,
@@ -82,6 +84,20 @@ impl<'c> Session<'c> {
 impl Connection for Session<'_> {
     fn query(&self, sql: &str, params: &[Param<'_>]) -> Result<Vec<Row>> {
         self.typed(sql, &params.iter().map(scalar).collect::<Vec<_>>())
+    }
+
+    fn each(&self, sql: &str, params: &[Param<'_>], visit: &mut dyn FnMut(Row) -> Result<()>) -> Result<()> {
+        // Left alone, the planner takes a cursor for a query of which few rows are wanted.
+        self.simple("SET LOCAL cursor_tuple_fraction = 1")?;
+        self.query(&format!("DECLARE each_row NO SCROLL CURSOR FOR {sql}"), params)?;
+        loop {
+            let rows = self.query(&format!("FETCH {ROWS_FETCHED} FROM each_row"), &[])?;
+            let is_last = rows.len() < ROWS_FETCHED;
+            rows.into_iter().try_for_each(&mut *visit)?;
+            if is_last {
+                return self.simple("CLOSE each_row").map(drop);
+            }
+        }
     }
 
     /// One statement for the whole batch, with an array for each column.

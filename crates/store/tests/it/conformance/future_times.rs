@@ -5,6 +5,7 @@ use std::time::Duration;
 use trueshelf_core::event::catalog::Fate;
 use trueshelf_core::listing::{Freshness, Observation};
 use trueshelf_core::sweep::{Schedule, Sweep, SweepKind};
+use trueshelf_core::warehouse::HistoryOf;
 use trueshelf_store::*;
 
 use crate::lived_in::{LivedIn, kept_for, product, unsound};
@@ -136,7 +137,8 @@ async fn a_clock_that_is_behind_backdates_nothing_in_the_register() {
     let register = async || {
         let assignments = shelf.assignments(AssignmentFilter::default(), first(10)).await.unwrap();
         let products = shelf.products(ProductFilter::default(), first(10)).await.unwrap();
-        let history = shelf.history("P1".parse().unwrap(), None, first(10)).await.unwrap();
+        let history =
+            shelf.history(HistoryOf::Sku("P1".parse().unwrap(), None), false, first(10)).await.unwrap();
         serde_json::json!([
             assignments.page.items,
             products.items,

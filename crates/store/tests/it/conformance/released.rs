@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 use trueshelf_core::listing::{Freshness, State};
+use trueshelf_core::warehouse::HistoryOf;
 use trueshelf_store::*;
 
 use crate::fixture::*;
@@ -245,7 +246,11 @@ async fn the_register_is_kept() {
     let bins = shelf.bins(blocked, first(MAX_PAGE)).await.unwrap().items;
     assert_eq!(pick(&bins, &["bin", "block_reason"]), json!([["TOP-2", "Broken shelf"]]));
 
-    let history = shelf.history("ICE-PACK".parse().unwrap(), None, first(MAX_PAGE)).await.unwrap().items;
+    let history = shelf
+        .history(HistoryOf::Sku("ICE-PACK".parse().unwrap(), None), false, first(MAX_PAGE))
+        .await
+        .unwrap()
+        .items;
     let release = history.iter().find(|entry| entry.after["state"] == "released").unwrap();
     assert_eq!((release.actor.as_str(), &release.before["bin"]), ("operator", &json!("F-1")));
 }
@@ -269,4 +274,20 @@ async fn work_goes_on_from_where_the_release_left_it() {
     shelf.ingest_catalog(arrival).await.unwrap();
     assert_eq!(shelf.overview().await.unwrap().register.events, 8);
     assert_eq!(unsound(&shelf).await, [""; 0]);
+}
+
+#[tokio::test]
+async fn bins_get_the_history_of_their_skus_and_nothing_is_left_to_put_away() {
+    let shelf = SCHEMA_5.open().await;
+    let assignments =
+        shelf.assignments(AssignmentFilter::default(), first(MAX_PAGE)).await.unwrap().page.items;
+    assert_eq!(assignments.iter().flat_map(|it| it.bins()).count(), 5);
+    for it in assignments {
+        assert!(!it.to_put_away);
+        for bin in it.bins() {
+            let history =
+                shelf.history(HistoryOf::Bin(it.warehouse.clone(), bin.clone()), true, first(99)).await;
+            assert!(history.unwrap().items.iter().any(|entry| entry.sku.as_ref() == Some(&it.sku)), "{bin}");
+        }
+    }
 }

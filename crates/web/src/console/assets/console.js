@@ -1,5 +1,6 @@
 // Comforts only: every page works without this.
 
+const SEND_AGAIN_AFTER_MS = 3000;
 const REFRESH_EVERY_MS = 5000;
 
 /** Keeps the overview current, except while someone is using it. */
@@ -30,6 +31,18 @@ function focusSearch(event) {
 }
 
 /**
+ * Sent twice, a form would be refused the second time, and the refusal would hide that it had worked.
+ * @param {HTMLFormElement} form
+ */
+function sendOnce(form) {
+  let sentAt = -Infinity;
+  form.addEventListener("submit", (event) => {
+    if (event.timeStamp - sentAt < SEND_AGAIN_AFTER_MS) event.preventDefault();
+    else sentAt = event.timeStamp;
+  });
+}
+
+/**
  * Makes a zone's bins one stop for Tab, with the arrow keys between them.
  * @param {Element} grid
  */
@@ -55,6 +68,7 @@ async function keepLive() {
 setTimeout(keepLive, REFRESH_EVERY_MS);
 document.addEventListener("keydown", focusSearch);
 document.querySelectorAll("[data-grid]").forEach(walkByArrows);
+[...document.forms].filter((form) => form.method === "post").forEach(sendOnce);
 for (const select of document.querySelectorAll("select")) {
   if (select.hasAttribute("data-submit")) select.addEventListener("change", () => select.form?.requestSubmit());
 }

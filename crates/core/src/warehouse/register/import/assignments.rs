@@ -1,169 +1,137 @@
-//! What is in the bins today, and which bins were found empty.
+//! What is in the bins today: which rows are edits, and which of them depend on each other.
 
 use std::collections::BTreeMap;
 
-use super::importer::Importer;
+use super::check::Check;
+use super::file::NumberedRow;
+use super::groups::Groups;
+use super::placings::Placing;
+use crate::quoted;
 use crate::warehouse::error::Result;
-use crate::warehouse::files::{AssignmentRow, ReleaseRow};
-use crate::warehouse::register::working_copy::Admission;
-use crate::warehouse::{Assignment, BinCode, Demand, Misfit, Origin, RuleError, WarehouseId};
-use crate::{Sku, quoted};
+use crate::warehouse::files::AssignmentRow;
+use crate::warehouse::register::packed::{pack, unpack};
+use crate::warehouse::register::steps::Work;
+use crate::warehouse::stamp::Stamp;
+use crate::warehouse::{Assignment, HistoryOf, RuleError};
 
-/// What a file says of one SKU in one warehouse: each bin, with the row that first names it.
-#[derive(Default)]
-struct Placement {
-    home: Option<(u64, BinCode)>,
-    extras: BTreeMap<BinCode, u64>,
-}
+/// The most rows that can depend on each other. They are applied in one commit.
+const MAX_GROUP: usize = 50_000;
+/// So many steps' rows are unpacked at once.
+const STEPS_AT_ONCE: usize = 16;
 
-type Placements<'r> = BTreeMap<(&'r WarehouseId, &'r Sku), Placement>;
-
-impl Importer<'_, '_> {
-    pub(super) fn assignments(&mut self, rows: &[(u64, AssignmentRow)], force: bool) -> Result<()> {
-        self.register.load_skus(rows.iter().map(|(_, row)| &row.sku))?;
-        self.register
-            .bins
-            .load(rows.iter().filter_map(|(_, row)| Some((&row.warehouse, row.bin.as_ref()?))))?;
-        let placements = self.placements(rows);
-
-        // Everyone leaves before anyone enters, so that a file can swap bins, and only its result must fit.
-        let mut assignments = Vec::new();
-        let mut entering = BTreeMap::new();
-        for ((warehouse, sku), placement) in placements {
-            let before = self.register.assignment(warehouse, sku);
-            let Some(after) = self.rearranged(&before, &placement) else { continue };
-            before
-                .bins()
-                .filter(|bin| !after.occupies(bin))
-                .for_each(|bin| self.register.bins.leave(warehouse, bin));
-            let named = placement
-                .home
-                .into_iter()
-                .chain(placement.extras.into_iter().map(|(bin, number)| (number, bin)));
-            entering.extend(
-                named
-                    .filter(|(_, bin)| !before.occupies(bin))
-                    .map(|(number, bin)| (number, (warehouse, bin, sku))),
+impl Check<'_> {
+    pub(super) fn assignments(&mut self, parts: &[Vec<u8>], force: bool) -> Result<()> {
+        let (placings, groups) = self.placings(parts)?;
+        let (steps, sizes) = groups.into_steps(self.file.step_size);
+        if let Some(size) = sizes.iter().find(|size| **size > MAX_GROUP) {
+            let problem = format!(
+                "{size} rows depend on each other, by sharing a bin or by taking one that another leaves, and one \
+                 import takes {MAX_GROUP} such rows: import it in parts"
             );
-            assignments.push(after);
+            return Err(RuleError::BadFile(problem.into()));
         }
-        self.enter_all(entering, if force { Admission::Forced } else { Admission::Checked })?;
-        self.check()?;
-
-        let unheard = assignments.iter().filter(|it| self.register.demand(it) == Demand::Unheard).count();
-        if unheard > 0 {
-            self.report.notes.push(format!(
-                "SKUs that the catalogue has not mentioned yet: {unheard}. They keep their bins; `warehouses check` lists them."
-            ));
+        let mut unheard = 0;
+        for first in (0..sizes.len()).step_by(STEPS_AT_ONCE) {
+            let mut dealt = vec![Vec::new(); STEPS_AT_ONCE.min(sizes.len() - first)];
+            let mut steps = steps.iter();
+            for part in &placings {
+                for (placing, step) in unpack::<Vec<Placing>>(part)?.into_iter().zip(&mut steps) {
+                    if let Some(rows) = step.checked_sub(first).and_then(|at| dealt.get_mut(at)) {
+                        rows.push(placing);
+                    }
+                }
+            }
+            for rows in dealt {
+                unheard += self.working_copy()?.check_placings(&rows, force, &mut self.review)?;
+                self.add_step(&Work::Rearrange { rows, force });
+            }
         }
-        assignments.into_iter().try_for_each(|assignment| self.register.settle(assignment))
+        self.add_step(&Work::ServeAll);
+        self.review.report.notes.extend((unheard > 0).then(|| {
+            format!(
+                "SKUs that the catalogue has not mentioned yet: {unheard}. They keep their bins, and the warehouse's \
+                 check lists them."
+            )
+        }));
+        Ok(())
     }
 
-    fn placements<'r>(&mut self, rows: &'r [(u64, AssignmentRow)]) -> Placements<'r> {
-        let mut placements = Placements::new();
+    /// The rows that are to be applied, in packed parts, and their groups.
+    fn placings(&mut self, parts: &[Vec<u8>]) -> Result<(Vec<Vec<u8>>, Groups)> {
+        let displaced = displaced_stamps(parts)?;
+        let mut packed = Vec::new();
+        let mut groups = Groups::default();
         let mut without_bin = 0;
-        for (number, AssignmentRow { warehouse, sku, bin, extra }) in rows {
-            let code = match bin.as_ref().map(|code| self.register.named_bin(warehouse, code)) {
-                Some(Ok(bin)) => bin.code.clone(),
-                Some(Err(missing)) => {
-                    self.problems.add(*number, missing.to_string());
-                    continue;
-                }
-                None => {
+        for part in parts {
+            let rows: Vec<NumberedRow<AssignmentRow>> = unpack(part)?;
+            let records = self.source.skus(rows.iter().map(|(_, row, _)| &row.sku).collect())?;
+            let mut placings = Vec::new();
+            for (number, row, stamp) in rows {
+                let AssignmentRow { warehouse, sku, bin: Some(bin), .. } = row.clone() else {
                     without_bin += 1;
                     continue;
+                };
+                let stored = records[&sku].assignments.get(&warehouse).map(|record| &record.assignment);
+                let mut placing =
+                    Placing { row: number, warehouse, sku, bin, extra: row.is_extra(), left: None };
+                let own_stamp = stamp.and_then(|stamp| match row.stamped().key() {
+                    key if key == stamp.key => Some(stamp),
+                    key => displaced.get(&(key, row.is_extra())).copied(),
+                });
+                if own_stamp.map_or(Ok(true), |stamp| self.trace_edit(&mut placing, stamp, stored))? {
+                    placing.join(&mut groups, stored);
+                    placings.push(placing);
                 }
-            };
-            let placement = placements.entry((warehouse, sku)).or_default();
-            let (first, first_code) = match extra {
-                true => (*placement.extras.entry(code.clone()).or_insert(*number), code.clone()),
-                false => placement.home.get_or_insert((*number, code.clone())).clone(),
-            };
-            if first_code != code {
-                let sku = quoted(sku.as_str());
-                self.problems.add(
-                    *number,
-                    format!(
-                        "row {first} gives {sku} the home {first_code}; give its other bins the role `extra`"
-                    ),
-                );
-            } else if first != *number {
-                self.report.unchanged += 1;
             }
+            packed.push(pack(&placings));
         }
         if without_bin > 0 {
-            self.report.unchanged += without_bin;
-            self.report.notes.push(format!("Rows that name no bin, and so change nothing: {without_bin}."));
+            self.review.report.unchanged += without_bin;
+            self.review
+                .report
+                .notes
+                .push(format!("Rows that name no bin, and so change nothing: {without_bin}."));
         }
-        placements
+        Ok((packed, groups))
     }
 
-    /// The assignment with the bins that the file gives it. Extra bins that the file omits stay.
-    fn rearranged(&mut self, before: &Assignment, placement: &Placement) -> Option<Assignment> {
-        let mut after = before.clone();
-        if let Some((_, home)) = &placement.home {
-            self.count(before.bin.as_ref(), Some(home));
-            if before.bin.as_ref() != Some(home) {
-                after.move_home(home.clone(), Origin::Import);
-            }
-        }
-        for (code, number) in &placement.extras {
-            let problem = match &after.bin {
-                None => "has no home bin, and so can't have an extra one".to_owned(),
-                Some(home) if home == code => format!("has {code} as its home, and so not as an extra bin"),
-                Some(_) => {
-                    let known = after.occupies(code);
-                    self.count(known.then_some(code), Some(code));
-                    after.extra_bins.extend((!known).then(|| code.clone()));
-                    continue;
-                }
-            };
-            self.problems.add(*number, format!("{} {problem}", quoted(before.sku.as_str())));
-            return None;
-        }
-        Some(after)
-    }
-
-    fn enter_all(
+    /// Finds what an edited row said when it was exported, and notes the overstock bin that it moves. Says whether
+    /// it is free of conflict.
+    fn trace_edit(
         &mut self,
-        entering: BTreeMap<u64, (&WarehouseId, BinCode, &Sku)>,
-        admission: Admission,
-    ) -> Result<()> {
-        let mut last_entered = BTreeMap::new();
-        for (number, (warehouse, code, sku)) in entering {
-            let Err(misfit) = self.register.enter(warehouse, &code, sku, admission) else {
-                last_entered.insert((warehouse, code), number);
-                continue;
-            };
-            let more = match (&misfit, last_entered.get(&(warehouse, code.clone()))) {
-                (Misfit::Full, Some(row)) => {
-                    format!(" after row {row}; a bin's `max_skus` says how many it takes")
-                }
-                (Misfit::Full, None) if !self.problems.is_full() => {
-                    let bin = self.register.bins.get(warehouse, &code).expect("it refused the SKU");
-                    format!(", with {}", self.register.name_occupants(bin)?)
-                }
-                (Misfit::Blocked | Misfit::Class(..), _) => {
-                    "; if the goods are there already, force the import".to_owned()
-                }
-                _ => String::new(),
-            };
-            self.problems
-                .add(number, format!("{} can't go into {code}: {misfit}{more}", quoted(sku.as_str())));
-        }
-        Ok(())
-    }
-
-    pub(super) fn releases(&mut self, rows: &[(u64, ReleaseRow)]) -> Result<()> {
-        self.register.load_skus(rows.iter().map(|(_, row)| &row.sku))?;
-        for (number, ReleaseRow { warehouse, sku, bin }) in rows {
-            let before = self.register.assignment(warehouse, sku);
-            match self.register.release(warehouse, sku, bin.as_ref(), false) {
-                Err(RuleError::NotFound(why) | RuleError::Declined(why)) => self.problems.add(*number, why),
-                released => released?,
+        placing: &mut Placing,
+        stamp: Stamp,
+        stored: Option<&Assignment>,
+    ) -> Result<bool> {
+        let exported = stored.and_then(|stored| {
+            AssignmentRow::of(stored)
+                .find(|row| stamp.was(&row.stamped()) && stamp.extra == row.stamp_extra(stored.state))
+        });
+        match exported {
+            // A copy of a row adds a bin, beside the row that it was copied from.
+            Some(row) if row.is_extra() && self.file.kept_extras.insert(stamp) => placing.left = row.bin,
+            Some(_) => {}
+            None if stored.is_some_and(|stored| placing.is_so_in(stored)) => {}
+            None => {
+                let Placing { row, warehouse, sku, .. } = placing.clone();
+                let name = format!("{} in {warehouse}", quoted(sku.as_str()));
+                return self
+                    .conflict(row, &name, Some(HistoryOf::Assignment(warehouse, sku)))
+                    .map(|()| false);
             }
-            self.count(Some(&before), Some(&self.register.assignment(warehouse, sku)));
         }
-        Ok(())
+        Ok(true)
     }
+}
+
+/// The stamps of the rows whose SKU was edited, by key and role. Where two SKUs were exchanged, each finds its own here.
+fn displaced_stamps(parts: &[Vec<u8>]) -> Result<BTreeMap<(u64, bool), Stamp>> {
+    let mut displaced = BTreeMap::new();
+    for part in parts {
+        for (_, row, stamp) in unpack::<Vec<NumberedRow<AssignmentRow>>>(part)? {
+            let stamp = stamp.filter(|stamp| stamp.key != row.stamped().key());
+            displaced.extend(stamp.map(|stamp| ((stamp.key, row.is_extra()), stamp)));
+        }
+    }
+    Ok(displaced)
 }

@@ -2,136 +2,237 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::importer::Importer;
-use crate::quoted;
+use super::Edit;
+use super::check::Check;
+use super::file::NumberedRow;
 use crate::warehouse::error::Result;
 use crate::warehouse::files::BinRow;
-use crate::warehouse::{Bin, Mode, RuleError, StorageClass, Warehouse, WarehouseId};
+use crate::warehouse::register::packed::unpack;
+use crate::warehouse::register::steps::Work;
+use crate::warehouse::{
+    Bin, BinCode, Country, HistoryOf, Mode, Register, RuleError, StorageClass, Warehouse, WarehouseId,
+};
 use crate::words::listed;
 
 const LOOK_ALIKES_NAMED: usize = 3;
 
-impl Importer<'_, '_> {
-    pub(super) fn bins(&mut self, rows: &[(u64, BinRow)], auto: bool) -> Result<()> {
-        let before = self.register.directory.clone();
-        let mut by_warehouse: BTreeMap<&WarehouseId, Vec<_>> = BTreeMap::new();
-        rows.iter()
-            .for_each(|numbered| by_warehouse.entry(&numbered.1.warehouse).or_default().push(numbered));
-        for (name, rows) in &by_warehouse {
-            self.warehouse(name, rows, auto);
-            self.register.bins.load_all(name)?;
-            self.bins_of_one_warehouse(rows)?;
-            self.register.recount_classes(name)?;
+/// What a file's rows say of one warehouse.
+#[derive(Default)]
+struct Said {
+    /// With the first row that gives it.
+    event_id: Option<(u64, WarehouseId)>,
+    countries: BTreeSet<BTreeSet<Country>>,
+    /// How many more bins of each class are in use.
+    more_in_use: BTreeMap<StorageClass, i64>,
+    new_labels: Vec<BinCode>,
+    /// Occupied bins that get another class.
+    reclassed: u64,
+}
+
+impl Check<'_> {
+    pub(super) fn bins(&mut self, parts: &[Vec<u8>], auto: bool) -> Result<()> {
+        let mut said = BTreeMap::new();
+        for part in parts {
+            let bins = self.bin_rows(unpack(part)?, &mut said)?;
+            self.add_step(&Work::PutBins(bins));
         }
-        self.check()?;
-        self.register.directory.check().map_err(|problem| RuleError::BadFile(problem.into()))?;
-        self.register.settle_warehouses(&before)?;
-        for name in by_warehouse.keys() {
-            let notes = self.notes_on(&self.register.directory.0[*name], before.0.get(name));
-            self.report.notes.extend(notes);
+        if let reclassed @ 1.. = said.values().map(|it: &Said| it.reclassed).sum::<u64>() {
+            self.review.report.notes.push(format!(
+                "Occupied bins with a new class: {reclassed}. Their SKUs stay, and the warehouse's check lists any that \
+                 no longer fit."
+            ));
         }
+        let mut directory = self.source.directory()?;
+        let mut warehouses = Vec::new();
+        for (name, first_row) in std::mem::take(&mut self.file.warehouses) {
+            let before = directory.0.get(&name).cloned();
+            if let Some(other) = directory.alike(&name).filter(|_| before.is_none()) {
+                let problem =
+                    format!("the warehouses {name} and {other} differ only in case: use one spelling");
+                self.review.problems.add(first_row, problem);
+            }
+            let said = said.remove(&name).unwrap_or_default();
+            // The rows of a warehouse that was removed since its export don't bring it back.
+            if before.is_some() || !said.new_labels.is_empty() {
+                let after = self.warehouse(name, before, said, auto)?;
+                directory.0.insert(after.name.clone(), after.clone());
+                warehouses.push(after);
+            }
+        }
+        if self.review.problems.error_count == 0 {
+            directory.check().map_err(|problem| RuleError::BadFile(problem.into()))?;
+        }
+        self.add_step(&Work::PutWarehouses(warehouses));
+        self.add_step(&Work::ServeAll);
         Ok(())
     }
 
-    fn warehouse(&mut self, name: &WarehouseId, rows: &[&(u64, BinRow)], auto: bool) {
-        let known = self.register.directory.0.get(name).cloned();
-        if let Some(other) = self.register.directory.alike(name).filter(|_| known.is_none()) {
-            self.problems.add(
-                rows[0].0,
-                format!("the warehouses {name} and {other} differ only in case: use one spelling"),
-            );
-        }
-        let mut warehouse = known.unwrap_or_else(|| Warehouse::new(name.clone()));
-        let mut ids = rows.iter().filter_map(|(number, row)| Some((*number, row.event_id.as_ref()?)));
-        if let Some((first, id)) = ids.next() {
-            warehouse.event_id = id.clone();
-            if let Some((number, other)) = ids.find(|(_, other)| *other != id) {
-                self.problems.add(
-                    number,
-                    format!("{name} has the event id {other} here and {id} in row {first}: it takes one"),
-                );
-            }
-        }
-        let said: BTreeSet<_> = rows.iter().filter_map(|(_, row)| row.countries.as_ref()).collect();
-        if said.iter().any(|countries| countries.is_empty()) {
-            warehouse.countries.clear();
-        } else if !said.is_empty() {
-            warehouse.countries = said.into_iter().flatten().cloned().collect();
-        }
-        if auto {
-            warehouse.mode = Mode::Auto;
-        }
-        self.register.put_warehouse(warehouse);
-    }
-
-    fn bins_of_one_warehouse(&mut self, rows: &[&(u64, BinRow)]) -> Result<()> {
-        let mut seen = BTreeMap::new();
-        let mut resequenced = Vec::new();
-        let mut reclassed = 0;
-        for (number, row) in rows.iter().copied() {
-            if let Some(first) = seen.insert(row.code.folded(), *number) {
-                self.problems
-                    .add(*number, format!("the bin {} is also in row {first}", quoted(row.code.as_str())));
+    /// Gives the bins that the rows add or change.
+    fn bin_rows(
+        &mut self,
+        rows: Vec<NumberedRow<BinRow>>,
+        said: &mut BTreeMap<WarehouseId, Said>,
+    ) -> Result<Vec<Bin>> {
+        let mut register = self.working_copy()?;
+        register.bins.load(rows.iter().map(|(_, row, _)| (&row.warehouse, &row.code)))?;
+        let mut changed = Vec::new();
+        for (number, row, stamp) in rows {
+            let before = register.bins.get(&row.warehouse, &row.code);
+            let blank = Bin::new(row.warehouse.clone(), row.code.clone());
+            let start = before.unwrap_or(&blank);
+            let what = format!("{} in {}", start.code, row.warehouse);
+            let cells = || {
+                let known = register.directory.0.get(&row.warehouse).cloned();
+                let warehouse = known.unwrap_or_else(|| Warehouse::new(row.warehouse.clone()));
+                (
+                    before.map(|bin| BinRow::stamped(bin, &warehouse)),
+                    row.stamped_after(start.clone(), warehouse),
+                )
+            };
+            let history = || HistoryOf::BinSettings(row.warehouse.clone(), start.code.clone());
+            if !self.applies((number, stamp), cells, || (format!("the bin {what}"), Some(history())))? {
                 continue;
             }
-            let before = self.register.bins.get(&row.warehouse, &row.code).cloned();
-            let after = row.applied_to(
-                before.clone().unwrap_or_else(|| Bin::new(row.warehouse.clone(), row.code.clone())),
-            );
-            self.count(before.as_ref(), Some(&after));
-            if let Some(before) = before.as_ref().filter(|before| before.occupants > 0) {
-                if after.retired || after.occupants > after.max_skus {
-                    let wish = if after.retired { "be retired" } else { "take fewer SKUs" };
-                    let occupants = self.register.name_occupants(before)?;
-                    self.problems
-                        .add(*number, format!("{} can't {wish} while it has {occupants}", after.code));
+            let said = said.entry(row.warehouse.clone()).or_default();
+            self.note_settings(number, &row, said);
+
+            let after = row.applied_to(start.clone());
+            if after.occupants > 0 && (after.retired || after.occupants > after.max_skus) {
+                let wish = if after.retired { "be retired" } else { "take fewer SKUs" };
+                let occupants = register.name_occupants(start)?;
+                self.review
+                    .problems
+                    .add(number, format!("{} can't {wish} while it has {occupants}", after.code));
+            }
+            let [from, to] = start.differences(&after);
+            match before {
+                Some(before) if *before == after => {
+                    self.review.report.unchanged += 1;
+                    continue;
                 }
-                reclassed += u64::from(before.class != after.class);
-                resequenced.extend((before.sequence != after.sequence).then(|| after.clone()));
+                Some(_) => self.review.count_change(number, what, Some(from), Some(to)),
+                None => {
+                    let to = ["a bin", &to].join(if to.is_empty() { "" } else { ": " });
+                    self.review.count_change(number, what, None, Some(to));
+                    said.new_labels.push(after.code.clone());
+                }
             }
-            if before.as_ref() != Some(&after) {
-                self.register.bins.put(after);
+            said.reclassed += u64::from(after.occupants > 0 && start.class != after.class);
+            for (bin, more) in before.map(|it| (it, -1)).into_iter().chain([(&after, 1)]) {
+                *said.more_in_use.entry(bin.class.clone()).or_default() += if bin.retired { 0 } else { more };
             }
+            changed.push(after);
         }
-        let occupants = self.register.source.occupants(&resequenced)?;
-        self.register.load_skus(occupants.values().flatten())?;
+        Ok(changed)
+    }
+
+    fn note_settings(&mut self, number: u64, row: &BinRow, said: &mut Said) {
+        said.countries.extend(row.countries.clone());
+        let Some(id) = &row.event_id else { return };
+        let (first, first_id) = said.event_id.get_or_insert((number, id.clone()));
+        if first_id != id {
+            let name = &row.warehouse;
+            let problem =
+                format!("{name} has the event id {id} here and {first_id} in row {first}: it takes one");
+            self.review.problems.add(number, problem);
+        }
+    }
+
+    /// The warehouse as the file leaves it, which is also told in the report.
+    fn warehouse(
+        &mut self,
+        name: WarehouseId,
+        before: Option<Warehouse>,
+        said: Said,
+        auto: bool,
+    ) -> Result<Warehouse> {
+        let mut after = before.clone().unwrap_or_else(|| Warehouse::new(name.clone()));
+        after.event_id = said.event_id.map_or(after.event_id, |(_, id)| id);
+        if said.countries.iter().any(BTreeSet::is_empty) {
+            after.countries.clear();
+        } else if !said.countries.is_empty() {
+            after.countries = said.countries.into_iter().flatten().collect();
+        }
+        if auto {
+            after.mode = Mode::Auto;
+        }
+        let mut in_use = self.source.bin_classes(&name)?;
+        said.more_in_use.into_iter().for_each(|(class, more)| *in_use.entry(class).or_default() += more);
+        after.classes = in_use.into_iter().filter(|(_, count)| *count > 0).map(|(class, _)| class).collect();
+
+        let settings =
+            |it: &Warehouse| format!("{} mode, event id {} in {}", it.mode, it.event_id, countries(it));
+        let [from, to] = [before.as_ref(), Some(&after)].map(|it| it.map(settings));
+        if from != to {
+            self.review.add(Edit { row: None, what: format!("the warehouse {name}"), from, to });
+        }
+        let report = &mut self.review.report;
+        report.new_warehouses.extend(before.is_none().then(|| name.clone()));
+        report.notes.extend(notes_on(&after, before));
+
+        let mut labels = said.new_labels;
+        labels.extend(self.source.bin_labels(&name)?);
+        let look_alikes = BinCode::look_alikes(&labels).into_iter().take(LOOK_ALIKES_NAMED);
+        report
+            .notes
+            .extend(look_alikes.map(|codes| format!("In {name}, {} are separate bins.", listed(codes))));
+        Ok(after)
+    }
+}
+
+fn countries(warehouse: &Warehouse) -> String {
+    if warehouse.countries.is_empty() { "every country".to_owned() } else { listed(&warehouse.countries) }
+}
+
+fn notes_on(warehouse: &Warehouse, before: Option<Warehouse>) -> Vec<String> {
+    let Warehouse { name, mode, event_id, default_class, classes, .. } = warehouse;
+    let new = if before.is_none() { "new, and " } else { "" };
+    let mut notes = vec![match mode {
+        Mode::Auto => format!("{name} is {new}in auto mode: each wanted SKU gets a free bin at once."),
+        Mode::Manual => format!(
+            "{name} is {new}in manual mode, and hands out no bins. Import what is in them today, then switch it to auto."
+        ),
+    }];
+    let before = before.unwrap_or_else(|| Warehouse::new(name.clone()));
+    if (event_id, &warehouse.countries) != (&before.event_id, &before.countries) {
+        notes.push(format!(
+            "{name} is the warehouse that events from {} call {event_id}.",
+            countries(warehouse)
+        ));
+    }
+    if default_class.is_none() && classes.iter().any(|class| *class != StorageClass::default()) {
+        notes.push(format!(
+            "{name} has bins of class {}, so a SKU with no class waits. Import the SKUs' classes, or give {name} a \
+             default class.",
+            listed(classes)
+        ));
+    }
+    notes
+}
+
+impl Register<'_> {
+    pub(in crate::warehouse::register) fn put_bins(&mut self, bins: Vec<Bin>) -> Result<()> {
+        self.bins.load(bins.iter().map(|bin| (&bin.warehouse, &bin.code)))?;
+        let mut resequenced = Vec::new();
+        for bin in bins {
+            let before = self.bins.get(&bin.warehouse, &bin.code);
+            resequenced.extend(before.filter(|before| before.sequence != bin.sequence).cloned());
+            self.put_bin(bin);
+        }
+        let occupants = self.source.occupants(&resequenced)?;
+        self.load_skus(occupants.values().flatten())?;
         for (bin, skus) in occupants {
-            skus.iter()
-                .for_each(|sku| self.register.mark_to_write(&self.register.assignment(&bin.warehouse, sku)));
-        }
-        if reclassed > 0 {
-            self.report.notes.push(format!(
-                "Occupied bins with a new class: {reclassed}. Their SKUs stay; `warehouses check` lists any that no longer fit."
-            ));
+            skus.iter().for_each(|sku| self.mark_to_write(&self.assignment(&bin.warehouse, sku)));
         }
         Ok(())
     }
 
-    fn notes_on(&self, warehouse: &Warehouse, before: Option<&Warehouse>) -> Vec<String> {
-        let Warehouse { name, mode, event_id, countries, default_class, classes } = warehouse;
-        let new = if before.is_none() { "new, and " } else { "" };
-        let mut notes = vec![match mode {
-            Mode::Auto => format!("{name} is {new}in auto mode: each wanted SKU gets a free bin at once."),
-            Mode::Manual => format!(
-                "{name} is {new}in manual mode, and hands out no bins. Import what is in them today, then turn it on \
-                 with `trueshelf warehouses set {name} --auto`."
-            ),
-        }];
-        let before = before.cloned().unwrap_or_else(|| Warehouse::new(name.clone()));
-        if (event_id, countries) != (&before.event_id, &before.countries) {
-            let countries = if countries.is_empty() { "every country".to_owned() } else { listed(countries) };
-            notes.push(format!("{name} is the warehouse that events from {countries} call {event_id}."));
-        }
-        if default_class.is_none() && classes.iter().any(|class| *class != StorageClass::default()) {
-            notes.push(format!(
-                "{name} has bins of class {}, so a SKU with no class waits. Import the SKUs' classes, or name one to \
-                 assume with `trueshelf warehouses set {name} --default-class CLASS`.",
-                listed(classes)
-            ));
-        }
-        let look_alikes =
-            Bin::look_alikes(self.register.bins.loaded_in(name)).into_iter().take(LOOK_ALIKES_NAMED);
-        notes.extend(look_alikes.map(|codes| format!("In {name}, {} are separate bins.", listed(codes))));
-        notes
+    pub(in crate::warehouse::register) fn put_warehouses(
+        &mut self,
+        warehouses: Vec<Warehouse>,
+    ) -> Result<()> {
+        let before = self.directory.clone();
+        warehouses.into_iter().for_each(|warehouse| self.put_warehouse(warehouse));
+        self.settle_warehouses(&before)
     }
 }

@@ -19,7 +19,9 @@ async fn whatever_makes_room_serves_the_oldest_that_waits() {
         (relocate("F", "DOCK"), "F assigned DOCK, C assigned A1"),
     ] {
         assert_eq!(
-            listed(depot.act("ana".into(), action).await.unwrap().assignments.iter().map(describe)),
+            listed(
+                depot.act("ana".into(), action, Vec::new()).await.unwrap().assignments.iter().map(describe)
+            ),
             served
         );
     }

@@ -184,7 +184,8 @@ async fn guarantee_10_the_feed_and_the_history_say_who_did_what() {
     );
     assert_eq!(feed[1]["data"]["after"], json!(depot.all().await[0]));
 
-    let history = depot.history(id("X"), Some(id("W1")), first(9)).await.unwrap().items;
+    let history =
+        depot.history(HistoryOf::Sku(id("X"), Some(id("W1"))), false, first(9)).await.unwrap().items;
     let told = |it: &HistoryEntry| format!("{} {} {} {:?}", it.subject, it.actor, it.cause, it.message_id);
     assert_eq!(
         history.iter().map(told).collect::<Vec<_>>(),

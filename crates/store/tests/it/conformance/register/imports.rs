@@ -19,7 +19,11 @@ async fn each_kind_is_all_or_nothing_and_its_dry_run_says_the_same_and_stores_no
             depot.saved(FileKind::Classes, Format::Csv).await,
             depot.saved(FileKind::Aliases, Format::Csv).await,
         ];
-        (depot.everything().await, tables, depot.history(id("Y"), None, first(99)).await.unwrap())
+        (
+            depot.everything().await,
+            tables,
+            depot.history(HistoryOf::Sku(id("Y"), None), false, first(99)).await.unwrap(),
+        )
     };
     for (import, good, bad, cause) in [
         (BINS, "warehouse,bin\nW2,A1", "w1,A1", "row 3: the warehouses w1 and W1 differ only in case"),
@@ -92,7 +96,7 @@ async fn an_import_of_products_undoes_no_later_event_and_keeps_what_it_has_no_co
     let rows = format!("{PRODUCTS}\nMX,X,no,W1\nMX,Y,yes,W1\nMX,Z,no,W1\nMX,N,yes,W1");
     assert_eq!(counts(&depot.load(products(-10, false), rows).await), [1, 1, 1, 1]);
     assert_eq!(depot.view().await, "N assigned A4, X assigned A1, Y assigned A2, Z draining A3");
-    assert!(depot.saved(FileKind::Products, Format::Csv).await.ends_with(b"\nMX,Z,no,W1,no,Z-1\n"));
+    assert!(depot.unstamped(FileKind::Products).await.ends_with("\nMX,Z,no,W1,no,Z-1\n"));
     depot.assert_rejects(products(7200, false), PRODUCTS, "in the future").await;
 }
 
@@ -118,7 +122,7 @@ async fn a_blank_forgets_a_class_or_an_alias() {
     {
         depot.load(import, format!("{header}\nX,a\nY,b\nZ,c")).await;
         assert_eq!(counts(&depot.load(import, format!("{header}\nX,\nY,d\nN,")).await), [0, 2, 1, 0]);
-        assert_eq!(depot.saved(kind, Format::Csv).await, format!("{header}\nY,d\nZ,c\n").as_bytes());
+        assert_eq!(depot.unstamped(kind).await, format!("{header}\nY,d\nZ,c\n"));
     }
 }
 

@@ -8,28 +8,28 @@ use trueshelf_core::warehouse::{Bin, Mode, Origin, State, WaitReason, Warehouse}
 
 use super::*;
 
-const LAYOUT: &str =
+pub(super) const LAYOUT: &str =
     "warehouse,bin,class,max_skus\nW1,1,,\nW1,2,,2\nW1,3,,\nW1,10,,\nW2,1,frozen,\nW2,2,,2\nW2,3,,";
 
 /// What one product's latest snapshot asks for: nothing, if it is inactive.
 type Catalogue = BTreeMap<(String, &'static str), (i64, Vec<&'static str>)>;
 
 #[derive(Debug, Clone)]
-enum Input {
+pub(super) enum Input {
     Events(Vec<Value>),
     File(Import, String),
     Work(Action),
 }
 
 /// Draws inputs, and keeps the catalogue that they lead to in whatever order they are applied.
-struct Script {
-    rng: Rng,
+pub(super) struct Script {
+    pub(super) rng: Rng,
     catalogue: Catalogue,
     snapshots: i64,
 }
 
 impl Script {
-    fn new(seed: u64) -> Self {
+    pub(super) fn new(seed: u64) -> Self {
         Self { rng: Rng::with_seed(seed), catalogue: Catalogue::new(), snapshots: 0 }
     }
 
@@ -62,11 +62,11 @@ impl Script {
         event.with("id", seconds.to_string()).sent(seconds)
     }
 
-    fn next(&mut self) -> Input {
+    pub(super) fn next(&mut self) -> Input {
         let (name, sku, other, code, from) =
             (self.pick("W1 W2"), self.sku(), self.sku(), self.bin(), self.bin());
         let (warehouse, bin, force) = (id(name), id(code), self.rng.u8(..4) == 0);
-        Input::Work(match self.rng.u8(..26) {
+        Input::Work(match self.rng.u8(..31) {
             0..6 => return Input::Events((0..self.rng.u8(1..6)).map(|_| self.event()).collect()),
             6 => {
                 let (sku, country, active, ids, seconds) = self.snapshot();
@@ -111,6 +111,11 @@ impl Script {
                 it.mode = Some(if force { Mode::Manual } else { Mode::Auto });
                 it.default_class = Some(self.pick(" standard standard frozen").parse().ok());
             }),
+            25..27 => Action::UndoRelease { warehouse, sku: id(sku) },
+            27..29 => Action::PutAway { warehouse, sku: Some(id(sku)), scan: None, bin },
+            29 => {
+                Action::RemoveWarehouse { warehouse: id(self.pick("W2 W3 W3")), holding: self.rng.u64(..3) }
+            }
             _ => set(self.pick("W1 W2 W3"), |it| {
                 it.event_id = Some(id(self.pick("W1 W2 7")));
                 it.countries = Some(self.pick("  MX ES").parse().into_iter().collect());
@@ -120,7 +125,7 @@ impl Script {
 }
 
 /// Gives what was answered. A refusal is an answer, and a failure is not.
-async fn apply(store: &Store, input: Input, batch_size: usize, dry_run: bool) -> String {
+pub(super) async fn apply(store: &Store, input: Input, batch_size: usize, dry_run: bool) -> String {
     let answer = match input {
         Input::Events(events) => {
             let mut receipts = Vec::new();
@@ -133,7 +138,9 @@ async fn apply(store: &Store, input: Input, batch_size: usize, dry_run: bool) ->
             let report = store.import(ImportRequest { dry_run, ..file(import, text) }).await;
             report.map(|report| format!("{:?}", ImportReport { dry_run: false, ..report }))
         }
-        Input::Work(action) => store.act("ana".into(), action).await.map(|changed| format!("{changed:?}")),
+        Input::Work(action) => {
+            store.act("ana".into(), action, Vec::new()).await.map(|changed| format!("{changed:?}"))
+        }
     };
     answer.unwrap_or_else(|error| match error {
         Error::Declined(_) | Error::NotFound(_) | Error::BadFile(_) => error.to_string(),
@@ -153,7 +160,7 @@ impl Picture {
     async fn of(depot: &Depot) -> Self {
         let warehouses =
             depot.warehouses(first(9)).await.unwrap().items.into_iter().map(|it| it.warehouse).collect();
-        let classes = String::from_utf8(depot.saved(FileKind::Classes, Format::Csv).await).unwrap();
+        let classes = depot.unstamped(FileKind::Classes).await;
         Self { assignments: depot.all().await, bins: depot.all_bins().await, warehouses, classes }
     }
 
@@ -259,24 +266,25 @@ async fn assert_the_feed_rebuilds_the_list(depot: &Depot) {
     assert_eq!(copy.into_values().collect::<Value>(), json!(depot.all().await));
 }
 
-fn seeds() -> std::ops::Range<u64> {
+pub(super) fn seeds() -> std::ops::Range<u64> {
     0..std::env::var("TRUESHELF_TEST_SEEDS").map_or(2, |count| id(&count))
 }
 
 #[tokio::test]
-async fn guarantee_11_the_invariants_hold_after_every_input_and_batches_change_nothing() {
+async fn guarantee_11_the_invariants_hold_after_every_input_and_batches_and_steps_change_nothing() {
     for seed in seeds() {
         let (mut script, single, batched) =
             (Script::new(seed), Depot::from(LAYOUT).await, Depot::from(LAYOUT).await);
         let (mut picture, mut delivered) = (Picture::of(&single).await, Vec::new());
+        let in_steps = Store::clone(&batched).with_step_size(1);
         for step in 0..120 {
             let input = script.next();
             let context = format!("at step {step} of seed {seed}: {input:?}");
             let preview = match input {
-                Input::File(..) => Some(apply(&batched, input.clone(), 1, true).await),
+                Input::File(..) => Some(apply(&in_steps, input.clone(), 1, true).await),
                 _ => None,
             };
-            let answer = apply(&batched, input.clone(), 9, false).await;
+            let answer = apply(&in_steps, input.clone(), 9, false).await;
             assert_eq!(preview.as_ref().unwrap_or(&answer), &answer, "{context}");
             if let Input::Events(events) = input {
                 for event in events {

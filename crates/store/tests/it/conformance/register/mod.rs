@@ -4,9 +4,12 @@ mod actions;
 mod events;
 mod imports;
 mod invariants;
+mod jobs;
 mod reading;
 mod reports;
+mod round_trip;
 mod rules;
+mod together;
 
 use std::fmt::Debug;
 use std::ops::Deref;
@@ -17,7 +20,7 @@ use trueshelf_core::event::catalog::{self, Fate, MessageMetadata};
 use trueshelf_core::event::{HeldReason, Record};
 use trueshelf_core::sheet::{Format, Options};
 use trueshelf_core::warehouse::{
-    Action, Assignment, BinWithOccupants, Blocked, ExportRequest, FileKind, FindingKind, Import,
+    Action, Assignment, BinWithOccupants, Blocked, ExportRequest, FileKind, FindingKind, HistoryOf, Import,
     ImportReport, ImportRequest, LookupRequest, WarehouseSettings,
 };
 use trueshelf_core::words::listed;
@@ -86,7 +89,15 @@ fn batch(
 
 fn file(import: Import, bytes: impl Into<Vec<u8>>) -> ImportRequest {
     let (origin, actor) = ("file".into(), "ana".into());
-    ImportRequest { import, bytes: bytes.into(), options: Options::default(), origin, actor, dry_run: false }
+    ImportRequest {
+        import,
+        bytes: bytes.into(),
+        options: Options::default(),
+        origin,
+        actor,
+        dry_run: false,
+        previewed: None,
+    }
 }
 
 fn relocate(sku: &str, to: &str) -> Action {
@@ -178,7 +189,7 @@ impl Depot {
 
     async fn work(&self, actions: impl IntoIterator<Item = Action>) {
         for action in actions {
-            self.act("ana".into(), action).await.unwrap();
+            self.act("ana".into(), action, Vec::new()).await.unwrap();
         }
     }
 
@@ -195,7 +206,7 @@ impl Depot {
     }
 
     async fn assert_declines(&self, action: Action, cause: &str) {
-        self.assert_refuses(self.act("ana".into(), action), cause).await;
+        self.assert_refuses(self.act("ana".into(), action, Vec::new()), cause).await;
     }
 
     async fn assert_rejects(&self, import: Import, text: &str, cause: &str) {
@@ -231,7 +242,19 @@ impl Depot {
     }
 
     async fn oddities(&self) -> Vec<FindingKind> {
-        self.findings(None, first(MAX_PAGE)).await.unwrap().items.iter().map(|finding| finding.kind).collect()
+        self.findings(None, None, first(MAX_PAGE))
+            .await
+            .unwrap()
+            .items
+            .iter()
+            .map(|finding| finding.kind)
+            .collect()
+    }
+
+    /// An export with no stamps, which states all of its rows.
+    async fn unstamped(&self, kind: FileKind) -> String {
+        let text = String::from_utf8(self.saved(kind, Format::Csv).await).unwrap();
+        text.lines().map(|line| format!("{}\n", line.rsplit_once(',').unwrap().0)).collect()
     }
 
     async fn saved(&self, kind: FileKind, format: Format) -> Vec<u8> {

@@ -98,7 +98,10 @@ async fn bins_products_history_and_warehouses_are_filtered_and_paged() {
         assert_eq!(listed(bins.iter().map(|it| &it.bin.code)), expected);
     }
     assert_eq!(paged(async |page| depot.products(ProductFilter::default(), page).await).await.len(), 5);
-    assert_eq!(paged(async |page| depot.history(id("C"), None, page).await).await.len(), 6);
+    assert_eq!(
+        paged(async |page| depot.history(HistoryOf::Sku(id("C"), None), false, page).await).await.len(),
+        6
+    );
     let all = paged(async |page| depot.warehouses(page).await).await;
     assert_eq!((all[1].bins, all[1].open_bins, all[0].waiting_for[&WaitReason::NoFreeBin]), (3, 1, 2));
     assert_eq!(
@@ -130,7 +133,7 @@ async fn a_scan_finds_all_that_it_can_mean_the_surest_first() {
 #[tokio::test]
 async fn look_alikes_are_reported_and_never_merged() {
     let depot = Depot::with("A-1 A-01", "ab AB").await;
-    let findings = paged(async |page| depot.findings(Some(id("W1")), page).await).await;
+    let findings = paged(async |page| depot.findings(Some(id("W1")), None, page).await).await;
     assert_eq!(
         findings.iter().map(|it| it.kind).collect::<Vec<_>>(),
         [FindingKind::SimilarSkus, FindingKind::SimilarBins]

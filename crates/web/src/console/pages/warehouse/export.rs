@@ -17,7 +17,7 @@ pub(super) fn choices(visit: &Visit) -> Markup {
         "Export",
         html! {},
         html! {
-            p.lede { "Each imports again unchanged. Excel keeps leading zeros; CSV is for programs." }
+            p.lede { "Edit one and import it again: only the rows that you changed take effect. Excel keeps leading zeros; CSV is for programs." }
             ul.items {
                 @for kind in FileKind::VARIANTS {
                     @let warehouse = if matches!(kind, FileKind::Bins | FileKind::Assignments) { visit.param("warehouse") } else { "" };
@@ -36,7 +36,7 @@ pub(super) fn choices(visit: &Visit) -> Markup {
     )
 }
 
-pub(in crate::console) async fn download(visit: Visit) -> Result<Response, Problem> {
+pub(super) async fn download(visit: Visit) -> Result<Response, Problem> {
     let kind =
         visit.param("kind").parse().map_err(|_| Problem::bad_request("`kind` is no kind of export"))?;
     let query = visit.query.clone().without("kind");

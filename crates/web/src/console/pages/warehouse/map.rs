@@ -6,13 +6,15 @@ use maud::{Markup, html};
 use trueshelf_app::Paging;
 use trueshelf_app::warehouse::{ListAssignments, ListBins, ListZones};
 use trueshelf_core::Sku;
-use trueshelf_core::warehouse::{BinWithOccupants, Mode, State, WarehouseId, WarehouseStatus, Zone};
+use trueshelf_core::warehouse::{BinWithOccupants, State, WarehouseId, WarehouseStatus, Zone};
 use trueshelf_core::words::{counted, listed, shortened};
 
-use super::{WarehousePage, bin_href};
+use super::WarehousePage;
+use super::parts::bin_href;
+use super::settings::mode;
 use crate::console::links::link;
 use crate::console::pages::Shown;
-use crate::console::parts::{Tone, ask_first, badge, card, empty, number, pager, post, tile};
+use crate::console::parts::{card, empty, number, pager, tile};
 use crate::console::visit::Visit;
 use crate::problem::Problem;
 
@@ -22,9 +24,10 @@ const BINS_SHOWN: usize = 1000;
 const LEGEND: [(&str, &str); 5] =
     [("free", "Free"), ("part", "Has room"), ("full", "Full"), ("drain", "To empty"), ("blocked", "Blocked")];
 
-pub(in crate::console) async fn show(visit: Visit) -> Shown {
+pub(super) async fn show(visit: Visit) -> Shown {
     let page = WarehousePage::of(&visit).await?;
     let body = match page.chosen().collect::<Vec<_>>()[..] {
+        [] if page.chosen_unknown().next().is_some() => html! {},
         [] if !page.warehouses.is_empty() => html! {
             div.card { (empty("No warehouse has that name", html! { a href="/warehouse" { "See them all" } "." })) }
         },
@@ -41,7 +44,20 @@ pub(in crate::console) async fn show(visit: Visit) -> Shown {
             }
         },
     };
-    Ok(page.view("Warehouse", body))
+    Ok(page.view("Warehouse", html! { (unknown(&page)) (body) }))
+}
+
+fn unknown(page: &WarehousePage<'_>) -> Markup {
+    let waiting = page.chosen_unknown().map(|(_, count)| count).sum();
+    html! {
+        @if waiting > 0 {
+            p.notice.warn {
+                "Waiting for a warehouse that doesn't exist: " a href=(link("/warehouse/waiting", [("warehouse", page.visit.param("warehouse"))])) { (counted(waiting, "product")) }
+                ", under " (shortened(&listed(page.chosen_unknown().map(|(name, _)| name)), 200)) ". "
+                a href="/warehouse/files" { "Import its bins" } ", or give a warehouse that id in " a href="/warehouse/settings" { "Settings" } "."
+            }
+        }
+    }
 }
 
 async fn picture(visit: &Visit, status: &WarehouseStatus) -> Result<Markup, Problem> {
@@ -63,16 +79,14 @@ async fn picture(visit: &Visit, status: &WarehouseStatus) -> Result<Markup, Prob
         div.tiles {
             (tile("Occupied", format!("{}%", percent(taken, places)), format!("{} of {} places", number(taken), number(places)), &here("/warehouse")))
             (tile("Open bins", number(status.open_bins), format!("of {}", number(status.bins)), &here("/warehouse")))
+            (tile("To put away", number(status.to_put_away), "products", &here("/warehouse/put-away")))
             (tile("Waiting for a bin", number(status.assignments.waiting), "products", &here("/warehouse/waiting")))
             (tile("To empty", number(status.assignments.draining), "withdrawn products", &here("/warehouse/draining")))
         }
-        (card(html! { (name) " " (mode(status.warehouse.mode)) }, switch_mode(visit, status), html! {
+        (card(html! { (name) " " (mode(status.warehouse.mode)) }, html! { @if !visit.param("zone").is_empty() { a href=(here("/warehouse")) { "Every zone" } } }, html! {
             ul.legend { @for (look, meaning) in LEGEND { li { span class={ "cell " (look) } {} (meaning) } } }
             @for zone in &zones {
-                div.zone {
-                    (zone_label(visit, zone))
-                    div.cells data-grid { @for it in by_zone.get(&zone.name).into_iter().flatten() { (cell(it, &draining)) } }
-                }
+                div.zone { (zone_label(visit, zone)) (cells(visit, zone, by_zone.get(&zone.name).map_or(&[], Vec::as_slice), &draining)) }
             }
         }))
         (pager(visit, bins.next.as_deref()))
@@ -107,6 +121,30 @@ fn zone_label(visit: &Visit, Zone { name, bins, places, taken }: &Zone) -> Marku
     }
 }
 
+/// A zone whose bins are on other pages says so, since a blank would pass for free bins.
+fn cells(visit: &Visit, zone: &Zone, shown: &[&BinWithOccupants], draining: &BTreeSet<Sku>) -> Markup {
+    let width = match shown.iter().map(|it| it.bin.code.as_str().chars().count()).max().unwrap_or(0) {
+        ..=6 => "short",
+        7..=10 => "middling",
+        11..=16 => "long",
+        _ => "longest",
+    };
+    let elsewhere = zone.bins.saturating_sub(shown.len() as u64);
+    html! {
+        div.stack {
+            @if !shown.is_empty() { div class={ "cells " (width) } data-grid { @for it in shown { (cell(it, draining)) } } }
+            @if elsewhere > 0 {
+                p.quiet {
+                    (number(elsewhere)) " of its bins " @if elsewhere == 1 { "is" } @else { "are" } " not on this page. "
+                    @if let Some(name) = zone.name.as_ref().filter(|name| *name != visit.param("zone")) {
+                        a href=(visit.here_with("zone", name)) { "Show only this zone" }
+                    }
+                }
+            }
+        }
+    }
+}
+
 fn cell(BinWithOccupants { bin, skus }: &BinWithOccupants, draining: &BTreeSet<Sku>) -> Markup {
     let (look, meaning) = LEGEND[match bin.occupants {
         _ if bin.blocked.is_some() => 4,
@@ -116,33 +154,7 @@ fn cell(BinWithOccupants { bin, skus }: &BinWithOccupants, draining: &BTreeSet<S
         _ => 2,
     }];
     let told = format!("{}: {meaning}. {}", bin.code, shortened(&listed(skus), 80));
-    html! { a class={ "cell " (look) } href=(bin_href(bin.warehouse.as_str(), bin.code.as_str())) title=(told) aria-label=(told) {} }
-}
-
-fn mode(mode: Mode) -> Markup {
-    match mode {
-        Mode::Auto => badge(Tone::Good, "Hands out bins"),
-        Mode::Manual => badge(Tone::Warn, "Bins chosen by hand"),
-    }
-}
-
-fn switch_mode(visit: &Visit, WarehouseStatus { warehouse, .. }: &WarehouseStatus) -> Markup {
-    let (to, text, question) = match warehouse.mode {
-        Mode::Auto => {
-            ("manual", "Choose bins by hand", "New products will wait until someone gives each a bin.")
-        }
-        Mode::Manual => (
-            "auto",
-            "Hand out bins",
-            "Every bin that is free here must really be empty: what waits gets one at once.",
-        ),
-    };
-    let form = post(
-        "/warehouse/set",
-        &[("warehouse", warehouse.name.as_str()), ("mode", to)],
-        html! { button.primary { "Switch" } },
-    );
-    html! { @if visit.operates() { (ask_first("mode", text, question, form)) } }
+    html! { a.id href=(bin_href(&bin.warehouse, &bin.code)) title=(told) aria-label=(told) { span class={ "cell " (look) } {} (bin.code) } }
 }
 
 fn percent(part: u64, whole: u64) -> u64 {

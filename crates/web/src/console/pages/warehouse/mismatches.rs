@@ -8,10 +8,10 @@ use trueshelf_core::words::listed;
 use super::WarehousePage;
 use crate::console::links::link;
 use crate::console::pages::{ROWS, Shown, listings};
-use crate::console::parts::{Tone, ago, badge, chips, empty, number, pager, prose};
+use crate::console::parts::{Tone, ago, badge, chips, empty, number, pager};
 use crate::console::visit::Visit;
 
-pub(in crate::console) async fn show(visit: Visit) -> Shown {
+pub(super) async fn show(visit: Visit) -> Shown {
     // The tabs carry the chosen warehouse along, and a mismatch isn't about one.
     let request =
         ListMismatches { paging: visit.paging(ROWS), ..visit.query.clone().without("warehouse").take()? };
@@ -24,7 +24,7 @@ pub(in crate::console) async fn show(visit: Visit) -> Shown {
         @if !report.not_compared.is_empty() {
             p.notice.warn {
                 "Not compared: " (listed(report.not_compared.iter().take(10))) ". "
-                (prose("`[[mismatches.marketplaces]]` in the configuration says which warehouses serve each marketplace."))
+                "Whoever runs trueshelf can say, in its configuration, which warehouses serve each marketplace."
             }
         }
         @if !report.counts.is_empty() { div.filters { (chips(&visit, "check", choices)) } }

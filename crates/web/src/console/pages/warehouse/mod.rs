@@ -1,144 +1,171 @@
-//! What the warehouse's pages share: which warehouse they are about, their tabs, and the forms of daily work.
+//! The warehouse's pages, and what they share: which warehouse they are about, and their tabs.
 
-pub(in crate::console) mod export;
-pub(in crate::console) mod import;
-pub(in crate::console) mod lookup;
-pub(in crate::console) mod map;
-pub(in crate::console) mod mismatches;
-pub(in crate::console) mod work;
+mod bin;
+mod check;
+mod export;
+mod history;
+mod import;
+mod import_form;
+mod lookup;
+mod map;
+mod mismatches;
+mod parts;
+mod product;
+mod put_away;
+mod settings;
+mod swap;
+mod work;
 
+use std::collections::BTreeMap;
+
+use axum::extract::DefaultBodyLimit;
+use axum::handler::Handler;
 use maud::{Markup, html};
+use trueshelf_app::Access::{Operate, Read};
 use trueshelf_app::Paging;
-use trueshelf_app::warehouse::ListWarehouses;
-use trueshelf_core::warehouse::{Assignment, ChangedAssignments, State, WaitReason, WarehouseStatus};
-use trueshelf_core::words::{counted, listed};
+use trueshelf_app::warehouse::*;
+use trueshelf_core::warehouse::{ChangedAssignments, Job, WarehouseId, WarehouseStatus};
+use trueshelf_core::words::counted;
 
 use crate::console::links::link;
-use crate::console::parts::{Tone, badge, button, heading, label, number, post, select, tabs};
+use crate::console::parts::{heading, number, select, tabs};
 use crate::console::visit::{Done, Section, View, Visit};
+use crate::console::{Route, form, get, post};
 use crate::problem::Problem;
 
 const CHANGES_TOLD: usize = 3;
+
+pub(in crate::console) fn routes() -> Vec<Route> {
+    vec![
+        get("/warehouse", Read, map::show),
+        get("/warehouse/lookup", Read, lookup::show),
+        get("/warehouse/put-away", Read, put_away::show),
+        get("/warehouse/waiting", Read, work::waiting),
+        get("/warehouse/draining", Read, work::draining),
+        get("/warehouse/swap", Read, swap::show),
+        get("/warehouse/history", Read, history::show),
+        get("/warehouse/check", Read, check::show),
+        get("/warehouse/mismatches", Read, mismatches::show),
+        get("/warehouse/settings", Read, settings::show),
+        get("/warehouse/files", Read, import::show),
+        post(
+            "/warehouse/files",
+            Operate,
+            import::upload.layer(DefaultBodyLimit::max(import::MAX_FORM_BYTES)),
+        ),
+        get("/warehouse/export", Read, export::download),
+        form::<PutAway>("/warehouse/put-away", put_away::confirmed),
+        form::<MoveSku>("/warehouse/move", changed),
+        form::<SwapSkus>("/warehouse/swap", changed),
+        form::<AddBin>("/warehouse/add-bin", changed),
+        form::<Release>("/warehouse/release", changed),
+        form::<UndoRelease>("/warehouse/undo-release", changed),
+        form::<SetClass>("/warehouse/class", changed),
+        form::<BlockBin>("/warehouse/block", changed),
+        form::<UnblockBin>("/warehouse/unblock", changed),
+        form::<RetireBin>("/warehouse/retire", changed),
+        form::<ReinstateBin>("/warehouse/reinstate", changed),
+        form::<SetWarehouse>("/warehouse/set", changed),
+        form::<RemoveWarehouse>("/warehouse/remove", |_| Done::well("The warehouse was removed.")),
+    ]
+}
 
 /// Every warehouse, and the one that was asked for, if any.
 struct WarehousePage<'a> {
     visit: &'a Visit,
     warehouses: Vec<WarehouseStatus>,
+    /// How many SKUs wait under each id that is no warehouse's.
+    unknown: BTreeMap<WarehouseId, u64>,
+    jobs: Vec<Job>,
 }
 
 impl<'a> WarehousePage<'a> {
     async fn of(visit: &'a Visit) -> Result<Self, Problem> {
-        let warehouses = visit.call(ListWarehouses { paging: Paging::LARGEST }).await?.items;
-        Ok(Self { visit, warehouses })
+        Ok(Self {
+            visit,
+            warehouses: visit.call(ListWarehouses { paging: Paging::LARGEST }).await?.items,
+            unknown: visit.call(ListUnknownWarehouses).await?,
+            jobs: visit.call(ListJobs).await?,
+        })
+    }
+
+    fn is_chosen(&self, name: &WarehouseId) -> bool {
+        ["", name.as_str()].contains(&self.visit.param("warehouse"))
     }
 
     fn chosen(&self) -> impl Iterator<Item = &WarehouseStatus> {
-        let asked = self.visit.param("warehouse");
-        self.warehouses.iter().filter(move |it| asked.is_empty() || it.warehouse.name.as_str() == asked)
+        self.warehouses.iter().filter(|it| self.is_chosen(&it.warehouse.name))
+    }
+
+    fn chosen_unknown(&self) -> impl Iterator<Item = (&WarehouseId, &u64)> {
+        self.unknown.iter().filter(|(name, _)| self.is_chosen(name))
     }
 
     fn view(&self, title: &str, body: Markup) -> View {
         let visit = self.visit;
-        let count = |count: fn(&WarehouseStatus) -> u64| Some(self.chosen().map(count).sum());
+        let count = |count: fn(&WarehouseStatus) -> u64| self.chosen().map(count).sum::<u64>();
+        let waiting =
+            count(|it| it.assignments.waiting) + self.chosen_unknown().map(|(_, count)| count).sum::<u64>();
         let pages = [
-            ("Bins", "/warehouse", None),
-            ("Look up", "/warehouse/lookup", None),
-            ("Waiting", "/warehouse/waiting", count(|it| it.assignments.waiting)),
+            ("Bins", "/warehouse", 0),
+            ("Look up", "/warehouse/lookup", 0),
+            ("Put away", "/warehouse/put-away", count(|it| it.to_put_away)),
+            ("Waiting", "/warehouse/waiting", waiting),
             ("To empty", "/warehouse/draining", count(|it| it.assignments.draining)),
-            ("Mismatches", "/warehouse/mismatches", None),
-            ("Files", "/warehouse/files", None),
+            ("Check", "/warehouse/check", 0),
+            ("Mismatches", "/warehouse/mismatches", 0),
+            ("Files", "/warehouse/files", 0),
+            ("Settings", "/warehouse/settings", 0),
         ];
-        let tab = |(name, path, count): (&str, &str, Option<u64>)| {
-            let text =
-                html! { (name) @if let Some(count @ 1..) = count { " " span.count { (number(count)) } } };
+        let is_listed = pages.iter().any(|(_, path, _)| visit.path == *path);
+        let tab = |(name, path, count): (&str, &str, u64)| {
+            let text = html! { (name) @if count > 0 { " " span.count { (number(count)) } } };
             (text, link(path, [("warehouse", visit.param("warehouse"))]), visit.path == path)
         };
-        let names =
-            || self.warehouses.iter().map(|it| (it.warehouse.name.as_str(), it.warehouse.name.to_string()));
+        let names: Vec<_> =
+            self.warehouses.iter().map(|it| &it.warehouse.name).chain(self.unknown.keys()).collect();
         let choice = html! {
             // A mismatch is about a listing, which every warehouse that ships there serves.
-            @if self.warehouses.len() > 1 && visit.path != "/warehouse/mismatches" {
-                form.inline { (select(visit, "warehouse", "Every warehouse", names())) noscript { button { "Show" } } }
+            @if names.len() > 1 && is_listed && visit.path != "/warehouse/mismatches" {
+                form.inline {
+                    (select(visit, "warehouse", "Every warehouse", names.iter().map(|name| (name.as_str(), name.to_string()))))
+                    noscript { button { "Show" } }
+                }
             }
         };
+        let about = html! { span.wide { "Where each product lives, what waits for a bin, and which bins to empty." } };
         View::new(
             Section::Warehouse,
             title,
             html! {
-                (heading("Warehouse", "Where each product lives, what waits for a bin, and which bins to empty.", choice))
+                (heading("Warehouse", about, choice))
                 (tabs("Warehouse", "tabs", pages.map(tab)))
+                @for job in &self.jobs {
+                    p.notice.busy {
+                        "Under way: " (job) ". These pages show it as far as it has come."
+                        @if job.exclusive { " Other changes wait until it ends." }
+                    }
+                }
                 (body)
             },
         )
     }
 }
 
-pub(in crate::console) fn changed(ChangedAssignments { counts, assignments }: ChangedAssignments) -> Done {
-    let told = assignments.iter().take(CHANGES_TOLD).map(|it| format!(" {} is {}.", it.sku, whereabouts(it)));
-    let more = match counts.total().saturating_sub(CHANGES_TOLD as u64) {
+fn changed(ChangedAssignments { counts, assignments }: ChangedAssignments) -> Done {
+    // Only where each ended up.
+    let last = assignments.iter().enumerate().filter(|(index, it)| {
+        !assignments
+            .iter()
+            .take(2 * CHANGES_TOLD)
+            .skip(index + 1)
+            .any(|later| (&later.sku, &later.warehouse) == (&it.sku, &it.warehouse))
+    });
+    let told: Vec<_> = last.take(CHANGES_TOLD).collect();
+    let more = match counts.total() - told.last().map_or(0, |(index, _)| *index as u64 + 1) {
         0 => String::new(),
         more => format!(" And {} changed.", counted(more, "other")),
     };
+    let told = told.iter().map(|(_, it)| format!(" {} is {}.", it.sku, parts::whereabouts(it)));
     Done::well(format!("Done.{}{more}", told.collect::<String>()))
-}
-
-/// Such as `in A-1, B-7`.
-fn whereabouts(it: &Assignment) -> String {
-    match it.state {
-        State::Assigned => format!("in {}", listed(it.bins())),
-        State::Draining => format!("to be emptied from {}", listed(it.bins())),
-        State::Waiting => "waiting for a bin".to_owned(),
-        State::Released => "out of the warehouse".to_owned(),
-    }
-}
-
-fn state(state: State) -> Markup {
-    match state {
-        State::Assigned => badge(Tone::Good, label(state)),
-        State::Waiting => badge(Tone::Busy, label(state)),
-        State::Draining => badge(Tone::Warn, "To empty"),
-        State::Released => badge(Tone::Plain, label(state)),
-    }
-}
-
-fn why_waiting(reason: WaitReason) -> &'static str {
-    match reason {
-        WaitReason::UnknownWarehouse => "This warehouse has no bins yet: import them",
-        WaitReason::CountryNotServed => "This warehouse doesn't serve the product's country",
-        WaitReason::ManualMode => "Bins are chosen by hand here",
-        WaitReason::UnknownClass => "Its storage class isn't known: open it to set one",
-        WaitReason::NoBinOfClass => "No bin is of its storage class",
-        WaitReason::NoFreeBin => "No bin is free: empty some, or import more",
-    }
-}
-
-fn sku_link(it: &Assignment) -> Markup {
-    html! { a.id href=(link("/warehouse/lookup", [("sku", it.sku.as_str()), ("warehouse", it.warehouse.as_str())])) { (it.sku) } }
-}
-
-fn bin_links(it: &Assignment) -> Markup {
-    html! { @for bin in it.bins() { a.id href=(bin_href(it.warehouse.as_str(), bin.as_str())) { (bin) } " " } }
-}
-
-fn bin_href(warehouse: &str, bin: &str) -> String {
-    link("/warehouse/lookup", [("bin", bin), ("warehouse", warehouse)])
-}
-
-fn named(it: &Assignment) -> [(&'static str, &str); 2] {
-    [("warehouse", it.warehouse.as_str()), ("sku", it.sku.as_str())]
-}
-
-fn move_form(it: &Assignment) -> Markup {
-    post(
-        "/warehouse/move",
-        &named(it),
-        html! {
-            input.id name="to" aria-label={ "New bin for " (it.sku) } placeholder="Bin" size="8" autocomplete="off" autocapitalize="off" required;
-            button { "Move" }
-        },
-    )
-}
-
-fn confirm_empty(it: &Assignment) -> Markup {
-    button("/warehouse/release", &named(it), "Confirm empty")
 }
