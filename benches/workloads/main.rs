@@ -10,12 +10,13 @@ mod reads;
 #[expect(dead_code, unused_imports, reason = "the tests use more of the rig")]
 mod rig;
 mod scale;
+mod warehouse;
 
 use std::time::{Duration, Instant};
 
 type Workload = fn(&mut Table);
 
-const WORKLOADS: [(&str, Workload); 9] = [
+const WORKLOADS: [(&str, Workload); 11] = [
     ("backlog", reads::backlog),
     ("live", reads::live),
     ("idle", reads::idle),
@@ -25,6 +26,8 @@ const WORKLOADS: [(&str, Workload); 9] = [
     ("sqs", intake::sqs),
     ("scale", scale::scale),
     ("sellers", reads::sellers),
+    ("imports", warehouse::imports),
+    ("check", warehouse::check),
 ];
 
 fn main() {

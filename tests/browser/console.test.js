@@ -71,6 +71,11 @@ const PAGES = [
   "/warehouse/waiting",
   "/warehouse/draining",
   `/warehouse/lookup?${query({ q: HOSTILE })}`,
+  `/warehouse/put-away?${query({ q: "TEAPOT" })}`,
+  `/warehouse/swap?${query({ warehouse: "RENO", sku: "TEAPOT", version: 1, with: HOSTILE })}`,
+  `/warehouse/history?${query({ warehouse: "RENO", bin: HOSTILE })}`,
+  "/warehouse/check",
+  "/warehouse/settings",
   "/warehouse/mismatches",
   "/warehouse/files",
   "/sellers",
@@ -100,6 +105,7 @@ for (const [colorScheme, width] of [["light", 1280], ["dark", 375]]) {
       const answer = await page.goto(rig.url + path);
       assert.equal(answer.status(), path === MISSING ? 404 : 200, path);
       await assertSound(page, path);
+      if (path.startsWith("/warehouse")) assert.equal(await page.locator("main code").count(), 0, `${path} names a command`);
     }
     assert.deepEqual(complaints, []);
     await page.close();
@@ -163,7 +169,7 @@ test("a SKU is scanned on a phone and moved, and the next scan replaces the last
 test("with no script, a bin is confirmed empty and goes to what waits", async () => {
   const page = await rig.signIn({ javaScriptEnabled: false });
   await page.goto(`${rig.url}/warehouse/draining`);
-  await page.getByRole("row", { name: "OLD" }).getByRole("button", { name: "Confirm empty" }).click();
+  await page.getByRole("listitem").filter({ hasText: "OLD" }).getByRole("button", { name: "Confirm empty" }).click();
   assert.match(await notice(page), /OLD is out of the warehouse/);
   assert.equal(await binOf("LATER"), "A-3");
 });

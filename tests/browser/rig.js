@@ -55,10 +55,10 @@ export class Rig {
     return answer.json();
   }
 
-  async signIn(options = {}) {
+  async signIn(options = {}, token = "simulated") {
     const page = await (await this.browser.newContext(options)).newPage();
     await page.goto(this.url);
-    await page.getByLabel("Token").fill("simulated");
+    await page.getByLabel("Token").fill(token);
     await page.keyboard.press("Enter");
     await page.getByRole("heading", { name: "Overview" }).waitFor();
     return page;

@@ -89,7 +89,9 @@ fn every_export_imports_again_unchanged_in_the_format_that_its_name_asks() {
             ended.prints(&format!("0 new, 0 changed, {rows} unchanged."));
         }
     }
-    assert_eq!(run(&rig, "classes export").exits(0).stdout, "sku,class\n'=1+1,frozen\n");
+    assert!(
+        run(&rig, "classes export").exits(0).stdout.starts_with("sku,class,export_stamp\n'=1+1,frozen,x")
+    );
 }
 
 #[test]

@@ -213,12 +213,12 @@ fn what_a_spreadsheet_has_spoiled_is_never_taken_for_a_sku() {
 #[test]
 fn a_file_that_needs_an_option_names_it_and_reads_with_it() {
     let western = WINDOWS_1252.encode(REPORT).0;
-    assert!(saved(&western).unwrap_err().contains("--encoding"));
+    assert!(saved(&western).unwrap_err().contains("name its encoding"));
     let options = Options { encoding: Some("windows-1252".to_owned()), ..Options::default() };
     assert_eq!(whole(sku_list::read(&western, &options).unwrap()), SKUS);
 
     let foreign = "Item number;Price\nMUG;3\n";
-    assert!(saved(foreign).unwrap_err().contains("--map"));
+    assert!(saved(foreign).unwrap_err().contains("map it"));
     let options = Options { map: Mapping::parse_list("sku=Item number").unwrap(), ..Options::default() };
     assert_eq!(whole(sku_list::read(foreign.as_bytes(), &options).unwrap()), ["MUG"]);
 

@@ -65,7 +65,7 @@ pub(crate) fn run(seed: u64) -> History {
 
 async fn play(cluster: &Cluster) {
     let stage = &cluster.stage;
-    let (_, engine) = Process::start(stage, Role::Warehouse);
+    let (_, engine) = Process::start(stage, Role::Warehouse(None));
     prepare(stage, engine.store()).await;
     cluster.spawn(traffic::follow_feed(stage.clone()));
     cluster.start_nodes();

@@ -124,6 +124,7 @@ pub(crate) struct AssignmentRow {
     pub(crate) state: String,
     pub(crate) bin: Option<String>,
     pub(crate) extra_bins: Vec<String>,
+    pub(crate) version: u64,
 }
 
 /// A database with no schema yet.
@@ -173,7 +174,7 @@ pub(crate) fn watch(database: &Connection) {
     record("snapshots", WRITTEN, "true", "Snapshot", &snapshot);
     let assignment =
         "json_object('warehouse', new.warehouse, 'sku', new.sku, 'state', new.state, 'bin', new.bin,
-                          'extra_bins', json(new.extra_bins))";
+                          'extra_bins', json(new.extra_bins), 'version', new.version)";
     record("assignments", WRITTEN, "true", "Assignment", assignment);
     let change = "json_object('sequence', new.sequence, 'kind', new.type, 'data', new.data)";
     record("changes", &["INSERT"], "true", "Change", change);

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, timeout};
 use trueshelf_core::ListingKey;
 use trueshelf_core::event::MessageKind;
-use trueshelf_core::warehouse::Action;
+use trueshelf_core::warehouse::{Action, Seen};
 use trueshelf_engine::Source;
 use trueshelf_sim::{DE, Effect, Fault, Listing, Notification};
 use trueshelf_store::{ChangeFilter, Error, PageRequest};
@@ -257,16 +257,32 @@ fn change_product(cluster: &Cluster) {
 fn work_in_warehouse(cluster: &Cluster) {
     let stage = &cluster.stage;
     let ((warehouse, bin, _), [sku, with]) = (stage.pick(&BINS), [(); 2].map(|()| stage.pick(&PRODUCTS)));
-    let sku = stage.model().someone_in(warehouse, stage.below(PRODUCTS.len())).unwrap_or(sku.into());
+    let seen = stage.model().someone_in(warehouse, stage.below(PRODUCTS.len()));
+    let sku = seen.as_ref().map_or(sku, |it| &it.sku);
     let (warehouse, bin, sku) = (warehouse.parse().unwrap(), bin.parse().unwrap(), sku.parse().unwrap());
-    let action = match stage.below(5) {
+    let action = match stage.below(7) {
         0 => Action::Move { warehouse, sku, to: bin, from: None },
         1 => Action::AddBin { warehouse, sku, bin },
         2 => Action::Swap { warehouse, sku, with: with.parse().unwrap() },
+        3 => Action::PutAway { warehouse, sku: Some(sku), scan: None, bin },
+        4 => Action::UndoRelease { warehouse, sku },
         _ => Action::Release { warehouse, sku: Some(sku), bin: None, force: false },
     };
-    let (_, engine) = Process::start(stage, Role::Warehouse);
-    cluster.spawn(async move { drop(engine.store().act("operator".into(), action, Vec::new()).await) });
+    let seen = seen.filter(|_| !stage.one_in(3));
+    let named = Vec::from_iter(seen.iter().map(|it| Seen::Assignment {
+        warehouse: it.warehouse.parse().unwrap(),
+        sku: it.sku.parse().unwrap(),
+        version: it.version,
+    }));
+    let (_, engine) = Process::start(stage, Role::Warehouse(seen));
+    let stage = stage.clone();
+    cluster.spawn(async move {
+        sleep(stage.millis(0..=3000)).await;
+        let answer = engine.store().act("operator".into(), action, named).await;
+        if let Some(error) = answer.err().filter(|error| error.to_string().contains("since you saw it")) {
+            stage.model().see(Sight::StaleAction, error.to_string());
+        }
+    });
 }
 
 /// A reader of the feed, that sometimes dozes for longer than the feed is kept.

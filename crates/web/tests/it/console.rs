@@ -153,8 +153,11 @@ async fn an_import_stores_nothing_until_its_preview_is_confirmed() {
     );
     assert!(column(&api.get("/v1/bins").await.ok(), "bin").is_empty());
 
-    let carried = preview.split(r#"name="previewed" value=""#).nth(1).unwrap().split('"').next().unwrap();
-    assert_eq!(upload(&api, &[("kind", "bins"), ("warehouse", "W1"), ("previewed", carried)]).await.0, 303);
+    let carried = |name| {
+        let (_, rest) = preview.split_once(&format!(r#"name="{name}" value=""#)).unwrap();
+        (name, rest.split('"').next().unwrap())
+    };
+    assert_eq!(upload(&api, &["kind", "warehouse", "kept", "previewed"].map(carried)).await.0, 303);
     assert_eq!(column(&api.get("/v1/bins").await.ok(), "bin"), ["A1", "A2"]);
 }
 
@@ -180,6 +183,9 @@ async fn every_page_has_an_empty_state_and_forbids_inline_script() {
     ];
     for page in pages.into_iter().chain([
         "/warehouse/lookup",
+        "/warehouse/put-away",
+        "/warehouse/check",
+        "/warehouse/settings",
         "/warehouse/mismatches",
         "/sweeps",
         "/destinations",

@@ -48,8 +48,6 @@ pub(super) enum Work {
     RemoveWarehouse(WarehouseId),
     /// Looks again at what waits in a warehouse, once its settings or its classes have changed.
     Reconsider(WarehouseId),
-    /// Looks again at every SKU that events have put under a name, once ids mean other warehouses.
-    Remap(WarehouseId),
     /// Does what these SKUs' products ask of one warehouse, or of all.
     Settle(Option<WarehouseId>, Vec<Sku>),
     /// Hands out a pool's open bins to those that wait after a turn.
@@ -114,10 +112,6 @@ impl Register<'_> {
             Work::RemoveWarehouse(name) => self.remove_empty_warehouse(name),
             Work::Reconsider(name) => {
                 self.do_next_for_each(&name, &[State::Waiting], |skus| Work::Settle(Some(name.clone()), skus))
-            }
-            Work::Remap(name) => {
-                let live = [State::Assigned, State::Draining, State::Waiting];
-                self.do_next_for_each(&name, &live, |skus| Work::Settle(None, skus))
             }
             Work::Settle(warehouse, skus) => self.settle_some(warehouse, skus),
             Work::Serve(pool, after_turn) => self.serve(pool, after_turn),

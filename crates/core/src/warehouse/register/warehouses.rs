@@ -88,9 +88,13 @@ impl Register<'_> {
         let answering = after.0.values().filter(|warehouse| remapped.contains(&warehouse.event_id));
         let names: BTreeSet<_> =
             answering.map(|warehouse| &warehouse.name).chain(remapped.iter().copied()).collect();
+        // These are listed now, before any step releases one under its old name.
+        for name in names.iter().rev() {
+            let live = [State::Assigned, State::Draining, State::Waiting];
+            self.do_next_for_each(name, &live, |skus| Work::Settle(None, skus))?;
+        }
         // Those already in a line are served before those who only now join it.
-        let waiting = changed.into_iter().chain(names.iter().copied()).cloned().map(Work::Reconsider);
-        self.do_next(waiting.chain(names.iter().copied().cloned().map(Work::Remap)));
+        self.do_next(changed.into_iter().chain(names).cloned().map(Work::Reconsider));
         Ok(())
     }
 }

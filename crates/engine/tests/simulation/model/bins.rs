@@ -1,4 +1,4 @@
-//! Guarantee 11, and that the register follows the latest snapshot of each product.
+//! Guarantees 11 and 12, and that the register follows the latest snapshot of each product.
 
 use std::collections::BTreeMap;
 
@@ -34,10 +34,18 @@ fn bins(row: &AssignmentRow) -> Vec<&String> {
 }
 
 impl Register {
-    pub(super) fn skus_in<'a>(&'a self, warehouse: &'a str) -> impl Iterator<Item = &'a str> + Clone {
-        let live =
-            self.assignments.values().filter(move |it| it.warehouse == warehouse && it.state != "released");
-        live.map(|it| it.sku.as_str())
+    pub(super) fn live_in<'a>(
+        &'a self,
+        warehouse: &'a str,
+    ) -> impl Iterator<Item = &'a AssignmentRow> + Clone {
+        self.assignments.values().filter(move |it| it.warehouse == warehouse && it.state != "released")
+    }
+
+    /// For the commit of an action whose sender had `seen` this.
+    pub(super) fn check_is_as(&self, seen: &AssignmentRow) -> Verdict {
+        let stored = &self.assignments[&(seen.warehouse.clone(), seen.sku.clone())];
+        guarantee!(12, stored == seen, "an action on {seen:?} was applied to {stored:?}");
+        Ok(())
     }
 
     /// Gives the assignments that changed.

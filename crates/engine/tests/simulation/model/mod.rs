@@ -24,7 +24,7 @@ use tokio::time::Instant;
 use trueshelf_sim::Amazon;
 use trueshelf_store::ChangePage;
 
-use crate::journal::{ListingRow, Row};
+use crate::journal::{AssignmentRow, ListingRow, Row};
 pub(crate) use bins::{BINS, Product};
 pub(crate) use calls::Call;
 pub(crate) use messages::{Meaning, Notice};
@@ -54,7 +54,8 @@ pub(crate) enum Role {
     Node,
     /// With its delay.
     Refresh(Key, Duration),
-    Warehouse,
+    /// With the assignment whose version it names, if it names one.
+    Warehouse(Option<AssignmentRow>),
     Observer,
 }
 
@@ -100,6 +101,7 @@ pub(crate) enum Sight {
     NoFreeBin,
     Draining,
     BinGivenUp,
+    StaleAction,
 }
 
 type Sights = BTreeMap<Sight, u64>;
@@ -266,7 +268,10 @@ impl Model {
             }
             owners.commit(process, &rows, now, sights)?;
             let changed = listings.commit(process, &rows, now.as_millisecond(), owners, sights)?;
-            let by_hand = roles[process] == Role::Warehouse;
+            let by_hand = matches!(roles[process], Role::Warehouse(_));
+            if let (Role::Warehouse(Some(seen)), false) = (&roles[process], rows.is_empty()) {
+                bins.check_is_as(seen)?;
+            }
             let moved = bins.commit(&rows, news.products, by_hand, sights)?;
             feed.commit(&rows, changed, moved, clock, sights)
         });
@@ -274,8 +279,8 @@ impl Model {
     }
 
     /// The `nth` SKU, counting round, that the warehouse has or waits for.
-    pub(crate) fn someone_in(&self, warehouse: &str, nth: usize) -> Option<String> {
-        self.bins.skus_in(warehouse).cycle().nth(nth).map(str::to_owned)
+    pub(crate) fn someone_in(&self, warehouse: &str, nth: usize) -> Option<AssignmentRow> {
+        self.bins.live_in(warehouse).cycle().nth(nth).cloned()
     }
 
     pub(crate) fn feed_length(&self) -> usize {

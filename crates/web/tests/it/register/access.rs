@@ -3,10 +3,12 @@ use trueshelf_app::Role;
 use super::{product, stocked};
 use crate::support::{ROLES, anonymous, column, secret};
 
-const READS: [&str; 13] = [
+const READS: [&str; 15] = [
     "/v1/warehouses",
     "/v1/warehouses/check",
     "/v1/bins",
+    "/v1/bins/history?warehouse=W1&bin=a1",
+    "/v1/put-away",
     "/v1/products",
     "/v1/assignments",
     "/v1/assignments/history?sku=MUG",
@@ -20,9 +22,10 @@ const READS: [&str; 13] = [
 ];
 
 /// Each with a body. All succeed in this order, and again.
-const WRITES: [(&str, &str); 16] = [
+const WRITES: [(&str, &str); 18] = [
     ("/v1/assignments/add-bin?warehouse=W1&sku=MUG&bin=DOCK", ""),
     ("/v1/assignments/release?warehouse=W1&sku=MUG&bin=DOCK", ""),
+    ("/v1/put-away/confirm?warehouse=W1&scan=INT-MUG&bin=A1", ""),
     ("/v1/assignments/swap?warehouse=W1&sku=CUP&with=PAN", ""),
     ("/v1/assignments/move?warehouse=W1&sku=MUG&to=A1", ""),
     ("/v1/classes/set?sku=MUG&class=standard", ""),
@@ -31,7 +34,8 @@ const WRITES: [(&str, &str); 16] = [
     ("/v1/bins/retire?warehouse=W1&bin=DOCK", ""),
     ("/v1/bins/reinstate?warehouse=W1&bin=DOCK", ""),
     ("/v1/warehouses/set?warehouse=W1&mode=auto", ""),
-    ("/v1/bins/import", "warehouse,bin\nW1,B1"),
+    ("/v1/bins/import", "warehouse,bin\nW2,B1"),
+    ("/v1/warehouses/remove?warehouse=W2", ""),
     ("/v1/assignments/import", "warehouse,sku,bin\nW1,MUG,A1"),
     ("/v1/assignments/release-file", "warehouse,sku"),
     ("/v1/classes/import", "sku,class\nCUP,standard"),
@@ -112,4 +116,14 @@ async fn a_database_that_fails_is_503_on_every_route_that_writes() {
         answer.assert_problem(503, "the database failed");
         assert_eq!(answer.headers["retry-after"], "5");
     }
+}
+
+#[tokio::test]
+async fn only_an_administrator_removes_a_warehouse_that_has_goods() {
+    let api = stocked().await;
+    let target = "/v1/warehouses/remove?warehouse=W1&holding=3";
+    let as_operator = anonymous("POST", target).header("x-api-key", secret(Role::Operator));
+    api.send(as_operator, "").await.assert_problem(403, "role `operator`");
+    api.post("/v1/warehouses/remove?warehouse=W1", "").await.assert_problem(409, "has 3 SKUs in its bins");
+    assert_eq!(api.post(target, "").await.ok()["counts"]["assigned"], 0);
 }

@@ -97,3 +97,28 @@ async fn guarantee_11_what_is_malformed_unknown_or_forbidden_is_refused_and_chan
     assert_eq!(api.get("/v1/assignments").await.ok(), before);
     api.get("/readyz").await.ok();
 }
+
+#[tokio::test]
+async fn guarantee_12_each_action_refuses_a_version_that_has_passed() {
+    let api = stocked().await;
+    act(&api, "assignments/swap?warehouse=W1&sku=MUG&with=CUP&version=1&with_version=1").await;
+    for target in [
+        "assignments/move?sku=MUG&to=DOCK&version=1",
+        "assignments/add-bin?sku=MUG&bin=DOCK&version=1",
+        "assignments/swap?sku=MUG&with=PAN&version=1",
+        "assignments/swap?sku=PAN&with=MUG&with_version=1",
+        "assignments/release?sku=MUG&force=true&version=1",
+        "assignments/release?bin=A1&force=true&version=1",
+        "assignments/undo-release?sku=MUG&version=1",
+        "put-away/confirm?sku=MUG&bin=A2&version=1",
+        "bins/block?bin=A1&version=1",
+        "bins/unblock?bin=A1&version=1",
+        "bins/retire?bin=A1&version=1",
+        "bins/reinstate?bin=A1&version=1",
+    ] {
+        api.post(&format!("/v1/{target}&warehouse=W1"), "")
+            .await
+            .assert_problem(409, "has changed since you saw it");
+    }
+    api.post("/v1/classes/set?sku=MUG&class=dry&from=frozen", "").await.assert_problem(409, "has changed");
+}

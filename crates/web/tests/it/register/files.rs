@@ -27,7 +27,7 @@ async fn a_file_in_a_form_or_compressed_or_too_large_is_refused() {
     api.send(request, form).await.assert_problem(415, "--data-binary");
     let request = as_admin("POST", target).header("content-encoding", "gzip");
     api.send(request, "bin\nA1").await.assert_problem(415, "uncompressed");
-    api.post(target, vec![b'\n'; (16 << 20) + 1]).await.assert_problem(413, "16 MiB");
+    api.post(target, vec![b'\n'; (256 << 20) + 1]).await.assert_problem(413, "256 MiB");
     assert!(column(&api.get("/v1/bins").await.ok(), "bin").is_empty());
 }
 
@@ -97,7 +97,10 @@ async fn every_export_is_an_attachment_that_imports_again_unchanged() {
 async fn an_export_takes_the_filters_of_its_kind_alone() {
     let api = stocked().await;
     let (_, file) = api.raw(as_admin("GET", "/v1/assignments/export?warehouse=W1&state=waiting"), "").await;
-    assert_eq!(file, "warehouse,sku,bin,role,state,reason\nW1,POT,,home,waiting,no_free_bin\n");
+    assert!(file.starts_with(
+        b"warehouse,sku,bin,role,state,reason,export_stamp\nW1,POT,,home,waiting,no_free_bin,x"
+    ));
+    assert_eq!(file.iter().filter(|byte| **byte == b'\n').count(), 2);
     api.get("/v1/bins/export?warehouse=W2").await.assert_problem(404, "no warehouse W2");
     api.get("/v1/bins/export?state=waiting").await.assert_problem(400, "no parameter `state`");
     api.get("/v1/products/export?warehouse=W1").await.assert_problem(400, "no parameter `warehouse`");

@@ -37,7 +37,7 @@ async fn report_05_an_inactive_product_stays_in_look_ups_and_exports() {
     let depot = Depot::with("A1", "X").await;
     depot.hear([inactive("X")]).await;
     assert_eq!([depot.scan("X").await, depot.scan("A1").await], ["X by sku", "X by bin"]);
-    assert!(depot.saved(FileKind::Assignments, Format::Csv).await.ends_with(b"\nW1,X,A1,home,draining,\n"));
+    assert!(depot.unstamped(FileKind::Assignments).await.ends_with("\nW1,X,A1,home,draining,\n"));
 }
 
 #[tokio::test]

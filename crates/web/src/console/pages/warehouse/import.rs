@@ -214,7 +214,7 @@ fn preview(report: &ImportReport, fields: &Params) -> Markup {
             @if unshown > 0 { p.lede { "And " (number(unshown)) " more." } }
             @if changed.counts.total() > 0 {
                 details.card-foot {
-                    summary { "As things stand, " (number(changed.counts.total())) " changes to where products are" }
+                    summary { "Where products will be, as things stand: " (counted(changed.counts.total(), "change")) }
                     ul { @for it in changed.assignments.iter().take(ASSIGNMENTS_SHOWN) { li { span.id { (it.sku) } ", " (it.warehouse) ": " (whereabouts(it)) } } }
                 }
             }

@@ -133,7 +133,7 @@ fn layout_fields(typed: &Params, kind: ImportKind, Layout { sheets, headers, fou
                         None if column.required => "Choose…".to_owned(),
                         None => "Not in the file".to_owned(),
                     };
-                    (choice(typed, &field, &format!("{} column", label(column.name).replace("Sku", "SKU")), &unchosen, options(headers)))
+                    (choice(typed, &field, &format!("{} column", label(column.name).replace("Sku", "SKU").replace("skus", "SKUs")), &unchosen, options(headers)))
                 }
             }
         }
