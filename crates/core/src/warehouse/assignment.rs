@@ -138,9 +138,10 @@ pub struct Assignment {
     pub last_bin: Option<BinCode>,
     /// Who chose its home bin.
     pub origin: Option<Origin>,
-    /// Whether it was given its home bin, and no one has yet confirmed that its goods are there.
+    /// Whether it was given its home bin, and no one has yet confirmed that its goods are there. The feed's and
+    /// the history's entries from before schema 8 lack this.
     #[serde(default)]
-    #[schemars(!default)]
+    #[schemars(skip_serializing_if = "std::ops::Not::not")]
     pub to_put_away: bool,
     /// When it came into this state.
     #[schemars(with = "crate::schema::Time")]

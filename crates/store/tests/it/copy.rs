@@ -70,6 +70,9 @@ fn refusal(result: Result<Copied>) -> String {
 #[ignore = "needs PostgreSQL: run scripts/test"]
 async fn every_table_arrives_and_identities_cursors_and_ids_carry_on() {
     let (source, schema) = (lived_in().await, Schema::new());
+    source.keep_upload("file", b"sku").await.unwrap();
+    let job = "INSERT INTO register_jobs VALUES (1, 'ana', 'import', '', 0, 0); INSERT INTO register_steps VALUES (1, 0, x'00')";
+    execute(&source.database, &(), job);
     let (before, cursor) = (answers(&source).await, source.feed_head().await.unwrap());
 
     let copied = copy(&source, &schema).await.unwrap();

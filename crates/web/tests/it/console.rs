@@ -96,6 +96,8 @@ async fn each_role_is_shown_only_the_forms_that_it_may_post() {
         "/warehouse",
         "/warehouse/waiting",
         "/warehouse/lookup?q=A1",
+        "/warehouse/put-away?q=MUG",
+        "/warehouse/settings",
         "/warehouse/files",
         "/sweeps",
     ];

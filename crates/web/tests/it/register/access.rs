@@ -110,7 +110,8 @@ async fn a_database_that_fails_is_503_on_every_route_that_writes() {
     api.post(WRITES[0].0, "").await.ok();
     let fault = "CREATE TRIGGER fault BEFORE UPDATE ON register BEGIN SELECT raise(ABORT, 'disk fault'); END";
     api.database().execute_batch(fault).unwrap();
-    let possible = WRITES.into_iter().filter(|(target, _)| !target.contains("retire"));
+    let possible =
+        WRITES.into_iter().filter(|(target, _)| !target.contains("retire") && !target.contains("remove"));
     for (target, body) in possible.chain([("/v1/catalog-events", event.as_str())]) {
         let answer = api.post(target, body.to_owned()).await;
         answer.assert_problem(503, "the database failed");

@@ -49,6 +49,7 @@ struct Placement<'r> {
     home: Option<(BinCode, &'r Placing)>,
     extras: BTreeMap<BinCode, &'r Placing>,
     left: Vec<&'r BinCode>,
+    first_row: u64,
 }
 
 type Placements<'r> = BTreeMap<(&'r WarehouseId, &'r Sku), Placement<'r>>;
@@ -76,11 +77,11 @@ impl Register<'_> {
         assignments.into_iter().try_for_each(|assignment| self.settle(assignment))
     }
 
-    /// Brings the bins' counts into line with `rows`, and gives the assignments that are then to be settled.
+    /// Brings the bins' counts into line with `rows`, and gives the assignments that are then to be settled, in order of row.
     fn rearrange(&mut self, rows: &[Placing], force: bool, review: &mut Review) -> Result<Vec<Assignment>> {
         self.load_skus(rows.iter().map(|row| &row.sku))?;
         self.bins.load(rows.iter().map(|row| (&row.warehouse, &row.bin)))?;
-        let mut assignments = Vec::new();
+        let mut assignments = BTreeMap::new();
         let mut entering = BTreeMap::new();
         for ((warehouse, sku), placement) in self.placements(rows, review) {
             let before = self.assignment(warehouse, sku);
@@ -89,10 +90,11 @@ impl Register<'_> {
             let named = placement.home.into_iter().chain(placement.extras);
             entering
                 .extend(named.filter(|(bin, _)| !before.occupies(bin)).map(|(bin, it)| (it.row, (bin, it))));
-            assignments.push(after);
+            assignments.insert(placement.first_row, after);
         }
         let admission = if force { Admission::Forced } else { Admission::Checked };
-        self.enter_all(entering.into_values(), admission, review).map(|()| assignments)
+        self.enter_all(entering.into_values(), admission, review)
+            .map(|()| assignments.into_values().collect())
     }
 
     fn placements<'r>(&self, rows: &'r [Placing], review: &mut Review) -> Placements<'r> {
@@ -105,7 +107,9 @@ impl Register<'_> {
                     continue;
                 }
             };
-            let placement = placements.entry((warehouse, sku)).or_default();
+            let placement = placements
+                .entry((warehouse, sku))
+                .or_insert_with(|| Placement { first_row: *row, ..Placement::default() });
             placement.left.extend(left);
             let (first_code, first) = match extra {
                 true => (code.clone(), *placement.extras.entry(code.clone()).or_insert(placing)),
