@@ -12,6 +12,7 @@ pub(super) struct Retention {
     feed: Option<Period>,
     held: Option<Period>,
     history: Option<Period>,
+    problems: Option<Period>,
 }
 
 impl Retention {
@@ -22,6 +23,7 @@ impl Retention {
             feed: Period::or(self.feed, default.feed),
             held: Period::or(self.held, default.held),
             history: Period::or(self.history, default.history),
+            problems: Period::or(self.problems, default.problems),
         }
     }
 }

@@ -21,6 +21,7 @@ pub mod listing;
 mod marketplace;
 pub mod node;
 pub mod ownership;
+pub mod problem;
 mod quoted;
 pub mod retention;
 pub mod schema;

@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::node::NodeId;
+use crate::problem::ProblemCounts;
 use crate::sweep::SweepStatus;
 use crate::{AccountStatus, SellerId};
 
@@ -21,6 +22,8 @@ pub struct SellerStatus {
     pub last_event_at: Option<Timestamp>,
     /// How many listings it has, in every state.
     pub listings: u64,
+    /// Its open problems.
+    pub problems: ProblemCounts,
     #[serde(flatten)]
     pub backlog: Backlog,
     #[serde(flatten)]

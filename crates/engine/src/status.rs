@@ -11,6 +11,7 @@ use trueshelf_core::destination::DestinationStatus;
 use trueshelf_core::event::HeldReason;
 use trueshelf_core::listing::{Freshness, State};
 use trueshelf_core::node::NodeStatus;
+use trueshelf_core::problem::ProblemCounts;
 use trueshelf_core::seller::SellerStatus;
 use trueshelf_core::warehouse::RegisterStatus;
 use trueshelf_core::{AccountStatus, Credentials, ListingKey, MarketplaceId, Obstacle, SellerId, Storefront};
@@ -47,6 +48,8 @@ pub struct Status {
     pub contended_listings: Vec<ListingKey>,
     /// Listings in each state.
     pub states: BTreeMap<State, u64>,
+    /// The open problems of all sellers.
+    pub problems: ProblemCounts,
     /// Listings by how far they can be trusted.
     pub freshness: FreshnessCounts,
     /// Held messages for each reason that has any.
@@ -172,6 +175,7 @@ impl Engine {
             contended: sum(|it| it.backlog.contended),
             contended_listings: overview.contended,
             states: State::VARIANTS.iter().map(count_of).collect(),
+            problems: sellers.iter().map(|seller| &seller.status.problems).sum(),
             freshness: FreshnessCounts {
                 failing,
                 dirty,

@@ -35,6 +35,8 @@ pub use ops::listings::lists::{ListingFilter, ListingPage};
 pub use ops::listings::reads::{Read, ReadBy, ReadOutcome, Saved};
 pub use ops::listings::sweeps::{SWEEP_BATCH, SweptSku};
 pub use ops::page::{MAX_PAGE, Page, PageRequest};
+pub use ops::problems::lists::{ProblemFilter, ProblemPage};
+pub use ops::problems::mutes::{MuteScope, NewMute};
 pub use ops::register::{AssignmentFilter, AssignmentPage, BinFilter, CatalogArrival, ProductFilter};
 pub use ops::status::{Outstanding, Overview};
 pub use ops::upkeep::retention::Retention;

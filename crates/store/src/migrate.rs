@@ -6,8 +6,8 @@
 use trueshelf_core::database::Migrated;
 
 use crate::ops::listings::recompute;
-use crate::ops::nodes;
 use crate::ops::upkeep::retention;
+use crate::ops::{nodes, problems};
 use crate::sql::{Access, Tx, params};
 use crate::{Error, Result, Store};
 
@@ -75,6 +75,7 @@ const MIGRATIONS: [Migration; 10] = [
 const LATEST: u32 = MIGRATIONS.len() as u32;
 /// The first schema whose listings have the facts that this program draws.
 const FACTS_SINCE: u32 = 6;
+const PROBLEMS_SINCE: u32 = 9;
 
 impl Store {
     /// Applies the migrations that the database lacks. `rng` picks a new database's feed epoch.
@@ -125,6 +126,9 @@ fn migrate(tx: &mut Tx<'_>, epoch: u32) -> Result<Migrated> {
     if from < FACTS_SINCE {
         recompute::all(tx)?;
         retention::start_clock(tx)?;
+    }
+    if from < PROBLEMS_SINCE {
+        problems::upgrade::record_all(tx)?;
     }
     Ok(Migrated { from, to: from.max(LATEST) })
 }

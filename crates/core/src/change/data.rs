@@ -10,6 +10,7 @@ use crate::alert::ActiveAlert;
 use crate::database::Restored;
 use crate::event::HeldReason;
 use crate::listing::{Cause, Issue, Listing};
+use crate::problem::Problem;
 use crate::warehouse::{Assignment, WarehouseId};
 use crate::{ListingKey, SellerId, Sku};
 
@@ -24,6 +25,7 @@ impl ChangeType {
                 generator.subschema_for::<ListingChange<'_, IssueDetail>>()
             }
             Self::ContentChanged => generator.subschema_for::<ListingChange<'_, Content>>(),
+            Self::ProblemOpened | Self::ProblemClosed => generator.subschema_for::<Problem>(),
             Self::AssignmentChanged => generator.subschema_for::<AssignmentChange<'_>>(),
             Self::EventHeld => generator.subschema_for::<EventHeld<'_>>(),
             Self::AlertRaised | Self::AlertCleared => generator.subschema_for::<ActiveAlert>(),

@@ -26,6 +26,12 @@ pub enum ChangeType {
     /// Anything else changed.
     #[strum(serialize = "listing.content_changed")]
     ContentChanged,
+    /// A read found something newly wrong with a listing.
+    #[strum(serialize = "problem.opened")]
+    ProblemOpened,
+    /// A read found it gone.
+    #[strum(serialize = "problem.closed")]
+    ProblemClosed,
     /// A SKU's state or bins in a warehouse changed.
     #[strum(serialize = "assignment.changed")]
     AssignmentChanged,

@@ -12,7 +12,7 @@ use super::{Facts, Issue, ReasonCode, State};
 /// Categories of error that are known to stop sales, the likeliest first.
 const LIKELY_CATEGORIES: [&str; 3] = ["QUALIFICATION_REQUIRED", "INVALID_PRICE", "MISSING_PRICE"];
 
-type Reason = (ReasonCode, String);
+pub(super) type Reason = (ReasonCode, String);
 
 /// The listing's facts, with its reason.
 pub(super) fn explained_facts(document: &Document, earlier: &Facts, at: Timestamp) -> Facts {
@@ -22,29 +22,32 @@ pub(super) fn explained_facts(document: &Document, earlier: &Facts, at: Timestam
 }
 
 fn explain(facts: &Facts, document: &Document, at: Timestamp) -> Option<Reason> {
-    let evidence = Evidence { facts, document, terms: document.terms(), at };
+    let evidence = Evidence::new(facts, document, at);
     match document.state() {
         State::Buyable => None,
-        State::Incomplete => {
-            let words = "Amazon has not matched it to a product";
-            let cited = evidence.likeliest_error().map(|error| format!("{words}: {error}"));
-            Some((ReasonCode::Incomplete, cited.unwrap_or_else(|| words.to_owned())))
-        }
+        State::Incomplete => Some(evidence.incomplete()),
         _ => Some(evidence.surest()),
     }
 }
 
-struct Evidence<'a> {
+pub(super) struct Evidence<'a> {
     facts: &'a Facts,
     document: &'a Document,
     terms: Terms<'a>,
     at: Timestamp,
 }
 
-impl Evidence<'_> {
-    /// An error alone doesn't stop sales, so it comes after all that does. What is merely absent from the
-    /// live datasets comes after that, since an error can be why it is absent.
+impl<'a> Evidence<'a> {
+    pub(super) fn new(facts: &'a Facts, document: &'a Document, at: Timestamp) -> Self {
+        Self { facts, document, terms: document.terms(), at }
+    }
+
     fn surest(&self) -> Reason {
+        self.sure_causes().chain(self.likely_causes()).next().unwrap_or_else(|| self.unexplained())
+    }
+
+    /// Each of these stops sales by itself.
+    pub(super) fn sure_causes(&self) -> impl Iterator<Item = Reason> {
         let causes = [
             Self::suppression,
             Self::parent,
@@ -52,21 +55,30 @@ impl Evidence<'_> {
             Self::sold_out,
             Self::price_bounds,
             Self::never_priced,
-            Self::error,
-            Self::no_live_price,
-            Self::never_stocked,
         ];
-        causes.iter().find_map(|cause| cause(self)).unwrap_or_else(|| self.unexplained())
+        causes.into_iter().filter_map(|cause| cause(self))
     }
 
-    fn suppression(&self) -> Option<Reason> {
+    /// An error alone doesn't stop sales. What is merely absent from the live datasets comes after it, since an
+    /// error can be why it is absent.
+    pub(super) fn likely_causes(&self) -> impl Iterator<Item = Reason> {
+        [Self::error, Self::no_live_price, Self::never_stocked].into_iter().filter_map(|cause| cause(self))
+    }
+
+    pub(super) fn incomplete(&self) -> Reason {
+        let words = "Amazon has not matched it to a product";
+        let cited = self.likeliest_error().map(|error| format!("{words}: {error}"));
+        (ReasonCode::Incomplete, cited.unwrap_or_else(|| words.to_owned()))
+    }
+
+    pub(super) fn suppression(&self) -> Option<Reason> {
         BLOCKING.iter().find_map(|(action, words)| {
             let issue = self.facts.issues().iter().find(|it| it.enforcements.iter().any(|a| a == action))?;
             Some((ReasonCode::Suppressed, format!("{words}: {issue}")))
         })
     }
 
-    fn parent(&self) -> Option<Reason> {
+    pub(super) fn parent(&self) -> Option<Reason> {
         (self.document.item.has_variations() || self.terms.is_parent()).then(|| {
             (ReasonCode::VariationParent, "A variation parent: only its children are sold".to_owned())
         })
@@ -137,7 +149,7 @@ impl Evidence<'_> {
             .then(|| (ReasonCode::OutOfStock, "Out of stock: Amazon has been given no quantity".to_owned()))
     }
 
-    fn unexplained(&self) -> Reason {
+    pub(super) fn unexplained(&self) -> Reason {
         let stock = match self.facts.fba_stock {
             Some(stock) if stock.fulfillable > 0 => ", though it has stock to ship",
             None if self.facts.is_fba() => "; check its stock at Amazon",
@@ -150,7 +162,8 @@ impl Evidence<'_> {
         let errors = self.facts.issues().iter().filter(|issue| issue.severity == "ERROR");
         errors.min_by_key(|error| {
             let has = |category: &&str| error.categories.iter().any(|it| it == category);
-            LIKELY_CATEGORIES.iter().position(has).unwrap_or(LIKELY_CATEGORIES.len())
+            // One that stops sales is cited by the suppression.
+            (error.stops_sales(), LIKELY_CATEGORIES.iter().position(has).unwrap_or(LIKELY_CATEGORIES.len()))
         })
     }
 }

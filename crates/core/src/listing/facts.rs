@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::document::Document;
 use super::item::{Audience, ItemIssue, Offer, is_amazons};
+use super::reason::BLOCKING;
 use super::{FbaStock, Price, ReasonCode, State};
 use crate::value::decimal_text;
 
@@ -145,6 +146,10 @@ impl Issue {
             categories: sorted(issue.categories.iter().cloned()),
             enforcements: sorted(applied.map(str::to_owned)),
         }
+    }
+
+    pub(super) fn stops_sales(&self) -> bool {
+        BLOCKING.iter().any(|(blocking, _)| self.enforcements.iter().any(|action| action == blocking))
     }
 
     /// Whether both are one issue. Where a code is missing, the message has to tell.

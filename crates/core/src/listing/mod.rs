@@ -5,6 +5,7 @@ mod document;
 mod explain;
 mod facts;
 mod fba_stock;
+mod findings;
 mod item;
 mod loss;
 mod presence;

@@ -3,9 +3,10 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::or_blank;
+use super::{or_blank, span};
 use crate::MarketplaceId;
 use crate::listing::{FbaStock, Issue};
+use crate::problem::Problem;
 
 /// One change in words.
 #[derive(Debug, Clone, PartialEq)]
@@ -62,6 +63,9 @@ fn what(kind: &str, data: &Value) -> String {
                 ["attributes", "fields"].into_iter().filter_map(|list| data[list].as_array()).flatten();
             format!("Edited: {}", names.map(text).collect::<Vec<_>>().join(", "))
         }
+        "problem.opened" | "problem.closed" => {
+            Problem::deserialize(data).map_or_else(|_| field("detail"), problem)
+        }
         "assignment.changed" => {
             let was = or_blank(before.is_object().then(|| format!("; was {}", assignment(before))));
             format!("Now {}{was}; by {}", assignment(after), field("actor"))
@@ -73,6 +77,18 @@ fn what(kind: &str, data: &Value) -> String {
         "feed.reset" => format!("The database was restored from a backup, by {}", field("actor")),
         "destination.test" => format!("A test from trueshelf, sent by {}", field("actor")),
         _ => data.to_string(),
+    }
+}
+
+fn problem(Problem { kind, detail, opened_at, closed_at, muted, .. }: Problem) -> String {
+    let muted = if muted { " (muted)" } else { "" };
+    match closed_at {
+        None => format!("New problem{muted}: {detail}"),
+        Some(at) => format!(
+            "Ended after {}{muted}: {}",
+            span(at.duration_since(opened_at).unsigned_abs()),
+            kind.title()
+        ),
     }
 }
 

@@ -12,6 +12,7 @@ use trueshelf_core::node::{FailingTask, NodeId, QueueReport};
 use trueshelf_core::ownership::{self, Candidate};
 use trueshelf_core::{Calls, Credentials, MarketplaceId, Region, SellerId};
 
+use super::problems::unread;
 use crate::sql::{Access, Json, Tx, params};
 use crate::{Fence, Result, Store};
 
@@ -151,12 +152,14 @@ fn cut_overlong_leases(tx: &Tx<'_>, ours: Duration) -> Result<()> {
 
 /// Work that one node does for all.
 fn clean_up(tx: &Tx<'_>, node: &NodeId) -> Result<()> {
-    // A dead node stays for a while, in case it was only cut off.
+    // A dead node stays for a while, in case it was only cut off. It stays longer if it is the last to have owned
+    // a seller, since it tells when that seller's reads stopped.
+    const DEAD: &str = "nodes WHERE expires_at < ?1
+        AND NOT EXISTS (SELECT 1 FROM leases WHERE kind = 'seller' AND holder = nodes.id)";
     let long_ago = tx.now - Duration::from_hours(1);
-    let any_dead =
-        !tx.query("SELECT 1 FROM nodes WHERE expires_at < ?1 LIMIT 1", params![long_ago])?.is_empty();
+    let any_dead = !tx.query(&format!("SELECT 1 FROM {DEAD} LIMIT 1"), params![long_ago])?.is_empty();
     if any_dead && hold_job(tx, "clean-up", node)? {
-        let dead = tx.query("DELETE FROM nodes WHERE expires_at < ?1 RETURNING id", params![long_ago])?;
+        let dead = tx.query(&format!("DELETE FROM {DEAD} RETURNING id"), params![long_ago])?;
         dead.iter().try_for_each(|row| forget(tx, &row.scalar()?))?;
     }
     Ok(())
@@ -195,13 +198,13 @@ fn settle_leases(tx: &Tx<'_>, beat: &Heartbeat) -> Result<HeartbeatReply> {
         let lease = leases.get(seller);
         let holder = lease.and_then(|lease| lease.holder.as_ref());
         let fence = match (plan.get(seller) == Some(&beat.node.0.as_str()), holder) {
-            (true, None) => acquire(
-                tx,
-                "seller",
-                seller.as_str(),
-                &beat.node,
-                lease.map_or(Fence(0), |lease| lease.fence),
-            )?,
+            (true, None) => {
+                let unowned = unread::unowned(tx, seller)?;
+                let seen = lease.map_or(Fence(0), |lease| lease.fence);
+                let fence = acquire(tx, "seller", seller.as_str(), &beat.node, seen)?;
+                unread::end(tx, fence.and(unowned.as_ref()).map(|period| (seller, period)))?;
+                fence
+            }
             (true, Some(holder)) if *holder == beat.node => lease.map(|lease| lease.fence),
             (false, Some(holder)) if *holder == beat.node && !beat.reading.contains(seller) => {
                 release(tx, seller, &beat.node).map(|()| None)?
@@ -276,7 +279,7 @@ fn record_accounts(tx: &Tx<'_>, reports: &[AccountReport]) -> Result<()> {
     reports.sort_by_key(|report| (&report.seller_id, report.region, report.fence));
     reports.into_iter().try_for_each(|report| {
         let AccountReport { seller_id, region, fence, credentials, is_throttled, suspended, calls } = report;
-        tx.execute(
+        let account = tx.one(
             "INSERT INTO accounts AS a (seller_id, region, fence, credentials, is_throttled, suspended, gets, searches, throttled)
              VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) ON CONFLICT (seller_id, region) DO UPDATE SET
                  fence = CASE WHEN a.fence > excluded.fence THEN a.fence ELSE excluded.fence END,
@@ -285,7 +288,8 @@ fn record_accounts(tx: &Tx<'_>, reports: &[AccountReport]) -> Result<()> {
                  suspended = CASE WHEN a.fence > excluded.fence THEN a.suspended
                                   ELSE coalesce(excluded.suspended, a.suspended) END,
                  gets = a.gets + excluded.gets, searches = a.searches + excluded.searches,
-                 throttled = a.throttled + excluded.throttled",
+                 throttled = a.throttled + excluded.throttled
+             RETURNING credentials, refused_since",
             params![
                 seller_id,
                 *region,
@@ -297,7 +301,8 @@ fn record_accounts(tx: &Tx<'_>, reports: &[AccountReport]) -> Result<()> {
                 calls.searches,
                 calls.throttled,
             ],
-        )
+        )?;
+        unread::follow_credentials(tx, seller_id, *region, &account)
     })
 }
 

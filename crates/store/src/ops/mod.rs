@@ -1,7 +1,7 @@
 //! The operations, each a method of [`Store`](crate::Store).
 //!
 //! Writers take their locks in one order, so that none can deadlock with another: jobs' leases, nodes,
-//! sellers' leases, accounts, the register, inbox, listings, held messages, sellers and their hours,
+//! sellers' leases, accounts, the register, inbox, listings and their problems, held messages, sellers and their hours,
 //! destinations, and last the feed; within a table, in key order.
 
 pub(crate) mod activity;
@@ -13,6 +13,7 @@ pub(crate) mod leases;
 pub(crate) mod listings;
 pub(crate) mod nodes;
 pub(crate) mod page;
+pub(crate) mod problems;
 pub(crate) mod register;
 mod sessions;
 pub(crate) mod status;

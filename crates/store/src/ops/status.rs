@@ -17,7 +17,7 @@ use super::listings::lists::has_freshness;
 use super::listings::rows::IS_DIRTY;
 use super::listings::{notification_stats, sweeps, tallies};
 use super::register;
-use super::{alerts, destinations, nodes};
+use super::{alerts, destinations, nodes, problems};
 use crate::sql::{Row, Tx, params};
 use crate::{Result, Store};
 
@@ -125,6 +125,9 @@ fn overview(tx: &Tx<'_>) -> Result<Overview> {
         let seller = sellers.entry(row.get("seller_id")?).or_default();
         seller.events = row.get("events")?;
         seller.last_event_at = row.get("last_event_at")?;
+    }
+    for (seller, counts) in problems::lists::counts(tx)? {
+        sellers.entry(seller).or_default().problems = counts;
     }
     add_backlogs(tx, &mut sellers)?;
     add_accounts(tx, &mut sellers)?;

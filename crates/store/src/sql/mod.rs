@@ -4,6 +4,7 @@
 //! - `{rows}`: a table of the rows given to [`Tx::batch`], with columns `column1`, `column2`…
 //! - `{for update}`, `{for share}`: row locks, where writers run side by side.
 //! - `{only due}`, after `listings`: few rows are due. SQLite keeps no statistics here, and can't know that.
+//! - `{by INDEX}`, after a table: the index that SQLite must use, for the same reason.
 
 mod backup;
 mod conditions;
@@ -26,7 +27,7 @@ pub(crate) use conditions::Conditions;
 pub use files::remove_abandoned_copies;
 pub(crate) use row::Row;
 pub(crate) use tx::{Access, Operation, Tx};
-pub(crate) use value::{Json, Param, params};
+pub(crate) use value::{FromCell, Json, Param, params};
 
 use tx::Connection;
 
@@ -73,6 +74,13 @@ impl Backend {
             Self::Inline(inline) => Box::pin(inline.run(access, operation)),
         }
     }
+}
+
+/// Replaces each `{by INDEX}` with what `hint` makes of the name.
+fn with_index_hints(sql: &str, hint: impl Fn(&str) -> String) -> String {
+    let mut parts = sql.split("{by ");
+    let start = parts.next().unwrap_or_default().to_owned();
+    parts.filter_map(|part| part.split_once('}')).fold(start, |sql, (index, rest)| sql + &hint(index) + rest)
 }
 
 type AnyValue = Box<dyn Any + Send>;

@@ -299,7 +299,8 @@ fn in_dialect(sql: &str, columns: usize) -> std::borrow::Cow<'_, str> {
     }
     let values = format!("VALUES ({})", vec!["?"; columns].join(", "));
     // The one writer already has the whole database to itself.
-    sql.replace("{rows}", &values)
+    super::with_index_hints(sql, |index| format!("INDEXED BY {index}"))
+        .replace("{rows}", &values)
         .replace("{for update}", "")
         .replace("{for share}", "")
         .replace("{only due}", "INDEXED BY listings_due")

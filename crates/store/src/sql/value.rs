@@ -10,6 +10,7 @@ use trueshelf_core::event::catalog::Fate;
 use trueshelf_core::event::{Digest, HeldReason};
 use trueshelf_core::listing::{Cause, LossKind, Presence, ReasonCode, State};
 use trueshelf_core::node::NodeId;
+use trueshelf_core::problem::ProblemKind;
 use trueshelf_core::sweep::SweepKind;
 use trueshelf_core::warehouse::{
     self, BinCode, Blocked, Country, Mode, Origin, StorageClass, WaitReason, WalkKey, WarehouseId,
@@ -77,6 +78,7 @@ into_param!(Text {
     State => |state| Cow::Borrowed(state.into()),
     ChangeType => |kind| Cow::Borrowed(kind.into()),
     ReasonCode => |code| Cow::Borrowed(code.into()),
+    ProblemKind => |kind| Cow::Borrowed(kind.into()),
     LossKind => |kind| Cow::Borrowed(kind.into()),
     HeldReason => |reason| Cow::Borrowed(reason.into()),
     SweepKind => |name| Cow::Borrowed(name.into()),
@@ -177,6 +179,7 @@ from_cell!(Text {
     NodeId => |text| Some(NodeId(text.clone())),
     State => parsed,
     ReasonCode => parsed,
+    ProblemKind => parsed,
     LossKind => parsed,
     HeldReason => parsed,
     Region => parsed,

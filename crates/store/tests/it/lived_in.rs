@@ -127,5 +127,5 @@ pub(crate) fn report(id: &str, fence: Fence, credentials: Credentials) -> Accoun
 
 pub(crate) fn kept_for(seconds: u64) -> Retention {
     let period = Duration::from_secs(seconds);
-    Retention { identities: period, feed: period, held: period, history: period }
+    Retention { identities: period, feed: period, held: period, history: period, problems: period }
 }

@@ -1,8 +1,8 @@
 //! Stock at Amazon, for the listings that it may explain. Each read of such a listing makes its stock due.
 //!
-//! Stock never sets a listing's state or freshness: only `fba_stock`, and the reason that follows from it.
+//! Stock never sets a listing's state or freshness: only `fba_stock`, and the reason and problems that follow from it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -10,7 +10,8 @@ use trueshelf_core::listing::{Cause, InventoryRow};
 use trueshelf_core::{ListingKey, Storefront};
 
 use super::rows;
-use crate::ops::leases;
+use crate::ops::problems::reads::JustRead;
+use crate::ops::{leases, problems};
 use crate::sql::{Access, params};
 use crate::{Fence, Result, Store};
 
@@ -91,28 +92,38 @@ impl Store {
             let keys = reads.iter().map(|(ticket, _)| &ticket.key);
             let mut listings =
                 rows::lock(tx, &keys.filter(|key| fences.get(&key.seller_id) == Some(&fence)).collect())?;
-            let mut replaced = Vec::new();
+            // Each listing's snapshot from before, and whether it was a baseline.
+            let mut replaced = BTreeMap::new();
             for (ticket, outcome) in &reads {
                 let Some(stored) = listings.get_mut(&ticket.key) else { continue };
                 let is_answer = stored.stock_due_at == Some(ticket.due_at);
                 match outcome {
-                    StockOutcome::RetryIn(delay) if is_answer => stored.stock_due_at = Some(tx.now + *delay),
+                    // Its problems can't wait for stock that may never come.
+                    StockOutcome::RetryIn(delay) if is_answer => {
+                        stored.stock_due_at = Some(tx.now + *delay);
+                        replaced.entry(&ticket.key).or_insert((stored.snapshot.clone(), stored.baseline));
+                    }
                     // With none due, the listing no longer wants its stock, or a later read of it is saved.
                     StockOutcome::Answered(inventory) if stored.stock_due_at.is_some() => {
                         stored.stock_due_at.take_if(|_| is_answer);
                         let before = stored.listing();
                         let verified_at = before.verified_at.unwrap_or(tx.now);
                         let snapshot = stored.snapshot.with_inventory(&ticket.key, inventory, verified_at);
-                        replaced.push((
-                            &ticket.key,
-                            stored.replace_snapshot(tx, &before, snapshot, Cause::FollowUp).0,
-                        ));
+                        let (old, _) = stored.replace_snapshot(tx, &before, snapshot, Cause::FollowUp);
+                        replaced.entry(&ticket.key).or_insert((old, std::mem::take(&mut stored.baseline)));
                     }
                     _ => {}
                 }
             }
             rows::save_progress(tx, listings.values())?;
-            rows::save_snapshots(tx, replaced.iter().map(|(key, before)| (&listings[*key], before)))
+            rows::save_snapshots(tx, replaced.iter().map(|(key, (before, _))| (&listings[*key], before)))?;
+            let just_read = replaced.iter().map(|(key, (before, is_baseline))| JustRead {
+                stored: &listings[*key],
+                before,
+                awaits_stock: false,
+                is_baseline: *is_baseline,
+            });
+            problems::reads::save(tx, just_read)
         })
         .await
     }

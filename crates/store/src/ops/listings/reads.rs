@@ -9,14 +9,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use trueshelf_core::ListingKey;
 use trueshelf_core::listing::{
     Cause, Failure, Freshness, Observation, Presence, Progress, Snapshot, State, Step,
 };
+use trueshelf_core::problem::UnreadPeriod;
+use trueshelf_core::{ListingKey, SellerId};
 
 use super::notification_stats::StatsUpdate;
 use super::rows::{self, StoredListing};
 use crate::ops::leases;
+use crate::ops::problems::reads::JustRead;
+use crate::ops::problems::{self, unread};
 use crate::sql::{Access, Tx};
 use crate::{Result, Store, Ticket};
 
@@ -85,6 +88,10 @@ struct ReadBatch<'a> {
     confirm_after: &'a [Duration],
     /// The snapshots from before the batch.
     replaced: BTreeMap<ListingKey, Snapshot>,
+    /// Those whose first read this is, if what it finds is no news.
+    baselines: BTreeSet<ListingKey>,
+    /// The runs of failed reads that have ended.
+    recovered: Vec<(SellerId, UnreadPeriod)>,
     stats: StatsUpdate,
 }
 
@@ -99,13 +106,24 @@ fn finish(tx: &mut Tx<'_>, reads: &[Read], by: &ReadBy) -> Result<Vec<Saved>> {
         ReadBy::Reconciler { confirm_after } => (true, &**confirm_after),
         ReadBy::Library => (false, &[][..]),
     };
-    let mut batch =
-        ReadBatch { is_reconciler, confirm_after, replaced: BTreeMap::new(), stats: StatsUpdate::default() };
+    let mut batch = ReadBatch {
+        is_reconciler,
+        confirm_after,
+        replaced: BTreeMap::new(),
+        baselines: BTreeSet::new(),
+        recovered: Vec::new(),
+        stats: StatsUpdate::default(),
+    };
     let mut forgotten = BTreeSet::new();
     let mut outcomes = Vec::new();
     for Read { ticket, outcome } in reads {
         let saved = match listings.get_mut(&ticket.key).filter(|_| owned(ticket)) {
-            Some(stored) => batch.save(tx, stored, ticket, outcome),
+            Some(stored) => {
+                let error = stored.progress.error.clone();
+                let saved = batch.save(tx, stored, ticket, outcome);
+                batch.follow_failures(stored, error.as_deref(), tx.now);
+                saved
+            }
             None => Saved::Fenced,
         };
         if saved == Saved::Forgotten {
@@ -118,6 +136,14 @@ fn finish(tx: &mut Tx<'_>, reads: &[Read], by: &ReadBy) -> Result<Vec<Saved>> {
     rows::forget(tx, forgotten.into_iter())?;
     rows::save_progress(tx, listings.values())?;
     rows::save_snapshots(tx, batch.replaced.iter().map(|(key, before)| (&listings[key], before)))?;
+    let just_read = batch.replaced.iter().map(|(key, before)| JustRead {
+        stored: &listings[key],
+        before,
+        awaits_stock: is_reconciler && listings[key].stock_due_at.is_some(),
+        is_baseline: batch.baselines.contains(key),
+    });
+    problems::reads::save(tx, just_read)?;
+    unread::end(tx, batch.recovered.iter().map(|(seller, period)| (seller, period)))?;
     batch.stats.save(tx).map(|()| outcomes)
 }
 
@@ -146,6 +172,16 @@ impl ReadBatch<'_> {
             ReadOutcome::NeedsGet => progress.by_get = true,
         }
         Saved::StillDue
+    }
+
+    /// `error` is why its reads were failing before this one.
+    fn follow_failures(&mut self, stored: &mut StoredListing, error: Option<&str>, now: Timestamp) {
+        if stored.progress.failures > 0 {
+            stored.failing_since = Some(stored.failing_since.map_or(now, |since| since.min(now)));
+        } else if let Some(since) = stored.failing_since.take() {
+            let period = unread::of_listing(&stored.key, since, error.unwrap_or_default());
+            self.recovered.push((stored.key.seller_id.clone(), period));
+        }
     }
 
     fn observe(
@@ -214,6 +250,13 @@ impl ReadBatch<'_> {
 
         let snapshot = stored.snapshot.after(observation, read_at);
         stored.stock_due_at = snapshot.wants_fba_stock().then_some(tx.now);
+        let is_first_read = before.state == State::Unknown;
+        // A notification may be about the very thing that the read finds.
+        stored.baseline &= cause != Cause::Event && !(is_first_read && stored.named);
+        if stored.baseline && is_first_read {
+            self.baselines.insert(stored.key.clone());
+        }
+        stored.baseline &= stored.stock_due_at.is_some();
         let (replaced, changes) = stored.replace_snapshot(tx, &before, snapshot, cause);
         self.replaced.entry(stored.key.clone()).or_insert(replaced);
 

@@ -3,43 +3,22 @@
 
 use jiff::Timestamp;
 use serde::Deserialize;
-use trueshelf_core::ListingKey;
 use trueshelf_core::listing::{Cause, ReasonCode, Since, Snapshot, State};
 
-use super::rows::{self, SELECT, StoredListing, key_params};
+use super::rows::{self, StoredListing, key_params};
 use crate::Result;
 use crate::ops::feed;
-use crate::sql::{Conditions, Tx};
-
-/// Each listing of a page brings its document.
-const PAGE: usize = 250;
+use crate::sql::Tx;
 
 pub(crate) fn all(tx: &mut Tx<'_>) -> Result<()> {
-    let mut after: Option<ListingKey> = None;
-    loop {
-        let mut conditions = Conditions::default();
-        if let Some(key) = &after {
-            conditions.add("(l.seller_id, l.marketplace_id, l.sku) > (?, ?, ?)", key_params(key));
-        }
-        let sql = format!(
-            "{SELECT} WHERE {} ORDER BY l.seller_id, l.marketplace_id, l.sku LIMIT {PAGE}",
-            conditions.sql()
-        );
-        let mut page = tx
-            .query(&sql, &conditions.params)?
-            .into_iter()
-            .map(StoredListing::from_row)
-            .collect::<Result<Vec<_>>>()?;
-        let Some(last) = page.last() else { return Ok(()) };
-        after = Some(last.key.clone());
-
+    rows::for_each_page(tx, "true", |tx, mut page| {
         page.retain(|stored| stored.snapshot.state != State::Unknown);
         let stored_before: Vec<_> = page.iter().map(|stored| stored.snapshot.clone()).collect();
         page.iter_mut().try_for_each(|stored| recompute(tx, stored))?;
         rows::save_progress(tx, page.iter().filter(|stored| stored.stock_due_at.is_some()))?;
         rows::save_snapshots(tx, page.iter().zip(&stored_before))?;
-        feed::append(tx)?;
-    }
+        feed::append(tx).map(drop)
+    })
 }
 
 fn recompute(tx: &mut Tx<'_>, stored: &mut StoredListing) -> Result<()> {

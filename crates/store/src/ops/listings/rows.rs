@@ -12,13 +12,14 @@ use trueshelf_core::listing::{
 
 use crate::Result;
 use crate::new_change::NewChange;
-use crate::sql::{Json, Param, Row, Tx, params};
+use crate::sql::{Conditions, Json, Param, Row, Tx, params};
 
 /// Selects what [`StoredListing::from_row`] takes.
 pub(crate) const SELECT: &str = "
     SELECT l.seller_id, l.marketplace_id, l.sku, l.generation, l.applied_generation, l.verified_at, l.due_at,
            l.cause, l.not_before, l.by_get, l.failures, l.error, l.overtaken, l.claim, l.disagreed_at, l.refreshes,
            l.announced, l.doubted, l.waiting_since, l.lost_at, l.loss, l.lost_from, l.in_wave, l.named, l.stock_due_at,
+           l.baseline, l.failing_since,
            l.state, s.state_since, s.unbuyable_since, s.reason_since, s.hidden_since, s.version, s.facts, s.document
     FROM listings AS l
     LEFT JOIN snapshots AS s ON s.seller_id = l.seller_id AND s.marketplace_id = l.marketplace_id AND s.sku = l.sku";
@@ -37,6 +38,10 @@ pub(crate) struct StoredListing {
     pub(crate) named: bool,
     /// When its stock at Amazon is to be read.
     pub(crate) stock_due_at: Option<Timestamp>,
+    /// It was there before trueshelf looked, so the problems that its first read and its stock show are no news.
+    pub(crate) baseline: bool,
+    /// The first of the reads that have failed since one last worked.
+    pub(crate) failing_since: Option<Timestamp>,
     /// The steps to add to its trail.
     pub(crate) new_steps: String,
 }
@@ -82,7 +87,16 @@ impl StoredListing {
             facts: row.json::<Option<_>>("facts")?.unwrap_or_default(),
             document: row.json("document")?,
         };
-        Ok(Self { key, progress, snapshot, named, stock_due_at, new_steps: String::new() })
+        Ok(Self {
+            key,
+            progress,
+            snapshot,
+            named,
+            stock_due_at,
+            baseline: row.get("baseline")?,
+            failing_since: row.get("failing_since")?,
+            new_steps: String::new(),
+        })
     }
 
     pub(crate) fn listing(&self) -> Listing {
@@ -128,6 +142,31 @@ pub(crate) fn load(tx: &Tx<'_>, keys: &BTreeSet<&ListingKey>) -> Result<BTreeMap
         .collect()
 }
 
+/// Hands over all the listings that meet `condition`, in key order, a few at a time since each brings its document.
+pub(crate) fn for_each_page(
+    tx: &mut Tx<'_>,
+    condition: &str,
+    mut take: impl FnMut(&mut Tx<'_>, Vec<StoredListing>) -> Result<()>,
+) -> Result<()> {
+    let mut after: Option<ListingKey> = None;
+    loop {
+        let mut conditions = Conditions::default();
+        conditions.add(condition, []);
+        if let Some(key) = &after {
+            conditions.add("(l.seller_id, l.marketplace_id, l.sku) > (?, ?, ?)", key_params(key));
+        }
+        let sql = format!(
+            "{SELECT} WHERE {} ORDER BY l.seller_id, l.marketplace_id, l.sku LIMIT 250",
+            conditions.sql()
+        );
+        let rows = tx.query(&sql, &conditions.params)?;
+        let page = rows.into_iter().map(StoredListing::from_row).collect::<Result<Vec<_>>>()?;
+        let Some(last) = page.last() else { return Ok(()) };
+        after = Some(last.key.clone());
+        take(tx, page)?;
+    }
+}
+
 /// Loads listings, and keeps other writers off them until the commit.
 pub(crate) fn lock(tx: &Tx<'_>, keys: &BTreeSet<&ListingKey>) -> Result<BTreeMap<ListingKey, StoredListing>> {
     // A statement of its own: one that waited for a lock would still see the snapshot from before the wait.
@@ -160,7 +199,8 @@ pub(crate) fn save_progress<'a>(
     tx.batch(
         &format!("INSERT INTO listings AS l (seller_id, marketplace_id, sku, state, generation, applied_generation, verified_at,
                                due_at, cause, not_before, by_get, failures, error, overtaken, claim, disagreed_at,
-                               refreshes, announced, doubted, waiting_since, lost_at, loss, lost_from, in_wave, stock_due_at, trail)
+                               refreshes, announced, doubted, waiting_since, lost_at, loss, lost_from, in_wave, stock_due_at,
+                               baseline, failing_since, trail)
          {{rows}} ON CONFLICT (seller_id, marketplace_id, sku) DO UPDATE SET
              state = excluded.state, generation = excluded.generation,
              applied_generation = excluded.applied_generation, verified_at = excluded.verified_at,
@@ -170,8 +210,10 @@ pub(crate) fn save_progress<'a>(
              refreshes = excluded.refreshes, announced = excluded.announced,
              doubted = excluded.doubted, waiting_since = excluded.waiting_since,
              lost_at = excluded.lost_at, loss = excluded.loss, lost_from = excluded.lost_from,
-             in_wave = excluded.in_wave, stock_due_at = excluded.stock_due_at, {EXTEND_TRAIL}"),
-        listings.clone().into_iter().map(|StoredListing { key, progress, snapshot, stock_due_at, new_steps, .. }| {
+             in_wave = excluded.in_wave, stock_due_at = excluded.stock_due_at,
+             baseline = excluded.baseline, failing_since = excluded.failing_since, {EXTEND_TRAIL}"),
+        listings.clone().into_iter().map(|stored| {
+            let StoredListing { key, progress, snapshot, .. } = stored;
             params![
                 &key.seller_id,
                 &key.marketplace_id,
@@ -197,8 +239,10 @@ pub(crate) fn save_progress<'a>(
                 progress.loss.map(|loss| loss.kind),
                 progress.loss.map(|loss| loss.from),
                 progress.loss.is_some_and(|loss| loss.in_wave),
-                *stock_due_at,
-                new_steps.as_str(),
+                stored.stock_due_at,
+                stored.baseline,
+                stored.failing_since,
+                stored.new_steps.as_str(),
             ]
         }),
     )?;

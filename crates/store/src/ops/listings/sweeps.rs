@@ -35,12 +35,7 @@ pub struct SweptSku {
 impl Store {
     /// How a sweep stands, and when it was asked for, if that is unanswered.
     pub async fn sweep(&self, storefront: Storefront, kind: SweepKind) -> Result<(Sweep, Option<Timestamp>)> {
-        self.read(move |tx| {
-            let sql = "SELECT progress, requested_at FROM sweeps WHERE seller_id = ?1 AND marketplace_id = ?2 AND kind = ?3";
-            let found = tx.query(sql, params![&storefront.seller_id, &storefront.marketplace_id, kind])?.pop();
-            found.map_or(Ok(Default::default()), |row| Ok((row.json("progress")?, row.get("requested_at")?)))
-        })
-        .await
+        self.read(move |tx| load(tx, &storefront, kind)).await
     }
 
     pub async fn sweeps(&self) -> Result<BTreeMap<SellerId, Vec<SweepStatus>>> {
@@ -185,18 +180,27 @@ impl Store {
         let place = storefront.clone();
         self.write(move |tx| {
             let sql = format!(
-                "INSERT INTO listings AS l (seller_id, marketplace_id, sku, generation, due_at, cause) {{rows}}
+                "INSERT INTO listings AS l (seller_id, marketplace_id, sku, generation, due_at, cause, baseline) {{rows}}
                  ON CONFLICT (seller_id, marketplace_id, sku) DO UPDATE SET due_at = excluded.due_at, cause = excluded.cause
                  WHERE {} RETURNING 1",
                 is_idle("excluded.due_at")
             );
-            let rows = skus.iter().map(|sku| params![&place.seller_id, &place.marketplace_id, sku, 0_u32, tx.now, Cause::Sweep]);
+            let is_first_sweep = load(tx, &place, SweepKind::Discovery)?.0.succeeded_at.is_none();
+            let rows = skus.iter().map(|sku| {
+                params![&place.seller_id, &place.marketplace_id, sku, 0_u32, tx.now, Cause::Sweep, is_first_sweep]
+            });
             let made_due = tx.batch(&sql, rows)?.len() as u64;
             tx.woken.insert(place);
             Ok(made_due)
         })
         .await
     }
+}
+
+fn load(tx: &Tx<'_>, storefront: &Storefront, kind: SweepKind) -> Result<(Sweep, Option<Timestamp>)> {
+    let sql = "SELECT progress, requested_at FROM sweeps WHERE seller_id = ?1 AND marketplace_id = ?2 AND kind = ?3";
+    let found = tx.query(sql, params![&storefront.seller_id, &storefront.marketplace_id, kind])?.pop();
+    found.map_or(Ok(Default::default()), |row| Ok((row.json("progress")?, row.get("requested_at")?)))
 }
 
 fn worth_reading(tx: &Tx<'_>, storefront: &Storefront, swept: Vec<SweptSku>) -> Result<BTreeSet<Sku>> {

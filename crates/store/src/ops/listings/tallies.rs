@@ -1,31 +1,33 @@
-//! How many listings each seller has in each state, and for each reason. The schema's triggers keep count.
+//! How many listings each seller has in each state and for each reason, and how many problems of each kind.
+//! The schema's triggers keep count.
 
 use trueshelf_core::SellerId;
 use trueshelf_core::listing::{ReasonCode, State};
+use trueshelf_core::problem::ProblemKind;
 
 use crate::Result;
-use crate::sql::{Row, Tx, params};
+use crate::sql::{FromCell, Tx, params};
 
 pub(crate) fn states(tx: &Tx<'_>) -> Result<Vec<(SellerId, State, u64)>> {
-    sums(tx, "state")?
-        .into_iter()
-        .map(|row| Ok((row.get("seller_id")?, row.get("name")?, row.get("total")?)))
-        .collect()
+    sums(tx, "state")
 }
 
 pub(crate) fn reasons(tx: &Tx<'_>) -> Result<Vec<(SellerId, ReasonCode, u64)>> {
-    sums(tx, "reason")?
-        .into_iter()
-        .map(|row| Ok((row.get("seller_id")?, row.get("name")?, row.get("total")?)))
-        .collect()
+    sums(tx, "reason")
 }
 
-fn sums(tx: &Tx<'_>, kind: &str) -> Result<Vec<Row>> {
-    tx.query(
+/// The open ones, muted or not.
+pub(crate) fn problems(tx: &Tx<'_>) -> Result<Vec<(SellerId, ProblemKind, u64)>> {
+    sums(tx, "problem")
+}
+
+fn sums<T: FromCell>(tx: &Tx<'_>, kind: &str) -> Result<Vec<(SellerId, T, u64)>> {
+    let rows = tx.query(
         "SELECT seller_id, name, CAST(sum(count) AS BIGINT) AS total FROM tallies WHERE kind = ?1
          GROUP BY seller_id, name HAVING sum(count) > 0",
         params![kind],
-    )
+    )?;
+    rows.iter().map(|row| Ok((row.get("seller_id")?, row.get("name")?, row.get("total")?))).collect()
 }
 
 /// Leaves one row for each count, and none for a count of zero.

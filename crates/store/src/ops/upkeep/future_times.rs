@@ -23,7 +23,8 @@ const TOLERANCE: Duration = Duration::from_mins(1);
 const BATCH: u64 = 250;
 
 /// The times of small tables that say when something happened.
-const PAST: [(&str, &[&str]); 4] = [
+const PAST: [(&str, &[&str]); 5] = [
+    ("accounts", &["refused_since"]),
     ("sellers", &["last_event_at", "watched_since"]),
     ("alerts", &["raised_at"]),
     ("destinations", &["configured_at", "last_delivered_at", "failing_since"]),

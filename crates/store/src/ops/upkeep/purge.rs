@@ -22,12 +22,14 @@ const LOGS: [(&str, &str, &str); 3] = [
 ];
 const LISTING: &str = "seller_id, marketplace_id, sku";
 /// The tables of listings, with their keys. A snapshot goes with its listing.
-const KEYED: [(&str, &str); 3] = [
+const KEYED: [(&str, &str); 4] = [
+    ("problems", "id"),
     ("listing_issues", "code, seller_id, marketplace_id, sku"),
     ("unannounced", LISTING),
     ("listings", LISTING),
 ];
-const SMALL: [&str; 6] = ["node_sellers", "accounts", "sellers", "seller_hours", "sweeps", "alerts"];
+const SMALL: [&str; 8] =
+    ["mutes", "unread_periods", "node_sellers", "accounts", "sellers", "seller_hours", "sweeps", "alerts"];
 
 impl Store {
     /// Erases a seller that no live node lists, and tells the feed.

@@ -25,18 +25,21 @@ pub struct Retention {
     pub held: Duration,
     /// SKUs' history in the register.
     pub history: Duration,
+    /// Problems, once closed.
+    pub problems: Duration,
 }
 
 impl Default for Retention {
     fn default() -> Self {
-        let [identities, feed, held, history] = [45, 30, 7, 400].map(|days| Duration::from_hours(24 * days));
-        Self { identities, feed, held, history }
+        let [identities, feed, held, history, problems] =
+            [45, 30, 7, 400, 400].map(|days| Duration::from_hours(24 * days));
+        Self { identities, feed, held, history, problems }
     }
 }
 
 impl Retention {
     pub fn shortest(&self) -> Duration {
-        self.identities.min(self.feed).min(self.held).min(self.history)
+        self.identities.min(self.feed).min(self.held).min(self.history).min(self.problems)
     }
 }
 
@@ -45,13 +48,16 @@ type Step = fn(&Tx<'_>, Timestamp, u64) -> Result<usize>;
 impl Store {
     /// Removes up to `batch` expired rows of each kind, and says whether there may be more.
     pub async fn expire(&self, retention: Retention, batch: u64) -> Result<bool> {
-        let steps: [(Duration, Step); 6] = [
+        let steps: [(Duration, Step); _] = [
             (retention.identities, inbox),
             (retention.identities, |tx, before, batch| {
                 oldest(tx, "catalog_inbox", "received_at", before, batch)
             }),
             (retention.history, |tx, before, batch| oldest(tx, "history", "at", before, batch)),
             (retention.held, held),
+            (retention.problems, problems),
+            (retention.problems, unread_periods),
+            (Duration::ZERO, mutes),
             (notification_stats::WINDOW + Duration::from_hours(1), statistics),
             (retention.feed, feed),
         ];
@@ -114,6 +120,31 @@ fn oldest(tx: &Tx<'_>, table: &str, time: &str, before: Timestamp, batch: u64) -
 /// The outer condition spares a message that has just come again.
 fn held(tx: &Tx<'_>, before: Timestamp, batch: u64) -> Result<usize> {
     let sql = "DELETE FROM held WHERE resolved_at < ?1 AND id IN (SELECT id FROM held WHERE resolved_at < ?1 LIMIT ?2) RETURNING 1";
+    Ok(tx.query(sql, params![before, batch])?.len())
+}
+
+fn problems(tx: &Tx<'_>, before: Timestamp, batch: u64) -> Result<usize> {
+    let sql = "DELETE FROM problems WHERE id IN
+               (SELECT id FROM problems {by problems_closed} WHERE closed_at < ?1 ORDER BY closed_at LIMIT ?2) RETURNING 1";
+    let removed = tx.query(sql, params![before, batch])?.len();
+    if removed > 0 {
+        tx.execute(
+            "UPDATE retention_clock SET problems_since = ?1 WHERE problems_since < ?1",
+            params![before],
+        )?;
+    }
+    Ok(removed)
+}
+
+fn unread_periods(tx: &Tx<'_>, before: Timestamp, batch: u64) -> Result<usize> {
+    let sql = "DELETE FROM unread_periods WHERE id IN (SELECT id FROM unread_periods WHERE ended_at < ?1 LIMIT ?2) RETURNING 1";
+    Ok(tx.query(sql, params![before, batch])?.len())
+}
+
+/// The outer condition spares one that has just been set again.
+fn mutes(tx: &Tx<'_>, before: Timestamp, batch: u64) -> Result<usize> {
+    let sql = "DELETE FROM mutes WHERE muted_until < ?1 AND (seller_id, sku, kind, marketplace_id) IN
+               (SELECT seller_id, sku, kind, marketplace_id FROM mutes WHERE muted_until < ?1 LIMIT ?2) RETURNING 1";
     Ok(tx.query(sql, params![before, batch])?.len())
 }
 

@@ -9,7 +9,7 @@ const SAME_LISTING: &str =
     "x.seller_id = l.seller_id AND x.marketplace_id = l.marketplace_id AND x.sku = l.sku";
 
 /// Each invariant, and the rows that break it. `{same}` joins `x` to the listing `l`.
-const INVARIANTS: [(&str, &str); 15] = [
+const INVARIANTS: [(&str, &str); 17] = [
     ("no read is ahead of its listing's generation", "listings WHERE applied_generation > generation"),
     (
         "every dirty or failing listing is due",
@@ -28,6 +28,15 @@ const INVARIANTS: [(&str, &str); 15] = [
     ("every snapshot has its listing", "snapshots AS x WHERE NOT EXISTS (SELECT 1 FROM listings AS l WHERE {same})"),
     ("every issue has its listing", "listing_issues AS x WHERE NOT EXISTS (SELECT 1 FROM listings AS l WHERE {same})"),
     (
+        "every problem has its listing, and none closed before it opened",
+        "problems AS x WHERE closed_at < opened_at OR NOT EXISTS (SELECT 1 FROM listings AS l WHERE {same})",
+    ),
+    (
+        "no listing that can be bought has a problem that stops sales",
+        "problems AS x JOIN listings AS l ON {same}
+         WHERE x.closed_at IS NULL AND l.state = 'buyable' AND x.kind NOT IN ('hidden_from_search', 'business_only')",
+    ),
+    (
         "every event has raised its listing's generation",
         "(SELECT seller_id, marketplace_id, sku, count(*) AS events FROM inbox WHERE marketplace_id IS NOT NULL
           GROUP BY seller_id, marketplace_id, sku) AS x
@@ -42,6 +51,7 @@ const INVARIANTS: [(&str, &str); 15] = [
         "the counts of listings by state and reason are right",
         "(SELECT seller_id FROM (SELECT seller_id, kind, name, count FROM tallies
               UNION ALL SELECT seller_id, 'state', state, -1 FROM listings
+              UNION ALL SELECT seller_id, 'problem', kind, -1 FROM problems WHERE closed_at IS NULL
               UNION ALL SELECT seller_id, 'reason', reason_code, -1 FROM snapshots WHERE reason_code IS NOT NULL) AS both_sides
           GROUP BY seller_id, kind, name HAVING sum(count) <> 0) AS wrong",
     ),

@@ -10,7 +10,7 @@ use tokio_postgres::{Client, SimpleQueryMessage};
 
 use crate::sql::row::ColumnNames;
 use crate::sql::value::Cell;
-use crate::sql::{Connection, Param, Row, params};
+use crate::sql::{Connection, Param, Row, params, with_index_hints};
 use crate::{Error, Result};
 
 const LONG_IDLE_TIMEOUT: &str =
@@ -66,7 +66,7 @@ impl<'c> Session<'c> {
     }
 
     fn typed(&self, sql: &str, params: &[Typed<'_>]) -> Result<Vec<Row>> {
-        let sql = sql
+        let sql = with_index_hints(sql, |_| String::new())
             .replace('?', "$")
             .replace("{for update}", "FOR UPDATE")
             .replace("{for share}", "FOR SHARE")
