@@ -1,6 +1,9 @@
 use anyhow::Result;
 use clap::Subcommand;
-use trueshelf_app::destinations::{ListDestinations, ReplayDestination, SkipChange, TestDestination};
+use trueshelf_app::destinations::{
+    ListDestinations, ListSkipped, ReplayDestination, ResendChange, ResumeDestination, SkipChange,
+    TestDestination, Tested,
+};
 
 use super::context::Context;
 use crate::exit::Exit;
@@ -12,22 +15,26 @@ pub(super) enum Destinations {
     Test(TestDestination),
     Replay(ReplayDestination),
     Skip(SkipChange),
+    Skipped(ListSkipped),
+    Resend(ResendChange),
+    Resume(ResumeDestination),
 }
 
 impl Destinations {
+    /// Whether the command itself sends something, and so needs the destinations' secrets.
+    pub(super) fn sends(&self) -> bool {
+        matches!(self, Self::Test(_) | Self::Resend(_))
+    }
+
     pub(super) async fn run(self, context: Context) -> Result<Exit> {
+        let now = context.app.now();
         match self {
             Self::List(request) => {
-                context.list(request, |items| output::destinations::list(items, context.app.now())).await
+                context.list(request, |items| output::destinations::list(items, now)).await
             }
             Self::Test(request) => {
                 let name = request.name.clone();
-                let tested = context.call(request).await?;
-                context.output.print(&tested, || match &tested.error {
-                    None => plain(&format!("{name} took the test in {} ms.", tested.elapsed_ms)),
-                    Some(error) => plain(&format!("{name} did NOT take the test: {error}.")),
-                })?;
-                Ok(if tested.delivered { Exit::Done } else { Exit::PartlyFailed })
+                tell(&context, &name, "the test", &context.call(request).await?)
             }
             Self::Replay(request) => {
                 let shown = context.show(request, |moved| {
@@ -39,11 +46,29 @@ impl Destinations {
                 });
                 shown.await
             }
-            Self::Skip(request) => {
-                context
-                    .show(request, |moved| plain(&format!("{} passes over {}.", moved.name, moved.cursor)))
-                    .await
+            Self::Skip(request) => context.show(request, output::destinations::passed_over).await,
+            Self::Skipped(request) => {
+                context.list(request, |items| output::destinations::skipped(items, now)).await
+            }
+            Self::Resend(request) => {
+                let name = request.name.clone();
+                tell(&context, &name, "the change", &context.call(request).await?)
+            }
+            Self::Resume(request) => {
+                let shown = context.show(request, |resumed| {
+                    plain(&format!(
+                        "{} goes on, with {} to look at.",
+                        resumed.name,
+                        counted(resumed.behind, "change")
+                    ))
+                });
+                shown.await
             }
         }
     }
+}
+
+fn tell(context: &Context, name: &str, what: &str, sent: &Tested) -> Result<Exit> {
+    context.output.print(sent, || plain(&sent.in_words(name, what)))?;
+    Ok(if sent.delivered { Exit::Done } else { Exit::PartlyFailed })
 }

@@ -1,8 +1,10 @@
 use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
-use trueshelf_app::listings::{ExplainListing, Explanation, FindListings, ListListings, ShowListing};
+use trueshelf_app::listings::{
+    ExplainListing, Explanation, FindListings, ListListings, ShowListing, WhichListing,
+};
 use trueshelf_app::refresh::RefreshListing;
-use trueshelf_app::values::{Marketplace, Period, WaitForRead};
+use trueshelf_app::values::{Marketplace, Period, Time, WaitForRead};
 use trueshelf_core::{ListingKey, SellerId, Sku};
 
 use super::context::Context;
@@ -14,7 +16,7 @@ use crate::output::{listing, with_next};
 pub(super) enum Listings {
     List(ListListings),
     /// Say whether one can be bought, why not, since when, and how sure that is
-    Show(Which),
+    Show(Show),
     /// Have one read again, ahead of any backlog
     Refresh(Refresh),
     /// Have the SKUs of a report or a list read
@@ -37,6 +39,15 @@ pub(super) struct Which {
     /// A code such as US, or an id; needed only where several could be meant
     #[arg(long)]
     marketplace: Option<Marketplace>,
+}
+
+#[derive(Args)]
+pub(super) struct Show {
+    #[command(flatten)]
+    which: Which,
+    /// Show it as it was known at this time; with --json, with its document
+    #[arg(long, value_name = "TIME")]
+    at: Option<Time>,
 }
 
 #[derive(Args)]
@@ -67,9 +78,13 @@ impl Listings {
                 });
                 shown.await
             }
-            Self::Show(which) => {
+            Self::Show(Show { which, at: Some(Time(at)) }) => {
+                let request = ShowListing { which: which.resolve(&context).await?, at: Some(Time(at)) };
+                context.show(request, |found| listing::explain_past(&found.listing, at, now)).await
+            }
+            Self::Show(Show { which, at: None }) => {
                 let which = which.resolve(&context).await?;
-                let Explanation { found, obstacle, .. } = context.call(ExplainListing { which }).await?;
+                let Explanation { found, obstacle } = context.call(ExplainListing { which }).await?;
                 context.output.print(&found, || listing::explain(&found.listing, obstacle.as_ref(), now))?;
                 Ok(Exit::Done)
             }
@@ -109,10 +124,10 @@ impl Refresh {
 }
 
 impl Which {
-    async fn resolve(self, context: &Context) -> Result<ShowListing> {
+    async fn resolve(self, context: &Context) -> Result<WhichListing> {
         let sku = self.sku.or(self.bare_sku).expect("clap requires one of them");
         let keys = match (self.seller, self.marketplace) {
-            (Some(seller), Some(marketplace)) => return Ok(ShowListing { seller, marketplace, sku }),
+            (Some(seller), Some(marketplace)) => return Ok(WhichListing { seller, marketplace, sku }),
             (seller, marketplace) => context.call(FindListings { sku, seller, marketplace }).await?,
         };
         match <[ListingKey; 1]>::try_from(keys) {

@@ -166,8 +166,7 @@ impl Cli {
         let output = Output { json: self.json };
         let actor = self.actor.or_else(|| std::env::var("USER").ok()).filter(|name| !name.is_empty());
         let caller = Caller::local(actor.unwrap_or_else(|| "command line".to_owned()));
-        let sends_to_destination =
-            matches!(self.command, Command::Destinations(destinations::Destinations::Test(_)));
+        let sends_to_destination = matches!(&self.command, Command::Destinations(command) if command.sends());
         let context = async || -> Result<Context> {
             let config = Config::load(&self.config)?;
             // Destinations have secrets, which an operator's shell may lack and no other command needs.

@@ -25,6 +25,7 @@ pub(super) struct Destination {
     url: Option<Secret>,
     queue: Option<Address>,
     secret: Option<Secret>,
+    previous_secret: Option<Secret>,
     #[serde(default)]
     types: Vec<Types>,
     #[serde(default)]
@@ -60,6 +61,10 @@ impl Destination {
             (1..=MAX_NAME_CHARS).contains(&name.chars().count()) && !name.contains(char::is_control),
             "a destination's `name` must be one line of 1 to {MAX_NAME_CHARS} characters"
         );
+        ensure!(
+            self.previous_secret.is_none() || self.secret.is_some(),
+            "destination {name:?} has a `previous_secret`, which goes with a `secret`"
+        );
         match (kind, url, queue) {
             (_, Some(_), None) | (Kind::Sqs, None, Some(_)) => Ok(()),
             (Kind::Sqs, ..) => bail!("destination {name:?} needs either `queue` or `url`"),
@@ -78,12 +83,18 @@ impl Destination {
         let reveal = |key, secret: &Secret| secret.reveal(folder).map_err(|problem| wrong(key, &problem));
         let url = || reveal("url", self.url.as_ref().expect("it was checked"));
         let web_address = || http_url(&url()?).map_err(|problem| wrong("url", problem));
-        let key = |secret| {
-            SigningKey::parse(&reveal("secret", secret)?).map_err(|problem| wrong("secret", problem))
+        let key = |name, secret: &Option<Secret>, parse: fn(&SecretString) -> Result<SigningKey, String>| {
+            secret
+                .as_ref()
+                .map(|secret| parse(&reveal(name, secret)?).map_err(|problem| wrong(name, &problem)))
+        };
+        let keys = || {
+            let previous = key("previous_secret", &self.previous_secret, SigningKey::parse_previous);
+            key("secret", &self.secret, SigningKey::parse).into_iter().chain(previous).collect::<Result<_>>()
         };
 
         let target = match (self.kind, &self.queue) {
-            (Kind::Webhook, _) => Target::Webhook(web_address()?, self.secret.as_ref().map(key).transpose()?),
+            (Kind::Webhook, _) => Target::Webhook(web_address()?, keys()?),
             (Kind::Slack, _) => Target::Slack(web_address()?),
             (Kind::Sqs, Some(Address(queue))) => Target::Sqs(queue.clone()),
             (Kind::Sqs, None) => {

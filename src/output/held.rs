@@ -15,9 +15,15 @@ pub(crate) fn list(messages: &[HeldMessage], now: Timestamp) -> String {
         let id = held.id.to_string();
         let reason = held.reason.to_string();
         let count = held.count.to_string();
-        [id, reason, count, ago(held.last_at, now), shortened(&held.detail, 100)]
+        let seller = or_blank(held.seller_id.as_ref());
+        let sku = or_blank(held.sku.as_ref());
+        [id, reason, count, ago(held.last_at, now), seller, sku, shortened(&held.detail, 100)]
     };
-    table(["ID", "REASON", "COUNT", "LAST CAME", "DETAIL"], messages.iter().map(row), "No held messages.")
+    table(
+        ["ID", "REASON", "COUNT", "LAST CAME", "SELLER", "SKU", "DETAIL"],
+        messages.iter().map(row),
+        "No held messages.",
+    )
 }
 
 pub(crate) fn show(

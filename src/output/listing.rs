@@ -32,6 +32,26 @@ pub(crate) fn explain(listing: &Listing, obstacle: Option<&Obstacle>, now: Times
     if listing.is_never_listed() {
         return plain(&format!("Amazon has no such listing: {}. Nothing was added.", listing.key));
     }
+    let mut trust = vec![("How sure", certainty(listing, now))];
+    trust.extend(
+        listing
+            .error
+            .clone()
+            .filter(|_| !matches!(obstacle, Some(Obstacle::Refused(_))))
+            .map(|error| ("Last error", error)),
+    );
+    trust.extend(listing.next_read_at.map(|at| ("Next read", next_read(at, obstacle, now))));
+    account_of(listing, trust, now)
+}
+
+/// The same, of a listing as it was known at `at`.
+pub(crate) fn explain_past(listing: &Listing, at: Timestamp, now: Timestamp) -> String {
+    let mut trust = vec![("As known at", moment(at, now))];
+    trust.extend(listing.verified_at.map(|read| ("First read so", moment(read, now))));
+    account_of(listing, trust, now)
+}
+
+fn account_of(listing: &Listing, trust: Vec<(&str, String)>, now: Timestamp) -> String {
     let Listing { facts, since, .. } = listing;
     let first_seen = |at| format!("{}, when a read first showed it", moment(at, now));
     let mut rows = vec![("Can be bought", verdict(listing).to_owned())];
@@ -45,15 +65,7 @@ pub(crate) fn explain(listing: &Listing, obstacle: Option<&Obstacle>, now: Times
     rows.extend(
         since.unbuyable.filter(|at| Some(*at) != since.reason).map(|at| ("Unbuyable since", moment(at, now))),
     );
-    rows.push(("How sure", certainty(listing, now)));
-    rows.extend(
-        listing
-            .error
-            .clone()
-            .filter(|_| !matches!(obstacle, Some(Obstacle::Refused(_))))
-            .map(|error| ("Last error", error)),
-    );
-    rows.extend(listing.next_read_at.map(|at| ("Next read", next_read(at, obstacle, now))));
+    rows.extend(trust);
 
     if listing.state != State::NotFound {
         rows.extend(price(listing).map(|price| ("Price", price)));

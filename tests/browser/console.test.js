@@ -63,6 +63,7 @@ const PAGES = [
   `/listings?${query({ search: HOSTILE, issue_code: HOSTILE })}`,
   "/listings/unbuyable",
   `/listings/show?${query({ seller: SELLER, marketplace: "US", sku: HOSTILE })}`,
+  `/listings/show?${query({ seller: SELLER, marketplace: "US", sku: HOSTILE, at: "2999-01-01" })}`,
   MISSING,
   "/held",
   "/held/1",
@@ -76,6 +77,7 @@ const PAGES = [
   "/sellers",
   "/sweeps",
   "/destinations",
+  `/destinations/skipped?${query({ name: HOSTILE })}`,
   "/nodes",
   "/sign-in",
 ];
@@ -133,7 +135,7 @@ test("a held message is retried, and another discarded", async () => {
   const page = await rig.signIn();
   await page.getByRole("link", { name: "Held messages" }).first().click();
   await page.getByRole("cell").getByRole("link", { name: "Names no marketplace" }).click();
-  await page.getByLabel("Marketplace").fill("US");
+  await page.getByLabel("Marketplace").selectOption("US");
   await page.getByRole("button", { name: "Retry" }).click();
   assert.equal(await notice(page), "1 message taken in.");
 

@@ -42,6 +42,13 @@ export class Rig {
     rmSync(this.#folder, { recursive: true });
   }
 
+  /** Runs `work` while the service hangs: it takes connections, and answers nothing. */
+  async whileHung(work) {
+    const service = this.#children.at(-1);
+    service.kill("SIGSTOP");
+    await work().finally(() => service.kill("SIGCONT"));
+  }
+
   /** Gives the notifications, which are sent unless `silent`. */
   async list(sku, listing, silent = false) {
     const body = JSON.stringify({ seller: SELLER, marketplace: "US", sku, listing, silent });

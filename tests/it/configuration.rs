@@ -63,7 +63,7 @@ fn every_documented_key_loads_and_secrets_come_from_the_environment() {
         ("API_TOKEN", TOKEN),
         ("CLIENT_SECRET", CLIENT_SECRET),
         ("REFRESH_TOKEN", &refresh_token),
-        ("HOOK_SECRET", "whsec_c2ltdWxhdGVk"),
+        ("HOOK_SECRET", "whsec_c2ltdWxhdGVkIHNpbXVsYXRlZCBzaW11bGF0ZWQh"),
     ];
     rig.cli(&["reconcile"]).exits(2).complains("the environment variable CLIENT_SECRET is not set");
     let node = Node::start(rig.command(&["run"]).envs(secrets));

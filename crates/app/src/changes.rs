@@ -4,12 +4,12 @@ use clap::Args;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tokio::time::{Instant, sleep_until};
-use trueshelf_core::SellerId;
 use trueshelf_core::change::{Change, ChangeType, FeedCursor};
 use trueshelf_core::warehouse::WarehouseId;
+use trueshelf_core::{SellerId, Sku};
 use trueshelf_store::ChangeFilter;
 
-use crate::values::{ChangeTypes, Wait};
+use crate::values::{ChangeTypes, Time, Wait};
 use crate::{Access, Call, Error, Operation, Paging, Result};
 
 /// Read the change feed, oldest first.
@@ -25,6 +25,12 @@ pub struct ListChanges {
     /// Only those about this warehouse, or these with commas between.
     #[arg(long)]
     pub warehouse: Option<WarehouseId>,
+    /// Only those about exactly this SKU, in any store or warehouse.
+    #[arg(long, allow_hyphen_values = true)]
+    pub sku: Option<Sku>,
+    /// Only those recorded at or after this time.
+    #[arg(long, value_name = "TIME")]
+    pub since: Option<Time>,
     /// How long to wait for a change if there is none yet: seconds or a duration, up to 5 minutes.
     #[arg(long)]
     pub wait: Option<Wait>,
@@ -55,6 +61,8 @@ impl Operation for ListChanges {
             types: self.types.into_iter().flat_map(|types| types.0).collect(),
             sellers: self.seller,
             warehouses: call.warehouses_named(self.warehouse).await?,
+            sku: self.sku,
+            since: self.since.map(|since| since.0),
         };
         check(&filter, call).await?;
         loop {
@@ -78,7 +86,7 @@ impl Operation for ListChanges {
 
 /// A change is about a warehouse if it is an assignment's, and then about no seller.
 async fn check(filter: &ChangeFilter, call: Call<'_>) -> Result<()> {
-    let ChangeFilter { types, sellers, warehouses } = filter;
+    let ChangeFilter { types, sellers, warehouses, .. } = filter;
     let wants_assignments = types.is_empty() || types.contains(&ChangeType::AssignmentChanged);
     let only_assignments = !warehouses.is_empty() || *types == [ChangeType::AssignmentChanged];
     if only_assignments && !(wants_assignments && sellers.is_empty()) {

@@ -3,7 +3,7 @@
 use clap::Args;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use trueshelf_core::destination::DestinationStatus;
+use trueshelf_core::destination::{DestinationStatus, Skipped, SkippedChange};
 pub use trueshelf_engine::Tested;
 
 use crate::values::{Cursor, ReplayStart};
@@ -40,10 +40,8 @@ impl Operation for TestDestination {
 
     async fn run(self, call: Call<'_>) -> Result<Tested> {
         let outside = call.outside()?;
-        call.engine()
-            .test_destination(&self.name, call.actor(), &outside.delivery_clients)
-            .await
-            .map_err(Error::of_configured)
+        let testing = call.engine().test_destination(&self.name, call.actor(), &outside.delivery_clients);
+        Box::pin(testing).await.map_err(Error::of_configured)
     }
 }
 
@@ -52,8 +50,8 @@ impl Operation for TestDestination {
 pub struct ReplayDestination {
     /// The destination's name in the configuration.
     pub name: String,
-    /// Go on after this cursor. `oldest` is all that is kept, and `now` passes over all that waits.
-    #[arg(long, visible_alias = "from", value_name = "CURSOR")]
+    /// Go on after this cursor, or from this time. `oldest` is all that is kept, and `now` passes over all that waits.
+    #[arg(long, visible_alias = "from", value_name = "CURSOR|TIME")]
     pub after: ReplayStart,
 }
 
@@ -79,13 +77,81 @@ pub struct SkipChange {
 }
 
 impl Operation for SkipChange {
+    type Output = Skipped;
+    const ACCESS: Access = Access::Operate;
+
+    async fn run(self, call: Call<'_>) -> Result<Skipped> {
+        let expected = self.cursor.map(|cursor| cursor.0);
+        let skipping = call.store().skip(self.name, expected, call.actor().to_owned());
+        let skipped = skipping.await.map_err(Error::of_configured)?;
+        tracing::warn!(
+            actor = call.actor(),
+            destination = skipped.status.name,
+            "skipped {}",
+            skipped.change.cursor
+        );
+        Ok(skipped)
+    }
+}
+
+/// List the changes that a destination was made to pass over, the latest first.
+#[derive(Debug, Args, Deserialize, JsonSchema)]
+pub struct ListSkipped {
+    /// The destination's name in the configuration.
+    pub name: String,
+    #[command(flatten)]
+    #[schemars(flatten)]
+    pub paging: Paging,
+}
+
+impl Operation for ListSkipped {
+    type Output = Page<SkippedChange>;
+    const ACCESS: Access = Access::Read;
+
+    async fn run(self, call: Call<'_>) -> Result<Self::Output> {
+        let skipped = call.store().skipped_changes(self.name, self.paging.checked()?).await;
+        Ok(skipped.map_err(Error::of_configured)?.into())
+    }
+}
+
+/// Send a change that was skipped, and no other.
+#[derive(Debug, Args, Deserialize, JsonSchema)]
+pub struct ResendChange {
+    /// The destination's name in the configuration.
+    pub name: String,
+    /// The change's cursor, from the list of those skipped.
+    #[arg(long)]
+    pub cursor: Cursor,
+}
+
+impl Operation for ResendChange {
+    type Output = Tested;
+    const ACCESS: Access = Access::Operate;
+
+    async fn run(self, call: Call<'_>) -> Result<Tested> {
+        let Self { name, cursor: Cursor(cursor) } = self;
+        let outside = call.outside()?;
+        tracing::info!(actor = call.actor(), destination = name, "sending {cursor} again");
+        Box::pin(call.engine().resend(&name, cursor, &outside.delivery_clients))
+            .await
+            .map_err(Error::of_configured)
+    }
+}
+
+/// Have a destination that is stopped or failing try again now, from where it is.
+#[derive(Debug, Args, Deserialize, JsonSchema)]
+pub struct ResumeDestination {
+    /// The destination's name in the configuration.
+    pub name: String,
+}
+
+impl Operation for ResumeDestination {
     type Output = DestinationStatus;
     const ACCESS: Access = Access::Operate;
 
     async fn run(self, call: Call<'_>) -> Result<DestinationStatus> {
-        let expected = self.cursor.map(|cursor| cursor.0);
-        let moved = call.store().skip(self.name, expected).await.map_err(Error::of_configured)?;
-        tracing::warn!(actor = call.actor(), destination = moved.name, "skipped {}", moved.cursor);
-        Ok(moved)
+        let resumed = call.store().resume(self.name).await.map_err(Error::of_configured)?;
+        tracing::info!(actor = call.actor(), destination = resumed.name, "resumed");
+        Ok(resumed)
     }
 }

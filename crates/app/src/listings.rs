@@ -6,11 +6,11 @@ use clap::Args;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use trueshelf_core::change::Timeline;
-use trueshelf_core::listing::{Freshness, Listing, ListingWithDocument, ReasonCode, State};
+use trueshelf_core::listing::{Freshness, Listing, ListingAsOf, ListingWithDocument, ReasonCode, State};
 use trueshelf_core::{ListingKey, Obstacle, SellerId, Sku};
 use trueshelf_store::PageRequest;
 
-use crate::values::{Marketplace, marketplace_ids, one_of};
+use crate::values::{Marketplace, Time, marketplace_ids, one_of};
 use crate::{Access, Call, Error, FeedPage, Operation, Page, Paging, Result};
 
 /// The flags, the parameters and the console's filters of both the list and the export.
@@ -99,24 +99,33 @@ impl Operation for ListListings {
     }
 }
 
-/// Show one listing.
+/// The parameters that name one listing.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
-pub struct ShowListing {
+pub struct WhichListing {
     pub seller: SellerId,
     pub marketplace: Marketplace,
     pub sku: Sku,
 }
 
-impl From<ShowListing> for ListingKey {
-    fn from(named: ShowListing) -> Self {
+impl From<WhichListing> for ListingKey {
+    fn from(named: WhichListing) -> Self {
         Self { seller_id: named.seller, marketplace_id: named.marketplace.0, sku: named.sku }
     }
 }
 
-impl From<ListingKey> for ShowListing {
+impl From<ListingKey> for WhichListing {
     fn from(key: ListingKey) -> Self {
         Self { seller: key.seller_id, marketplace: Marketplace(key.marketplace_id), sku: key.sku }
     }
+}
+
+/// Show one listing, as it is or as it was.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+pub struct ShowListing {
+    #[schemars(flatten)]
+    pub which: WhichListing,
+    /// Show it as it was known at this time.
+    pub at: Option<Time>,
 }
 
 impl Operation for ShowListing {
@@ -124,23 +133,29 @@ impl Operation for ShowListing {
     const ACCESS: Access = Access::Read;
 
     async fn run(self, call: Call<'_>) -> Result<Self::Output> {
-        let key = ListingKey::from(self);
+        let key = ListingKey::from(self.which);
         let unknown = Error::NotFound(format!("nothing is known of {key}; a refresh asks Amazon"));
-        call.store().listing(key).await?.ok_or(unknown)
+        let Some(Time(at)) = self.at else { return call.store().listing(key).await?.ok_or(unknown) };
+        match call.store().listing_as_of(key.clone(), at).await? {
+            ListingAsOf::Known(found) => Ok(*found),
+            ListingAsOf::KnownOnlySince(since) => {
+                Err(Error::NotFound(format!("the history of {key} starts at {since}, which is after {at}")))
+            }
+            ListingAsOf::NeverRead => Err(unknown),
+        }
     }
 }
 
 /// One listing, with what a person needs in order to judge it.
 #[derive(Debug, Deserialize)]
 pub struct ExplainListing {
-    pub which: ShowListing,
+    pub which: WhichListing,
 }
 
 pub struct Explanation {
     pub found: ListingWithDocument,
     /// What holds up its next read.
     pub obstacle: Option<Obstacle>,
-    pub timeline: Timeline,
 }
 
 impl Operation for ExplainListing {
@@ -148,10 +163,25 @@ impl Operation for ExplainListing {
     const ACCESS: Access = Access::Read;
 
     async fn run(self, call: Call<'_>) -> Result<Explanation> {
-        let found = self.which.run(call).await?;
+        let found = ShowListing { which: self.which, at: None }.run(call).await?;
         let obstacle = call.engine().obstacle(&found.listing.key.storefront()).await?;
-        let timeline = call.store().timeline(found.listing.key.clone()).await?;
-        Ok(Explanation { found, obstacle, timeline })
+        Ok(Explanation { found, obstacle })
+    }
+}
+
+/// What has happened to one listing, newest first.
+#[derive(Debug)]
+pub struct ShowTimeline {
+    pub key: ListingKey,
+    pub paging: Paging,
+}
+
+impl Operation for ShowTimeline {
+    type Output = Timeline;
+    const ACCESS: Access = Access::Read;
+
+    async fn run(self, call: Call<'_>) -> Result<Timeline> {
+        Ok(call.store().timeline(self.key, self.paging.checked()?).await?)
     }
 }
 

@@ -5,7 +5,7 @@ use serde::Deserialize;
 pub use trueshelf_engine::Refreshed;
 use trueshelf_engine::{RefreshError, RefreshRequest};
 
-use crate::listings::ShowListing;
+use crate::listings::WhichListing;
 use crate::values::{Period, WaitForRead};
 use crate::{Access, Call, Error, Operation, Result};
 
@@ -13,7 +13,7 @@ use crate::{Access, Call, Error, Operation, Result};
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct RefreshListing {
     #[schemars(flatten)]
-    pub which: ShowListing,
+    pub which: WhichListing,
     /// How long to give Amazon first, as after a write to it. It can be up to 24 hours.
     pub delay: Option<Period>,
     /// How long to wait for the read once the delay is over. `true` is 30 seconds.

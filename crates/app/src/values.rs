@@ -5,10 +5,11 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use jiff::Timestamp;
 use trueshelf_core::change::{ChangeType, FeedCursor};
 use trueshelf_core::destination::ReplayFrom;
 use trueshelf_core::warehouse::{Country, StorageClass, files};
-use trueshelf_core::{MarketplaceId, parse_duration};
+use trueshelf_core::{MarketplaceId, parse_duration, parse_time_or_date};
 
 macro_rules! text_value {
     ($(#[$doc:meta])* $name:ident($inner:ty), $parse:expr) => {
@@ -45,6 +46,10 @@ text_value!(
     Period(Duration), parse_duration
 );
 text_value!(
+    /// A time, such as 2026-03-02T09:14:05Z. A date, or a time with no offset, is in UTC.
+    Time(Timestamp), parse_time_or_date
+);
+text_value!(
     /// A number of seconds, or a length of time with its unit, of up to 5 minutes.
     Wait(Duration), parse_wait
 );
@@ -58,10 +63,10 @@ text_value!(
 );
 text_value!(
     /// A place in the feed.
-    Cursor(FeedCursor), FeedCursor::from_str
+    Cursor(FeedCursor), |text| FeedCursor::from_str(text).map_err(|_| "expected a cursor of the feed")
 );
 text_value!(
-    /// A place in the feed, `oldest` or `now`.
+    /// A place in the feed, a time, `oldest` or `now`.
     ReplayStart(ReplayFrom), ReplayFrom::from_str
 );
 text_value!(

@@ -62,6 +62,8 @@ pub enum AlertKind {
     TaskFailing,
     /// A sweep can't finish.
     SweepFailing,
+    /// A destination's receiver has said that it is gone for good.
+    DestinationStopped,
     /// A destination isn't taking its changes.
     DestinationFailing,
     /// A dead-letter queue has messages.
@@ -195,7 +197,11 @@ impl AlertInputs {
             raise(AlertKind::TaskFailing, task, format!("A node is failing at {task}: {error}"), fix);
         }
         for (name, failure) in &self.failing_destinations {
-            if failure.failures >= DELIVERY_FAILURES || failure.since + DELIVERY_PATIENCE <= self.now {
+            if failure.stopped_at.is_some() {
+                let problem = format!("The destination {name} is stopped: {}", failure.error);
+                let fix = "Give it a new `url` and run `trueshelf destinations resume`, or take it out of the configuration";
+                raise(AlertKind::DestinationStopped, name, problem, fix);
+            } else if failure.failures >= DELIVERY_FAILURES || failure.since + DELIVERY_PATIENCE <= self.now {
                 let problem = format!("The destination {name} is not taking changes: {}", failure.error);
                 let fix = "They wait for it. Mend the receiver, or pass one that it refuses with `trueshelf destinations skip`";
                 raise(AlertKind::DestinationFailing, name, problem, fix);

@@ -30,15 +30,23 @@ pub struct DestinationStatus {
     pub failing: Option<DeliveryFailure>,
     /// The cursor of the change that it didn't take.
     pub refused: Option<FeedCursor>,
+    /// That change in words.
+    pub refused_summary: Option<String>,
     /// When a service last had it configured.
     #[schemars(with = "crate::schema::Time")]
     pub configured_at: Timestamp,
 }
 
 impl DestinationStatus {
+    /// Whether it gets nothing until an operator resumes it.
+    pub fn is_stopped(&self) -> bool {
+        self.failing.as_ref().is_some_and(|failure| failure.stopped_at.is_some())
+    }
+
     /// The status in a word or two.
     pub fn condition(&self) -> &'static str {
         match self {
+            _ if self.is_stopped() => "stopped",
             Self { node: None, .. } => "not running",
             Self { failing: Some(_), .. } => "failing",
             Self { behind: 0, .. } => "up to date",
@@ -57,9 +65,43 @@ pub struct DeliveryFailure {
     pub since: Timestamp,
     /// Why the last of them failed.
     pub error: String,
-    /// When the next attempt is due.
+    /// The start of what the receiver said then, less any word of its URL.
+    pub reply: Option<String>,
+    /// When the next attempt is due, unless the destination is stopped.
     #[schemars(with = "crate::schema::Time")]
     pub next_attempt_at: Timestamp,
+    /// When the receiver answered 410 Gone, which stops the destination until it is resumed.
+    #[schemars(with = "Option<crate::schema::Time>")]
+    pub stopped_at: Option<Timestamp>,
+}
+
+/// A destination that has just passed over a change.
+#[derive(Debug, Clone, PartialEq, Serialize, schemars::JsonSchema)]
+pub struct Skipped {
+    #[serde(flatten)]
+    pub status: DestinationStatus,
+    /// What it passed over, and why.
+    pub change: SkippedChange,
+}
+
+/// A change that an operator had a destination pass over, and that can still be sent.
+#[derive(Debug, Clone, PartialEq, Serialize, schemars::JsonSchema)]
+pub struct SkippedChange {
+    /// The destination's name in the configuration.
+    pub destination: String,
+    /// The change's place in the feed. For Slack, it is the last of those that the message summed up.
+    pub cursor: FeedCursor,
+    /// The change in words.
+    pub summary: String,
+    /// Why it wasn't delivered.
+    pub error: String,
+    /// The start of what the receiver said, less any word of its URL.
+    pub reply: Option<String>,
+    /// The user or token that skipped it.
+    pub actor: String,
+    /// When it was skipped.
+    #[schemars(with = "crate::schema::Time")]
+    pub skipped_at: Timestamp,
 }
 
 /// Where a replay starts.
@@ -70,6 +112,8 @@ pub enum ReplayFrom {
     /// With the next change to happen.
     Now,
     After(FeedCursor),
+    /// With the first change that is kept of those since this time.
+    Since(Timestamp),
 }
 
 impl std::str::FromStr for ReplayFrom {
@@ -80,7 +124,9 @@ impl std::str::FromStr for ReplayFrom {
             "oldest" => Ok(Self::Oldest),
             "now" => Ok(Self::Now),
             _ => {
-                text.parse().map(Self::After).map_err(|_| "expected a cursor of the feed, `oldest` or `now`")
+                let time = |_| crate::parse_time_or_date(text).map(Self::Since);
+                let start = text.parse().map(Self::After).or_else(time);
+                start.map_err(|_| "expected a cursor of the feed, a time, `oldest` or `now`")
             }
         }
     }

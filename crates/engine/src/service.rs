@@ -50,11 +50,11 @@ impl Engine {
                 tasks.spawn(consumer.clone().poll(rng.fork(), stop.clone()));
             }
         }
-        let reconciler = Reconciler::new(self.clone(), amazon, consumers, is_service, rng);
+        let reconciler = Reconciler::new(self.clone(), amazon, consumers, is_service, rng.clone());
         if is_service {
             metrics::start_at_zero();
             tasks.spawn(self.clone().watch_clock(stop.clone()));
-            tasks.spawn(self.clone().deliver(delivery_clients, reconciler.node.clone(), stop.clone()));
+            tasks.spawn(self.clone().deliver(delivery_clients, reconciler.node.clone(), rng, stop.clone()));
             tasks.spawn(
                 Housekeeper::new(self.clone(), dead_letters, reconciler.is_housekeeper.subscribe())
                     .run(stop.clone()),

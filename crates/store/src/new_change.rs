@@ -1,14 +1,15 @@
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use trueshelf_core::change::ChangeType;
 use trueshelf_core::warehouse::WarehouseId;
-use trueshelf_core::{ListingKey, SellerId};
+use trueshelf_core::{ListingKey, MarketplaceId, SellerId, Sku};
 
 /// An entry for the feed, which gets its cursor when its transaction ends.
 pub(crate) struct NewChange {
     pub(crate) kind: ChangeType,
     pub(crate) seller_id: Option<SellerId>,
     pub(crate) warehouse: Option<WarehouseId>,
-    pub(crate) listing: Option<ListingKey>,
+    pub(crate) marketplace_id: Option<MarketplaceId>,
+    pub(crate) sku: Option<Sku>,
     pub(crate) data: String,
 }
 
@@ -18,16 +19,23 @@ impl NewChange {
             kind,
             seller_id,
             warehouse: None,
-            listing: None,
+            marketplace_id: None,
+            sku: None,
             data: serde_json::to_string(data).expect("our types serialise"),
         }
     }
 
+    /// It is about this warehouse, and about the SKU that its data names, if any.
     pub(crate) fn about(self, warehouse: WarehouseId) -> Self {
-        Self { warehouse: Some(warehouse), ..self }
+        #[derive(Deserialize)]
+        struct Named {
+            sku: Sku,
+        }
+        let sku = serde_json::from_str(&self.data).ok().map(|Named { sku }| sku);
+        Self { warehouse: Some(warehouse), sku, ..self }
     }
 
     pub(crate) fn of_listing(self, key: ListingKey) -> Self {
-        Self { listing: Some(key), ..self }
+        Self { marketplace_id: Some(key.marketplace_id), sku: Some(key.sku), ..self }
     }
 }

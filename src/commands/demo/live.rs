@@ -60,7 +60,7 @@ pub(super) async fn run(listen: SocketAddr, output: Output) -> Result<Exit> {
 fn destination(world: &Simulation) -> String {
     let url = format!("{}/_sim/hook", world.endpoint);
     format!(
-        "[[destinations]]\nname = \"erp\"\nkind = \"webhook\"\nurl = {url:?}\nsecret = \"whsec_c2ltdWxhdGVk\"\n"
+        "[[destinations]]\nname = \"erp\"\nkind = \"webhook\"\nurl = {url:?}\nsecret = \"whsec_c2ltdWxhdGVkIHNpbXVsYXRlZCBzaW11bGF0ZWQh\"\n"
     )
 }
 

@@ -47,6 +47,43 @@ fn a_refused_change_can_be_skipped_and_a_replay_sends_all_again_under_the_same_i
 }
 
 #[test]
+fn skip_names_the_change_and_the_reply_and_that_change_alone_can_be_sent_again() {
+    let receiver = Receiver::answering(|body, earlier| {
+        let is_mended = earlier.iter().any(|it| it.body["data"]["sku"] == "LATER");
+        match body["data"]["sku"] == "POISON" && !is_mended {
+            true => (StatusCode::BAD_REQUEST, "unknown SKU\nat /T0KEN").into_response(),
+            false => StatusCode::OK.into_response(),
+        }
+    });
+    let rig = Rig::new();
+    rig.append(&(receiver.section("erp").replace("/hook", "/T0KEN") + LISTINGS_ONLY));
+    let node = rig.start();
+    discover(&rig, &node, &["POISON"]);
+    until("it is stuck", || node.get("/v1/destinations")["items"][0]["refused"].is_string());
+    for command in ["list", "skip erp", "skipped erp"] {
+        let said = rig.run(&format!("destinations {command}"));
+        said.exits(0)
+            .prints("POISON")
+            .prints("400 Bad Request, saying “unknown SKU at /…”")
+            .never_says("T0KEN");
+    }
+    let cursor = node.get("/v1/destinations/skipped?name=erp")["items"][0]["cursor"].clone();
+    let resend = format!("destinations resend erp --cursor {}", cursor.as_str().unwrap());
+    rig.run(&resend).exits(1).prints("unknown SKU");
+
+    discover(&rig, &node, &["LATER"]);
+    receiver.await_skus(1);
+    rig.run(&resend).exits(0).prints("erp took the change");
+    assert_eq!(receiver.await_skus(2), ["LATER", "POISON"]);
+    assert_eq!(receiver.attempts().last().unwrap().id, receiver.attempts()[0].id);
+    rig.run(&resend).exits(1).complains("no skipped change");
+
+    let later = receiver.taken()[0]["at"].clone();
+    rig.run(&format!("destinations replay erp --from {}", later.as_str().unwrap())).exits(0);
+    assert_eq!(receiver.await_skus(3), ["LATER", "LATER", "POISON"]);
+}
+
+#[test]
 fn a_wrong_destination_is_refused_with_its_cause_and_without_its_url() {
     let cases = [
         ("kind = 'webhook'", "needs a `url`"),
@@ -54,6 +91,11 @@ fn a_wrong_destination_is_refused_with_its_cause_and_without_its_url() {
         ("kind = 'email'\nurl = 'http://127.0.0.1:0/T0KEN'", "expected one of `webhook`, `slack`, `sqs`"),
         ("kind = 'slack'\nurl = 'hooks.example/T0KEN'", "starts with https://"),
         ("kind = 'webhook'\nurl = 'http://127.0.0.1:0'\nsecret = 'T0KEN!'", "expected whsec_"),
+        (
+            "kind = 'webhook'\nurl = 'http://127.0.0.1:0'\nsecret = 'whsec_T0KENT0KENT0KENT0KENT0KENT0KENA='",
+            "at least 24 bytes",
+        ),
+        ("kind = 'webhook'\nurl = 'http://127.0.0.1:0'\nprevious_secret = 'T0KEN'", "goes with a `secret`"),
         ("kind = 'slack'\nurl = 'http://127.0.0.1:0/T0KEN'\ntypes = ['listings.*']", "listings.*"),
         (
             "kind = 'slack'\nurl = 'http://127.0.0.1:0'\n[[destinations]]\nname = 'a'\nkind = 'slack'\nurl = 'http://127.0.0.1:0'",

@@ -14,12 +14,14 @@ use standardwebhooks::Webhook;
 use crate::rig::{runtime, until};
 
 pub(super) const SECRET: &str = "whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw";
+pub(super) const NEW_SECRET: &str = "whsec_bmV3IG5ldyBuZXcgbmV3IG5ldyBuZXcgbmV3IG5ldyE=";
 
 #[derive(Clone, Debug)]
 pub(super) struct Attempt {
     pub(super) path: String,
     pub(super) id: String,
     pub(super) is_signed: bool,
+    pub(super) has_new_signature: bool,
     pub(super) authorization: Option<HeaderValue>,
     pub(super) body: Value,
     pub(super) at: Instant,
@@ -50,6 +52,7 @@ impl Receiver {
                 path: uri.path().to_owned(),
                 id: headers.get("webhook-id").map_or("", |id| id.to_str().unwrap()).to_owned(),
                 is_signed: Webhook::new(SECRET).unwrap().verify(&bytes, &headers).is_ok(),
+                has_new_signature: Webhook::new(NEW_SECRET).unwrap().verify(&bytes, &headers).is_ok(),
                 authorization: headers.get("authorization").cloned(),
                 body,
                 at: Instant::now(),

@@ -7,7 +7,7 @@ use nix::sys::signal::Signal;
 use serde_json::Value;
 use trueshelf_sim::{AmazonOptions, Listing};
 
-use super::receiver::Receiver;
+use super::receiver::{NEW_SECRET, Receiver, SECRET};
 use super::{LISTINGS_ONLY, discover};
 use crate::cluster::postgres::Schema;
 use crate::rig::{Node, Rig, until};
@@ -163,4 +163,45 @@ fn a_user_and_password_in_the_url_are_sent_as_basic_authentication() {
 
     rig.run("destinations test erp").exits(0);
     assert_eq!(receiver.attempts()[0].authorization.as_ref().unwrap(), "Basic b3BzOnBAc3M=");
+}
+
+#[test]
+fn during_a_rotation_a_receiver_can_verify_with_either_key() {
+    let rig = Rig::new();
+    let receiver = Receiver::willing();
+    rig.append(
+        &receiver.section("erp").replace("secret =", &format!("secret = {NEW_SECRET:?}\nprevious_secret =")),
+    );
+    rig.run("destinations test erp").exits(0);
+    // A key that is too short can still be rotated out.
+    rig.edit(SECRET, "whsec_c2hvcnQ=");
+    rig.run("destinations test erp").exits(0);
+    let verified: Vec<_> =
+        receiver.attempts().iter().map(|it| (it.is_signed, it.has_new_signature)).collect();
+    assert_eq!(verified, [(true, true), (false, true)]);
+}
+
+#[test]
+fn a_410_stops_the_destination_across_a_restart_and_raises_an_alert_until_it_is_resumed() {
+    let rig = Rig::new();
+    let gone = Receiver::answering(|_, _| StatusCode::GONE.into_response());
+    let witness = Receiver::willing();
+    rig.append(&(gone.section("erp") + LISTINGS_ONLY + &witness.section("witness") + LISTINGS_ONLY));
+    let node = rig.start();
+    discover(&rig, &node, &["MUG"]);
+    node.await_alert();
+    assert_eq!(node.status()["alerts"][0]["kind"], "destination_stopped");
+    node.stop(Signal::SIGTERM).exits(0);
+
+    let heir = Receiver::willing();
+    rig.edit(&gone.url, &heir.url);
+    let node = rig.start();
+    discover(&rig, &node, &["CUP"]);
+    witness.await_skus(2);
+    rig.run("destinations list").exits(0).prints("erp webhook stopped").prints("destinations resume erp");
+    assert_eq!((gone.attempts().len(), heir.attempts().len()), (1, 0));
+
+    rig.run("destinations resume erp").exits(0);
+    assert_eq!(heir.await_skus(2), ["CUP", "MUG"]);
+    until("the alert clears", || node.status()["alerts"][0].is_null());
 }

@@ -3,7 +3,8 @@
 //! A feed keeps the entries that earlier releases wrote, so a field that is added later must be optional in the schema.
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::ChangeType;
 use crate::alert::ActiveAlert;
@@ -78,6 +79,20 @@ pub struct Content {
     pub attributes: Vec<String>,
     /// The listing's fields and the document's datasets that differ in a way that no other change reports.
     pub fields: Vec<&'static str>,
+    /// Each attribute that differs, with its values on either side of the read.
+    #[schemars(skip_serializing_if = "Vec::is_empty")]
+    pub edits: Vec<Edit>,
+}
+
+/// One of Amazon's attributes, before and after it changed.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Edit {
+    /// The attribute's name, such as `bullet_point`.
+    pub attribute: String,
+    /// Its values as Amazon gave them before. It is null if the listing lacked the attribute.
+    pub before: Value,
+    /// Its values as Amazon gave them after. It is null if the attribute was removed.
+    pub after: Value,
 }
 
 /// A SKU's state or bins in a warehouse changed.

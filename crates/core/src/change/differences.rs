@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{ChangeType, Content, Detail, IssueDetail, NoDetail};
+use super::{ChangeType, Content, Detail, Edit, IssueDetail, NoDetail};
 use crate::listing::{Facts, FbaStock, Issue, Offer, Snapshot, State, is_amazons};
 use crate::value::{Order, canonical, elements, whole_number};
 
@@ -51,6 +51,11 @@ pub fn differences(before: &Snapshot, after: &Snapshot) -> Vec<Difference> {
     found
 }
 
+/// Every attribute that differs between two of a listing's documents.
+pub fn edits_between(before: &Value, after: &Value) -> Vec<Edit> {
+    edits(&before["attributes"], &after["attributes"], Reported { price: false, quantity: false })
+}
+
 /// What is reported by a change of its own, and so is no change of content.
 #[derive(Clone, Copy)]
 struct Reported {
@@ -90,9 +95,11 @@ fn content(before: &Snapshot, after: &Snapshot, reported: Reported) -> Content {
         ("fulfillmentAvailability", differs("fulfillmentAvailability", &|it| other_stock(it, reported))),
         ("relationships", differs("relationships", &relationships)),
     ];
+    let edits = edits(&old_item["attributes"], &new_item["attributes"], reported);
     Content {
-        attributes: edited_attributes(&old_item["attributes"], &new_item["attributes"], reported),
+        attributes: edits.iter().map(|edit| edit.attribute.clone()).collect(),
         fields: named(fields).collect(),
+        edits,
     }
 }
 
@@ -111,14 +118,16 @@ fn named<const N: usize>(fields: [(&'static str, bool); N]) -> impl Iterator<Ite
     fields.into_iter().filter_map(|(name, differs)| differs.then_some(name))
 }
 
-fn edited_attributes(old: &Value, new: &Value, reported: Reported) -> Vec<String> {
+fn edits(old: &Value, new: &Value, reported: Reported) -> Vec<Edit> {
     let names: BTreeSet<_> =
         [old, new].into_iter().filter_map(Value::as_object).flat_map(|it| it.keys()).collect();
     let is_edited = |name: &&String| {
         old[name] != new[name]
             && attribute(name, &old[name], reported) != attribute(name, &new[name], reported)
     };
-    names.into_iter().filter(is_edited).cloned().collect()
+    let edit =
+        |name: &String| Edit { attribute: name.clone(), before: old[name].clone(), after: new[name].clone() };
+    names.into_iter().filter(is_edited).map(edit).collect()
 }
 
 /// What an attribute says, less the selectors that Amazon fills in and what another change tells.

@@ -15,10 +15,10 @@ use strum::VariantArray;
 
 pub use crate::cursor::{FeedCursor, InvalidCursor};
 pub use data::{
-    AssignmentChange, Content, DestinationTest, Detail, EventHeld, IssueDetail, ListingChange, NoDetail,
-    SellerPurged,
+    AssignmentChange, Content, DestinationTest, Detail, Edit, EventHeld, IssueDetail, ListingChange,
+    NoDetail, SellerPurged,
 };
-pub use differences::{Difference, differences};
+pub use differences::{Difference, differences, edits_between};
 pub use kind::ChangeType;
 
 use crate::listing::Step;
@@ -70,11 +70,13 @@ impl JsonSchema for Change {
     }
 }
 
-/// What has happened to one listing lately. Both lists are newest first.
+/// A page of what has happened to one listing. Both lists are newest first.
 #[derive(Debug, Clone)]
 pub struct Timeline {
-    /// Its events and reads.
+    /// Its events and reads, of which only the latest are kept.
     pub steps: Vec<(Timestamp, Step)>,
     /// What those reads found.
     pub changes: Vec<Change>,
+    /// The cursor of the older page, if there is one.
+    pub next: Option<String>,
 }

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Digest, Event, MessageKind, Record};
-use crate::{InvalidId, MAX_JSON_BYTES, SellerId, quoted};
+use crate::{InvalidId, MAX_JSON_BYTES, SellerId, Sku, quoted};
 
 /// How much of an oversized message is kept: enough to see what it was.
 const KEPT_OF_TOO_LARGE: usize = 64 << 10;
@@ -89,6 +89,8 @@ pub struct HeldMessage {
     pub detail: String,
     /// The seller that it names, if it could be read that far.
     pub seller_id: Option<SellerId>,
+    /// The SKU that it names, if it could be read that far.
+    pub sku: Option<Sku>,
     /// The queue, route or file by which it first came.
     pub origin: String,
     /// How many times it came.

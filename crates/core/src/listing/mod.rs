@@ -77,6 +77,16 @@ pub struct ListingWithDocument {
     pub document: Option<Value>,
 }
 
+/// What was known of a listing at some time.
+#[derive(Debug, Clone, PartialEq)]
+pub enum ListingAsOf {
+    /// Its fields about reads are those of the read that first found it so.
+    Known(Box<ListingWithDocument>),
+    /// It was first read at this later time, or what came before is no longer kept.
+    KnownOnlySince(Timestamp),
+    NeverRead,
+}
+
 impl Listing {
     /// The answer for a key that a read at `at` found to be no listing, and that isn't kept.
     pub fn never_listed(key: ListingKey, generation: Generation, at: Timestamp) -> Self {

@@ -1,5 +1,6 @@
 //! Wording that the command line, the console and Slack share. All of it is plain text, for each to escape.
 
+mod attribute;
 mod change;
 mod sides;
 
@@ -7,6 +8,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
+pub use attribute::attribute_text;
 pub use change::ChangeSummary;
 pub use sides::side_by_side;
 
@@ -31,6 +33,11 @@ pub fn listed(items: impl IntoIterator<Item = impl ToString>) -> String {
 /// Such as `1 listing` or `2 listings`.
 pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Why a delivery failed, with what the receiver said.
+pub fn refusal(error: &str, reply: Option<&str>) -> String {
+    reply.map_or(error.to_owned(), |reply| format!("{error}, saying “{reply}”"))
 }
 
 /// A length of time, in the one unit that suits it.

@@ -19,8 +19,8 @@ pub struct Destination {
 #[derive(Clone, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum Target {
-    /// A request for each change, signed if there is a key.
-    Webhook(SecretString, Option<SigningKey>),
+    /// A request for each change, signed with each key.
+    Webhook(SecretString, Vec<SigningKey>),
     /// Slack's incoming webhook, with a message for each burst.
     Slack(SecretString),
     /// A message for each change.

@@ -11,7 +11,7 @@ use tokio::time::Instant;
 use trueshelf_core::change::{Change, FeedCursor};
 use trueshelf_store::{ChangePage, DestinationLease};
 
-use super::receiver::{Receiver, record_of};
+use super::receiver::{Receiver, SendError, message_id, record_of};
 
 const MAX_IN_FLIGHT: usize = 8;
 /// After this many failures in a row it is the receiver that fails, and not one change.
@@ -24,13 +24,12 @@ pub(super) struct SendResult {
     pub(super) reached: FeedCursor,
     pub(super) delivered: u64,
     /// The error, and the change that it keeps the place from passing.
-    pub(super) failure: Option<(String, Option<FeedCursor>)>,
-    pub(super) retry_after: Option<Duration>,
+    pub(super) failure: Option<(SendError, Option<FeedCursor>)>,
 }
 
 impl SendResult {
     pub(super) fn at(reached: FeedCursor) -> Self {
-        Self { reached, delivered: 0, failure: None, retry_after: None }
+        Self { reached, delivered: 0, failure: None }
     }
 }
 
@@ -57,10 +56,14 @@ impl FanOut {
         let mut busy = BTreeSet::new();
         let mut sent = SendResult::at(place.cursor);
         let mut in_a_row = 0;
+        let mut retry_after = None;
+        let mut is_gone = false;
         let started = Instant::now();
         loop {
-            let may_start =
-                in_a_row < GIVE_UP_AFTER && sent.retry_after.is_none() && started.elapsed() < LONGEST_ROUND;
+            let may_start = in_a_row < GIVE_UP_AFTER
+                && retry_after.is_none()
+                && !is_gone
+                && started.elapsed() < LONGEST_ROUND;
             while may_start
                 && in_flight.len() < if self.answering { MAX_IN_FLIGHT } else { 1 }
                 && let Some(index) = next_in(&line, &busy)
@@ -70,8 +73,7 @@ impl FanOut {
                 let receiver = receiver.clone();
                 let change = change.clone();
                 in_flight.spawn(async move {
-                    let result =
-                        receiver.send(&change, &format!("msg_{}", change.cursor), place.replays).await;
+                    let result = receiver.send(&change, &message_id(&change), place.replays).await;
                     (record, change.cursor, result)
                 });
             }
@@ -86,9 +88,10 @@ impl FanOut {
                     in_a_row = 0;
                 }
                 Err(failure) => {
-                    sent.retry_after = sent.retry_after.max(failure.retry_after);
+                    retry_after = retry_after.max(failure.retry_after);
+                    is_gone |= failure.is_gone;
                     in_a_row += 1;
-                    failed.insert(cursor, failure.error);
+                    failed.insert(cursor, failure);
                 }
             }
         }
@@ -100,8 +103,11 @@ impl FanOut {
             None => page.next,
         };
         self.taken_early.retain(|cursor| *cursor > sent.reached);
-        sent.failure =
-            failed.pop_first().map(|(cursor, error)| (error, first_left.filter(|left| *left == cursor)));
+        // A 410 is the last word, whichever change it answers.
+        let worst = failed.into_iter().min_by_key(|(cursor, failure)| (!failure.is_gone, *cursor));
+        sent.failure = worst.map(|(cursor, failure)| {
+            (SendError { retry_after, ..failure }, first_left.filter(|left| *left == cursor))
+        });
         sent
     }
 }

@@ -16,12 +16,14 @@ use trueshelf_store::{
 use super::Destination;
 use super::digest::Digest;
 use super::fan_out::{FanOut, SendResult};
-use super::receiver::Receiver;
+use super::receiver::{Receiver, SendError};
 use crate::TaskHealth;
 
 const PAGE: usize = 256;
 const FIRST_BACKOFF: Duration = Duration::from_secs(1);
 const LONGEST_BACKOFF: Duration = Duration::from_mins(5);
+/// A backoff is shortened by up to this share, so that senders which failed together don't retry together.
+const JITTER: f64 = 0.1;
 /// How soon a replay, a skip or a dead holder is noticed.
 const LOOK_EVERY: Duration = Duration::from_millis(500);
 /// Passing over unwanted changes is a write too, and needn't be done for each.
@@ -32,7 +34,7 @@ const LONGEST_BURST: Duration = Duration::from_secs(30);
 /// How long a follower that is stopping waits for answers. What it abandons is sent again.
 const GRACE: Duration = Duration::from_secs(2);
 
-const GONE: &str = "retention removed changes that it never got, while no service had it configured; bring its copy \
+const GONE: &str = "retention removed changes that it never got, while it was stopped or not configured; bring its copy \
                     up to date, then replay from `oldest` or `now`";
 
 pub(super) struct Follower {
@@ -42,6 +44,7 @@ pub(super) struct Follower {
     interest: DestinationFilter,
     receiver: Arc<Receiver>,
     fan_out: FanOut,
+    rng: fastrand::Rng,
     last_place: Option<DestinationLease>,
     /// Rounds in a row in which the receiver took nothing.
     failed_rounds: u32,
@@ -50,7 +53,13 @@ pub(super) struct Follower {
 }
 
 impl Follower {
-    pub(super) fn new(store: Store, node: NodeId, destination: &Destination, receiver: Receiver) -> Self {
+    pub(super) fn new(
+        store: Store,
+        node: NodeId,
+        destination: &Destination,
+        receiver: Receiver,
+        rng: fastrand::Rng,
+    ) -> Self {
         Self {
             store,
             node,
@@ -58,6 +67,7 @@ impl Follower {
             interest: destination.interest.clone(),
             receiver: receiver.into(),
             fan_out: FanOut::default(),
+            rng,
             last_place: None,
             failed_rounds: 0,
             backoff_until: None,
@@ -92,7 +102,8 @@ impl Follower {
 
     /// Says whether to go straight on.
     async fn pass(&mut self) -> Result<bool> {
-        let Some(place) = self.store.hold_destination(self.name.clone(), self.node.clone()).await? else {
+        let held = self.store.hold_destination(self.name.clone(), self.node.clone()).await?;
+        let Some(place) = held.filter(|place| !place.is_stopped) else {
             return Ok(false);
         };
         if let Some((_, until)) =
@@ -107,7 +118,7 @@ impl Follower {
 
         let sent = match self.page_after(place.cursor).await {
             Err(Error::CursorGone) => {
-                SendResult { failure: Some((GONE.to_owned(), None)), ..SendResult::at(place.cursor) }
+                SendResult { failure: Some((GONE.to_owned().into(), None)), ..SendResult::at(place.cursor) }
             }
             Err(error) => return Err(error),
             Ok(page) if page.next == place.cursor => {
@@ -158,32 +169,31 @@ impl Follower {
         }
         Ok(match self.receiver.send_digest(url, &digest).await {
             Ok(()) => SendResult { delivered: digest.total(), ..SendResult::at(page.next) },
-            Err(failure) => SendResult {
-                failure: Some((failure.error, last)),
-                retry_after: failure.retry_after,
-                ..SendResult::at(place.cursor)
-            },
+            Err(failure) => SendResult { failure: Some((failure, last)), ..SendResult::at(place.cursor) },
         })
     }
 
     async fn save(&mut self, place: DestinationLease, sent: SendResult) -> Result<()> {
-        let SendResult { reached, delivered, failure, retry_after } = sent;
+        let SendResult { reached, delivered, failure } = sent;
         if delivered > 0
             || reached > place.cursor
             || self.backoff_until.is_none_or(|(fence, _)| fence != place.fence)
         {
             self.failed_rounds = 0;
         }
-        let setback = failure.map(|(error, refused)| {
+        let setback = failure.map(|(SendError { error, reply, is_gone, retry_after }, refused)| {
             let backoff =
                 FIRST_BACKOFF.saturating_mul(2_u32.saturating_pow(self.failed_rounds)).min(LONGEST_BACKOFF);
-            let retry_in = backoff.max(retry_after.unwrap_or_default());
-            tracing::warn!(
-                destination = self.name,
-                "a delivery failed, and is tried again in {retry_in:?}: {error}"
-            );
+            let jitter = backoff.mul_f64(self.rng.f64() * JITTER);
+            let retry_in = (backoff - jitter).max(retry_after.unwrap_or_default());
+            let next = if is_gone {
+                "the destination is stopped".to_owned()
+            } else {
+                format!("is tried again in {retry_in:.1?}")
+            };
+            tracing::warn!(destination = self.name, "a delivery failed, and {next}: {error}");
             self.failed_rounds += 1;
-            FailedAttempt { error, refused, retry_in }
+            FailedAttempt { error, reply, refused, retry_in, stops: is_gone }
         });
         self.backoff_until = setback.as_ref().map(|setback| (place.fence, Instant::now() + setback.retry_in));
         self.store

@@ -7,37 +7,26 @@ mod destination;
 mod digest;
 mod fan_out;
 mod follower;
+mod on_demand;
 mod receiver;
+mod reply;
 mod signature;
 
 use std::time::Duration;
 
-use serde::Serialize;
 use tokio::task::JoinSet;
-use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
-use trueshelf_core::change::{Change, DestinationTest};
 use trueshelf_core::node::NodeId;
-use trueshelf_store::{Error, Result};
+use trueshelf_store::Result;
 
 pub use destination::{Destination, Target};
+pub use on_demand::Tested;
 pub use receiver::DeliveryClients;
 pub use signature::SigningKey;
 
 use crate::Engine;
 use follower::Follower;
 use receiver::Receiver;
-
-/// The result of sending a test change to a destination.
-#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
-pub struct Tested {
-    /// Whether the receiver accepted the change.
-    pub delivered: bool,
-    /// Why the change was not delivered, or null if it was.
-    pub error: Option<String>,
-    /// How long the attempt took, in milliseconds.
-    pub elapsed_ms: u64,
-}
 
 impl Engine {
     /// Gives each of these a place in the feed, at its end, unless it has one.
@@ -49,35 +38,13 @@ impl Engine {
         self.store.record_destinations(named.collect()).await
     }
 
-    /// Sends a `destination.test` as a change would be sent, and moves no cursor.
-    pub async fn test_destination(
-        &self,
-        name: &str,
-        actor: &str,
-        delivery_clients: &DeliveryClients,
-    ) -> Result<Tested> {
-        let settings = self.settings();
-        let unknown = || Error::NotFound(format!("no destination named {name:?} is configured"));
-        let destination = settings.destinations.iter().find(|it| it.name == name).ok_or_else(unknown)?;
-        let data = serde_json::value::to_raw_value(&DestinationTest { actor, destination: name });
-        let cursor = self.store.feed_head().await?;
-        let at = self.store.now();
-        let change =
-            Change { cursor, kind: "destination.test".to_owned(), at, data: data.expect("it is JSON") };
-
-        let receiver = Receiver::new(destination, delivery_clients, &self.store);
-        let started = Instant::now();
-        let error =
-            receiver.send(&change, &format!("test_{}", at.as_nanosecond()), 0).await.err().map(|it| it.error);
-        Ok(Tested { delivered: error.is_none(), error, elapsed_ms: started.elapsed().as_millis() as u64 })
-    }
-
     /// Keeps a follower running for each configured destination. A reload starts them all afresh, which also
     /// ends any backoff.
     pub(crate) async fn deliver(
         self,
         delivery_clients: DeliveryClients,
         node: NodeId,
+        mut rng: fastrand::Rng,
         stop: CancellationToken,
     ) {
         let mut reloads = self.settings.subscribe();
@@ -93,7 +60,7 @@ impl Engine {
             for destination in &settings.destinations {
                 let receiver = Receiver::new(destination, &delivery_clients, &self.store);
                 followers.spawn(
-                    Follower::new(self.store.clone(), node.clone(), destination, receiver).run(
+                    Follower::new(self.store.clone(), node.clone(), destination, receiver, rng.fork()).run(
                         self.task_health(format!("delivering to {}", destination.name)),
                         restart.clone(),
                     ),

@@ -6,7 +6,7 @@ use std::time::Duration;
 use base64::Engine;
 use http::header::{CONTENT_TYPE, RETRY_AFTER, USER_AGENT};
 use http::request::Builder;
-use http::{HeaderMap, Request};
+use http::{HeaderMap, Method, Request, StatusCode};
 use jiff::Timestamp;
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
@@ -18,7 +18,8 @@ use trueshelf_core::change::Change;
 use trueshelf_store::Store;
 
 use super::digest::Digest;
-use super::{Destination, SigningKey, Target};
+use super::signature::signatures;
+use super::{Destination, SigningKey, Target, reply};
 use crate::metrics;
 use crate::queue::{Sqs, SqsQueue};
 
@@ -41,7 +42,7 @@ pub(super) struct Receiver {
 }
 
 enum Endpoint {
-    Webhook(SecretString, Option<SigningKey>),
+    Webhook(SecretString, Vec<SigningKey>),
     Slack(SecretString),
     Sqs(Box<SqsQueue>),
 }
@@ -49,20 +50,23 @@ enum Endpoint {
 #[derive(Debug, Clone)]
 pub(super) struct SendError {
     pub(super) error: String,
+    pub(super) reply: Option<String>,
+    /// It answered 410, and so wants nothing more.
+    pub(super) is_gone: bool,
     /// How long the receiver asked to be left alone.
     pub(super) retry_after: Option<Duration>,
 }
 
 impl From<String> for SendError {
     fn from(error: String) -> Self {
-        Self { error, retry_after: None }
+        Self { error, reply: None, is_gone: false, retry_after: None }
     }
 }
 
 impl Receiver {
     pub(super) fn new(destination: &Destination, delivery_clients: &DeliveryClients, store: &Store) -> Self {
         let endpoint = match destination.target.clone() {
-            Target::Webhook(url, key) => Endpoint::Webhook(url, key),
+            Target::Webhook(url, keys) => Endpoint::Webhook(url, keys),
             Target::Slack(url) => Endpoint::Slack(url),
             Target::Sqs(address) => Endpoint::Sqs(delivery_clients.sqs.open(address).into()),
         };
@@ -86,15 +90,14 @@ impl Receiver {
     pub(super) async fn send(&self, change: &Change, id: &str, replays: u64) -> Result<(), SendError> {
         let body = serde_json::to_string(change).expect("our types serialise");
         match &self.endpoint {
-            Endpoint::Webhook(url, key) => {
+            Endpoint::Webhook(url, keys) => {
                 let now = self.store.now().as_second();
-                let mut request = Request::post(url.expose_secret())
-                    .header("webhook-id", id)
-                    .header("webhook-timestamp", now);
-                if let Some(key) = key {
-                    request = request.header("webhook-signature", key.sign(id, now, &body));
+                let mut request =
+                    Request::builder().header("webhook-id", id).header("webhook-timestamp", now);
+                if !keys.is_empty() {
+                    request = request.header("webhook-signature", signatures(keys, id, now, &body));
                 }
-                self.attempt(self.post(request, body)).await
+                self.attempt(self.post(url, request, body)).await
             }
             Endpoint::Slack(url) => self.send_digest(url, &Digest::from_iter([change])).await,
             Endpoint::Sqs(queue) => {
@@ -110,7 +113,7 @@ impl Receiver {
     }
 
     pub(super) async fn send_digest(&self, url: &SecretString, digest: &Digest) -> Result<(), SendError> {
-        self.attempt(self.post(Request::post(url.expose_secret()), digest.message().to_string())).await
+        self.attempt(self.post(url, Request::builder(), digest.message().to_string())).await
     }
 
     async fn attempt(&self, sending: impl Future<Output = Result<(), SendError>>) -> Result<(), SendError> {
@@ -120,9 +123,9 @@ impl Receiver {
         result
     }
 
-    /// The answer's body is left unread: it can be endless, and can echo the URL's secret.
-    async fn post(&self, request: Builder, body: String) -> Result<(), SendError> {
+    async fn post(&self, url: &SecretString, request: Builder, body: String) -> Result<(), SendError> {
         let agent = concat!("trueshelf/", env!("CARGO_PKG_VERSION"));
+        let request = request.method(Method::POST).uri(url.expose_secret());
         let request = request.header(CONTENT_TYPE, "application/json").header(USER_AGENT, agent);
         let request = request.body(body.into()).map_err(|error| error.to_string())?;
         let response = self.delivery_clients.http.open(request).await.map_err(|error| chain(&*error))?;
@@ -134,8 +137,15 @@ impl Receiver {
         Err(SendError {
             error: format!("it answered {}{note}", response.status()),
             retry_after: retry_after(response.headers(), self.store.now()),
+            is_gone: response.status() == StatusCode::GONE,
+            reply: reply::read(response.into_body(), url).await,
         })
     }
+}
+
+/// The same each time that a change is sent, so that a receiver can drop a repeat.
+pub(super) fn message_id(change: &Change) -> String {
+    format!("msg_{}", change.cursor)
 }
 
 fn retry_after(headers: &HeaderMap, now: Timestamp) -> Option<Duration> {

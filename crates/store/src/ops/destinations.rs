@@ -11,6 +11,7 @@ use trueshelf_core::change::{ChangeType, FeedCursor};
 use trueshelf_core::destination::{DeliveryFailure, DestinationStatus, ReplayFrom};
 use trueshelf_core::node::NodeId;
 use trueshelf_core::warehouse::WarehouseId;
+use trueshelf_core::words::ChangeSummary;
 
 use super::feed::{self, FeedRange};
 use crate::sql::{Conditions, Param, Row, Tx, params};
@@ -21,8 +22,7 @@ const NOTE_EVERY: Duration = Duration::from_secs(10);
 /// A destination that no one has noted for this long is in no service's configuration.
 pub(super) const UNCONFIGURED_AFTER: Duration = Duration::from_secs(30);
 
-const CLEAR_FAILURE: &str =
-    "failures = 0, failing_since = NULL, error = NULL, refused = NULL, next_attempt_at = NULL";
+const CLEAR_FAILURE: &str = "failures = 0, failing_since = NULL, error = NULL, reply = NULL, refused = NULL, next_attempt_at = NULL, stopped_at = NULL";
 
 /// Which changes a destination wants. An empty list means all.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -43,6 +43,8 @@ pub struct DestinationLease {
     pub fence: Fence,
     /// How often an operator has had changes sent again.
     pub replays: u64,
+    /// Nothing is to be sent until an operator resumes it.
+    pub is_stopped: bool,
 }
 
 /// The result of trying to deliver some changes.
@@ -60,10 +62,14 @@ pub struct Delivery {
 pub struct FailedAttempt {
     /// Shown to operators.
     pub error: String,
+    /// What the receiver said.
+    pub reply: Option<String>,
     /// The change that wasn't taken, which is where a skip goes on from.
     pub refused: Option<FeedCursor>,
     /// How long until the next attempt.
     pub retry_in: Duration,
+    /// The receiver wants nothing more, so there is to be no next attempt.
+    pub stops: bool,
 }
 
 impl Store {
@@ -91,7 +97,7 @@ impl Store {
         let look = self.read(move |tx| {
             let Some(row) = tx
                 .query(
-                    "SELECT d.position, d.fence, d.replays, d.configured_at, holder.id AS holder
+                    "SELECT d.position, d.fence, d.replays, d.stopped_at, d.configured_at, holder.id AS holder
                      FROM destinations AS d JOIN nodes AS me ON me.id = ?2 AND me.expires_at > ?3
                      LEFT JOIN nodes AS holder ON holder.id = d.holder AND holder.expires_at > ?3 WHERE d.name = ?1",
                     params![looked_up.as_str(), &me, tx.now],
@@ -102,7 +108,7 @@ impl Store {
             };
             let lease = lease(tx, &row)?;
             let noted_at: Timestamp = row.get("configured_at")?;
-let holder: Option<NodeId> = row.get("holder")?;
+            let holder: Option<NodeId> = row.get("holder")?;
             let is_settled = holder.is_some() && noted_at + NOTE_EVERY > tx.now;
             Ok(holder.is_none_or(|holder| holder == me).then_some((lease, is_settled)))
         });
@@ -114,7 +120,7 @@ let holder: Option<NodeId> = row.get("holder")?;
                     let mut taken = tx.query(
                         "UPDATE destinations SET fence = fence + CASE WHEN holder = ?2 THEN 0 ELSE 1 END, holder = ?2,
                              configured_at = ?4
-                         WHERE name = ?1 AND fence = ?3 RETURNING position, fence, replays",
+                         WHERE name = ?1 AND fence = ?3 RETURNING position, fence, replays, stopped_at",
                         params![name.as_str(), &node, seen.fence, tx.now],
                     )?;
                     taken.pop().map(|row| lease(tx, &row)).transpose()
@@ -151,7 +157,7 @@ let holder: Option<NodeId> = row.get("holder")?;
                 let subjects = sellers.iter().map(Param::from).chain(warehouses.iter().map(Param::from));
                 conditions.add(&format!("(type = '{reset}' OR {})", tests.join(" OR ")), subjects);
             }
-            feed::scan(tx, Some(after), conditions, limit)
+            feed::scan(tx, Some(after), conditions, limit, feed::MAX_SCAN)
         })
         .await
     }
@@ -166,18 +172,13 @@ let holder: Option<NodeId> = row.get("holder")?;
                 &format!("UPDATE destinations SET position = ?3, {CLEAR_FAILURE} WHERE name = ?1 AND fence = ?2 AND position < ?3"),
                 params![name, fence, reached],
             )?;
-            if delivered > 0 {
-                tx.execute(
-                    "UPDATE destinations SET delivered = delivered + ?2, last_delivered_at = ?3 WHERE name = ?1",
-                    params![name, delivered, tx.now],
-                )?;
-            }
-            let Some(FailedAttempt { error, refused, retry_in }) = failure else { return Ok(()) };
+            count_delivered(tx, name, delivered)?;
+            let Some(FailedAttempt { error, reply, refused, retry_in, stops }) = failure else { return Ok(()) };
             tx.execute(
                 "UPDATE destinations SET failures = failures + 1, failing_since = coalesce(failing_since, ?3), error = ?4,
-                     refused = ?5, next_attempt_at = ?6
+                     refused = ?5, next_attempt_at = ?6, reply = ?7, stopped_at = ?8
                  WHERE name = ?1 AND fence = ?2",
-                params![name, fence, tx.now, error, refused.map(|it| it.sequence), tx.now + retry_in],
+                params![name, fence, tx.now, error, refused.map(|it| it.sequence), tx.now + retry_in, reply, stops.then_some(tx.now)],
             )
         })
         .await
@@ -198,42 +199,42 @@ let holder: Option<NodeId> = row.get("holder")?;
                 ReplayFrom::Oldest => range.floor,
                 ReplayFrom::Now => range.head,
                 ReplayFrom::After(cursor) => range.check(cursor)?,
+                ReplayFrom::Since(time) => feed::cursor_before(tx, time)?,
             };
             move_to(tx, &name, cursor, "replays")
         })
         .await
     }
 
-    /// Passes over what a destination refuses, if that is `expected` or nothing in particular is.
-    pub async fn skip(&self, name: String, expected: Option<FeedCursor>) -> Result<DestinationStatus> {
+    /// Has a destination that is stopped or failing try again now, from where it is.
+    pub async fn resume(&self, name: String) -> Result<DestinationStatus> {
         self.write(move |tx| {
             lock(tx, &name)?;
-            match named(tx, &name)?.refused {
-                Some(refused) if expected.is_none_or(|cursor| cursor == refused) => {
-                    move_to(tx, &name, refused, "skipped")
-                }
-                Some(refused) => {
-                    Err(Error::Declined(format!("{name} is stuck at another change, {refused}")))
-                }
-                None => {
-                    Err(Error::Declined(format!("{name} is refusing no change, so there is none to skip")))
-                }
-            }
+            let sql = format!("UPDATE destinations SET fence = fence + 1, {CLEAR_FAILURE} WHERE name = ?1");
+            tx.execute(&sql, params![name.as_str()])?;
+            named(tx, &name)
         })
         .await
     }
 }
 
+pub(super) fn count_delivered(tx: &Tx<'_>, name: &str, delivered: u64) -> Result<()> {
+    let sql = "UPDATE destinations SET delivered = delivered + ?2, last_delivered_at = ?3 WHERE name = ?1";
+    if delivered > 0 { tx.execute(sql, params![name, delivered, tx.now]) } else { Ok(()) }
+}
+
 fn lease(tx: &Tx<'_>, row: &Row) -> Result<DestinationLease> {
     let cursor = FeedCursor { sequence: row.get("position")?, ..feed::head(tx)? };
-    Ok(DestinationLease { cursor, fence: row.get("fence")?, replays: row.get("replays")? })
+    let is_stopped = row.get::<Option<Timestamp>>("stopped_at")?.is_some();
+    Ok(DestinationLease { cursor, fence: row.get("fence")?, replays: row.get("replays")?, is_stopped })
 }
 
-fn lock(tx: &Tx<'_>, name: &str) -> Result<()> {
-    tx.lock("SELECT 1 FROM destinations WHERE name IN ({rows}) {for update}", [params![name]])
+pub(super) fn lock(tx: &Tx<'_>, name: &str) -> Result<DestinationStatus> {
+    tx.lock("SELECT 1 FROM destinations WHERE name IN ({rows}) {for update}", [params![name]])?;
+    named(tx, name)
 }
 
-fn move_to(tx: &Tx<'_>, name: &str, cursor: FeedCursor, count: &str) -> Result<DestinationStatus> {
+pub(super) fn move_to(tx: &Tx<'_>, name: &str, cursor: FeedCursor, count: &str) -> Result<DestinationStatus> {
     let sql = format!(
         "UPDATE destinations SET position = ?2, fence = fence + 1, {count} = {count} + 1, {CLEAR_FAILURE} WHERE name = ?1"
     );
@@ -241,7 +242,7 @@ fn move_to(tx: &Tx<'_>, name: &str, cursor: FeedCursor, count: &str) -> Result<D
     named(tx, name)
 }
 
-fn named(tx: &Tx<'_>, name: &str) -> Result<DestinationStatus> {
+pub(super) fn named(tx: &Tx<'_>, name: &str) -> Result<DestinationStatus> {
     let unknown = || Error::NotFound(format!("no service has loaded a destination named {name:?}"));
     all(tx)?.into_iter().find(|it| it.name == name).ok_or_else(unknown)
 }
@@ -250,12 +251,15 @@ pub(super) fn all(tx: &Tx<'_>) -> Result<Vec<DestinationStatus>> {
     let head = feed::head(tx)?;
     let rows = tx.query(
         "SELECT d.name, d.kind, n.id AS node, d.position, d.delivered, d.skipped, d.last_delivered_at, d.refused, d.configured_at,
-                d.failures, d.failing_since, d.error, d.next_attempt_at
+                d.failures, d.failing_since, d.error, d.reply, d.next_attempt_at, d.stopped_at,
+                (SELECT type FROM changes WHERE sequence = d.refused) AS type,
+                (SELECT data FROM changes WHERE sequence = d.refused) AS data
          FROM destinations AS d LEFT JOIN nodes AS n ON n.id = d.holder AND n.expires_at > ?1 ORDER BY d.name",
         params![tx.now],
     )?;
     let status = |row: Row| {
         let position = row.get("position")?;
+        let refused = row.get::<Option<String>>("type")?.zip(row.get::<Option<String>>("data")?);
         Ok(DestinationStatus {
             name: row.get("name")?,
             kind: row.get("kind")?,
@@ -266,6 +270,7 @@ pub(super) fn all(tx: &Tx<'_>) -> Result<Vec<DestinationStatus>> {
             skipped: row.get("skipped")?,
             last_delivered_at: row.get("last_delivered_at")?,
             refused: row.get::<Option<u64>>("refused")?.map(|sequence| FeedCursor { sequence, ..head }),
+            refused_summary: refused.map(|(kind, data)| ChangeSummary::of(&kind, &data).to_string()),
             configured_at: row.get("configured_at")?,
             failing: match row.get("failures")? {
                 0 => None,
@@ -273,7 +278,9 @@ pub(super) fn all(tx: &Tx<'_>) -> Result<Vec<DestinationStatus>> {
                     failures,
                     since: row.get("failing_since")?,
                     error: row.get("error")?,
+                    reply: row.get("reply")?,
                     next_attempt_at: row.get("next_attempt_at")?,
+                    stopped_at: row.get("stopped_at")?,
                 }),
             },
         })
@@ -281,10 +288,12 @@ pub(super) fn all(tx: &Tx<'_>) -> Result<Vec<DestinationStatus>> {
     rows.into_iter().map(status).collect()
 }
 
-/// The place of the destination that is furthest behind, of those configured at any time since `before`.
+/// The place of the destination that is furthest behind, of those that were configured and not stopped at any time
+/// since `before`.
 pub(super) fn slowest(tx: &Tx<'_>, before: Timestamp) -> Result<Option<u64>> {
     let rows = tx.query(
-        "SELECT position FROM destinations WHERE configured_at >= ?1 ORDER BY name {for share}",
+        "SELECT position FROM destinations WHERE configured_at >= ?1 AND (stopped_at IS NULL OR stopped_at >= ?1)
+         ORDER BY name {for share}",
         params![before.min(tx.now - UNCONFIGURED_AFTER)],
     )?;
     Ok(rows.into_iter().map(|row| row.scalar()).collect::<Result<Vec<u64>>>()?.into_iter().min())

@@ -6,19 +6,22 @@
 
 use std::time::Duration;
 
+use jiff::Timestamp;
 use serde_json::value::RawValue;
 use tokio::sync::{Mutex, watch};
 use tokio::time::{Instant, timeout};
-use trueshelf_core::SellerId;
 use trueshelf_core::change::{Change, ChangeType, FeedCursor};
 use trueshelf_core::warehouse::WarehouseId;
+use trueshelf_core::{SellerId, Sku};
 
 use crate::new_change::NewChange;
 use crate::sql::{Conditions, Row, Tx, params};
 use crate::{Error, PageRequest, Result, Store};
 
 /// How far one request looks for changes that match its filters.
-const MAX_SCAN: u64 = 20_000;
+pub(super) const MAX_SCAN: u64 = 20_000;
+/// An entry has the time at which its transaction began, so it can follow one that is dated later, by up to this.
+const LONGEST_TRANSACTION: Duration = Duration::from_mins(30);
 /// How soon a waiting reader hears of what another process appended.
 const LOOK_EVERY: Duration = Duration::from_millis(200);
 
@@ -28,6 +31,9 @@ pub struct ChangeFilter {
     pub types: Vec<ChangeType>,
     pub sellers: Vec<SellerId>,
     pub warehouses: Vec<WarehouseId>,
+    pub sku: Option<Sku>,
+    /// Only those recorded at or after this time.
+    pub since: Option<Timestamp>,
 }
 
 /// Part of the feed.
@@ -100,17 +106,15 @@ pub(crate) fn append(tx: &mut Tx<'_>) -> Result<Option<u64>> {
     let count = changes.len() as u64;
     let head: u64 = tx.one("UPDATE feed SET head = head + ?1 RETURNING head", params![count])?.scalar()?;
     let rows = changes.iter().zip(head - count + 1..).map(|(change, sequence)| {
-        let NewChange { kind, seller_id, warehouse, listing, data } = change;
-        let marketplace = listing.as_ref().map(|key| &key.marketplace_id);
-        let sku = listing.as_ref().map(|key| &key.sku);
+        let NewChange { kind, seller_id, warehouse, marketplace_id, sku, data } = change;
         params![
             sequence,
             *kind,
             tx.now,
             seller_id.as_ref(),
             warehouse.as_ref(),
-            marketplace,
-            sku,
+            marketplace_id.as_ref(),
+            sku.as_ref(),
             data.as_str()
         ]
     });
@@ -144,19 +148,37 @@ fn changes(tx: &Tx<'_>, filter: &ChangeFilter, page: &PageRequest) -> Result<Cha
     conditions.add_if_any("seller_id || ''", &filter.sellers);
     conditions.add_if_any("warehouse", &filter.warehouses);
     conditions.add_if_any("type", filter.types.iter().copied());
-    scan(tx, page.after.as_deref().map(str::parse).transpose()?, conditions, page.size())
+    conditions.add_if_some("sku = ?", filter.sku.as_ref());
+    conditions.add_if_some("at + 0 >= ?", filter.since);
+    let after = match (&page.after, filter.since) {
+        (Some(cursor), _) => Some(cursor.parse()?),
+        (None, since) => since.map(|since| cursor_before(tx, since)).transpose()?,
+    };
+    // An index leads straight to one SKU's entries.
+    let reach = if filter.sku.is_some() { u64::MAX } else { MAX_SCAN };
+    scan(tx, after, conditions, page.size(), reach)
 }
 
-/// The next entries that meet `conditions`, from the oldest that is kept unless `after` says otherwise.
+/// The cursor that every entry since `time` follows.
+pub(super) fn cursor_before(tx: &Tx<'_>, time: Timestamp) -> Result<FeedCursor> {
+    let head = head(tx)?;
+    let sql = "SELECT min(sequence + 0) FROM changes
+               WHERE at >= ?1 AND at <= (SELECT min(at) FROM changes WHERE at >= ?1) + ?2";
+    let first: Option<u64> = tx.one(sql, params![time, LONGEST_TRANSACTION.as_millis() as u64])?.scalar()?;
+    Ok(first.map_or(head, |first| FeedCursor { sequence: first - 1, ..head }))
+}
+
+/// Those of the next `reach` entries that meet `conditions`, from the oldest that is kept unless `after` says otherwise.
 pub(super) fn scan(
     tx: &Tx<'_>,
     after: Option<FeedCursor>,
     mut conditions: Conditions<'_>,
     limit: usize,
+    reach: u64,
 ) -> Result<ChangePage> {
     let range = FeedRange::of(tx)?;
     let from = range.check(after.unwrap_or(range.floor))?;
-    let until = range.head.min(FeedCursor { sequence: from.sequence + MAX_SCAN, ..from });
+    let until = range.head.min(FeedCursor { sequence: from.sequence.saturating_add(reach), ..from });
     conditions.add("sequence > ? AND sequence <= ?", params![from.sequence, until.sequence]);
     let items = select(tx, from, &conditions, "ASC", limit)?;
     let next = items.last().filter(|_| items.len() == limit).map_or(until, |last| last.cursor);

@@ -15,5 +15,6 @@ pub(crate) mod nodes;
 pub(crate) mod page;
 pub(crate) mod register;
 mod sessions;
+mod skipped_changes;
 pub(crate) mod status;
 pub(crate) mod upkeep;

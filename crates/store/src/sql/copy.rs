@@ -18,7 +18,7 @@ use crate::ops::nodes::any_live_node;
 use crate::{Database, Error, Result, Store};
 
 /// What a node or a migration writes to a database that has no data yet.
-const BOOKKEEPING: [&str; 16] = [
+const BOOKKEEPING: [&str; 17] = [
     "schema_version",
     "feed",
     "register",
@@ -29,6 +29,7 @@ const BOOKKEEPING: [&str; 16] = [
     "sweeps",
     "alerts",
     "destinations",
+    "skipped_changes",
     "samples",
     "ended_sessions",
     "retention_clock",

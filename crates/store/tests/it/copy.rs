@@ -38,6 +38,7 @@ async fn lived_in() -> Shelf {
     shelf.send([junk(b"\xff\0"), junk("{")]).await;
     crate::conformance::register::fill(&shelf).await;
     shelf.record_destinations(vec![("erp".to_owned(), "webhook")]).await.unwrap();
+    crate::conformance::destinations::skip_a_refusal(&shelf).await;
     shelf.sample().await.unwrap();
     shelf.set_clock(60);
     shelf
@@ -55,6 +56,7 @@ async fn answers(shelf: &Shelf) -> Value {
         listings.page.items,
         listings.feed_cursor,
         register,
+        format!("{:?}", shelf.listing_as_of(key("A"), at(0)).await.unwrap()),
         shelf.held().await,
         shelf.feed().await,
         shelf.status().await

@@ -5,10 +5,11 @@ mod conformance {
     mod alerts;
     mod change_data;
     mod console;
-    mod destinations;
+    pub(crate) mod destinations;
     mod fba_stock;
     mod feed;
     mod future_times;
+    mod history;
     mod intake;
     mod leases;
     mod lists;

@@ -62,7 +62,11 @@ fn hot() -> Vec<(&'static str, Work)> {
         store.sample(),
         store.expire(kept_for(1000), 10),
         store.listing(key("X9999")),
-        store.timeline(key("X9999")),
+        store.timeline(key("X9999"), first(10)),
+        store.listing_as_of(key("X9999"), at(-10)),
+        store.changes(ChangeFilter { sku: "NONE".parse().ok(), ..ChangeFilter::default() }, first(10)),
+        store.changes(ChangeFilter { since: Some(at(1)), ..ChangeFilter::default() }, first(10)),
+        store.destinations(),
         store.listings(ListingFilter::default(), first(10)),
         store.listings(only(|it| it.sku = "NONE".parse().ok()), first(10)),
         store.listings(only(|it| it.asins = vec!["NONE".into()]), first(10)),
@@ -100,7 +104,11 @@ async fn crowd(lived_in: &LivedIn, blob: &str) {
     let now = at(0).as_millisecond();
     for insert in [
         format!("listings (seller_id, marketplace_id, sku, state, generation, applied_generation, verified_at) SELECT {key}, 'buyable', 1, 1, {now}"),
-        format!("snapshots (seller_id, marketplace_id, sku, version, asin, facts) SELECT {key}, 1, 'B' || i, '{{}}'"),
+        format!("snapshots (seller_id, marketplace_id, sku, saved_at, version, asin, facts) SELECT {key}, {now}, 1, 'B' || i, '{{}}'"),
+        format!(
+            "listing_history (seller_id, marketplace_id, sku, revision, saved_at, replaced_at, read_generation, state, version, is_whole, content)
+             SELECT {key}, 0, {now}, {now}, 1, 'buyable', 1, 0, {digest}"
+        ),
         format!("listing_issues SELECT 'C' || i % 100, {key}"),
         format!("changes (seller_id, marketplace_id, sku, sequence, type, at, data) SELECT {key}, 1000 + i, 'listing.discovered', {now}, '{{}}'"),
         format!(
@@ -161,7 +169,7 @@ async fn no_hot_operation_scans_a_table_on_postgres() {
     let lived_in = LivedIn::on(Some(Schema::new())).await;
     crowd(&lived_in, "BYTEA").await;
     let (schema, fence) = lived_in.into_schema();
-    schema.sql("VACUUM ANALYZE listings, snapshots, listing_issues, changes, inbox, held, bins, tallies");
+    schema.sql("VACUUM ANALYZE listings, snapshots, listing_history, listing_issues, changes, inbox, held, bins, tallies");
     // A connection reports what it has read as it closes.
     let rows_read = async || {
         let others = "SELECT count(*) FROM pg_stat_activity WHERE application_name = current_schema AND pid <> pg_backend_pid()";

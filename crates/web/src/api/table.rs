@@ -5,7 +5,7 @@ use aide::axum::routing::{ApiMethodRouter, get, get_with, post, post_with};
 use trueshelf_app::App;
 use trueshelf_app::changes::ListChanges;
 use trueshelf_app::database::{DownloadBackup, Verify};
-use trueshelf_app::destinations::{ListDestinations, ReplayDestination, SkipChange, TestDestination};
+use trueshelf_app::destinations::*;
 use trueshelf_app::held::{DiscardHeld, ListHeld, RefreshHeld, RetryHeld};
 use trueshelf_app::listing_files::{ExportListings, ImportListings};
 use trueshelf_app::listings::{ListListings, ShowListing};
@@ -145,6 +145,7 @@ fn sellers() -> Routes {
 
 fn destinations() -> Routes {
     const NOT_STUCK: Failure = (409, "It refuses no change, or another one");
+    const NOT_SKIPPED: Failure = (409, "That change is not among its skipped ones");
     vec![
         ("/v1/destinations", get(read::<ListDestinations>)),
         ("/v1/destinations/test", post_with(act::<TestDestination>, fails(&[NO_DESTINATION]))),
@@ -153,6 +154,9 @@ fn destinations() -> Routes {
             post_with(act::<ReplayDestination>, fails(&[NO_DESTINATION, CURSOR_GONE])),
         ),
         ("/v1/destinations/skip", post_with(act::<SkipChange>, fails(&[NO_DESTINATION, NOT_STUCK]))),
+        ("/v1/destinations/skipped", get_with(read::<ListSkipped>, fails(&[NO_DESTINATION]))),
+        ("/v1/destinations/resend", post_with(act::<ResendChange>, fails(&[NO_DESTINATION, NOT_SKIPPED]))),
+        ("/v1/destinations/resume", post_with(act::<ResumeDestination>, fails(&[NO_DESTINATION]))),
     ]
 }
 

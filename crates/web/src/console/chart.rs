@@ -26,7 +26,7 @@ pub(super) fn bars(
                     @for (index, (at, value)) in values.iter().enumerate().filter(|(_, (_, value))| *value > 0) {
                         @let height = (value * 100).div_ceil(top);
                         rect x=(index * 10 + 1) y=(100 - height) width="8" height=(height) {
-                            title { (at.strftime("%H:%M:%S UTC")) ": " (show(*value)) }
+                            title data-at=(at) data-value=(show(*value)) { (at.strftime("%-d %b %Y, %H:%M:%S UTC")) ": " (show(*value)) }
                         }
                     }
                 }

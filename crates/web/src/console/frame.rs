@@ -55,6 +55,7 @@ pub(super) fn page(caller: Option<&Caller>, view: &View, notice: Option<&Done>) 
                         }
                     }
                     (view.body)
+                    p.zone-note.quiet { "Times are in " span data-zone { "UTC" } "." }
                 }
             }
         },

@@ -4,6 +4,7 @@
 //! All text goes through `maud`, which escapes it.
 
 mod chart;
+mod edits;
 mod frame;
 mod guard;
 mod links;
@@ -21,7 +22,7 @@ use axum::middleware::from_fn_with_state;
 use axum::routing::{self, MethodRouter};
 use serde::de::DeserializeOwned;
 use trueshelf_app::Access::{self, Administer, Operate, Read};
-use trueshelf_app::destinations::{ReplayDestination, SkipChange};
+use trueshelf_app::destinations::{ReplayDestination, ResumeDestination, SkipChange};
 use trueshelf_app::held::RefreshHeld;
 use trueshelf_app::warehouse::{BlockBin, MoveSku, Release, SetClass, SetWarehouse, UnblockBin};
 use trueshelf_app::work::{Recover, Sweep};
@@ -85,6 +86,9 @@ pub(crate) fn routes() -> Vec<Route> {
         post("/destinations/test", Operate, destinations::test),
         form::<ReplayDestination>("/destinations/replay", destinations::replayed),
         form::<SkipChange>("/destinations/skip", destinations::skipped),
+        get("/destinations/skipped", Read, destinations::all_skipped),
+        post("/destinations/resend", Operate, destinations::resend),
+        form::<ResumeDestination>("/destinations/resume", destinations::resumed),
         get("/nodes", Read, nodes::list),
     ]
 }
@@ -93,6 +97,12 @@ pub(crate) fn router(app: &App) -> Router<App> {
     routes().into_iter().fold(Router::new(), |router, Route { path, access, handler, .. }| {
         router.route(path, handler.route_layer(from_fn_with_state((app.clone(), access), guard::guard)))
     })
+}
+
+/// What a browser is shown at an address that no route has.
+pub(crate) fn unknown_page(app: &App) -> MethodRouter {
+    let not_found = async || Problem::not_found("there is no page at this address");
+    routing::get(not_found).layer(from_fn_with_state((app.clone(), Some(Read)), guard::guard))
 }
 
 fn get<T: 'static>(

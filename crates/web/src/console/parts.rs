@@ -60,9 +60,24 @@ pub(super) fn badge(tone: Tone, text: impl Render) -> Markup {
     html! { span class={ "badge " (tone) } { (text) } }
 }
 
+/// How long ago, and then the date.
 pub(super) fn ago(at: impl Into<Option<Timestamp>>, now: Timestamp) -> Markup {
     let Some(at) = at.into() else { return html! { span.quiet { "never" } } };
-    html! { time datetime=(format!("{at:.3}")) title=(at.strftime("%Y-%m-%d %H:%M:%S UTC")) { (words::ago(at, now)) } }
+    html! { span.when { span { (words::ago(at, now)) } " " (date(at)) } }
+}
+
+/// In UTC, until the script puts it in the reader's time zone.
+pub(super) fn date(at: Timestamp) -> Markup {
+    html! { time datetime=(format!("{at:.3}")) { (at.strftime("%-d %b %Y, %H:%M UTC")) } }
+}
+
+/// A field for a date and time. The script shows it in the reader's time zone, and sends it with its offset.
+pub(super) fn time_field(name: &str, label: &str, value: Option<Timestamp>) -> Markup {
+    html! {
+        input type="datetime-local" name=(name) aria-label=(label) step="1" required
+            value=[value.map(|at| at.strftime("%Y-%m-%dT%H:%M:%S"))];
+        noscript { span.quiet { "UTC" } }
+    }
 }
 
 pub(super) fn or_dash(value: Option<impl Render>) -> Markup {

@@ -225,3 +225,17 @@ async fn guarantee_12_discarding_all_of_these_spares_what_came_after_the_page_wa
     api.raw(api.browse(Role::Admin, "POST", "/held/discard"), Vec::from_iter(fields).join("&")).await;
     assert_eq!(column(&api.get("/v1/held").await.ok(), "body"), ["\"later junk\""]);
 }
+
+#[tokio::test]
+async fn an_unknown_address_gets_a_page_in_a_browser_and_json_elsewhere() {
+    let api = Api::new().await;
+    for (target, accept, words) in [
+        ("/listing", "text/html,*/*", "Go to the overview"),
+        ("/listing", "*/*", r#""status":404"#),
+        ("/v1/listing", "text/html,*/*", r#""status":404"#),
+    ] {
+        let (status, text) =
+            api.text(api.browse(Role::Read, "GET", target).header("accept", accept), "").await;
+        assert!(status == 404 && text.contains(words), "{target}: {status} {text}");
+    }
+}

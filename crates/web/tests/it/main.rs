@@ -6,6 +6,7 @@ mod console;
 mod events;
 mod filters;
 mod held;
+mod history;
 mod lists;
 mod long_poll;
 mod openapi;

@@ -42,8 +42,8 @@ async fn each_route_takes_and_requires_just_the_parameters_that_the_document_say
             declared.iter().filter(|(_, required)| **required).map(|(name, _)| *name).collect();
         let send_without = async |left_out: &str| {
             let given = required.iter().filter(|name| **name != left_out);
-            let query: String =
-                given.map(|name| format!("{name}={}&", if *name == "after" { "now" } else { "1" })).collect();
+            let value = |name| if matches!(name, "after" | "cursor") { "00000000000000000001" } else { "1" };
+            let query: String = given.map(|name| format!("{name}={}&", value(*name))).collect();
             let target = format!("{}?{query}unheard_of=1", path.replace("{id}", "1"));
             api.send(as_admin(&method.to_uppercase(), &target), "").await
         };

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use trueshelf_core::SellerId;
 use trueshelf_core::change::{ChangeType, EventHeld};
 use trueshelf_core::event::catalog::MessageMetadata;
-use trueshelf_core::event::{Digest, Held, HeldMessage, HeldReason, MessageKind};
+use trueshelf_core::event::{Digest, Held, HeldMessage, HeldReason, MessageKind, named_sku};
 
 use crate::new_change::NewChange;
 use crate::ops::page::MAX_PAGE_BYTES;
@@ -78,6 +78,7 @@ fn message(row: Row) -> Result<HeldMessage> {
         reason: row.get("reason")?,
         detail: row.get("detail")?,
         seller_id: row.get("seller_id")?,
+        sku: None,
         origin: row.get("origin")?,
         count: row.get("count")?,
         first_at: row.get("first_at")?,
@@ -93,6 +94,7 @@ fn message(row: Row) -> Result<HeldMessage> {
     };
     if let Some(bytes) = row.get::<Option<Vec<u8>>>("body")? {
         message.body = Some(String::from_utf8_lossy(&bytes).into_owned());
+        message.sku = message.body.as_deref().and_then(named_sku);
         message.body_hex = str::from_utf8(&bytes).is_err().then(|| hex::encode(&bytes));
     }
     Ok(message)

@@ -3,6 +3,7 @@
 pub(crate) mod due;
 mod event_work;
 pub(crate) mod fba_stock;
+pub(crate) mod history;
 pub(crate) mod intake;
 pub(crate) mod lists;
 pub(crate) mod losses;
@@ -12,4 +13,5 @@ pub(crate) mod recompute;
 pub(crate) mod rows;
 pub(crate) mod sweeps;
 pub(crate) mod tallies;
+mod timeline;
 pub(crate) mod triage;

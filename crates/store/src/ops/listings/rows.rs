@@ -10,6 +10,7 @@ use trueshelf_core::listing::{
     TRAIL_STEPS,
 };
 
+use super::history;
 use crate::Result;
 use crate::new_change::NewChange;
 use crate::sql::{Json, Param, Row, Tx, params};
@@ -214,14 +215,16 @@ pub(crate) fn save_snapshots<'a>(
     replaced: impl IntoIterator<Item = (&'a StoredListing, &'a Snapshot)>,
 ) -> Result<()> {
     let replaced: Vec<_> = replaced.into_iter().filter(|(stored, old)| stored.snapshot != **old).collect();
+    history::keep_replaced(tx, &replaced)?;
     tx.batch(
-        "INSERT INTO snapshots (seller_id, marketplace_id, sku, state_since, unbuyable_since, reason_since, hidden_since,
-                                version, asin, facts, document)
+        "INSERT INTO snapshots AS s (seller_id, marketplace_id, sku, state_since, unbuyable_since, reason_since, hidden_since,
+                                     version, asin, facts, document, saved_at, read_at, read_generation)
          {rows} ON CONFLICT (seller_id, marketplace_id, sku) DO UPDATE SET
              state_since = excluded.state_since, unbuyable_since = excluded.unbuyable_since,
              reason_since = excluded.reason_since, hidden_since = excluded.hidden_since, version = excluded.version,
-             asin = excluded.asin, facts = excluded.facts, document = excluded.document",
-        replaced.iter().map(|(StoredListing { key, snapshot, .. }, _)| {
+             asin = excluded.asin, facts = excluded.facts, document = excluded.document, revision = s.revision + 1,
+             saved_at = excluded.saved_at, read_at = excluded.read_at, read_generation = excluded.read_generation",
+        replaced.iter().map(|(StoredListing { key, progress, snapshot, .. }, _)| {
             let Snapshot { since, version, facts, document, .. } = snapshot;
             let [seller, marketplace, sku] = key_params(key);
             params![
@@ -236,6 +239,9 @@ pub(crate) fn save_snapshots<'a>(
                 facts.asin.as_deref(),
                 Json(facts),
                 document.as_ref().map(Json),
+                tx.now,
+                progress.verified_at,
+                progress.applied_generation,
             ]
         }),
     )?;

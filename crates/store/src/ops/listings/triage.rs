@@ -1,19 +1,15 @@
-//! What the person who fixes listings asks: which can't be bought, and what has happened to this one.
+//! What the person who fixes listings asks: which can't be bought?
 
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use trueshelf_core::change::Timeline;
-use trueshelf_core::listing::{Listing, ReasonCode, Step};
-use trueshelf_core::{ListingKey, MarketplaceId, SellerId, Sku};
+use trueshelf_core::listing::{Listing, ReasonCode};
+use trueshelf_core::{MarketplaceId, SellerId, Sku};
 
-use super::rows::{self, key_params};
+use super::rows;
 use super::tallies;
-use crate::ops::feed;
 use crate::sql::{Conditions, params};
 use crate::{Page, PageRequest, Result, Store};
-
-const CHANGES_SHOWN: usize = 50;
 
 impl Store {
     /// How many listings can't be bought, for each reason that has any.
@@ -61,21 +57,6 @@ impl Store {
             Ok(Page::cut(listings, page.size(), |Listing { key, since, .. }| {
                 (since.reason, key.seller_id.clone(), key.marketplace_id.clone(), key.sku.clone())
             }))
-        })
-        .await
-    }
-
-    /// A listing's latest events, reads and changes.
-    pub async fn timeline(&self, key: ListingKey) -> Result<Timeline> {
-        self.read(move |tx| {
-            let sql = "SELECT trail FROM listings WHERE seller_id = ?1 AND marketplace_id = ?2 AND sku = ?3";
-            let trail: Option<String> =
-                tx.query(sql, key_params(&key))?.pop().map(|row| row.scalar()).transpose()?;
-
-            let mut conditions = Conditions::default();
-            conditions.add("seller_id = ? AND marketplace_id = ? AND sku = ?", key_params(&key));
-            let changes = feed::select(tx, feed::head(tx)?, &conditions, "DESC", CHANGES_SHOWN)?;
-            Ok(Timeline { steps: Step::all_in(&trail.unwrap_or_default()), changes })
         })
         .await
     }

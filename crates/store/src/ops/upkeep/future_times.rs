@@ -26,7 +26,7 @@ const BATCH: u64 = 250;
 const PAST: [(&str, &[&str]); 4] = [
     ("sellers", &["last_event_at", "watched_since"]),
     ("alerts", &["raised_at"]),
-    ("destinations", &["configured_at", "last_delivered_at", "failing_since"]),
+    ("destinations", &["configured_at", "last_delivered_at", "failing_since", "stopped_at"]),
     ("nodes", &["started_at"]),
 ];
 /// The register's, whose tables are searched only once its own clock is found ahead.

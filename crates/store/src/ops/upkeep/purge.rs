@@ -9,6 +9,7 @@ use trueshelf_core::seller::Purged;
 
 use crate::new_change::NewChange;
 use crate::ops::listings::rows::key_params;
+use crate::ops::skipped_changes;
 use crate::sql::{Conditions, Tx, params};
 use crate::{Error, Result, Store};
 
@@ -22,7 +23,8 @@ const LOGS: [(&str, &str, &str); 3] = [
 ];
 const LISTING: &str = "seller_id, marketplace_id, sku";
 /// The tables of listings, with their keys. A snapshot goes with its listing.
-const KEYED: [(&str, &str); 3] = [
+const KEYED: [(&str, &str); 4] = [
+    ("listing_history", "seller_id, marketplace_id, sku, revision"),
     ("listing_issues", "code, seller_id, marketplace_id, sku"),
     ("unannounced", LISTING),
     ("listings", LISTING),
@@ -54,6 +56,7 @@ impl Store {
                 let sql = format!("DELETE FROM {table} WHERE seller_id = ?1 RETURNING 1");
                 rows.insert(table, tx.query(&sql, params![&seller_id])?.len() as u64);
             }
+            skipped_changes::forget_those_not_in_feed(tx)?;
             crate::ops::listings::tallies::fold(tx)?;
             rows.retain(|_, count| *count > 0);
             if rows.is_empty() {

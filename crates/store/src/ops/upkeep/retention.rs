@@ -10,8 +10,8 @@ use jiff::Timestamp;
 use trueshelf_core::SellerId;
 use trueshelf_core::retention::RetentionClock;
 
-use crate::ops::destinations;
-use crate::ops::listings::notification_stats;
+use crate::ops::listings::{history, notification_stats};
+use crate::ops::{destinations, skipped_changes};
 use crate::sql::{Tx, params};
 use crate::{Result, Store};
 
@@ -23,7 +23,7 @@ pub struct Retention {
     pub feed: Duration,
     /// Held messages, once resolved.
     pub held: Duration,
-    /// SKUs' history in the register.
+    /// What listings said before, and SKUs' history in the register.
     pub history: Duration,
 }
 
@@ -45,12 +45,13 @@ type Step = fn(&Tx<'_>, Timestamp, u64) -> Result<usize>;
 impl Store {
     /// Removes up to `batch` expired rows of each kind, and says whether there may be more.
     pub async fn expire(&self, retention: Retention, batch: u64) -> Result<bool> {
-        let steps: [(Duration, Step); 6] = [
+        let steps: [(Duration, Step); 7] = [
             (retention.identities, inbox),
             (retention.identities, |tx, before, batch| {
                 oldest(tx, "catalog_inbox", "received_at", before, batch)
             }),
             (retention.history, |tx, before, batch| oldest(tx, "history", "at", before, batch)),
+            (retention.history, history::expire),
             (retention.held, held),
             (notification_stats::WINDOW + Duration::from_hours(1), statistics),
             (retention.feed, feed),
@@ -134,7 +135,7 @@ fn feed(tx: &Tx<'_>, before: Timestamp, batch: u64) -> Result<usize> {
     let old_floor: u64 = tx.one("SELECT floor FROM feed", params![])?.scalar()?;
     let mut floor = old_floor;
     // A change that a wrong clock dated in the future goes with the next one that is old.
-    let sql = "SELECT sequence, at FROM changes WHERE at <= ?1 ORDER BY sequence LIMIT ?2";
+    let sql = "SELECT sequence, at FROM changes WHERE at + 0 <= ?1 ORDER BY sequence LIMIT ?2";
     for row in tx.query(sql, params![tx.now, batch])? {
         let sequence = row.get("sequence")?;
         if row.get::<Timestamp>("at")? >= before || sequence > wanted_after {
@@ -147,6 +148,7 @@ fn feed(tx: &Tx<'_>, before: Timestamp, batch: u64) -> Result<usize> {
     }
     let sql = "DELETE FROM changes WHERE sequence <= ?1 RETURNING 1";
     let removed = tx.query(sql, params![floor])?.len();
+    skipped_changes::forget_those_not_in_feed(tx)?;
     tx.execute("UPDATE feed SET floor = ?1 WHERE floor < ?1", params![floor])?;
     Ok(removed)
 }

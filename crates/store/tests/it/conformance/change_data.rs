@@ -16,7 +16,9 @@ fn check(value: &Value, schema: &Value, definitions: &Value, path: &str) {
     let has_type = |schema: &Value, name| {
         schema["type"] == name || schema["type"].as_array().is_some_and(|types| types.contains(&json!(name)))
     };
-    if let Some(reference) = schema["$ref"].as_str() {
+    if schema.as_object().is_some_and(|keywords| keywords.keys().eq(["description"])) {
+        // Any JSON will do.
+    } else if let Some(reference) = schema["$ref"].as_str() {
         check(value, &definitions[reference.trim_start_matches("#/$defs/")], definitions, path);
     } else if let Some(choices) = schema["anyOf"].as_array() {
         let choice = choices.iter().find(|choice| has_type(choice, "null") == value.is_null());
@@ -49,6 +51,9 @@ async fn entries_of_the_release_and_of_this_program_have_their_schemas() {
     let (shelf, fence) = Shelf::owned().await;
     shelf.learn("A", fence, broken(&["10"])).await;
     shelf.learn("A", fence, broken(&["20"])).await;
+    let mut edited = broken(&["20"]);
+    edited["attributes"] = json!({"color": [{"value": "red"}]});
+    shelf.learn("A", fence, edited).await;
     shelf.send([event("1", "S3/M1/A").verdict(), junk("x")]).await;
     shelf.purge(seller("S3"), "test".to_owned()).await.unwrap();
     shelf.set_clock(1 << 31);

@@ -41,12 +41,28 @@ async fn a_timeline_has_one_listings_events_reads_and_differences() {
         shelf.set_clock(quantity);
         shelf.learn("A", fence, stocked(quantity)).await;
     }
-    let Timeline { steps, changes } = shelf.timeline(key("A")).await.unwrap();
+    let Timeline { steps, changes, .. } = shelf.timeline(key("A"), first(10)).await.unwrap();
     assert_eq!((steps.len(), steps[0], steps[3].0), (4, (at(2), Step::ReadForEvent), at(1)));
     assert_eq!(
         changes.iter().map(|it| it.kind.as_str()).collect::<Vec<_>>(),
         ["listing.quantity_changed", "listing.discovered"]
     );
+}
+
+#[tokio::test]
+async fn the_pages_of_a_timeline_have_every_change_and_each_step_once() {
+    let (shelf, fence) = Shelf::owned().await;
+    for quantity in 1..=25 {
+        shelf.set_clock(quantity);
+        shelf.learn("A", fence, stocked(quantity)).await;
+    }
+    let mut pages = vec![shelf.timeline(key("A"), first(6)).await.unwrap()];
+    while let Some(next) = pages.last().unwrap().next.clone() {
+        pages.push(shelf.timeline(key("A"), after(next, 6)).await.unwrap());
+    }
+    let times: Vec<_> = pages.iter().flat_map(|page| &page.changes).map(|change| change.at).collect();
+    assert_eq!(times, (1..=25).rev().map(at).collect::<Vec<_>>());
+    assert_eq!(pages.iter().map(|page| page.steps.len()).collect::<Vec<_>>(), [12, 4, 0, 0, 0]);
 }
 
 #[tokio::test]

@@ -25,19 +25,31 @@ async fn waiting(shelf: &Shelf, place: DestinationLease) -> Vec<Change> {
     shelf.undelivered(DestinationFilter::default(), place.cursor, 10).await.unwrap().items
 }
 
+fn refusal(refused: Option<FeedCursor>) -> FailedAttempt {
+    let reply = Some("bad SKU".to_owned());
+    FailedAttempt { error: "no".to_owned(), reply, refused, retry_in: Duration::from_secs(1), stops: false }
+}
+
 async fn record(
     shelf: &Shelf,
     place: DestinationLease,
     reached: FeedCursor,
     refused: Option<FeedCursor>,
 ) -> DestinationStatus {
-    let failure =
-        refused.map(|_| FailedAttempt { error: "no".to_owned(), refused, retry_in: Duration::from_secs(1) });
+    let failure = refused.map(|_| refusal(refused));
     shelf
         .record_delivery("erp".to_owned(), place.fence, Delivery { reached, delivered: 0, failure })
         .await
         .unwrap();
     shelf.destinations().await.unwrap().remove(0)
+}
+
+/// Has `erp` pass over the oldest change.
+pub(crate) async fn skip_a_refusal(shelf: &Shelf) {
+    shelf.replay("erp".to_owned(), ReplayFrom::Oldest).await.unwrap();
+    let place = hold(shelf, 0).await.unwrap();
+    record(shelf, place, place.cursor, Some(waiting(shelf, place).await[0].cursor)).await;
+    shelf.skip("erp".to_owned(), None, "ops".into()).await.unwrap();
 }
 
 #[tokio::test]
@@ -62,8 +74,8 @@ async fn a_skip_or_a_replay_overrules_the_delivery_in_flight() {
     let place = hold(&shelf, 0).await.unwrap();
     let [a, b] = <[Change; 2]>::try_from(waiting(&shelf, place).await).unwrap().map(|change| change.cursor);
     assert_eq!(record(&shelf, place, place.cursor, Some(a)).await.refused, Some(a));
-    assert!(matches!(shelf.skip("erp".to_owned(), Some(b)).await, Err(Error::Declined(_))));
-    let skipped = shelf.skip("erp".to_owned(), Some(a)).await.unwrap();
+    assert!(matches!(shelf.skip("erp".to_owned(), Some(b), "ops".into()).await, Err(Error::Declined(_))));
+    let skipped = shelf.skip("erp".to_owned(), Some(a), "ops".into()).await.unwrap().status;
     assert_eq!((skipped.cursor, skipped.failing), (a, None));
 
     let place = hold(&shelf, 0).await.unwrap();
@@ -104,4 +116,56 @@ async fn a_destination_can_filter_on_thousands_of_sellers() {
         ..DestinationFilter::default()
     };
     assert_eq!(shelf.undelivered(interest, start, 10).await.unwrap().items.len(), 1);
+}
+
+#[tokio::test]
+async fn a_skipped_change_is_listed_with_its_reply_until_it_is_sent_or_leaves_the_feed() {
+    let (shelf, _) = with_destination().await;
+    let erp = || "erp".to_owned();
+    for _ in 0..2 {
+        let place = hold(&shelf, 0).await.unwrap();
+        record(&shelf, place, place.cursor, Some(waiting(&shelf, place).await[0].cursor)).await;
+        shelf.skip(erp(), None, "ops".into()).await.unwrap();
+    }
+    let listed = async || shelf.skipped_changes(erp(), first(10)).await.unwrap().items;
+    let [b, a] = <[_; 2]>::try_from(listed().await).unwrap();
+    assert!(b.summary.starts_with("B (S1 M1): First read"), "{b:?}");
+    assert_eq!((b.reply.as_deref(), b.actor.as_str()), (Some("bad SKU"), "ops"));
+    assert_eq!(shelf.skipped_from(erp(), b.cursor).await.unwrap(), a.cursor);
+
+    shelf.record_resent(erp(), b.cursor, 1).await.unwrap();
+    assert!(matches!(shelf.skipped_from(erp(), b.cursor).await, Err(Error::Declined(_))));
+    assert_eq!(listed().await, std::slice::from_ref(&a));
+    shelf.run_clock_to(1000).await;
+    while shelf.expire(kept_for(100), 10).await.unwrap() {}
+    assert!(matches!(shelf.skipped_from(erp(), a.cursor).await, Err(Error::Declined(_))));
+}
+
+#[tokio::test]
+async fn a_stopped_destination_stays_so_until_resumed_and_holds_the_feed_back_no_longer_than_retention() {
+    let (shelf, _) = with_destination().await;
+    let place = hold(&shelf, 0).await.unwrap();
+    let failure = Some(FailedAttempt { stops: true, ..refusal(None) });
+    let delivery = Delivery { reached: place.cursor, delivered: 0, failure };
+    shelf.record_delivery("erp".to_owned(), place.fence, delivery).await.unwrap();
+
+    shelf.run_clock_to(1000).await;
+    assert!(hold(&shelf, 0).await.unwrap().is_stopped);
+    while shelf.expire(kept_for(100), 10).await.unwrap() {}
+    assert!(shelf.feed().await.is_empty());
+    shelf.resume("erp".to_owned()).await.unwrap();
+    assert!(!hold(&shelf, 0).await.unwrap().is_stopped);
+}
+
+#[tokio::test]
+async fn a_replay_can_start_at_a_time() {
+    let (shelf, fence) = with_destination().await;
+    shelf.set_clock(5);
+    shelf.learn("LATE", fence, stocked(1)).await;
+    for (second, behind) in [(-1, 4), (1, 1), (5, 1), (6, 0)] {
+        assert_eq!(
+            shelf.replay("erp".to_owned(), ReplayFrom::Since(at(second))).await.unwrap().behind,
+            behind
+        );
+    }
 }

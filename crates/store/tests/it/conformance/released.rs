@@ -1,7 +1,7 @@
 //! A database that a release has lived in opens whole.
 
 use serde_json::{Value, json};
-use trueshelf_core::listing::{Freshness, State};
+use trueshelf_core::listing::{Freshness, ListingAsOf, State};
 use trueshelf_store::*;
 
 use crate::fixture::*;
@@ -190,9 +190,33 @@ async fn a_phantom_with_news_is_still_read() {
 }
 
 #[tokio::test]
+async fn a_listings_history_starts_at_its_last_change_before_the_upgrade() {
+    let shelf = SCHEMA_5.open().await;
+    let key = listing_key(SELLER, "US", "ONLY-IN-US");
+    let changed_at = shelf.timeline(key.clone(), first(1)).await.unwrap().changes[0].at;
+    let today = shelf.listing(key.clone()).await.unwrap().unwrap();
+    let ListingAsOf::Known(then) = shelf.listing_as_of(key.clone(), changed_at).await.unwrap() else {
+        panic!()
+    };
+    assert_eq!((then.listing.version, then.document), (today.listing.version, today.document));
+    let earlier = changed_at - std::time::Duration::from_millis(1);
+    assert_eq!(shelf.listing_as_of(key, earlier).await.unwrap(), ListingAsOf::KnownOnlySince(changed_at));
+}
+
+#[tokio::test]
+async fn an_assignments_changes_from_before_the_upgrade_are_found_by_sku() {
+    let shelf = SCHEMA_5.open().await;
+    let old = shelf.feed().await.into_iter().find(|change| change["type"] == "assignment.changed").unwrap();
+    let filter =
+        ChangeFilter { sku: old["data"]["sku"].as_str().unwrap().parse().ok(), ..ChangeFilter::default() };
+    let found = shelf.changes(filter, first(MAX_PAGE)).await.unwrap().items;
+    assert!(found.iter().any(|change| json!(change) == old));
+}
+
+#[tokio::test]
 async fn the_feed_and_its_readers_keep_their_places() {
     let shelf = SCHEMA_5.open().await;
-    let timeline = shelf.timeline(listing_key(SELLER, "US", "ONLY-IN-US")).await.unwrap();
+    let timeline = shelf.timeline(listing_key(SELLER, "US", "ONLY-IN-US"), first(10)).await.unwrap();
     assert_eq!(
         pick(&timeline.changes, &["type"]),
         json!([["listing.quantity_changed"], ["listing.discovered"]])

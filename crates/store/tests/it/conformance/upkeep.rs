@@ -35,7 +35,7 @@ async fn guarantee_10_retention_tells_a_reader_behind_it_and_keeps_work_and_unre
         (1, 3, 0, 2)
     );
     let left = "SELECT 'some' FROM history UNION SELECT 'some' FROM unannounced UNION SELECT 'some' FROM seller_hours
-                UNION SELECT 'some' FROM held WHERE resolved_at IS NOT NULL";
+                UNION SELECT 'some' FROM listing_history UNION SELECT 'some' FROM held WHERE resolved_at IS NOT NULL";
     assert_eq!((home.sql(left), unsound(shelf).await), (vec![], vec![]));
     // Past the horizon, a repeat is new.
     assert_eq!(

@@ -1,19 +1,63 @@
 // Comforts only: every page works without this.
 
 const REFRESH_EVERY_MS = 5000;
+const ANSWER_WITHIN_MS = 8000;
+const TO_THE_MINUTE = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+const TO_THE_SECOND = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
 
 /** Keeps the overview current, except while someone is using it. */
 async function refreshLive() {
   const live = document.querySelector("[data-live]");
-  const isInUse = () => live?.contains(document.activeElement) || !document.getSelection()?.isCollapsed;
-  if (!live || document.hidden || isInUse()) return;
-  const response = await fetch(location.href).catch(() => null);
-  if (response?.status === 401) return location.reload();
-  const page = new DOMParser().parseFromString(response?.ok ? await response.text() : "", "text/html");
-  const fresh = page.querySelector("[data-live]");
+  if (!live || document.hidden) return;
+  const fresh = await fetchLive().catch(() => null);
   // An old "All is well" must not pass for a new one.
   live.classList.toggle("stale", !fresh);
-  if (fresh && !isInUse()) live.replaceWith(fresh);
+  const isInUse = live.contains(document.activeElement) || !document.getSelection()?.isCollapsed;
+  if (!fresh || isInUse) return;
+  showLocalTimes(fresh);
+  live.replaceWith(fresh);
+}
+
+/** A service that hangs never fails a request, so the wait for it has a limit. */
+async function fetchLive() {
+  const response = await fetch(location.href, { signal: AbortSignal.timeout(ANSWER_WITHIN_MS) });
+  if (response.status === 401) location.reload();
+  return new DOMParser().parseFromString(await response.text(), "text/html").querySelector("[data-live]");
+}
+
+/**
+ * The server writes times in UTC. This puts them in the reader's time zone.
+ * @param {ParentNode} root
+ */
+function showLocalTimes(root) {
+  for (const time of root.querySelectorAll("time")) {
+    const at = new Date(time.dateTime);
+    time.title = TO_THE_SECOND.format(at);
+    time.textContent = time.hasAttribute("data-seconds") ? time.title : TO_THE_MINUTE.format(at);
+  }
+  for (const tip of root.querySelectorAll("title[data-at]")) {
+    const at = new Date(tip.getAttribute("data-at") ?? "");
+    tip.textContent = `${TO_THE_SECOND.format(at)}: ${tip.getAttribute("data-value")}`;
+  }
+  const zone = TO_THE_MINUTE.resolvedOptions().timeZone;
+  for (const place of root.querySelectorAll("[data-zone]")) {
+    if (place instanceof HTMLInputElement) place.value ||= zone;
+    else place.textContent = zone;
+  }
+}
+
+/**
+ * Such a field has no time zone, and the server takes it for UTC.
+ * @param {HTMLInputElement} field
+ */
+function takeLocalTime(field) {
+  if (field.defaultValue) {
+    const at = new Date(`${field.defaultValue}Z`);
+    field.defaultValue = new Date(at.getTime() - at.getTimezoneOffset() * 60_000).toISOString().slice(0, 19);
+  }
+  field.form?.addEventListener("formdata", ({ formData }) => {
+    if (field.value) formData.set(field.name, new Date(field.value).toISOString());
+  });
 }
 
 /** @param {KeyboardEvent} event */
@@ -48,11 +92,12 @@ function walkByArrows(grid) {
 }
 
 async function keepLive() {
-  await refreshLive().catch(() => {});
+  await refreshLive();
   setTimeout(keepLive, REFRESH_EVERY_MS);
 }
 
 setTimeout(keepLive, REFRESH_EVERY_MS);
+showLocalTimes(document);
 document.addEventListener("keydown", focusSearch);
 document.querySelectorAll("[data-grid]").forEach(walkByArrows);
 for (const select of document.querySelectorAll("select")) {
@@ -60,7 +105,5 @@ for (const select of document.querySelectorAll("select")) {
 }
 for (const input of document.querySelectorAll("input")) {
   if (input.hasAttribute("data-scan")) input.select();
-}
-for (const here of document.querySelectorAll(".side [aria-current], .tabs [aria-current]")) {
-  if (here instanceof HTMLElement) here.parentElement?.scrollTo({ left: here.offsetLeft - 80 });
+  if (input.type === "datetime-local") takeLocalTime(input);
 }

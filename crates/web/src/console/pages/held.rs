@@ -1,5 +1,7 @@
 //! Messages that wait for a decision.
 
+use std::collections::BTreeSet;
+
 use axum::extract::Path;
 use axum::extract::rejection::PathRejection;
 use maud::{Markup, html};
@@ -7,6 +9,7 @@ use trueshelf_app::Operation;
 use trueshelf_app::held::{
     CountHeld, DiscardHeld, HeldCase, HeldMark, ListHeld, RetryHeld, ShowHeld, ToBeRead,
 };
+use trueshelf_app::status::{Configured, ShowConfigured};
 use trueshelf_core::event::{HeldMessage, HeldReason, MessageKind};
 use trueshelf_core::words::{counted, shortened, side_by_side};
 
@@ -25,6 +28,7 @@ pub(in crate::console) async fn list(visit: Visit) -> Shown {
     let reasons = request.reason.iter().map(ToString::to_string).collect::<Vec<_>>().join(",");
     let (counts, mark) = visit.call(CountHeld).await?;
     let held = visit.call(request).await?;
+    let configured = visit.call(ShowConfigured).await?;
     let choices =
         counts.iter().map(|(reason, count)| (reason.to_string(), explained(*reason).0.to_owned(), *count));
     let choices = [(String::new(), "All".to_owned(), counts.values().sum())].into_iter().chain(choices);
@@ -48,17 +52,22 @@ pub(in crate::console) async fn list(visit: Visit) -> Shown {
                 } @else {
                     table {
                         thead { tr {
-                            th { "Why" } th.wide { "From" } th.wide.figure { "Times" } th.wide { "Last came" }
+                            th { "Why" } th.wide { "SKU and seller" } th.wide { "From" } th.wide.figure { "Times" } th.wide { "Last came" }
                             @if visit.operates() { th { span.unseen { "Actions" } } }
                         } }
                         tbody {
                             @for message in &held.items {
                                 tr {
-                                    td { a href={ "/held/" (message.id) } { (explained(message.reason).0) } small.quiet { (shortened(&message.detail, 140)) } }
+                                    td {
+                                        a href={ "/held/" (message.id) } { (explained(message.reason).0) }
+                                        small.quiet { (shortened(&message.detail, 140)) }
+                                        div.narrow { (subject(message)) }
+                                    }
+                                    td.wide { (subject(message)) }
                                     td.wide { (shortened(&message.origin, 40)) }
                                     td.wide.figure { (number(message.count)) }
                                     td.wide { (ago(message.last_at, visit.now)) }
-                                    @if visit.operates() { td.end { (button("/held/retry", &[("id", &message.id.to_string())], "Retry")) } }
+                                    @if visit.operates() { td.end { (retry_form(message, &configured, html! { button { "Retry" } })) } }
                                 }
                             }
                         }
@@ -73,6 +82,7 @@ pub(in crate::console) async fn list(visit: Visit) -> Shown {
 pub(in crate::console) async fn show(visit: Visit, request: Result<Path<ShowHeld>, PathRejection>) -> Shown {
     let Path(request) = request.map_err(|_| Problem::not_found("no held message has this id"))?;
     let case = visit.call(request).await?;
+    let configured = visit.call(ShowConfigured).await?;
     let message = &case.message;
     let (title, advice) = explained(message.reason);
     Ok(View::new(
@@ -80,7 +90,7 @@ pub(in crate::console) async fn show(visit: Visit, request: Result<Path<ShowHeld
         title,
         html! {
             a.back href="/held" { "Held messages" }
-            (heading(title, html! { "Message " (message.id) }, actions(&visit, &case)))
+            (heading(title, html! { "Message " (message.id) }, actions(&visit, &case, &configured)))
             section.card.verdict.good[message.resolution.is_some()].warn[message.resolution.is_none()] {
                 @if let Some(resolution) = &message.resolution {
                     h2 { span.dot.good {} "Settled" }
@@ -95,6 +105,7 @@ pub(in crate::console) async fn show(visit: Visit, request: Result<Path<ShowHeld
                 ("Source", html! { (message.origin) }),
                 ("Kind", html! { @if message.carries == MessageKind::Catalog { "Catalogue event" } @else { "Amazon notification" } }),
                 ("Seller", or_dash(message.seller_id.as_ref().map(ToString::to_string))),
+                ("SKU", or_dash(message.sku.as_ref().map(|sku| html! { span.id { (sku) } }))),
                 ("First came", ago(message.first_at, visit.now)),
                 ("Last came", ago(message.last_at, visit.now)),
                 ("Times", html! { (number(message.count)) }),
@@ -143,17 +154,16 @@ fn seen(fields: Params) -> Result<Option<HeldMark>, Problem> {
     Ok(last_id.zip(seen_at).map(|(last_id, at)| HeldMark { last_id, at }))
 }
 
-fn actions(visit: &Visit, HeldCase { message, listings, if_forced, .. }: &HeldCase) -> Markup {
+fn actions(
+    visit: &Visit,
+    HeldCase { message, listings, if_forced, .. }: &HeldCase,
+    configured: &Configured,
+) -> Markup {
     let id = message.id.to_string();
     let id = ("id", id.as_str());
     html! {
         @if message.resolution.is_none() && visit.operates() {
-            (post("/held/retry", &[id], html! {
-                @if message.reason == HeldReason::MissingMarketplace {
-                    input name="marketplace" placeholder="Marketplace, as US" aria-label="Marketplace" size="16";
-                }
-                button.primary { "Retry" }
-            }))
+            (retry_form(message, configured, html! { button.primary { "Retry" } }))
             @if !listings.is_empty() { (button("/held/refresh", &[id], "Read its listing")) }
             @if let Some(forced) = if_forced {
                 @let question = format!("This replaces the stored product, and changes {}.", counted(forced.changed.counts.total(), "assignment"));
@@ -162,6 +172,28 @@ fn actions(visit: &Visit, HeldCase { message, listings, if_forced, .. }: &HeldCa
             (discard_button(visit, &[id], "Discard"))
         }
     }
+}
+
+fn subject(HeldMessage { sku, seller_id, .. }: &HeldMessage) -> Markup {
+    html! {
+        @if let Some(sku) = sku { span.id { (shortened(sku.as_str(), 40)) } }
+        @if let Some(seller) = seller_id { small.quiet { (seller) } }
+    }
+}
+
+fn retry_form(message: &HeldMessage, configured: &Configured, button: Markup) -> Markup {
+    let own = configured.storefronts.iter().filter(|it| message.seller_id.as_ref() == Some(&it.seller_id));
+    let stores: BTreeSet<_> = own.map(|it| it.marketplace_id.label()).collect();
+    let controls = html! {
+        @if message.reason == HeldReason::MissingMarketplace && !stores.is_empty() {
+            select name="marketplace" aria-label="Marketplace" required {
+                option value="" { "Marketplace" }
+                @for store in stores { option { (store) } }
+            }
+        }
+        (button)
+    };
+    post("/held/retry", &[("id", &message.id.to_string())], controls)
 }
 
 fn discard_button(visit: &Visit, which: &[(&str, &str)], text: &str) -> Markup {
@@ -215,7 +247,7 @@ fn explained(reason: HeldReason) -> (&'static str, &'static str) {
             "If you sell there, have the marketplace added to the seller's `marketplaces`. Otherwise discard it.",
         ),
         HeldReason::MissingMarketplace => {
-            ("Names no marketplace", "Type the marketplace that it is about, and retry.")
+            ("Names no marketplace", "Choose the marketplace that it is about, and retry.")
         }
         HeldReason::UnsupportedType => (
             "Of a type that isn't used",

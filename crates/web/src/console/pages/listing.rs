@@ -1,31 +1,43 @@
 //! One listing: what is wrong with it, how far to trust that, and what has happened to it.
 
-use std::cmp::Reverse;
 use std::time::Duration;
 
 use jiff::Timestamp;
 use maud::{Markup, html};
-use trueshelf_app::listings::{ExplainListing, Explanation};
+use serde_json::Value;
+use trueshelf_app::Error;
+use trueshelf_app::listings::{ExplainListing, Explanation, ShowListing, ShowTimeline};
 use trueshelf_app::refresh::RefreshListing;
-use trueshelf_app::values::WaitForRead;
+use trueshelf_app::values::{Time, WaitForRead};
 use trueshelf_core::Obstacle;
-use trueshelf_core::change::Timeline;
-use trueshelf_core::listing::{Freshness, Issue, Listing, ListingWithDocument, Step};
+use trueshelf_core::change::edits_between;
+use trueshelf_core::listing::{Freshness, Issue, Listing, ListingWithDocument};
 use trueshelf_core::words::listed;
 
-use super::listings::{freshness_tone, key_params, price, reason_advice, state_tone};
+use super::listings::{freshness_tone, href, key_params, price, reason_advice, state_tone};
+use super::timeline::{CHANGES_SHOWN, timeline};
 use super::{Posted, Shown};
+use crate::console::edits::edits;
 use crate::console::links::link;
-use crate::console::parts::{Tone, ago, badge, card, empty, facts, heading, label, or_dash, post, prose};
+use crate::console::parts::{
+    Tone, ago, badge, card, date, empty, facts, heading, label, or_dash, post, prose,
+};
 use crate::console::visit::{Done, Fields, Section, View, Visit};
 
 const WAIT_FOR_READ: Duration = Duration::from_secs(8);
 
 pub(in crate::console) async fn show(visit: Visit) -> Shown {
-    let Explanation { found, obstacle, timeline } = visit.call(visit.request::<ExplainListing>()?).await?;
+    let request: ShowListing = visit.request()?;
+    let Explanation { found, obstacle } = visit.call(ExplainListing { which: request.which.clone() }).await?;
+    let key = found.listing.key.clone();
+    let events = visit.call(ShowTimeline { key, paging: visit.paging(CHANGES_SHOWN) }).await?;
+    let at = request.at.as_ref().map(|Time(at)| *at);
+    let history = timeline(&visit, &found.listing.key, at, &events);
+    if let Some(at) = at {
+        return as_it_was(&visit, request, at, &found, history).await;
+    }
     let ListingWithDocument { listing, document } = found;
     let key = &listing.key;
-    let about = html! { span.id { (key.sku) } " · " (key.marketplace_id.label()) " · " (key.seller_id) };
     let actions = html! {
         a.button href=(link("/warehouse/lookup", [("q", key.sku.as_str())])) { "Find its bin" }
         @if visit.operates() { (post("/listings/refresh", &key_params(key), html! { button.primary { "Refresh from Amazon" } })) }
@@ -35,7 +47,7 @@ pub(in crate::console) async fn show(visit: Visit) -> Shown {
         &key.sku,
         html! {
             a.back href="/listings" { "Listings" }
-            (heading(listing.facts.title.as_deref().unwrap_or(key.sku.as_str()), about, actions))
+            (top(&listing, actions))
             @if let Some(reason) = &listing.facts.reason {
                 section.card.verdict.bad {
                     h2 { span.dot.bad {} "It can't be bought" }
@@ -60,14 +72,64 @@ pub(in crate::console) async fn show(visit: Visit) -> Shown {
                     (card("Offer", badge(state_tone(listing.state), label(listing.state)), offer(&listing, visit.now)))
                     (card("Issues", html! {}, issues(listing.facts.issues())))
                     (card("Freshness", badge(freshness_tone(listing.freshness), label(listing.freshness)), freshness(&listing, obstacle.as_ref(), visit.now)))
-                    @if let Some(document) = document {
-                        details.card { summary { "What Amazon gave" } pre { (format!("{document:#}")) } }
-                    }
+                    (raw(document.as_ref()))
                 }
-                (card("Timeline", html! {}, history(&timeline, visit.now)))
+                (history)
             }
         },
     ))
+}
+
+async fn as_it_was(
+    visit: &Visit,
+    request: ShowListing,
+    at: Timestamp,
+    today: &ListingWithDocument,
+    history: Markup,
+) -> Shown {
+    let key = &today.listing.key;
+    let then = match visit.app.call(&visit.caller, request).await {
+        Err(Error::NotFound(_)) => None,
+        found => Some(found?),
+    };
+    let body = html! {
+        a.back href="/listings" { "Listings" }
+        (top(&then.as_ref().unwrap_or(today).listing, html! { a.button href=(href(key)) { "See it now" } }))
+        p.notice.busy { "As it was known on " (date(at)) "." }
+        div.split {
+            div {
+                @if let Some(ListingWithDocument { listing, document }) = &then {
+                    @if let Some(reason) = &listing.facts.reason {
+                        section.card.verdict.bad { h2 { span.dot.bad {} "It couldn't be bought" } p { (reason) } }
+                    }
+                    (card("Offer", badge(state_tone(listing.state), label(listing.state)), offer(listing, visit.now)))
+                    (card("Issues", html! {}, issues(listing.facts.issues())))
+                    @if let Some((then, now)) = document.as_ref().zip(today.document.as_ref()) {
+                        @let edited = edits_between(then, now);
+                        (card("Edited since then", html! {}, html! {
+                            @if edited.is_empty() { p.lede { "No attribute differs today." } } @else { (edits(&edited)) }
+                        }))
+                    }
+                    (raw(document.as_ref()))
+                } @else {
+                    div.card { (empty("Nothing is known from then", "It was first read later, or its history no longer reaches so far back.")) }
+                }
+            }
+            (history)
+        }
+    };
+    Ok(View::new(Section::Listings, &key.sku, body))
+}
+
+fn top(Listing { key, facts, .. }: &Listing, actions: Markup) -> Markup {
+    let about = html! { span.id { (key.sku) } " · " (key.marketplace_id.label()) " · " (key.seller_id) };
+    heading(facts.title.as_deref().unwrap_or(key.sku.as_str()), about, actions)
+}
+
+fn raw(document: Option<&Value>) -> Markup {
+    html! {
+        @if let Some(document) = document { details.card { summary { "What Amazon gave" } pre { (format!("{document:#}")) } } }
+    }
 }
 
 pub(in crate::console) async fn refresh(visit: Visit, Fields(fields): Fields) -> Posted {
@@ -160,36 +222,5 @@ fn freshness(listing: &Listing, obstacle: Option<&Obstacle>, now: Timestamp) -> 
         p.lede { (meaning) @if let Some(error) = error { " " (error) } }
         @if let Some(obstacle) = obstacle { p.notice.bad { (prose(&obstacle.to_string())) "." } }
         (facts([("Last read", ago(listing.verified_at, now)), ("Next read", or_dash(listing.next_read_at.map(next_read)))]))
-    }
-}
-
-fn history(Timeline { steps, changes }: &Timeline, now: Timestamp) -> Markup {
-    // A read's differences go above it, as what followed.
-    let changes =
-        changes.iter().map(|change| (change.at, Tone::Warn, html! { b { (change.summary().what) } }));
-    let steps = steps.iter().map(|(at, step)| {
-        let (tone, text) = describe(*step);
-        (*at, tone, html! { (text) })
-    });
-    let mut entries: Vec<_> = changes.chain(steps).collect();
-    entries.sort_by_key(|(at, ..)| Reverse(*at));
-    html! {
-        @if entries.is_empty() { (empty("Nothing lately", "Notifications, reads and what they find appear here.")) }
-        ol.timeline { @for (at, tone, text) in entries { li { span class={ "dot " (tone) } {} span { (text) } (ago(at, now)) } } }
-    }
-}
-
-fn describe(step: Step) -> (Tone, &'static str) {
-    match step {
-        Step::StatusEvent => (Tone::Busy, "Amazon said its status changed"),
-        Step::IssuesEvent => (Tone::Busy, "Amazon said its issues changed"),
-        Step::QuantityEvent => (Tone::Busy, "Amazon said its stock changed"),
-        Step::RefreshAsked => (Tone::Plain, "A refresh was asked for"),
-        Step::ReadForRefresh => (Tone::Good, "Read, as asked"),
-        Step::ReadForEvent => (Tone::Good, "Read, after a notification"),
-        Step::ReadToFollowUp => (Tone::Good, "Read again, to confirm"),
-        Step::ReadForSweep => (Tone::Good, "Read by a sweep"),
-        Step::Overtaken => (Tone::Plain, "A read was dropped, since news came while it ran"),
-        Step::Failed => (Tone::Bad, "A read failed"),
     }
 }

@@ -122,7 +122,7 @@ pub(in crate::console) async fn unbuyable(visit: Visit) -> Shown {
                         tbody {
                             @for listing in &found.items {
                                 tr {
-                                    td { (name(listing)) }
+                                    td { (name(listing)) (narrow_store(&listing.key)) }
                                     td.wide { (shortened(listing.facts.reason.as_deref().unwrap_or_default(), 160)) }
                                     td.wide { (store(&listing.key)) }
                                     td { (ago(listing.since.reason, visit.now)) }
@@ -160,7 +160,7 @@ fn stores(visit: &Visit, Configured { storefronts, .. }: &Configured, with_marke
 fn row(listing: &Listing, visit: &Visit) -> Markup {
     html! {
         tr {
-            td { (name(listing)) }
+            td { (name(listing)) (narrow_store(&listing.key)) }
             td.wide { (store(&listing.key)) }
             td {
                 (badge(state_tone(listing.state), label(listing.state)))
@@ -181,6 +181,11 @@ fn name(Listing { key, facts, .. }: &Listing) -> Markup {
 
 pub(super) fn store(key: &ListingKey) -> Markup {
     html! { (key.marketplace_id.label()) small.quiet { (key.seller_id) } }
+}
+
+/// Stands in for [`store`] where its column has no room.
+pub(super) fn narrow_store(key: &ListingKey) -> Markup {
+    html! { small.narrow { (key.marketplace_id.label()) " · " (key.seller_id) } }
 }
 
 pub(super) fn price(listing: &Listing) -> Markup {

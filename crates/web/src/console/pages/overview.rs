@@ -45,7 +45,11 @@ pub(in crate::console) async fn show(visit: Visit) -> Shown {
         "Overview",
         html! {
             div data-live {
-                (heading("Overview", html! { "As of " (status.at.strftime("%H:%M:%S UTC")) }, html! {}))
+                (heading("Overview", html! { "As of " time datetime=(status.at) data-seconds { (status.at.strftime("%-d %b %Y, %H:%M:%S UTC")) } }, html! {}))
+                section.card.verdict.bad.unanswered role="alert" {
+                    h2 { span.dot.bad {} "trueshelf isn't answering" }
+                    p { "What follows is from its last answer, and may be out of date. This page keeps asking." }
+                }
                 (verdict(&visit, &status, has_listings))
                 div.tiles {
                     @if has_listings {
@@ -156,6 +160,10 @@ fn alert(visit: &Visit, status: &Status, ActiveAlert { alert, raised_at }: &Acti
         Ok(AlertKind::HeldFlood) => go("/held", "Review"),
         Ok(AlertKind::DestinationFailing) => {
             advice = "The changes wait for it. Mend the receiver, or skip one that it refuses";
+            go("/destinations", "See destinations")
+        }
+        Ok(AlertKind::DestinationStopped) => {
+            advice = "Give it a new address and resume it, or have it taken out of the configuration";
             go("/destinations", "See destinations")
         }
         Ok(AlertKind::DeadLettersWaiting) if visit.operates() => {

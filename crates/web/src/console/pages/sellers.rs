@@ -126,7 +126,7 @@ fn sweep_row(visit: &Visit, SweepStatus { marketplace_id, kind, sweep }: &SweepS
     };
     html! {
         tr {
-            td { (name) small.quiet { (sweep.error.as_deref().or(sweep.note.as_deref()).unwrap_or(purpose)) } }
+            td { (name) span.narrow { " in " (marketplace_id.label()) } small.quiet { (sweep.error.as_deref().or(sweep.note.as_deref()).unwrap_or(purpose)) } }
             td.wide { (marketplace_id.label()) }
             td { (last_run) }
             td.wide.figure { (number(sweep.listed)) }
