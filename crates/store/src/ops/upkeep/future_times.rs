@@ -27,7 +27,7 @@ const PAST: [(&str, &[&str]); 5] = [
     ("accounts", &["refused_since"]),
     ("sellers", &["last_event_at", "watched_since"]),
     ("alerts", &["raised_at"]),
-    ("destinations", &["configured_at", "last_delivered_at", "failing_since"]),
+    ("destinations", &["configured_at", "last_delivered_at", "failing_since", "stopped_at"]),
     ("nodes", &["started_at"]),
 ];
 /// The register's, whose tables are searched only once its own clock is found ahead.
