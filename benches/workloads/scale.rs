@@ -137,7 +137,8 @@ fn fill(rig: &Rig, listings: usize) {
         .execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -1500000")
         .unwrap();
     let copy = |table: &str, total: usize| {
-        let columns = "SELECT group_concat(name) FROM pragma_table_info(?1) WHERE name <> 'sequence'";
+        let columns =
+            "SELECT group_concat(name) FROM pragma_table_info(?1) WHERE name NOT IN ('sequence', 'id')";
         let columns: String = database.query_row(columns, [table], |row| row.get(0)).unwrap();
         let value = |column| match column {
             "sku" => format!("printf('SKU-%07d', i % {listings})"),
@@ -161,7 +162,7 @@ fn fill(rig: &Rig, listings: usize) {
             ))
             .unwrap();
     };
-    ["listings", "snapshots", "listing_issues", "changes"]
+    ["listings", "snapshots", "problems", "listing_issues", "changes"]
         .into_iter()
         .for_each(|table| copy(table, listings));
     copy("inbox", 10 * listings);

@@ -3,6 +3,7 @@ use clap::{Args, Subcommand};
 use trueshelf_app::listings::{
     ExplainListing, Explanation, FindListings, ListListings, ShowListing, WhichListing,
 };
+use trueshelf_app::problems::ListOpenProblems;
 use trueshelf_app::refresh::RefreshListing;
 use trueshelf_app::values::{Marketplace, Period, Time, WaitForRead};
 use trueshelf_core::{ListingKey, SellerId, Sku};
@@ -10,7 +11,7 @@ use trueshelf_core::{ListingKey, SellerId, Sku};
 use super::context::Context;
 use super::listing_files;
 use crate::exit::{Exit, Usage};
-use crate::output::{listing, with_next};
+use crate::output::{listing, problems, with_next};
 
 #[derive(Subcommand)]
 pub(super) enum Listings {
@@ -85,7 +86,14 @@ impl Listings {
             Self::Show(Show { which, at: None }) => {
                 let which = which.resolve(&context).await?;
                 let Explanation { found, obstacle } = context.call(ExplainListing { which }).await?;
-                context.output.print(&found, || listing::explain(&found.listing, obstacle.as_ref(), now))?;
+                let open = context.call(ListOpenProblems(found.listing.key.clone())).await?;
+                context.output.print(&found, || {
+                    let parts = [
+                        listing::explain(&found.listing, obstacle.as_ref(), now),
+                        problems::of_listing(&open, now),
+                    ];
+                    parts.join("\n\n").trim_end().to_owned()
+                })?;
                 Ok(Exit::Done)
             }
             Self::Refresh(refresh) => refresh.run(context).await,

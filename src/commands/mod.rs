@@ -12,12 +12,14 @@ mod init;
 mod input;
 mod listing_files;
 mod listings;
+mod problems;
 mod reconcile;
 mod recover;
 mod register;
 mod run;
 mod sellers;
 mod setup;
+mod sheet_file;
 mod simulate;
 mod simulation;
 mod sweep;
@@ -111,6 +113,11 @@ enum Command {
     /// Look at listings, have them read again, or export them
     #[command(subcommand)]
     Listings(listings::Listings),
+    /// See what is wrong with listings, and since when; mute what needs no attention
+    #[command(subcommand)]
+    Problems(problems::Problems),
+    /// Report what broke, what was fixed, what is still open, and the hours that listings couldn't be bought
+    Report(problems::Report),
     /// Deal with messages that couldn't be understood or attributed
     #[command(subcommand)]
     Held(held::Held),
@@ -188,6 +195,8 @@ impl Cli {
             Command::Recover => recover::run(context().await?).await,
             Command::Status => context().await?.show(ShowStatus, output::status::overview).await,
             Command::Listings(command) => command.run(context().await?).await,
+            Command::Problems(command) => command.run(context().await?).await,
+            Command::Report(command) => command.run(context().await?).await,
             Command::Held(command) => command.run(context().await?).await,
             Command::Sellers(command) => command.run(context().await?).await,
             Command::Warehouses(command) => command.run(context().await?).await,

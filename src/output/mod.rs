@@ -6,7 +6,9 @@ pub(crate) mod held;
 pub(crate) mod history;
 pub(crate) mod listing;
 pub(crate) mod mismatches;
+pub(crate) mod problems;
 pub(crate) mod register;
+pub(crate) mod report;
 pub(crate) mod seller;
 pub(crate) mod status;
 

@@ -8,6 +8,7 @@ use trueshelf_app::sellers::Seller;
 use trueshelf_app::status::Status;
 use trueshelf_core::alert::{ActiveAlert, AlertKind};
 use trueshelf_core::node::{FailingTask, NodeStatus, QueueReport};
+use trueshelf_core::problem::ProblemCounts;
 use trueshelf_core::sweep::{SweepKind, SweepStatus};
 use trueshelf_core::words::listed;
 use trueshelf_core::{AccountStatus, Obstacle};
@@ -35,6 +36,7 @@ pub(crate) fn overview(status: &Status) -> String {
         ),
         ("Events", format!("{} stored{last_event}", status.inbox)),
         ("Listings", breakdown(status.states.iter().map(|(state, count)| (state, *count)))),
+        ("Problems", problems(&status.problems)),
         ("Freshness", breakdown(status.freshness.each())),
         ("Backlog", backlog(status)),
         ("Held", breakdown(status.held_reasons.iter().map(|(reason, count)| (reason, *count)))),
@@ -71,6 +73,11 @@ fn alert(ActiveAlert { alert, raised_at }: &ActiveAlert, now: Timestamp) -> Opti
     let problem = plain(&format!("ALERT, raised {}: {}", ago(*raised_at, now), alert.problem));
     (alert.kind != <&str>::from(AlertKind::CredentialsRefused))
         .then(|| format!("\n\n{problem}.\n{}.", plain(&alert.fix)))
+}
+
+fn problems(counts: &ProblemCounts) -> String {
+    let muted = if counts.muted > 0 { format!("; {} more muted", counts.muted) } else { String::new() };
+    breakdown(counts.kinds.iter().map(|(kind, count)| (kind, *count))) + &muted
 }
 
 fn sweeps(status: &Status) -> String {

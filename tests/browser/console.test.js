@@ -59,6 +59,11 @@ after(() => rig.stop());
 const MISSING = `/listings/show?${query({ seller: SELLER, marketplace: "US", sku: `no ${HOSTILE}` })}`;
 const PAGES = [
   "/",
+  "/problems",
+  `/problems?${query({ show: "all", sku: HOSTILE, issue_code: HOSTILE })}`,
+  "/problems/mutes",
+  "/problems/report",
+  `/problems/report?${query({ since: "2020-01-01" })}`,
   "/listings",
   `/listings?${query({ search: HOSTILE, issue_code: HOSTILE })}`,
   "/listings/unbuyable",
@@ -116,13 +121,50 @@ test("a title, an issue and an export show hostile text as it is", async () => {
 
   await page.getByRole("link", { name: HOSTILE }).click();
   await page.getByRole("heading", { name: HOSTILE, level: 1 }).waitFor();
-  assert.ok((await page.locator(".items").innerText()).includes(HOSTILE));
+  assert.ok((await page.locator(".items").last().innerText()).includes(HOSTILE));
+});
+
+test("the filters of problems survive each other and Back, and a mute takes one off the list", async () => {
+  const page = await rig.signIn();
+  const choose = (name, value) => Promise.all([page.waitForURL(new RegExp(`=${value}`)), page.getByLabel(name, { exact: true }).selectOption(value)]);
+  const total = async () => parseInt(await page.locator("[data-total]").innerText());
+  await page.goto(`${rig.url}/problems?issue_code=18027`);
+  await choose("Kind", "suppressed");
+  await choose("Since", "24h");
+  await choose("Channel", "amazon");
+  await page.goBack();
+  const chosen = await Promise.all(["Issue code", "Kind", "Since", "Channel"].map((name) => page.getByLabel(name, { exact: true }).inputValue()));
+  assert.deepEqual(chosen, ["18027", "suppressed", "24h", ""]);
+
+  const before = await total();
+  const row = page.getByRole("row").filter({ hasText: HOSTILE });
+  await row.getByRole("button", { name: "Mute" }).click();
+  await row.getByLabel("What to mute").selectOption("sku");
+  await row.getByLabel("Note").fill(HOSTILE);
+  await assertSound(page, "the form that mutes");
+  await page.keyboard.press("Enter");
+  assert.match(await notice(page), /Muted 1 open problem/);
+  assert.equal(await total(), before - 1);
+
+  await page.getByRole("link", { name: "Muted SKUs" }).click();
+  await page.getByText(`Muted by ops: ${HOSTILE}`).waitFor();
+  await assertSound(page, "a muted SKU");
+  await page.getByRole("button", { name: "Unmute" }).click();
+  assert.match(await notice(page), /Unmuted 1 open problem/);
+});
+
+test("a report is in the reader's time zone, and so are its files", async () => {
+  const page = await rig.signIn({ timezoneId: "Asia/Tokyo" });
+  await page.goto(`${rig.url}/problems/report`, { waitUntil: "commit" });
+  await page.getByText("Days are those of Asia/Tokyo").waitFor();
+  const [download] = await Promise.all([page.waitForEvent("download"), page.getByRole("link", { name: "Problems CSV" }).click()]);
+  assert.match(readFileSync(await download.path(), "utf8"), /TEAPOT,.*\+09:00/);
 });
 
 test("a broken listing is found, and refreshed once it is fixed", async () => {
   const page = await rig.signIn();
-  await page.getByRole("link", { name: "Can't be bought" }).click();
-  await page.getByRole("link", { name: "TEAPOT" }).click();
+  await page.getByRole("link", { name: "Need attention" }).click();
+  await page.getByRole("link", { name: "TEAPOT", exact: true }).click();
   assert.match(await page.locator(".verdict").innerText(), /The main image is missing/);
 
   await rig.list("TEAPOT", { title: "Blue teapot" }, true);

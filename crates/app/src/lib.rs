@@ -22,6 +22,7 @@ pub mod held;
 pub mod listing_files;
 pub mod listings;
 mod paging;
+pub mod problems;
 pub mod refresh;
 pub mod sellers;
 mod sessions;

@@ -3,7 +3,8 @@
 use clap::Args;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use trueshelf_core::listing::{Listing, ListingWithDocument};
+use trueshelf_core::listing::Listing;
+use trueshelf_core::problem::ProblemKind;
 use trueshelf_core::sheet::csv_lines;
 use trueshelf_core::words::or_blank;
 use trueshelf_core::{SellerId, Storefront, sku_list};
@@ -16,7 +17,7 @@ use crate::{Access, Call, Error, Operation, Result, SheetOptions, Upload};
 /// Each listing of a page brings its document.
 const EXPORT_PAGE: usize = 250;
 
-const HEADER: [&str; 22] = [
+const HEADER: [&str; 31] = [
     "seller_id",
     "marketplace",
     "sku",
@@ -39,6 +40,15 @@ const HEADER: [&str; 22] = [
     "submitted_price",
     "business_only",
     "fba_fulfillable",
+    "fba_inbound",
+    "fba_reserved",
+    "fba_unfulfillable",
+    "fba_read_at",
+    "submitted_quantity",
+    "hidden_since",
+    "marketplace_id",
+    "version",
+    "problems",
 ];
 
 /// Have the SKUs of a report or a list read.
@@ -159,7 +169,10 @@ impl ListingExport {
         let part = match self.format {
             ListingFormat::Csv => {
                 let header = request.after.is_none().then(|| HEADER.map(str::to_owned));
-                csv_lines(header.into_iter().chain(page.items.iter().map(row)))
+                let listings = page.items.iter().map(|item| &item.listing);
+                let open = self.store.open_kinds(listings.clone().map(|it| it.key.clone()).collect()).await?;
+                let rows = listings.map(|it| row(it, open.get(&it.key).map_or(&[], Vec::as_slice)));
+                csv_lines(header.into_iter().chain(rows))
             }
             ListingFormat::Jsonl => page
                 .items
@@ -173,7 +186,7 @@ impl ListingExport {
     }
 }
 
-fn row(ListingWithDocument { listing, .. }: &ListingWithDocument) -> [String; HEADER.len()] {
+fn row(listing: &Listing, problems: &[ProblemKind]) -> [String; HEADER.len()] {
     let Listing { key, facts, .. } = listing;
     [
         key.seller_id.to_string(),
@@ -198,5 +211,14 @@ fn row(ListingWithDocument { listing, .. }: &ListingWithDocument) -> [String; HE
         or_blank(facts.submitted_price.as_ref().map(|price| &price.amount)),
         or_blank(facts.business_only),
         or_blank(facts.fba_stock.map(|stock| stock.fulfillable)),
+        or_blank(facts.fba_stock.map(|stock| stock.inbound)),
+        or_blank(facts.fba_stock.map(|stock| stock.reserved)),
+        or_blank(facts.fba_stock.map(|stock| stock.unfulfillable)),
+        or_blank(facts.fba_stock.map(|stock| stock.read_at)),
+        or_blank(facts.submitted_quantity),
+        or_blank(listing.since.hidden),
+        key.marketplace_id.to_string(),
+        listing.version.to_string(),
+        problems.iter().map(ToString::to_string).collect::<Vec<_>>().join(" "),
     ]
 }

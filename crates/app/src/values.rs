@@ -8,6 +8,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use jiff::Timestamp;
 use trueshelf_core::change::{ChangeType, FeedCursor};
 use trueshelf_core::destination::ReplayFrom;
+use trueshelf_core::problem::{self, Moment, MuteEnd, NamedPeriod};
 use trueshelf_core::warehouse::{Country, StorageClass, files};
 use trueshelf_core::{MarketplaceId, parse_duration, parse_time_or_date};
 
@@ -70,6 +71,26 @@ text_value!(
     ReplayStart(ReplayFrom), ReplayFrom::from_str
 );
 text_value!(
+    /// A date, a time with its offset, or a length of time ago such as 24h.
+    When(Moment), Moment::from_str
+);
+text_value!(
+    /// today, yesterday, this_week, last_week, this_month, last_month, or a month such as 2026-09.
+    CalendarPeriod(NamedPeriod), NamedPeriod::from_str
+);
+text_value!(
+    /// A time zone's IANA name, such as Europe/Berlin.
+    Zone(jiff::tz::TimeZone), problem::time_zone
+);
+text_value!(
+    /// `closed`, `unmuted`, a date, a time with its offset, or a length of time such as 7d.
+    MuteUntil(MuteEnd), MuteEnd::from_str
+);
+text_value!(
+    /// `amazon`, `seller`, or a channel's code.
+    Channel(String), parse_channel
+);
+text_value!(
     /// A storage class, or `unknown` for none.
     ClassOrNone(Option<StorageClass>), files::class
 );
@@ -109,6 +130,16 @@ fn parse_wait_for_read(text: &str) -> Result<Option<Duration>, String> {
     match text.parse::<bool>() {
         Ok(wait) => Ok(wait.then_some(Duration::from_secs(30))),
         Err(_) => parse_duration(text).map(Some),
+    }
+}
+
+/// Gives what the codes of the channels that are meant start with.
+fn parse_channel(text: &str) -> Result<String, &'static str> {
+    match text.trim().to_ascii_uppercase().as_str() {
+        "SELLER" | "DEFAULT" => Ok("DEFAULT".to_owned()),
+        "AMAZON" => Ok("AMAZON_".to_owned()),
+        code if code.starts_with("AMAZON_") => Ok(code.to_owned()),
+        _ => Err("expected `amazon`, `seller`, or a channel's code such as AMAZON_NA"),
     }
 }
 

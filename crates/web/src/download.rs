@@ -7,6 +7,7 @@ use futures_util::{StreamExt, stream};
 use tokio_util::io::ReaderStream;
 use trueshelf_app::database::BackupFile;
 use trueshelf_app::listing_files::{ListingExport, ListingFormat};
+use trueshelf_app::problems::ProblemFile;
 use trueshelf_app::warehouse::Spreadsheet;
 use trueshelf_core::sheet::Format;
 
@@ -45,11 +46,15 @@ impl Download for Spreadsheet {
     const MEDIA_TYPES: &[&str] = &["text/csv", XLSX];
 
     async fn send(self) -> Result<Response, Problem> {
-        let media_type = match self.format {
-            Format::Csv => CSV,
-            Format::Xlsx => XLSX,
-        };
-        Ok(attachment(&format!("{}.{}", self.kind, self.format), media_type, self.bytes.into()))
+        Ok(sheet(self.kind, self.format, self.bytes))
+    }
+}
+
+impl Download for ProblemFile {
+    const MEDIA_TYPES: &[&str] = &["text/csv", XLSX];
+
+    async fn send(self) -> Result<Response, Problem> {
+        Ok(sheet(self.name, self.format, self.bytes))
     }
 }
 
@@ -61,6 +66,14 @@ impl Download for BackupFile {
             Body::from_stream(ReaderStream::with_capacity(tokio::fs::File::from_std(self.file), 1 << 16));
         Ok(([(CONTENT_LENGTH, self.bytes)], attachment("trueshelf-backup.db", BYTES, body)).into_response())
     }
+}
+
+fn sheet(name: impl std::fmt::Display, format: Format, bytes: Vec<u8>) -> Response {
+    let media_type = match format {
+        Format::Csv => CSV,
+        Format::Xlsx => XLSX,
+    };
+    attachment(&format!("{name}.{format}"), media_type, bytes.into())
 }
 
 /// `name` is ours, and never a user's text.

@@ -18,6 +18,7 @@ use trueshelf_app::status::{Configured, ShowConfigured, ShowStatus, Status};
 use trueshelf_app::{App, Caller};
 use trueshelf_core::alert::AlertKind;
 use trueshelf_core::event::HeldReason;
+use trueshelf_core::problem::ProblemKind;
 
 const LOOK_WITHIN: Duration = Duration::from_secs(5);
 
@@ -78,6 +79,10 @@ impl Gauges {
             "Listings by how far they can be trusted.",
             status.freshness.each(),
         );
+        let kinds =
+            <ProblemKind as strum::VariantArray>::VARIANTS.iter().filter(|kind| kind.needs_attention());
+        let problems = kinds.map(|kind| (kind, status.problems.kinds.get(kind).copied().unwrap_or(0)));
+        self.by("kind", "problems", "Open problems that need attention.", problems);
         self.one("due_listings", "Listings that wait to be read.", status.due as f64);
         let waited = status.oldest_due_at.map_or(0.0, |at| status.at.duration_since(at).as_secs_f64());
         self.one("oldest_due_seconds", "How long the first of those has waited.", waited);

@@ -10,8 +10,10 @@ use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 use trueshelf_app::Paging;
 use trueshelf_app::listings::{CountUnbuyable, ListListings};
+use trueshelf_app::problems::ShowReport;
 use trueshelf_app::status::{CountStockDue, ShowStatus};
 use trueshelf_core::listing::{Listing, ReasonCode};
+use trueshelf_core::problem::KindTotals;
 use trueshelf_engine::queue::Sqs;
 use trueshelf_sim::{Effect, Fault};
 
@@ -184,6 +186,7 @@ impl Demo {
             unbuyable: reasons.values().sum(),
             reasons,
             examples: examples.into_values().collect(),
+            problems: staff.call(ShowReport::default()).await?.kinds,
             differences: check::differences(&copy, &self.world.amazon, ever_listed),
             warehouse,
         })
@@ -202,6 +205,7 @@ struct Report {
     reasons: BTreeMap<ReasonCode, u64>,
     /// One for each reason.
     examples: Vec<Listing>,
+    problems: Vec<KindTotals>,
     differences: Vec<String>,
     warehouse: warehouse::Report,
 }
@@ -229,6 +233,10 @@ impl Report {
         };
         let header = ["REASON", "LISTINGS", "FOR EXAMPLE", "WHY"];
         let examples = table(header, self.reasons.iter().zip(&self.examples).map(row), "");
+        let row = |it: &KindTotals| {
+            [it.kind.to_string(), it.broke.to_string(), it.fixed.to_string(), it.still_open.to_string()]
+        };
+        let problems = table(["PROBLEM", "BROKE", "FIXED", "STILL OPEN"], self.problems.iter().map(row), "");
         let verdict = match self.differences.as_slice() {
             [] => format!(
                 "The copy equals Amazon: {listings} listings, each with the right state, reason, price and quantity."
@@ -236,6 +244,9 @@ impl Report {
             found => format!("The copy DIFFERS from Amazon:\n{}", found.join("\n")),
         };
         let warehouse = self.warehouse.in_words();
-        format!("{counts}\n\n{unbuyable} listings can't be bought:\n\n{examples}\n\n{verdict}\n\n{warehouse}")
+        format!(
+            "{counts}\n\n{unbuyable} listings can't be bought:\n\n{examples}\n\n\
+             A listing can have several problems, and each is remembered:\n\n{problems}\n\n{verdict}\n\n{warehouse}"
+        )
     }
 }

@@ -19,7 +19,7 @@ const PAGES: [&str; 5] = ["/v1/status", "/v1/listings", "/v1/assignments", "/v1/
 
 /// A database that only grew would fill SQLite's caches for hours, and hide a leak behind them.
 const RETENTION: &str =
-    "\n[retention]\nidentities = \"2m\"\nfeed = \"2m\"\nheld = \"2m\"\nhistory = \"2m\"\n";
+    "\n[retention]\nidentities = \"2m\"\nfeed = \"2m\"\nheld = \"2m\"\nhistory = \"2m\"\nproblems = \"2m\"\n";
 const SWEEPS: &str = "recent_every = \"20s\"\ndiscover_every = \"1m\"\nmax_age = \"2m\"";
 
 /// Something that a service uses, sampled.

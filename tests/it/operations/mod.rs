@@ -3,6 +3,7 @@
 mod backups;
 mod held;
 mod listing_files;
+mod problems;
 mod recover;
 mod sweep;
 

@@ -15,7 +15,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use kind::ProblemKind;
-pub use mute::{Mute, MuteTarget, SkuMute};
+pub use mute::{Mute, MuteEnd, MuteTarget, SkuMute};
 pub use period::{Moment, NamedPeriod, Period, time_zone};
 pub use report::{
     CauseHours, DayTotals, KindTotals, ListingHours, ProblemSpan, Report, ReportRequest, ReportedProblem,

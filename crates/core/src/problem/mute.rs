@@ -1,8 +1,11 @@
+use std::str::FromStr;
+
 use jiff::Timestamp;
+use jiff::tz::TimeZone;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::ProblemKind;
+use super::{Moment, ProblemKind};
 use crate::schema::Time;
 use crate::{ListingKey, MarketplaceId, SellerId, Sku};
 
@@ -24,6 +27,42 @@ pub struct Mute {
 impl Mute {
     pub fn holds_at(&self, at: Timestamp) -> bool {
         self.until.is_none_or(|until| at < until)
+    }
+}
+
+/// When a mute is to end, as people say it.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum MuteEnd {
+    /// With the problems that are open now.
+    Closed,
+    /// Only when someone ends it.
+    Unmuted,
+    At(Moment),
+}
+
+impl FromStr for MuteEnd {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.trim() {
+            "closed" => Ok(Self::Closed),
+            "unmuted" => Ok(Self::Unmuted),
+            moment => moment
+                .parse()
+                .map(Self::At)
+                .map_err(|expected| format!("{expected}; or `closed` or `unmuted`")),
+        }
+    }
+}
+
+impl MuteEnd {
+    /// For [`Mute::until`].
+    pub fn time(self, now: Timestamp, zone: &TimeZone) -> Result<Option<Timestamp>, String> {
+        let Self::At(moment) = self else { return Ok(None) };
+        match moment.as_deadline(now, zone)? {
+            until if until > now => Ok(Some(until)),
+            _ => Err("that time has passed".to_owned()),
+        }
     }
 }
 

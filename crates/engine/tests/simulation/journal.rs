@@ -13,8 +13,8 @@ const KEY: &str = "json_array(new.seller_id, new.marketplace_id, new.sku)";
 const WRITTEN: &[&str] = &["INSERT", "UPDATE"];
 
 /// The tables whose writes can be made to fail, in the middle of a transaction.
-pub(crate) const BREAKABLE: [&str; 7] =
-    ["inbox", "listings", "snapshots", "held", "changes", "catalog_inbox", "assignments"];
+pub(crate) const BREAKABLE: [&str; 8] =
+    ["inbox", "listings", "snapshots", "problems", "held", "changes", "catalog_inbox", "assignments"];
 
 #[derive(Debug, Deserialize)]
 pub(crate) enum Row {
@@ -33,6 +33,7 @@ pub(crate) enum Row {
     Listing(Key, ListingRow),
     ListingRemoved(Key),
     Snapshot(Key, SnapshotRow),
+    Problem(Key, ProblemRow),
     Assignment(AssignmentRow),
     Change {
         sequence: usize,
@@ -109,6 +110,15 @@ impl SnapshotRow {
     }
 }
 
+#[derive(Debug, Deserialize)]
+pub(crate) struct ProblemRow {
+    pub(crate) id: u64,
+    pub(crate) kind: String,
+    pub(crate) opened_at: i64,
+    pub(crate) closed_at: Option<i64>,
+    pub(crate) preexisting: u8,
+}
+
 /// When the stock was read is the one fact that may change without an entry in the feed.
 pub(crate) fn without_read_time(mut facts: Value) -> Value {
     if let Some(Value::Object(stock)) = facts.get_mut("fba_stock") {
@@ -171,6 +181,11 @@ pub(crate) fn watch(database: &Connection) {
     record("listings", &["DELETE"], "true", "ListingRemoved", &KEY.replace("new.", "old."));
     let snapshot = format!("json_array({KEY}, json_object('document', new.document, 'facts', new.facts))");
     record("snapshots", WRITTEN, "true", "Snapshot", &snapshot);
+    let problem = format!(
+        "json_array({KEY}, json_object('id', new.id, 'kind', new.kind, 'opened_at', new.opened_at,
+             'closed_at', new.closed_at, 'preexisting', new.preexisting))"
+    );
+    record("problems", WRITTEN, "true", "Problem", &problem);
     let assignment =
         "json_object('warehouse', new.warehouse, 'sku', new.sku, 'state', new.state, 'bin', new.bin,
                           'extra_bins', json(new.extra_bins))";
@@ -189,7 +204,7 @@ pub(crate) fn watch(database: &Connection) {
     lost("inbox", "UPDATE", "true");
     // A time from a clock that was ahead is brought back.
     lost("catalog_inbox", "UPDATE", "new.received_at >= old.received_at OR new.body IS NOT old.body");
-    for table in ["inbox", "catalog_inbox", "held", "history", "snapshots", "assignments"] {
+    for table in ["inbox", "catalog_inbox", "held", "history", "snapshots", "problems", "assignments"] {
         lost(table, "DELETE", "true");
     }
 }

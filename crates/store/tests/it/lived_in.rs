@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde_json::json;
 use trueshelf_core::alert::Alert;
 use trueshelf_core::event::{Event, Record, catalog};
+use trueshelf_core::problem::{MuteTarget, ProblemKind};
 use trueshelf_core::sweep::{Sweep, SweepKind};
 use trueshelf_core::warehouse::{Import, ImportRequest};
 use trueshelf_core::{Calls, Credentials, Region};
@@ -42,6 +43,16 @@ impl LivedIn {
             shelf.save_sweep(key(&name).storefront(), SweepKind::Age, Sweep::default()).await.unwrap();
             let accounts = vec![report(id, fence, Credentials::Ok)];
             shelf.heartbeat(Heartbeat { accounts, ..service(0, &["S1", "S2"]) }).await.unwrap();
+            let target = MuteTarget {
+                seller_id: seller(id),
+                marketplace_id: None,
+                sku: key(&name).sku,
+                kind: ProblemKind::NoPrice,
+            };
+            shelf
+                .mute(MuteScope::Sku(target), NewMute { until: None, note: None, by: "test".into() })
+                .await
+                .unwrap();
         }
         shelf.set_alerts(vec![alert("S1"), alert("S2")]).await.unwrap();
         let bins = ImportRequest {
@@ -58,7 +69,12 @@ impl LivedIn {
             .ingest_catalog(CatalogArrival { origin: "test".into(), actor: "test".into(), messages })
             .await
             .unwrap();
-        Self { shelf, fence, schema }
+        let home = Self { shelf, fence, schema };
+        let ended = at(0).as_millisecond();
+        home.sql(&format!(
+            "INSERT INTO unread_periods (seller_id, started_at, ended_at, why) VALUES ('S1', 0, {ended}, ''), ('S2', 0, {ended}, '')"
+        ));
+        home
     }
 
     /// Closes the store.
@@ -81,7 +97,7 @@ impl LivedIn {
         let tables = self.sql(match self.schema {
             Some(_) => {
                 "SELECT table_name FROM information_schema.columns
-                 WHERE table_schema = current_schema() AND column_name = 'seller_id'"
+                 WHERE table_schema = current_schema() AND column_name = 'seller_id' AND table_name NOT LIKE 'view%'"
             }
             None => {
                 "SELECT t.name FROM sqlite_schema AS t, pragma_table_info(t.name) AS c

@@ -15,6 +15,7 @@ mod conformance {
     mod lists;
     mod losses;
     mod phantoms;
+    mod problems;
     mod reads;
     pub(crate) mod register;
     mod released;

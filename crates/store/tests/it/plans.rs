@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use trueshelf_core::listing::{Freshness, LossKind, ReasonCode, State};
+use trueshelf_core::problem::{MuteTarget, Period, ProblemKind, ReportRequest};
 use trueshelf_core::warehouse::LookupRequest;
 use trueshelf_store::*;
 
@@ -36,6 +37,29 @@ fn hot() -> Vec<(&'static str, Work)> {
         let mut filter = ListingFilter::default();
         set(&mut filter);
         filter
+    }
+    fn problems(set: fn(&mut ProblemFilter)) -> ProblemFilter {
+        let mut filter = ProblemFilter::default();
+        set(&mut filter);
+        filter
+    }
+    fn target() -> MuteTarget {
+        MuteTarget {
+            seller_id: seller("S1"),
+            marketplace_id: None,
+            sku: key("X1").sku,
+            kind: ProblemKind::OutOfStock,
+        }
+    }
+    fn next_hour() -> ReportRequest {
+        let period = Period::new(at(1), at(3600), jiff::tz::TimeZone::UTC).unwrap();
+        ReportRequest {
+            seller_id: seller("S1"),
+            marketplaces: Vec::new(),
+            period,
+            with_muted: true,
+            limit: 10,
+        }
     }
     fn past(sku: &str) -> PageRequest {
         after(hex::encode(serde_json::json!(["S1", "M1", sku]).to_string()), 10)
@@ -85,6 +109,16 @@ fn hot() -> Vec<(&'static str, Work)> {
         store.known_sellers([seller("S1"), seller("NONE")].into()),
         store.unbuyable(ReasonCode::NoPrice, None, first(10)),
         store.unbuyable_counts(None),
+        store.problems(problems(|it| it.needs_attention = true), first(10)),
+        store.problems(problems(|it| (it.open, it.sellers) = (Some(true), vec![seller("S1")])), first(10)),
+        store.problems(problems(|it| it.sellers = vec![seller("S2")]), first(10)),
+        store.problems(problems(|it| it.kinds = vec![ProblemKind::Suppressed]), first(10)),
+        store.problems(problems(|it| it.issue_codes = vec!["NONE".into()]), first(10)),
+        store.problems(problems(|it| it.sku = "X9999".parse().ok()), first(10)),
+        store.problems(problems(|it| it.since = Some(at(1))), first(10)),
+        store.open_kinds(vec![key("A"), key("X9999")]),
+        store.mute(MuteScope::Sku(target()), NewMute { until: None, note: None, by: "test".into() }),
+        store.report(next_hour()),
         store.changes(ChangeFilter::default(), first(10)),
         store.held_list(HeldFilter::default(), first(10)),
         store.look_up(LookupRequest::anything("P1")),
@@ -97,7 +131,7 @@ fn scan() -> Work {
     work![store, fence; store.listings(ListingFilter { search: Some("none".into()), ..ListingFilter::default() }, first(10))].remove(0).1
 }
 
-/// Many healthy listings, each with its event and its change; and as many settled messages, products and full bins.
+/// Many healthy listings, each with its event, its change and a closed problem; and as many settled messages, products and full bins.
 async fn crowd(lived_in: &LivedIn, blob: &str) {
     let n = format!("WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {ROWS})");
     let (key, digest) = ("'S1', 'M1', 'X' || i", format!("CAST('X' || i AS {blob})"));
@@ -108,6 +142,10 @@ async fn crowd(lived_in: &LivedIn, blob: &str) {
         format!(
             "listing_history (seller_id, marketplace_id, sku, revision, saved_at, replaced_at, read_generation, state, version, is_whole, content)
              SELECT {key}, 0, {now}, {now}, 1, 'buyable', 1, 0, {digest}"
+        ),
+        format!(
+            "problems (seller_id, marketplace_id, sku, kind, detail, opened_at, closed_at, preexisting)
+             SELECT {key}, 'out_of_stock', '', {now} - i, {now}, 0"
         ),
         format!("listing_issues SELECT 'C' || i % 100, {key}"),
         format!("changes (seller_id, marketplace_id, sku, sequence, type, at, data) SELECT {key}, 1000 + i, 'listing.discovered', {now}, '{{}}'"),
@@ -169,7 +207,7 @@ async fn no_hot_operation_scans_a_table_on_postgres() {
     let lived_in = LivedIn::on(Some(Schema::new())).await;
     crowd(&lived_in, "BYTEA").await;
     let (schema, fence) = lived_in.into_schema();
-    schema.sql("VACUUM ANALYZE listings, snapshots, listing_history, listing_issues, changes, inbox, held, bins, tallies");
+    schema.sql("VACUUM ANALYZE listings, snapshots, listing_history, listing_issues, problems, changes, inbox, held, bins, tallies");
     // A connection reports what it has read as it closes.
     let rows_read = async || {
         let others = "SELECT count(*) FROM pg_stat_activity WHERE application_name = current_schema AND pid <> pg_backend_pid()";

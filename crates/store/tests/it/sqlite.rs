@@ -241,8 +241,10 @@ async fn dead_nodes_are_cleared_away_by_whichever_one_node_holds_that_job() {
         lease: std::time::Duration::from_hours(24),
         ..service(node, &["S1"])
     };
-    let nodes_after = async |hours: i64, beat| {
+    let nodes_after = async |hours: i64, beat: trueshelf_store::Heartbeat| {
         shelf.set_clock(hours * 3600);
+        // A dead node stays until its sellers have another owner, which the first of these gives them.
+        shelf.heartbeat(beat.clone()).await.unwrap();
         shelf.heartbeat(beat).await.unwrap();
         rows(&shelf.database, "nodes")
     };

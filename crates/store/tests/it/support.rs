@@ -150,6 +150,12 @@ impl Shelf {
         page.items.iter().map(|change| json!(change)).collect()
     }
 
+    /// The feed's entries of the types `listing.*`.
+    pub(crate) async fn listing_changes(&self) -> Vec<Value> {
+        let is_wanted = |change: &Value| change["type"].as_str().unwrap().starts_with("listing.");
+        self.feed().await.into_iter().filter(is_wanted).collect()
+    }
+
     pub(crate) async fn held(&self) -> Vec<HeldMessage> {
         self.held_list(HeldFilter::default(), first(MAX_PAGE)).await.unwrap().items
     }
@@ -239,7 +245,7 @@ pub(crate) fn arrival(messages: impl IntoIterator<Item = impl Message>) -> Arriv
 /// A buyable item with this much stock. [`found`] names its listing.
 pub(crate) fn stocked(quantity: i64) -> Value {
     json!({
-        "summaries": [{"asin": "B0STOCKED", "status": ["BUYABLE"]}],
+        "summaries": [{"asin": "B0STOCKED", "status": ["BUYABLE", "DISCOVERABLE"]}],
         "fulfillmentAvailability": [{"fulfillmentChannelCode": "DEFAULT", "quantity": quantity}],
     })
 }

@@ -9,6 +9,9 @@ use trueshelf_app::destinations::*;
 use trueshelf_app::held::{DiscardHeld, ListHeld, RefreshHeld, RetryHeld};
 use trueshelf_app::listing_files::{ExportListings, ImportListings};
 use trueshelf_app::listings::{ListListings, ShowListing};
+use trueshelf_app::problems::{
+    ExportProblems, ExportReport, ListMutes, ListProblems, MuteProblems, ShowReport, UnmuteProblems,
+};
 use trueshelf_app::sellers::{ListSellers, PurgeSeller, ShowSeller};
 use trueshelf_app::status::ShowStatus;
 use trueshelf_app::warehouse::*;
@@ -32,6 +35,7 @@ pub(super) fn routes() -> ApiRouter<App> {
     let sections = [
         ("Events", events::routes()),
         ("Listings", listings()),
+        ("Problems", problems()),
         ("Changes", vec![("/v1/changes", get_with(read::<ListChanges>, fails(&[CURSOR_GONE])))]),
         ("Held messages", held()),
         ("Warehouse", warehouse()),
@@ -61,6 +65,23 @@ fn listings() -> Routes {
         ("/v1/listings/refresh", post_with(handlers::refresh, fails(&[NEVER_READ]))),
         ("/v1/listings/export", get(download::<ExportListings>)),
         ("/v1/listings/import", post_with(upload::<ImportListings>, fails(&[NOT_CONFIGURED, BAD_FILE]))),
+    ]
+}
+
+fn problems() -> Routes {
+    const TOO_MANY: &[Failure] = &[(409, "There are too many problems for one answer")];
+    const MUTING: &[Failure] = &[
+        (404, "There is no such problem or listing"),
+        (409, "The problem has closed, none is open, or a wider mute stands"),
+    ];
+    vec![
+        ("/v1/problems", get(read::<ListProblems>)),
+        ("/v1/problems/export", get_with(download::<ExportProblems>, fails(TOO_MANY))),
+        ("/v1/problems/mute", post_with(act::<MuteProblems>, fails(MUTING))),
+        ("/v1/problems/unmute", post_with(act::<UnmuteProblems>, fails(MUTING))),
+        ("/v1/problems/mutes", get(read::<ListMutes>)),
+        ("/v1/problems/report", get_with(read::<ShowReport>, fails(TOO_MANY))),
+        ("/v1/problems/report/export", get_with(download::<ExportReport>, fails(TOO_MANY))),
     ]
 }
 

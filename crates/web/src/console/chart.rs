@@ -36,6 +36,51 @@ pub(super) fn bars(
     }
 }
 
+pub(super) struct Day {
+    pub(super) date: jiff::civil::Date,
+    /// One for each series.
+    pub(super) values: Vec<f64>,
+    pub(super) is_marked: bool,
+}
+
+/// A bar for each day and series. A marked day is shaded, and `marked` says what that means.
+pub(super) fn days(title: &str, series: &[&str], marked: &str, days: &[Day]) -> Markup {
+    const TONES: [Tone; 2] = [Tone::Bad, Tone::Good];
+    let peak = days.iter().flat_map(|day| &day.values).fold(0.0, |peak: f64, value| peak.max(*value));
+    let top = round_up(peak.ceil() as u64);
+    let width = 8 / series.len();
+    html! {
+        section.card.chart {
+            h2 { (title) }
+            div.plot.daily {
+                span.top { (number(top)) }
+                svg viewBox={ "0 0 " (days.len() * 10) " 100" } preserveAspectRatio="none" role="img"
+                    aria-label={ (title) ": at most " (peak) } {
+                    @for (index, day) in days.iter().enumerate() {
+                        g {
+                            title {
+                                (day.date.strftime("%a %-d %b"))
+                                @for (name, value) in series.iter().zip(&day.values) { ". " (name) ": " (value) }
+                                @if day.is_marked { ". " (marked) }
+                            }
+                            rect.day.marked[day.is_marked] x=(index * 10) width="10" height="100" {}
+                            @for (place, (value, tone)) in day.values.iter().zip(TONES).enumerate() {
+                                @let height = (value * 100.0 / top as f64).ceil();
+                                rect class=(tone) x=(index * 10 + 1 + place * width) y=(100.0 - height) width=(width) height=(height) {}
+                            }
+                        }
+                    }
+                }
+            }
+            p.axis { @for day in days.first().into_iter().chain(days[1..].last()) { span { (day.date.strftime("%-d %b")) } } }
+            ul.key {
+                @for (name, tone) in series.iter().zip(TONES) { li { span class={ "dot " (tone) } {} (name) } }
+                @if days.iter().any(|day| day.is_marked) { li { span.dot.marked {} (marked) } }
+            }
+        }
+    }
+}
+
 /// The parts of a whole, as one bar and a list of links.
 pub(super) fn shares(parts: &[(String, Tone, u64, String)]) -> Markup {
     let total = parts.iter().map(|(_, _, count, _)| count).sum::<u64>().max(1);

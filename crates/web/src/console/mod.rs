@@ -24,13 +24,14 @@ use serde::de::DeserializeOwned;
 use trueshelf_app::Access::{self, Administer, Operate, Read};
 use trueshelf_app::destinations::{ReplayDestination, ResumeDestination, SkipChange};
 use trueshelf_app::held::RefreshHeld;
+use trueshelf_app::problems::UnmuteProblems;
 use trueshelf_app::warehouse::{BlockBin, MoveSku, Release, SetClass, SetWarehouse, UnblockBin};
 use trueshelf_app::work::{Recover, Sweep};
 use trueshelf_app::{App, Operation};
 
 use crate::problem::Problem;
 use pages::warehouse::{self, export, import, lookup, map, mismatches, work};
-use pages::{destinations, held, listing, listings, nodes, overview, sellers};
+use pages::{destinations, held, listing, listings, nodes, overview, problems, sellers};
 use visit::{Done, Fields, Visit};
 
 pub(crate) struct Route {
@@ -51,6 +52,13 @@ pub(crate) fn routes() -> Vec<Route> {
         post("/sign-out", None, session::sign_out),
         get("/", Read, overview::show),
         form::<Recover>("/recover", overview::recovered),
+        get("/problems", Read, problems::list::show),
+        get("/problems/export", Read, problems::list::export),
+        post("/problems/mute", Operate, problems::mutes::mute),
+        form::<UnmuteProblems>("/problems/unmute", problems::mutes::unmuted),
+        get("/problems/mutes", Read, problems::mutes::list),
+        get("/problems/report", Read, problems::report::show),
+        get("/problems/report/export", Read, problems::report::export),
         get("/listings", Read, listings::all),
         get("/listings/unbuyable", Read, listings::unbuyable),
         get("/listings/export", Read, listings::export),

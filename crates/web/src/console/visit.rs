@@ -84,6 +84,7 @@ impl<S: Send + Sync> FromRequest<S> for Fields {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Section {
     Overview,
+    Problems,
     Listings,
     Held,
     Warehouse,

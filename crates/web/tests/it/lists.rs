@@ -125,9 +125,10 @@ async fn the_feed_goes_on_from_a_list_an_item_or_a_filtered_page() {
     let listed_at = listed["feed_cursor"].as_str().unwrap();
 
     let all = changes(String::new()).await;
-    assert_eq!(column(&all, "type"), [["listing.discovered"; 2].as_slice(), &["event.held"; 3]].concat());
-    let rest = changes(format!("after={}", column(&all, "cursor")[3])).await;
-    assert_eq!(rest["items"], json!([all["items"][4]]));
+    let types = [["listing.discovered"; 2].as_slice(), &["problem.opened"; 2], &["event.held"; 3]];
+    assert_eq!(column(&all, "type"), types.concat());
+    let rest = changes(format!("after={}", column(&all, "cursor")[5])).await;
+    assert_eq!(rest["items"], json!([all["items"][6]]));
     let filtered = changes("type=listing.*&seller=BOB".to_owned()).await;
     assert_eq!((&filtered["items"], &filtered["next"]), (&json!([]), &json!(listed_at)));
 

@@ -10,6 +10,7 @@ mod history;
 mod lists;
 mod long_poll;
 mod openapi;
+mod problems;
 mod refresh;
 mod register;
 mod support;

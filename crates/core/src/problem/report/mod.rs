@@ -86,6 +86,14 @@ pub struct Report {
     pub unread: Vec<UnreadPeriod>,
 }
 
+impl Report {
+    /// The period's first and last days.
+    pub fn dates(&self) -> (Date, Date) {
+        let date = |at| self.zone.to_datetime(at).date();
+        (date(self.since), date(self.until - Duration::from_nanos(1)))
+    }
+}
+
 /// The sums of a report.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, JsonSchema)]
 #[schemars(rename = "ReportTotals")]

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
-fn list(value: &Value) -> impl Iterator<Item = &Value> {
+pub(super) fn list(value: &Value) -> impl Iterator<Item = &Value> {
     value.as_array().into_iter().flatten()
 }
 
@@ -35,7 +35,7 @@ pub(super) fn price(item: &Value) -> Option<f64> {
     amount(&consumer_offer(item)?["price"])
 }
 
-fn is_amazons(channel: &Value) -> bool {
+pub(super) fn is_amazons(channel: &Value) -> bool {
     let code = channel["fulfillmentChannelCode"].as_str().or(channel["fulfillment_channel_code"].as_str());
     code.is_some_and(|code| code.starts_with("AMAZON_"))
 }

@@ -5,6 +5,7 @@
 
 mod bins;
 mod calls;
+mod causes;
 mod clock;
 mod feed;
 mod items;
@@ -12,6 +13,7 @@ mod listing;
 mod listings;
 mod messages;
 mod owners;
+mod problems;
 mod quota;
 mod truth;
 
@@ -83,6 +85,11 @@ pub(crate) enum Sight {
     SavedStock,
     SameFactsRespelled,
     TrueReason,
+    OpenedProblem,
+    ClosedProblem,
+    SeveralProblems,
+    PreexistingProblem,
+    ProblemAwaitingStock,
     UnannouncedLoss,
     Wave,
     ReadInWave,
@@ -114,6 +121,7 @@ pub(crate) struct Model {
     messages: messages::Messages,
     owners: owners::Owners,
     listings: listings::Listings,
+    problems: problems::Problems,
     quota: quota::Quota,
     feed: feed::Feed,
     bins: bins::Register,
@@ -131,6 +139,7 @@ impl Model {
             messages: Default::default(),
             owners: Default::default(),
             listings: Default::default(),
+            problems: Default::default(),
             quota: Default::default(),
             feed: Default::default(),
             bins: Default::default(),
@@ -257,19 +266,22 @@ impl Model {
     pub(crate) fn commit(&mut self, process: ProcessId, lines: Vec<String>) -> bool {
         let rows: Vec<Row> = lines.iter().map(|line| serde_json::from_str(line).unwrap()).collect();
         lines.into_iter().for_each(|line| self.note(format!("p{process} commits {line}")));
-        self.judge(|Self { clock, roles, messages, owners, listings, feed, bins, sights, .. }| {
-            let now = clock.now();
-            let news = messages.commit(&rows, sights)?;
-            listings.notify(&news.notices, sights);
-            if let (Role::Refresh(key, delay), false) = (&roles[process], rows.is_empty()) {
-                listings.refresh(key, (!delay.is_zero()).then(|| (now + *delay).as_millisecond()));
-            }
-            owners.commit(process, &rows, now, sights)?;
-            let changed = listings.commit(process, &rows, now.as_millisecond(), owners, sights)?;
-            let by_hand = roles[process] == Role::Warehouse;
-            let moved = bins.commit(&rows, news.products, by_hand, sights)?;
-            feed.commit(&rows, changed, moved, clock, sights)
-        });
+        self.judge(
+            |Self { clock, roles, messages, owners, listings, problems, feed, bins, sights, .. }| {
+                let now = clock.now();
+                let news = messages.commit(&rows, sights)?;
+                listings.notify(&news.notices, sights);
+                if let (Role::Refresh(key, delay), false) = (&roles[process], rows.is_empty()) {
+                    listings.refresh(key, (!delay.is_zero()).then(|| (now + *delay).as_millisecond()));
+                }
+                owners.commit(process, &rows, now, sights)?;
+                let changed = listings.commit(process, &rows, now.as_millisecond(), owners, sights)?;
+                problems.commit(&rows, listings, &changed, sights)?;
+                let by_hand = roles[process] == Role::Warehouse;
+                let moved = bins.commit(&rows, news.products, by_hand, sights)?;
+                feed.commit(&rows, changed, moved, clock, sights)
+            },
+        );
         rows.iter().any(|row| !matches!(row, Row::Heartbeat {}))
     }
 

@@ -1,12 +1,13 @@
 //! Listing and counting problems.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use trueshelf_core::change::FeedCursor;
-use trueshelf_core::problem::{Problem, ProblemCounts, ProblemKind};
-use trueshelf_core::{MarketplaceId, SellerId, Sku};
+use trueshelf_core::problem::{Problem, ProblemCounts, ProblemKind, ProblemRecord};
+use trueshelf_core::{ListingKey, MarketplaceId, SellerId, Sku};
 
+use super::reads;
 use super::rows::{self, IS_MUTED};
 use crate::ops::feed;
 use crate::ops::listings::tallies;
@@ -72,6 +73,13 @@ impl Store {
             (ids.len() as u64 <= most).then(|| rows::load_in_order(tx, &ids)).transpose()
         })
         .await
+    }
+
+    /// The kinds of problem that each of `keys` has open, worst first, if it has any.
+    pub async fn open_kinds(&self, keys: Vec<ListingKey>) -> Result<BTreeMap<ListingKey, Vec<ProblemKind>>> {
+        let open = self.read(move |tx| reads::open_problems(tx, keys.iter())).await?;
+        let sorted = |problems: Vec<ProblemRecord>| BTreeSet::from_iter(problems.iter().map(|it| it.kind));
+        Ok(open.into_iter().map(|(key, problems)| (key, Vec::from_iter(sorted(problems)))).collect())
     }
 
     /// Each as it is now. One that has expired, or whose seller was erased, is left out.

@@ -60,7 +60,7 @@ pub(crate) fn save<'a>(tx: &mut Tx<'_>, reads: impl IntoIterator<Item = JustRead
     Ok(())
 }
 
-fn open_problems<'a>(
+pub(super) fn open_problems<'a>(
     tx: &Tx<'_>,
     keys: impl Iterator<Item = &'a ListingKey>,
 ) -> Result<BTreeMap<ListingKey, Vec<ProblemRecord>>> {

@@ -51,6 +51,7 @@ async fn entries_of_the_release_and_of_this_program_have_their_schemas() {
     let (shelf, fence) = Shelf::owned().await;
     shelf.learn("A", fence, broken(&["10"])).await;
     shelf.learn("A", fence, broken(&["20"])).await;
+    shelf.learn("A", fence, broken(&[])).await;
     let mut edited = broken(&["20"]);
     edited["attributes"] = json!({"color": [{"value": "red"}]});
     shelf.learn("A", fence, edited).await;

@@ -41,13 +41,13 @@ async fn stock_is_due_for_unbuyable_fba_listings_and_only_new_figures_are_a_chan
     let after = shelf.get("A").await;
     assert_eq!((after.facts.reason_code, after.freshness), (Some(ReasonCode::OutOfStock), before.freshness));
     assert_eq!(due(&shelf, fence).await, []);
-    assert_eq!(shelf.feed().await[3]["data"]["fields"], json!(["reason", "fba_stock"]));
+    assert_eq!(shelf.listing_changes().await[3]["data"]["fields"], json!(["reason", "fba_stock"]));
 
     shelf.set_clock(60);
     shelf.learn("A", fence, fba(&[])).await;
     answer(&shelf, fence, sold_out(60)).await;
     assert_eq!(
-        (shelf.get("A").await.facts.fba_stock.unwrap().read_at, shelf.feed().await.len()),
+        (shelf.get("A").await.facts.fba_stock.unwrap().read_at, shelf.listing_changes().await.len()),
         (at(60), 4)
     );
 }

@@ -21,7 +21,7 @@ async fn guarantee_10_each_difference_is_an_entry_with_a_rising_version() {
     shelf.set_clock(7);
     shelf.learn("A", fence, broken(&["20", "30"])).await;
 
-    let feed = shelf.feed().await;
+    let feed = shelf.listing_changes().await;
     let types = ["discovered", "issue_opened", "issue_opened", "issue_resolved"];
     assert_eq!(column(&feed, "/type"), json!(types.map(|name| format!("listing.{name}"))));
     assert_eq!(column(&feed, "/data/version"), json!([1, 2, 3, 4]));

@@ -74,7 +74,7 @@ async fn a_follow_up_that_agrees_is_the_last() {
     shelf.send([claiming(true, 0)]).await;
     shelf.read("A", fence, found("A", broken(&[]))).await;
     assert_eq!(read_at(&shelf, fence, 60).await, (Clean, None));
-    assert_eq!(shelf.feed().await[1]["data"]["cause"], "follow_up");
+    assert_eq!(shelf.listing_changes().await[1]["data"]["cause"], "follow_up");
 }
 
 #[tokio::test]

@@ -35,7 +35,7 @@ async fn guarantee_10_retention_tells_a_reader_behind_it_and_keeps_work_and_unre
         (1, 3, 0, 2)
     );
     let left = "SELECT 'some' FROM history UNION SELECT 'some' FROM unannounced UNION SELECT 'some' FROM seller_hours
-                UNION SELECT 'some' FROM listing_history UNION SELECT 'some' FROM held WHERE resolved_at IS NOT NULL";
+                UNION SELECT 'some' FROM listing_history UNION SELECT 'some' FROM unread_periods UNION SELECT 'some' FROM held WHERE resolved_at IS NOT NULL";
     assert_eq!((home.sql(left), unsound(shelf).await), (vec![], vec![]));
     // Past the horizon, a repeat is new.
     assert_eq!(
@@ -108,7 +108,9 @@ async fn verify_passes_a_lived_in_database_and_names_each_broken_invariant() {
     let damage = [
         ("UPDATE listings SET applied_generation = 9 WHERE sku = 'A'", "no read is ahead"),
         ("UPDATE listings SET due_at = NULL", "is due"),
-        ("UPDATE listings SET state = 'buyable'", "has its snapshot"),
+        ("UPDATE listings SET state = 'buyable' WHERE sku = 'B'", "has its snapshot"),
+        ("UPDATE listings SET state = 'buyable'", "a problem that stops sales"),
+        ("UPDATE problems SET sku = 'X' WHERE kind = 'hidden_from_search'", "every problem"),
         ("UPDATE snapshots SET sku = 'X'", "every snapshot"),
         ("UPDATE listing_issues SET sku = 'X'", "every issue"),
         ("UPDATE listings SET generation = 0", "every event"),

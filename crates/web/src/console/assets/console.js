@@ -91,12 +91,22 @@ function walkByArrows(grid) {
   );
 }
 
+/** A page whose days depend on the time zone is asked for again in the reader's, unless its address names one. */
+function askInOwnZone() {
+  const address = new URL(location.href);
+  const zone = TO_THE_MINUTE.resolvedOptions().timeZone;
+  if (!document.querySelector("[data-zone=reload]") || address.searchParams.get("time_zone") || zone === "UTC") return;
+  address.searchParams.set("time_zone", zone);
+  location.replace(address);
+}
+
 async function keepLive() {
   await refreshLive();
   setTimeout(keepLive, REFRESH_EVERY_MS);
 }
 
 setTimeout(keepLive, REFRESH_EVERY_MS);
+askInOwnZone();
 showLocalTimes(document);
 document.addEventListener("keydown", focusSearch);
 document.querySelectorAll("[data-grid]").forEach(walkByArrows);

@@ -14,9 +14,9 @@ use trueshelf_core::change::edits_between;
 use trueshelf_core::listing::{Freshness, Issue, Listing, ListingWithDocument};
 use trueshelf_core::words::listed;
 
-use super::listings::{freshness_tone, href, key_params, price, reason_advice, state_tone};
+use super::listings::{freshness_tone, href, key_params, price, state_tone};
 use super::timeline::{CHANGES_SHOWN, timeline};
-use super::{Posted, Shown};
+use super::{Posted, Shown, problems};
 use crate::console::edits::edits;
 use crate::console::links::link;
 use crate::console::parts::{
@@ -38,6 +38,7 @@ pub(in crate::console) async fn show(visit: Visit) -> Shown {
     }
     let ListingWithDocument { listing, document } = found;
     let key = &listing.key;
+    let problems = problems::of_listing(&visit, key).await?;
     let actions = html! {
         a.button href=(link("/warehouse/lookup", [("q", key.sku.as_str())])) { "Find its bin" }
         @if visit.operates() { (post("/listings/refresh", &key_params(key), html! { button.primary { "Refresh from Amazon" } })) }
@@ -58,15 +59,9 @@ pub(in crate::console) async fn show(visit: Visit) -> Shown {
                             " The first to find it unbuyable was " (ago(listing.since.unbuyable, visit.now)) "."
                         }
                     }
-                    @if let Some(code) = listing.facts.reason_code { p.quiet { (reason_advice(code)) } }
                 }
             }
-            @if listing.facts.business_only == Some(true) {
-                section.card.verdict.warn {
-                    h2 { span.dot.warn {} "Only businesses can buy it" }
-                    p.quiet { "It has no open offer for consumers. If it should, give it a standard price in Seller Central." }
-                }
-            }
+            (problems)
             div.split {
                 div {
                     (card("Offer", badge(state_tone(listing.state), label(listing.state)), offer(&listing, visit.now)))

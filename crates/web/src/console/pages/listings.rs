@@ -10,6 +10,7 @@ use trueshelf_app::listing_files::ExportListings;
 use trueshelf_app::listings::{CountUnbuyable, ListListings, ListUnbuyable};
 use trueshelf_app::status::{Configured, ShowConfigured};
 use trueshelf_core::listing::{Freshness, Listing, ReasonCode, State};
+use trueshelf_core::problem::ProblemKind;
 use trueshelf_core::words::shortened;
 use trueshelf_core::{ListingKey, SellerId};
 
@@ -116,7 +117,7 @@ pub(in crate::console) async fn unbuyable(visit: Visit) -> Shown {
                     @if only.is_none() && found.next.is_some() { a href=(visit.here_with("reason", reason.into())) { "See all " (number(*count)) } }
                 };
                 (card(html! { (reason_name(*reason)) " " span.count { (number(*count)) } }, more, html! {
-                    p.lede { (reason_advice(*reason)) }
+                    p.lede { (ProblemKind::from(*reason).advice()) }
                     table.fixed {
                         thead { tr { th { "Listing" } th.wide { "Why" } th.wide.short { "Store" } th.short { "Since" } } }
                         tbody {
@@ -146,7 +147,11 @@ fn top(visit: &Visit, export: &str) -> Markup {
 }
 
 /// Offers a choice only where there is one.
-fn stores(visit: &Visit, Configured { storefronts, .. }: &Configured, with_marketplaces: bool) -> Markup {
+pub(super) fn stores(
+    visit: &Visit,
+    Configured { storefronts, .. }: &Configured,
+    with_marketplaces: bool,
+) -> Markup {
     let sellers = storefronts.iter().map(|it| it.seller_id.as_str()).collect();
     let marketplaces = storefronts.iter().map(|it| it.marketplace_id.label()).collect();
     let choice = |name, any, values: BTreeSet<&str>| {
@@ -229,39 +234,6 @@ pub(super) fn freshness_tone(freshness: Freshness) -> Tone {
     }
 }
 
-pub(super) fn reason_name(reason: ReasonCode) -> &'static str {
-    match reason {
-        ReasonCode::NotFound => "Not on Amazon",
-        ReasonCode::Incomplete => "Not matched to a product",
-        ReasonCode::Suppressed => "Suppressed by Amazon",
-        ReasonCode::VariationParent => "Variation parent",
-        ReasonCode::OfferClosed => "Offer closed",
-        ReasonCode::OfferNotStarted => "Offer not started",
-        ReasonCode::OutOfStock => "Out of stock",
-        ReasonCode::PriceOutOfBounds => "Price out of bounds",
-        ReasonCode::NoPrice => "No price",
-        ReasonCode::Error => "Has an error",
-        ReasonCode::Unexplained => "No reason given",
-    }
-}
-
-pub(super) fn reason_advice(reason: ReasonCode) -> &'static str {
-    match reason {
-        ReasonCode::NotFound => "If it should be for sale, list it again. Its last known details are kept.",
-        ReasonCode::Incomplete => "Complete its product details in Seller Central.",
-        ReasonCode::Suppressed | ReasonCode::Error => {
-            "Fix what the issue names in Seller Central, then refresh it here."
-        }
-        ReasonCode::VariationParent => "There is nothing to do: only its children are sold.",
-        ReasonCode::OfferClosed => "If it should be for sale, relist it or remove the offer's end date.",
-        ReasonCode::OfferNotStarted => {
-            "It goes on sale by itself on that date. To sell it now, change the date."
-        }
-        ReasonCode::OutOfStock => {
-            "It sells again once it has a quantity or, if Amazon ships it, stock there."
-        }
-        ReasonCode::PriceOutOfBounds => "Change its price, or its minimum or maximum price.",
-        ReasonCode::NoPrice => "Give it a price for consumers.",
-        ReasonCode::Unexplained => "Look at it in Seller Central.",
-    }
+fn reason_name(reason: ReasonCode) -> &'static str {
+    ProblemKind::from(reason).title()
 }

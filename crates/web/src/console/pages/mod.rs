@@ -6,6 +6,7 @@ pub(super) mod listing;
 pub(super) mod listings;
 pub(super) mod nodes;
 pub(super) mod overview;
+pub(super) mod problems;
 pub(super) mod sellers;
 mod timeline;
 pub(super) mod warehouse;

@@ -4,17 +4,18 @@ use std::time::Duration;
 
 use maud::{Markup, html};
 use trueshelf_app::Page;
-use trueshelf_app::listings::CountUnbuyable;
 use trueshelf_app::status::{ShowActivity, ShowConfigured, ShowStatus, Status};
 use trueshelf_app::work::Recovered;
 use trueshelf_core::Obstacle;
 use trueshelf_core::activity::Activity;
 use trueshelf_core::alert::{ActiveAlert, AlertKind};
 use trueshelf_core::listing::State;
+use trueshelf_core::problem::ProblemKind;
 use trueshelf_core::words::{counted, span};
 
 use super::Shown;
-use super::listings::{freshness_tone, reason_name, state_tone};
+use super::listings::{freshness_tone, state_tone};
+use super::problems::kind_tone;
 use crate::console::chart;
 use crate::console::links::link;
 use crate::console::parts::{ago, button, card, empty, heading, label, millis, number, prose, tabs, tile};
@@ -33,7 +34,6 @@ pub(in crate::console) async fn show(visit: Visit) -> Shown {
     let (range, length, period) =
         RANGES.into_iter().find(|(range, ..)| *range == visit.param("range")).unwrap_or(RANGES[0]);
     let status = visit.call(ShowStatus).await?;
-    let reasons = visit.call(CountUnbuyable::default()).await?;
     let activity = visit.call(ShowActivity { period, periods: BARS }).await?;
     let lately = visit.call(ShowActivity { period: QUOTA_OVER, periods: 2 }).await?[0];
     let allowed = visit.call(ShowConfigured).await?.allowed_rate;
@@ -53,7 +53,7 @@ pub(in crate::console) async fn show(visit: Visit) -> Shown {
                 (verdict(&visit, &status, has_listings))
                 div.tiles {
                     @if has_listings {
-                        (tile("Can't be bought", number(reasons.values().sum()), format!("of {} listings", number(status.listings)), "/listings/unbuyable"))
+                        (tile("Need attention", number(status.problems.need_attention), format!("problems among {} listings", number(status.listings)), "/problems"))
                         (catch_up(&status))
                         (quota(lately, allowed.unwrap_or(0.0)))
                     }
@@ -69,16 +69,7 @@ pub(in crate::console) async fn show(visit: Visit) -> Shown {
                     div.columns {
                         (card("Listings by state", html! {}, by_state(&status)))
                         (card("Freshness", html! {}, by_freshness(&status)))
-                        (card("Why they can't be bought", html! {}, html! {
-                            @if reasons.is_empty() { (empty("No reason at all", "Every listing that has been read can be bought.")) }
-                            ul.rows {
-                                @for (reason, count) in &reasons {
-                                    li { a href=(link("/listings/unbuyable", [("reason", reason.into())])) {
-                                        span { (reason_name(*reason)) } b { (number(*count)) }
-                                    } }
-                                }
-                            }
-                        }))
+                        (card("What needs attention", html! {}, by_kind(&status)))
                     }
                 }
             }
@@ -226,6 +217,16 @@ fn charts(activity: &[Activity], status: &Status, since: &str, has_listings: boo
             (chart::bars("Backlog", headline(number(status.due), "to read now"), since, &series(|it| it.due), number))
             (chart::bars("Time to verify", headline(mean, "on average"), since, &series(|it| it.read_ms.checked_div(it.reads).unwrap_or(0)), millis))
         }
+    }
+}
+
+fn by_kind(status: &Status) -> Markup {
+    let part = |(kind, count): (&ProblemKind, &u64)| {
+        (kind.title().to_owned(), kind_tone(*kind), *count, link("/problems", [("kind", kind.into())]))
+    };
+    match status.problems.kinds.iter().map(part).collect::<Vec<_>>() {
+        parts if parts.is_empty() => empty("Nothing at all", "No problem is open, unless it is muted."),
+        parts => chart::shares(&parts),
     }
 }
 
