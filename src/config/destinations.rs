@@ -7,13 +7,16 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use trueshelf_core::SellerId;
 use trueshelf_core::change::ChangeType;
+use trueshelf_core::destination::ProblemInterest;
+use trueshelf_core::problem::ProblemKind;
 use trueshelf_core::warehouse::WarehouseId;
 use trueshelf_engine::{SigningKey, Target};
 use trueshelf_store::DestinationFilter;
 use url::Url;
 
+use super::report::Report;
 use super::secret::Secret;
-use super::values::Address;
+use super::values::{Address, Marketplace, Span};
 
 const MAX_NAME_CHARS: usize = 100;
 
@@ -32,6 +35,14 @@ pub(super) struct Destination {
     sellers: Vec<SellerId>,
     #[serde(default)]
     warehouses: Vec<WarehouseId>,
+    #[serde(default)]
+    marketplaces: Vec<Marketplace>,
+    #[serde(default)]
+    problems: Vec<ProblemKind>,
+    min_duration: Option<Span>,
+    /// False for a destination that wants only reports.
+    changes: Option<bool>,
+    report: Option<Report>,
 }
 
 #[derive(Deserialize, Clone, Copy, PartialEq)]
@@ -65,6 +76,7 @@ impl Destination {
             self.previous_secret.is_none() || self.secret.is_some(),
             "destination {name:?} has a `previous_secret`, which goes with a `secret`"
         );
+        self.check_interest().map_err(|problem| anyhow!("destination {name:?} {problem}"))?;
         match (kind, url, queue) {
             (_, Some(_), None) | (Kind::Sqs, None, Some(_)) => Ok(()),
             (Kind::Sqs, ..) => bail!("destination {name:?} needs either `queue` or `url`"),
@@ -73,12 +85,49 @@ impl Destination {
         }
     }
 
+    /// Refuses keys that would do nothing, since the silence would read as "nothing is wrong".
+    fn check_interest(&self) -> Result<(), &'static str> {
+        let interest = self.interest();
+        let is_of_warehouses = self.sellers.is_empty() && !self.warehouses.is_empty();
+        let takes_problems = !is_of_warehouses
+            && (interest.takes(ChangeType::ProblemOpened) || interest.takes(ChangeType::ProblemClosed));
+        if self.changes == Some(false) && (self.report.is_none() || !self.types.is_empty()) {
+            Err("has `changes = false`, which goes with a `report` and no `types`")
+        } else if interest.problems != ProblemInterest::default() && !takes_problems {
+            Err("has `problems` or `min_duration`, but its other keys leave out every `problem.*` change")
+        } else if self.problems.iter().any(|kind| !kind.needs_attention()) {
+            Err("lists `variation_parent`, which needs no attention and is sent to no one")
+        } else if self.report.is_some() && is_of_warehouses {
+            Err("has a `report`, which is about sellers, and takes only `warehouses`")
+        } else {
+            Ok(())
+        }
+    }
+
+    fn interest(&self) -> DestinationFilter {
+        let types = match self.changes {
+            // Every destination gets this one.
+            Some(false) => vec![ChangeType::FeedReset],
+            _ => self.types.iter().flat_map(|types| types.0.clone()).collect(),
+        };
+        DestinationFilter {
+            types,
+            sellers: self.sellers.clone(),
+            warehouses: self.warehouses.clone(),
+            marketplaces: self.marketplaces.iter().map(|marketplace| marketplace.0.clone()).collect(),
+            problems: ProblemInterest {
+                kinds: self.problems.clone(),
+                min_duration: self.min_duration.as_ref().map(|span| span.0).unwrap_or_default(),
+            },
+        }
+    }
+
     pub(super) fn is_unsigned(&self) -> bool {
         self.kind == Kind::Webhook && self.secret.is_none()
     }
 
     /// Reads its secrets. No error quotes the URL, which often has one in it.
-    pub(super) fn open(&self, folder: &Path) -> Result<trueshelf_engine::Destination> {
+    pub(super) fn open(&self, folder: &Path, console: Option<Url>) -> Result<trueshelf_engine::Destination> {
         let wrong = |key: &str, problem: &str| anyhow!("`{key}` of destination {:?}: {problem}", self.name);
         let reveal = |key, secret: &Secret| secret.reveal(folder).map_err(|problem| wrong(key, &problem));
         let url = || reveal("url", self.url.as_ref().expect("it was checked"));
@@ -101,12 +150,14 @@ impl Destination {
                 Target::Sqs(url()?.expose_secret().parse().map_err(|problem| wrong("url", problem))?)
             }
         };
-        let interest = DestinationFilter {
-            types: self.types.iter().flat_map(|types| types.0.clone()).collect(),
-            sellers: self.sellers.clone(),
-            warehouses: self.warehouses.clone(),
-        };
-        Ok(trueshelf_engine::Destination { name: self.name.clone(), interest, target })
+        let reports = self.report.as_ref().map(|report| report.0.clone());
+        Ok(trueshelf_engine::Destination {
+            name: self.name.clone(),
+            interest: self.interest(),
+            target,
+            reports,
+            console,
+        })
     }
 }
 

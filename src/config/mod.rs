@@ -3,6 +3,7 @@
 mod amazon;
 mod destinations;
 mod mismatches;
+mod report;
 mod secret;
 mod upkeep;
 mod values;
@@ -19,6 +20,7 @@ use trueshelf_core::event::MessageKind;
 use trueshelf_engine::Settings;
 use trueshelf_engine::queue::QueueAddress;
 use trueshelf_store::Database;
+use url::Url;
 
 use crate::exit::Usage;
 use amazon::Amazon;
@@ -26,7 +28,7 @@ use destinations::Destination;
 use mismatches::Mismatches;
 use secret::Secret;
 use upkeep::{Alerts, Retention};
-use values::Address;
+use values::{Address, PublicUrl};
 
 /// A configuration that has been checked. Secrets are read only by the commands that need them.
 #[derive(Deserialize)]
@@ -55,12 +57,13 @@ pub(crate) struct Config {
 #[serde(deny_unknown_fields, default)]
 struct Http {
     listen: Listen,
+    public_url: Option<PublicUrl>,
     tokens: Vec<HttpToken>,
 }
 
 impl Default for Http {
     fn default() -> Self {
-        Self { listen: Listen(([127, 0, 0, 1], 8420).into()), tokens: Vec::new() }
+        Self { listen: Listen(([127, 0, 0, 1], 8420).into()), public_url: None, tokens: Vec::new() }
     }
 }
 
@@ -169,6 +172,13 @@ impl Config {
         self.http.listen.0
     }
 
+    /// Where people reach the console, if that is known.
+    fn console_url(&self) -> Option<Url> {
+        let address = Some(self.listen()).filter(|it| !it.ip().is_unspecified() && it.port() != 0);
+        let given = self.http.public_url.as_ref().map(|url| url.0.clone());
+        given.or_else(|| format!("http://{}", address?).parse().ok())
+    }
+
     pub(crate) fn tokens(&self) -> Result<Vec<Token>> {
         let token = |token: &HttpToken| {
             let secret = self.reveal(&format!("the secret of token {:?}", token.name), &token.secret)?;
@@ -201,7 +211,8 @@ impl Config {
 
     /// With the destinations, whose secrets only what delivers has need of.
     pub(crate) fn service_settings(&self) -> Result<Settings> {
-        let destinations = self.destinations.iter().map(|destination| destination.open(&self.folder));
+        let destinations =
+            self.destinations.iter().map(|destination| destination.open(&self.folder, self.console_url()));
         let destinations = destinations.collect::<Result<_>>().map_err(|error| Usage(error.to_string()))?;
         Ok(Settings { destinations, ..self.settings() })
     }

@@ -87,3 +87,24 @@ impl TryFrom<String> for Address {
         text.parse().map(Self)
     }
 }
+
+/// The root of a site. It goes into links that others see, and so has no password in it.
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+pub(super) struct PublicUrl(pub(super) url::Url);
+
+impl TryFrom<String> for PublicUrl {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let is_root = |url: &url::Url| {
+            url.scheme().starts_with("http")
+                && url.as_str() == format!("{}/", url.origin().ascii_serialization())
+        };
+        text.parse()
+            .ok()
+            .filter(is_root)
+            .map(Self)
+            .ok_or("expected a URL with no path, such as https://shelf.example.com")
+    }
+}

@@ -150,7 +150,7 @@ test("a held message's row has its seller and SKU, and a choice of that seller's
   assert.equal(await notice(page), "1 message taken in.");
 });
 
-test("on a phone, rows keep their store and seller, and no filter or section is cut off", async () => {
+test("on a phone, rows keep their store and seller, filters can be read, and the menu shows that it has more", async () => {
   const page = await rig.signIn(PHONE);
   await page.goto(`${rig.url}/listings?search=CLOCK`);
   assert.match(await page.getByRole("row", { name: "CLOCK" }).first().innerText(), new RegExp(`US · ${SELLER}`));
@@ -160,10 +160,15 @@ test("on a phone, rows keep their store and seller, and no filter or section is 
       document.body.append(natural);
       return select.offsetWidth < natural.offsetWidth;
     };
-    const outside = [...document.querySelectorAll(".side nav a")].filter((link) => link.getBoundingClientRect().right > innerWidth);
-    return [...outside, ...[...document.querySelectorAll(".filters select")].filter(isTooNarrow)].map((it) => it.outerHTML);
+    return [...document.querySelectorAll(".filters select")].filter(isTooNarrow).map((select) => select.name);
   });
   assert.deepEqual(cutOff, []);
+
+  const menu = page.getByRole("navigation", { name: "Sections" });
+  const hasArrow = (end) => menu.evaluate((nav, pseudo) => getComputedStyle(nav, pseudo).content !== "none", end);
+  assert.ok(await hasArrow("::after"));
+  await menu.evaluate((nav) => nav.scrollTo({ left: nav.scrollWidth }));
+  await until("the arrow moves to the start", async () => (await hasArrow("::before")) && !(await hasArrow("::after")));
 });
 
 test("an unknown address gets a page with the menu", async () => {

@@ -32,6 +32,9 @@ impl Operation for ListDestinations {
 pub struct TestDestination {
     /// The destination's name in the configuration.
     pub name: String,
+    /// Send one seller's latest report instead.
+    #[arg(long)]
+    pub report: bool,
 }
 
 impl Operation for TestDestination {
@@ -40,6 +43,10 @@ impl Operation for TestDestination {
 
     async fn run(self, call: Call<'_>) -> Result<Tested> {
         let outside = call.outside()?;
+        if self.report {
+            let testing = call.engine().test_report(&self.name, &outside.delivery_clients);
+            return Box::pin(testing).await.map_err(Error::of_configured);
+        }
         let testing = call.engine().test_destination(&self.name, call.actor(), &outside.delivery_clients);
         Box::pin(testing).await.map_err(Error::of_configured)
     }

@@ -12,6 +12,11 @@ pub struct FeedCursor {
     pub sequence: u64,
 }
 
+impl FeedCursor {
+    /// Later than any other.
+    pub const MAX: Self = Self { epoch: u32::MAX, sequence: u64::MAX };
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 #[error("`after` is not a cursor of this list")]
 pub struct InvalidCursor;

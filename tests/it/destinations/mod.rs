@@ -1,5 +1,6 @@
 //! The feed, delivered by the real program.
 
+mod manual;
 mod operating;
 mod others;
 mod receiver;

@@ -102,7 +102,19 @@ fn a_wrong_destination_is_refused_with_its_cause_and_without_its_url() {
             "two of",
         ),
     ];
-    for (keys, words) in cases {
+    let of_slack = [
+        ("problems = ['supressed']", "suppressed"),
+        ("problems = ['variation_parent']", "sent to no one"),
+        ("types = ['listing.*']\nmin_duration = '5m'", "leave out every `problem.*`"),
+        ("changes = false", "goes with a `report`"),
+        ("report = { every = 'day' }", "time_zone"),
+        ("report = { every = 'day', time_zone = 'Berlin' }", "is no time zone"),
+        ("report = { every = 'month', time_zone = 'UTC' }", "`every` must be"),
+        ("report = { every = 'day', at = '8am', time_zone = 'UTC' }", "`at` must be"),
+    ];
+    let of_slack =
+        of_slack.map(|(keys, words)| (format!("kind = 'slack'\nurl = 'http://127.0.0.1:0'\n{keys}"), words));
+    for (keys, words) in cases.map(|(keys, words)| (keys.to_owned(), words)).into_iter().chain(of_slack) {
         let rig = Rig::new();
         rig.append(&format!("\n[[destinations]]\nname = 'a'\n{keys}\n"));
         rig.run("run").exits(2).complains(words).never_says("T0KEN");

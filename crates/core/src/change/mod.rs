@@ -22,6 +22,7 @@ pub use differences::{Difference, differences, edits_between};
 pub use kind::ChangeType;
 
 use crate::listing::Step;
+use crate::problem::Problem;
 use crate::words::ChangeSummary;
 
 /// One entry of the change feed.
@@ -41,6 +42,11 @@ pub struct Change {
 impl Change {
     pub fn summary(&self) -> ChangeSummary {
         ChangeSummary::of(&self.kind, self.data.get())
+    }
+
+    /// The problem that opened or closed, if that is what this is.
+    pub fn problem(&self) -> Option<Problem> {
+        self.kind.starts_with("problem.").then(|| serde_json::from_str(self.data.get()).ok())?
     }
 }
 

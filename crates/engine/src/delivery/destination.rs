@@ -1,7 +1,9 @@
 //! Where changes are delivered, as the configuration says.
 
 use secrecy::SecretString;
+use trueshelf_core::destination::ReportSchedule;
 use trueshelf_store::DestinationFilter;
+use url::Url;
 
 use super::signature::SigningKey;
 use crate::queue::QueueAddress;
@@ -13,6 +15,9 @@ pub struct Destination {
     pub name: String,
     pub interest: DestinationFilter,
     pub target: Target,
+    pub reports: Option<ReportSchedule>,
+    /// Where people reach the console, for links in Slack.
+    pub console: Option<Url>,
 }
 
 /// What receives a destination's changes. A URL often has a token in it, and so is kept as a secret.

@@ -9,7 +9,7 @@ use std::time::Duration;
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 use trueshelf_core::change::{Change, FeedCursor};
-use trueshelf_store::{ChangePage, DestinationLease};
+use trueshelf_store::ChangePage;
 
 use super::receiver::{Receiver, SendError, message_id, record_of};
 
@@ -45,7 +45,8 @@ impl FanOut {
     pub(super) async fn send(
         &mut self,
         receiver: &Arc<Receiver>,
-        place: DestinationLease,
+        after: FeedCursor,
+        replays: u64,
         page: ChangePage,
     ) -> SendResult {
         let unsent = page.items.iter().filter(|change| !self.taken_early.contains(&change.cursor));
@@ -54,7 +55,7 @@ impl FanOut {
         let mut failed = BTreeMap::new();
         // The records with a change in flight, or with one that has failed.
         let mut busy = BTreeSet::new();
-        let mut sent = SendResult::at(place.cursor);
+        let mut sent = SendResult::at(after);
         let mut in_a_row = 0;
         let mut retry_after = None;
         let mut is_gone = false;
@@ -73,7 +74,7 @@ impl FanOut {
                 let receiver = receiver.clone();
                 let change = change.clone();
                 in_flight.spawn(async move {
-                    let result = receiver.send(&change, &message_id(&change), place.replays).await;
+                    let result = receiver.send(&change, &message_id(&change), replays).await;
                     (record, change.cursor, result)
                 });
             }
@@ -99,7 +100,7 @@ impl FanOut {
         let cursors = || page.items.iter().map(|change| change.cursor);
         let first_left = cursors().find(|cursor| !self.taken_early.contains(cursor));
         sent.reached = match first_left {
-            Some(left) => cursors().rfind(|cursor| *cursor < left).unwrap_or(place.cursor),
+            Some(left) => cursors().rfind(|cursor| *cursor < left).unwrap_or(after),
             None => page.next,
         };
         self.taken_early.retain(|cursor| *cursor > sent.reached);

@@ -1,5 +1,6 @@
 //! Follows the feed for one destination: take its place, send what lies past that, save the new place.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,15 +9,17 @@ use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use trueshelf_core::chain;
 use trueshelf_core::change::FeedCursor;
+use trueshelf_core::destination::Lane;
 use trueshelf_core::node::NodeId;
 use trueshelf_store::{
     ChangePage, Delivery, DestinationFilter, DestinationLease, Error, FailedAttempt, Fence, Result, Store,
 };
 
 use super::Destination;
-use super::digest::Digest;
 use super::fan_out::{FanOut, SendResult};
 use super::receiver::{Receiver, SendError};
+use super::reporter::Reporter;
+use super::slack::Digest;
 use crate::TaskHealth;
 
 const PAGE: usize = 256;
@@ -57,7 +60,7 @@ impl Follower {
         store: Store,
         node: NodeId,
         destination: &Destination,
-        receiver: Receiver,
+        receiver: Arc<Receiver>,
         rng: fastrand::Rng,
     ) -> Self {
         Self {
@@ -65,7 +68,7 @@ impl Follower {
             node,
             name: destination.name.clone(),
             interest: destination.interest.clone(),
-            receiver: receiver.into(),
+            receiver,
             fan_out: FanOut::default(),
             rng,
             last_place: None,
@@ -74,7 +77,19 @@ impl Follower {
         }
     }
 
-    pub(super) async fn run(mut self, health: TaskHealth, stop: CancellationToken) {
+    pub(super) async fn run(
+        mut self,
+        reporter: Option<Reporter>,
+        health: TaskHealth,
+        stop: CancellationToken,
+    ) {
+        let node = self.node.clone();
+        // It ends before the destination is released, or it could take that back.
+        let reporting = async {
+            if let Some(reporter) = reporter {
+                reporter.run(&node, &stop).await;
+            }
+        };
         let following = async {
             while !stop.is_cancelled() {
                 if !health.note(self.pass().await).unwrap_or(false) {
@@ -88,7 +103,7 @@ impl Follower {
         };
         tokio::select! {
             biased;
-            () = following => {}
+            _ = async { tokio::join!(biased; following, reporting) } => {}
             () = grace_is_over => {}
         }
         if let Err(error) = self.store.release_destination(self.name.clone(), self.node.clone()).await {
@@ -116,74 +131,95 @@ impl Follower {
             self.fan_out = FanOut::default();
         }
 
-        let sent = match self.page_after(place.cursor).await {
+        for &lane in self.lanes(place) {
+            if self.follow(lane, place).await? {
+                return Ok(true);
+            }
+        }
+        timeout(LOOK_EVERY, self.store.until_feed_passes(place.cursor)).await.unwrap_or(Ok(())).map(|()| true)
+    }
+
+    /// A lane that is failing comes first, since progress in the other would pass for its recovery.
+    fn lanes(&self, place: DestinationLease) -> &'static [Lane] {
+        let can_wait = !self.interest.problems.min_duration.is_zero();
+        match place.failing_lane {
+            _ if !can_wait && place.problem_cursor == place.cursor => &[Lane::All],
+            Some(Lane::Others) => &[Lane::Others, Lane::Problems],
+            _ => &[Lane::Problems, Lane::Others],
+        }
+    }
+
+    /// Says whether the lane had anything to deal with.
+    async fn follow(&mut self, lane: Lane, place: DestinationLease) -> Result<bool> {
+        let start = place.cursor_in(lane);
+        let cursors = start..if lane == Lane::Problems { place.cursor } else { FeedCursor::MAX };
+        let sent = match self.page(lane, cursors.clone()).await {
             Err(Error::CursorGone) => {
-                SendResult { failure: Some((GONE.to_owned().into(), None)), ..SendResult::at(place.cursor) }
+                SendResult { failure: Some((GONE.to_owned().into(), None)), ..SendResult::at(start) }
             }
             Err(error) => return Err(error),
-            Ok(page) if page.next == place.cursor => {
-                return timeout(LOOK_EVERY, self.store.until_feed_passes(page.next))
-                    .await
-                    .unwrap_or(Ok(()))
-                    .map(|()| true);
-            }
+            Ok(page) if page.next == start => return Ok(false),
             Ok(page) if page.items.is_empty() => {
-                self.save(place, SendResult::at(page.next)).await?;
+                self.save(lane, place, SendResult::at(page.next)).await?;
                 sleep(if page.more { Duration::ZERO } else { AFTER_NOTHING_WANTED }).await;
                 return Ok(true);
             }
-            Ok(page) => match self.receiver.digest_url() {
-                Some(url) => self.send_burst(url, place, page).await?,
-                None => self.fan_out.send(&self.receiver, place, page).await,
+            Ok(page) => match self.receiver.slack_url() {
+                Some(url) => self.send_burst(url, lane, cursors, page).await?,
+                None => self.fan_out.send(&self.receiver, start, place.replays, page).await,
             },
         };
-        self.save(place, sent).await.map(|()| true)
+        self.save(lane, place, sent).await.map(|()| true)
     }
 
-    async fn page_after(&self, cursor: FeedCursor) -> Result<ChangePage> {
-        self.store.undelivered(self.interest.clone(), cursor, PAGE).await
+    async fn page(&self, lane: Lane, cursors: Range<FeedCursor>) -> Result<ChangePage> {
+        self.store.undelivered(self.interest.clone(), lane, cursors, PAGE).await
     }
 
     async fn send_burst(
         &self,
         url: &SecretString,
-        place: DestinationLease,
+        lane: Lane,
+        cursors: Range<FeedCursor>,
         mut page: ChangePage,
     ) -> Result<SendResult> {
-        let mut digest = Digest::default();
-        let mut last = None;
+        let mut digest = Digest::new(&self.interest);
+        let mut last = cursors.start;
         let started = Instant::now();
-        loop {
-            page.items.iter().for_each(|change| digest.add(change));
-            last = page.items.last().map(|change| change.cursor).or(last);
+        let reached = 'burst: loop {
+            for change in &page.items {
+                if !digest.add(change) {
+                    break 'burst last;
+                }
+                last = change.cursor;
+            }
             if !page.more {
                 // A retry has waited already.
-                let is_over =
-                    page.items.is_empty() || self.failed_rounds > 0 || started.elapsed() >= LONGEST_BURST;
-                if is_over {
-                    break;
+                if page.items.is_empty() || self.failed_rounds > 0 || started.elapsed() >= LONGEST_BURST {
+                    break page.next;
                 }
                 sleep(QUIET).await;
             }
-            page = self.page_after(page.next).await?;
-        }
-        Ok(match self.receiver.send_digest(url, &digest).await {
-            Ok(()) => SendResult { delivered: digest.total(), ..SendResult::at(page.next) },
-            Err(failure) => SendResult { failure: Some((failure, last)), ..SendResult::at(place.cursor) },
+            page = self.page(lane, page.next..cursors.end).await?;
+        };
+        Ok(match self.receiver.send_to_slack(url, &digest.message()).await {
+            Ok(()) => SendResult { delivered: digest.total(), ..SendResult::at(reached) },
+            Err(failure) => {
+                SendResult { failure: Some((failure, Some(last))), ..SendResult::at(cursors.start) }
+            }
         })
     }
 
-    async fn save(&mut self, place: DestinationLease, sent: SendResult) -> Result<()> {
+    async fn save(&mut self, lane: Lane, place: DestinationLease, sent: SendResult) -> Result<()> {
         let SendResult { reached, delivered, failure } = sent;
         if delivered > 0
-            || reached > place.cursor
+            || reached > place.cursor_in(lane)
             || self.backoff_until.is_none_or(|(fence, _)| fence != place.fence)
         {
             self.failed_rounds = 0;
         }
         let setback = failure.map(|(SendError { error, reply, is_gone, retry_after }, refused)| {
-            let backoff =
-                FIRST_BACKOFF.saturating_mul(2_u32.saturating_pow(self.failed_rounds)).min(LONGEST_BACKOFF);
+            let backoff = backoff(self.failed_rounds);
             let jitter = backoff.mul_f64(self.rng.f64() * JITTER);
             let retry_in = (backoff - jitter).max(retry_after.unwrap_or_default());
             let next = if is_gone {
@@ -200,8 +236,13 @@ impl Follower {
             .record_delivery(
                 self.name.clone(),
                 place.fence,
-                Delivery { reached, delivered, failure: setback },
+                Delivery { lane, reached, delivered, failure: setback },
             )
             .await
     }
+}
+
+/// How long to wait after a failure that follows `earlier` ones.
+pub(super) fn backoff(earlier: u32) -> Duration {
+    FIRST_BACKOFF.saturating_mul(2_u32.saturating_pow(earlier)).min(LONGEST_BACKOFF)
 }

@@ -4,14 +4,16 @@
 //! the only queue: a destination is a place in it, and an outbox for each would only copy every change again.
 
 mod destination;
-mod digest;
 mod fan_out;
 mod follower;
 mod on_demand;
 mod receiver;
 mod reply;
+mod reporter;
 mod signature;
+mod slack;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::task::JoinSet;
@@ -27,6 +29,7 @@ pub use signature::SigningKey;
 use crate::Engine;
 use follower::Follower;
 use receiver::Receiver;
+use reporter::Reporter;
 
 impl Engine {
     /// Gives each of these a place in the feed, at its end, unless it has one.
@@ -58,13 +61,12 @@ impl Engine {
             }
             let mut followers = JoinSet::new();
             for destination in &settings.destinations {
-                let receiver = Receiver::new(destination, &delivery_clients, &self.store);
-                followers.spawn(
-                    Follower::new(self.store.clone(), node.clone(), destination, receiver, rng.fork()).run(
-                        self.task_health(format!("delivering to {}", destination.name)),
-                        restart.clone(),
-                    ),
-                );
+                let receiver = Arc::new(Receiver::new(destination, &delivery_clients, &self.store));
+                let reporter = Reporter::new(self.clone(), destination, receiver.clone());
+                let follower =
+                    Follower::new(self.store.clone(), node.clone(), destination, receiver, rng.fork());
+                let health = self.task_health(format!("delivering to {}", destination.name));
+                followers.spawn(follower.run(reporter, health, restart.clone()));
             }
             tokio::select! {
                 biased;

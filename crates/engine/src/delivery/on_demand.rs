@@ -6,8 +6,9 @@ use trueshelf_core::change::{Change, DestinationTest, FeedCursor};
 use trueshelf_core::words::refusal;
 use trueshelf_store::{Error, MAX_PAGE, Result};
 
-use super::digest::Digest;
 use super::receiver::{Receiver, SendError, message_id};
+use super::reporter::Reporter;
+use super::slack::Digest;
 use super::{DeliveryClients, Destination};
 use crate::Engine;
 
@@ -34,8 +35,11 @@ impl Tested {
     }
 
     async fn of(sending: impl Future<Output = Result<(), SendError>>) -> Self {
-        let started = Instant::now();
-        let (error, reply) = sending.await.err().map(|failure| (failure.error, failure.reply)).unzip();
+        Self::new(Instant::now(), sending.await)
+    }
+
+    fn new(started: Instant, result: Result<(), SendError>) -> Self {
+        let (error, reply) = result.err().map(|failure| (failure.error, failure.reply)).unzip();
         let elapsed_ms = started.elapsed().as_millis() as u64;
         Self { delivered: error.is_none(), error, reply: reply.flatten(), elapsed_ms }
     }
@@ -58,24 +62,41 @@ impl Engine {
         Ok(Tested::of(receiver.send(&change, &format!("test_{}", at.as_nanosecond()), 0)).await)
     }
 
+    /// Sends one seller's latest report, as it would be sent when due.
+    pub async fn test_report(&self, name: &str, clients: &DeliveryClients) -> Result<Tested> {
+        let destination = self.destination(name)?;
+        let receiver = Receiver::new(&destination, clients, &self.store).into();
+        let reporter = Reporter::new(self.clone(), &destination, receiver)
+            .ok_or_else(|| Error::Declined(format!("{name} has no `report` in the configuration")))?;
+        let started = Instant::now();
+        Ok(Tested::new(started, reporter.send_sample().await?))
+    }
+
     /// Sends what was skipped, under the id that it had. Once it is taken, it is no longer among the skipped.
     pub async fn resend(&self, name: &str, skipped: FeedCursor, clients: &DeliveryClients) -> Result<Tested> {
         let destination = self.destination(name)?;
         let receiver = Receiver::new(&destination, clients, &self.store);
-        let mut cursor = self.store.skipped_from(name.to_owned(), skipped).await?;
-        let mut digest = Digest::default();
+        let (lane, mut cursor) = self.store.skipped_from(name.to_owned(), skipped).await?;
+        let mut digest = Digest::new(&destination.interest);
         let mut last = None;
-        while cursor < skipped {
-            let page = self.store.undelivered(destination.interest.clone(), cursor, MAX_PAGE).await?;
-            for change in page.items.into_iter().filter(|change| change.cursor <= skipped) {
+        loop {
+            let page =
+                self.store.undelivered(destination.interest.clone(), lane, cursor..skipped, MAX_PAGE).await?;
+            // They all fitted in the message that was refused.
+            for change in page.items {
                 digest.add(&change);
                 last = Some(change);
+            }
+            if !page.more {
+                break;
             }
             cursor = page.next;
         }
         let unwanted = || Error::Declined(format!("{name} no longer wants the change {skipped}"));
-        let (sent, count) = match (receiver.digest_url(), last.ok_or_else(unwanted)?) {
-            (Some(url), _) => (Tested::of(receiver.send_digest(url, &digest)).await, digest.total()),
+        let (sent, count) = match (receiver.slack_url(), last.ok_or_else(unwanted)?) {
+            (Some(url), _) => {
+                (Tested::of(receiver.send_to_slack(url, &digest.message())).await, digest.total())
+            }
             (None, change) if change.cursor == skipped => {
                 (Tested::of(receiver.send(&change, &message_id(&change), 0)).await, 1)
             }

@@ -15,10 +15,11 @@ use tokio::time::timeout;
 use trueshelf_amazon::Transport;
 use trueshelf_core::chain;
 use trueshelf_core::change::Change;
-use trueshelf_store::Store;
+use trueshelf_store::{DestinationFilter, Store};
+use url::Url;
 
-use super::digest::Digest;
 use super::signature::signatures;
+use super::slack::{Digest, Message};
 use super::{Destination, SigningKey, Target, reply};
 use crate::metrics;
 use crate::queue::{Sqs, SqsQueue};
@@ -37,6 +38,7 @@ pub struct DeliveryClients {
 pub(super) struct Receiver {
     name: String,
     endpoint: Endpoint,
+    console: Option<Url>,
     delivery_clients: DeliveryClients,
     store: Store,
 }
@@ -73,13 +75,14 @@ impl Receiver {
         Self {
             name: destination.name.clone(),
             endpoint,
+            console: destination.console.clone(),
             delivery_clients: delivery_clients.clone(),
             store: store.clone(),
         }
     }
 
-    /// Where it takes a burst as one digest: the URL to post that to.
-    pub(super) fn digest_url(&self) -> Option<&SecretString> {
+    /// Where to post, if it takes messages for people in place of changes.
+    pub(super) fn slack_url(&self) -> Option<&SecretString> {
         match &self.endpoint {
             Endpoint::Slack(url) => Some(url),
             Endpoint::Webhook(..) | Endpoint::Sqs(_) => None,
@@ -99,7 +102,11 @@ impl Receiver {
                 }
                 self.attempt(self.post(url, request, body)).await
             }
-            Endpoint::Slack(url) => self.send_digest(url, &Digest::from_iter([change])).await,
+            Endpoint::Slack(url) => {
+                let mut digest = Digest::new(&DestinationFilter::default());
+                digest.add(change);
+                self.send_to_slack(url, &digest.message()).await
+            }
             Endpoint::Sqs(queue) => {
                 // A group's id is short and in ASCII, which a SKU need not be.
                 let record = Sha256::digest(record_of(change).unwrap_or_default());
@@ -112,8 +119,9 @@ impl Receiver {
         }
     }
 
-    pub(super) async fn send_digest(&self, url: &SecretString, digest: &Digest) -> Result<(), SendError> {
-        self.attempt(self.post(url, Request::builder(), digest.message().to_string())).await
+    pub(super) async fn send_to_slack(&self, url: &SecretString, message: &Message) -> Result<(), SendError> {
+        self.attempt(self.post(url, Request::builder(), message.to_json(self.console.as_ref()).to_string()))
+            .await
     }
 
     async fn attempt(&self, sending: impl Future<Output = Result<(), SendError>>) -> Result<(), SendError> {

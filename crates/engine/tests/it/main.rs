@@ -8,6 +8,7 @@ mod clock;
 mod commands;
 mod credentials;
 mod database;
+mod delivery;
 mod fba_stock;
 mod guarantees;
 mod held;

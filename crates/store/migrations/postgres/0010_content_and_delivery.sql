@@ -44,12 +44,21 @@ UPDATE changes SET sku = substring(data FROM '"sku":("(?:[^"\\]|\\.)*")')::json 
 CREATE INDEX changes_by_sku ON changes (sku, sequence) WHERE sku IS NOT NULL;
 CREATE INDEX changes_by_time ON changes (at);
 
-ALTER TABLE destinations ADD COLUMN reply TEXT COLLATE "C", ADD COLUMN stopped_at BIGINT;
+ALTER TABLE destinations
+    ADD COLUMN reply TEXT COLLATE "C",
+    ADD COLUMN stopped_at BIGINT,
+    ADD COLUMN problem_position BIGINT NOT NULL DEFAULT 0,
+    ADD COLUMN failing_lane TEXT COLLATE "C",
+    ADD COLUMN reported_on TEXT COLLATE "C",
+    ADD COLUMN reporting_on TEXT COLLATE "C",
+    ADD COLUMN reported_seller TEXT COLLATE "C";
+UPDATE destinations SET problem_position = position, failing_lane = CASE WHEN failures > 0 THEN 'all' END;
 
 CREATE TABLE skipped_changes (
     destination TEXT COLLATE "C" NOT NULL,
     sequence BIGINT NOT NULL,
     position BIGINT NOT NULL,
+    lane TEXT COLLATE "C" NOT NULL,
     error TEXT COLLATE "C" NOT NULL,
     reply TEXT COLLATE "C",
     actor TEXT COLLATE "C" NOT NULL,

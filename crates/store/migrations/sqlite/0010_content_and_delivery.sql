@@ -51,12 +51,25 @@ CREATE INDEX changes_by_time ON changes (at);
 ALTER TABLE destinations ADD COLUMN reply TEXT;
 ALTER TABLE destinations ADD COLUMN stopped_at INTEGER;
 
+-- `position`, for `problem.*` changes. It lags while a problem has yet to last long enough to be sent.
+ALTER TABLE destinations ADD COLUMN problem_position INTEGER NOT NULL DEFAULT 0;
+UPDATE destinations SET problem_position = position;
+-- Which of the two positions the failure holds back: `problems`, `others` or `all`.
+ALTER TABLE destinations ADD COLUMN failing_lane TEXT;
+UPDATE destinations SET failing_lane = 'all' WHERE failures > 0;
+
+-- The local date of its last whole round of reports; and that of a round under way, with the last seller sent.
+ALTER TABLE destinations ADD COLUMN reported_on TEXT;
+ALTER TABLE destinations ADD COLUMN reporting_on TEXT;
+ALTER TABLE destinations ADD COLUMN reported_seller TEXT;
+
 -- What operators have had destinations pass over, until it is sent after all or leaves the feed.
 CREATE TABLE skipped_changes (
     destination TEXT NOT NULL,
     sequence INTEGER NOT NULL,
     -- Where the destination was. A message to Slack sums up all from there to `sequence`.
     position INTEGER NOT NULL,
+    lane TEXT NOT NULL,
     error TEXT NOT NULL,
     reply TEXT,
     actor TEXT NOT NULL,

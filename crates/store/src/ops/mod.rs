@@ -16,6 +16,5 @@ pub(crate) mod page;
 pub(crate) mod problems;
 pub(crate) mod register;
 mod sessions;
-mod skipped_changes;
 pub(crate) mod status;
 pub(crate) mod upkeep;

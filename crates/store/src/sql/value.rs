@@ -4,8 +4,10 @@ use std::borrow::Cow;
 use std::str::FromStr;
 
 use jiff::Timestamp;
+use jiff::civil::Date;
 use serde::Serialize;
 use trueshelf_core::change::ChangeType;
+use trueshelf_core::destination::Lane;
 use trueshelf_core::event::catalog::Fate;
 use trueshelf_core::event::{Digest, HeldReason};
 use trueshelf_core::listing::{Cause, LossKind, Presence, ReasonCode, State};
@@ -80,6 +82,8 @@ into_param!(Text {
     ReasonCode => |code| Cow::Borrowed(code.into()),
     ProblemKind => |kind| Cow::Borrowed(kind.into()),
     LossKind => |kind| Cow::Borrowed(kind.into()),
+    Lane => |lane| Cow::Borrowed(lane.into()),
+    Date => |date| date.to_string().into(),
     HeldReason => |reason| Cow::Borrowed(reason.into()),
     SweepKind => |name| Cow::Borrowed(name.into()),
     Fate => |name| Cow::Borrowed(name.into()),
@@ -181,6 +185,8 @@ from_cell!(Text {
     ReasonCode => parsed,
     ProblemKind => parsed,
     LossKind => parsed,
+    Lane => parsed,
+    Date => parsed,
     HeldReason => parsed,
     Region => parsed,
     WarehouseId => parsed,

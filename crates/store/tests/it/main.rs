@@ -5,6 +5,7 @@ mod conformance {
     mod alerts;
     mod change_data;
     mod console;
+    mod destination_filters;
     pub(crate) mod destinations;
     mod fba_stock;
     mod feed;

@@ -148,7 +148,10 @@ fn destinations() -> Routes {
     const NOT_SKIPPED: Failure = (409, "That change is not among its skipped ones");
     vec![
         ("/v1/destinations", get(read::<ListDestinations>)),
-        ("/v1/destinations/test", post_with(act::<TestDestination>, fails(&[NO_DESTINATION]))),
+        (
+            "/v1/destinations/test",
+            post_with(act::<TestDestination>, fails(&[NO_DESTINATION, (409, "It has no report to send")])),
+        ),
         (
             "/v1/destinations/replay",
             post_with(act::<ReplayDestination>, fails(&[NO_DESTINATION, CURSOR_GONE])),

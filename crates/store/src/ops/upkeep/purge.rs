@@ -8,8 +8,8 @@ use trueshelf_core::change::{ChangeType, SellerPurged};
 use trueshelf_core::seller::Purged;
 
 use crate::new_change::NewChange;
+use crate::ops::destinations;
 use crate::ops::listings::rows::key_params;
-use crate::ops::skipped_changes;
 use crate::sql::{Conditions, Tx, params};
 use crate::{Error, Result, Store};
 
@@ -58,7 +58,7 @@ impl Store {
                 let sql = format!("DELETE FROM {table} WHERE seller_id = ?1 RETURNING 1");
                 rows.insert(table, tx.query(&sql, params![&seller_id])?.len() as u64);
             }
-            skipped_changes::forget_those_not_in_feed(tx)?;
+            destinations::skipped::forget_those_not_in_feed(tx)?;
             crate::ops::listings::tallies::fold(tx)?;
             rows.retain(|_, count| *count > 0);
             if rows.is_empty() {

@@ -10,8 +10,8 @@ use jiff::Timestamp;
 use trueshelf_core::SellerId;
 use trueshelf_core::retention::RetentionClock;
 
+use crate::ops::destinations;
 use crate::ops::listings::{history, notification_stats};
-use crate::ops::{destinations, skipped_changes};
 use crate::sql::{Tx, params};
 use crate::{Result, Store};
 
@@ -179,7 +179,7 @@ fn feed(tx: &Tx<'_>, before: Timestamp, batch: u64) -> Result<usize> {
     }
     let sql = "DELETE FROM changes WHERE sequence <= ?1 RETURNING 1";
     let removed = tx.query(sql, params![floor])?.len();
-    skipped_changes::forget_those_not_in_feed(tx)?;
+    destinations::skipped::forget_those_not_in_feed(tx)?;
     tx.execute("UPDATE feed SET floor = ?1 WHERE floor < ?1", params![floor])?;
     Ok(removed)
 }

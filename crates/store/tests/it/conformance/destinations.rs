@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use trueshelf_core::change::{Change, FeedCursor};
-use trueshelf_core::destination::{DestinationStatus, ReplayFrom};
+use trueshelf_core::destination::{DestinationStatus, Lane, ReplayFrom};
 use trueshelf_store::*;
 
 use crate::lived_in::kept_for;
@@ -22,7 +22,11 @@ async fn hold(shelf: &Shelf, node: u64) -> Option<DestinationLease> {
 }
 
 async fn waiting(shelf: &Shelf, place: DestinationLease) -> Vec<Change> {
-    shelf.undelivered(DestinationFilter::default(), place.cursor, 10).await.unwrap().items
+    shelf
+        .undelivered(DestinationFilter::default(), Lane::All, place.cursor..FeedCursor::MAX, 10)
+        .await
+        .unwrap()
+        .items
 }
 
 fn refusal(refused: Option<FeedCursor>) -> FailedAttempt {
@@ -38,7 +42,11 @@ async fn record(
 ) -> DestinationStatus {
     let failure = refused.map(|_| refusal(refused));
     shelf
-        .record_delivery("erp".to_owned(), place.fence, Delivery { reached, delivered: 0, failure })
+        .record_delivery(
+            "erp".to_owned(),
+            place.fence,
+            Delivery { lane: Lane::All, reached, delivered: 0, failure },
+        )
         .await
         .unwrap();
     shelf.destinations().await.unwrap().remove(0)
@@ -95,7 +103,7 @@ async fn retention_keeps_what_a_destination_awaits_only_while_it_is_configured()
     while shelf.expire(kept_for(100), 10).await.unwrap() {}
     let cursor = shelf.destinations().await.unwrap()[0].cursor;
     assert!(matches!(
-        shelf.undelivered(DestinationFilter::default(), cursor, 10).await,
+        shelf.undelivered(DestinationFilter::default(), Lane::All, cursor..FeedCursor::MAX, 10).await,
         Err(Error::CursorGone)
     ));
     assert!(matches!(
@@ -115,7 +123,10 @@ async fn a_destination_can_filter_on_thousands_of_sellers() {
         sellers: (2..3000).map(|n| seller(&format!("S{n}"))).collect(),
         ..DestinationFilter::default()
     };
-    assert_eq!(shelf.undelivered(interest, start, 10).await.unwrap().items.len(), 1);
+    assert_eq!(
+        shelf.undelivered(interest, Lane::All, start..FeedCursor::MAX, 10).await.unwrap().items.len(),
+        1
+    );
 }
 
 #[tokio::test]
@@ -131,7 +142,7 @@ async fn a_skipped_change_is_listed_with_its_reply_until_it_is_sent_or_leaves_th
     let [b, a] = <[_; 2]>::try_from(listed().await).unwrap();
     assert!(b.summary.starts_with("B (S1 M1): First read"), "{b:?}");
     assert_eq!((b.reply.as_deref(), b.actor.as_str()), (Some("bad SKU"), "ops"));
-    assert_eq!(shelf.skipped_from(erp(), b.cursor).await.unwrap(), a.cursor);
+    assert_eq!(shelf.skipped_from(erp(), b.cursor).await.unwrap(), (Lane::All, a.cursor));
 
     shelf.record_resent(erp(), b.cursor, 1).await.unwrap();
     assert!(matches!(shelf.skipped_from(erp(), b.cursor).await, Err(Error::Declined(_))));
@@ -146,7 +157,7 @@ async fn a_stopped_destination_stays_so_until_resumed_and_holds_the_feed_back_no
     let (shelf, _) = with_destination().await;
     let place = hold(&shelf, 0).await.unwrap();
     let failure = Some(FailedAttempt { stops: true, ..refusal(None) });
-    let delivery = Delivery { reached: place.cursor, delivered: 0, failure };
+    let delivery = Delivery { lane: Lane::All, reached: place.cursor, delivered: 0, failure };
     shelf.record_delivery("erp".to_owned(), place.fence, delivery).await.unwrap();
 
     shelf.run_clock_to(1000).await;

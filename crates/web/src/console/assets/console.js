@@ -91,6 +91,21 @@ function walkByArrows(grid) {
   );
 }
 
+/**
+ * Where the menu is a row that scrolls, brings this section into view and marks the ends that hide others.
+ * @param {Element} menu
+ */
+function watchMenu(menu) {
+  const mark = () => {
+    menu.classList.toggle("more-before", menu.scrollLeft > 4);
+    menu.classList.toggle("at-end", menu.scrollLeft + menu.clientWidth > menu.scrollWidth - 4);
+  };
+  const here = menu.querySelector("[aria-current]");
+  if (here instanceof HTMLElement) menu.scrollTo({ left: here.offsetLeft - 120 });
+  menu.addEventListener("scroll", mark);
+  new ResizeObserver(mark).observe(menu);
+}
+
 async function keepLive() {
   await refreshLive();
   setTimeout(keepLive, REFRESH_EVERY_MS);
@@ -99,6 +114,7 @@ async function keepLive() {
 setTimeout(keepLive, REFRESH_EVERY_MS);
 showLocalTimes(document);
 document.addEventListener("keydown", focusSearch);
+document.querySelectorAll(".side nav").forEach(watchMenu);
 document.querySelectorAll("[data-grid]").forEach(walkByArrows);
 for (const select of document.querySelectorAll("select")) {
   if (select.hasAttribute("data-submit")) select.addEventListener("change", () => select.form?.requestSubmit());

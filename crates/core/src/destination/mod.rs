@@ -1,7 +1,13 @@
 //! A destination, such as a webhook, follows the change feed from its own cursor.
 
+mod problems;
+mod reports;
+
 use jiff::Timestamp;
 use serde::Serialize;
+
+pub use problems::{Lane, ProblemInterest, Sending};
+pub use reports::{ReportSchedule, Round};
 
 use crate::cursor::FeedCursor;
 use crate::node::NodeId;
@@ -17,7 +23,8 @@ pub struct DestinationStatus {
     pub node: Option<NodeId>,
     /// Every change that it wants up to this cursor was delivered or skipped.
     pub cursor: FeedCursor,
-    /// How many entries the feed has after that cursor, whether or not the destination wants them.
+    /// How many entries the feed has that it has yet to look at, whether or not it wants them. Problems that are
+    /// waiting out its `min_duration` aren't counted.
     pub behind: u64,
     /// How many changes it has taken.
     pub delivered: u64,

@@ -3,42 +3,39 @@
 //! The place moves only after the receiver has taken what lies before it, and only under the latest fence.
 //! So a crash, a frozen node or an operator's replay can repeat a change, and can't lose one.
 
+pub(crate) mod reports;
+pub(crate) mod skipped;
+pub(crate) mod undelivered;
+
 use std::time::Duration;
 
 use jiff::Timestamp;
-use trueshelf_core::SellerId;
-use trueshelf_core::change::{ChangeType, FeedCursor};
-use trueshelf_core::destination::{DeliveryFailure, DestinationStatus, ReplayFrom};
+use trueshelf_core::change::FeedCursor;
+use trueshelf_core::destination::{DeliveryFailure, DestinationStatus, Lane, ReplayFrom};
 use trueshelf_core::node::NodeId;
-use trueshelf_core::warehouse::WarehouseId;
 use trueshelf_core::words::ChangeSummary;
 
 use super::feed::{self, FeedRange};
-use crate::sql::{Conditions, Param, Row, Tx, params};
-use crate::{ChangePage, Error, Fence, Result, Store};
+use crate::sql::{Row, Tx, params};
+use crate::{Error, Fence, Result, Store};
 
 /// How often a holder notes that it still has a destination configured.
 const NOTE_EVERY: Duration = Duration::from_secs(10);
 /// A destination that no one has noted for this long is in no service's configuration.
 pub(super) const UNCONFIGURED_AFTER: Duration = Duration::from_secs(30);
 
-const CLEAR_FAILURE: &str = "failures = 0, failing_since = NULL, error = NULL, reply = NULL, refused = NULL, next_attempt_at = NULL, stopped_at = NULL";
-
-/// Which changes a destination wants. An empty list means all.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct DestinationFilter {
-    pub types: Vec<ChangeType>,
-    /// Only about these sellers, or else the warehouses.
-    pub sellers: Vec<SellerId>,
-    /// Only about these warehouses, or else the sellers.
-    pub warehouses: Vec<WarehouseId>,
-}
+const CLEAR_FAILURE: &str = "failures = 0, failing_since = NULL, error = NULL, reply = NULL, refused = NULL,
+                             failing_lane = NULL, next_attempt_at = NULL, stopped_at = NULL";
 
 /// The right to deliver to one destination, and where to go on from.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct DestinationLease {
-    /// All that it wants up to here is dealt with.
+    /// All that it wants up to here is dealt with, other than problems.
     pub cursor: FeedCursor,
+    /// The same for problems.
+    pub problem_cursor: FeedCursor,
+    /// Where the last attempt failed, if it did.
+    pub failing_lane: Option<Lane>,
     /// A delivery is recorded only under the latest.
     pub fence: Fence,
     /// How often an operator has had changes sent again.
@@ -47,10 +44,17 @@ pub struct DestinationLease {
     pub is_stopped: bool,
 }
 
+impl DestinationLease {
+    pub fn cursor_in(&self, lane: Lane) -> FeedCursor {
+        if lane == Lane::Problems { self.problem_cursor } else { self.cursor }
+    }
+}
+
 /// The result of trying to deliver some changes.
 #[derive(Debug, Clone)]
 pub struct Delivery {
-    /// All up to here is dealt with.
+    pub lane: Lane,
+    /// All of that lane up to here is dealt with.
     pub reached: FeedCursor,
     /// How many changes the receiver took.
     pub delivered: u64,
@@ -78,9 +82,9 @@ impl Store {
         destinations.sort();
         self.write(move |tx| {
             let head = feed::head(tx)?.sequence;
-            let rows = destinations.iter().map(|(name, kind)| params![name.as_str(), *kind, head, tx.now]);
+            let rows = destinations.iter().map(|(name, kind)| params![name.as_str(), *kind, head, head, tx.now]);
             tx.batch(
-                "INSERT INTO destinations (name, kind, position, configured_at, fence, replays, delivered, skipped, failures)
+                "INSERT INTO destinations (name, kind, position, problem_position, configured_at, fence, replays, delivered, skipped, failures)
                  SELECT new.*, 0, 0, 0, 0, 0 FROM ({rows}) AS new WHERE true
                  ON CONFLICT (name) DO UPDATE SET kind = excluded.kind, configured_at = excluded.configured_at",
                 rows,
@@ -97,7 +101,8 @@ impl Store {
         let look = self.read(move |tx| {
             let Some(row) = tx
                 .query(
-                    "SELECT d.position, d.fence, d.replays, d.stopped_at, d.configured_at, holder.id AS holder
+                    "SELECT d.position, d.problem_position, d.fence, d.replays, d.failing_lane, d.stopped_at, d.configured_at,
+                            holder.id AS holder
                      FROM destinations AS d JOIN nodes AS me ON me.id = ?2 AND me.expires_at > ?3
                      LEFT JOIN nodes AS holder ON holder.id = d.holder AND holder.expires_at > ?3 WHERE d.name = ?1",
                     params![looked_up.as_str(), &me, tx.now],
@@ -120,7 +125,7 @@ impl Store {
                     let mut taken = tx.query(
                         "UPDATE destinations SET fence = fence + CASE WHEN holder = ?2 THEN 0 ELSE 1 END, holder = ?2,
                              configured_at = ?4
-                         WHERE name = ?1 AND fence = ?3 RETURNING position, fence, replays, stopped_at",
+                         WHERE name = ?1 AND fence = ?3 RETURNING position, problem_position, fence, replays, failing_lane, stopped_at",
                         params![name.as_str(), &node, seen.fence, tx.now],
                     )?;
                     taken.pop().map(|row| lease(tx, &row)).transpose()
@@ -136,49 +141,30 @@ impl Store {
         self.write(move |tx| tx.execute(sql, params![name.as_str(), &node])).await
     }
 
-    /// The changes of `filter` after a cursor. A reset is everyone's: it says that their copy may be wrong.
-    pub async fn undelivered(
-        &self,
-        filter: DestinationFilter,
-        after: FeedCursor,
-        limit: usize,
-    ) -> Result<ChangePage> {
-        self.read(move |tx| {
-            let DestinationFilter { types, sellers, warehouses } = &filter;
-            let reset = <&str>::from(ChangeType::FeedReset);
-            let mut conditions = Conditions::default();
-            if !types.is_empty() {
-                conditions.add_if_any("type", types.iter().copied().chain([ChangeType::FeedReset]));
-            }
-            if !(sellers.is_empty() && warehouses.is_empty()) {
-                // Lists, since SQLite refuses a chain of a thousand `OR`s.
-                let among = |column, count| format!("{column} IN (NULL{})", ", ?".repeat(count));
-                let tests = [among("seller_id || ''", sellers.len()), among("warehouse", warehouses.len())];
-                let subjects = sellers.iter().map(Param::from).chain(warehouses.iter().map(Param::from));
-                conditions.add(&format!("(type = '{reset}' OR {})", tests.join(" OR ")), subjects);
-            }
-            feed::scan(tx, Some(after), conditions, limit, feed::MAX_SCAN)
-        })
-        .await
-    }
-
     /// Moves a destination's place, unless its fence has risen since.
     pub async fn record_delivery(&self, name: String, fence: Fence, delivery: Delivery) -> Result<()> {
-        let Delivery { reached, delivered, failure } = delivery;
+        let Delivery { lane, reached, delivered, failure } = delivery;
         self.write(move |tx| {
             let name = name.as_str();
             let reached = reached.sequence;
             tx.execute(
-                &format!("UPDATE destinations SET position = ?3, {CLEAR_FAILURE} WHERE name = ?1 AND fence = ?2 AND position < ?3"),
-                params![name, fence, reached],
+                &format!(
+                    "UPDATE destinations SET {}, {CLEAR_FAILURE} WHERE name = ?1 AND fence = ?3 AND {} < ?2",
+                    set_positions(lane),
+                    position_column(lane)
+                ),
+                params![name, reached, fence],
             )?;
             count_delivered(tx, name, delivered)?;
             let Some(FailedAttempt { error, reply, refused, retry_in, stops }) = failure else { return Ok(()) };
+            let refused = refused.map(|it| it.sequence);
+            // A stop raises the fence, so that no delivery in flight can undo it.
             tx.execute(
                 "UPDATE destinations SET failures = failures + 1, failing_since = coalesce(failing_since, ?3), error = ?4,
-                     refused = ?5, next_attempt_at = ?6, reply = ?7, stopped_at = ?8
+                     refused = ?5, next_attempt_at = ?6, reply = ?7, stopped_at = ?8, failing_lane = ?9,
+                     fence = fence + ?10
                  WHERE name = ?1 AND fence = ?2",
-                params![name, fence, tx.now, error, refused.map(|it| it.sequence), tx.now + retry_in, reply, stops.then_some(tx.now)],
+                params![name, fence, tx.now, error, refused, tx.now + retry_in, reply, stops.then_some(tx.now), lane, stops],
             )
         })
         .await
@@ -201,7 +187,7 @@ impl Store {
                 ReplayFrom::After(cursor) => range.check(cursor)?,
                 ReplayFrom::Since(time) => feed::cursor_before(tx, time)?,
             };
-            move_to(tx, &name, cursor, "replays")
+            move_to(tx, &name, Lane::All, cursor, "replays")
         })
         .await
     }
@@ -218,7 +204,7 @@ impl Store {
     }
 }
 
-pub(super) fn count_delivered(tx: &Tx<'_>, name: &str, delivered: u64) -> Result<()> {
+fn count_delivered(tx: &Tx<'_>, name: &str, delivered: u64) -> Result<()> {
     let sql = "UPDATE destinations SET delivered = delivered + ?2, last_delivered_at = ?3 WHERE name = ?1";
     if delivered > 0 { tx.execute(sql, params![name, delivered, tx.now]) } else { Ok(()) }
 }
@@ -226,23 +212,49 @@ pub(super) fn count_delivered(tx: &Tx<'_>, name: &str, delivered: u64) -> Result
 fn lease(tx: &Tx<'_>, row: &Row) -> Result<DestinationLease> {
     let cursor = FeedCursor { sequence: row.get("position")?, ..feed::head(tx)? };
     let is_stopped = row.get::<Option<Timestamp>>("stopped_at")?.is_some();
-    Ok(DestinationLease { cursor, fence: row.get("fence")?, replays: row.get("replays")?, is_stopped })
+    Ok(DestinationLease {
+        cursor,
+        problem_cursor: FeedCursor { sequence: row.get("problem_position")?, ..cursor },
+        failing_lane: row.get("failing_lane")?,
+        fence: row.get("fence")?,
+        replays: row.get("replays")?,
+        is_stopped,
+    })
 }
 
-pub(super) fn lock(tx: &Tx<'_>, name: &str) -> Result<DestinationStatus> {
+fn lock(tx: &Tx<'_>, name: &str) -> Result<DestinationStatus> {
     tx.lock("SELECT 1 FROM destinations WHERE name IN ({rows}) {for update}", [params![name]])?;
     named(tx, name)
 }
 
-pub(super) fn move_to(tx: &Tx<'_>, name: &str, cursor: FeedCursor, count: &str) -> Result<DestinationStatus> {
+fn move_to(
+    tx: &Tx<'_>,
+    name: &str,
+    lane: Lane,
+    cursor: FeedCursor,
+    count: &str,
+) -> Result<DestinationStatus> {
     let sql = format!(
-        "UPDATE destinations SET position = ?2, fence = fence + 1, {count} = {count} + 1, {CLEAR_FAILURE} WHERE name = ?1"
+        "UPDATE destinations SET {}, fence = fence + 1, {count} = {count} + 1, {CLEAR_FAILURE} WHERE name = ?1",
+        set_positions(lane)
     );
     tx.execute(&sql, params![name, cursor.sequence])?;
     named(tx, name)
 }
 
-pub(super) fn named(tx: &Tx<'_>, name: &str) -> Result<DestinationStatus> {
+fn position_column(lane: Lane) -> &'static str {
+    if lane == Lane::Problems { "problem_position" } else { "position" }
+}
+
+/// Moves a lane to `?2`.
+fn set_positions(lane: Lane) -> String {
+    match lane {
+        Lane::All => "position = ?2, problem_position = ?2".to_owned(),
+        lane => format!("{} = ?2", position_column(lane)),
+    }
+}
+
+fn named(tx: &Tx<'_>, name: &str) -> Result<DestinationStatus> {
     let unknown = || Error::NotFound(format!("no service has loaded a destination named {name:?}"));
     all(tx)?.into_iter().find(|it| it.name == name).ok_or_else(unknown)
 }
@@ -250,8 +262,8 @@ pub(super) fn named(tx: &Tx<'_>, name: &str) -> Result<DestinationStatus> {
 pub(super) fn all(tx: &Tx<'_>) -> Result<Vec<DestinationStatus>> {
     let head = feed::head(tx)?;
     let rows = tx.query(
-        "SELECT d.name, d.kind, n.id AS node, d.position, d.delivered, d.skipped, d.last_delivered_at, d.refused, d.configured_at,
-                d.failures, d.failing_since, d.error, d.reply, d.next_attempt_at, d.stopped_at,
+        "SELECT d.name, d.kind, n.id AS node, d.position, d.problem_position, d.delivered, d.skipped, d.last_delivered_at,
+                d.refused, d.configured_at, d.failures, d.failing_since, d.error, d.reply, d.next_attempt_at, d.stopped_at,
                 (SELECT type FROM changes WHERE sequence = d.refused) AS type,
                 (SELECT data FROM changes WHERE sequence = d.refused) AS data
          FROM destinations AS d LEFT JOIN nodes AS n ON n.id = d.holder AND n.expires_at > ?1 ORDER BY d.name",
@@ -264,7 +276,7 @@ pub(super) fn all(tx: &Tx<'_>) -> Result<Vec<DestinationStatus>> {
             name: row.get("name")?,
             kind: row.get("kind")?,
             node: row.get("node")?,
-            cursor: FeedCursor { sequence: position, ..head },
+            cursor: FeedCursor { sequence: row.get("problem_position")?, ..head },
             behind: head.sequence.saturating_sub(position),
             delivered: row.get("delivered")?,
             skipped: row.get("skipped")?,
@@ -292,7 +304,7 @@ pub(super) fn all(tx: &Tx<'_>) -> Result<Vec<DestinationStatus>> {
 /// since `before`.
 pub(super) fn slowest(tx: &Tx<'_>, before: Timestamp) -> Result<Option<u64>> {
     let rows = tx.query(
-        "SELECT position FROM destinations WHERE configured_at >= ?1 AND (stopped_at IS NULL OR stopped_at >= ?1)
+        "SELECT problem_position FROM destinations WHERE configured_at >= ?1 AND (stopped_at IS NULL OR stopped_at >= ?1)
          ORDER BY name {for share}",
         params![before.min(tx.now - UNCONFIGURED_AFTER)],
     )?;

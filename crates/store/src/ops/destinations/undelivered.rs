@@ -1,0 +1,99 @@
+//! The part of the feed that a destination is to be sent.
+
+use std::ops::Range;
+
+use trueshelf_core::change::{Change, ChangeType, FeedCursor};
+use trueshelf_core::destination::{Lane, ProblemInterest, Sending};
+use trueshelf_core::problem::Problem;
+use trueshelf_core::warehouse::WarehouseId;
+use trueshelf_core::{MarketplaceId, SellerId};
+
+use crate::ops::{feed, problems};
+use crate::sql::{Conditions, Param, Tx};
+use crate::{ChangePage, Result, Store};
+
+/// Which changes a destination wants. An empty list means all.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct DestinationFilter {
+    pub types: Vec<ChangeType>,
+    /// Only about these sellers, or else the warehouses.
+    pub sellers: Vec<SellerId>,
+    /// Only about these warehouses, or else the sellers.
+    pub warehouses: Vec<WarehouseId>,
+    /// Of the changes that are about a listing, only those in these marketplaces.
+    pub marketplaces: Vec<MarketplaceId>,
+    pub problems: ProblemInterest,
+}
+
+impl DestinationFilter {
+    pub fn takes(&self, kind: ChangeType) -> bool {
+        self.types.is_empty() || self.types.contains(&kind)
+    }
+
+    /// A reset is everyone's: it says that their copy may be wrong.
+    fn conditions(&self, lane: Lane) -> Conditions<'_> {
+        let Self { types, sellers, warehouses, marketplaces, .. } = self;
+        // Lists, since SQLite refuses a chain of a thousand `OR`s.
+        let among = |column, count| format!("{column} IN (NULL{})", ", ?".repeat(count));
+        let mut conditions = Conditions::default();
+        match lane {
+            Lane::All => {}
+            Lane::Problems => conditions.add("type LIKE 'problem.%'", []),
+            Lane::Others => conditions.add("type NOT LIKE 'problem.%'", []),
+        }
+        if !types.is_empty() {
+            conditions.add_if_any("type", types.iter().copied().chain([ChangeType::FeedReset]));
+        }
+        if !(sellers.is_empty() && warehouses.is_empty()) {
+            let reset = <&str>::from(ChangeType::FeedReset);
+            let tests = [among("seller_id || ''", sellers.len()), among("warehouse", warehouses.len())];
+            let subjects = sellers.iter().map(Param::from).chain(warehouses.iter().map(Param::from));
+            conditions.add(&format!("(type = '{reset}' OR {})", tests.join(" OR ")), subjects);
+        }
+        if !marketplaces.is_empty() {
+            let test = format!("(marketplace_id IS NULL OR {})", among("marketplace_id", marketplaces.len()));
+            conditions.add(&test, marketplaces.iter().map(Param::from));
+        }
+        conditions
+    }
+}
+
+impl Store {
+    /// The changes of `filter` in one lane that follow `cursors.start`, as far as `cursors.end`. The page ends
+    /// before a problem that has yet to last long enough.
+    pub async fn undelivered(
+        &self,
+        filter: DestinationFilter,
+        lane: Lane,
+        cursors: Range<FeedCursor>,
+        limit: usize,
+    ) -> Result<ChangePage> {
+        self.read(move |tx| {
+            let reach = cursors.end.sequence.saturating_sub(cursors.start.sequence).min(feed::MAX_SCAN);
+            let mut page = feed::scan(tx, Some(cursors.start), filter.conditions(lane), limit, reach)?;
+            page.more &= page.next < cursors.end;
+            judge_problems(tx, &filter.problems, page)
+        })
+        .await
+    }
+}
+
+fn judge_problems(tx: &Tx<'_>, interest: &ProblemInterest, mut page: ChangePage) -> Result<ChangePage> {
+    let told: Vec<Option<Problem>> = page.items.iter().map(Change::problem).collect();
+    let current =
+        problems::rows::load(tx, told.iter().flatten().map(|problem| problem.id).collect::<Vec<_>>())?;
+    for (change, told) in std::mem::take(&mut page.items).into_iter().zip(told) {
+        // Retention may have removed the problem, and kept its change.
+        let judge =
+            |told: Problem| interest.judge(&told, change.at, current.get(&told.id).unwrap_or(&told), tx.now);
+        match told.map_or(Sending::Now, judge) {
+            Sending::Now => page.items.push(change),
+            Sending::Never => {}
+            Sending::NotYet => {
+                let next = FeedCursor { sequence: change.cursor.sequence - 1, ..change.cursor };
+                return Ok(ChangePage { next, more: false, ..page });
+            }
+        }
+    }
+    Ok(page)
+}
