@@ -23,9 +23,9 @@ const LOGS: [(&str, &str, &str); 3] = [
 ];
 const LISTING: &str = "seller_id, marketplace_id, sku";
 /// The tables of listings, with their keys. A snapshot goes with its listing.
-const KEYED: [(&str, &str); _] = [
-    ("listing_history", "seller_id, marketplace_id, sku, revision"),
+const KEYED: [(&str, &str); 5] = [
     ("problems", "id"),
+    ("listing_history", "seller_id, marketplace_id, sku, revision"),
     ("listing_issues", "code, seller_id, marketplace_id, sku"),
     ("unannounced", LISTING),
     ("listings", LISTING),
