@@ -82,7 +82,7 @@ async fn guarantee_05_an_event_during_a_get_drops_it() {
     settle().await;
     let listing = rig.listing(MUG).await;
     assert_eq!((listing.state, listing.applied_generation.0), (State::NotBuyable, 2));
-    assert_eq!(rig.feed().await, ["listing.discovered"]);
+    assert_eq!(rig.feed().await, ["listing.discovered", "problem.opened"]);
 }
 
 #[tokio::test(start_paused = true)]
@@ -96,7 +96,7 @@ async fn guarantee_05_an_event_during_a_search_drops_only_its_own_key() {
     settle().await;
 
     assert_eq!(rig.requests(Operation::Get).iter().flat_map(|it| &it.skus).collect::<Vec<_>>(), ["SKU-0007"]);
-    assert_eq!(rig.feed().await, ["listing.discovered"; 20]);
+    assert_eq!(rig.feed().await, [["listing.discovered"; 20].as_slice(), &["problem.opened"]].concat());
     rig.assert_equal_to_amazon().await;
 }
 

@@ -214,7 +214,7 @@ pub(crate) fn rival(id: &str, name: &str) -> Event {
 
 /// An event about `A` from `seconds`, which says whether it can be bought.
 pub(crate) fn claiming(buyable: bool, seconds: i64) -> Event {
-    let claim = Some(Claim::Status { buyable, discoverable: false });
+    let claim = Some(Claim::Status { buyable, discoverable: buyable });
     Event { claim, event_time: Some(at(seconds)), ..event(&format!("{buyable} at {seconds}"), "A") }
 }
 

@@ -280,8 +280,8 @@ async fn work_goes_on_from_where_the_release_left_it() {
     let standing = shelf.heartbeat(service(0, &[SELLER])).await.unwrap();
     let fence = standing.leases[&seller(SELLER)].fence;
     let name = format!("{SELLER}/ATVPDKIKX0DER/DIRTY-NEVER-READ");
-    assert_eq!(shelf.read(&name, fence, found(&name, stocked(3))).await, Saved::Applied);
-    // The notification that the release stored says that it is discoverable too.
+    assert_eq!(shelf.read(&name, fence, found(&name, broken(&[]))).await, Saved::Applied);
+    // The notification that the release stored says that it can be bought.
     assert_eq!(shelf.get(&name).await.freshness, Freshness::Unconfirmed);
 
     // Each of these takes the next number of a counter that the release has used.
