@@ -5,7 +5,7 @@ use trueshelf_app::listings::{
 };
 use trueshelf_app::problems::ListOpenProblems;
 use trueshelf_app::refresh::RefreshListing;
-use trueshelf_app::values::{Marketplace, Period, Time, WaitForRead};
+use trueshelf_app::values::{Marketplace, Period, WaitForRead, When};
 use trueshelf_core::{ListingKey, SellerId, Sku};
 
 use super::context::Context;
@@ -46,9 +46,9 @@ pub(super) struct Which {
 pub(super) struct Show {
     #[command(flatten)]
     which: Which,
-    /// Show it as it was known at this time; with --json, with its document
+    /// Show it as it was known then: a time with its offset, a date in UTC, or a length of time ago
     #[arg(long, value_name = "TIME")]
-    at: Option<Time>,
+    at: Option<When>,
 }
 
 #[derive(Args)]
@@ -79,8 +79,9 @@ impl Listings {
                 });
                 shown.await
             }
-            Self::Show(Show { which, at: Some(Time(at)) }) => {
-                let request = ShowListing { which: which.resolve(&context).await?, at: Some(Time(at)) };
+            Self::Show(Show { which, at: Some(when) }) => {
+                let at = when.instant("at", now)?;
+                let request = ShowListing { which: which.resolve(&context).await?, at: Some(when) };
                 context.show(request, |found| listing::explain_past(&found.listing, at, now)).await
             }
             Self::Show(Show { which, at: None }) => {

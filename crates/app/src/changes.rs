@@ -9,7 +9,7 @@ use trueshelf_core::warehouse::WarehouseId;
 use trueshelf_core::{SellerId, Sku};
 use trueshelf_store::ChangeFilter;
 
-use crate::values::{ChangeTypes, Time, Wait};
+use crate::values::{ChangeTypes, Wait, When};
 use crate::{Access, Call, Error, Operation, Paging, Result};
 
 /// Read the change feed, oldest first.
@@ -28,9 +28,9 @@ pub struct ListChanges {
     /// Only those about exactly this SKU, in any store or warehouse.
     #[arg(long, allow_hyphen_values = true)]
     pub sku: Option<Sku>,
-    /// Only those recorded at or after this time.
+    /// Only those recorded at or after this: a time with its offset, a date in UTC, or a length of time ago.
     #[arg(long, value_name = "TIME")]
-    pub since: Option<Time>,
+    pub since: Option<When>,
     /// How long to wait for a change if there is none yet: seconds or a duration, up to 5 minutes.
     #[arg(long)]
     pub wait: Option<Wait>,
@@ -62,7 +62,7 @@ impl Operation for ListChanges {
             sellers: self.seller,
             warehouses: call.warehouses_named(self.warehouse).await?,
             sku: self.sku,
-            since: self.since.map(|since| since.0),
+            since: self.since.map(|since| since.instant("since", call.store().now())).transpose()?,
         };
         check(&filter, call).await?;
         loop {

@@ -10,7 +10,7 @@ use trueshelf_core::listing::{Freshness, Listing, ListingAsOf, ListingWithDocume
 use trueshelf_core::{ListingKey, Obstacle, SellerId, Sku};
 use trueshelf_store::PageRequest;
 
-use crate::values::{Marketplace, Time, marketplace_ids, one_of};
+use crate::values::{Marketplace, When, marketplace_ids, one_of};
 use crate::{Access, Call, Error, FeedPage, Operation, Page, Paging, Result};
 
 /// The flags, the parameters and the console's filters of both the list and the export.
@@ -124,8 +124,8 @@ impl From<ListingKey> for WhichListing {
 pub struct ShowListing {
     #[schemars(flatten)]
     pub which: WhichListing,
-    /// Show it as it was known at this time.
-    pub at: Option<Time>,
+    /// Show it as it was known then: a time with its offset, a date in UTC, or a length of time ago.
+    pub at: Option<When>,
 }
 
 impl Operation for ShowListing {
@@ -135,7 +135,8 @@ impl Operation for ShowListing {
     async fn run(self, call: Call<'_>) -> Result<Self::Output> {
         let key = ListingKey::from(self.which);
         let unknown = Error::NotFound(format!("nothing is known of {key}; a refresh asks Amazon"));
-        let Some(Time(at)) = self.at else { return call.store().listing(key).await?.ok_or(unknown) };
+        let Some(at) = self.at else { return call.store().listing(key).await?.ok_or(unknown) };
+        let at = at.instant("at", call.store().now())?;
         match call.store().listing_as_of(key.clone(), at).await? {
             ListingAsOf::Known(found) => Ok(*found),
             ListingAsOf::KnownOnlySince(since) => {

@@ -10,7 +10,7 @@ use trueshelf_core::change::{ChangeType, FeedCursor};
 use trueshelf_core::destination::ReplayFrom;
 use trueshelf_core::problem::{self, Moment, MuteEnd, NamedPeriod};
 use trueshelf_core::warehouse::{Country, StorageClass, files};
-use trueshelf_core::{MarketplaceId, parse_duration, parse_time_or_date};
+use trueshelf_core::{MarketplaceId, parse_duration};
 
 macro_rules! text_value {
     ($(#[$doc:meta])* $name:ident($inner:ty), $parse:expr) => {
@@ -45,10 +45,6 @@ text_value!(
 text_value!(
     /// A length of time with its unit, such as 30s or 15m.
     Period(Duration), parse_duration
-);
-text_value!(
-    /// A time, such as 2026-03-02T09:14:05Z. A date, or a time with no offset, is in UTC.
-    Time(Timestamp), parse_time_or_date
 );
 text_value!(
     /// A number of seconds, or a length of time with its unit, of up to 5 minutes.
@@ -102,6 +98,14 @@ text_value!(
     /// A short note for other people.
     Remark(String), files::remark
 );
+
+impl When {
+    /// A date stands for its start in UTC. `name` is the parameter's, for an error.
+    pub fn instant(&self, name: &str, now: Timestamp) -> crate::Result<Timestamp> {
+        let instant = self.0.as_start(now, &jiff::tz::TimeZone::UTC);
+        instant.map_err(|problem| crate::Error::Invalid(format!("`{name}`: {problem}")))
+    }
+}
 
 impl Wait {
     pub const LONGEST: Self = Self(Duration::from_mins(5));

@@ -1,7 +1,5 @@
 use std::time::Duration;
 
-use jiff::civil::DateTime;
-use jiff::tz::Offset;
 use jiff::{Span, SpanRelativeTo};
 
 /// Reads a length of time as people write it: `250ms`, `90s`, `1h 30m`, `45d`.
@@ -21,11 +19,4 @@ pub fn parse_time(text: &str, now: jiff::Timestamp) -> Result<jiff::Timestamp, S
     text.trim().parse().map_err(|_| {
         "expected `now`, or a time with its offset from UTC, such as 2026-09-16T10:00:00Z or 2026-09-16T12:00+02:00".to_owned()
     })
-}
-
-/// Reads a time to look things up by. A date, or a time with no offset, is in UTC.
-pub fn parse_time_or_date(text: &str) -> Result<jiff::Timestamp, &'static str> {
-    let in_utc = || Offset::UTC.to_timestamp(text.parse::<DateTime>().ok()?).ok();
-    let time = text.parse().ok().or_else(in_utc);
-    time.ok_or("expected a time such as 2026-03-02T09:14:05Z, or a date; in a query, write + as %2B")
 }

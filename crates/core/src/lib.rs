@@ -37,7 +37,7 @@ pub mod words;
 pub use account::{AccountStatus, Calls, Credentials, Obstacle, Refusal};
 pub use chain::chain;
 pub use clock::Clock;
-pub use duration::{parse_duration, parse_time, parse_time_or_date};
+pub use duration::{parse_duration, parse_time};
 pub use ids::{Generation, InvalidId, ListingKey, MarketplaceId, SellerId, Sku, Storefront};
 pub use json::{MAX_JSON_BYTES, MAX_JSON_DEPTH};
 pub use marketplace::Region;

@@ -2,6 +2,8 @@
 //! comes back as `400.0`, `"30.00"` as `"30.0"`, and arrays in any order.
 
 use jiff::Timestamp;
+use jiff::civil::DateTime;
+use jiff::tz::Offset;
 use serde_json::{Map, Value};
 
 /// The elements of an array, and none for any other value.
@@ -32,7 +34,8 @@ pub(crate) fn whole_number(value: &Value) -> Option<i64> {
 
 /// A time, or a date. Without an offset it is in UTC.
 pub(crate) fn time(value: &Value) -> Option<Timestamp> {
-    crate::parse_time_or_date(value.as_str()?).ok()
+    let text = value.as_str()?;
+    text.parse().ok().or_else(|| Offset::UTC.to_timestamp(text.parse::<DateTime>().ok()?).ok())
 }
 
 /// Whether an array's order is part of what it says.

@@ -61,6 +61,18 @@ impl Params {
         self
     }
 
+    /// With no script to add an offset, a browser's field for a time sends none. The console says that it is in UTC.
+    pub(crate) fn with_utc_for(mut self, name: &str) -> Self {
+        for value in self.values.get_mut(name).into_iter().flatten() {
+            if let Some(at) =
+                value.as_str().and_then(|text| format!("{text}Z").parse::<jiff::Timestamp>().ok())
+            {
+                *value = at.to_string().into();
+            }
+        }
+        self
+    }
+
     /// The text that no one has asked for yet.
     pub(crate) fn pairs(&self) -> impl Iterator<Item = (&str, &str)> {
         let named =

@@ -11,6 +11,7 @@ pub use reports::{ReportSchedule, Round};
 
 use crate::cursor::FeedCursor;
 use crate::node::NodeId;
+use crate::problem::Moment;
 
 /// How far delivery to one destination has got.
 #[derive(Debug, Clone, PartialEq, Serialize, schemars::JsonSchema)]
@@ -120,7 +121,7 @@ pub enum ReplayFrom {
     Now,
     After(FeedCursor),
     /// With the first change that is kept of those since this time.
-    Since(Timestamp),
+    Since(Moment),
 }
 
 impl std::str::FromStr for ReplayFrom {
@@ -131,7 +132,7 @@ impl std::str::FromStr for ReplayFrom {
             "oldest" => Ok(Self::Oldest),
             "now" => Ok(Self::Now),
             _ => {
-                let time = |_| crate::parse_time_or_date(text).map(Self::Since);
+                let time = |_| text.parse().map(Self::Since);
                 let start = text.parse().map(Self::After).or_else(time);
                 start.map_err(|_| "expected a cursor of the feed, a time, `oldest` or `now`")
             }

@@ -22,7 +22,7 @@ use axum::middleware::from_fn_with_state;
 use axum::routing::{self, MethodRouter};
 use serde::de::DeserializeOwned;
 use trueshelf_app::Access::{self, Administer, Operate, Read};
-use trueshelf_app::destinations::{ReplayDestination, ResumeDestination, SkipChange};
+use trueshelf_app::destinations::{ResumeDestination, SkipChange};
 use trueshelf_app::held::RefreshHeld;
 use trueshelf_app::problems::UnmuteProblems;
 use trueshelf_app::warehouse::{BlockBin, MoveSku, Release, SetClass, SetWarehouse, UnblockBin};
@@ -92,7 +92,7 @@ pub(crate) fn routes() -> Vec<Route> {
         form::<Sweep>("/sweeps/start", sellers::sweep_started),
         get("/destinations", Read, destinations::list),
         post("/destinations/test", Operate, destinations::test),
-        form::<ReplayDestination>("/destinations/replay", destinations::replayed),
+        post("/destinations/replay", Operate, destinations::replay),
         form::<SkipChange>("/destinations/skip", destinations::skipped),
         get("/destinations/skipped", Read, destinations::all_skipped),
         post("/destinations/resend", Operate, destinations::resend),

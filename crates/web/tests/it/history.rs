@@ -35,7 +35,7 @@ async fn the_time_of_a_change_shows_the_listing_as_that_change_left_it() {
         assert_eq!(show(at).await.ok()["document"]["attributes"]["bullet_point"][0]["value"], bullet);
     }
     show("2020-01-01").await.assert_problem(404, &format!("starts at {}", times[0]));
-    show("yesterday").await.assert_problem(400, "`at`: expected a time");
+    show("yesterday").await.assert_problem(400, "`at`: expected a date");
     let since = api.get(&format!("/v1/changes?since={}", times[1])).await.ok();
     assert_eq!(column(&since, "type"), ["listing.content_changed"]);
 }
@@ -49,5 +49,11 @@ async fn the_page_marks_the_words_of_an_edit_and_of_all_edits_since_a_time() {
     };
     assert!(page("").await.contains("Holds <del>400</del><ins>500</ins> ml"));
     assert!(page(&format!("&at={}", times[0])).await.contains("Holds <del>350</del><ins>500</ins> ml"));
+    // As a browser with no script sends it.
+    assert!(
+        page(&format!("&at={}", times[0].trim_end_matches('Z')))
+            .await
+            .contains("<del>350</del><ins>500</ins>")
+    );
     assert!(page("&at=2020-01-01").await.contains("Nothing is known from then"));
 }

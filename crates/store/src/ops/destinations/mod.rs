@@ -10,6 +10,7 @@ pub(crate) mod undelivered;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use jiff::tz::TimeZone;
 use trueshelf_core::change::FeedCursor;
 use trueshelf_core::destination::{DeliveryFailure, DestinationStatus, Lane, ReplayFrom};
 use trueshelf_core::node::NodeId;
@@ -185,7 +186,9 @@ impl Store {
                 ReplayFrom::Oldest => range.floor,
                 ReplayFrom::Now => range.head,
                 ReplayFrom::After(cursor) => range.check(cursor)?,
-                ReplayFrom::Since(time) => feed::cursor_before(tx, time)?,
+                ReplayFrom::Since(time) => {
+                    feed::cursor_before(tx, time.as_start(tx.now, &TimeZone::UTC).map_err(Error::Declined)?)?
+                }
             };
             move_to(tx, &name, Lane::All, cursor, "replays")
         })

@@ -2,6 +2,7 @@ use std::time::Duration;
 
 use trueshelf_core::change::{Change, FeedCursor};
 use trueshelf_core::destination::{DestinationStatus, Lane, ReplayFrom};
+use trueshelf_core::problem::Moment;
 use trueshelf_store::*;
 
 use crate::lived_in::kept_for;
@@ -175,7 +176,7 @@ async fn a_replay_can_start_at_a_time() {
     shelf.learn("LATE", fence, stocked(1)).await;
     for (second, behind) in [(-1, 4), (1, 1), (5, 1), (6, 0)] {
         assert_eq!(
-            shelf.replay("erp".to_owned(), ReplayFrom::Since(at(second))).await.unwrap().behind,
+            shelf.replay("erp".to_owned(), ReplayFrom::Since(Moment::At(at(second)))).await.unwrap().behind,
             behind
         );
     }

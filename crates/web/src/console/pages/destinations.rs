@@ -1,7 +1,9 @@
 //! Where changes are sent, and how far each has got.
 
 use maud::{Markup, html};
-use trueshelf_app::destinations::{ListDestinations, ListSkipped, ResendChange, TestDestination, Tested};
+use trueshelf_app::destinations::{
+    ListDestinations, ListSkipped, ReplayDestination, ResendChange, TestDestination, Tested,
+};
 use trueshelf_app::{Page, Paging};
 use trueshelf_core::destination::{DeliveryFailure, DestinationStatus, Skipped, SkippedChange};
 use trueshelf_core::words::{counted, refusal, shortened};
@@ -68,12 +70,13 @@ fn sent(name: &str, what: &str, result: &Tested) -> Done {
     Done { went_well: result.delivered, message: result.in_words(name, what) }
 }
 
-pub(in crate::console) fn replayed(moved: DestinationStatus) -> Done {
-    Done::well(format!(
+pub(in crate::console) async fn replay(visit: Visit, Fields(fields): Fields) -> Posted {
+    let moved = visit.call(fields.with_utc_for("after").parse::<ReplayDestination>()?).await?;
+    Ok(Done::well(format!(
         "{} goes on from there, with {} to look at.",
         moved.name,
         counted(moved.behind, "change")
-    ))
+    )))
 }
 
 pub(in crate::console) fn resumed(resumed: DestinationStatus) -> Done {

@@ -8,7 +8,7 @@ use serde_json::Value;
 use trueshelf_app::Error;
 use trueshelf_app::listings::{ExplainListing, Explanation, ShowListing, ShowTimeline};
 use trueshelf_app::refresh::RefreshListing;
-use trueshelf_app::values::{Time, WaitForRead};
+use trueshelf_app::values::WaitForRead;
 use trueshelf_core::Obstacle;
 use trueshelf_core::change::edits_between;
 use trueshelf_core::listing::{Freshness, Issue, Listing, ListingWithDocument};
@@ -27,11 +27,11 @@ use crate::console::visit::{Done, Fields, Section, View, Visit};
 const WAIT_FOR_READ: Duration = Duration::from_secs(8);
 
 pub(in crate::console) async fn show(visit: Visit) -> Shown {
-    let request: ShowListing = visit.request()?;
+    let request: ShowListing = visit.query.clone().with_utc_for("at").take()?;
     let Explanation { found, obstacle } = visit.call(ExplainListing { which: request.which.clone() }).await?;
     let key = found.listing.key.clone();
     let events = visit.call(ShowTimeline { key, paging: visit.paging(CHANGES_SHOWN) }).await?;
-    let at = request.at.as_ref().map(|Time(at)| *at);
+    let at = request.at.as_ref().map(|at| at.instant("at", visit.now)).transpose()?;
     let history = timeline(&visit, &found.listing.key, at, &events);
     if let Some(at) = at {
         return as_it_was(&visit, request, at, &found, history).await;
