@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use trueshelf_core::problem::{KindTotals, ListingHours, Report, ReportedProblem, UnreadPeriod};
-use trueshelf_core::words::listed;
+use trueshelf_core::words::{hours, listed};
 
 use super::{counted, fields, or_blank, plain, shortened, table};
 
@@ -21,8 +21,8 @@ pub(crate) fn show(report: &Report) -> String {
             (
                 "Unbuyable",
                 format!(
-                    "{:.1} hours, over {}",
-                    totals.unbuyable_hours,
+                    "{} hours, over {}",
+                    hours(totals.unbuyable_hours),
                     counted(totals.listings_unbuyable, "listing")
                 ),
             ),
@@ -67,13 +67,13 @@ fn section(title: &str, shown: usize, total: u64, rows: String) -> String {
 }
 
 fn kind(totals: &KindTotals) -> [String; 5] {
-    let hours = or_blank(totals.kind.stops_sales().then(|| format!("{:.1}", totals.unbuyable_hours)));
+    let lost = or_blank(totals.kind.stops_sales().then(|| hours(totals.unbuyable_hours)));
     [
         totals.kind.to_string(),
         totals.broke.to_string(),
         totals.fixed.to_string(),
         totals.still_open.to_string(),
-        hours,
+        lost,
     ]
 }
 
@@ -90,7 +90,7 @@ fn problem(
             local(problem.opened_at, report),
             if problem.preexisting { " or before" } else { "" }
         ),
-        hours(*lasted_hours, *unread_hours),
+        marked(*lasted_hours, *unread_hours),
         shortened(&problem.detail, DETAIL_WIDTH),
     ]
 }
@@ -99,8 +99,8 @@ fn listing(listing: &ListingHours) -> [String; 4] {
     [
         listing.marketplace_id.label().to_owned(),
         listing.sku.to_string(),
-        hours(listing.unbuyable_hours, listing.unread_hours),
-        listed(listing.causes.iter().map(|cause| format!("{} {:.1}", cause.kind, cause.hours))),
+        marked(listing.unbuyable_hours, listing.unread_hours),
+        listed(listing.causes.iter().map(|cause| format!("{} {}", cause.kind, hours(cause.hours)))),
     ]
 }
 
@@ -109,8 +109,8 @@ fn unread(period: &UnreadPeriod, report: &Report) -> [String; 4] {
     [period.subject(), local(period.since, report), until, shortened(&period.why, DETAIL_WIDTH)]
 }
 
-fn hours(hours: f64, unread: f64) -> String {
-    format!("{hours:.1}{}", if unread > 0.0 { "*" } else { "" })
+fn marked(total: f64, unread: f64) -> String {
+    format!("{}{}", hours(total), if unread > 0.0 { "*" } else { "" })
 }
 
 fn local(at: Timestamp, report: &Report) -> String {

@@ -4,7 +4,7 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use jiff::civil::Date;
-use jiff::tz::TimeZone;
+use jiff::tz::{TimeZone, TimeZoneDatabase};
 use jiff::{Timestamp, ToSpan};
 
 use crate::{parse_duration, parse_time, quoted};
@@ -12,9 +12,10 @@ use crate::{parse_duration, parse_time, quoted};
 const MOST_DAYS: u64 = 400;
 const OUT_OF_RANGE: &str = "that time is too far away";
 
-/// Finds a time zone by its IANA name.
+/// Finds a time zone by its IANA name. The rules are built in, so that every node has the same, with the old names
+/// that browsers still give and that some systems leave out.
 pub fn time_zone(name: &str) -> Result<TimeZone, String> {
-    let zone = TimeZone::get(name.trim()).ok().filter(|zone| zone.iana_name().is_some());
+    let zone = TimeZoneDatabase::bundled().get(name.trim()).ok().filter(|zone| zone.iana_name().is_some());
     zone.ok_or_else(|| {
         format!("{} is no time zone; expected a name such as Europe/Berlin or UTC", quoted(name))
     })

@@ -50,6 +50,15 @@ pub fn span(duration: Duration) -> String {
     }
 }
 
+/// A number of hours, with decimals only as far as they tell anything.
+pub fn hours(hours: f64) -> String {
+    match hours {
+        ..1.0 => format!("{hours:.2}"),
+        1.0..100.0 => format!("{hours:.1}"),
+        _ => format!("{hours:.0}"),
+    }
+}
+
 /// Such as `5 min ago` or `in 30 s`.
 pub fn ago(at: Timestamp, now: Timestamp) -> String {
     let distance = span(now.duration_since(at).unsigned_abs());

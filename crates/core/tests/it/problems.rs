@@ -134,6 +134,7 @@ fn a_named_period_follows_the_calendar_of_its_time_zone() {
         assert_eq!(json!([period.since(), period.until()]), json!([since, until]), "{name}");
     }
     assert!("2026-13".parse::<NamedPeriod>().is_err() && time_zone("Mars/Olympus").is_err());
+    assert!(time_zone("Asia/Calcutta").is_ok(), "Chrome still calls it that");
 }
 
 #[test]

@@ -17,6 +17,7 @@ pub(super) struct Problems {
     /// The id of each open problem, by its kind.
     open: BTreeMap<Key, BTreeMap<String, u64>>,
     ever_opened: BTreeSet<u64>,
+    closed_at: BTreeMap<u64, i64>,
     /// Each listing's row before the commit that is being judged.
     rows: BTreeMap<Key, ListingRow>,
 }
@@ -118,8 +119,13 @@ impl Problems {
             count(sights, Sight::PreexistingProblem);
             return Ok(None);
         }
-        guarantee!(3, open.get(kind) == Some(id), "{problem:?} was written after it closed");
-        if closed_at.is_none() {
+        let Some(at) = *closed_at else {
+            guarantee!(3, open.get(kind) == Some(id), "{problem:?} was opened again");
+            return Ok(None);
+        };
+        if let Some(earlier) = self.closed_at.insert(*id, at) {
+            // Only a time from a clock that was ahead is put right.
+            guarantee!(3, at < earlier && *opened_at <= at, "{problem:?} was written after it closed");
             return Ok(None);
         }
         guarantee!(

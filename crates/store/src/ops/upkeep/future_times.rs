@@ -2,7 +2,7 @@
 //! whatever waits for them or compares with them would stop until they really came.
 //!
 //! A clock that is behind now looks the same. Listings and sweeps are repaired regardless, which costs only
-//! reads. Any other time is kept if retention's clock has seen it pass, and records of the past are never changed.
+//! reads. Any other time is kept if retention's clock has seen it pass, and the feed and the register's history are never changed.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -49,6 +49,7 @@ impl Store {
             Ok(present)
         });
         let present = present.await?;
+        self.write(move |tx| end_problems_by(tx, present)).await?;
         // A table at a time, so that no lock is held while another is awaited.
         let by_kind =
             ("sellers", NotificationKind::ALL.iter().map(notification_stats::last_event_column).collect());
@@ -76,6 +77,17 @@ impl Store {
             self.write(move |tx| correct_listings(tx, keys)).await?;
         }
     }
+}
+
+/// Or reports would count them as lasting until that time really came. An open problem is put right by its next read.
+fn end_problems_by(tx: &Tx<'_>, present: Timestamp) -> Result<()> {
+    // A jump ends every lease, which looks like a time with no service.
+    tx.execute("DELETE FROM unread_periods WHERE ended_at > ?1", params![present + TOLERANCE])?;
+    tx.execute(
+        "UPDATE problems {by problems_closed}
+         SET closed_at = ?1, opened_at = CASE WHEN opened_at > ?1 THEN ?1 ELSE opened_at END WHERE closed_at > ?2",
+        params![present, present + TOLERANCE],
+    )
 }
 
 fn clamp_times(tx: &Tx<'_>, table: &str, columns: &[&str], present: Timestamp) -> Result<()> {

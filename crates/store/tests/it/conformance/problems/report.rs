@@ -248,3 +248,18 @@ async fn a_report_says_when_retention_has_removed_some_of_its_period() {
     shelf.expire(kept_for(3600), 10).await.unwrap();
     assert_eq!(first_day(&shelf).await.recorded_since, Some(at(3600)));
 }
+
+#[tokio::test]
+async fn a_clock_that_was_ahead_leaves_no_hours_to_come() {
+    let shelf = Shelf::new().await;
+    let own = async |node| shelf.heartbeat(service(node, &["S1"])).await.unwrap().leases[&seller("S1")].fence;
+    shelf.learn("A", own(0).await, item(&["sold out"])).await;
+    shelf.set_clock(30 * 24 * 3600);
+    shelf.learn("A", own(1).await, item(&[])).await;
+    shelf.set_clock(3600);
+    shelf.correct_future_times([key("A").storefront()].into()).await.unwrap();
+
+    shelf.set_clock(7200);
+    let totals = first_day(&shelf).await.totals;
+    assert_eq!((totals.fixed, totals.unbuyable_hours, totals.unread_periods), (1, 1.0, 0));
+}

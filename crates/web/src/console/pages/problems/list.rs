@@ -9,7 +9,7 @@ use trueshelf_app::status::ShowConfigured;
 use trueshelf_core::problem::{Problem as ListingProblem, ProblemKind};
 use trueshelf_core::words::shortened;
 
-use super::{amazon_links, kind_badge, lasted, mutes, top};
+use super::{amazon_links, cause, kind_badge, lasted, mutes, top};
 use crate::console::frame;
 use crate::console::links::link;
 use crate::console::pages::listings::{href, stores};
@@ -124,7 +124,7 @@ fn row(visit: &Visit, problem: &ListingProblem) -> Markup {
             }
             td {
                 (kind_badge(problem))
-                @if problem.detail != problem.kind.title() { " " (shortened(&problem.detail, 200)) }
+                " " (shortened(cause(problem), 200))
                 @if let Some(mute) = &problem.mute { small.quiet { (mutes::described(mute)) } }
                 @if problem.needs_attention { small.quiet { (problem.advice) " " (amazon_links(problem)) } }
             }

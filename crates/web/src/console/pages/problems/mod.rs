@@ -47,7 +47,7 @@ pub(super) async fn of_listing(visit: &Visit, key: &ListingKey) -> Result<Markup
                 @for problem in &open {
                     li.problem {
                         div {
-                            p { (kind_badge(problem)) " " (problem.detail) }
+                            p { (kind_badge(problem)) " " (cause(problem)) }
                             p.quiet { "Found " (date(problem.opened_at)) ". " (lasted(problem, visit.now)) "." }
                             @if let Some(mute) = &problem.mute { p.quiet { (mutes::described(mute)) } } @else { p { (problem.advice) } }
                         }
@@ -72,6 +72,14 @@ fn amazon_links(problem: &ListingProblem) -> Markup {
 
 fn kind_badge(problem: &ListingProblem) -> Markup {
     badge(if problem.needs_attention { kind_tone(problem.kind) } else { Tone::Plain }, problem.kind.title())
+}
+
+/// What the detail adds to the badge beside it.
+fn cause(ListingProblem { kind, detail, .. }: &ListingProblem) -> &str {
+    match detail.strip_prefix(kind.title()) {
+        Some("") => "",
+        rest => rest.and_then(|rest| rest.strip_prefix(": ")).unwrap_or(detail),
+    }
 }
 
 /// Red is for what the seller didn't bring about.

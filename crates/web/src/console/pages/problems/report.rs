@@ -4,14 +4,13 @@ use std::collections::BTreeSet;
 
 use axum::response::Response;
 use maud::{Markup, html};
-use trueshelf_app::Error;
 use trueshelf_app::problems::{ExportReport, ShowReport, WhichReport};
 use trueshelf_app::status::{Configured, ShowConfigured};
 use trueshelf_core::problem::{DayTotals, ListingHours, Report, ReportedProblem};
-use trueshelf_core::words::{listed, shortened};
+use trueshelf_core::words::{self, listed, shortened};
 use trueshelf_core::{ListingKey, MarketplaceId, Sku};
 
-use super::{kind_badge, top};
+use super::{cause, kind_badge, top};
 use crate::console::chart::{self, Day};
 use crate::console::frame;
 use crate::console::links::link;
@@ -33,16 +32,21 @@ const PERIODS: [(&str, &str); 5] = [
 
 pub(in crate::console) async fn show(visit: Visit) -> Shown {
     let configured = visit.call(ShowConfigured).await?;
-    let mut which: WhichReport = visit.query.clone().parse()?;
-    which.seller = which.seller.or(configured.storefronts.first().map(|it| it.seller_id.clone()));
-    let seller = which.seller.as_ref().map(ToString::to_string).unwrap_or_default();
-    // A period that can't be must stay in view to be changed.
-    let report =
-        match visit.app.call(&visit.caller, ShowReport { which, limit: Some(SHOWN_OF_EACH_LIST) }).await {
-            Ok(report) => Ok(report),
-            Err(Error::Invalid(problem) | Error::Declined(problem)) => Err(frame::sentence(&problem)),
-            Err(error) => return Err(error.into()),
-        };
+    let first_seller = configured.storefronts.first().map(|it| it.seller_id.clone());
+    let seller = match visit.param("seller") {
+        "" => words::or_blank(first_seller.as_ref()),
+        named => named.to_owned(),
+    };
+    let asked = async {
+        let which: WhichReport = visit.query.clone().parse()?;
+        let which = WhichReport { seller: which.seller.or(first_seller), ..which };
+        visit.call(ShowReport { which, limit: Some(SHOWN_OF_EACH_LIST) }).await
+    };
+    // A mistyped time zone or period must stay in view to be changed.
+    let report = match asked.await {
+        Err(problem) if problem.status.is_server_error() => return Err(problem),
+        report => report.map_err(|problem| frame::sentence(&problem.detail)),
+    };
     let export = |text: &str, more: (&str, &str)| {
         let given = visit.query.pairs().filter(|(name, _)| *name != "seller");
         html! { a.button href=(link("/problems/report/export", given.chain([("seller", &*seller), more]))) download { (text) } }
@@ -130,7 +134,7 @@ fn body(report: &Report) -> Markup {
             (tile("Broke", number(totals.broke), "problems opened", "#broke"))
             (tile("Fixed", number(totals.fixed), "problems closed", "#fixed"))
             (tile("Still open", number(totals.still_open), muted, "#still-open"))
-            (tile("Hours unbuyable", hours(totals.unbuyable_hours), format!("over {} listings", number(totals.listings_unbuyable)), "#hours"))
+            (tile("Hours unbuyable", hours(totals.unbuyable_hours), format!("over {}", words::counted(totals.listings_unbuyable, "listing")), "#hours"))
         }
         p.quiet {
             "Days are those of " (report.time_zone) ". " (report.note)
@@ -182,7 +186,7 @@ fn problems(problems: &[ReportedProblem]) -> Markup {
                         td { (name(&problem.key)) }
                         td {
                             (kind_badge(problem)) @if problem.muted { " " span.quiet { "Muted" } }
-                            @if problem.detail != problem.kind.title() { small.quiet { (shortened(&problem.detail, 160)) } }
+                            small.quiet { (shortened(cause(problem), 160)) }
                         }
                         td { (date(problem.opened_at)) @if problem.preexisting { small.quiet { "or before" } } }
                         td.figure { (hours(*lasted_hours)) " h" (not_read(*unread_hours)) }
@@ -238,5 +242,5 @@ fn not_read(unread_hours: f64) -> Markup {
 }
 
 fn hours(hours: f64) -> String {
-    if hours < 100.0 { format!("{hours:.1}") } else { number(hours.round() as u64) }
+    if hours < 100.0 { words::hours(hours) } else { number(hours.round() as u64) }
 }
