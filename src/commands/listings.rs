@@ -1,20 +1,23 @@
 use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
-use trueshelf_app::listings::{ExplainListing, Explanation, FindListings, ListListings, ShowListing};
+use trueshelf_app::listings::{
+    ExplainListing, Explanation, FindListings, ListListings, ShowListing, WhichListing,
+};
+use trueshelf_app::problems::ListOpenProblems;
 use trueshelf_app::refresh::RefreshListing;
-use trueshelf_app::values::{Marketplace, Period, WaitForRead};
+use trueshelf_app::values::{Marketplace, Period, WaitForRead, When};
 use trueshelf_core::{ListingKey, SellerId, Sku};
 
 use super::context::Context;
 use super::listing_files;
 use crate::exit::{Exit, Usage};
-use crate::output::{listing, with_next};
+use crate::output::{listing, problems, with_next};
 
 #[derive(Subcommand)]
 pub(super) enum Listings {
     List(ListListings),
     /// Say whether one can be bought, why not, since when, and how sure that is
-    Show(Which),
+    Show(Show),
     /// Have one read again, ahead of any backlog
     Refresh(Refresh),
     /// Have the SKUs of a report or a list read
@@ -37,6 +40,15 @@ pub(super) struct Which {
     /// A code such as US, or an id; needed only where several could be meant
     #[arg(long)]
     marketplace: Option<Marketplace>,
+}
+
+#[derive(Args)]
+pub(super) struct Show {
+    #[command(flatten)]
+    which: Which,
+    /// Show it as it was known then: a time with its offset, a date in UTC, or a length of time ago
+    #[arg(long, value_name = "TIME")]
+    at: Option<When>,
 }
 
 #[derive(Args)]
@@ -67,10 +79,22 @@ impl Listings {
                 });
                 shown.await
             }
-            Self::Show(which) => {
+            Self::Show(Show { which, at: Some(when) }) => {
+                let at = when.instant("at", now)?;
+                let request = ShowListing { which: which.resolve(&context).await?, at: Some(when) };
+                context.show(request, |found| listing::explain_past(&found.listing, at, now)).await
+            }
+            Self::Show(Show { which, at: None }) => {
                 let which = which.resolve(&context).await?;
-                let Explanation { found, obstacle, .. } = context.call(ExplainListing { which }).await?;
-                context.output.print(&found, || listing::explain(&found.listing, obstacle.as_ref(), now))?;
+                let Explanation { found, obstacle } = context.call(ExplainListing { which }).await?;
+                let open = context.call(ListOpenProblems(found.listing.key.clone())).await?;
+                context.output.print(&found, || {
+                    let parts = [
+                        listing::explain(&found.listing, obstacle.as_ref(), now),
+                        problems::of_listing(&open, now),
+                    ];
+                    parts.join("\n\n").trim_end().to_owned()
+                })?;
                 Ok(Exit::Done)
             }
             Self::Refresh(refresh) => refresh.run(context).await,
@@ -109,10 +133,10 @@ impl Refresh {
 }
 
 impl Which {
-    async fn resolve(self, context: &Context) -> Result<ShowListing> {
+    async fn resolve(self, context: &Context) -> Result<WhichListing> {
         let sku = self.sku.or(self.bare_sku).expect("clap requires one of them");
         let keys = match (self.seller, self.marketplace) {
-            (Some(seller), Some(marketplace)) => return Ok(ShowListing { seller, marketplace, sku }),
+            (Some(seller), Some(marketplace)) => return Ok(WhichListing { seller, marketplace, sku }),
             (seller, marketplace) => context.call(FindListings { sku, seller, marketplace }).await?,
         };
         match <[ListingKey; 1]>::try_from(keys) {

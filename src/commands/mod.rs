@@ -12,12 +12,14 @@ mod init;
 mod input;
 mod listing_files;
 mod listings;
+mod problems;
 mod reconcile;
 mod recover;
 mod register;
 mod run;
 mod sellers;
 mod setup;
+mod sheet_file;
 mod simulate;
 mod simulation;
 mod sweep;
@@ -111,6 +113,11 @@ enum Command {
     /// Look at listings, have them read again, or export them
     #[command(subcommand)]
     Listings(listings::Listings),
+    /// See what is wrong with listings, and since when; mute what needs no attention
+    #[command(subcommand)]
+    Problems(problems::Problems),
+    /// Report what broke, what was fixed, what is still open, and the hours that listings couldn't be bought
+    Report(problems::Report),
     /// Deal with messages that couldn't be understood or attributed
     #[command(subcommand)]
     Held(held::Held),
@@ -169,8 +176,7 @@ impl Cli {
         let output = Output { json: self.json };
         let actor = self.actor.or_else(|| std::env::var("USER").ok()).filter(|name| !name.is_empty());
         let caller = Caller::local(actor.unwrap_or_else(|| "command line".to_owned()));
-        let sends_to_destination =
-            matches!(self.command, Command::Destinations(destinations::Destinations::Test(_)));
+        let sends_to_destination = matches!(&self.command, Command::Destinations(command) if command.sends());
         let context = async || -> Result<Context> {
             let config = Config::load(&self.config)?;
             // Destinations have secrets, which an operator's shell may lack and no other command needs.
@@ -193,6 +199,8 @@ impl Cli {
             Command::Recover => recover::run(context().await?).await,
             Command::Status => context().await?.show(ShowStatus, output::status::overview).await,
             Command::Listings(command) => command.run(context().await?).await,
+            Command::Problems(command) => command.run(context().await?).await,
+            Command::Report(command) => command.run(context().await?).await,
             Command::Held(command) => command.run(context().await?).await,
             Command::Sellers(command) => command.run(context().await?).await,
             Command::Warehouses(command) => command.run(in_register().await?).await,

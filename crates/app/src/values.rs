@@ -5,8 +5,10 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use jiff::Timestamp;
 use trueshelf_core::change::{ChangeType, FeedCursor};
 use trueshelf_core::destination::ReplayFrom;
+use trueshelf_core::problem::{self, Moment, MuteEnd, NamedPeriod};
 use trueshelf_core::warehouse::{Country, StorageClass, files};
 use trueshelf_core::{MarketplaceId, parse_duration};
 
@@ -58,11 +60,31 @@ text_value!(
 );
 text_value!(
     /// A place in the feed.
-    Cursor(FeedCursor), FeedCursor::from_str
+    Cursor(FeedCursor), |text| FeedCursor::from_str(text).map_err(|_| "expected a cursor of the feed")
 );
 text_value!(
-    /// A place in the feed, `oldest` or `now`.
+    /// A place in the feed, a time, `oldest` or `now`.
     ReplayStart(ReplayFrom), ReplayFrom::from_str
+);
+text_value!(
+    /// A date, a time with its offset, or a length of time ago such as 24h.
+    When(Moment), Moment::from_str
+);
+text_value!(
+    /// today, yesterday, this_week, last_week, this_month, last_month, or a month such as 2026-09.
+    CalendarPeriod(NamedPeriod), NamedPeriod::from_str
+);
+text_value!(
+    /// A time zone's IANA name, such as Europe/Berlin.
+    Zone(jiff::tz::TimeZone), problem::time_zone
+);
+text_value!(
+    /// `closed`, `unmuted`, a date, a time with its offset, or a length of time such as 7d.
+    MuteUntil(MuteEnd), MuteEnd::from_str
+);
+text_value!(
+    /// `amazon`, `seller`, or a channel's code.
+    Channel(String), parse_channel
 );
 text_value!(
     /// A storage class, or `unknown` for none.
@@ -76,6 +98,14 @@ text_value!(
     /// A short note for other people.
     Remark(String), files::remark
 );
+
+impl When {
+    /// A date stands for its start in UTC. `name` is the parameter's, for an error.
+    pub fn instant(&self, name: &str, now: Timestamp) -> crate::Result<Timestamp> {
+        let instant = self.0.as_start(now, &jiff::tz::TimeZone::UTC);
+        instant.map_err(|problem| crate::Error::Invalid(format!("`{name}`: {problem}")))
+    }
+}
 
 impl Wait {
     pub const LONGEST: Self = Self(Duration::from_mins(5));
@@ -104,6 +134,16 @@ fn parse_wait_for_read(text: &str) -> Result<Option<Duration>, String> {
     match text.parse::<bool>() {
         Ok(wait) => Ok(wait.then_some(Duration::from_secs(30))),
         Err(_) => parse_duration(text).map(Some),
+    }
+}
+
+/// Gives what the codes of the channels that are meant start with.
+fn parse_channel(text: &str) -> Result<String, &'static str> {
+    match text.trim().to_ascii_uppercase().as_str() {
+        "SELLER" | "DEFAULT" => Ok("DEFAULT".to_owned()),
+        "AMAZON" => Ok("AMAZON_".to_owned()),
+        code if code.starts_with("AMAZON_") => Ok(code.to_owned()),
+        _ => Err("expected `amazon`, `seller`, or a channel's code such as AMAZON_NA"),
     }
 }
 

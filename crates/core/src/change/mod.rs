@@ -15,13 +15,14 @@ use strum::VariantArray;
 
 pub use crate::cursor::{FeedCursor, InvalidCursor};
 pub use data::{
-    AssignmentChange, Content, DestinationTest, Detail, EventHeld, IssueDetail, ListingChange, NoDetail,
-    SellerPurged,
+    AssignmentChange, Content, DestinationTest, Detail, Edit, EventHeld, IssueDetail, ListingChange,
+    NoDetail, SellerPurged,
 };
-pub use differences::{Difference, differences};
+pub use differences::{Difference, differences, edits_between};
 pub use kind::ChangeType;
 
 use crate::listing::Step;
+use crate::problem::Problem;
 use crate::words::ChangeSummary;
 
 /// One entry of the change feed.
@@ -41,6 +42,11 @@ pub struct Change {
 impl Change {
     pub fn summary(&self) -> ChangeSummary {
         ChangeSummary::of(&self.kind, self.data.get())
+    }
+
+    /// The problem that opened or closed, if that is what this is.
+    pub fn problem(&self) -> Option<Problem> {
+        self.kind.starts_with("problem.").then(|| serde_json::from_str(self.data.get()).ok())?
     }
 }
 
@@ -70,11 +76,13 @@ impl JsonSchema for Change {
     }
 }
 
-/// What has happened to one listing lately. Both lists are newest first.
+/// A page of what has happened to one listing. Both lists are newest first.
 #[derive(Debug, Clone)]
 pub struct Timeline {
-    /// Its events and reads.
+    /// Its events and reads, of which only the latest are kept.
     pub steps: Vec<(Timestamp, Step)>,
     /// What those reads found.
     pub changes: Vec<Change>,
+    /// The cursor of the older page, if there is one.
+    pub next: Option<String>,
 }

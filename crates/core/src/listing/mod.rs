@@ -5,6 +5,7 @@ mod document;
 mod explain;
 mod facts;
 mod fba_stock;
+mod findings;
 mod item;
 mod loss;
 mod presence;
@@ -75,6 +76,16 @@ pub struct ListingWithDocument {
     pub listing: Listing,
     /// Amazon's item as it was last read. It is null if no read has found the listing.
     pub document: Option<Value>,
+}
+
+/// What was known of a listing at some time.
+#[derive(Debug, Clone, PartialEq)]
+pub enum ListingAsOf {
+    /// Its fields about reads are those of the read that first found it so.
+    Known(Box<ListingWithDocument>),
+    /// It was first read at this later time, or what came before is no longer kept.
+    KnownOnlySince(Timestamp),
+    NeverRead,
 }
 
 impl Listing {

@@ -1,5 +1,6 @@
 //! Wording that the command line, the console and Slack share. All of it is plain text, for each to escape.
 
+mod attribute;
 mod change;
 mod sides;
 
@@ -7,6 +8,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
+pub use attribute::attribute_text;
 pub use change::ChangeSummary;
 pub use sides::side_by_side;
 
@@ -33,6 +35,11 @@ pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// Why a delivery failed, with what the receiver said.
+pub fn refusal(error: &str, reply: Option<&str>) -> String {
+    reply.map_or(error.to_owned(), |reply| format!("{error}, saying “{reply}”"))
+}
+
 /// A length of time, in the one unit that suits it.
 pub fn span(duration: Duration) -> String {
     match duration.as_secs() {
@@ -40,6 +47,15 @@ pub fn span(duration: Duration) -> String {
         seconds @ ..7200 => format!("{} min", seconds / 60),
         seconds @ ..172_800 => format!("{} h", seconds / 3600),
         seconds => format!("{} days", seconds / 86_400),
+    }
+}
+
+/// A number of hours, with decimals only as far as they tell anything.
+pub fn hours(hours: f64) -> String {
+    match hours {
+        ..1.0 => format!("{hours:.2}"),
+        1.0..100.0 => format!("{hours:.1}"),
+        _ => format!("{hours:.0}"),
     }
 }
 

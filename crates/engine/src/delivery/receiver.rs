@@ -6,7 +6,7 @@ use std::time::Duration;
 use base64::Engine;
 use http::header::{CONTENT_TYPE, RETRY_AFTER, USER_AGENT};
 use http::request::Builder;
-use http::{HeaderMap, Request};
+use http::{HeaderMap, Method, Request, StatusCode};
 use jiff::Timestamp;
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
@@ -15,10 +15,12 @@ use tokio::time::timeout;
 use trueshelf_amazon::Transport;
 use trueshelf_core::chain;
 use trueshelf_core::change::Change;
-use trueshelf_store::Store;
+use trueshelf_store::{DestinationFilter, Store};
+use url::Url;
 
-use super::digest::Digest;
-use super::{Destination, SigningKey, Target};
+use super::signature::signatures;
+use super::slack::{Digest, Message};
+use super::{Destination, SigningKey, Target, reply};
 use crate::metrics;
 use crate::queue::{Sqs, SqsQueue};
 
@@ -36,12 +38,13 @@ pub struct DeliveryClients {
 pub(super) struct Receiver {
     name: String,
     endpoint: Endpoint,
+    console: Option<Url>,
     delivery_clients: DeliveryClients,
     store: Store,
 }
 
 enum Endpoint {
-    Webhook(SecretString, Option<SigningKey>),
+    Webhook(SecretString, Vec<SigningKey>),
     Slack(SecretString),
     Sqs(Box<SqsQueue>),
 }
@@ -49,33 +52,37 @@ enum Endpoint {
 #[derive(Debug, Clone)]
 pub(super) struct SendError {
     pub(super) error: String,
+    pub(super) reply: Option<String>,
+    /// It answered 410, and so wants nothing more.
+    pub(super) is_gone: bool,
     /// How long the receiver asked to be left alone.
     pub(super) retry_after: Option<Duration>,
 }
 
 impl From<String> for SendError {
     fn from(error: String) -> Self {
-        Self { error, retry_after: None }
+        Self { error, reply: None, is_gone: false, retry_after: None }
     }
 }
 
 impl Receiver {
     pub(super) fn new(destination: &Destination, delivery_clients: &DeliveryClients, store: &Store) -> Self {
         let endpoint = match destination.target.clone() {
-            Target::Webhook(url, key) => Endpoint::Webhook(url, key),
+            Target::Webhook(url, keys) => Endpoint::Webhook(url, keys),
             Target::Slack(url) => Endpoint::Slack(url),
             Target::Sqs(address) => Endpoint::Sqs(delivery_clients.sqs.open(address).into()),
         };
         Self {
             name: destination.name.clone(),
             endpoint,
+            console: destination.console.clone(),
             delivery_clients: delivery_clients.clone(),
             store: store.clone(),
         }
     }
 
-    /// Where it takes a burst as one digest: the URL to post that to.
-    pub(super) fn digest_url(&self) -> Option<&SecretString> {
+    /// Where to post, if it takes messages for people in place of changes.
+    pub(super) fn slack_url(&self) -> Option<&SecretString> {
         match &self.endpoint {
             Endpoint::Slack(url) => Some(url),
             Endpoint::Webhook(..) | Endpoint::Sqs(_) => None,
@@ -86,17 +93,20 @@ impl Receiver {
     pub(super) async fn send(&self, change: &Change, id: &str, replays: u64) -> Result<(), SendError> {
         let body = serde_json::to_string(change).expect("our types serialise");
         match &self.endpoint {
-            Endpoint::Webhook(url, key) => {
+            Endpoint::Webhook(url, keys) => {
                 let now = self.store.now().as_second();
-                let mut request = Request::post(url.expose_secret())
-                    .header("webhook-id", id)
-                    .header("webhook-timestamp", now);
-                if let Some(key) = key {
-                    request = request.header("webhook-signature", key.sign(id, now, &body));
+                let mut request =
+                    Request::builder().header("webhook-id", id).header("webhook-timestamp", now);
+                if !keys.is_empty() {
+                    request = request.header("webhook-signature", signatures(keys, id, now, &body));
                 }
-                self.attempt(self.post(request, body)).await
+                self.attempt(self.post(url, request, body)).await
             }
-            Endpoint::Slack(url) => self.send_digest(url, &Digest::from_iter([change])).await,
+            Endpoint::Slack(url) => {
+                let mut digest = Digest::new(&DestinationFilter::default());
+                digest.add(change);
+                self.send_to_slack(url, &digest.message()).await
+            }
             Endpoint::Sqs(queue) => {
                 // A group's id is short and in ASCII, which a SKU need not be.
                 let record = Sha256::digest(record_of(change).unwrap_or_default());
@@ -109,8 +119,9 @@ impl Receiver {
         }
     }
 
-    pub(super) async fn send_digest(&self, url: &SecretString, digest: &Digest) -> Result<(), SendError> {
-        self.attempt(self.post(Request::post(url.expose_secret()), digest.message().to_string())).await
+    pub(super) async fn send_to_slack(&self, url: &SecretString, message: &Message) -> Result<(), SendError> {
+        self.attempt(self.post(url, Request::builder(), message.to_json(self.console.as_ref()).to_string()))
+            .await
     }
 
     async fn attempt(&self, sending: impl Future<Output = Result<(), SendError>>) -> Result<(), SendError> {
@@ -120,9 +131,9 @@ impl Receiver {
         result
     }
 
-    /// The answer's body is left unread: it can be endless, and can echo the URL's secret.
-    async fn post(&self, request: Builder, body: String) -> Result<(), SendError> {
+    async fn post(&self, url: &SecretString, request: Builder, body: String) -> Result<(), SendError> {
         let agent = concat!("trueshelf/", env!("CARGO_PKG_VERSION"));
+        let request = request.method(Method::POST).uri(url.expose_secret());
         let request = request.header(CONTENT_TYPE, "application/json").header(USER_AGENT, agent);
         let request = request.body(body.into()).map_err(|error| error.to_string())?;
         let response = self.delivery_clients.http.open(request).await.map_err(|error| chain(&*error))?;
@@ -134,8 +145,15 @@ impl Receiver {
         Err(SendError {
             error: format!("it answered {}{note}", response.status()),
             retry_after: retry_after(response.headers(), self.store.now()),
+            is_gone: response.status() == StatusCode::GONE,
+            reply: reply::read(response.into_body(), url).await,
         })
     }
+}
+
+/// The same each time that a change is sent, so that a receiver can drop a repeat.
+pub(super) fn message_id(change: &Change) -> String {
+    format!("msg_{}", change.cursor)
 }
 
 fn retry_after(headers: &HeaderMap, now: Timestamp) -> Option<Duration> {

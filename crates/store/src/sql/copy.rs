@@ -30,6 +30,7 @@ const BOOKKEEPING: [&str; 17] = [
     "sweeps",
     "alerts",
     "destinations",
+    "skipped_changes",
     "samples",
     "ended_sessions",
     "retention_clock",

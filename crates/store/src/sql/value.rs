@@ -4,12 +4,15 @@ use std::borrow::Cow;
 use std::str::FromStr;
 
 use jiff::Timestamp;
+use jiff::civil::Date;
 use serde::Serialize;
 use trueshelf_core::change::ChangeType;
+use trueshelf_core::destination::Lane;
 use trueshelf_core::event::catalog::Fate;
 use trueshelf_core::event::{Digest, HeldReason};
 use trueshelf_core::listing::{Cause, LossKind, Presence, ReasonCode, State};
 use trueshelf_core::node::NodeId;
+use trueshelf_core::problem::ProblemKind;
 use trueshelf_core::sweep::SweepKind;
 use trueshelf_core::warehouse::{
     self, BinCode, Blocked, Country, Mode, Origin, StorageClass, WaitReason, WalkKey, WarehouseId,
@@ -77,7 +80,10 @@ into_param!(Text {
     State => |state| Cow::Borrowed(state.into()),
     ChangeType => |kind| Cow::Borrowed(kind.into()),
     ReasonCode => |code| Cow::Borrowed(code.into()),
+    ProblemKind => |kind| Cow::Borrowed(kind.into()),
     LossKind => |kind| Cow::Borrowed(kind.into()),
+    Lane => |lane| Cow::Borrowed(lane.into()),
+    Date => |date| date.to_string().into(),
     HeldReason => |reason| Cow::Borrowed(reason.into()),
     SweepKind => |name| Cow::Borrowed(name.into()),
     Fate => |name| Cow::Borrowed(name.into()),
@@ -178,7 +184,10 @@ from_cell!(Text {
     NodeId => |text| Some(NodeId(text.clone())),
     State => parsed,
     ReasonCode => parsed,
+    ProblemKind => parsed,
     LossKind => parsed,
+    Lane => parsed,
+    Date => parsed,
     HeldReason => parsed,
     Region => parsed,
     WarehouseId => parsed,

@@ -5,10 +5,13 @@ use aide::axum::routing::{ApiMethodRouter, get, get_with, post, post_with};
 use trueshelf_app::App;
 use trueshelf_app::changes::ListChanges;
 use trueshelf_app::database::{DownloadBackup, Verify};
-use trueshelf_app::destinations::{ListDestinations, ReplayDestination, SkipChange, TestDestination};
+use trueshelf_app::destinations::*;
 use trueshelf_app::held::{DiscardHeld, ListHeld, RefreshHeld, RetryHeld};
 use trueshelf_app::listing_files::{ExportListings, ImportListings};
 use trueshelf_app::listings::{ListListings, ShowListing};
+use trueshelf_app::problems::{
+    ExportProblems, ExportReport, ListMutes, ListProblems, MuteProblems, ShowReport, UnmuteProblems,
+};
 use trueshelf_app::sellers::{ListSellers, PurgeSeller, ShowSeller};
 use trueshelf_app::status::ShowStatus;
 use trueshelf_app::warehouse::*;
@@ -33,6 +36,7 @@ pub(super) fn routes() -> ApiRouter<App> {
     let sections = [
         ("Events", events::routes()),
         ("Listings", listings()),
+        ("Problems", problems()),
         ("Changes", vec![("/v1/changes", get_with(read::<ListChanges>, fails(&[CURSOR_GONE])))]),
         ("Held messages", held()),
         ("Warehouse", warehouse()),
@@ -65,6 +69,23 @@ fn listings() -> Routes {
             "/v1/listings/import",
             post_with(upload::<ImportListings, MAX_REQUEST_BYTES>, fails(&[NOT_CONFIGURED, BAD_FILE])),
         ),
+    ]
+}
+
+fn problems() -> Routes {
+    const TOO_MANY: &[Failure] = &[(409, "There are too many problems for one answer")];
+    const MUTING: &[Failure] = &[
+        (404, "There is no such problem or listing"),
+        (409, "The problem has closed, none is open, or a wider mute stands"),
+    ];
+    vec![
+        ("/v1/problems", get(read::<ListProblems>)),
+        ("/v1/problems/export", get_with(download::<ExportProblems>, fails(TOO_MANY))),
+        ("/v1/problems/mute", post_with(act::<MuteProblems>, fails(MUTING))),
+        ("/v1/problems/unmute", post_with(act::<UnmuteProblems>, fails(MUTING))),
+        ("/v1/problems/mutes", get(read::<ListMutes>)),
+        ("/v1/problems/report", get_with(read::<ShowReport>, fails(TOO_MANY))),
+        ("/v1/problems/report/export", get_with(download::<ExportReport>, fails(TOO_MANY))),
     ]
 }
 
@@ -157,14 +178,21 @@ fn sellers() -> Routes {
 
 fn destinations() -> Routes {
     const NOT_STUCK: Failure = (409, "It refuses no change, or another one");
+    const NOT_SKIPPED: Failure = (409, "That change is not among its skipped ones");
     vec![
         ("/v1/destinations", get(read::<ListDestinations>)),
-        ("/v1/destinations/test", post_with(act::<TestDestination>, fails(&[NO_DESTINATION]))),
+        (
+            "/v1/destinations/test",
+            post_with(act::<TestDestination>, fails(&[NO_DESTINATION, (409, "It has no report to send")])),
+        ),
         (
             "/v1/destinations/replay",
             post_with(act::<ReplayDestination>, fails(&[NO_DESTINATION, CURSOR_GONE])),
         ),
         ("/v1/destinations/skip", post_with(act::<SkipChange>, fails(&[NO_DESTINATION, NOT_STUCK]))),
+        ("/v1/destinations/skipped", get_with(read::<ListSkipped>, fails(&[NO_DESTINATION]))),
+        ("/v1/destinations/resend", post_with(act::<ResendChange>, fails(&[NO_DESTINATION, NOT_SKIPPED]))),
+        ("/v1/destinations/resume", post_with(act::<ResumeDestination>, fails(&[NO_DESTINATION]))),
     ]
 }
 

@@ -4,6 +4,7 @@
 //! All text goes through `maud`, which escapes it.
 
 mod chart;
+mod edits;
 mod frame;
 mod guard;
 mod links;
@@ -20,13 +21,14 @@ use axum::middleware::from_fn_with_state;
 use axum::routing::{self, MethodRouter};
 use serde::de::DeserializeOwned;
 use trueshelf_app::Access::{self, Administer, Operate, Read};
-use trueshelf_app::destinations::{ReplayDestination, SkipChange};
+use trueshelf_app::destinations::{ResumeDestination, SkipChange};
 use trueshelf_app::held::RefreshHeld;
+use trueshelf_app::problems::UnmuteProblems;
 use trueshelf_app::work::{Recover, Sweep};
 use trueshelf_app::{App, Operation};
 
 use crate::problem::Problem;
-use pages::{destinations, held, listing, listings, nodes, overview, sellers, warehouse};
+use pages::{destinations, held, listing, listings, nodes, overview, problems, sellers, warehouse};
 use visit::{Done, Fields, Visit};
 
 pub(crate) struct Route {
@@ -47,6 +49,13 @@ pub(crate) fn routes() -> Vec<Route> {
         post("/sign-out", None, session::sign_out),
         get("/", Read, overview::show),
         form::<Recover>("/recover", overview::recovered),
+        get("/problems", Read, problems::list::show),
+        get("/problems/export", Read, problems::list::export),
+        post("/problems/mute", Operate, problems::mutes::mute),
+        form::<UnmuteProblems>("/problems/unmute", problems::mutes::unmuted),
+        get("/problems/mutes", Read, problems::mutes::list),
+        get("/problems/report", Read, problems::report::show),
+        get("/problems/report/export", Read, problems::report::export),
         get("/listings", Read, listings::all),
         get("/listings/unbuyable", Read, listings::unbuyable),
         get("/listings/export", Read, listings::export),
@@ -62,8 +71,11 @@ pub(crate) fn routes() -> Vec<Route> {
         form::<Sweep>("/sweeps/start", sellers::sweep_started),
         get("/destinations", Read, destinations::list),
         post("/destinations/test", Operate, destinations::test),
-        form::<ReplayDestination>("/destinations/replay", destinations::replayed),
+        post("/destinations/replay", Operate, destinations::replay),
         form::<SkipChange>("/destinations/skip", destinations::skipped),
+        get("/destinations/skipped", Read, destinations::all_skipped),
+        post("/destinations/resend", Operate, destinations::resend),
+        form::<ResumeDestination>("/destinations/resume", destinations::resumed),
         get("/nodes", Read, nodes::list),
     ];
     routes.extend(warehouse::routes());
@@ -74,6 +86,12 @@ pub(crate) fn router(app: &App) -> Router<App> {
     routes().into_iter().fold(Router::new(), |router, Route { path, access, handler, .. }| {
         router.route(path, handler.route_layer(from_fn_with_state((app.clone(), access), guard::guard)))
     })
+}
+
+/// What a browser is shown at an address that no route has.
+pub(crate) fn unknown_page(app: &App) -> MethodRouter {
+    let not_found = async || Problem::not_found("there is no page at this address");
+    routing::get(not_found).layer(from_fn_with_state((app.clone(), Some(Read)), guard::guard))
 }
 
 fn get<T: 'static>(

@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use trueshelf_core::SellerId;
 use trueshelf_core::retention::RetentionClock;
 
-use crate::ops::listings::notification_stats;
+use crate::ops::listings::{self, notification_stats};
 use crate::ops::{destinations, uploads};
 use crate::sql::{Tx, params};
 use crate::{Result, Store};
@@ -23,20 +23,23 @@ pub struct Retention {
     pub feed: Duration,
     /// Held messages, once resolved.
     pub held: Duration,
-    /// SKUs' and bins' history in the register.
+    /// What listings said before, and SKUs' and bins' history in the register.
     pub history: Duration,
+    /// Problems, once closed.
+    pub problems: Duration,
 }
 
 impl Default for Retention {
     fn default() -> Self {
-        let [identities, feed, held, history] = [45, 30, 7, 400].map(|days| Duration::from_hours(24 * days));
-        Self { identities, feed, held, history }
+        let [identities, feed, held, history, problems] =
+            [45, 30, 7, 400, 400].map(|days| Duration::from_hours(24 * days));
+        Self { identities, feed, held, history, problems }
     }
 }
 
 impl Retention {
     pub fn shortest(&self) -> Duration {
-        self.identities.min(self.feed).min(self.held).min(self.history)
+        self.identities.min(self.feed).min(self.held).min(self.history).min(self.problems)
     }
 }
 
@@ -45,14 +48,18 @@ type Step = fn(&Tx<'_>, Timestamp, u64) -> Result<usize>;
 impl Store {
     /// Removes up to `batch` expired rows of each kind, and says whether there may be more.
     pub async fn expire(&self, retention: Retention, batch: u64) -> Result<bool> {
-        let steps: [(Duration, Step); 7] = [
+        let steps: [(Duration, Step); _] = [
             (retention.identities, inbox),
             (retention.identities, |tx, before, batch| {
                 oldest(tx, "catalog_inbox", "received_at", before, batch)
             }),
             (retention.history, history),
             (uploads::KEPT_FOR, uploads::expire),
+            (retention.history, listings::history::expire),
             (retention.held, held),
+            (retention.problems, problems),
+            (retention.problems, unread_periods),
+            (Duration::ZERO, mutes),
             (notification_stats::WINDOW + Duration::from_hours(1), statistics),
             (retention.feed, feed),
         ];
@@ -127,6 +134,31 @@ fn held(tx: &Tx<'_>, before: Timestamp, batch: u64) -> Result<usize> {
     Ok(tx.query(sql, params![before, batch])?.len())
 }
 
+fn problems(tx: &Tx<'_>, before: Timestamp, batch: u64) -> Result<usize> {
+    let sql = "DELETE FROM problems WHERE id IN
+               (SELECT id FROM problems {by problems_closed} WHERE closed_at < ?1 ORDER BY closed_at LIMIT ?2) RETURNING 1";
+    let removed = tx.query(sql, params![before, batch])?.len();
+    if removed > 0 {
+        tx.execute(
+            "UPDATE retention_clock SET problems_since = ?1 WHERE problems_since < ?1",
+            params![before],
+        )?;
+    }
+    Ok(removed)
+}
+
+fn unread_periods(tx: &Tx<'_>, before: Timestamp, batch: u64) -> Result<usize> {
+    let sql = "DELETE FROM unread_periods WHERE id IN (SELECT id FROM unread_periods WHERE ended_at < ?1 LIMIT ?2) RETURNING 1";
+    Ok(tx.query(sql, params![before, batch])?.len())
+}
+
+/// The outer condition spares one that has just been set again.
+fn mutes(tx: &Tx<'_>, before: Timestamp, batch: u64) -> Result<usize> {
+    let sql = "DELETE FROM mutes WHERE muted_until < ?1 AND (seller_id, sku, kind, marketplace_id) IN
+               (SELECT seller_id, sku, kind, marketplace_id FROM mutes WHERE muted_until < ?1 LIMIT ?2) RETURNING 1";
+    Ok(tx.query(sql, params![before, batch])?.len())
+}
+
 fn statistics(tx: &Tx<'_>, before: Timestamp, batch: u64) -> Result<usize> {
     let sql = "DELETE FROM unannounced WHERE (seller_id, marketplace_id, sku) IN
                (SELECT seller_id, marketplace_id, sku FROM unannounced WHERE found_at < ?1 LIMIT ?2) RETURNING 1";
@@ -144,7 +176,7 @@ fn feed(tx: &Tx<'_>, before: Timestamp, batch: u64) -> Result<usize> {
     let old_floor: u64 = tx.one("SELECT floor FROM feed", params![])?.scalar()?;
     let mut floor = old_floor;
     // A change that a wrong clock dated in the future goes with the next one that is old.
-    let sql = "SELECT sequence, at FROM changes WHERE at <= ?1 ORDER BY sequence LIMIT ?2";
+    let sql = "SELECT sequence, at FROM changes WHERE at + 0 <= ?1 ORDER BY sequence LIMIT ?2";
     for row in tx.query(sql, params![tx.now, batch])? {
         let sequence = row.get("sequence")?;
         if row.get::<Timestamp>("at")? >= before || sequence > wanted_after {
@@ -157,6 +189,7 @@ fn feed(tx: &Tx<'_>, before: Timestamp, batch: u64) -> Result<usize> {
     }
     let sql = "DELETE FROM changes WHERE sequence <= ?1 RETURNING 1";
     let removed = tx.query(sql, params![floor])?.len();
+    destinations::skipped::forget_those_not_in_feed(tx)?;
     tx.execute("UPDATE feed SET floor = ?1 WHERE floor < ?1", params![floor])?;
     Ok(removed)
 }
