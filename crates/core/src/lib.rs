@@ -33,6 +33,7 @@ mod value;
 pub mod warehouse;
 pub mod wave;
 pub mod words;
+pub mod write;
 
 pub use account::{AccountStatus, Calls, Credentials, Obstacle, Refusal};
 pub use chain::chain;
