@@ -18,7 +18,7 @@ use crate::ops::nodes::any_live_node;
 use crate::{Database, Error, Result, Store};
 
 /// What a node or a migration writes to a database that has no data yet.
-const BOOKKEEPING: [&str; 17] = [
+const BOOKKEEPING: [&str; 18] = [
     "schema_version",
     "feed",
     "register",
