@@ -23,6 +23,7 @@ mod sheet_file;
 mod simulate;
 mod simulation;
 mod sweep;
+mod writes;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -118,6 +119,9 @@ enum Command {
     Problems(problems::Problems),
     /// Report what broke, what was fixed, what is still open, and the hours that listings couldn't be bought
     Report(problems::Report),
+    /// Check that writes to Amazon took effect, and see which didn't
+    #[command(subcommand)]
+    Writes(writes::Writes),
     /// Deal with messages that couldn't be understood or attributed
     #[command(subcommand)]
     Held(held::Held),
@@ -201,6 +205,7 @@ impl Cli {
             Command::Listings(command) => command.run(context().await?).await,
             Command::Problems(command) => command.run(context().await?).await,
             Command::Report(command) => command.run(context().await?).await,
+            Command::Writes(command) => command.run(context().await?).await,
             Command::Held(command) => command.run(context().await?).await,
             Command::Sellers(command) => command.run(context().await?).await,
             Command::Warehouses(command) => command.run(in_register().await?).await,

@@ -13,6 +13,7 @@ pub(super) struct Retention {
     held: Option<Period>,
     history: Option<Period>,
     problems: Option<Period>,
+    writes: Option<Period>,
 }
 
 impl Retention {
@@ -24,6 +25,7 @@ impl Retention {
             held: Period::or(self.held, default.held),
             history: Period::or(self.history, default.history),
             problems: Period::or(self.problems, default.problems),
+            writes: Period::or(self.writes, default.writes),
         }
     }
 }

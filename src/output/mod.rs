@@ -11,6 +11,7 @@ pub(crate) mod register;
 pub(crate) mod report;
 pub(crate) mod seller;
 pub(crate) mod status;
+pub(crate) mod writes;
 
 use std::io::{self, Write};
 

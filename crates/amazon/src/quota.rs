@@ -79,7 +79,7 @@ impl Operation {
 pub enum Priority {
     /// Someone is waiting for it.
     Normal,
-    /// It is a sweep's.
+    /// It is a sweep's, or a write check's.
     Background,
 }
 

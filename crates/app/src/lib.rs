@@ -32,6 +32,7 @@ mod upload;
 pub mod values;
 pub mod warehouse;
 pub mod work;
+pub mod writes;
 
 pub use access::{Access, Caller, Role};
 pub use app::{App, Call, Operation, Outside};

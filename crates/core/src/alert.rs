@@ -23,6 +23,8 @@ const DELIVERY_FAILURES: u32 = 5;
 const DELIVERY_PATIENCE: Duration = Duration::from_mins(1);
 /// A task tries again within this long, so one failure troubles no one.
 const TASK_PATIENCE: Duration = Duration::from_secs(90);
+/// A write check's last read has this long after its deadline, unless it fails.
+pub const WRITE_PATIENCE: Duration = Duration::from_mins(5);
 
 /// A kind of trouble, the most pressing first.
 #[derive(
@@ -54,6 +56,8 @@ pub enum AlertKind {
     HeldFlood,
     /// A listing has waited too long for a read that succeeds.
     BacklogTooOld,
+    /// Write checks are past their deadline, for want of a good read.
+    WritesUnchecked,
     /// A seller's notifications have stopped.
     StreamSilent,
     /// No notification of a seller has ever come.
@@ -153,6 +157,8 @@ pub struct SellerAlertInputs {
     pub last_event_at: Option<Timestamp>,
     /// Since when the longest waiting event, refresh or failing listing has gone without its read.
     pub oldest_due_at: Option<Timestamp>,
+    /// Whether a write check is pending past its deadline, and its read has failed or is long in coming.
+    pub has_unchecked_writes: bool,
     /// What Amazon makes of its credentials in each region.
     pub credentials: BTreeMap<Region, Credentials>,
     /// The stores in which Amazon says that its listings are suspended.
@@ -284,6 +290,11 @@ impl AlertInputs {
                 problem,
                 "`trueshelf status` gives the time to catch up, and says what is paused or failing",
             );
+        }
+        if seller.has_unchecked_writes {
+            let problem = format!("Writes of {id} are past their deadline with no verdict, for want of a good read");
+            let fix = "They stay pending until Amazon can be read. `trueshelf status` says what is paused or failing";
+            raise(AlertKind::WritesUnchecked, id.as_str(), problem, fix);
         }
         let quiet_since = seller.last_event_at.max(seller.watched_since);
         if let Some(age) =

@@ -100,6 +100,7 @@ impl Engine {
 
     async fn retry_failing(&self) -> Result<(Timestamp, CatchUp)> {
         self.correct_future_times().await?;
+        self.store.make_checked_due(self.settings().storefronts().into_iter().collect()).await?;
         let since = self.store.retry_failing(self.settings().sellers()).await?;
         let mut state = CatchUp::default();
         self.count_outstanding(&self.settings().storefronts(), since, &mut state).await?;

@@ -25,6 +25,7 @@ mod settings;
 mod status;
 mod sweeper;
 mod tasks;
+mod writes;
 
 pub use catch_up::CatchUp;
 pub use delivery::{DeliveryClients, Destination, SigningKey, Target, Tested};
@@ -37,3 +38,4 @@ pub use settings::{AccountSettings, AmazonSettings, Settings};
 pub use status::{Seller, Status};
 pub use sweeper::{Discovered, SweepRequest, SweepStarted, Swept};
 pub use tasks::TaskHealth;
+pub use writes::Settling;

@@ -18,7 +18,7 @@ struct Migration {
     oldest_program: u32,
 }
 
-const MIGRATIONS: [Migration; 10] = [
+const MIGRATIONS: [Migration; 11] = [
     Migration {
         sqlite: include_str!("../migrations/sqlite/0001_listings.sql"),
         postgres: include_str!("../migrations/postgres/0001_listings.sql"),
@@ -69,6 +69,12 @@ const MIGRATIONS: [Migration; 10] = [
         sqlite: include_str!("../migrations/sqlite/0010_content_and_delivery.sql"),
         postgres: include_str!("../migrations/postgres/0010_content_and_delivery.sql"),
         oldest_program: 10,
+    },
+    // An older program would judge no write, and never read what a sweep made due.
+    Migration {
+        sqlite: include_str!("../migrations/sqlite/0011_writes.sql"),
+        postgres: include_str!("../migrations/postgres/0011_writes.sql"),
+        oldest_program: 11,
     },
 ];
 

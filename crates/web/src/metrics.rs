@@ -15,11 +15,14 @@ use prometheus::{
 use strum::VariantNames;
 use tokio::time::{Instant, timeout};
 use trueshelf_app::status::{Configured, ShowConfigured, ShowStatus, Status};
+use trueshelf_app::writes::CountRecentWrites;
 use trueshelf_app::{App, Caller};
 use trueshelf_core::alert::AlertKind;
 use trueshelf_core::event::HeldReason;
 use trueshelf_core::problem::ProblemKind;
+use trueshelf_core::write::{Verdict, WriteSummary};
 
+const WRITES_OF_LAST: Duration = Duration::from_hours(1);
 const LOOK_WITHIN: Duration = Duration::from_secs(5);
 
 static REQUESTS: LazyLock<IntCounterVec> = LazyLock::new(|| {
@@ -57,6 +60,11 @@ pub(crate) async fn text(app: &App, caller: &Caller) -> String {
     if let Some((status, configured)) = status.zip(app.call(caller, ShowConfigured).await.ok()) {
         gauges.of_listings(&status, &configured);
         gauges.of_upkeep(&status, &configured);
+        if let Ok(Ok(counts)) =
+            timeout(LOOK_WITHIN, app.call(caller, CountRecentWrites(WRITES_OF_LAST))).await
+        {
+            gauges.of_writes(&WriteSummary::of(&counts));
+        }
     }
     let families = [prometheus::gather(), gauges.0.gather()].concat();
     TextEncoder::new().encode_to_string(&families).expect("every family has a name and a sample")
@@ -108,6 +116,25 @@ impl Gauges {
             "The quota of each kind of read, for all sellers.",
             configured.allowed_rate.unwrap_or(0.0),
         );
+    }
+
+    fn of_writes(&self, summary: &WriteSummary) {
+        self.one("pending_writes", "Write checks with no verdict yet.", summary.pending() as f64);
+        let settled = summary.verdicts.iter().filter(|(verdict, _)| **verdict != Verdict::Pending);
+        let settled = settled.map(|(verdict, count)| (verdict, *count));
+        self.by("verdict", "settled_writes", "Write checks that got each verdict in the last hour.", settled);
+        self.one("undone_writes", "Writes found undone in the last hour.", summary.undone as f64);
+        let help = "From a write's acceptance to the read that showed it, over the last hour.";
+        let family = self.family("write_live_seconds", help, &["seller", "kind", "quantile"]);
+        for it in &summary.time_to_live {
+            for (quantile, seconds) in
+                [("0.5", it.median_seconds), ("0.9", it.p90_seconds), ("1", it.longest_seconds)]
+            {
+                family
+                    .with_label_values(&[it.seller_id.as_str(), it.kind.into(), quantile])
+                    .set(seconds as f64);
+            }
+        }
     }
 
     fn of_upkeep(&self, status: &Status, configured: &Configured) {

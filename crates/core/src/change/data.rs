@@ -13,6 +13,7 @@ use crate::event::HeldReason;
 use crate::listing::{Cause, Issue, Listing};
 use crate::problem::Problem;
 use crate::warehouse::{Assignment, WarehouseId};
+use crate::write::WriteCheck;
 use crate::{ListingKey, SellerId, Sku};
 
 impl ChangeType {
@@ -27,6 +28,7 @@ impl ChangeType {
             }
             Self::ContentChanged => generator.subschema_for::<ListingChange<'_, Content>>(),
             Self::ProblemOpened | Self::ProblemClosed => generator.subschema_for::<Problem>(),
+            Self::WriteSettled | Self::WriteUndone => generator.subschema_for::<WriteCheck>(),
             Self::AssignmentChanged => generator.subschema_for::<AssignmentChange<'_>>(),
             Self::EventHeld => generator.subschema_for::<EventHeld<'_>>(),
             Self::AlertRaised | Self::AlertCleared => generator.subschema_for::<ActiveAlert>(),

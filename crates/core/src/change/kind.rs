@@ -32,6 +32,12 @@ pub enum ChangeType {
     /// A read found it gone.
     #[strum(serialize = "problem.closed")]
     ProblemClosed,
+    /// A write check got its verdict, or a new one.
+    #[strum(serialize = "write.settled")]
+    WriteSettled,
+    /// A write that took effect was undone by no known write.
+    #[strum(serialize = "write.undone")]
+    WriteUndone,
     /// A SKU's state or bins in a warehouse changed.
     #[strum(serialize = "assignment.changed")]
     AssignmentChanged,

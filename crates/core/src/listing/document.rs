@@ -89,7 +89,7 @@ impl Document {
         &self.json
     }
 
-    pub(super) fn state(&self) -> State {
+    pub(crate) fn state(&self) -> State {
         match self.item.has_status("BUYABLE") {
             None => State::Incomplete,
             Some(true) => State::Buyable,

@@ -178,6 +178,13 @@ impl Offer {
         }
     }
 
+    /// Its audience as the attributes spell it.
+    pub(super) fn audience_code(&self) -> &str {
+        let of_type = if self.offer_type == "B2B" { "B2B" } else { crate::write::EVERYONE };
+        let is_named = |code: &&str| self.offer_type != "B2B" || code.starts_with("B2B");
+        self.audience["value"].as_str().filter(is_named).unwrap_or(of_type)
+    }
+
     pub(super) fn price(&self) -> Option<Price> {
         let currency = self.price["currencyCode"].as_str().or(self.price["currency"].as_str());
         Some(Price {

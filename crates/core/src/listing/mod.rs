@@ -8,6 +8,7 @@ mod fba_stock;
 mod findings;
 mod item;
 mod loss;
+mod offered;
 mod presence;
 mod price;
 mod progress;

@@ -40,8 +40,10 @@ pub enum Cause {
     Event = 1,
     /// The last read disagreed with a notification or found a loss, or a date in the listing has come.
     FollowUp = 2,
+    /// A write to it is being checked.
+    Write = 3,
     /// A sweep listed it, missed it, or found its copy old.
-    Sweep = 3,
+    Sweep = 4,
 }
 
 /// A read that is wanted.

@@ -101,7 +101,7 @@ impl Snapshot {
         is_hidden(self.state, &self.facts)
     }
 
-    pub(super) fn stored_document(&self, key: &ListingKey) -> Option<Document> {
+    pub(crate) fn stored_document(&self, key: &ListingKey) -> Option<Document> {
         Document::of(key, self.document.clone()?).ok()
     }
 

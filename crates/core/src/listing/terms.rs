@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::Price;
 use super::item::{Audience, is_amazons, total};
 use crate::value::{elements, number, time, whole_number};
+use crate::write::EVERYONE;
 
 /// One listing's attributes, in one store.
 #[derive(Clone, Copy)]
@@ -38,6 +39,10 @@ impl<'a> Terms<'a> {
 
     pub(super) fn consumer_offer(self) -> Option<SubmittedOffer<'a>> {
         self.offers().filter(|offer| offer.audience().is_consumers()).min_by_key(|offer| offer.audience())
+    }
+
+    pub(super) fn offer_to(self, audience: &str) -> Option<SubmittedOffer<'a>> {
+        self.offers().find(|offer| offer.0["audience"].as_str().unwrap_or(EVERYONE) == audience)
     }
 
     /// Why no offer to consumers is open or, where there is none, no offer to anyone.
@@ -104,7 +109,7 @@ impl<'a> Terms<'a> {
     }
 
     /// An attribute's values, less any that are for another store.
-    fn entries(self, name: &str) -> impl Iterator<Item = &'a Value> + use<'a> {
+    pub(super) fn entries(self, name: &str) -> impl Iterator<Item = &'a Value> + use<'a> {
         let is_ours =
             move |entry: &&Value| entry["marketplace_id"].as_str().is_none_or(|id| id == self.marketplace);
         elements(&self.attributes[name]).filter(is_ours)
@@ -119,6 +124,10 @@ impl<'a> SubmittedOffer<'a> {
     /// The regular price, whether or not a sale hides it.
     pub(super) fn price(self, at: Timestamp) -> Option<Price> {
         Some(self.money(self.amount("our_price", at)?))
+    }
+
+    pub(super) fn sale_price(self, at: Timestamp) -> Option<Price> {
+        Some(self.money(self.amount("discounted_price", at)?))
     }
 
     /// The price that would be charged, and the seller's own bound that it breaks.

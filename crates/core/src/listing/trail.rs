@@ -29,6 +29,8 @@ pub enum Step {
     ReadForEvent = b'E',
     /// A follow-up read was saved.
     ReadToFollowUp = b'F',
+    /// A read that a write check asked for was saved.
+    ReadForWrite = b'W',
     /// A read that a sweep asked for was saved.
     ReadForSweep = b'S',
     /// A read was dropped, since there was news while it ran.
@@ -75,6 +77,7 @@ impl From<Cause> for Step {
             Cause::Refresh => Self::ReadForRefresh,
             Cause::Event => Self::ReadForEvent,
             Cause::FollowUp => Self::ReadToFollowUp,
+            Cause::Write => Self::ReadForWrite,
             Cause::Sweep => Self::ReadForSweep,
         }
     }

@@ -66,6 +66,8 @@ fn what(kind: &str, data: &Value) -> String {
         "problem.opened" | "problem.closed" => {
             Problem::deserialize(data).map_or_else(|_| field("detail"), problem)
         }
+        "write.settled" => format!("Write {}, {}: {}", field("id"), name(&data["verdict"]), field("detail")),
+        "write.undone" => format!("Write {} was undone, by no known write", field("id")),
         "assignment.changed" => {
             let was = or_blank(before.is_object().then(|| format!("; was {}", assignment(before))));
             format!("Now {}{was}; by {}", assignment(after), field("actor"))

@@ -18,7 +18,7 @@ const CROWD: Duration = Duration::from_millis(250);
 
 /// The keys for a search, if one is called for. Any that a search can't carry come along, to be sent to get.
 pub(super) fn for_search(due: DueKeys, get_has_quota: bool) -> Vec<Ticket> {
-    let few = if get_has_quota { FEW } else { 1 };
+    let few = if get_has_quota { few(&due) } else { 1 };
     if due.searchable.len() <= few {
         return Vec::new();
     }
@@ -34,12 +34,17 @@ pub(super) fn for_search(due: DueKeys, get_has_quota: bool) -> Vec<Ticket> {
 ///
 /// `may_jump` is false right after a jump, so that one busy SKU can't starve those that need a get.
 pub(super) fn for_get(due: &DueKeys, searching: bool, may_jump: bool) -> Option<(&Ticket, bool)> {
-    let left_to_search = searching && due.searchable.len() > FEW;
+    let left_to_search = searching && due.searchable.len() > few(due);
     let heads = due.by_get.first().into_iter().chain(due.searchable.first().filter(|_| !left_to_search));
     let in_line = heads.min_by_key(|ticket| (ticket.due.cause, ticket.due.at));
 
     let urgent = refreshed(due).or_else(|| fresh(due)).filter(|_| may_jump || in_line.is_none());
     urgent.map(|ticket| (ticket, true)).or(in_line.map(|ticket| (ticket, false)))
+}
+
+/// The most that go by get, which is quicker and dearer. Write checks are in no such hurry.
+fn few(due: &DueKeys) -> usize {
+    if due.searchable.first().is_some_and(|ticket| ticket.due.cause == Cause::Write) { 1 } else { FEW }
 }
 
 fn refreshed(due: &DueKeys) -> Option<&Ticket> {

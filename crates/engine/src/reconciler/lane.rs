@@ -27,7 +27,7 @@ use crate::{AmazonSettings, Engine, TaskHealth, metrics};
 const MAX_CALLS_IN_FLIGHT: usize = 32;
 /// How long a lane that is stopping waits for its calls. A read that it abandons simply stays due.
 const GRACE: Duration = Duration::from_secs(2);
-/// How soon a sweep's wait for quota gives way to an event. An ordinary wait is over before this.
+/// How soon the wait of a sweep or a write check for quota gives way to an event. An ordinary wait is over before this.
 const LOOK_FOR_EVENTS_EVERY: Duration = Duration::from_millis(250);
 const AFTER_FAILED_SAVE: Duration = Duration::from_secs(1);
 
@@ -107,7 +107,7 @@ impl Lane {
                 continue;
             };
             let priority =
-                if first.due.cause == Cause::Sweep { Priority::Background } else { Priority::Normal };
+                if first.due.cause >= Cause::Write { Priority::Background } else { Priority::Normal };
             let permit = tokio::select! {
                 biased;
                 permit = self.account.permit(operation, priority) => permit,
@@ -125,7 +125,7 @@ impl Lane {
     async fn until_urgent(&self, operation: Operation) {
         loop {
             sleep(LOOK_FOR_EVENTS_EVERY).await;
-            if self.choose(operation, false).await.first().is_some_and(|it| it.due.cause != Cause::Sweep) {
+            if self.choose(operation, false).await.first().is_some_and(|it| it.due.cause < Cause::Write) {
                 return;
             }
         }

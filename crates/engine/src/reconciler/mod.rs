@@ -85,10 +85,12 @@ impl Reconciler {
         let wake_ups = self.wake_ups.clone();
         let store = self.engine.store.clone();
         let health = self.engine.task_health("looking for what is due");
+        let checks_health = self.engine.task_health("making the listings of write checks due");
         tokio::select! {
             biased;
             () = self.keep_leases(&stop) => {}
             never = wake_ups.run(&store, health) => match never {},
+            never = wake_ups.serve_write_checks(&store, checks_health) => match never {},
         }
 
         self.readers.values().for_each(|reader| reader.stop.cancel());

@@ -14,6 +14,7 @@ use trueshelf_store::Store;
 use crate::TaskHealth;
 
 const POLL_EVERY: Duration = Duration::from_millis(200);
+const CHECKS_EVERY: Duration = Duration::from_secs(1);
 /// As many as the application's quota can serve. A lane with a backlog is always due, and each waking costs it a query.
 const REMINDERS_PER_POLL: usize = 20;
 
@@ -35,6 +36,15 @@ impl WakeUps {
 
     pub(super) async fn run(&self, store: &Store, health: TaskHealth) -> Infallible {
         tokio::join!(biased; self.on_commits(store), self.on_polls(store, health), store.relay()).0
+    }
+
+    /// Makes listings due as the times of their write checks come. That commit wakes their lanes.
+    pub(super) async fn serve_write_checks(&self, store: &Store, health: TaskHealth) -> Infallible {
+        loop {
+            sleep(CHECKS_EVERY).await;
+            let storefronts = self.lanes.lock().keys().cloned().collect();
+            health.note(store.make_checked_due(storefronts).await);
+        }
     }
 
     async fn on_commits(&self, store: &Store) -> Infallible {

@@ -8,7 +8,7 @@ use trueshelf_core::change::ChangeType;
 use trueshelf_core::{SellerId, Storefront};
 
 use super::listings::{losses, sweeps};
-use super::{destinations, nodes};
+use super::{destinations, nodes, writes};
 use crate::new_change::NewChange;
 use crate::sql::{Row, Tx, params};
 use crate::{Result, Store};
@@ -137,6 +137,9 @@ fn alert_inputs(tx: &Tx<'_>, storefronts: &[Storefront]) -> Result<AlertInputs> 
             seller.credentials.insert(row.get("region")?, row.json("credentials")?);
             seller.suspended.extend(row.json::<Option<Vec<_>>>("suspended")?.into_iter().flatten());
         }
+    }
+    for id in writes::unchecked_sellers(tx, storefronts)? {
+        inputs.sellers.entry(id).and_modify(|seller| seller.has_unchecked_writes = true);
     }
     // One seek in the index for each line in which an event or a refresh can wait.
     let lines = storefronts

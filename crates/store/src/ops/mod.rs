@@ -1,8 +1,8 @@
 //! The operations, each a method of [`Store`](crate::Store).
 //!
 //! Writers take their locks in one order, so that none can deadlock with another: jobs' leases, nodes,
-//! sellers' leases, accounts, the register, inbox, listings and their problems, held messages, sellers and their hours,
-//! destinations, and last the feed; within a table, in key order.
+//! sellers' leases, accounts, the register, inbox, listings and their problems, write checks, held messages,
+//! sellers and their hours, destinations, and last the feed; within a table, in key order.
 
 pub(crate) mod activity;
 pub(crate) mod alerts;
@@ -19,3 +19,4 @@ mod sessions;
 pub(crate) mod status;
 pub(crate) mod upkeep;
 mod uploads;
+pub(crate) mod writes;

@@ -17,6 +17,7 @@ use trueshelf_core::sweep::SweepKind;
 use trueshelf_core::warehouse::{
     self, BinCode, Blocked, Country, Mode, Origin, StorageClass, WaitReason, WalkKey, WarehouseId,
 };
+use trueshelf_core::write::{BatchName, Verdict, WriteId, WriteKind};
 use trueshelf_core::{Generation, MarketplaceId, Region, SellerId, Sku};
 
 use crate::Fence;
@@ -81,6 +82,10 @@ into_param!(Text {
     ChangeType => |kind| Cow::Borrowed(kind.into()),
     ReasonCode => |code| Cow::Borrowed(code.into()),
     ProblemKind => |kind| Cow::Borrowed(kind.into()),
+    Verdict => |verdict| Cow::Borrowed(verdict.into()),
+    WriteKind => |kind| Cow::Borrowed(kind.into()),
+    &'a WriteId => |id| id.as_str().into(),
+    &'a BatchName => |name| name.as_str().into(),
     LossKind => |kind| Cow::Borrowed(kind.into()),
     Lane => |lane| Cow::Borrowed(lane.into()),
     Date => |date| date.to_string().into(),
@@ -185,6 +190,10 @@ from_cell!(Text {
     State => parsed,
     ReasonCode => parsed,
     ProblemKind => parsed,
+    Verdict => parsed,
+    WriteKind => parsed,
+    WriteId => parsed,
+    BatchName => parsed,
     LossKind => parsed,
     Lane => parsed,
     Date => parsed,

@@ -14,6 +14,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 use strum::VariantArray;
+use trueshelf_app::writes::CheckWrites;
 use trueshelf_app::{Access, App, Caller, Operation, Role};
 use trueshelf_core::words::listed;
 
@@ -143,6 +144,28 @@ impl<R: JsonSchema, const LIMIT: usize> OperationInput for Table<R, LIMIT> {
             file,
             "The file itself: CSV, TSV or XLSX. Its content tells which.",
         );
+    }
+}
+
+/// The same for write checks, whose body is more often JSON.
+pub(super) struct Writes(pub(super) Table<CheckWrites, { body::MAX_REQUEST_BYTES }>);
+
+impl FromRequest<App> for Writes {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, app: &App) -> Result<Self, Problem> {
+        Table::from_request(request, app).await.map(Self)
+    }
+}
+
+impl OperationInput for Writes {
+    fn operation_input(context: &mut GenContext, operation: &mut openapi::Operation) {
+        Query::<CheckWrites>::operation_input(context, operation);
+        let checks =
+            json_schema!({"anyOf": [{"type": "object"}, {"type": "array", "items": {"type": "object"}}]});
+        let about = "One check, an array of them, or JSON Lines. A check has `sku` with `price` or `quantity`; or Amazon's \
+                     own body as `put`, `patch` or `feed`; or `delete`. The body can also be CSV or XLSX.";
+        describe_upload(context, operation, media("application/json", checks), about);
     }
 }
 

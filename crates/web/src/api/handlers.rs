@@ -8,10 +8,11 @@ use axum::extract::rejection::PathRejection;
 use trueshelf_app::held::{HeldCase, ShowHeld};
 use trueshelf_app::refresh::{RefreshListing, Refreshed};
 use trueshelf_app::work::{CatchUp, Reconcile, Sweep, SweepStarted};
+use trueshelf_app::writes::{CheckWrites, WritesTaken};
 use trueshelf_app::{Operation, Upload};
 
 use super::answers::{Awaited, File, Started};
-use super::extract::{Authorised, Form, NoParams, Query, Table};
+use super::extract::{Authorised, Form, NoParams, Query, Table, Writes};
 use crate::download::Download;
 use crate::problem::Problem;
 
@@ -66,6 +67,13 @@ pub(super) async fn show_held(
 ) -> Answer<Json<HeldCase>> {
     let Path(request) = request.map_err(|_| Problem::not_found("no held message has this id"))?;
     caller.call(request).await.map(Json)
+}
+
+pub(super) async fn check_writes(
+    caller: Authorised<Upload<CheckWrites>>,
+    Writes(table): Writes,
+) -> Answer<Json<WritesTaken>> {
+    upload(caller, table).await
 }
 
 pub(super) async fn refresh(

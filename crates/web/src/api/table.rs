@@ -16,6 +16,7 @@ use trueshelf_app::sellers::{ListSellers, PurgeSeller, ShowSeller};
 use trueshelf_app::status::ShowStatus;
 use trueshelf_app::warehouse::*;
 use trueshelf_app::work::Recover;
+use trueshelf_app::writes::{ListWrites, ShowWrite, SummariseWrites};
 use trueshelf_core::sheet::MAX_FILE_BYTES;
 
 use super::answers::{Failure, fails};
@@ -37,6 +38,7 @@ pub(super) fn routes() -> ApiRouter<App> {
         ("Events", events::routes()),
         ("Listings", listings()),
         ("Problems", problems()),
+        ("Writes", writes()),
         ("Changes", vec![("/v1/changes", get_with(read::<ListChanges>, fails(&[CURSOR_GONE])))]),
         ("Held messages", held()),
         ("Warehouse", warehouse()),
@@ -86,6 +88,18 @@ fn problems() -> Routes {
         ("/v1/problems/mutes", get(read::<ListMutes>)),
         ("/v1/problems/report", get_with(read::<ShowReport>, fails(TOO_MANY))),
         ("/v1/problems/report/export", get_with(download::<ExportReport>, fails(TOO_MANY))),
+    ]
+}
+
+fn writes() -> Routes {
+    const BAD_WRITE: Failure = (422, "A write is bad or has another's id, and no check was stored");
+    vec![
+        ("/v1/writes", get(read::<ListWrites>).post_with(handlers::check_writes, fails(&[BAD_WRITE]))),
+        ("/v1/writes/show", get_with(read::<ShowWrite>, fails(&[(404, "No write has this id")]))),
+        (
+            "/v1/writes/summary",
+            get_with(read::<SummariseWrites>, fails(&[(404, "No write is of this batch")])),
+        ),
     ]
 }
 

@@ -9,10 +9,11 @@ use super::visit::{Done, Section, View};
 use crate::problem::Problem;
 
 /// Each with its name, its first page and the outline of its icon.
-const SECTIONS: [(Section, &str, &str, &str); 9] = [
+const SECTIONS: [(Section, &str, &str, &str); 10] = [
     (Section::Overview, "Overview", "/", "M1.5 8.5h3l2-5.5 3 10 2-4.5h3"),
     (Section::Problems, "Problems", "/problems", "M8 2l6.5 11.5h-13zM8 6.5v3M8 11.5h.01"),
     (Section::Listings, "Listings", "/listings", "M2 2h5.5L14 8.5 8.5 14 2 7.5zM5 5h.01"),
+    (Section::Writes, "Writes", "/writes", "M2.5 13.5l.7-3L11 2.7 13.3 5l-7.8 7.8zM9.5 4.2l2.3 2.3"),
     (Section::Held, "Held messages", "/held", "M2 9l2-6h8l2 6v4H2zM2 9h3.5l1 1.5h3l1-1.5H14"),
     (Section::Warehouse, "Warehouse", "/warehouse", "M2 14V5.5L8 2l6 3.5V14M5 14V8h6v6M5 11h6"),
     (

@@ -28,7 +28,7 @@ use trueshelf_app::work::{Recover, Sweep};
 use trueshelf_app::{App, Operation};
 
 use crate::problem::Problem;
-use pages::{destinations, held, listing, listings, nodes, overview, problems, sellers, warehouse};
+use pages::{destinations, held, listing, listings, nodes, overview, problems, sellers, warehouse, writes};
 use visit::{Done, Fields, Visit};
 
 pub(crate) struct Route {
@@ -61,6 +61,8 @@ pub(crate) fn routes() -> Vec<Route> {
         get("/listings/export", Read, listings::export),
         get("/listings/show", Read, listing::show),
         post("/listings/refresh", Operate, listing::refresh),
+        get("/writes", Read, writes::list),
+        get("/writes/show", Read, writes::show),
         get("/held", Read, held::list),
         get("/held/{id}", Read, held::show),
         post("/held/retry", Operate, held::retry),

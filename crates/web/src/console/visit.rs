@@ -86,6 +86,7 @@ pub(super) enum Section {
     Overview,
     Problems,
     Listings,
+    Writes,
     Held,
     Warehouse,
     Sellers,

@@ -13,7 +13,7 @@ use crate::sql::{Row, Tx, params};
 use crate::{Fence, Page, PageRequest, Result, Store};
 
 /// Naming each cause lets the index skip straight past the reads that aren't due yet.
-const ANY_CAUSE: &str = "cause IN (0, 1, 2, 3)";
+const ANY_CAUSE: &str = "cause IN (0, 1, 2, 3, 4)";
 
 /// The right to save one read, for as long as the generation and the fence are still the latest.
 #[derive(Debug, Clone, PartialEq)]

@@ -96,7 +96,7 @@ pub(crate) fn expire(tx: &Tx<'_>, before: Timestamp, batch: u64) -> Result<usize
     Ok(removed.len())
 }
 
-fn as_of(tx: &Tx<'_>, key: &ListingKey, at: Timestamp) -> Result<ListingAsOf> {
+pub(crate) fn as_of(tx: &Tx<'_>, key: &ListingKey, at: Timestamp) -> Result<ListingAsOf> {
     let ListingKey { seller_id, marketplace_id, sku } = key;
     let sql = format!(
         "SELECT {COLUMNS}, facts, document, (SELECT state FROM listings WHERE {OF_LISTING}) AS state

@@ -6,7 +6,7 @@ use trueshelf_core::event::{Digest, Event, Held, HeldReason, Verdict};
 
 use super::event_work::make_due;
 use super::notification_stats::StatsUpdate;
-use crate::ops::held;
+use crate::ops::{held, writes};
 use crate::sql::{Access, Tx, params};
 use crate::{Result, Store};
 
@@ -80,6 +80,7 @@ fn ingest(tx: &mut Tx<'_>, Arrival { origin, verdicts }: &Arrival) -> Result<Vec
     let outcomes = verdicts.iter().map(&mut outcome).collect();
 
     make_due(tx, &accepted)?;
+    writes::hear(tx, &accepted)?;
     held::keep(tx, origin, to_hold.into_iter().chain(&conflicts).map(|held| (held, None)))?;
     let mut stats = StatsUpdate::default();
     accepted.iter().for_each(|event| stats.event(event, tx.now));

@@ -20,6 +20,7 @@ use super::rows::{self, StoredListing};
 use crate::ops::leases;
 use crate::ops::problems::reads::JustRead;
 use crate::ops::problems::{self, unread};
+use crate::ops::writes::{self, GoodRead};
 use crate::sql::{Access, Tx};
 use crate::{Result, Store, Ticket};
 
@@ -92,6 +93,8 @@ struct ReadBatch<'a> {
     baselines: BTreeSet<ListingKey>,
     /// The runs of failed reads that have ended.
     recovered: Vec<(SellerId, UnreadPeriod)>,
+    /// The reads that write checks go by.
+    good_reads: Vec<GoodRead>,
     stats: StatsUpdate,
 }
 
@@ -112,6 +115,7 @@ fn finish(tx: &mut Tx<'_>, reads: &[Read], by: &ReadBy) -> Result<Vec<Saved>> {
         replaced: BTreeMap::new(),
         baselines: BTreeSet::new(),
         recovered: Vec::new(),
+        good_reads: Vec::new(),
         stats: StatsUpdate::default(),
     };
     let mut forgotten = BTreeSet::new();
@@ -135,6 +139,8 @@ fn finish(tx: &mut Tx<'_>, reads: &[Read], by: &ReadBy) -> Result<Vec<Saved>> {
 
     rows::forget(tx, forgotten.into_iter())?;
     rows::save_progress(tx, listings.values())?;
+    // Before the snapshots are saved, so that the stored one is still what the listing was before this read.
+    let settled = writes::judge(tx, &batch.good_reads, |key| listings.get(key).map(|it| &it.snapshot))?;
     rows::save_snapshots(tx, batch.replaced.iter().map(|(key, before)| (&listings[key], before)))?;
     let just_read = batch.replaced.iter().map(|(key, before)| JustRead {
         stored: &listings[key],
@@ -143,6 +149,7 @@ fn finish(tx: &mut Tx<'_>, reads: &[Read], by: &ReadBy) -> Result<Vec<Saved>> {
         is_baseline: batch.baselines.contains(key),
     });
     problems::reads::save(tx, just_read)?;
+    tx.changes.extend(settled);
     unread::end(tx, batch.recovered.iter().map(|(seller, period)| (seller, period)))?;
     batch.stats.save(tx).map(|()| outcomes)
 }
@@ -208,6 +215,11 @@ impl ReadBatch<'_> {
             return Saved::Overtaken;
         }
         if is_no_listing {
+            self.good_reads.push(GoodRead {
+                key: ticket.key.clone(),
+                started_at: ticket.started_at,
+                previous: None,
+            });
             Step::from(ticket.due.cause).record(tx.now, new_steps);
             return if progress.wait_for_refresh(ticket.started_at) {
                 Saved::StillDue
@@ -239,6 +251,11 @@ impl ReadBatch<'_> {
         // The clock may have been put back while the library's caller read.
         let read_at = ticket.started_at.min(tx.now);
         let cause = ticket.due.cause;
+        self.good_reads.push(GoodRead {
+            key: ticket.key.clone(),
+            started_at: read_at,
+            previous: before.verified_at,
+        });
         stored.progress.correct_future_times(tx.now);
         match is_overtaken {
             true => {

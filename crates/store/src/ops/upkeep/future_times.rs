@@ -14,6 +14,7 @@ use trueshelf_core::listing::{Progress, Step};
 
 use crate::ops::listings::rows::{self, StoredListing};
 use crate::ops::listings::{notification_stats, sweeps};
+use crate::ops::writes;
 use crate::sql::{Row, Tx, params};
 use crate::{Result, Store};
 
@@ -50,6 +51,7 @@ impl Store {
         });
         let present = present.await?;
         self.write(move |tx| end_problems_by(tx, present)).await?;
+        self.write(move |tx| writes::bring_back_to(tx, present, TOLERANCE)).await?;
         // A table at a time, so that no lock is held while another is awaited.
         let by_kind =
             ("sellers", NotificationKind::ALL.iter().map(notification_stats::last_event_column).collect());
@@ -107,8 +109,8 @@ fn listings_ahead(tx: &Tx<'_>, storefronts: &BTreeSet<Storefront>) -> Result<Vec
     let sql = format!(
         "{select} WHERE {here} AND verified_at > ?3
          UNION ALL {select} WHERE {here} AND stock_due_at > ?4
-         UNION ALL {select} {{only due}} WHERE {here} AND by_get IN (0, 1) AND cause IN (0, 1, 2, 3) AND due_at > ?5
-             AND (substr(trail, 2, 11) > ?6 OR (cause = 3 AND failures = 0) OR (cause <> 2 AND due_at > ?7))
+         UNION ALL {select} {{only due}} WHERE {here} AND by_get IN (0, 1) AND cause IN (0, 1, 2, 3, 4) AND due_at > ?5
+             AND (substr(trail, 2, 11) > ?6 OR (cause >= 3 AND failures = 0) OR (cause <> 2 AND due_at > ?7))
          LIMIT ?8"
     );
     let latest_stock = tx.now + 2 * TOLERANCE;

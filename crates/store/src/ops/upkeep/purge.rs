@@ -23,7 +23,8 @@ const LOGS: [(&str, &str, &str); 3] = [
 ];
 const LISTING: &str = "seller_id, marketplace_id, sku";
 /// The tables of listings, with their keys. A snapshot goes with its listing.
-const KEYED: [(&str, &str); 5] = [
+const KEYED: [(&str, &str); 6] = [
+    ("writes", "number"),
     ("problems", "id"),
     ("listing_history", "seller_id, marketplace_id, sku, revision"),
     ("listing_issues", "code, seller_id, marketplace_id, sku"),

@@ -11,7 +11,7 @@ use trueshelf_core::SellerId;
 use trueshelf_core::retention::RetentionClock;
 
 use crate::ops::listings::{self, notification_stats};
-use crate::ops::{destinations, uploads};
+use crate::ops::{destinations, uploads, writes};
 use crate::sql::{Tx, params};
 use crate::{Result, Store};
 
@@ -27,19 +27,21 @@ pub struct Retention {
     pub history: Duration,
     /// Problems, once closed.
     pub problems: Duration,
+    /// Write checks, once settled, and so how long a repeat of one is recognised.
+    pub writes: Duration,
 }
 
 impl Default for Retention {
     fn default() -> Self {
-        let [identities, feed, held, history, problems] =
-            [45, 30, 7, 400, 400].map(|days| Duration::from_hours(24 * days));
-        Self { identities, feed, held, history, problems }
+        let [identities, feed, held, history, problems, writes] =
+            [45, 30, 7, 400, 400, 30].map(|days| Duration::from_hours(24 * days));
+        Self { identities, feed, held, history, problems, writes }
     }
 }
 
 impl Retention {
     pub fn shortest(&self) -> Duration {
-        self.identities.min(self.feed).min(self.held).min(self.history).min(self.problems)
+        self.identities.min(self.feed).min(self.held).min(self.history).min(self.problems).min(self.writes)
     }
 }
 
@@ -59,6 +61,7 @@ impl Store {
             (retention.held, held),
             (retention.problems, problems),
             (retention.problems, unread_periods),
+            (retention.writes, writes::expire),
             (Duration::ZERO, mutes),
             (notification_stats::WINDOW + Duration::from_hours(1), statistics),
             (retention.feed, feed),

@@ -9,7 +9,7 @@ const SAME_LISTING: &str =
     "x.seller_id = l.seller_id AND x.marketplace_id = l.marketplace_id AND x.sku = l.sku";
 
 /// Each invariant, and the rows that break it. `{same}` joins `x` to the listing `l`.
-const INVARIANTS: [(&str, &str); 17] = [
+const INVARIANTS: [(&str, &str); 18] = [
     ("no read is ahead of its listing's generation", "listings WHERE applied_generation > generation"),
     (
         "every dirty or failing listing is due",
@@ -35,6 +35,10 @@ const INVARIANTS: [(&str, &str); 17] = [
         "no listing that can be bought has a problem that stops sales",
         "problems AS x JOIN listings AS l ON {same}
          WHERE x.closed_at IS NULL AND l.state = 'buyable' AND x.kind NOT IN ('hidden_from_search', 'business_only')",
+    ),
+    (
+        "every pending write check has a read ahead",
+        "writes WHERE (verdict = 'pending') <> (settled_at IS NULL) OR (settled_at IS NULL AND (next_read_at IS NULL OR watched = 0))",
     ),
     (
         "every event has raised its listing's generation",

@@ -16,7 +16,7 @@ use trueshelf_core::words::listed;
 
 use super::listings::{freshness_tone, href, key_params, price, state_tone};
 use super::timeline::{CHANGES_SHOWN, timeline};
-use super::{Posted, Shown, problems};
+use super::{Posted, Shown, problems, writes};
 use crate::console::edits::edits;
 use crate::console::links::link;
 use crate::console::parts::{
@@ -39,6 +39,7 @@ pub(in crate::console) async fn show(visit: Visit) -> Shown {
     let ListingWithDocument { listing, document } = found;
     let key = &listing.key;
     let problems = problems::of_listing(&visit, key).await?;
+    let writes = writes::of_listing(&visit, key).await?;
     let actions = html! {
         a.button href=(link("/warehouse/lookup", [("q", key.sku.as_str())])) { "Find its bin" }
         @if visit.operates() { (post("/listings/refresh", &key_params(key), html! { button.primary { "Refresh from Amazon" } })) }
@@ -66,6 +67,7 @@ pub(in crate::console) async fn show(visit: Visit) -> Shown {
                 div {
                     (card("Offer", badge(state_tone(listing.state), label(listing.state)), offer(&listing, visit.now)))
                     (card("Issues", html! {}, issues(listing.facts.issues())))
+                    (writes)
                     (card("Freshness", badge(freshness_tone(listing.freshness), label(listing.freshness)), freshness(&listing, obstacle.as_ref(), visit.now)))
                     (raw(document.as_ref()))
                 }

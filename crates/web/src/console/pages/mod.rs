@@ -10,6 +10,7 @@ pub(super) mod problems;
 pub(super) mod sellers;
 mod timeline;
 pub(super) mod warehouse;
+pub(super) mod writes;
 
 use super::visit::{Done, View};
 use crate::problem::Problem;

@@ -69,6 +69,7 @@ fn describe(step: Step) -> (Tone, &'static str) {
         Step::ReadForRefresh => (Tone::Good, "Read, as asked"),
         Step::ReadForEvent => (Tone::Good, "Read, after a notification"),
         Step::ReadToFollowUp => (Tone::Good, "Read again, to confirm"),
+        Step::ReadForWrite => (Tone::Good, "Read, to check a write"),
         Step::ReadForSweep => (Tone::Good, "Read by a sweep"),
         Step::Overtaken => (Tone::Plain, "A read was dropped, since news came while it ran"),
         Step::Failed => (Tone::Bad, "A read failed"),
