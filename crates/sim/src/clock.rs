@@ -20,7 +20,11 @@ impl Clock {
 
     /// In whole milliseconds, as on the wire, so that a date that was sent matches itself in a filter.
     pub(crate) fn now(&self) -> Timestamp {
-        let exact = self.start + self.started.elapsed();
+        self.at(Instant::now())
+    }
+
+    pub(crate) fn at(&self, instant: Instant) -> Timestamp {
+        let exact = self.start + (instant - self.started);
         Timestamp::from_millisecond(exact.as_millisecond()).unwrap_or(exact)
     }
 }

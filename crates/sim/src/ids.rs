@@ -18,6 +18,11 @@ impl Ids {
     pub(crate) fn uuid(&mut self) -> String {
         uuid_from(self.0.u128(..))
     }
+
+    /// 32 hexadecimal digits.
+    pub(crate) fn hex(&mut self) -> String {
+        format!("{:032x}", self.0.u128(..))
+    }
 }
 
 /// The MD5 of `text`, as a number.

@@ -16,7 +16,7 @@ pub(super) struct Call {
     pub(super) operation: Operation,
     /// The seller in the path, or else the owner of the token. Empty for a grantless call.
     pub(super) seller: String,
-    /// For a get, exactly one.
+    /// For a get or a write, exactly one.
     pub(super) skus: Vec<String>,
     /// `None` at the simulator's plain address, which stands in for every region.
     pub(super) region: Option<Region>,
@@ -40,7 +40,7 @@ impl Call {
         let query = Query::parse(uri.query().unwrap_or_default());
         let (operation, seller, subject) = route(method, path);
         let skus = match operation {
-            Operation::Get => vec![decode(subject)],
+            _ if operation.is_about_one_sku() => vec![decode(subject)],
             Operation::Search if query.get("identifiersType") == Some("SKU") => {
                 query.list("identifiers").into_iter().map(String::from).collect()
             }
@@ -87,9 +87,17 @@ fn locate<'a>(host: &str, path: &'a str) -> (Option<Region>, &'a str) {
 
 /// The operation, the seller that the path names, and its subject.
 fn route<'a>(method: &Method, path: &'a str) -> (Operation, &'a str, &'a str) {
-    if let Some(rest) = path.strip_prefix("/listings/2021-08-01/items/").filter(|_| method == Method::GET) {
+    if let Some(rest) = path.strip_prefix("/listings/2021-08-01/items/") {
         let (seller, sku) = rest.split_once('/').unwrap_or((rest, ""));
-        return (if sku.is_empty() { Operation::Search } else { Operation::Get }, seller, sku);
+        let operation = match (method.as_str(), sku.is_empty()) {
+            ("GET", true) => Operation::Search,
+            ("GET", false) => Operation::Get,
+            ("PUT", false) => Operation::Put,
+            ("PATCH", false) => Operation::Patch,
+            ("DELETE", false) => Operation::Delete,
+            _ => Operation::NotSimulated,
+        };
+        return (operation, seller, sku);
     }
     let (parent, last) = path.rsplit_once('/').unwrap_or_default();
     let operation = match (method.as_str(), parent, last) {

@@ -6,7 +6,7 @@ use super::call::Call;
 use super::faults::Distortion;
 use super::reply::Reply;
 use super::state::State;
-use super::{Operation, inventory, reads};
+use super::{Operation, inventory, reads, writes};
 
 /// The answer, and the delay that faults add to it.
 pub(super) fn answer(call: &mut Call, state: &mut State) -> (Reply, Duration) {
@@ -28,8 +28,10 @@ fn admit(call: &mut Call, state: &mut State) -> Result<(), Reply> {
             return Ok(());
         }
         // As when a SKU's slash was not encoded.
-        Operation::Get if call.subject.contains('/') => return Err(Reply::forbidden("")),
-        Operation::Get | Operation::Search => {}
+        operation if operation.is_about_one_sku() && call.subject.contains('/') => {
+            return Err(Reply::forbidden(""));
+        }
+        Operation::Get | Operation::Search | Operation::Put | Operation::Patch | Operation::Delete => {}
         _ => call.seller = state.auth.owner_of_token(token).to_owned(),
     }
     state.auth.authorise(token, &call.seller)?;
@@ -48,6 +50,7 @@ fn admit(call: &mut Call, state: &mut State) -> Result<(), Reply> {
 fn perform(call: &Call, state: &mut State, distortion: &Distortion) -> Result<Reply, Reply> {
     match call.operation {
         Operation::Get | Operation::Search => reads::look_up(call, state, distortion),
+        Operation::Put | Operation::Patch | Operation::Delete => writes::receive(call, state),
         Operation::GetInventorySummaries => inventory::summaries(call, state, distortion),
         Operation::CreateReport => state.reports.create(call, &mut state.truth, &state.sellers),
         Operation::GetReport => state.reports.get(call),

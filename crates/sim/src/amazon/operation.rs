@@ -11,6 +11,12 @@ pub enum Operation {
     Get,
     /// `searchListingsItems`.
     Search,
+    /// `putListingsItem`.
+    Put,
+    /// `patchListingsItem`.
+    Patch,
+    /// `deleteListingsItem`.
+    Delete,
     CreateReport,
     GetReport,
     GetReports,
@@ -24,13 +30,27 @@ pub enum Operation {
     CreateSubscription,
     GetMarketplaceParticipations,
     GetInventorySummaries,
-    /// Any other call, such as a delete. It gets 501.
+    /// Any other call, such as `createFeed`. It gets 501.
     NotSimulated,
 }
 
 impl Operation {
     pub(super) fn is_listing_read(self) -> bool {
         matches!(self, Self::Get | Self::Search)
+    }
+
+    /// Whether its path ends in a SKU.
+    pub(super) fn is_about_one_sku(self) -> bool {
+        matches!(self, Self::Get | Self::Put | Self::Patch | Self::Delete)
+    }
+
+    /// Amazon's rate for a write over all of an application's sellers.
+    pub(super) fn published_application_rate(self) -> Option<f64> {
+        match self {
+            Self::Put | Self::Delete => Some(100.0),
+            Self::Patch => Some(500.0),
+            _ => None,
+        }
     }
 
     pub(super) fn is_grantless(self) -> bool {
@@ -40,6 +60,7 @@ impl Operation {
     /// Amazon's rate and burst. Those of listing reads are options instead.
     pub(super) fn published_quota(self) -> Option<(f64, u32)> {
         match self {
+            Self::Put | Self::Patch | Self::Delete => Some((5.0, 5)),
             Self::CreateReport | Self::GetReportDocument => Some((0.0167, 15)),
             Self::GetReport => Some((2.0, 15)),
             Self::GetReports => Some((0.0222, 10)),

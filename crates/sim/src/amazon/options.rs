@@ -21,7 +21,7 @@ pub struct AmazonOptions {
     /// How many gets, and how many searches, a seller can save up. Default: 5.
     pub burst: u32,
     /// Gets, and searches, a second over all sellers, with a second's worth as burst. Default: 100.
-    /// Infinity lifts the limit.
+    /// Infinity lifts the limit, and with it the published limits of writes over all sellers.
     pub application_rate: f64,
     /// How long an access token lasts. Default: an hour.
     pub token_lifetime: Duration,

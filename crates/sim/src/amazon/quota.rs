@@ -1,4 +1,4 @@
-//! Amazon's two levels of token bucket: one for each seller, and, for listing reads, one for the whole
+//! Amazon's two levels of token bucket: one for each seller, and, for listings, one for the whole
 //! application.
 
 use std::collections::BTreeMap;
@@ -80,7 +80,11 @@ impl Quota {
     /// Takes a token from every bucket that applies, or from none.
     pub(super) fn charge(&mut self, operation: Operation, seller: &str, region: Option<Region>) -> bool {
         let Some(limit) = self.limit(operation) else { return true };
-        let shared_limit = if operation.is_listing_read() { self.application_limit } else { UNLIMITED };
+        let shared_limit = match operation.published_application_rate() {
+            Some(rate) if self.application_limit.rate.is_finite() => Limit { rate, burst: rate },
+            _ if operation.is_listing_read() => self.application_limit,
+            _ => UNLIMITED,
+        };
         let own =
             self.sellers.entry((operation, seller.to_owned(), region)).or_insert_with(|| Bucket::full(limit));
         let shared = self.application.entry(operation).or_insert_with(|| Bucket::full(shared_limit));

@@ -29,7 +29,7 @@ impl Amazon {
 async fn token(State(amazon): State<Amazon>, uri: Uri, body: Bytes) -> Response {
     let form = TokenForm::parse(&body);
     let answer = {
-        let state = &mut *amazon.state.lock();
+        let state = &mut *amazon.state();
         let outcome = state.faults.trigger(Operation::Token, form.seller(), &[]);
         let delay = outcome.delay;
         let reply = outcome.apply(|_| state.auth.exchange(&form));
@@ -48,7 +48,7 @@ async fn api(
 ) -> Response {
     let mut call = Call::parse(&method, &uri, &headers, body);
     let answer = {
-        let state = &mut *amazon.state.lock();
+        let state = &mut *amazon.state();
         let (reply, delay) = dispatch::answer(&mut call, state);
         let request = arrival(call.operation, call.seller, call.skus, &uri, &reply);
         Answer::record(state, Request { region: call.region, ..request }, reply, delay)

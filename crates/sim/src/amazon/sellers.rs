@@ -14,7 +14,7 @@ use crate::marketplace::{MARKETPLACES, Marketplace};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Role {
-    /// Allows listing reads, reports and subscriptions.
+    /// Allows listing reads and writes, reports and subscriptions.
     ProductListing,
     /// Allows listing reads and reports.
     InventoryAndOrderTracking,
@@ -43,7 +43,11 @@ impl Sellers {
             | Operation::GetReportDocument => {
                 &[Role::ProductListing, Role::InventoryAndOrderTracking, Role::Pricing]
             }
-            Operation::GetSubscription | Operation::CreateSubscription => &[Role::ProductListing],
+            Operation::Put
+            | Operation::Patch
+            | Operation::Delete
+            | Operation::GetSubscription
+            | Operation::CreateSubscription => &[Role::ProductListing],
             Operation::GetInventorySummaries => &[Role::ProductListing, Role::AmazonFulfillment],
             _ => return true,
         };

@@ -11,19 +11,19 @@ use crate::marketplace::Region;
 impl Amazon {
     /// Leaves a seller only these roles; it starts with all. A call without its role gets 403 with empty details.
     pub fn set_roles(&self, seller: &str, roles: &[Role]) {
-        self.state.lock().sellers.roles.insert(seller.into(), roles.into());
+        self.state().sellers.roles.insert(seller.into(), roles.into());
     }
 
     /// Leaves a seller only these marketplaces; it starts in all. It decides the seller's participations and
     /// which reports it can ask for.
     pub fn set_marketplaces(&self, seller: &str, marketplaces: &[&str]) {
         let ids = marketplaces.iter().map(|&id| id.into()).collect();
-        self.state.lock().sellers.marketplaces.insert(seller.into(), ids);
+        self.state().sellers.marketplaces.insert(seller.into(), ids);
     }
 
     /// Sets `hasSuspendedListings` in the seller's participation there. It changes no listing.
     pub fn set_suspended(&self, seller: &str, marketplace: &str, is_suspended: bool) {
-        let suspended = &mut self.state.lock().sellers.suspended;
+        let suspended = &mut self.state().sellers.suspended;
         let store = (seller.to_owned(), marketplace.to_owned());
         if is_suspended {
             suspended.insert(store);
@@ -34,12 +34,12 @@ impl Amazon {
 
     /// Adds a destination with no check, as if made earlier. Returns its id.
     pub fn add_destination(&self, region: Region, name: &str, resource: DestinationResource) -> String {
-        self.state.lock().destinations.add(region, name.into(), resource).id
+        self.state().destinations.add(region, name.into(), resource).id
     }
 
     /// The destinations of every region, oldest first.
     pub fn destinations(&self) -> Vec<Destination> {
-        self.state.lock().destinations.all.clone()
+        self.state().destinations.all.clone()
     }
 
     /// Adds a subscription with no check, so its version can be a withdrawn one. Returns its id.
@@ -54,85 +54,85 @@ impl Amazon {
         let subscription =
             Subscription::new(region, seller, notification_type, payload_version, destination_id);
         let id = subscription.id.clone();
-        self.state.lock().subscriptions.all.push(subscription);
+        self.state().subscriptions.all.push(subscription);
         id
     }
 
     /// Removes the subscription with this id, in every region.
     pub fn remove_subscription(&self, id: &str) {
-        self.state.lock().subscriptions.all.retain(|subscription| subscription.id != id);
+        self.state().subscriptions.all.retain(|subscription| subscription.id != id);
     }
 
     /// The subscriptions of every region and seller, oldest first.
     pub fn subscriptions(&self) -> Vec<Subscription> {
-        self.state.lock().subscriptions.all.clone()
+        self.state().subscriptions.all.clone()
     }
 
     /// Makes answers give the payload version `1.0` as a number, as Amazon has been seen to.
     pub fn set_numeric_payload_versions(&self, numeric: bool) {
-        self.state.lock().subscriptions.numeric_versions = numeric;
+        self.state().subscriptions.numeric_versions = numeric;
     }
 
     /// Decides how reports turn out from now on.
     pub fn set_report_plan(&self, plan: ReportPlan) {
-        self.state.lock().reports.usual_plan = plan;
+        self.state().reports.usual_plan = plan;
     }
 
     /// Decides how one report turns out. Several of these play in order, before the usual plan.
     pub fn plan_next_report(&self, plan: ReportPlan) {
-        self.state.lock().reports.next_plans.push_back(plan);
+        self.state().reports.next_plans.push_back(plan);
     }
 
     /// The report as Seller Central would save it now: written by `plan`, but never compressed.
     pub fn report_file(&self, seller: &str, marketplace: &str, plan: ReportPlan) -> Vec<u8> {
-        let rows = self.state.lock().truth.visible(seller, marketplace).snapshot();
+        let rows = self.state().truth.visible(seller, marketplace).snapshot();
         Document { plan, marketplace: marketplace.into(), rows }.plain_bytes()
     }
 
     /// Changes [`rate`](crate::AmazonOptions::rate).
     pub fn set_rate(&self, rate: f64) {
-        self.state.lock().quota.set_rate(rate);
+        self.state().quota.set_rate(rate);
     }
 
     /// Gives one operation another limit for each seller, with full buckets. Token requests and downloads have
     /// no limit to replace.
     pub fn set_quota(&self, operation: Operation, rate: f64, burst: u32) {
-        self.state.lock().quota.set_limit(operation, rate, burst);
+        self.state().quota.set_limit(operation, rate, burst);
     }
 
     /// Changes [`latency`](crate::AmazonOptions::latency) for calls yet to arrive.
     pub fn set_latency(&self, latency: Duration) {
-        self.state.lock().latency = latency;
+        self.state().latency = latency;
     }
 
     /// Changes [`lag`](crate::AmazonOptions::lag), also for changes that reads don't show yet.
     pub fn set_lag(&self, lag: Duration) {
-        self.state.lock().truth.set_lag(lag);
+        self.state().truth.set_lag(lag);
     }
 
     /// Ends the life of every access token issued so far.
     pub fn expire_tokens(&self) {
-        self.state.lock().auth.expire_tokens();
+        self.state().auth.expire_tokens();
     }
 
     /// Ends the life of every page token issued so far. Otherwise a search's lasts 24 hours.
     pub fn expire_page_tokens(&self) {
-        self.state.lock().page_clock.expire_tokens();
+        self.state().page_clock.expire_tokens();
     }
 
     /// Withdraws a seller's consent: its refresh token gets `invalid_grant` and its access tokens get 403.
     pub fn revoke(&self, seller: &str) {
-        self.state.lock().auth.revoke(seller);
+        self.state().auth.revoke(seller);
     }
 
     /// Undoes [`revoke`](Self::revoke).
     pub fn restore(&self, seller: &str) {
-        self.state.lock().auth.restore(seller);
+        self.state().auth.restore(seller);
     }
 
     /// Replaces the client secret. An old one still buys tokens, but every call with them gets 403.
     pub fn rotate_secret(&self, new: &str) {
-        self.state.lock().auth.rotate_secret(new);
+        self.state().auth.rotate_secret(new);
     }
 
     /// Adds a fault. Calls meet faults only once they have passed authorisation and the quota.
@@ -140,21 +140,21 @@ impl Amazon {
     /// Delays, omissions and incidents add up. Of the faults that replace the answer, a call meets only the
     /// oldest that matches, so a run of them with [`Fault::times`] plays in order.
     pub fn fault(&self, fault: Fault) {
-        self.state.lock().faults.add(fault);
+        self.state().faults.add(fault);
     }
 
     /// Removes every fault. A call that already hangs stays hung.
     pub fn clear_faults(&self) {
-        self.state.lock().faults.clear();
+        self.state().faults.clear();
     }
 
     /// Removes the faults that have this effect and leaves the others, as when one incident ends.
     pub fn clear_faults_with(&self, effect: &Effect) {
-        self.state.lock().faults.clear_with(effect);
+        self.state().faults.clear_with(effect);
     }
 
     /// Makes the next call of `operation` decide its answer and then wait until the hold is released.
     pub fn hold_next(&self, operation: Operation) -> Hold {
-        self.state.lock().holds.add(operation)
+        self.state().holds.add(operation)
     }
 }

@@ -6,8 +6,12 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
+use super::ShopperView;
 use super::index::ListingIndex;
 use super::record::Record;
+use crate::clock::Clock;
+
+const VIEWS_KEPT: usize = 1000;
 
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Key<'a> {
@@ -35,11 +39,21 @@ pub(super) struct Truth {
     /// What reads show, by seller and marketplace.
     indexes: BTreeMap<(String, String), ListingIndex>,
     lag: Duration,
+    /// Oldest first.
+    views: BTreeMap<(String, String, String), VecDeque<ShopperView>>,
+    clock: Clock,
 }
 
 impl Truth {
-    pub(super) fn new(lag: Duration) -> Self {
-        Self { records: BTreeMap::new(), lagging: VecDeque::new(), indexes: BTreeMap::new(), lag }
+    pub(super) fn new(clock: Clock, lag: Duration) -> Self {
+        Self {
+            records: BTreeMap::new(),
+            lagging: VecDeque::new(),
+            indexes: BTreeMap::new(),
+            lag,
+            views: BTreeMap::new(),
+            clock,
+        }
     }
 
     pub(super) fn get(&self, key: Key<'_>) -> Option<&Arc<Record>> {
@@ -50,13 +64,26 @@ impl Truth {
         self.records.keys().cloned().collect()
     }
 
-    pub(super) fn set(&mut self, key: Key<'_>, record: Option<Arc<Record>>) {
+    pub(super) fn shopper_saw(&self, key: Key<'_>) -> Vec<ShopperView> {
+        self.views.get(&key.to_tuple()).into_iter().flatten().cloned().collect()
+    }
+
+    /// `at` is never before that of an earlier change.
+    pub(super) fn set(&mut self, key: Key<'_>, record: Option<Arc<Record>>, at: Instant) {
         let key = key.to_tuple();
+        let view = ShopperView::of(record.as_deref(), self.clock.at(at));
+        let views = self.views.entry(key.clone()).or_insert_with(|| VecDeque::with_capacity(1));
+        if views.back().is_none_or(|last| !last.looks_like(&view)) {
+            if views.len() == VIEWS_KEPT {
+                views.pop_front();
+            }
+            views.push_back(view);
+        }
         match &record {
             Some(record) => self.records.insert(key.clone(), Arc::clone(record)),
             None => self.records.remove(&key),
         };
-        self.lagging.push_back(Change { at: Instant::now(), key, record });
+        self.lagging.push_back(Change { at, key, record });
         self.catch_up();
     }
 

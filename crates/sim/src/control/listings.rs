@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::request::{Control, Input, Refusal, bad_request, marketplace_id};
-use crate::{Listing, Notification};
+use crate::{Issue, Listing, Notification};
 
 impl Control {
     fn publish(&self, notifications: &[Notification], silent: bool) -> Json<Value> {
@@ -70,7 +70,11 @@ fn check(listing: &Listing) -> Result<(), Refusal> {
     if by_location.chain([listing.quantity, listing.submitted_quantity]).flatten().any(i64::is_negative) {
         return Err(bad_request("a quantity can't be negative"));
     }
-    if listing.issues.iter().any(|issue| !["ERROR", "WARNING", "INFO"].contains(&&*issue.severity)) {
+    listing.issues.iter().try_for_each(check_issue)
+}
+
+pub(super) fn check_issue(issue: &Issue) -> Result<(), Refusal> {
+    if !["ERROR", "WARNING", "INFO"].contains(&&*issue.severity) {
         return Err(bad_request("`severity` must be ERROR, WARNING or INFO"));
     }
     Ok(())
@@ -113,6 +117,14 @@ pub(super) async fn show(
         "item": amazon.item(seller, marketplace, sku),
         "expected": amazon.expected(seller, marketplace, sku),
     })))
+}
+
+pub(super) async fn shopper(
+    State(control): State<Control>,
+    Input(input): Input<ListingInput>,
+) -> Result<Json<Value>, Refusal> {
+    let (seller, marketplace, sku) = input.key()?;
+    Ok(Json(json!({ "items": control.amazon.shopper_saw(seller, marketplace, sku) })))
 }
 
 pub(super) async fn list(State(control): State<Control>) -> Json<Value> {

@@ -4,6 +4,7 @@ mod accounts;
 mod faults;
 mod listings;
 mod request;
+mod writes;
 
 use std::collections::BTreeMap;
 
@@ -22,6 +23,8 @@ pub(crate) fn router(amazon: Amazon, notify: Option<SqsQueue>) -> Router {
         .route("/_sim/listing", get(listings::show).put(listings::put).delete(listings::delete))
         .route("/_sim/listings", get(listings::list))
         .route("/_sim/announce", post(listings::announce))
+        .route("/_sim/shopper", get(listings::shopper))
+        .route("/_sim/writes", get(writes::list).put(writes::set_usual_fate).post(writes::plan))
         .route("/_sim/faults", post(faults::add).delete(faults::clear))
         .route("/_sim/calls", get(count_calls))
         .route("/_sim/operations", get(count_operations))
@@ -49,8 +52,8 @@ async fn count_operations(State(control): State<Control>) -> Json<BTreeMap<Opera
 }
 
 async fn unknown_route() -> Refusal {
-    let routes = "the routes under /_sim/ are listing, listings, announce, faults, calls, operations, \
-        seller, reports and subscriptions";
+    let routes = "the routes under /_sim/ are listing, listings, announce, shopper, writes, faults, calls, \
+        operations, seller, reports and subscriptions";
     Refusal(StatusCode::NOT_FOUND, routes.into())
 }
 

@@ -1,13 +1,13 @@
-//! These use a real socket and so the real clock, but nothing in them waits.
+//! These use a real socket, and so the real clock.
 
 use std::net::SocketAddr;
 
 use serde_json::{Value, json};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
-use trueshelf_sim::{Sqs, SqsOptions, SqsQueue, US, serve};
+use trueshelf_sim::{Sqs, SqsOptions, SqsQueue, US, Write, serve};
 
-use crate::support::{Client, SELLER, unlimited};
+use crate::support::{Client, ITEMS, SECOND, SELLER, unlimited};
 
 struct Server {
     address: SocketAddr,
@@ -130,4 +130,37 @@ async fn an_untidy_listing_an_incident_and_a_suspension_can_be_scripted() {
         .await;
     let stores = server.client.fetch("/sellers/v1/marketplaceParticipations").await;
     assert_eq!(stores.body["payload"][0]["participation"]["hasSuspendedListings"], true);
+}
+
+#[tokio::test]
+async fn a_write_meets_the_fate_that_was_planned_and_is_announced_on_the_queue() {
+    let server = Server::start().await;
+    assert_eq!(server.call("PUT /_sim/writes", r#"{"fate": "dropped"}"#).await.0, 204);
+    assert_eq!(server.call("POST /_sim/writes?sku=MUG", r#"{"fate": "live"}"#).await.0, 204);
+    for quantity in [3, 4] {
+        let body = Write::quantity(quantity).body().unwrap().to_string();
+        let url = format!("{}/{SELLER}/MUG?marketplaceIds={US}", ITEMS);
+        server.client.send("PATCH", &url, body.into()).await;
+    }
+    let writes = server.call("GET /_sim/writes", "").await.1;
+    assert_eq!([&writes["items"][0]["fate"], &writes["items"][1]["fate"]], ["live", "dropped"]);
+    let seen = server.call(&format!("GET /_sim/shopper?seller={SELLER}&marketplace=US&sku=MUG"), "").await.1;
+    let stock: Vec<_> = seen["items"].as_array().unwrap().iter().map(|it| &it["stock"]["DEFAULT"]).collect();
+    assert_eq!(stock, [10, 3]);
+    let announced = async {
+        while server.queue.depth().visible == 0 {
+            tokio::time::sleep(SECOND / 100).await;
+        }
+    };
+    tokio::time::timeout(30 * SECOND, announced).await.unwrap();
+
+    for bad in [
+        r#"{"fate": "lost"}"#,
+        r#"{"fate": "live", "sku": "MUG"}"#,
+        r#"{"fate": "live", "recorded_after_ms": 1}"#,
+        r#"{"fate": "live", "issue": {}}"#,
+        r#"{"fate": "rejected", "issue": {"severity": "BAD"}}"#,
+    ] {
+        assert_eq!(server.call("PUT /_sim/writes", bad).await.0, 400, "{bad}");
+    }
 }

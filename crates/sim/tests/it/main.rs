@@ -15,3 +15,4 @@ mod search;
 mod sqs_protocol;
 mod subscriptions;
 mod support;
+mod writes;

@@ -36,7 +36,7 @@ pub(super) fn render(record: &Record, marketplace: &str, datasets: &[&str]) -> V
     let mut item = json!({ "sku": record.sku });
     for &dataset in datasets {
         item[dataset] = match dataset {
-            "attributes" => attributes(listing, marketplace),
+            "attributes" => attributes(listing, marketplace).into(),
             "issues" => listing.issues.iter().map(|each| issue(each, marketplace)).collect(),
             "offers" => offers::live(record, marketplace),
             "fulfillmentAvailability" => stock::live(listing, marketplace),
@@ -86,7 +86,7 @@ fn summary(record: &Record, marketplace: &str) -> Value {
     })
 }
 
-fn attributes(listing: &Listing, marketplace: &str) -> Value {
+pub(super) fn attributes(listing: &Listing, marketplace: &str) -> Map<String, Value> {
     let mut attributes = Map::new();
     content::add_attributes(&mut attributes, listing, marketplace);
     let condition = json!({ "value": "new_new", "marketplace_id": marketplace });
@@ -108,10 +108,10 @@ fn attributes(listing: &Listing, marketplace: &str) -> Value {
     }
     attributes.extend(listing.attributes.clone());
     attributes.retain(|_, value| !value.is_null());
-    attributes.into()
+    attributes
 }
 
-fn issue(issue: &Issue, marketplace: &str) -> Value {
+pub(super) fn issue(issue: &Issue, marketplace: &str) -> Value {
     let mut written = json!({
         "code": issue.code,
         "message": issue.message,

@@ -21,7 +21,12 @@ pub(super) fn submitted(listing: &Listing, marketplace: &str) -> Vec<Value> {
     let quantity = listing.submitted_quantity;
     let main = (quantity.is_some() || listing.fba).then(|| (main_channel(listing, marketplace), quantity));
     let locations = listing.locations.iter().filter_map(|it| Some((&*it.code, Some(it.submitted_quantity?))));
-    main.into_iter().chain(locations).map(|channel| entry("fulfillment_channel_code", channel)).collect()
+    let in_store = |channel| {
+        let mut entry = entry("fulfillment_channel_code", channel);
+        entry["marketplace_id"] = marketplace.into();
+        entry
+    };
+    main.into_iter().chain(locations).map(in_store).collect()
 }
 
 fn entry(code_key: &str, (code, quantity): (&str, Option<i64>)) -> Value {
