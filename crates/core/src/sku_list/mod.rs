@@ -4,6 +4,7 @@
 
 mod report;
 
+pub(crate) use report::COLUMNS;
 pub use report::{ReportReader, Skus};
 
 use std::cmp::Reverse;

@@ -16,7 +16,7 @@ const MAX_LINES: u64 = 10_000_000;
 const MAX_TEXT_BYTES: u64 = 16 << 30;
 
 /// The header of the SKU's column, in each language that Amazon has been seen to use.
-pub(super) const COLUMNS: &[Column] = &[Column::required(
+pub(crate) const COLUMNS: &[Column] = &[Column::required(
     "sku",
     &[
         "seller-sku",

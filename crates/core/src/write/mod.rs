@@ -1,5 +1,6 @@
 //! Write checks: what a user's software sent to Amazon, and whether it took effect.
 
+pub mod forms;
 mod sent;
 mod want;
 

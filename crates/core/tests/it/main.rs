@@ -20,3 +20,4 @@ mod support;
 mod trust;
 mod warehouse;
 mod workbooks;
+mod write_forms;
