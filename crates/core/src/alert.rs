@@ -292,7 +292,8 @@ impl AlertInputs {
             );
         }
         if seller.has_unchecked_writes {
-            let problem = format!("Writes of {id} are past their deadline with no verdict, for want of a good read");
+            let problem =
+                format!("Writes of {id} are past their deadline with no verdict, for want of a good read");
             let fix = "They stay pending until Amazon can be read. `trueshelf status` says what is paused or failing";
             raise(AlertKind::WritesUnchecked, id.as_str(), problem, fix);
         }

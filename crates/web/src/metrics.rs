@@ -20,7 +20,7 @@ use trueshelf_app::{App, Caller};
 use trueshelf_core::alert::AlertKind;
 use trueshelf_core::event::HeldReason;
 use trueshelf_core::problem::ProblemKind;
-use trueshelf_core::write::{Verdict, WriteSummary};
+use trueshelf_core::write::{Times, Verdict, WriteCount, WriteSummary};
 
 const WRITES_OF_LAST: Duration = Duration::from_hours(1);
 const LOOK_WITHIN: Duration = Duration::from_secs(5);
@@ -63,7 +63,7 @@ pub(crate) async fn text(app: &App, caller: &Caller) -> String {
         if let Ok(Ok(counts)) =
             timeout(LOOK_WITHIN, app.call(caller, CountRecentWrites(WRITES_OF_LAST))).await
         {
-            gauges.of_writes(&WriteSummary::of(&counts));
+            gauges.of_writes(&counts);
         }
     }
     let families = [prometheus::gather(), gauges.0.gather()].concat();
@@ -118,21 +118,18 @@ impl Gauges {
         );
     }
 
-    fn of_writes(&self, summary: &WriteSummary) {
+    fn of_writes(&self, counts: &[WriteCount]) {
+        let summary = WriteSummary::of(counts);
         self.one("pending_writes", "Write checks with no verdict yet.", summary.pending() as f64);
         let settled = summary.verdicts.iter().filter(|(verdict, _)| **verdict != Verdict::Pending);
         let settled = settled.map(|(verdict, count)| (verdict, *count));
         self.by("verdict", "settled_writes", "Write checks that got each verdict in the last hour.", settled);
         self.one("undone_writes", "Writes found undone in the last hour.", summary.undone as f64);
         let help = "From a write's acceptance to the read that showed it, over the last hour.";
-        let family = self.family("write_live_seconds", help, &["seller", "kind", "quantile"]);
-        for it in &summary.time_to_live {
-            for (quantile, seconds) in
-                [("0.5", it.median_seconds), ("0.9", it.p90_seconds), ("1", it.longest_seconds)]
-            {
-                family
-                    .with_label_values(&[it.seller_id.as_str(), it.kind.into(), quantile])
-                    .set(seconds as f64);
+        let family = self.family("write_live_seconds", help, &["kind", "quantile"]);
+        for (kind, times) in Times::by(counts, |it| it.kind) {
+            for (quantile, percent) in [("0.5", 50), ("0.9", 90), ("1", 100)] {
+                family.with_label_values(&[kind.into(), quantile]).set(times.percentile(percent) as f64);
             }
         }
     }

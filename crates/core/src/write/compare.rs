@@ -44,15 +44,22 @@ pub(super) fn compare(want: &Want, found: Option<&Document>, read_at: Timestamp)
             let wanted = WantedPrice { amount, currency: currency.as_deref() };
             let offer = document.offered(audience, read_at);
             let sale = document.sale(audience, read_at);
-            let finding = price(document, wanted, offer.submitted.as_ref(), offer.live.as_ref(), sale.as_ref());
+            let finding =
+                price(document, wanted, offer.submitted.as_ref(), offer.live.as_ref(), sale.as_ref());
             of(json!(offer.submitted), json!(offer.live), wanted.is(offer.submitted.as_ref()), finding)
         }
         (Want::Quantity { quantity: wanted, channel }, Some(document)) => {
             let entry = Entry::from([(CHANNEL.to_owned(), channel.clone())]);
-            let submitted = chosen(document, STOCK, &entry).iter().find_map(|it| whole_number(&it["quantity"]));
+            let submitted =
+                chosen(document, STOCK, &entry).iter().find_map(|it| whole_number(&it["quantity"]));
             let live = document.live_quantity(channel);
             let wanted = i64::from(*wanted);
-            of(json!(submitted), json!(live), submitted == Some(wanted), quantity(document, wanted, submitted, live))
+            of(
+                json!(submitted),
+                json!(live),
+                submitted == Some(wanted),
+                quantity(document, wanted, submitted, live),
+            )
         }
         (Want::Attribute { name, entry, part, value }, Some(document)) => {
             let (submitted, is_held) = attribute(document, name, entry, part.as_deref(), value);
@@ -111,7 +118,9 @@ impl WantedPrice<'_> {
     fn is(self, price: Option<&Price>) -> bool {
         price.is_some_and(|Price { amount, currency }| {
             self.amount.is(amount)
-                && self.currency.is_none_or(|wanted| currency.is_empty() || wanted.eq_ignore_ascii_case(currency))
+                && self
+                    .currency
+                    .is_none_or(|wanted| currency.is_empty() || wanted.eq_ignore_ascii_case(currency))
         })
     }
 }

@@ -118,20 +118,27 @@ impl Keys {
         self.finish()?;
         match (sku, <[_; 1]>::try_from(forms)) {
             (None, _) => Err("it has no `sku`".to_owned()),
-            (Some(sku), Ok([(wants, marketplace)])) => Ok(Sent { marketplace, answer, ..Sent::new(sku, wants) }),
-            (_, Err(none)) if none.is_empty() => {
-                Err("it says nothing of what was written: give `price`, `quantity`, `put`, `patch` or `delete`".to_owned())
+            (Some(sku), Ok([(wants, marketplace)])) => {
+                Ok(Sent { marketplace, answer, ..Sent::new(sku, wants) })
             }
-            (_, Err(_)) => Err("give only one of `put`, `patch`, `delete`, and `price` with `quantity`".to_owned()),
+            (_, Err(none)) if none.is_empty() => Err(
+                "it says nothing of what was written: give `price`, `quantity`, `put`, `patch` or `delete`"
+                    .to_owned(),
+            ),
+            (_, Err(_)) => {
+                Err("give only one of `put`, `patch`, `delete`, and `price` with `quantity`".to_owned())
+            }
         }
     }
 
     fn price(&mut self) -> Result<Option<Want>, String> {
         let Some(amount) = self.take("price") else { return Ok(None) };
         let amount = Amount::try_from(amount).map_err(|problem| format!("`price`: {problem}"))?;
-        let currency = self.text("currency", |code| match code.len() == 3 && code.bytes().all(|it| it.is_ascii_alphabetic()) {
-            true => Ok(code.to_ascii_uppercase()),
-            false => Err("expected a code such as USD"),
+        let currency = self.text("currency", |code| {
+            match code.len() == 3 && code.bytes().all(|it| it.is_ascii_alphabetic()) {
+                true => Ok(code.to_ascii_uppercase()),
+                false => Err("expected a code such as USD"),
+            }
         })?;
         let audience = self.parsed::<String>("audience")?.map(|code| code.to_ascii_uppercase());
         Ok(Some(Want::Price { amount, currency, audience: audience.unwrap_or_else(|| EVERYONE.to_owned()) }))
@@ -142,7 +149,9 @@ impl Keys {
         let quantity = whole_number(&quantity).and_then(|number| number.try_into().ok());
         let quantity = quantity.ok_or("`quantity`: expected a whole number, 0 or more")?;
         match self.parsed("channel")?.unwrap_or_else(|| SELLER_FULFILLED.to_owned()) {
-            channel if is_amazons(&channel) => Err("`channel`: no write sets the stock that Amazon ships".to_owned()),
+            channel if is_amazons(&channel) => {
+                Err("`channel`: no write sets the stock that Amazon ships".to_owned())
+            }
             channel => Ok(Some(Want::Quantity { quantity, channel })),
         }
     }
@@ -155,7 +164,11 @@ impl Keys {
         self.text(key, str::parse)
     }
 
-    fn text<T, E: Display>(&mut self, key: &str, parse: impl Fn(&str) -> Result<T, E>) -> Result<Option<T>, String> {
+    fn text<T, E: Display>(
+        &mut self,
+        key: &str,
+        parse: impl Fn(&str) -> Result<T, E>,
+    ) -> Result<Option<T>, String> {
         let parsed = match self.take(key) {
             None => return Ok(None),
             Some(Value::String(text)) => parse(&text),

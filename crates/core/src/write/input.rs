@@ -23,14 +23,21 @@ pub struct Parts<'a> {
 }
 
 /// Reads JSON or a table, all or nothing.
-pub fn read(bytes: &[u8], options: &sheet::Options, parts: &Parts<'_>, now: Timestamp) -> Result<Table<Sent>, Problems> {
+pub fn read(
+    bytes: &[u8],
+    options: &sheet::Options,
+    parts: &Parts<'_>,
+    now: Timestamp,
+) -> Result<Table<Sent>, Problems> {
     if bytes.len() > MAX_INPUT_BYTES {
         return Err(format!("the input is over {} MiB: send it in parts", MAX_INPUT_BYTES >> 20).into());
     }
     let text = sheet::decode(bytes, options.encoding.as_deref()).ok();
     let records = text.filter(|text| is_json(text)).map(|text| split(&text)).transpose()?;
     if (parts.sku.is_some() || parts.answer.is_some()) && records.as_ref().is_none_or(|all| all.len() > 1) {
-        return Err("a SKU or an answer that is given apart goes only with one write, or one feed, in JSON".to_owned().into());
+        return Err("a SKU or an answer that is given apart goes only with one write, or one feed, in JSON"
+            .to_owned()
+            .into());
     }
     records.map_or_else(|| forms::table::read(bytes, options, now), |records| read_json(records, parts, now))
 }
@@ -52,7 +59,9 @@ fn read_json(records: Records, parts: &Parts<'_>, now: Timestamp) -> Result<Tabl
         let opened = record.and_then(|text| value_of(&text)).and_then(|value| with_parts(value, parts));
         match opened.and_then(|value| envelope::open(value, now)) {
             Ok(Table { rows, notes }) => {
-                table.rows.extend(rows.into_iter().map(|(message, sent)| (if message > 0 { message } else { row }, sent)));
+                table.rows.extend(
+                    rows.into_iter().map(|(message, sent)| (if message > 0 { message } else { row }, sent)),
+                );
                 table.notes.extend(notes);
             }
             Err(problem) => problems.add(row, problem),
@@ -97,7 +106,8 @@ fn value_of(text: &str) -> Result<Value, String> {
 /// Puts in the parts of one write that came apart from it.
 fn with_parts(mut value: Value, parts: &Parts<'_>) -> Result<Value, String> {
     let Value::Object(keys) = &mut value else { return Ok(value) };
-    let answer = parts.answer.map(|bytes| value_of(&sheet::decode(bytes, None).map_err(|_| "it is not text")?));
+    let answer =
+        parts.answer.map(|bytes| value_of(&sheet::decode(bytes, None).map_err(|_| "it is not text")?));
     let answer = answer.transpose().map_err(|problem| format!("Amazon's answer: {problem}"))?;
     let is_feed = keys.contains_key("feed") || keys.contains_key("messages");
     let sku = parts.sku.as_ref().map(|sku| json!(sku));

@@ -107,7 +107,9 @@ impl Case<'_> {
         memory.has_differed |= now.shows != Shows::Yes;
 
         let ruling = match field.verdict {
-            Verdict::Pending => Some(self.success(field, memory, &now).unwrap_or_else(|| self.failure(field, memory, &now))),
+            Verdict::Pending => {
+                Some(self.success(field, memory, &now).unwrap_or_else(|| self.failure(field, memory, &now)))
+            }
             Verdict::Live | Verdict::Recorded => self.withdrawal(field, memory, &now),
             _ => self.success(field, memory, &now).inspect(|_| memory.undone_at = None),
         };
@@ -139,7 +141,11 @@ impl Case<'_> {
         if now.shows != Shows::Yes || is_doubtful {
             return None;
         }
-        let proof = if memory.was_always_so { ". That was so before the write, so this proves nothing of it" } else { "" };
+        let proof = if memory.was_always_so {
+            ". That was so before the write, so this proves nothing of it"
+        } else {
+            ""
+        };
         Some((self.verdict_of_success(), format!("{}{proof}", now.why)))
     }
 
@@ -153,12 +159,14 @@ impl Case<'_> {
             return (Verdict::Superseded, format!("The later write {} has replaced it", later.check.id));
         }
         // An issue names no write, and may be about one that was sent just before.
-        if let Some(rejection) = self.rejection().filter(|_| is_overdue || self.in_flight().next().is_none()) {
+        if let Some(rejection) = self.rejection().filter(|_| is_overdue || self.in_flight().next().is_none())
+        {
             return rejection;
         }
         if self.is_overwritten(field, memory, now) && (is_overdue || memory.was_recorded) {
             let held = Evidence::words(&now.evidence.submitted);
-            let detail = format!("Amazon's attributes now have {held}, from a write that trueshelf wasn't told of");
+            let detail =
+                format!("Amazon's attributes now have {held}, from a write that trueshelf wasn't told of");
             return (Verdict::Superseded, detail);
         }
         if now.shows == Shows::CantTell && self.is_behind_a_lasting_sale(now) {
@@ -187,7 +195,8 @@ impl Case<'_> {
         }
         if self.may_be_sales(field, now) {
             let held = Evidence::words(&now.evidence.submitted);
-            let detail = format!("{}, but Amazon's attributes have {held}: sales may have brought it there", now.why);
+            let detail =
+                format!("{}, but Amazon's attributes have {held}: sales may have brought it there", now.why);
             return (Verdict::Unclear, detail);
         }
         if self.reading.found.is_none() && (memory.was_listed || memory.was_recorded) {
@@ -233,7 +242,9 @@ impl Case<'_> {
                 (has_moved && !now.is_recorded && !submitted.is_null()).then(attributes)
             }
             _ if now.shows != Shows::No => None,
-            Want::Price { .. } => (!live.is_null()).then(|| format!("shoppers get {}", Evidence::words(live))),
+            Want::Price { .. } => {
+                (!live.is_null()).then(|| format!("shoppers get {}", Evidence::words(live)))
+            }
             Want::Attribute { .. } => self.reading.found.is_some().then(attributes),
             Want::Creation => self.reading.found.is_none().then(|| "the listing is gone".to_owned()),
             Want::Deletion => Some("the listing is back".to_owned()),
@@ -242,7 +253,8 @@ impl Case<'_> {
 
     /// A read can lag behind the one before it, and a 404 can be Amazon's own fault.
     fn may_be_wrong(&self, field: &FieldCheck, now: &Comparison) -> bool {
-        let is_soon = field.last.as_ref().is_some_and(|it| self.reading.started_at < it.read_at + IN_FLIGHT_FOR);
+        let is_soon =
+            field.last.as_ref().is_some_and(|it| self.reading.started_at < it.read_at + IN_FLIGHT_FOR);
         let is_old = now.is_recorded
             || field.before.as_ref().is_none_or(|before| is_same(&before.submitted, &now.evidence.submitted))
             || self.earlier().next().is_some();
@@ -251,8 +263,13 @@ impl Case<'_> {
 
     fn rejection(&self) -> Option<Ruling> {
         let errors = listed(self.errors());
-        let what = if *self.want == Want::Creation { "it has no product, and has errors" } else { "a new error names the field" };
-        let detail = format!("It isn't live, and {what}. That is inference, since an issue names no write: {errors}");
+        let what = if *self.want == Want::Creation {
+            "it has no product, and has errors"
+        } else {
+            "a new error names the field"
+        };
+        let detail =
+            format!("It isn't live, and {what}. That is inference, since an issue names no write: {errors}");
         (!errors.is_empty()).then_some((Verdict::Rejected, detail))
     }
 
@@ -326,11 +343,15 @@ impl Case<'_> {
     /// What earlier writes want that may yet land.
     fn in_flight(&self) -> impl Iterator<Item = &Want> {
         let is_recent = |other: &Tracked| self.reading.started_at < other.check.accepted_at + IN_FLIGHT_FOR;
-        let flying = self.earlier().filter(move |(other, field)| is_recent(other) && !field.verdict.is_success());
+        let flying =
+            self.earlier().filter(move |(other, field)| is_recent(other) && !field.verdict.is_success());
         flying.map(|(_, field)| &field.wanted)
     }
 
-    fn of_this_field(&self, is_wanted: impl Fn(&Tracked) -> bool) -> impl Iterator<Item = (&Tracked, &FieldCheck)> {
+    fn of_this_field(
+        &self,
+        is_wanted: impl Fn(&Tracked) -> bool,
+    ) -> impl Iterator<Item = (&Tracked, &FieldCheck)> {
         let fields = self.others.iter().filter(move |other| is_wanted(other));
         let fields = fields.flat_map(|other| other.check.fields.iter().map(move |field| (other, field)));
         fields.filter(|(other, it)| self.want.overlaps(&self.tracked.check.key, &it.wanted, &other.check.key))

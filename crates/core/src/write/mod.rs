@@ -20,10 +20,10 @@ mod want;
 
 pub use check::{Evidence, FieldCheck, WriteCheck};
 pub use input::{MAX_CHECKS, Parts, read};
-pub use new_check::{Defaults, NewCheck, checks_of};
 pub use judge::{Baseline, Reading};
+pub use new_check::{Defaults, NewCheck, checks_of};
 pub use sent::{Answer, BatchName, Sent, WriteId};
-pub use summary::{TimeToLive, WriteCount, WriteSummary};
+pub use summary::{TimeToLive, Times, WriteCount, WriteSummary};
 pub use tracked::{Memory, Notice, Tracked};
 pub use verdict::{Verdict, WriteKind};
 pub use want::{Amount, EVERYONE, Entry, Want};

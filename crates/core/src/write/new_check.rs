@@ -156,7 +156,9 @@ fn stores_among(
     match named {
         _ if stores.is_empty() => Err(format!("{} is not configured", who())),
         Some(store) if stores.contains(&store) => Ok(vec![store]),
-        Some(store) => Err(format!("{} is not configured for {}; try {}", who(), quoted(store.label()), choices())),
+        Some(store) => {
+            Err(format!("{} is not configured for {}; try {}", who(), quoted(store.label()), choices()))
+        }
         None if stores.len() == 1 || (is_of_stock && is_one_region) => Ok(stores),
         None => Err(format!("it names no `marketplace`, and {} is in {}", who(), choices())),
     }

@@ -30,7 +30,8 @@ pub(super) struct Schedule {
 impl Schedule {
     /// A short deadline says that the write is expected sooner.
     pub(super) fn step(self) -> Duration {
-        (self.deadline_at.duration_since(self.accepted_at).unsigned_abs() / 5).clamp(SHORTEST_STEP, USUAL_STEP)
+        (self.deadline_at.duration_since(self.accepted_at).unsigned_abs() / 5)
+            .clamp(SHORTEST_STEP, USUAL_STEP)
     }
 
     pub(super) fn first(self) -> Timestamp {

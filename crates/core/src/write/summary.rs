@@ -50,23 +50,23 @@ pub struct TimeToLive {
 }
 
 impl WriteSummary {
-    pub fn of<'a>(counts: impl IntoIterator<Item = &'a WriteCount>) -> Self {
+    pub fn of<'a>(counts: impl IntoIterator<Item = &'a WriteCount> + Clone) -> Self {
         let mut verdicts: BTreeMap<_, _> = Verdict::VARIANTS.iter().map(|verdict| (*verdict, 0)).collect();
-        let mut times = BTreeMap::<_, BTreeMap<u64, u64>>::new();
         let mut undone = 0;
-        for it in counts {
-            undone += it.count * u64::from(it.is_undone);
+        for it in counts.clone() {
             *verdicts.entry(it.verdict).or_default() += it.count;
-            if let Some(took) = it.took_seconds {
-                *times.entry((&it.seller_id, it.kind)).or_default().entry(took).or_default() += it.count;
-            }
+            undone += it.count * u64::from(it.is_undone);
         }
-        Self {
-            total: verdicts.values().sum(),
-            verdicts,
-            undone,
-            time_to_live: times.iter().map(|((seller, kind), times)| TimeToLive::of(seller, *kind, times)).collect(),
-        }
+        let times = Times::by(counts, |it| (&it.seller_id, it.kind)).into_iter();
+        let time_to_live = times.map(|((seller, kind), times)| TimeToLive {
+            seller_id: seller.clone(),
+            kind,
+            count: times.count(),
+            median_seconds: times.percentile(50),
+            p90_seconds: times.percentile(90),
+            longest_seconds: times.percentile(100),
+        });
+        Self { total: verdicts.values().sum(), verdicts, undone, time_to_live: time_to_live.collect() }
     }
 
     pub fn pending(&self) -> u64 {
@@ -80,25 +80,35 @@ impl WriteSummary {
     }
 }
 
-impl TimeToLive {
-    /// `times` has how many writes took each number of seconds.
-    fn of(seller: &SellerId, kind: WriteKind, times: &BTreeMap<u64, u64>) -> Self {
-        let count: u64 = times.values().sum();
-        let percentile = |percent: u64| {
-            let mut so_far = 0;
-            let reached = times.iter().find(|(_, writes)| {
-                so_far += **writes;
-                so_far * 100 >= count * percent
-            });
-            reached.map_or(0, |(seconds, _)| *seconds)
-        };
-        Self {
-            seller_id: seller.clone(),
-            kind,
-            count,
-            median_seconds: percentile(50),
-            p90_seconds: percentile(90),
-            longest_seconds: percentile(100),
+/// How many writes took each number of seconds.
+#[derive(Debug, Default)]
+pub struct Times(BTreeMap<u64, u64>);
+
+impl Times {
+    /// The times that were seen, in whichever groups `group_of` makes.
+    pub fn by<'a, K: Ord>(
+        counts: impl IntoIterator<Item = &'a WriteCount>,
+        group_of: impl Fn(&'a WriteCount) -> K,
+    ) -> BTreeMap<K, Self> {
+        let mut groups = BTreeMap::<K, Self>::new();
+        for (it, took) in counts.into_iter().filter_map(|it| Some((it, it.took_seconds?))) {
+            *groups.entry(group_of(it)).or_default().0.entry(took).or_default() += it.count;
         }
+        groups
+    }
+
+    /// The seconds within which that many in a hundred showed.
+    pub fn percentile(&self, percent: u64) -> u64 {
+        let count = self.count();
+        let mut so_far = 0;
+        let reached = self.0.iter().find(|(_, writes)| {
+            so_far += **writes;
+            so_far * 100 >= count * percent
+        });
+        reached.map_or(0, |(seconds, _)| *seconds)
+    }
+
+    fn count(&self) -> u64 {
+        self.0.values().sum()
     }
 }

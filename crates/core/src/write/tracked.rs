@@ -113,7 +113,13 @@ impl Tracked {
     }
 
     /// The check once `reading` is saved, at `now`. `others` are the watched checks of its seller and SKU.
-    pub fn after(&self, reading: &Reading, baseline: Option<&Baseline>, others: &[Self], now: Timestamp) -> Self {
+    pub fn after(
+        &self,
+        reading: &Reading,
+        baseline: Option<&Baseline>,
+        others: &[Self],
+        now: Timestamp,
+    ) -> Self {
         let mut next = self.clone();
         if !self.counts(reading) {
             next.next_read_at = Some(self.schedule().first().max(now));
@@ -168,7 +174,8 @@ impl Tracked {
         let undone_at = self.memory.fields.iter().filter_map(|memory| memory.undone_at).min();
         let was = self.check.verdict;
         let is_settled = was != Verdict::Pending;
-        if is_settled && (verdict == Verdict::Pending || (verdict, undone_at) == (was, self.check.undone_at)) {
+        if is_settled && (verdict == Verdict::Pending || (verdict, undone_at) == (was, self.check.undone_at))
+        {
             return;
         }
         let is_proof = weighed.iter().any(|(_, memory)| !memory.was_always_so);
@@ -179,9 +186,12 @@ impl Tracked {
             check.live_at = Some(reading.started_at);
             self.took = (is_proof && self.received_at <= check.accepted_at + TOLD_IN_TIME).then_some(took);
             if is_settled {
-                detail += &format!(". It showed late, after {}, and was {} until then", span(took), was.words());
+                detail +=
+                    &format!(". It showed late, after {}, and was {} until then", span(took), was.words());
             }
-            detail.extend(reading.reason.iter().map(|reason| format!(". The listing can't be bought: {reason}")));
+            detail.extend(
+                reading.reason.iter().map(|reason| format!(". The listing can't be bought: {reason}")),
+            );
             if !new_issues.is_empty() {
                 detail += &format!(". New since the write: {}", told(new_issues.iter().copied()));
             }
@@ -209,12 +219,14 @@ impl Tracked {
             return only.detail.clone();
         }
         let with = |verdict| weighed.iter().map(|(field, _)| *field).filter(move |it| it.verdict == verdict);
-        let deciding = with(verdict).take(MOST_TOLD).map(|it| format!("{}: {}", it.wanted.field(), it.detail));
+        let deciding =
+            with(verdict).take(MOST_TOLD).map(|it| format!("{}: {}", it.wanted.field(), it.detail));
         let rest = with(verdict).count().saturating_sub(MOST_TOLD);
         let rest = (rest > 0).then(|| format!("The same goes for {rest} more"));
         let stored = with(Verdict::Recorded).count();
-        let stored = (verdict == Verdict::Live && stored > 0)
-            .then(|| format!("Of its other fields, which have no live view, Amazon has recorded all {stored}"));
+        let stored = (verdict == Verdict::Live && stored > 0).then(|| {
+            format!("Of its other fields, which have no live view, Amazon has recorded all {stored}")
+        });
         deciding.chain(rest).chain(stored).collect::<Vec<_>>().join(". ")
     }
 
