@@ -327,6 +327,50 @@ def check_reads(models: Path, simulator: Simulator) -> None:
     print(f"ok: gets, searches and errors for {len(SHAPES)} shapes and {seen} listings")
 
 
+def check_writes(models: Path, simulator: Simulator) -> None:
+    model = load(models / ITEMS_MODEL)
+    operations = model["paths"][f"{ITEMS_PATH}/{{sellerId}}/{{sku}}"]
+    definitions = {"definitions": model["definitions"]}
+    path = f"{ITEMS_PATH}/{simulator.seller['id']}/WRITTEN?marketplaceIds={US}"
+
+    def expect(expected: int | str, method: str, body: Json, mode: str = "") -> None:
+        """`expected` is the HTTP status, or the `status` in an answer of 200."""
+        time.sleep(SECONDS_BETWEEN_READS)
+        what = f"the answer to {method} {body}"
+        status, answer = simulator.call(method.upper(), path + mode, json.dumps(body))
+        require(answer.get("status", status) == expected, f"{what} is {answer}")
+        schema = operations[method]["responses"][str(status)]["schema"]
+        validate(what, answer, schema | definitions)
+
+        status, item = simulator.read("WRITTEN", includedData=DATASETS)
+        schema = operations["get"]["responses"][str(status)]["schema"]
+        validate(f"the listing after {method} {body}", item, schema | definitions)
+
+    def patch_of(quantity: int) -> Json:
+        value = [{"fulfillment_channel_code": "DEFAULT", "quantity": quantity}]
+        patch = {"op": "merge", "path": "/attributes/fulfillment_availability"}
+        return {"productType": "PRODUCT", "patches": [patch | {"value": value}]}
+
+    offer = {"our_price": [{"schedule": [{"value_with_tax": 400}]}]}
+    put = {"productType": "PRODUCT", "attributes": {"purchasable_offer": [offer]}}
+    for name, body in {"Put": put, "Patch": patch_of(3)}.items():
+        schema = {"$ref": f"#/definitions/ListingsItem{name}Request"}
+        validate(f"our own {name}", body, schema | definitions)
+
+    fates = ["dropped", "recorded", "rejected", "live"]
+    for method, body in {"put": put, "patch": patch_of(3), "delete": {}}.items():
+        for fate in fates:
+            simulator.control("POST", "writes", fate=fate)
+            expect("ACCEPTED", method, body)
+        for effect, status in {"forbidden": 403, "throttle": 429}.items():
+            simulator.control("POST", "faults", effect=effect, on=method, times=1)
+            expect(status, method, body)
+    expect("VALID", "put", put, "&mode=VALIDATION_PREVIEW")
+    expect("INVALID", "patch", patch_of(-1))
+    expect(400, "patch", put)
+    print(f"ok: puts, patches and deletes with {len(fates)} fates, and their errors")
+
+
 def check_inventory(models: Path, simulator: Simulator) -> None:
     api = Api(models / "fbaInventory.json", simulator)
     store = {
@@ -485,6 +529,7 @@ def main() -> int:
     try:
         with simulate(binary) as simulator:
             check_reads(models, simulator)
+            check_writes(models, simulator)
             check_inventory(models, simulator)
             check_notifications(models, simulator)
             check_reports(models, simulator)

@@ -51,7 +51,7 @@ pub(super) fn read(text: &str, stated: Option<&'static str>) -> Result<TypedPric
     for sign in [text[..start].trim(), text[end..].trim()].into_iter().filter(|sign| !sign.is_empty()) {
         match (currency(sign).map_err(|_| EXPECTED)?, code) {
             (Some(own), Some(other)) if own != other => {
-                return Err(format!("it is in both {own} and {other}"));
+                return Err(format!("it is in both {other} and {own}"));
             }
             (own, other) => code = own.or(other),
         }

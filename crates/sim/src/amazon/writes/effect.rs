@@ -4,8 +4,8 @@
 //! and differs from that is kept in [`Listing::attributes`].
 
 use jiff::Timestamp;
-use jiff::civil::Date;
-use jiff::tz::TimeZone;
+use jiff::civil::DateTime;
+use jiff::tz::Offset;
 use serde_json::Value;
 
 use super::edit::{Attributes, CHANNEL, Edit, OFFER, STOCK};
@@ -90,7 +90,7 @@ fn go_live(listing: &mut Listing, edit: &Edit, place: Place<'_>) {
         adopt_offers(listing, &live, marketplace);
     }
     if edit.names(STOCK) {
-        adopt_stock(listing, &live);
+        adopt_stock(listing, &live, &submitted);
     }
     if let Some(title) = live.get("item_name").and_then(|names| names[0]["value"].as_str()) {
         listing.title = title.to_owned();
@@ -200,19 +200,19 @@ fn adopt_offers(listing: &mut Listing, attributes: &Attributes, marketplace: &st
     listing.offer_ends = date("end_at");
 }
 
-/// A date alone is its midnight in UTC.
+/// A date, or a time with no offset, is in UTC.
 fn time(value: &Value) -> Option<Timestamp> {
     let text = value.as_str()?;
-    text.parse().ok().or_else(|| Some(text.parse::<Date>().ok()?.to_zoned(TimeZone::UTC).ok()?.timestamp()))
+    text.parse().ok().or_else(|| Offset::UTC.to_timestamp(text.parse::<DateTime>().ok()?).ok())
 }
 
 /// `DEFAULT` beside Amazon's own channel leaves the offer seller-fulfilled.
-fn adopt_stock(listing: &mut Listing, attributes: &Attributes) {
-    let channels =
-        entries(attributes, STOCK).filter_map(|it| Some((it[CHANNEL].as_str()?, it["quantity"].as_i64())));
-    let (amazons, own): (Vec<_>, Vec<_>) = channels.partition(|(code, _)| code.starts_with("AMAZON_"));
-    let (default, locations): (Vec<_>, Vec<_>) = own.into_iter().partition(|&(code, _)| code == "DEFAULT");
-    listing.fba = !amazons.is_empty() && default.is_empty();
+fn adopt_stock(listing: &mut Listing, live: &Attributes, submitted: &Attributes) {
+    let is_amazons = |entry: &Value| entry[CHANNEL].as_str().is_some_and(|code| code.starts_with("AMAZON_"));
+    let own = entries(live, STOCK).filter(|entry| !is_amazons(entry));
+    let own = own.filter_map(|entry| Some((entry[CHANNEL].as_str()?, entry["quantity"].as_i64())));
+    let (default, locations): (Vec<_>, Vec<_>) = own.partition(|&(code, _)| code == "DEFAULT");
+    listing.fba = default.is_empty() && entries(submitted, STOCK).any(is_amazons);
     listing.quantity = default.first().and_then(|&(_, quantity)| quantity);
     listing.locations =
         locations.into_iter().filter_map(|(code, quantity)| Some(Location::new(code, quantity?))).collect();
