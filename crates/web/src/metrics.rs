@@ -20,7 +20,7 @@ use trueshelf_app::{App, Caller};
 use trueshelf_core::alert::AlertKind;
 use trueshelf_core::event::HeldReason;
 use trueshelf_core::problem::ProblemKind;
-use trueshelf_core::write::{Times, Verdict, WriteCount, WriteSummary};
+use trueshelf_core::write::{Times, Verdict, WriteCount, WriteKind, WriteSummary};
 
 const WRITES_OF_LAST: Duration = Duration::from_hours(1);
 const LOOK_WITHIN: Duration = Duration::from_secs(5);
@@ -127,9 +127,12 @@ impl Gauges {
         self.one("undone_writes", "Writes found undone in the last hour.", summary.undone as f64);
         let help = "From a write's acceptance to the read that showed it, over the last hour.";
         let family = self.family("write_live_seconds", help, &["kind", "quantile"]);
-        for (kind, times) in Times::by(counts, |it| it.kind) {
+        let times = Times::by(counts, |it| it.kind);
+        for kind in <WriteKind as strum::VariantArray>::VARIANTS {
             for (quantile, percent) in [("0.5", 50), ("0.9", 90), ("1", 100)] {
-                family.with_label_values(&[kind.into(), quantile]).set(times.percentile(percent) as f64);
+                // As Prometheus's own summaries have it, where nothing was seen.
+                let seconds = times.get(kind).map_or(f64::NAN, |times| times.percentile(percent) as f64);
+                family.with_label_values(&[kind.into(), quantile]).set(seconds);
             }
         }
     }

@@ -6,6 +6,7 @@ mod listing_files;
 mod problems;
 mod recover;
 mod sweep;
+mod writes;
 
 use crate::rig::Rig;
 

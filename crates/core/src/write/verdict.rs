@@ -67,6 +67,7 @@ impl Verdict {
     strum::Display,
     strum::EnumString,
     strum::IntoStaticStr,
+    strum::VariantArray,
     strum::VariantNames,
     schemars::JsonSchema,
 )]

@@ -21,3 +21,4 @@ mod trust;
 mod warehouse;
 mod workbooks;
 mod write_forms;
+mod writes;

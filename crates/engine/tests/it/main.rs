@@ -25,3 +25,4 @@ mod sdk;
 mod stores;
 mod sweeps;
 mod wires;
+mod writes;

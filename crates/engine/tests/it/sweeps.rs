@@ -278,8 +278,14 @@ async fn amazons_delay_is_told_apart_from_the_queues_and_from_ours() {
 async fn under_steady_traffic_the_database_stops_growing() {
     let rig = Rig::new().await;
     let period = secs(2.0);
-    let retention =
-        Retention { identities: period, feed: period, held: period, history: period, problems: period };
+    let retention = Retention {
+        identities: period,
+        feed: period,
+        held: period,
+        history: period,
+        problems: period,
+        writes: period,
+    };
     rig.configure(|settings| settings.retention = retention);
     let (_service, mut pages) = (rig.serve().await, Vec::new());
     for turn in 0..36 {

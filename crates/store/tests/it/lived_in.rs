@@ -11,6 +11,7 @@ use trueshelf_core::warehouse::{Import, ImportRequest};
 use trueshelf_core::{Calls, Credentials, Region};
 use trueshelf_store::*;
 
+use crate::conformance::writes::check;
 use crate::postgres::Schema;
 use crate::support::*;
 
@@ -43,6 +44,7 @@ impl LivedIn {
             shelf.save_sweep(key(&name).storefront(), SweepKind::Age, Sweep::default()).await.unwrap();
             let accounts = vec![report(id, fence, Credentials::Ok)];
             shelf.heartbeat(Heartbeat { accounts, ..service(0, &["S1", "S2"]) }).await.unwrap();
+            shelf.add_writes(vec![check(id, &name, 5)], "test".into()).await.unwrap();
             let target = MuteTarget {
                 seller_id: seller(id),
                 marketplace_id: None,
@@ -144,5 +146,12 @@ pub(crate) fn report(id: &str, fence: Fence, credentials: Credentials) -> Accoun
 
 pub(crate) fn kept_for(seconds: u64) -> Retention {
     let period = Duration::from_secs(seconds);
-    Retention { identities: period, feed: period, held: period, history: period, problems: period }
+    Retention {
+        identities: period,
+        feed: period,
+        held: period,
+        history: period,
+        problems: period,
+        writes: period,
+    }
 }

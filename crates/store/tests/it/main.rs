@@ -24,6 +24,7 @@ mod conformance {
     mod sweeps;
     mod upgrade;
     mod upkeep;
+    pub(crate) mod writes;
 }
 mod backup;
 mod copy;

@@ -7,11 +7,14 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use trueshelf_core::listing::{Freshness, LossKind, ReasonCode, State};
+use trueshelf_core::event::Event;
+use trueshelf_core::listing::{Claim, Freshness, LossKind, ReasonCode, State};
 use trueshelf_core::problem::{MuteTarget, Period, ProblemKind, ReportRequest};
 use trueshelf_core::warehouse::LookupRequest;
+use trueshelf_core::write::{NewCheck, Verdict};
 use trueshelf_store::*;
 
+use crate::conformance::writes::check;
 use crate::lived_in::{LivedIn, kept_for, product};
 use crate::postgres::Schema;
 use crate::support::*;
@@ -43,6 +46,15 @@ fn hot() -> Vec<(&'static str, Work)> {
         set(&mut filter);
         filter
     }
+    fn writes(set: fn(&mut WriteFilter)) -> WriteFilter {
+        let mut filter = WriteFilter::default();
+        set(&mut filter);
+        filter
+    }
+    fn stock_event() -> Event {
+        let claim = Some(Claim::Quantity { channel: "DEFAULT".into(), quantity: 5 });
+        Event { claim, event_time: Some(at(0)), ..event("stock", "X5001") }
+    }
     fn target() -> MuteTarget {
         MuteTarget {
             seller_id: seller("S1"),
@@ -70,6 +82,9 @@ fn hot() -> Vec<(&'static str, Work)> {
     }
     work![store, fence;
         store.ingest(arrival([event("new", "X5000"), event("S1", "B")])),
+        store.ingest(arrival([stock_event()])),
+        store.add_writes(vec![NewCheck { accepted_at: Some(at(-600)), ..check("new", "B", 5) }, check("S1", "A", 5)], "test".into()),
+        store.make_checked_due(vec![key("A").storefront()]),
         store.due(key("A").storefront(), fence, 40),
         store.due_storefronts(vec![key("A").storefront()]),
         read(&store, fence),
@@ -119,6 +134,16 @@ fn hot() -> Vec<(&'static str, Work)> {
         store.open_kinds(vec![key("A"), key("X9999")]),
         store.mute(MuteScope::Sku(target()), NewMute { until: None, note: None, by: "test".into() }),
         store.report(next_hour()),
+        store.writes(WriteFilter::default(), first(10)),
+        store.writes(writes(|it| it.id = "NONE".parse().ok()), first(10)),
+        store.writes(writes(|it| it.batch = "NONE".parse().ok()), first(10)),
+        store.writes(writes(|it| it.sku = "NONE".parse().ok()), first(10)),
+        store.writes(writes(|it| it.sellers = vec![seller("S0")]), first(10)),
+        store.writes(writes(|it| it.verdicts = vec![Verdict::Rejected, Verdict::NeverShowed]), first(10)),
+        store.count_writes(writes(|it| it.batch = "B7".parse().ok())),
+        store.count_recent_writes(at(1)),
+        store.write_standings(vec![1, 5000]),
+        store.numbered_writes(vec![1]),
         store.changes(ChangeFilter::default(), first(10)),
         store.held_list(HeldFilter::default(), first(10)),
         store.look_up(LookupRequest::anything("P1")),
@@ -133,7 +158,7 @@ fn scan() -> Work {
     work![store, fence; store.listings(ListingFilter { search: Some("none".into()), ..ListingFilter::default() }, first(10))].remove(0).1
 }
 
-/// Many healthy listings, each with its event, its change and a closed problem; and as many settled messages, products and full bins.
+/// Many healthy listings, each with its event, its change, a closed problem and a live write; and as many settled messages, products and full bins.
 async fn crowd(lived_in: &LivedIn, blob: &str) {
     let n = format!("WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {ROWS})");
     let (key, digest) = ("'S1', 'M1', 'X' || i", format!("CAST('X' || i AS {blob})"));
@@ -148,6 +173,12 @@ async fn crowd(lived_in: &LivedIn, blob: &str) {
         format!(
             "problems (seller_id, marketplace_id, sku, kind, detail, opened_at, closed_at, preexisting)
              SELECT {key}, 'out_of_stock', '', {now} - i, {now}, 0"
+        ),
+        format!(
+            "writes (seller_id, marketplace_id, sku, id, batch, kind, position, actor, received_at, accepted_at, deadline_at,
+                     verdict, detail, settled_at, next_read_at, watched, memory, fields)
+             SELECT {key}, 'W' || i, 'B' || i % 100, 'price', 0, '', {now}, {now} - i, {now},
+                    'live', '', {now}, {now} + 3600000, 1, '{{\"fields\": []}}', '[]'"
         ),
         format!("listing_issues SELECT 'C' || i % 100, {key}"),
         format!("changes (seller_id, marketplace_id, sku, sequence, type, at, data) SELECT {key}, 1000 + i, 'listing.discovered', {now}, '{{}}'"),
@@ -209,7 +240,7 @@ async fn no_hot_operation_scans_a_table_on_postgres() {
     let lived_in = LivedIn::on(Some(Schema::new())).await;
     crowd(&lived_in, "BYTEA").await;
     let (schema, fence) = lived_in.into_schema();
-    schema.sql("VACUUM ANALYZE listings, snapshots, listing_history, listing_issues, problems, changes, inbox, held, bins, tallies");
+    schema.sql("VACUUM ANALYZE listings, snapshots, listing_history, listing_issues, problems, changes, inbox, held, bins, tallies, writes");
     // A connection reports what it has read as it closes.
     let rows_read = async || {
         let others = "SELECT count(*) FROM pg_stat_activity WHERE application_name = current_schema AND pid <> pg_backend_pid()";

@@ -35,7 +35,9 @@ pub(super) fn describe(routes: impl FnOnce() -> ApiRouter<App>) -> (Router<App>,
             .trim_start_matches('/')
             .replace(['{', '}'], "")
             .replace(['/', '-', '.'], "_");
-        for operation in methods.as_object_mut().into_iter().flat_map(|methods| methods.values_mut()) {
+        let has_get = methods.get("get").is_some();
+        for (method, operation) in methods.as_object_mut().into_iter().flatten() {
+            let id = if has_get && method != "get" { format!("{id}_{method}") } else { id.clone() };
             add_examples(operation, &examples[&id], &examples["parameters"]);
             operation["operationId"] = json!(id);
         }

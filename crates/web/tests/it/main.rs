@@ -16,3 +16,4 @@ mod register;
 mod support;
 mod upkeep;
 mod walk;
+mod writes;

@@ -14,14 +14,16 @@ const OPEN: [&str; 7] = [
     "/assets/console.js",
     "/assets/icon.svg",
 ];
-const EVENTS: [&str; 2] = ["/v1/events", "/v1/catalog-events"];
+const PUSHED_TO: [&str; 3] = ["/v1/events", "/v1/catalog-events", "/v1/writes"];
 const ADMIN_ONLY: [&str; 4] = ["/v1/held/discard", "/v1/sellers/purge", "/v1/backup", "/held/discard"];
 
 /// Each with the roles that may use it, as the manual states them.
 fn guarded() -> Vec<(String, String, &'static [Role])> {
     let with_roles = |(method, path): (Method, String)| {
         let roles: &[Role] = match path.as_str() {
-            path if EVENTS.contains(&path) => &[Role::Admin, Role::Operator, Role::Push],
+            path if PUSHED_TO.contains(&path) && method == Method::POST => {
+                &[Role::Admin, Role::Operator, Role::Push]
+            }
             path if ADMIN_ONLY.contains(&path) => &[Role::Admin],
             _ if method == Method::GET => &[Role::Admin, Role::Operator, Role::Read],
             _ => &[Role::Admin, Role::Operator],
@@ -61,7 +63,7 @@ async fn each_role_gets_its_routes_and_no_others() {
     for (method, path, allowed) in guarded() {
         for role in ROLES {
             let by_header = api.text(anonymous(&method, &path).header("x-api-key", secret(role)), "").await.0;
-            match (allowed.contains(&role), EVENTS.contains(&path.as_str())) {
+            match (allowed.contains(&role), allowed.contains(&Role::Push)) {
                 (true, _) => assert!(
                     ![401, 403, 405].contains(&by_header) && by_header < 500,
                     "{role} {method} {path}: {by_header}"

@@ -8,6 +8,7 @@ use strum::VariantArray;
 use trueshelf_core::change::{Change, ChangeType};
 use trueshelf_store::{ChangeFilter, MAX_PAGE, Store};
 
+use super::writes;
 use crate::fixture::SCHEMA_5;
 use crate::support::*;
 
@@ -22,6 +23,9 @@ fn check(value: &Value, schema: &Value, definitions: &Value, path: &str) {
         check(value, &definitions[reference.trim_start_matches("#/$defs/")], definitions, path);
     } else if let Some(choices) = schema["anyOf"].as_array() {
         let choice = choices.iter().find(|choice| has_type(choice, "null") == value.is_null());
+        check(value, choice.expect(path), definitions, path);
+    } else if let Some(choices) = schema["oneOf"].as_array().filter(|_| value.is_object()) {
+        let choice = choices.iter().find(|choice| choice["properties"]["type"]["const"] == value["type"]);
         check(value, choice.expect(path), definitions, path);
     } else if let Some(fields) = value.as_object() {
         for name in schema["required"].as_array().into_iter().flatten() {
@@ -55,6 +59,11 @@ async fn entries_of_the_release_and_of_this_program_have_their_schemas() {
     let mut edited = broken(&["20"]);
     edited["attributes"] = json!({"color": [{"value": "red"}]});
     shelf.learn("A", fence, edited).await;
+    shelf.add_writes(vec![writes::check("1", "W", 5)], "test".to_owned()).await.unwrap();
+    for (second, quantity) in [(60, 5), (3600, 9)] {
+        shelf.set_clock(second);
+        shelf.learn("W", fence, writes::stock(quantity, quantity)).await;
+    }
     shelf.send([event("1", "S3/M1/A").verdict(), junk("x")]).await;
     shelf.purge(seller("S3"), "test".to_owned()).await.unwrap();
     shelf.set_clock(1 << 31);

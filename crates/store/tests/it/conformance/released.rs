@@ -1,7 +1,7 @@
 //! A database that a release has lived in opens whole.
 
 use serde_json::{Value, json};
-use trueshelf_core::listing::{Freshness, ListingAsOf, State};
+use trueshelf_core::listing::{Cause, Freshness, ListingAsOf, State};
 use trueshelf_core::warehouse::HistoryOf;
 use trueshelf_store::*;
 
@@ -101,6 +101,18 @@ async fn an_upgrade_keeps_every_row_but_the_phantoms_and_verifies() {
     }
     let states = json!({"unknown": 2, "buyable": 18, "not_buyable": 6, "incomplete": 1, "not_found": 2});
     assert_eq!(json!(shelf.overview().await.unwrap().states), states);
+}
+
+#[tokio::test]
+async fn an_upgrade_has_no_write_checks_and_a_sweeps_reads_stay_a_sweeps() {
+    let loaded = SCHEMA_5.load().await;
+    let swept = loaded.driver.count("listings WHERE due_at IS NOT NULL AND cause = 3").await;
+    let shelf = SCHEMA_5.open().await;
+    assert_eq!(shelf.driver.count("writes").await, 0);
+    for (cause, listings) in [(Cause::Write, 0), (Cause::Sweep, swept)] {
+        let due = format!("listings WHERE due_at IS NOT NULL AND cause = {}", cause as u8);
+        assert_eq!(shelf.driver.count(&due).await, listings);
+    }
 }
 
 #[tokio::test]

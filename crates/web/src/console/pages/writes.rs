@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use maud::{Markup, html};
-use strum::{VariantArray, VariantNames};
+use strum::VariantNames;
 use trueshelf_app::status::ShowConfigured;
 use trueshelf_app::writes::{ListWrites, ShowWrite, SummariseWrites, Summarised, WriteFilter};
 use trueshelf_app::{Error, Paging};
@@ -78,7 +78,7 @@ pub(in crate::console) async fn list(visit: Visit) -> Shown {
 }
 
 fn verdicts(visit: &Visit, Summarised { summary, .. }: &Summarised) -> Markup {
-    let each = Verdict::VARIANTS.iter().map(|it| (it.to_string(), label(it), summary.verdicts[it]));
+    let each = summary.verdicts.iter().map(|(it, count)| (it.to_string(), label(it), *count));
     let present = each.filter(|(value, _, count)| *count > 0 || visit.param("verdict") == value);
     chips(visit, "verdict", [(String::new(), "All".to_owned(), summary.total)].into_iter().chain(present))
 }
