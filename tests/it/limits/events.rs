@@ -86,7 +86,8 @@ fn an_event_can_list_1000_warehouses() {
 #[test]
 fn a_request_of_a_gibibyte_gets_413_whether_or_not_it_says_its_length() {
     let rig = Rig::new();
-    let mut node = serve(&rig);
+    // A file that doesn't say its length is held until it passes the limit.
+    let mut node = Node::start(&mut capped(&rig, STREAMING + 256 * MIB, "run"));
     let address = node.process.await_log("listening on http://");
     let events = format!("{:<65535}\n", notification(&rig).to_string());
     let framings = [

@@ -79,7 +79,12 @@ fn an_issue_is_its_code_and_attribute_names() {
 fn a_content_change_names_the_attributes_that_differ() {
     let before = snapshot(item().with("attributes", json!({"edited": [1], "kept": [1], "removed": [1]})));
     let after = snapshot(item().with("attributes", json!({"added": [1], "edited": [2], "kept": [1]})));
-    let told = json!([{"attributes": ["added", "edited", "removed"], "fields": []}]);
+    let edits = json!([
+        {"attribute": "added", "before": null, "after": [1]},
+        {"attribute": "edited", "before": [1], "after": [2]},
+        {"attribute": "removed", "before": [1], "after": null},
+    ]);
+    let told = json!([{"attributes": ["added", "edited", "removed"], "edits": edits, "fields": []}]);
     assert_eq!(details(&differences(&before, &after)), told);
 }
 
@@ -104,7 +109,7 @@ fn guarantee_10_what_no_other_change_tells_is_a_content_change() {
         (parent_of(["S", "L"]), parent_of(["S", "M"]), "relationships"),
     ] {
         let told = differences(&snapshot(before), &snapshot(after));
-        assert_eq!(details(&told), json!([{"attributes": [], "fields": [field]}]));
+        assert_eq!(details(&told), json!([{"attributes": [], "edits": [], "fields": [field]}]));
     }
 }
 

@@ -75,6 +75,9 @@ async fn every_table_arrives_and_identities_cursors_and_ids_carry_on() {
     source.keep_upload("file", b"sku").await.unwrap();
     let job = "INSERT INTO register_jobs VALUES (1, 'ana', 'import', '', 0, 0); INSERT INTO register_steps VALUES (1, 0, x'00')";
     execute(&source.database, &(), job);
+    let problems = "INSERT INTO mutes VALUES ('S1', 'A', 'no_price', '', 1, 0, 'ana', NULL);
+                    INSERT INTO unread_periods (seller_id, started_at, ended_at, why) VALUES ('S1', 0, 1, '')";
+    execute(&source.database, &(), problems);
     let (before, cursor) = (answers(&source).await, source.feed_head().await.unwrap());
 
     let copied = copy(&source, &schema).await.unwrap();

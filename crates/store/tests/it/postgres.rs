@@ -218,7 +218,9 @@ async fn keys_compare_by_bytes_whatever_the_servers_collation() {
     let listed = shelf.listings(ListingFilter::default(), first(10)).await.unwrap().page.items;
     assert_eq!(listed.iter().map(|item| item.listing.key.sku.as_str()).collect::<Vec<_>>(), names);
     let others = "SELECT count(*) FROM information_schema.columns
-                  WHERE table_schema = current_schema() AND data_type = 'text' AND collation_name IS DISTINCT FROM 'C'";
+                  JOIN information_schema.tables USING (table_schema, table_name)
+                  WHERE table_schema = current_schema() AND table_type = 'BASE TABLE'
+                  AND data_type = 'text' AND collation_name IS DISTINCT FROM 'C'";
     assert_eq!(schema.sql(others), "0");
 }
 

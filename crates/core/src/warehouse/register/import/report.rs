@@ -49,6 +49,7 @@ impl ImportReport {
 
 /// One thing that a file changes, in words for a person to read.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, schemars::JsonSchema)]
+#[schemars(rename = "ImportEdit")]
 pub struct Edit {
     /// The row that says so; null if it follows from the whole file.
     pub row: Option<u64>,
