@@ -45,6 +45,9 @@ before(async () => {
   await rig.api("/v1/assignments/add-bin", { warehouse: "RENO", sku: HOSTILE, bin: HOSTILE });
   await rig.api("/v1/catalog-events", ["OLD", "GONE", HOSTILE].map((sku) => product(sku, false)));
 
+  const writes = [{ id: HOSTILE, sku: HOSTILE, price: "1234.50", quantity: 7 }, { sku: "TEAPOT", delete: true }];
+  await rig.api(`/v1/writes?${query({ batch: HOSTILE, marketplace: "US", deadline: "0s" })}`, writes);
+
   const [nowhere] = await rig.list("KETTLE", { title: "Kettle" }, true);
   delete nowhere.detail.Payload.MarketplaceId;
   await rig.api("/v1/events", `${JSON.stringify(nowhere)}\n${HOSTILE}`);
@@ -70,6 +73,9 @@ const PAGES = [
   `/listings/show?${query({ seller: SELLER, marketplace: "US", sku: HOSTILE })}`,
   `/listings/show?${query({ seller: SELLER, marketplace: "US", sku: HOSTILE, at: "2999-01-01" })}`,
   MISSING,
+  "/writes",
+  `/writes?${query({ batch: HOSTILE, sku: HOSTILE })}`,
+  `/writes/show?${query({ id: HOSTILE })}`,
   "/held",
   "/held/1",
   "/held/2",

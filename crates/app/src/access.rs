@@ -13,7 +13,7 @@ pub enum Role {
     Operator,
     /// Look, and change nothing.
     Read,
-    /// Send events, and nothing else.
+    /// Send events and write checks, and nothing else.
     Push,
 }
 

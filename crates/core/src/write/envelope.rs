@@ -52,8 +52,7 @@ pub(super) fn open(value: Value, now: Timestamp) -> Result<Table<Sent>, String> 
         sent.batch = batch.clone().or(sent.batch.take());
         sent.seller = agreed("seller", seller.clone(), sent.seller.take())?;
         sent.marketplace = agreed("marketplace", marketplace.clone(), sent.marketplace.take())?;
-        // `now` is the default, and sent again it must not pass for another time.
-        sent.accepted_at = accepted_at.filter(|at| *at != now);
+        sent.accepted_at = accepted_at;
         sent.deadline = deadline;
     }
     Ok(table)

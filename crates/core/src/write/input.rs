@@ -39,7 +39,15 @@ pub fn read(
             .to_owned()
             .into());
     }
-    records.map_or_else(|| forms::table::read(bytes, options, now), |records| read_json(records, parts, now))
+    let mut table = match records {
+        Some(records) => read_json(records, parts, now)?,
+        None => forms::table::read(bytes, options, now)?,
+    };
+    // `now` is the default, and when it is sent again must not pass for another time.
+    for (_, sent) in &mut table.rows {
+        sent.accepted_at.take_if(|at| *at == now);
+    }
+    Ok(table)
 }
 
 /// A table's title can start with a bracket too.

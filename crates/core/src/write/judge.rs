@@ -9,10 +9,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::compare::{Comparison, Shows, compare};
-use super::{Evidence, FieldCheck, Tracked, Verdict, Want};
-use crate::ListingKey;
-use crate::listing::{Document, Issue, Snapshot, State};
+use super::compare::{Comparison, Shows};
+use super::{Baseline, Evidence, FieldCheck, Reading, Tracked, Verdict, Want, WriteId};
+use crate::listing::{Issue, State};
 use crate::value::{Order, canonical};
 use crate::words::listed;
 
@@ -20,33 +19,7 @@ use crate::words::listed;
 pub(super) const IN_FLIGHT_FOR: Duration = Duration::from_mins(10);
 /// A read this long before a write says little of what the write met.
 const BASELINE_LASTS: Duration = Duration::from_hours(1);
-
-/// A good read of a listing.
-pub struct Reading {
-    pub(super) started_at: Timestamp,
-    /// It is none for a 404.
-    pub(super) found: Option<Document>,
-    pub(super) issues: Vec<Issue>,
-    /// Why it can't be bought.
-    pub(super) reason: Option<String>,
-}
-
-/// The last read before a write.
-pub type Baseline = Reading;
-
-impl Reading {
-    /// The read that began at `started_at`, and left `snapshot`. One that was never read counts as not found.
-    pub fn new(key: &ListingKey, snapshot: &Snapshot, started_at: Timestamp) -> Self {
-        let found = snapshot.stored_document(key).filter(|_| snapshot.state != State::NotFound);
-        let issues = found.as_ref().map(|_| snapshot.facts.issues().to_vec()).unwrap_or_default();
-        let reason = found.as_ref().and(snapshot.facts.reason.clone());
-        Self { started_at, found, issues, reason }
-    }
-
-    pub(super) fn compare(&self, want: &Want) -> Comparison {
-        compare(want, self.found.as_ref(), self.started_at)
-    }
-}
+const RIVALS_KEPT: usize = 4;
 
 /// What earlier reads showed of a field, beyond its evidence.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -66,6 +39,15 @@ pub(super) struct FieldMemory {
     /// The read that found it undone, while that awaits a second one.
     pub(super) doubted_at: Option<Timestamp>,
     pub(super) undone_at: Option<Timestamp>,
+    /// The latest earlier writes of another value. They cease to be watched long before this one's deadline.
+    rivals: Vec<Rival>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+struct Rival {
+    id: WriteId,
+    wanted: Want,
+    accepted_at: Timestamp,
 }
 
 impl FieldMemory {
@@ -99,6 +81,7 @@ impl Case<'_> {
         {
             return self.hand_over(field, memory, later);
         }
+        self.note_rivals(memory);
         let now = self.reading.compare(self.want);
         let submitted_before = field.last.as_ref().map(|last| &last.submitted);
         memory.has_moved |= submitted_before.is_some_and(|it| !is_same(it, &now.evidence.submitted));
@@ -119,6 +102,25 @@ impl Case<'_> {
             field.last = Some(now.evidence);
         }
         memory.is_replaced = field.verdict != Verdict::Pending && self.later().next().is_some();
+    }
+
+    fn note_rivals(&self, memory: &mut FieldMemory) {
+        let others = self.earlier().filter(|(_, field)| field.wanted != *self.want);
+        for (other, field) in others.take(RIVALS_KEPT) {
+            let rival = Rival {
+                id: other.check.id.clone(),
+                wanted: field.wanted.clone(),
+                accepted_at: other.check.accepted_at,
+            };
+            if memory.rivals.len() < RIVALS_KEPT && !memory.rivals.contains(&rival) {
+                memory.rivals.push(rival);
+            }
+        }
+    }
+
+    /// The earlier write whose value Amazon's attributes hold.
+    fn standing_rival<'m>(&self, memory: &'m FieldMemory) -> Option<&'m Rival> {
+        memory.rivals.iter().find(|rival| self.reading.compare(&rival.wanted).is_recorded)
     }
 
     /// A write that is told of late may be what undid this one.
@@ -184,12 +186,12 @@ impl Case<'_> {
     }
 
     fn at_deadline(&self, field: &FieldCheck, memory: &FieldMemory, now: &Comparison) -> Ruling {
-        let is_twin = |other: &Tracked| other.check.accepted_at == self.tracked.check.accepted_at;
-        let mut twins = self.earlier().filter(|(other, it)| is_twin(other) && it.wanted != *self.want);
-        if let Some((twin, _)) = twins.find(|(_, it)| self.reading.compare(&it.wanted).is_recorded) {
+        if let Some(twin) =
+            self.standing_rival(memory).filter(|it| it.accepted_at == self.tracked.check.accepted_at)
+        {
             let detail = format!(
                 "Amazon has the value of the write {}, which was sent together with it. It applies those in any order",
-                twin.check.id
+                twin.id
             );
             return (Verdict::Unclear, detail);
         }
@@ -199,7 +201,10 @@ impl Case<'_> {
                 format!("{}, but Amazon's attributes have {held}: sales may have brought it there", now.why);
             return (Verdict::Unclear, detail);
         }
-        if self.reading.found.is_none() && (memory.was_listed || memory.was_recorded) {
+        if self.reading.found.is_none()
+            && now.shows == Shows::No
+            && (memory.was_listed || memory.was_recorded)
+        {
             return (Verdict::Unclear, "Amazon no longer has the listing".to_owned());
         }
         // Their age is unknown, or they are older than the write.
@@ -223,7 +228,7 @@ impl Case<'_> {
             return None;
         };
         let doubted_at = *memory.doubted_at.get_or_insert(read_at);
-        if self.may_be_wrong(field, now) && read_at < doubted_at + self.tracked.schedule().step() {
+        if self.may_be_wrong(field, memory, now) && read_at < doubted_at + self.tracked.schedule().step() {
             return None;
         }
         memory.doubted_at = None;
@@ -252,12 +257,12 @@ impl Case<'_> {
     }
 
     /// A read can lag behind the one before it, and a 404 can be Amazon's own fault.
-    fn may_be_wrong(&self, field: &FieldCheck, now: &Comparison) -> bool {
+    fn may_be_wrong(&self, field: &FieldCheck, memory: &FieldMemory, now: &Comparison) -> bool {
         let is_soon =
             field.last.as_ref().is_some_and(|it| self.reading.started_at < it.read_at + IN_FLIGHT_FOR);
         let is_old = now.is_recorded
             || field.before.as_ref().is_none_or(|before| is_same(&before.submitted, &now.evidence.submitted))
-            || self.earlier().next().is_some();
+            || self.standing_rival(memory).is_some();
         self.reading.found.is_none() || (is_soon && is_old)
     }
 
@@ -312,7 +317,7 @@ impl Case<'_> {
             && !submitted.is_null()
             && (memory.has_moved || is_recent)
             && before.is_none_or(|before| !is_same(&before.submitted, submitted))
-            && !self.earlier().any(|(_, other)| self.reading.compare(&other.wanted).is_recorded)
+            && self.standing_rival(memory).is_none()
     }
 
     fn is_behind_a_lasting_sale(&self, now: &Comparison) -> bool {

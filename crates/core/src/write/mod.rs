@@ -11,6 +11,7 @@ pub mod forms;
 mod input;
 mod judge;
 mod new_check;
+mod reading;
 mod schedule;
 mod sent;
 mod summary;
@@ -20,8 +21,8 @@ mod want;
 
 pub use check::{Evidence, FieldCheck, WriteCheck};
 pub use input::{MAX_CHECKS, Parts, read};
-pub use judge::{Baseline, Reading};
 pub use new_check::{Defaults, NewCheck, checks_of};
+pub use reading::{Baseline, Reading};
 pub use sent::{Answer, BatchName, Sent, WriteId};
 pub use summary::{TimeToLive, Times, WriteCount, WriteSummary};
 pub use tracked::{Memory, Notice, Tracked};

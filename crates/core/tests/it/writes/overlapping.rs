@@ -110,3 +110,11 @@ fn two_messages_of_one_feed_may_be_applied_in_either_order() {
     }
     assert_eq!(story.verdicts(), [Live, Unclear]);
 }
+
+#[test]
+fn the_value_of_an_earlier_write_is_no_unknown_one_however_long_ago_that_settled() {
+    let mut story = Story::of(at_price(20), price("21"));
+    story.send(10, price("22")).read(60, at_price(21)).read(20 * MINUTE, at_price(21));
+    assert!(!story.checks[0].is_watched);
+    assert_eq!(story.read(2 * HOUR, at_price(21)).verdicts(), [Live, NeverShowed]);
+}

@@ -8,6 +8,7 @@ use trueshelf_core::change::{Change, ChangeType};
 use trueshelf_core::listing::ReasonCode;
 use trueshelf_core::problem::ProblemKind;
 use trueshelf_core::words::listed;
+use trueshelf_core::write::Verdict;
 use trueshelf_store::DestinationFilter;
 
 use super::{Line, Message, Page};
@@ -23,6 +24,8 @@ enum Group {
     Suppression,
     AlertRaised,
     Opened(ProblemKind),
+    /// With its verdict.
+    WriteFailed(String),
     AlertCleared,
     Closed(ProblemKind),
     /// With its type.
@@ -111,7 +114,9 @@ impl Digest {
             Some((ProblemKind::Suppressed, None)) => Group::Suppression,
             Some((kind, None)) => Group::Opened(kind),
             Some((kind, Some(_))) => Group::Closed(kind),
-            None => Group::Other(change.kind.clone()),
+            None => {
+                failed_write(change).map_or_else(|| Group::Other(change.kind.clone()), Group::WriteFailed)
+            }
         };
         (group, Line::about(key, &summary.what))
     }
@@ -129,10 +134,24 @@ impl Group {
             Self::Suppression => "suppressed".to_owned(),
             Self::AlertRaised => "alert raised".to_owned(),
             Self::Opened(kind) => words(kind),
+            Self::WriteFailed(verdict) => format!("write {verdict}"),
             Self::AlertCleared => "alert cleared".to_owned(),
             Self::Closed(kind) => format!("no longer {}", words(kind)),
             Self::Other(kind) => kind.replace(['.', '_'], " "),
         }
+    }
+}
+
+/// What became of a write that needs looking into. Among thousands that are live, it must still be named.
+fn failed_write(change: &Change) -> Option<String> {
+    #[derive(Deserialize)]
+    struct Check {
+        verdict: Verdict,
+    }
+    let Check { verdict } = serde_json::from_str(change.data.get()).ok()?;
+    match change.kind.as_str() {
+        "write.undone" => Some("undone".to_owned()),
+        _ => (!verdict.is_success() && verdict != Verdict::Superseded).then(|| verdict.words()),
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod problems;
 mod reports;
+mod writes;
 
 use std::sync::Arc;
 

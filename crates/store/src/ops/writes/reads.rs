@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use trueshelf_core::ListingKey;
 use trueshelf_core::change::ChangeType;
 use trueshelf_core::event::Event;
-use trueshelf_core::listing::{Claim, ListingAsOf, ListingWithDocument, Snapshot};
-use trueshelf_core::write::{Baseline, Notice, Reading, Tracked};
+use trueshelf_core::listing::{Claim, ListingAsOf, ListingWithDocument, LossKind, Snapshot, State};
+use trueshelf_core::write::{Baseline, Notice, Reading, Tracked, WriteKind};
+use trueshelf_core::{ListingKey, SellerId};
 
 use super::rows;
 use crate::Result;
@@ -37,7 +37,10 @@ pub(crate) fn judge<'a>(
     let mut changes = Vec::new();
     for (key, read) in reads {
         let Some(group) = watched.get(&(key.seller_id.clone(), key.sku.clone())) else { continue };
-        let reading = Reading::new(key, snapshot_of(key).unwrap_or(&Snapshot::default()), read.started_at);
+        let never_read = Snapshot::default();
+        let snapshot = snapshot_of(key).unwrap_or(&never_read);
+        let mut reading = Reading::new(key, snapshot, read.started_at);
+        reading.is_in_a_wave = snapshot.state == State::NotFound && has_wave_of_404s(tx, &key.seller_id)?;
         let oldest_first = group.numbers.iter().zip(&group.checks).rev();
         for (number, was) in oldest_first.filter(|(_, it)| it.check.key == *key) {
             let baseline = if was.wants_baseline(&reading) { baseline(tx, read, was)? } else { None };
@@ -54,6 +57,16 @@ pub(crate) fn judge<'a>(
         }
     }
     save(tx, &changed).map(|()| changes)
+}
+
+/// The seller's own deletions can make a wave too, and don't count.
+fn has_wave_of_404s(tx: &Tx<'_>, seller: &SellerId) -> Result<bool> {
+    let sql = "SELECT 1 FROM listings AS l {by listings_lost}
+               WHERE seller_id = ?1 AND lost_at IS NOT NULL AND loss = ?2 AND in_wave = 1 AND NOT EXISTS (
+                   SELECT 1 FROM writes AS w {by writes_watched}
+                   WHERE w.seller_id = l.seller_id AND w.sku = l.sku AND w.watched = 1 AND w.kind = ?3)
+               LIMIT 1";
+    Ok(!tx.query(sql, params![seller, LossKind::Vanished, WriteKind::Deletion])?.is_empty())
 }
 
 /// The listing as it was known when the write was accepted.

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use trueshelf_core::event::Event;
-use trueshelf_core::listing::{Cause, Claim, Freshness};
+use trueshelf_core::listing::{Cause, Claim, Freshness, LossKind};
 use trueshelf_core::write::{Answer, NewCheck, Verdict, Want, WriteCheck, WriteSummary};
 use trueshelf_store::*;
 
@@ -276,4 +276,27 @@ async fn a_check_that_a_wrong_clock_dated_ahead_starts_again_from_now() {
     shelf.ask_at(11).await;
     shelf.read("A", fence, found("A", stock(5, 5))).await;
     assert_eq!(shelf.write_check("1").await.verdict, Verdict::Live);
+}
+
+#[tokio::test]
+async fn a_404_proves_no_deletion_while_listings_that_no_one_deleted_vanish_in_a_wave() {
+    let (shelf, fence) = Shelf::owned().await;
+    let names = ["FIRST", "SECOND", "THIRD", "KEPT"];
+    for name in names {
+        shelf.learn(name, fence, stock(1, 1)).await;
+    }
+    let deletion = |name: &&str| NewCheck { wants: vec![Want::Deletion], ..check(name, name, 0) };
+    shelf.check(names[..3].iter().map(deletion).collect::<Vec<_>>()).await.unwrap();
+    shelf.set_clock(60);
+    shelf.sweep_oldest(&key("A").storefront(), at(1), 9).await.unwrap();
+    for name in ["FIRST", "SECOND", "KEPT", "THIRD"] {
+        shelf.read(name, fence, gone()).await;
+        shelf.join_wave(&seller("S1"), LossKind::Vanished, &confirm_after()).await.unwrap();
+    }
+    for (name, verdict) in [("SECOND", Verdict::Live), ("THIRD", Verdict::Pending)] {
+        assert_eq!(shelf.write_check(name).await.verdict, verdict, "{name}");
+    }
+    shelf.ask_at(HOUR).await;
+    shelf.read("THIRD", fence, gone()).await;
+    assert_eq!(shelf.write_check("THIRD").await.verdict, Verdict::Unclear);
 }
