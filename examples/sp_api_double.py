@@ -116,4 +116,5 @@ class Repricing(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    # The library never closes its connection to the token endpoint.
+    unittest.main(warnings="ignore")

@@ -11,12 +11,13 @@ mod reads;
 mod rig;
 mod scale;
 mod warehouse;
+mod writes;
 
 use std::time::{Duration, Instant};
 
 type Workload = fn(&mut Table);
 
-const WORKLOADS: [(&str, Workload); 11] = [
+const WORKLOADS: [(&str, Workload); 12] = [
     ("backlog", reads::backlog),
     ("live", reads::live),
     ("idle", reads::idle),
@@ -26,6 +27,7 @@ const WORKLOADS: [(&str, Workload); 11] = [
     ("sqs", intake::sqs),
     ("scale", scale::scale),
     ("sellers", reads::sellers),
+    ("writes", writes::writes),
     ("imports", warehouse::imports),
     ("check", warehouse::check),
 ];

@@ -15,7 +15,7 @@ const EVENTS: usize = 10_000;
 /// A hundred searches of twenty, at five a second after a burst of five.
 const FLOOR: f64 = 19.0;
 
-fn rig() -> Rig {
+pub(crate) fn rig() -> Rig {
     Rig::on("shelf.db", AmazonOptions { latency: LATENCY, ..AmazonOptions::default() })
 }
 

@@ -113,7 +113,7 @@ impl Simulation {
         self.send(&notifications);
     }
 
-    fn send(&mut self, notifications: &[sim::Notification]) {
+    pub(super) fn send(&mut self, notifications: &[sim::Notification]) {
         self.sent += notifications.len() as u64;
         notifications.iter().for_each(|notification| self.queue.send(notification.envelope().to_string()));
     }

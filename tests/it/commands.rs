@@ -189,7 +189,13 @@ fn json_output_is_what_the_api_answers() {
 fn the_demo_needs_no_configuration_and_ends_equal_to_amazon() {
     let rig = Rig::new();
     std::fs::remove_file(rig.path("trueshelf.toml")).unwrap();
-    rig.cli(&["demo"]).exits(0).prints("offer_closed").prints("The copy equals Amazon");
+    rig.cli(&["demo"])
+        .exits(0)
+        .prints("offer_closed")
+        .prints("The copy equals Amazon")
+        .prints("500 new prices, and 4 never went live")
+        .prints("rejected")
+        .prints("Each verdict agrees");
     assert_eq!(std::fs::read_dir(rig.path("")).unwrap().count(), 0, "it left files behind");
 }
 

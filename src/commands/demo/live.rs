@@ -12,6 +12,7 @@ use trueshelf_engine::queue::Sqs;
 use trueshelf_sim::{UK, US};
 
 use super::account::{CATALOG_QUEUE, PRODUCTS, simulation, skus};
+use super::repricing::Repricing;
 use super::staff::Staff;
 use super::warehouse::{self, Warehouse};
 use crate::commands::simulation::{SELLER, Simulation};
@@ -21,6 +22,7 @@ use crate::output::Output;
 use crate::service::{Schema, Service};
 
 const TICK: Duration = Duration::from_millis(250);
+const REPRICING: Repricing = Repricing { skus: 40 };
 const HEAD_START: usize = 150;
 const WITHDRAWN_SHARE: f64 = 0.05;
 
@@ -79,6 +81,8 @@ async fn set_the_scene(world: &mut Simulation, warehouse: &mut Warehouse, staff:
         format!("warehouse,bin,zone,max_skus,auto\n{}", overstock.collect::<String>()),
     )
     .await?;
+    REPRICING.stock(world);
+    REPRICING.run(&world.amazon, staff).await?;
     for _ in 0..HEAD_START {
         world.change_one();
         warehouse.change_one(WITHDRAWN_SHARE);

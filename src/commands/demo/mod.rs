@@ -4,6 +4,7 @@ mod account;
 mod check;
 mod live;
 mod play;
+mod repricing;
 mod staff;
 mod warehouse;
 

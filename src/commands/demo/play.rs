@@ -19,6 +19,7 @@ use trueshelf_sim::{Effect, Fault};
 
 use super::account::{CATALOG_QUEUE, PRODUCTS, simulation, skus};
 use super::check;
+use super::repricing::{self, Repricing};
 use super::staff::Staff;
 use super::warehouse::{self, Warehouse};
 use crate::commands::simulation::Simulation;
@@ -32,6 +33,7 @@ const TICK: Duration = Duration::from_millis(100);
 const TICKS_PER_ACT: usize = 25;
 const SETTLE_WITHIN: Duration = Duration::from_secs(60);
 const WITHDRAWN_SHARE: f64 = 0.6;
+const REPRICING: Repricing = Repricing { skus: 500 };
 const BINS_EMPTIED: usize = 10;
 
 pub(super) async fn run(output: Output) -> Result<Exit> {
@@ -56,11 +58,7 @@ pub(super) async fn run(output: Output) -> Result<Exit> {
     demo.bar.finish_and_clear();
     let report = played?;
     output.print(&report, || report.in_words())?;
-    Ok(if report.differences.is_empty() && report.warehouse.differences.is_empty() {
-        Exit::Done
-    } else {
-        Exit::PartlyFailed
-    })
+    Ok(if report.is_sound() { Exit::Done } else { Exit::PartlyFailed })
 }
 
 struct Demo {
@@ -95,9 +93,11 @@ impl Demo {
             "A simulated seller lists {PRODUCTS} products in US, and some in CA and MX. Amazon allows 5 calls a second of each kind."
         ));
         self.world.stock(PRODUCTS);
-        let ever_listed = self.world.amazon.keys();
         self.say(&format!("Its catalogue announces them too, to a warehouse with {} bins.", Warehouse::BINS));
         self.warehouse.open(&self.service.staff, skus(&self.world).into_iter()).await?;
+        self.say(&format!("It also lists {} T-shirts, which a printer ships.", REPRICING.skus));
+        REPRICING.stock(&mut self.world);
+        let ever_listed = self.world.amazon.keys();
         self.say(
             "They sell, run out, close and get suppressed. The news comes out of order, and a fifth of it twice.",
         );
@@ -117,12 +117,12 @@ impl Demo {
         self.trade(TICKS_PER_ACT).await?;
 
         self.say("Trade stops, and trueshelf catches up.");
-        let deadline = Instant::now() + SETTLE_WITHIN;
-        while !self.tick().await? {
-            if Instant::now() > deadline {
-                bail!("the service didn't catch up within {SETTLE_WITHIN:?}");
-            }
-        }
+        self.catch_up().await?;
+        self.say(
+            "A repricer changes the price of each T-shirt. Amazon accepts them all, and trueshelf checks.",
+        );
+        REPRICING.run(&self.world.amazon, &self.service.staff).await?;
+        self.catch_up().await?;
         self.say(&format!(
             "Staff empty {BINS_EMPTIED} bins of withdrawn products. What has waited longest gets them."
         ));
@@ -145,6 +145,16 @@ impl Demo {
         Ok(())
     }
 
+    async fn catch_up(&self) -> Result<()> {
+        let deadline = Instant::now() + SETTLE_WITHIN;
+        while !self.tick().await? {
+            if Instant::now() > deadline {
+                bail!("the service didn't catch up within {SETTLE_WITHIN:?}");
+            }
+        }
+        Ok(())
+    }
+
     /// Lets a moment pass, shows progress, and says whether all the work is done.
     async fn tick(&self) -> Result<bool> {
         tokio::time::sleep(TICK).await;
@@ -161,13 +171,19 @@ impl Demo {
             calls.throttled
         ));
         let stock_due = self.service.staff.call(CountStockDue).await?;
-        Ok(queued == 0 && status.dirty == 0 && status.freshness.failing == 0 && stock_due == 0)
+        let is_settled = Repricing::is_settled(&self.service.staff).await?;
+        Ok(is_settled && queued == 0 && status.dirty == 0 && status.freshness.failing == 0 && stock_due == 0)
     }
 
     async fn report(&self, ever_listed: &[check::Key]) -> Result<Report> {
         let staff = &self.service.staff;
-        let copy =
-            staff.call(ListListings { paging: Paging::LARGEST, ..ListListings::default() }).await?.items;
+        let mut copy = Vec::new();
+        let mut next = Some(Paging::LARGEST);
+        while let Some(paging) = next {
+            let page = staff.call(ListListings { paging, ..ListListings::default() }).await?;
+            copy.extend(page.items);
+            next = page.next.map(|after| Paging { after: Some(after), ..Paging::LARGEST });
+        }
         let calls = self.world.amazon.calls();
 
         let reasons = staff.call(CountUnbuyable::default()).await?;
@@ -188,6 +204,7 @@ impl Demo {
             examples: examples.into_values().collect(),
             problems: staff.call(ShowReport::default()).await?.kinds,
             differences: check::differences(&copy, &self.world.amazon, ever_listed),
+            writes: REPRICING.report(&self.world.amazon, staff).await?,
             warehouse,
         })
     }
@@ -207,10 +224,17 @@ struct Report {
     examples: Vec<Listing>,
     problems: Vec<KindTotals>,
     differences: Vec<String>,
+    writes: repricing::Report,
     warehouse: warehouse::Report,
 }
 
 impl Report {
+    fn is_sound(&self) -> bool {
+        [&self.differences, &self.writes.misjudged, &self.warehouse.differences]
+            .iter()
+            .all(|it| it.is_empty())
+    }
+
     fn in_words(&self) -> String {
         let Self { notifications, deliveries, stored, calls, throttled, listings, unbuyable, .. } = self;
         let counts = fields([
@@ -243,10 +267,11 @@ impl Report {
             ),
             found => format!("The copy DIFFERS from Amazon:\n{}", found.join("\n")),
         };
+        let writes = self.writes.in_words();
         let warehouse = self.warehouse.in_words();
         format!(
             "{counts}\n\n{unbuyable} listings can't be bought:\n\n{examples}\n\n\
-             A listing can have several problems, and each is remembered:\n\n{problems}\n\n{verdict}\n\n{warehouse}"
+             A listing can have several problems, and each is remembered:\n\n{problems}\n\n{verdict}\n\n{writes}\n\n{warehouse}"
         )
     }
 }

@@ -7,6 +7,7 @@ mod soak;
 #[cfg(target_os = "linux")]
 mod storage;
 mod troubles;
+mod write_checks;
 
 use nix::sys::signal::Signal;
 use trueshelf_sim::{AmazonOptions, SqsQueue};

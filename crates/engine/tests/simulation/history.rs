@@ -18,7 +18,7 @@ use crate::journal::ListingRow;
 use crate::model::{BINS, Model, Role, Sight};
 use crate::process::Process;
 use crate::stage::Stage;
-use crate::{faults, incident, journal, traffic};
+use crate::{faults, incident, journal, repricer, traffic};
 
 /// Far longer than any backoff that a storm can build up.
 const CONVERGE_WITHIN: Duration = Duration::from_mins(10);
@@ -71,7 +71,7 @@ async fn play(cluster: &Cluster) {
     cluster.start_nodes();
 
     let calm = Instant::now() + stage.plan.storm;
-    tokio::join!(biased; traffic::flow(cluster, calm), faults::rage(cluster, calm));
+    tokio::join!(biased; traffic::flow(cluster, calm), repricer::work(cluster, calm), faults::rage(cluster, calm));
     stage.model().note("calm".into());
     let swept = timeout(CONVERGE_WITHIN, settle(stage)).await.is_ok();
     stage.model().compare_with_amazon(swept, &stage.amazon);
@@ -101,10 +101,14 @@ async fn prepare(stage: &Stage, store: &Store) {
     store.import(request).await.unwrap();
 }
 
-/// Waits for every message that is on its way, runs `sweep` until it says that it has read everything, and
-/// waits for the reads that a sweep leaves out.
+/// Waits for every message that is on its way and every check, runs `sweep` until it says that it has read
+/// everything, and waits for the reads that a sweep leaves out.
 async fn settle(stage: &Arc<Stage>) {
     while !stage.model().all_stored() {
+        sleep(Duration::from_millis(250)).await;
+    }
+    // A sweep's reads would settle checks too, and none may need one.
+    while stage.model().has_unsettled_check() {
         sleep(Duration::from_millis(250)).await;
     }
     // The services must see to this, though the sweep would too.

@@ -13,8 +13,17 @@ const KEY: &str = "json_array(new.seller_id, new.marketplace_id, new.sku)";
 const WRITTEN: &[&str] = &["INSERT", "UPDATE"];
 
 /// The tables whose writes can be made to fail, in the middle of a transaction.
-pub(crate) const BREAKABLE: [&str; 8] =
-    ["inbox", "listings", "snapshots", "problems", "held", "changes", "catalog_inbox", "assignments"];
+pub(crate) const BREAKABLE: [&str; 9] = [
+    "inbox",
+    "listings",
+    "snapshots",
+    "problems",
+    "held",
+    "changes",
+    "catalog_inbox",
+    "assignments",
+    "writes",
+];
 
 #[derive(Debug, Deserialize)]
 pub(crate) enum Row {
@@ -34,6 +43,7 @@ pub(crate) enum Row {
     ListingRemoved(Key),
     Snapshot(Key, SnapshotRow),
     Problem(Key, ProblemRow),
+    Write(WriteRow),
     Assignment(AssignmentRow),
     Change {
         sequence: usize,
@@ -119,6 +129,15 @@ pub(crate) struct ProblemRow {
     pub(crate) preexisting: u8,
 }
 
+#[derive(Debug, Clone, Deserialize)]
+pub(crate) struct WriteRow {
+    pub(crate) number: u64,
+    pub(crate) id: String,
+    pub(crate) accepted_at: i64,
+    pub(crate) verdict: String,
+    pub(crate) watched: u8,
+}
+
 /// When the stock was read is the one fact that may change without an entry in the feed.
 pub(crate) fn without_read_time(mut facts: Value) -> Value {
     if let Some(Value::Object(stock)) = facts.get_mut("fba_stock") {
@@ -187,6 +206,9 @@ pub(crate) fn watch(database: &Connection) {
              'closed_at', new.closed_at, 'preexisting', new.preexisting))"
     );
     record("problems", WRITTEN, "true", "Problem", &problem);
+    let write = "json_object('number', new.number, 'id', new.id, 'accepted_at', new.accepted_at,
+                     'verdict', new.verdict, 'watched', new.watched, 'detail', new.detail)";
+    record("writes", WRITTEN, "true", "Write", write);
     let assignment =
         "json_object('warehouse', new.warehouse, 'sku', new.sku, 'state', new.state, 'bin', new.bin,
                           'extra_bins', json(new.extra_bins), 'version', new.version)";
@@ -205,7 +227,9 @@ pub(crate) fn watch(database: &Connection) {
     lost("inbox", "UPDATE", "true");
     // A time from a clock that was ahead is brought back.
     lost("catalog_inbox", "UPDATE", "new.received_at >= old.received_at OR new.body IS NOT old.body");
-    for table in ["inbox", "catalog_inbox", "held", "history", "snapshots", "problems", "assignments"] {
+    for table in
+        ["inbox", "catalog_inbox", "held", "history", "snapshots", "problems", "writes", "assignments"]
+    {
         lost(table, "DELETE", "true");
     }
 }

@@ -1,8 +1,8 @@
 //! The real engine and store in seeded histories of faults, checked against a model of the guarantees.
 //!
 //! A history has one thread, a paused clock and one database in memory, so its seed decides all of it.
-//! [`traffic`] and [`faults`] make things happen, each [`process`] tells the [`model`] what crosses its
-//! edge, and the [`journal`] tells it what each commit wrote. Some histories end with an [`incident`].
+//! [`traffic`], the [`repricer`] and [`faults`] make things happen, each [`process`] tells the [`model`] what
+//! crosses its edge, and the [`journal`] tells it what each commit wrote. Some histories end with an [`incident`].
 //!
 //! This is a test program of its own so that `scripts/simulate` and `scripts/sabotage` build nothing else.
 
@@ -14,6 +14,7 @@ mod incident;
 mod journal;
 mod model;
 mod process;
+mod repricer;
 mod stage;
 mod traffic;
 mod turnstile;

@@ -199,7 +199,7 @@ impl Executor for Process {
             return Ok(());
         }
         let lines = journal::take(&self.stage.database.lock());
-        if self.stage.model().commit(self.id, lines) {
+        if self.stage.model().commit(self.id, lines, &self.stage.amazon) {
             self.reach(Moment::WorkCommitted);
         }
         self.cross_to_database().await

@@ -49,13 +49,15 @@ pub(crate) struct Plan {
     pub(crate) has_hot_listing: bool,
     /// The first seller has enough listings for a wave, and an incident follows the calm.
     pub(crate) has_waves: bool,
+    /// A repricer writes to Amazon, and asks for checks.
+    pub(crate) has_writes: bool,
     batch: bool,
     scheduled_sweeps: bool,
     short_feed: bool,
 }
 
 impl Plan {
-    fn new(rng: &mut Rng) -> Self {
+    fn new(seed: u64, rng: &mut Rng) -> Self {
         let is_long = rng.u8(..25) == 0;
         Self {
             nodes: rng.choice([1, 2, 2, 2, 3]).unwrap(),
@@ -68,6 +70,7 @@ impl Plan {
             amazon_latency: rng.choice([20, 300, 1500]).unwrap(),
             has_hot_listing: rng.u8(..8) == 0,
             has_waves: rng.u8(..16) == 0,
+            has_writes: seed.is_multiple_of(3),
             batch: rng.u8(..4) > 0,
             scheduled_sweeps: rng.u8(..4) == 0,
             short_feed: rng.u8(..8) == 0,
@@ -133,7 +136,7 @@ impl Stage {
     pub(crate) fn new(seed: u64, model: Arc<Mutex<Model>>) -> Arc<Self> {
         // Neighbouring seeds would otherwise start with related throws.
         let mut dice = Rng::with_seed(seed).fork();
-        let plan = Plan::new(&mut dice);
+        let plan = Plan::new(seed, &mut dice);
         let amazon = Amazon::new(AmazonOptions { seed, start: START, ..AmazonOptions::default() });
         plan.sellers.iter().for_each(|seller| amazon.add_seller(seller));
         let latency = Duration::from_millis(dice.u64(1..50));

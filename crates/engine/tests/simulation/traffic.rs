@@ -25,7 +25,7 @@ const LISTINGS_FOR_A_WAVE: usize = 12;
 /// More than the bins have room for.
 const PRODUCTS: [&str; 5] = ["MUG", "CUP", "JUG", "POT", "PAN"];
 /// As the HTTP route allows.
-const COMMIT_WITHIN: Duration = Duration::from_secs(4);
+pub(crate) const COMMIT_WITHIN: Duration = Duration::from_secs(4);
 
 pub(crate) async fn flow(cluster: &Cluster, calm: Instant) {
     let stage = &cluster.stage;
@@ -90,24 +90,30 @@ fn change_listing(cluster: &Cluster, key @ (seller, marketplace, sku): &Key) {
     put(cluster, key, listing);
 }
 
-fn put(cluster: &Cluster, key @ (seller, marketplace, sku): &Key, listing: Option<Listing>) {
+pub(crate) fn put(cluster: &Cluster, key @ (seller, marketplace, sku): &Key, listing: Option<Listing>) {
     let stage = &cluster.stage;
     stage.model().note(format!("Amazon changes {key:?}"));
     let notifications = match listing {
         Some(listing) => stage.amazon.put(seller, marketplace, sku, listing),
         None => stage.amazon.delete(seller, marketplace, sku),
     };
-    for notification in notifications {
-        if stage.one_in(8) {
-            stage.model().see(Sight::LostEvent, format!("{key:?}"));
-            continue;
-        }
-        notify(cluster, &notification, key, None);
-        if stage.one_in(12) {
-            // The same identity, about another SKU. Whichever is stored second is a conflict.
-            let other = SKUS.into_iter().find(|other| other != sku).unwrap();
-            notify(cluster, &notification, &(seller.clone(), marketplace.clone(), other.into()), None);
-        }
+    notifications.iter().for_each(|notification| announce(cluster, key, notification));
+}
+
+pub(crate) fn announce(
+    cluster: &Cluster,
+    key @ (seller, marketplace, sku): &Key,
+    notification: &Notification,
+) {
+    let stage = &cluster.stage;
+    if stage.one_in(8) {
+        return stage.model().see(Sight::LostEvent, format!("{key:?}"));
+    }
+    notify(cluster, notification, key, None);
+    if stage.one_in(12) {
+        // The same identity, about another SKU. Whichever is stored second is a conflict.
+        let other = SKUS.into_iter().find(|other| other != sku).unwrap();
+        notify(cluster, notification, &(seller.clone(), marketplace.clone(), other.into()), None);
     }
 }
 

@@ -60,6 +60,11 @@ impl Listings {
         Ok(())
     }
 
+    /// The process's latest read of the key, unless a commit has used it.
+    pub(super) fn read_by(&self, process: ProcessId, key: &Key) -> Option<&Read> {
+        self.reads.get(&(process, key.clone()))
+    }
+
     fn reads_by(&mut self, call: &Call) -> &mut BTreeMap<(ProcessId, Key), Read> {
         if call.operation == Operation::Inventory { &mut self.stock_reads } else { &mut self.reads }
     }

@@ -16,6 +16,7 @@ mod owners;
 mod problems;
 mod quota;
 mod truth;
+mod writes;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -30,6 +31,7 @@ use crate::journal::{AssignmentRow, ListingRow, Row};
 pub(crate) use bins::{BINS, Product};
 pub(crate) use calls::Call;
 pub(crate) use messages::{Meaning, Notice};
+pub(crate) use writes::Wanted;
 
 /// The fewest losses that make a wave.
 const WAVE: usize = 10;
@@ -109,6 +111,14 @@ pub(crate) enum Sight {
     Draining,
     BinGivenUp,
     StaleAction,
+    Sale,
+    LiveWrite,
+    LateWrite,
+    UndoneWrite,
+    RejectedWrite,
+    SupersededWrite,
+    WriteNeverShowed,
+    UnclearWrite,
 }
 
 type Sights = BTreeMap<Sight, u64>;
@@ -124,6 +134,7 @@ pub(crate) struct Model {
     owners: owners::Owners,
     listings: listings::Listings,
     problems: problems::Problems,
+    writes: writes::Writes,
     quota: quota::Quota,
     feed: feed::Feed,
     bins: bins::Register,
@@ -142,6 +153,7 @@ impl Model {
             owners: Default::default(),
             listings: Default::default(),
             problems: Default::default(),
+            writes: Default::default(),
             quota: Default::default(),
             feed: Default::default(),
             bins: Default::default(),
@@ -250,6 +262,22 @@ impl Model {
         self.judge(|model| model.messages.acknowledge(serial, by_deleting));
     }
 
+    /// Learns of a check that is about to be sent, and gives its id.
+    pub(crate) fn ask_for_check(&mut self, key: Key, wanted: Wanted) -> String {
+        let id = self.writes.add(key, wanted);
+        self.note(format!("that is {id}"));
+        id
+    }
+
+    pub(crate) fn acknowledge_check(&mut self, id: &str) {
+        self.note(format!("{id} is answered"));
+        self.judge(|model| model.writes.acknowledge(id));
+    }
+
+    pub(crate) fn has_unsettled_check(&self) -> bool {
+        self.writes.unsettled().is_some()
+    }
+
     pub(crate) fn call(&mut self, process: ProcessId, call: &Call) {
         self.note(format!("p{process} calls {call}"));
         self.judge(|Self { clock, listings, owners, quota, sights, .. }| {
@@ -265,11 +293,13 @@ impl Model {
     }
 
     /// Says whether the commit was more than a heartbeat.
-    pub(crate) fn commit(&mut self, process: ProcessId, lines: Vec<String>) -> bool {
+    pub(crate) fn commit(&mut self, process: ProcessId, lines: Vec<String>, amazon: &Amazon) -> bool {
         let rows: Vec<Row> = lines.iter().map(|line| serde_json::from_str(line).unwrap()).collect();
         lines.into_iter().for_each(|line| self.note(format!("p{process} commits {line}")));
         self.judge(
-            |Self { clock, roles, messages, owners, listings, problems, feed, bins, sights, .. }| {
+            |Self {
+                 clock, roles, messages, owners, listings, problems, writes, feed, bins, sights, ..
+             }| {
                 let now = clock.now();
                 let news = messages.commit(&rows, sights)?;
                 listings.notify(&news.notices, sights);
@@ -277,6 +307,7 @@ impl Model {
                     listings.refresh(key, (!delay.is_zero()).then(|| (now + *delay).as_millisecond()));
                 }
                 owners.commit(process, &rows, now, sights)?;
+                writes.commit(process, &rows, listings, amazon, sights)?;
                 let changed = listings.commit(process, &rows, now.as_millisecond(), owners, sights)?;
                 problems.commit(&rows, listings, &changed, sights)?;
                 let by_hand = matches!(roles[process], Role::Warehouse(_));
@@ -315,7 +346,10 @@ impl Model {
         self.judge(|model| {
             let unstored = model.messages.unstored();
             guarantee!(9, unstored.is_none(), "message {unstored:?} was never stored");
+            let unsettled = model.writes.unsettled();
+            guarantee!(9, unsettled.is_none(), "{unsettled:?} was never settled");
             guarantee!(9, swept, "the copy never came to rest");
+            model.writes.compare(amazon)?;
             truth::compare(&model.listings, amazon, &mut model.sights)
         });
     }
