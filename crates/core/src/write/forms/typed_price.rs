@@ -66,6 +66,9 @@ fn decimal(number: &str, is_yen: bool) -> Result<String, &'static str> {
         None => (number, ""),
         Some((whole, rest)) => {
             let (mark, decimals) = rest.split_at(1);
+            if !is_digits(decimals) {
+                return Err(EXPECTED);
+            }
             let may_be_thousands =
                 decimals.len() == 3 && (1..=3).contains(&whole.len()) && !whole.starts_with('0');
             match may_be_thousands {
@@ -78,7 +81,7 @@ fn decimal(number: &str, is_yen: bool) -> Result<String, &'static str> {
             }
         }
     };
-    let whole = ungrouped(whole).filter(|_| is_digits(decimals)).ok_or(EXPECTED)?;
+    let whole = ungrouped(whole).ok_or(EXPECTED)?;
     if decimals.len() <= 2 {
         return Ok(if decimals.is_empty() { whole } else { format!("{whole}.{decimals}") });
     }
