@@ -2,7 +2,8 @@
 """Check trueshelf against Amazon's published models, in both directions.
 
 What the simulator says must fit the models, and the examples in the models must
-be accepted by `trueshelf ingest`. Needs the jsonschema package.
+be accepted by `trueshelf ingest` and `trueshelf writes check`. Needs the jsonschema
+package.
 """
 
 import argparse
@@ -28,6 +29,7 @@ Json = dict[str, Any]
 
 US = "ATVPDKIKX0DER"
 ITEMS_PATH = "/listings/2021-08-01/items"
+ITEM_PATH = f"{ITEMS_PATH}/{{sellerId}}/{{sku}}"
 ITEMS_MODEL = "listingsItems_2021-08-01.json"
 REPORTS_PATH = "/reports/2021-06-30"
 NOTIFICATIONS_PATH = "/notifications/v1"
@@ -329,7 +331,7 @@ def check_reads(models: Path, simulator: Simulator) -> None:
 
 def check_writes(models: Path, simulator: Simulator) -> None:
     model = load(models / ITEMS_MODEL)
-    operations = model["paths"][f"{ITEMS_PATH}/{{sellerId}}/{{sku}}"]
+    operations = model["paths"][ITEM_PATH]
     definitions = {"definitions": model["definitions"]}
     path = f"{ITEMS_PATH}/{simulator.seller['id']}/WRITTEN?marketplaceIds={US}"
 
@@ -482,42 +484,97 @@ def check_set_up(models: Path, simulator: Simulator) -> None:
     print("ok: destinations, subscriptions and marketplace participations")
 
 
-def check_example(schema: Path, binary: Path, endpoint: str) -> None:
-    example = load(schema)["examples"][0]
-    with tempfile.TemporaryDirectory() as scratch:
-        config, events = Path(scratch, "trueshelf.toml"), Path(scratch, "example.json")
-        events.write_text(json.dumps(example, indent=2), encoding="utf-8")
-        config.write_text(
-            f"""\
+class Program:
+    """trueshelf on a scratch database, for one seller in the US."""
+
+    def __init__(self, binary: Path, endpoint: str, folder: Path) -> None:
+        self.binary = binary
+        self.endpoint = endpoint
+        self.scratch = self.folder = folder
+
+    def configure(self, seller: str, application_id: str = "unused") -> None:
+        """This also starts a new database."""
+        self.folder = Path(tempfile.mkdtemp(dir=self.scratch))
+        config = f"""\
 database = "trueshelf.db"
 
 [amazon]
-application_id = "{example["NotificationMetadata"]["ApplicationId"]}"
+application_id = "{application_id}"
 client_id = "amzn1.application-oa2-client.unused"
 client_secret = "amzn1.oa2-cs.v1.unused"
-endpoint = "{endpoint}"
-token_endpoint = "{endpoint}/auth/o2/token"
+endpoint = "{self.endpoint}"
+token_endpoint = "{self.endpoint}/auth/o2/token"
 
 [[amazon.sellers]]
-id = "{example["Payload"]["SellerId"]}"
+id = "{seller}"
 refresh_token = "Atzr|unused"
 marketplaces = ["US"]
-""",
-            encoding="utf-8",
-        )
+"""
+        (self.folder / "trueshelf.toml").write_text(config, encoding="utf-8")
+
+    def run(self, command: str, document: Json | None = None) -> Json:
+        """What it prints with --json. A `document` is given as a file."""
+        arguments = [*command.split(), "--json"]
+        if document is not None:
+            arguments.append("example.json")
+            text = json.dumps(document, indent=2)
+            (self.folder / "example.json").write_text(text, encoding="utf-8")
         done = subprocess.run(
-            [binary, "--config", config, "ingest", "--json", events],
+            [self.binary, "--config", "trueshelf.toml", *arguments],
             capture_output=True,
+            cwd=self.folder,
             encoding="utf-8",
-            env=child_environment(endpoint),
+            env=child_environment(self.endpoint),
             timeout=TIMEOUT_SECONDS,
             check=False,
         )
-    require(
-        done.returncode == 0 and json.loads(done.stdout)["accepted"] == 1,
-        f"the example of {schema.name} was not accepted: {done.stdout}{done.stderr}",
-    )
+        require(done.returncode == 0, f"`{command}` failed: {done.stdout}{done.stderr}")
+        answer: Json = json.loads(done.stdout)
+        return answer
+
+
+def check_example(schema: Path, program: Program) -> None:
+    example = load(schema)["examples"][0]
+    application_id = example["NotificationMetadata"]["ApplicationId"]
+    program.configure(example["Payload"]["SellerId"], application_id)
+    counts = program.run("ingest", example)
+    require(counts["accepted"] == 1, f"the example of {schema.name} gave {counts}")
     print(f"ok: the example of {schema.name}")
+
+
+def check_write_examples(models: Path, program: Program) -> None:
+    feed = load(models / "listings-feed-schema-v2.example.json")
+    report = load(models / "listings-feed-processing-report-schema-v2.example.json")
+
+    def expect(write: Json, *expected: str) -> None:
+        program.configure(feed["header"]["sellerId"])
+        program.run("writes check", write)
+        checks = reversed(program.run("writes list")["items"])
+        found = tuple(f"{check['kind']} {check['verdict']}" for check in checks)
+        require(found == expected, f"{write} gave {found}")
+
+    first = ["deletion pending", "quantity pending", "creation pending"]
+    expect(feed, *first, "quantity pending", "quantity pending")
+    # Amazon's two examples number their SKUs differently.
+    for issue in report["issues"]:
+        feed["messages"][issue["messageId"] - 1]["sku"] = issue["sku"]
+    refused = ["quantity rejected"] * 2
+    expect({"feed": feed, "report": report}, *first, *refused)
+
+    operations = load(models / ITEMS_MODEL)["paths"][ITEM_PATH]
+    put, patch = feed["messages"][2:4]
+    writes = {
+        "put": ("creation", {"attributes": put["attributes"]}),
+        "patch": ("quantity", {"patches": patch["patches"]}),
+        "delete": ("deletion", True),
+    }
+    verdicts = {"ACCEPTED": "pending", "INVALID": "rejected"}
+    for method, (kind, body) in writes.items():
+        sandbox = operations[method]["responses"]["200"]["x-amzn-api-sandbox"]
+        for answer in (case["response"] for case in sandbox["static"]):
+            if verdict := verdicts.get(answer["status"]):
+                expect({method: body, "answer": answer}, f"{kind} {verdict}")
+    print("ok: the examples of a feed, its report and the answers to writes")
 
 
 def main() -> int:
@@ -527,15 +584,17 @@ def main() -> int:
     arguments = parser.parse_args()
     models, binary = arguments.models, arguments.binary.resolve()
     try:
-        with simulate(binary) as simulator:
+        with simulate(binary) as simulator, tempfile.TemporaryDirectory() as scratch:
             check_reads(models, simulator)
             check_writes(models, simulator)
             check_inventory(models, simulator)
             check_notifications(models, simulator)
             check_reports(models, simulator)
             check_set_up(models, simulator)
+            program = Program(binary, simulator.endpoint, Path(scratch))
             for name in ACCEPTED_SCHEMAS:
-                check_example(models / name, binary, simulator.endpoint)
+                check_example(models / name, program)
+            check_write_examples(models, program)
     except (CheckFailedError, OSError, subprocess.TimeoutExpired) as error:
         print(f"failed: {error}", file=sys.stderr)
         return 1
