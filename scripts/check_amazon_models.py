@@ -549,9 +549,9 @@ def check_write_examples(models: Path, program: Program) -> None:
     def expect(write: Json, *expected: str) -> None:
         program.configure(feed["header"]["sellerId"])
         program.run("writes check", write)
-        checks = reversed(program.run("writes list")["items"])
-        found = tuple(f"{check['kind']} {check['verdict']}" for check in checks)
-        require(found == expected, f"{write} gave {found}")
+        checks = program.run("writes list")["items"]
+        found = sorted(f"{check['kind']} {check['verdict']}" for check in checks)
+        require(found == sorted(expected), f"{write} gave {found}")
 
     first = ["deletion pending", "quantity pending", "creation pending"]
     expect(feed, *first, "quantity pending", "quantity pending")

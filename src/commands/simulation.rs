@@ -62,8 +62,6 @@ pub(super) struct Simulation {
     pub(super) sqs: sim::Sqs,
     pub(super) queue: sim::SqsQueue,
     pub(super) endpoint: String,
-    /// Notifications sent so far, each counted once.
-    pub(super) sent: u64,
     marketplaces: Vec<Marketplace>,
     catalog: sim::Catalog,
     pub(super) server: JoinHandle<std::io::Result<()>>,
@@ -96,7 +94,6 @@ impl Simulation {
             sqs,
             queue,
             endpoint,
-            sent: 0,
             marketplaces: marketplaces.to_vec(),
             server,
         })
@@ -113,8 +110,7 @@ impl Simulation {
         self.send(&notifications);
     }
 
-    pub(super) fn send(&mut self, notifications: &[sim::Notification]) {
-        self.sent += notifications.len() as u64;
+    pub(super) fn send(&self, notifications: &[sim::Notification]) {
         notifications.iter().for_each(|notification| self.queue.send(notification.envelope().to_string()));
     }
 

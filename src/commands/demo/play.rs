@@ -95,8 +95,8 @@ impl Demo {
         self.world.stock(PRODUCTS);
         self.say(&format!("Its catalogue announces them too, to a warehouse with {} bins.", Warehouse::BINS));
         self.warehouse.open(&self.service.staff, skus(&self.world).into_iter()).await?;
-        self.say(&format!("It also lists {} T-shirts, which a printer ships.", REPRICING.skus));
-        REPRICING.stock(&mut self.world);
+        self.say(&format!("It also lists {} T-shirts in CA, which a printer there ships.", REPRICING.skus));
+        REPRICING.stock(&self.world);
         let ever_listed = self.world.amazon.keys();
         self.say(
             "They sell, run out, close and get suppressed. The news comes out of order, and a fifth of it twice.",
@@ -193,7 +193,7 @@ impl Demo {
             .collect();
         let warehouse = self.warehouse.report(staff).await?;
         Ok(Report {
-            notifications: self.world.sent,
+            notifications: self.world.queue.stats().sent,
             deliveries: self.world.queue.stats().deliveries,
             stored: staff.call(ShowStatus).await?.inbox - warehouse.events,
             calls: calls.gets + calls.searches,

@@ -8,7 +8,7 @@ use serde_json::json;
 use trueshelf_app::writes::{CheckWrites, ListWrites, WriteFilter};
 use trueshelf_app::{Paging, Upload};
 use trueshelf_core::write::{Verdict, WriteCheck};
-use trueshelf_sim::{Amazon, Fate, Issue, Listing, US, Write};
+use trueshelf_sim::{Amazon, CA, Fate, Issue, Listing, Write};
 
 use super::staff::Staff;
 use crate::commands::simulation::{SELLER, Simulation};
@@ -18,7 +18,8 @@ use crate::output::{shortened, table};
 const DEADLINE: &str = "4s";
 const SLOWEST_MILLIS: u64 = 1000;
 
-/// SKUs that trade leaves alone, so that what becomes of each price is the write's doing.
+/// SKUs that trade leaves alone, so that what becomes of each price is the write's doing. They are in Canada, which
+/// the warehouse doesn't serve.
 pub(super) struct Repricing {
     pub(super) skus: usize,
 }
@@ -28,14 +29,14 @@ fn sku(number: usize) -> String {
 }
 
 fn new_price(number: usize) -> String {
-    format!("{}.90", 14 + number % 9)
+    format!("{}.95", 14 + number % 9)
 }
 
 impl Repricing {
-    pub(super) fn stock(&self, world: &mut Simulation) {
+    pub(super) fn stock(&self, world: &Simulation) {
         for number in 1..=self.skus {
             let listing = Listing::new(&format!("Cotton T-shirt, print {number}"));
-            let notifications = world.amazon.put(SELLER, US, &sku(number), listing);
+            let notifications = world.amazon.put(SELLER, CA, &sku(number), listing);
             world.send(&notifications);
         }
     }
@@ -48,9 +49,9 @@ impl Repricing {
         rng.shuffle(&mut fates);
         let write = |(number, fate)| {
             let write = Write::price(&new_price(number));
-            let answer = amazon.submit(SELLER, US, &sku(number), &write, fate);
+            let answer = amazon.submit(SELLER, CA, &sku(number), &write, fate);
             let check = json!({
-                "batch": "night-run", "marketplace": "US", "deadline": DEADLINE, "patch": write.body(), "answer": answer,
+                "batch": "night-run", "marketplace": "CA", "deadline": DEADLINE, "patch": write.body(), "answer": answer,
             });
             format!("{check}\n")
         };
@@ -71,7 +72,7 @@ impl Repricing {
         let is_misjudged = |&number: &usize| {
             let sku = sku(number);
             let seen =
-                amazon.shopper_saw(SELLER, US, &sku).iter().any(|it| it.price == Some(new_price(number)));
+                amazon.shopper_saw(SELLER, CA, &sku).iter().any(|it| it.price == Some(new_price(number)));
             let check = checks.iter().find(|check| check.key.sku.as_str() == sku);
             check.is_none_or(|check| (check.verdict == Verdict::Live) != seen)
         };

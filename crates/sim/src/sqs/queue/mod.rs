@@ -25,6 +25,8 @@ use crate::ids::Ids;
 /// What has been asked of a queue. Calls count when they arrive, whatever their answer.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct QueueStats {
+    /// Messages that the queue has taken, each counted once.
+    pub sent: u64,
     pub receives: u64,
     /// Messages handed out, repeats included.
     pub deliveries: u64,

@@ -74,7 +74,10 @@ impl SqsQueue {
     }
 
     fn push(&self, message: Message) -> SentMessage {
-        let sent = self.0.state.lock().messages.push(message);
+        let mut state = self.0.state.lock();
+        state.stats.sent += 1;
+        let sent = state.messages.push(message);
+        drop(state);
         self.0.changed.notify_waiters();
         sent
     }
