@@ -67,7 +67,6 @@ fn main() {
     }
 
     let node = rig.start();
-    node.await_ownership();
     let open = &node.status()["problems"]["need_attention"];
     println!(
         "{listings} listings of {sellers} sellers, with {} closed problems and {open} that need attention\n",
