@@ -34,6 +34,10 @@ impl Schedule {
             .clamp(SHORTEST_STEP, USUAL_STEP)
     }
 
+    pub(super) fn at_once(self) -> Timestamp {
+        rounded_up(self.accepted_at + Duration::from_millis(1), self.grid())
+    }
+
     pub(super) fn first(self) -> Timestamp {
         self.by_deadline(self.accepted_at + self.step())
     }

@@ -96,6 +96,11 @@ impl Tracked {
         }
     }
 
+    /// For a listing that has never been read: a read before Amazon has acted tells which of its errors are old.
+    pub fn read_at_once(&mut self) {
+        self.next_read_at = self.next_read_at.map(|first| first.min(self.schedule().at_once()));
+    }
+
     /// Whether `reading` is its first, and so needs the baseline.
     pub fn wants_baseline(&self, reading: &Reading) -> bool {
         self.memory.old_issues.is_none() && self.counts(reading)

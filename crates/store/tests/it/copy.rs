@@ -7,6 +7,7 @@ use trueshelf_core::database::Copied;
 use trueshelf_core::warehouse::LookupRequest;
 use trueshelf_store::*;
 
+use crate::conformance::writes::check;
 use crate::postgres::Schema;
 use crate::support::*;
 
@@ -39,6 +40,7 @@ async fn lived_in() -> Shelf {
     crate::conformance::register::fill(&shelf).await;
     shelf.record_destinations(vec![("erp".to_owned(), "webhook")]).await.unwrap();
     crate::conformance::destinations::skip_a_refusal(&shelf).await;
+    shelf.add_writes(vec![check("1", "A", 5)], "ana".into()).await.unwrap();
     shelf.sample().await.unwrap();
     shelf.set_clock(60);
     shelf
@@ -58,6 +60,7 @@ async fn answers(shelf: &Shelf) -> Value {
         register,
         format!("{:?}", shelf.listing_as_of(key("A"), at(0)).await.unwrap()),
         shelf.held().await,
+        shelf.writes(WriteFilter::default(), first(10)).await.unwrap().items,
         shelf.feed().await,
         shelf.status().await
     ])
@@ -89,6 +92,7 @@ async fn every_table_arrives_and_identities_cursors_and_ids_carry_on() {
     target.set_clock(60);
     assert_eq!(answers(&target).await, before);
     assert_eq!(target.send([event("old", "C")]).await, [Outcome::Duplicate]);
+    assert_eq!(target.add_writes(vec![check("2", "A", 6)], "ana".into()).await.unwrap().numbers, [2]);
     target.send([junk("new")]).await;
     assert_eq!(target.held().await.last().unwrap().id, 3);
     assert_eq!(target.changes(ChangeFilter::default(), after(cursor, 10)).await.unwrap().items.len(), 1);

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use trueshelf_core::change::ChangeType;
+use trueshelf_core::listing::State;
 use trueshelf_core::sheet::Problems;
 use trueshelf_core::write::{NewCheck, Tracked, WriteCheck, WriteId};
 use trueshelf_core::{ListingKey, SellerId, quoted};
@@ -33,16 +34,23 @@ impl Store {
 }
 
 fn add(tx: &mut Tx<'_>, mut checks: Vec<NewCheck>, actor: &str) -> Result<TakenWrites> {
-    choose_stores(tx, &mut checks)?;
+    let states = states(tx, &checks)?;
+    checks.iter_mut().for_each(|check| choose_store(check, &states));
     let mut names = Vec::new();
     let mut firsts = BTreeMap::new();
     for (new, position) in checks.iter().zip(0..) {
-        let tracked = Tracked::new(new, position, actor, tx.now);
+        let mut tracked = Tracked::new(new, position, actor, tx.now);
+        if states.get(&new.key).is_none_or(|state| *state == State::Unknown) {
+            tracked.read_at_once();
+        }
         let name = (tracked.check.id.clone(), tracked.check.key.seller_id.clone());
         firsts.entry(name.clone()).or_insert(tracked);
         names.push(name);
     }
-    let added = insert(tx, firsts.values())?;
+    // Any order will do for the locks, if every request has the same. Made ids are alike only in the same place.
+    let mut in_order: Vec<_> = firsts.values().collect();
+    in_order.sort_by_key(|it| checks[it.position as usize].id.is_none().then_some(it.position));
+    let added = insert(tx, in_order.into_iter())?;
     let earlier = load(tx, firsts.keys().filter(|name| !added.contains_key(name)))?;
 
     let mut taken = TakenWrites { accepted: added.len() as u64, ..TakenWrites::default() };
@@ -65,26 +73,26 @@ fn add(tx: &mut Tx<'_>, mut checks: Vec<NewCheck>, actor: &str) -> Result<TakenW
     Ok(taken)
 }
 
-/// Stock that names no store is read in one that lists the SKU.
-fn choose_stores(tx: &Tx<'_>, checks: &mut [NewCheck]) -> Result<()> {
-    let choosing = checks.iter().filter(|check| check.stores.len() > 1);
-    let candidates: BTreeSet<_> = choosing
+/// The state of each listing that a check may be of.
+fn states(tx: &Tx<'_>, checks: &[NewCheck]) -> Result<BTreeMap<ListingKey, State>> {
+    let keys: BTreeSet<_> = checks
+        .iter()
         .flat_map(|check| check.stores.iter().map(|store| (&check.key.seller_id, store, &check.key.sku)))
         .collect();
     let rows = tx.batch(
-        "SELECT seller_id, marketplace_id, sku FROM listings WHERE (seller_id, marketplace_id, sku) IN ({rows})
-             AND state || '' IN ('buyable', 'not_buyable')",
-        candidates.into_iter().map(|(seller, store, sku)| params![seller, store, sku]),
+        "SELECT seller_id, marketplace_id, sku, state FROM listings WHERE (seller_id, marketplace_id, sku) IN ({rows})",
+        keys.into_iter().map(|(seller, store, sku)| params![seller, store, sku]),
     )?;
-    let listed = rows.iter().map(|row| row.key()).collect::<Result<BTreeSet<_>>>()?;
-    for check in checks.iter_mut().filter(|check| check.stores.len() > 1) {
-        let mut keys =
-            check.stores.iter().map(|id| ListingKey { marketplace_id: id.clone(), ..check.key.clone() });
-        if let Some(key) = keys.find(|key| listed.contains(key)) {
-            check.key = key;
-        }
+    rows.iter().map(|row| Ok((row.key()?, row.get("state")?))).collect()
+}
+
+/// Stock that names no store is read in one that lists the SKU.
+fn choose_store(check: &mut NewCheck, states: &BTreeMap<ListingKey, State>) {
+    let mut keys =
+        check.stores.iter().map(|id| ListingKey { marketplace_id: id.clone(), ..check.key.clone() });
+    if let Some(key) = keys.find(|key| matches!(states.get(key), Some(State::Buyable | State::NotBuyable))) {
+        check.key = key;
     }
-    Ok(())
 }
 
 /// Gives the numbers of those that were new.

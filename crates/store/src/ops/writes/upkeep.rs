@@ -18,18 +18,21 @@ pub(crate) fn expire(tx: &Tx<'_>, before: Timestamp, batch: u64) -> Result<usize
     Ok(numbers.len())
 }
 
-/// No read would count for a pending check that was taken in after `present`, so its time starts again from there.
+/// Takes the times of checks that were taken in or settled after `present` as then. No read would count for such a
+/// check, and it would pass for later than every new write of its field.
 pub(crate) fn bring_back_to(tx: &Tx<'_>, present: Timestamp, tolerance: Duration) -> Result<()> {
-    let sql = "SELECT number FROM writes {by writes_pending} WHERE settled_at IS NULL AND received_at > ?1";
+    let sql = "SELECT number FROM writes {by writes_pending} WHERE settled_at IS NULL AND received_at > ?1
+               UNION ALL SELECT number FROM writes {by writes_settled} WHERE settled_at > ?1";
     let numbers = locked(tx, tx.query(sql, params![present + tolerance])?)?;
-    tx.batch(
-        "UPDATE writes SET received_at = w.column2, next_read_at = w.column2,
-             deadline_at = CASE WHEN accepted_at > w.column2 THEN w.column2 + deadline_at - accepted_at ELSE deadline_at END,
-             accepted_at = CASE WHEN accepted_at > w.column2 THEN w.column2 ELSE accepted_at END
-         FROM ({rows}) AS w WHERE number = w.column1",
-        numbers.iter().map(|number| params![*number, present]),
-    )
-    .map(drop)
+    let clamped = ["received_at", "accepted_at", "settled_at", "live_at", "next_read_at"]
+        .map(|time| format!("{time} = CASE WHEN {time} > w.column2 THEN w.column2 ELSE {time} END"));
+    let sql = format!(
+        "UPDATE writes SET {},
+             deadline_at = CASE WHEN accepted_at > w.column2 THEN w.column2 + deadline_at - accepted_at ELSE deadline_at END
+         FROM ({{rows}}) AS w WHERE number = w.column1",
+        clamped.join(", ")
+    );
+    tx.batch(&sql, numbers.iter().map(|number| params![*number, present])).map(drop)
 }
 
 fn locked(tx: &Tx<'_>, rows: Vec<Row>) -> Result<BTreeSet<u64>> {
