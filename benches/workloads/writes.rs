@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 use trueshelf_sim::{Catalog, Fate, Listing, US, Write};
 
-use crate::rig::{Node, Rig, SELLER};
+use crate::rig::{Node, Rig, SELLER, until};
 use crate::{Table, millis, percentile, reads, timed};
 
 const CHECKS: usize = 10_000;
@@ -84,7 +84,8 @@ fn verify_fresh_event(rig: &Rig, node: &Node, sku: &str) -> Duration {
     let event = rig.list_healthy(sku);
     let mut cursor = node.get("/v1/listings?limit=1")["feed_cursor"].take();
     timed(|| {
-        node.push(event);
+        // A service too busy to store it asks for it again, and that is part of the wait.
+        until("the event is stored", || node.request("POST", "/v1/events", event.as_str()).0 == 200);
         loop {
             let mut page =
                 node.get(&format!("/v1/changes?sku={sku}&wait=30&after={}", cursor.as_str().unwrap()));

@@ -30,7 +30,8 @@ fn freeze(node: &mut Node) {
 
 fn titles_in_feed(node: &Node) -> Vec<String> {
     let title = |change: &serde_json::Value| change["data"]["after"]["title"].as_str().unwrap().to_owned();
-    let mut titles: Vec<_> = list(&node.get("/v1/changes?type=listing.*")["items"]).iter().map(title).collect();
+    let mut titles: Vec<_> =
+        list(&node.get("/v1/changes?type=listing.*")["items"]).iter().map(title).collect();
     titles.dedup();
     titles
 }
