@@ -133,7 +133,7 @@ test("a title, an issue and an export show hostile text as it is", async () => {
 
   await page.getByRole("link", { name: HOSTILE }).click();
   await page.getByRole("heading", { name: HOSTILE, level: 1 }).waitFor();
-  assert.ok((await page.locator(".items").last().innerText()).includes(HOSTILE));
+  assert.ok((await page.locator(".card", { has: page.getByRole("heading", { name: "Issues" }) }).innerText()).includes(HOSTILE));
 });
 
 test("the filters of problems survive each other and Back, and a mute takes one off the list", async () => {

@@ -50,10 +50,11 @@ pub fn read(
     Ok(table)
 }
 
-/// A table's title can start with a bracket too.
+/// A table's title can start with a bracket too. JSON below a stray line is still JSON, so that the line is named.
 fn is_json(text: &str) -> bool {
     let text = text.trim_start();
-    text.strip_prefix('[').map_or(text.starts_with('{'), |rest| rest.trim_start().starts_with(['{', ']']))
+    let is_array = text.strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with(['{', ']']));
+    is_array || text.starts_with('{') || text.lines().take(5).any(|line| line.starts_with("{\""))
 }
 
 pub(super) fn too_many() -> Problems {

@@ -1,6 +1,6 @@
 //! From writes as they were told to checks that are ready to store.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -15,6 +15,8 @@ use crate::{ListingKey, MarketplaceId, SellerId, Storefront, quoted};
 
 /// The most that one write may want, as JSON.
 const MAX_WANTED_BYTES: usize = 64 << 10;
+/// In one request. A read compares each check of a SKU with all the others.
+const MOST_OF_ONE_SKU: usize = 500;
 
 const USUAL_DEADLINE: Duration = Duration::from_hours(1);
 const LONGEST_DEADLINE: Duration = Duration::from_hours(7 * 24);
@@ -67,6 +69,17 @@ pub fn checks_of(
         match NewCheck::of(row, sent, defaults, storefronts, now) {
             Ok(check) => checks.push(check),
             Err(problem) => problems.add(row, problem),
+        }
+    }
+    let mut of_sku = BTreeMap::<_, usize>::new();
+    for NewCheck { row, key, .. } in &checks {
+        let count = of_sku.entry((&key.seller_id, &key.sku)).or_default();
+        *count += 1;
+        if *count == MOST_OF_ONE_SKU + 1 {
+            problems.add(
+                *row,
+                format!("over {MOST_OF_ONE_SKU} writes are of the SKU {}", quoted(key.sku.as_str())),
+            );
         }
     }
     problems.into_result().map(|()| checks)

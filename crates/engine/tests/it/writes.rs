@@ -84,12 +84,17 @@ async fn checks_that_come_one_by_one_share_calls_and_give_way_to_an_event() {
 async fn the_read_of_an_event_serves_a_check() {
     let rig = Rig::new().await;
     let _service = rig.serve().await;
-    rig.change_silently(MUG, mug());
+    rig.change(MUG, mug()).await;
+    settle().await;
     rig.check([rig.reprice(MUG, Fate::live_after(secs(5.0)))]).await;
     pass(10.0).await;
     rig.announce(MUG).await;
     pass(120.0).await;
-    assert_eq!((rig.write_of(MUG).await.verdict, rig.reads()), (Verdict::Live, 1));
+    assert_eq!(
+        (rig.write_of(MUG).await.verdict, rig.reads()),
+        (Verdict::Live, 2),
+        "only the two events were read"
+    );
 }
 
 #[tokio::test(start_paused = true)]

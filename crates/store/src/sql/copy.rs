@@ -135,9 +135,15 @@ fn fill(
             return Err(Error::CopyRefused(format!("the table `{}` read back differently", table.name)));
         }
     }
-    for row in source.query("SELECT name, seq FROM sqlite_sequence WHERE seq > 0", params![])? {
-        let sql = "SELECT setval(pg_get_serial_sequence(?1, 'id'), ?2)";
-        target.execute(sql, params![row.get::<String>("name")?, row.get::<u64>("seq")?])?;
+    let counters =
+        "SELECT s.name, s.seq, c.name AS counted FROM sqlite_sequence AS s, pragma_table_info(s.name) AS c
+                    WHERE s.seq > 0 AND c.pk = 1";
+    for row in source.query(counters, params![])? {
+        let sql = "SELECT setval(pg_get_serial_sequence(?1, ?2), ?3)";
+        target.execute(
+            sql,
+            params![row.get::<String>("name")?, row.get::<String>("counted")?, row.get::<u64>("seq")?],
+        )?;
     }
     target.execute(&format!("ANALYZE {names}"), params![])?;
     Ok(tables.into_iter().map(|table| (table.name, table.rows)).collect())

@@ -69,6 +69,7 @@ fn every_bad_line_is_named_and_none_is_taken() {
     let problems = checks(lines).unwrap_err();
     assert_eq!(problems.errors.iter().map(|it| it.row).collect::<Vec<_>>(), [Some(2), Some(4)]);
     refused(json!([short(), short(), short().with("price", 0)]), "row 3: `price`");
+    refused(format!("# tonight\n{}", short()), "row 1: it is not JSON");
     refused(format!("[{},", short()), "broken or cut short");
 }
 
@@ -98,6 +99,7 @@ fn a_bad_check_says_what_is_wrong() {
         refused(write, words);
     }
     refused(r#"{"sku": "LAMP", "price": 1, "price": 2}"#, "twice");
+    refused(format!("{}\n", short()).repeat(600), "row 501: over 500 writes are of the SKU");
     refused("{}\n".repeat(MAX_CHECKS + 1), "over 100000 writes");
 }
 
