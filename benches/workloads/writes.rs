@@ -72,7 +72,7 @@ fn reprice(rig: &Rig, node: &Node, count: usize) {
             let price = format!("{:.2}", old.parse::<f64>().unwrap() + 1.0);
             let fate = Fate::live_after(Duration::from_millis(rng.u64(LIVE_AFTER_MILLIS)));
             rig.amazon.submit(SELLER, US, sku, &Write::price(&price), fate);
-            format!("{}\n", json!({"sku": sku, "price": price}))
+            format!("{}\n", json!({"sku": sku, "price": price, "accepted_at": rig.amazon.now()}))
         };
         let (status, answer) = node.request("POST", "/v1/writes", skus.iter().map(write).collect::<String>());
         assert_eq!((status, &answer["accepted"]), (200, &json!(skus.len())), "{answer}");

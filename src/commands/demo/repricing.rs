@@ -49,9 +49,11 @@ impl Repricing {
         rng.shuffle(&mut fates);
         let write = |(number, fate)| {
             let write = Write::price(&new_price(number));
+            let accepted_at = amazon.now();
             let answer = amazon.submit(SELLER, CA, &sku(number), &write, fate);
             let check = json!({
                 "batch": "night-run", "marketplace": "CA", "deadline": DEADLINE, "patch": write.body(), "answer": answer,
+                "accepted_at": accepted_at,
             });
             format!("{check}\n")
         };
