@@ -35,7 +35,9 @@ impl Writes {
             Self::Check(command) => command.run(context).await,
             Self::List(request) => context.list(request, |checks| writes::list(checks, now)).await,
             Self::Show(request) => context.show(request, |check| writes::show(check, now)).await,
-            Self::Summary(request) => context.show(request, |summary| writes::summary(summary, now)).await,
+            Self::Summary(request) => {
+                context.show(request, |summary| writes::summary(summary, context.app.now())).await
+            }
         }
     }
 }

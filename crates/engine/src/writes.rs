@@ -27,7 +27,7 @@ pub struct Settling {
 }
 
 impl Engine {
-    /// Stores a check of each write, all or none. An error names a write by its place, from 1.
+    /// Stores a check of each write, or none if any is bad. An error names a write by its place, from 1.
     pub async fn check_writes(&self, writes: Vec<Sent>, actor: &str) -> Result<TakenWrites> {
         let writes = Table { rows: (1..).zip(writes).collect(), notes: Vec::new() };
         self.check_table_of_writes(writes, &Defaults::default(), actor).await

@@ -1,6 +1,7 @@
-//! Stores the checks of one request, all or none.
+//! Stores the checks of one request.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use trueshelf_core::change::ChangeType;
@@ -26,21 +27,64 @@ pub struct TakenWrites {
 
 type Name = (WriteId, SellerId);
 
+/// More checks than this are stored in several transactions, since one long one would hold up notifications and leases.
+const STEP: usize = 2000;
+
 impl Store {
     /// Stores the checks durably. One with the id of a different write refuses them all.
     pub async fn add_writes(&self, checks: Vec<NewCheck>, actor: String) -> Result<TakenWrites> {
-        self.write_as(Access::write_of(checks.len()), move |tx| add(tx, checks, &actor)).await
+        let checks = Arc::<[NewCheck]>::from(checks);
+        if checks.len() > STEP {
+            let checks = checks.clone();
+            self.read(move |tx| refuse_conflicts(tx, &checks)).await?;
+        }
+        let mut taken = TakenWrites::default();
+        for start in (0..checks.len()).step_by(STEP) {
+            let checks = checks.clone();
+            let actor = actor.clone();
+            let step = start..checks.len().min(start + STEP);
+            let access = Access::write_of(step.len());
+            taken =
+                self.write_as(access, move |tx| add(tx, &checks[step], start as u32, &actor, taken)).await?;
+        }
+        Ok(taken)
     }
 }
 
-fn add(tx: &mut Tx<'_>, mut checks: Vec<NewCheck>, actor: &str) -> Result<TakenWrites> {
-    let states = states(tx, &checks)?;
-    checks.iter_mut().for_each(|check| choose_store(check, &states));
+/// Finds what would refuse a later step, before the first is stored.
+fn refuse_conflicts(tx: &Tx<'_>, checks: &[NewCheck]) -> Result<()> {
+    let named = || checks.iter().filter_map(|new| Some(((new.id.clone()?, new.key.seller_id.clone()), new)));
+    let stored = load(tx, named().map(|(name, _)| name).collect::<BTreeSet<_>>().iter())?;
+    let mut known: BTreeMap<_, _> = stored.into_iter().map(|(name, (_, check))| (name, check)).collect();
+    let mut conflicts = Problems::default();
+    for (name, new) in named() {
+        let first = known.entry(name).or_insert_with(|| Tracked::new(new, 0, "", tx.now).check);
+        if !new.is_same_as(first) {
+            conflicts.add(new.row, conflict_over(&first.id));
+        }
+    }
+    conflicts.into_result().map_err(Error::BadFile)
+}
+
+fn conflict_over(id: &WriteId) -> String {
+    format!("another write has the id {}", quoted(id.as_str()))
+}
+
+/// Stores the checks that stand from `start` in their request, and adds them to `taken`.
+fn add(
+    tx: &mut Tx<'_>,
+    checks: &[NewCheck],
+    start: u32,
+    actor: &str,
+    mut taken: TakenWrites,
+) -> Result<TakenWrites> {
+    let states = states(tx, checks)?;
     let mut names = Vec::new();
     let mut firsts = BTreeMap::new();
-    for (new, position) in checks.iter().zip(0..) {
+    for (new, position) in checks.iter().zip(start..) {
         let mut tracked = Tracked::new(new, position, actor, tx.now);
-        if states.get(&new.key).is_none_or(|state| *state == State::Unknown) {
+        tracked.check.key = listing_of(new, &states);
+        if states.get(&tracked.check.key).is_none_or(|state| *state == State::Unknown) {
             tracked.read_at_once();
         }
         let name = (tracked.check.id.clone(), tracked.check.key.seller_id.clone());
@@ -49,12 +93,12 @@ fn add(tx: &mut Tx<'_>, mut checks: Vec<NewCheck>, actor: &str) -> Result<TakenW
     }
     // Any order will do for the locks, if every request has the same. Made ids are alike only in the same place.
     let mut in_order: Vec<_> = firsts.values().collect();
-    in_order.sort_by_key(|it| checks[it.position as usize].id.is_none().then_some(it.position));
+    in_order.sort_by_key(|it| checks[(it.position - start) as usize].id.is_none().then_some(it.position));
     let added = insert(tx, in_order.into_iter())?;
     let earlier = load(tx, firsts.keys().filter(|name| !added.contains_key(name)))?;
 
-    let mut taken = TakenWrites { accepted: added.len() as u64, ..TakenWrites::default() };
-    taken.duplicate = checks.len() as u64 - taken.accepted;
+    taken.accepted += added.len() as u64;
+    taken.duplicate += (checks.len() - added.len()) as u64;
     let mut conflicts = Problems::default();
     for (new, name) in checks.iter().zip(&names) {
         let stored = added.get(name).map(|number| (*number, &firsts[name].check));
@@ -63,7 +107,7 @@ fn add(tx: &mut Tx<'_>, mut checks: Vec<NewCheck>, actor: &str) -> Result<TakenW
                 taken.numbers.push(number);
                 taken.last_deadline = taken.last_deadline.max(Some(stored.deadline_at));
             }
-            _ => conflicts.add(new.row, format!("another write has the id {}", quoted(name.0.as_str()))),
+            _ => conflicts.add(new.row, conflict_over(&name.0)),
         }
     }
     conflicts.into_result().map_err(Error::BadFile)?;
@@ -87,12 +131,11 @@ fn states(tx: &Tx<'_>, checks: &[NewCheck]) -> Result<BTreeMap<ListingKey, State
 }
 
 /// Stock that names no store is read in one that lists the SKU.
-fn choose_store(check: &mut NewCheck, states: &BTreeMap<ListingKey, State>) {
+fn listing_of(check: &NewCheck, states: &BTreeMap<ListingKey, State>) -> ListingKey {
     let mut keys =
         check.stores.iter().map(|id| ListingKey { marketplace_id: id.clone(), ..check.key.clone() });
-    if let Some(key) = keys.find(|key| matches!(states.get(key), Some(State::Buyable | State::NotBuyable))) {
-        check.key = key;
-    }
+    let listed = keys.find(|key| matches!(states.get(key), Some(State::Buyable | State::NotBuyable)));
+    listed.unwrap_or_else(|| check.key.clone())
 }
 
 /// Gives the numbers of those that were new.

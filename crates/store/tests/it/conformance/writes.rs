@@ -340,3 +340,18 @@ async fn checks_with_no_id_are_listed_in_the_order_of_their_request() {
     let listed = shelf.writes(WriteFilter::default(), first(9)).await.unwrap().items;
     assert!(listed.iter().rev().map(|it| it.key.sku.as_str()).eq(skus));
 }
+
+#[tokio::test]
+async fn a_conflict_at_the_end_of_a_large_request_refuses_its_start_too() {
+    let shelf = Shelf::new().await;
+    shelf.check([check("stored", "A", 5)]).await.unwrap();
+    let many: Vec<_> = (0..2100).map(|number| check(&number.to_string(), &format!("K{number}"), 5)).collect();
+    for rival in ["stored", "0"] {
+        assert!(matches!(
+            shelf.check([&many[..], &[check(rival, "B", 5)]].concat()).await,
+            Err(Error::BadFile(_))
+        ));
+    }
+    let taken = shelf.check([&many[..], &many[..1]].concat()).await.unwrap();
+    assert_eq!((taken.accepted, taken.duplicate, taken.numbers[0]), (2100, 1, taken.numbers[2100]));
+}
