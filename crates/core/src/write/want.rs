@@ -36,6 +36,7 @@ pub enum Want {
         /// The attribute, such as `item_name`.
         name: String,
         /// Which of its entries are meant. With no selector, all of the store's are.
+        #[schemars(with = "crate::schema::Selectors")]
         entry: Entry,
         /// One field of that entry, such as `lead_time_to_ship_max_days`. Null stands for the entries themselves.
         part: Option<String>,
