@@ -18,7 +18,7 @@ struct Migration {
     oldest_program: u32,
 }
 
-const MIGRATIONS: [Migration; 11] = [
+const MIGRATIONS: [Migration; 14] = [
     Migration {
         sqlite: include_str!("../migrations/sqlite/0001_listings.sql"),
         postgres: include_str!("../migrations/postgres/0001_listings.sql"),
@@ -75,6 +75,21 @@ const MIGRATIONS: [Migration; 11] = [
         sqlite: include_str!("../migrations/sqlite/0011_writes.sql"),
         postgres: include_str!("../migrations/postgres/0011_writes.sql"),
         oldest_program: 11,
+    },
+    Migration {
+        sqlite: include_str!("../migrations/sqlite/0012_scopes.sql"),
+        postgres: include_str!("../migrations/postgres/0012_scopes.sql"),
+        oldest_program: 12,
+    },
+    Migration {
+        sqlite: include_str!("../migrations/sqlite/0013_access.sql"),
+        postgres: include_str!("../migrations/postgres/0013_access.sql"),
+        oldest_program: 13,
+    },
+    Migration {
+        sqlite: include_str!("../migrations/sqlite/0014_stored_sellers.sql"),
+        postgres: include_str!("../migrations/postgres/0014_stored_sellers.sql"),
+        oldest_program: 14,
     },
 ];
 

@@ -1,0 +1,1 @@
+-- The same as on SQLite, whose migration explains it.

@@ -1,0 +1,1 @@
+-- Indexes that keep a scoped feed and scoped counts quick.

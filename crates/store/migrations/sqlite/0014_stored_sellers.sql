@@ -1,0 +1,1 @@
+-- Sellers that are added while running, and those that were erased.
