@@ -4,16 +4,18 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
+use trueshelf_core::Scope;
 use trueshelf_engine::{Engine, Settings, World};
 use trueshelf_store::Store;
 
-use crate::{Access, Caller, Error, Result, Tokens};
+use crate::{Access, Caller, Concerns, Error, Result, Tokens};
 
 /// A request, and what to do about it.
 pub trait Operation: Send + Sized + 'static {
     type Output: Send;
 
     const ACCESS: Access;
+    const CONCERNS: Concerns;
 
     /// Only [`App::call`] can make a [`Call`], so no front end can run this for a caller who isn't allowed to.
     fn run(self, call: Call<'_>) -> impl Future<Output = Result<Self::Output>> + Send;
@@ -37,10 +39,12 @@ impl App {
         Self { engine, tokens, outside, stop }
     }
 
-    /// Does what `caller` asks for, if its role allows that.
+    /// Does what `caller` asks for, if its role allows that, as if nothing outside its scope existed.
     pub async fn call<O: Operation>(&self, caller: &Caller, request: O) -> Result<O::Output> {
         caller.require(O::ACCESS)?;
-        request.run(Call { app: self, caller }).await
+        caller.require_scope_for(O::CONCERNS)?;
+        let engine = self.engine.within(&caller.scope);
+        request.run(Call { app: self, engine: &engine, caller }).await
     }
 
     pub fn now(&self) -> Timestamp {
@@ -52,20 +56,26 @@ impl App {
 #[derive(Clone, Copy)]
 pub struct Call<'a> {
     app: &'a App,
+    /// Within the caller's scope, unlike the app's own.
+    engine: &'a Engine,
     caller: &'a Caller,
 }
 
 impl<'a> Call<'a> {
     pub(crate) fn engine(self) -> &'a Engine {
-        &self.app.engine
+        self.engine
     }
 
     pub(crate) fn store(self) -> &'a Store {
-        self.app.engine.store()
+        self.engine.store()
     }
 
     pub(crate) fn settings(self) -> Arc<Settings> {
-        self.app.engine.settings()
+        self.engine.settings()
+    }
+
+    pub(crate) fn scope(self) -> &'a Scope {
+        &self.caller.scope
     }
 
     pub(crate) fn outside(self) -> Result<World> {

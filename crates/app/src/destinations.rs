@@ -7,7 +7,7 @@ use trueshelf_core::destination::{DestinationStatus, Skipped, SkippedChange};
 pub use trueshelf_engine::Tested;
 
 use crate::values::{Cursor, ReplayStart};
-use crate::{Access, Call, Error, Operation, Page, Paging, Result};
+use crate::{Access, Call, Concerns, Error, Operation, Page, Paging, Result};
 
 /// List destinations, with how far each has got and why any is stuck.
 #[derive(Debug, Args, Deserialize, JsonSchema)]
@@ -20,6 +20,7 @@ pub struct ListDestinations {
 impl Operation for ListDestinations {
     type Output = Page<DestinationStatus>;
     const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Installation;
 
     async fn run(self, call: Call<'_>) -> Result<Self::Output> {
         let destinations = call.store().destinations().await?;
@@ -40,6 +41,7 @@ pub struct TestDestination {
 impl Operation for TestDestination {
     type Output = Tested;
     const ACCESS: Access = Access::Operate;
+    const CONCERNS: Concerns = Concerns::Installation;
 
     async fn run(self, call: Call<'_>) -> Result<Tested> {
         let outside = call.outside()?;
@@ -65,6 +67,7 @@ pub struct ReplayDestination {
 impl Operation for ReplayDestination {
     type Output = DestinationStatus;
     const ACCESS: Access = Access::Operate;
+    const CONCERNS: Concerns = Concerns::Installation;
 
     async fn run(self, call: Call<'_>) -> Result<DestinationStatus> {
         let moved = call.store().replay(self.name, self.after.0).await.map_err(Error::of_configured)?;
@@ -86,6 +89,7 @@ pub struct SkipChange {
 impl Operation for SkipChange {
     type Output = Skipped;
     const ACCESS: Access = Access::Operate;
+    const CONCERNS: Concerns = Concerns::Installation;
 
     async fn run(self, call: Call<'_>) -> Result<Skipped> {
         let expected = self.cursor.map(|cursor| cursor.0);
@@ -114,6 +118,7 @@ pub struct ListSkipped {
 impl Operation for ListSkipped {
     type Output = Page<SkippedChange>;
     const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Installation;
 
     async fn run(self, call: Call<'_>) -> Result<Self::Output> {
         let skipped = call.store().skipped_changes(self.name, self.paging.checked()?).await;
@@ -134,6 +139,7 @@ pub struct ResendChange {
 impl Operation for ResendChange {
     type Output = Tested;
     const ACCESS: Access = Access::Operate;
+    const CONCERNS: Concerns = Concerns::Installation;
 
     async fn run(self, call: Call<'_>) -> Result<Tested> {
         let Self { name, cursor: Cursor(cursor) } = self;
@@ -155,6 +161,7 @@ pub struct ResumeDestination {
 impl Operation for ResumeDestination {
     type Output = DestinationStatus;
     const ACCESS: Access = Access::Operate;
+    const CONCERNS: Concerns = Concerns::Installation;
 
     async fn run(self, call: Call<'_>) -> Result<DestinationStatus> {
         let resumed = call.store().resume(self.name).await.map_err(Error::of_configured)?;

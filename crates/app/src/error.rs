@@ -17,6 +17,9 @@ pub enum Error {
     Unauthenticated(&'static str),
     #[error(transparent)]
     Forbidden(#[from] Forbidden),
+    /// The caller has a scope, and asked for what is no one seller's or warehouse's.
+    #[error("{}", trueshelf_store::Error::WholeInstallation)]
+    WholeInstallation,
     /// It names a record that doesn't exist.
     #[error("{0}")]
     NotFound(String),
@@ -70,6 +73,7 @@ impl From<trueshelf_store::Error> for Error {
             Store::InvalidCursor => Self::Invalid(error.to_string()),
             Store::CursorGone => Self::CursorGone(error.to_string()),
             Store::NotFound(problem) => Self::NotFound(problem),
+            Store::WholeInstallation => Self::WholeInstallation,
             Store::Declined(problem) => Self::Declined(problem),
             Store::RegisterBusy(_) => Self::Busy(error.to_string()),
             Store::Unfinished(_) => {

@@ -12,7 +12,7 @@ use trueshelf_store::{PageRequest, Store};
 
 use crate::listings::ListingFilter;
 use crate::values::{Marketplace, one_of};
-use crate::{Access, Call, Error, Operation, Result, SheetOptions, Upload};
+use crate::{Access, Call, Concerns, Error, Operation, Result, SheetOptions, Upload};
 
 /// Each listing of a page brings its document.
 const EXPORT_PAGE: usize = 250;
@@ -79,6 +79,7 @@ pub struct ListingsImported {
 impl Operation for Upload<ImportListings> {
     type Output = ListingsImported;
     const ACCESS: Access = Access::Operate;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<ListingsImported> {
         let ImportListings { seller, marketplace, sheet_options } = self.request;
@@ -134,6 +135,7 @@ pub struct ExportListings {
 impl Operation for ExportListings {
     type Output = ListingExport;
     const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<ListingExport> {
         Ok(ListingExport {

@@ -68,6 +68,9 @@ pub enum Error {
     /// An operator asked for what the rules forbid. Nothing was changed.
     #[error("{0}")]
     Declined(String),
+    /// A handle with a scope was asked for what no scope can be applied to. Nothing was changed.
+    #[error("this concerns the whole installation, and not only certain sellers and warehouses")]
+    WholeInstallation,
     /// A large change has the register to itself. Nothing was changed.
     #[error("the register is busy with {0}: try again shortly")]
     RegisterBusy(String),
@@ -96,6 +99,7 @@ impl Error {
                 | Self::Declined(_)
                 | Self::BadFile(_)
                 | Self::CursorGone
+                | Self::WholeInstallation
                 | Self::RegisterBusy(_)
         )
     }

@@ -12,13 +12,14 @@ mod fence;
 mod migrate;
 mod new_change;
 mod ops;
+mod scope;
 mod sql;
 
 use std::path::Path;
 use std::sync::Arc;
 
 use tokio::sync::{broadcast, watch};
-use trueshelf_core::{Clock, Storefront};
+use trueshelf_core::{Clock, Scope, Storefront};
 
 pub use database::Database;
 pub use error::{Error, Result};
@@ -56,6 +57,7 @@ use sql::{Access, Backend, Operation};
 pub struct Store {
     backend: Backend,
     clock: Arc<dyn Clock>,
+    scope: Scope,
     /// What commits through this handle made due.
     committed: broadcast::Sender<Storefront>,
     /// The same, and what other nodes tell of theirs.
@@ -96,6 +98,7 @@ impl Store {
         Self {
             backend,
             clock,
+            scope: Scope::EVERYTHING,
             committed,
             woken,
             writable: watch::Sender::new(true),
@@ -119,7 +122,7 @@ impl Store {
 
     /// The time on the clock that stored times come from, which on PostgreSQL is the server's.
     pub async fn database_time(&self) -> Result<jiff::Timestamp> {
-        self.read(|tx| Ok(tx.now)).await
+        self.read_in_scope(|tx| Ok(tx.now)).await
     }
 
     /// The SQLite file, if it is one.
@@ -156,6 +159,7 @@ impl Store {
 
     /// Runs `operation` on one consistent view of the data.
     async fn read<T: Send + 'static>(&self, operation: impl Operation<T>) -> Result<T> {
+        self.require_everything()?;
         self.backend.run(Access::Read, operation).await
     }
 
@@ -165,6 +169,11 @@ impl Store {
     }
 
     async fn write_as<T: Send + 'static>(&self, access: Access, operation: impl Operation<T>) -> Result<T> {
+        self.require_everything()?;
+        self.commit(access, operation).await
+    }
+
+    async fn commit<T: Send + 'static>(&self, access: Access, operation: impl Operation<T>) -> Result<T> {
         let committed = self
             .backend
             .run(access, |tx| {

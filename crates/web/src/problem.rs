@@ -57,7 +57,7 @@ impl From<Error> for Problem {
             Error::Unauthenticated(_) => StatusCode::UNAUTHORIZED,
             // EventBridge retries a 401 and drops a 403, so a botched rotation then loses no event.
             Error::Forbidden(forbidden) if forbidden.needed == Access::Push => StatusCode::UNAUTHORIZED,
-            Error::Forbidden(_) => StatusCode::FORBIDDEN,
+            Error::Forbidden(_) | Error::WholeInstallation => StatusCode::FORBIDDEN,
             Error::NotFound(_) | Error::NotConfigured(_) => StatusCode::NOT_FOUND,
             Error::Declined(_) | Error::Unsupported(_) => StatusCode::CONFLICT,
             Error::CursorGone(_) => StatusCode::GONE,

@@ -10,7 +10,7 @@ use trueshelf_core::{ListingKey, SellerId, Sku};
 
 use super::{ProblemFile, time_of, written, zone_or_utc};
 use crate::values::{Channel, Marketplace, When, Zone, marketplace_ids, one_of};
-use crate::{Access, Call, Error, Operation, Paging, Result};
+use crate::{Access, Call, Concerns, Error, Operation, Paging, Result};
 
 /// A file is made in memory.
 const MOST_EXPORTED: u64 = 250_000;
@@ -130,6 +130,7 @@ pub struct ProblemPage {
 impl Operation for ListProblems {
     type Output = ProblemPage;
     const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<ProblemPage> {
         let found = call.store().problems(self.filter.checked(call).await?, self.paging.checked()?).await?;
@@ -149,6 +150,7 @@ pub struct ListOpenProblems(pub ListingKey);
 impl Operation for ListOpenProblems {
     type Output = Vec<Problem>;
     const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<Self::Output> {
         let filter = ProblemFilter { open: Some(true), ..ProblemFilter::of_listing(self.0) };
@@ -172,6 +174,7 @@ pub struct ExportProblems {
 impl Operation for ExportProblems {
     type Output = ProblemFile;
     const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<ProblemFile> {
         let format = self.format.unwrap_or_default();

@@ -8,7 +8,7 @@ use trueshelf_core::{Sku, quoted};
 use trueshelf_store::BinFilter;
 
 use crate::filters::ONE_ITEM;
-use crate::{Access, Call, Error, Operation, Page, Paging, Result};
+use crate::{Access, Call, Concerns, Error, Operation, Page, Paging, Result};
 
 /// List what happened to a SKU and who did it, oldest first.
 #[derive(Debug, Args, Deserialize, JsonSchema)]
@@ -30,6 +30,7 @@ pub struct ListHistory {
 impl Operation for ListHistory {
     type Output = Page<HistoryEntry>;
     const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<Self::Output> {
         call.check_warehouse(self.warehouse.as_ref()).await?;
@@ -58,6 +59,7 @@ pub struct ListBinHistory {
 impl Operation for ListBinHistory {
     type Output = Page<HistoryEntry>;
     const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<Self::Output> {
         let Self { warehouse, bin, newest_first, paging } = self;
@@ -78,6 +80,7 @@ pub struct ListRecentReleases(pub Option<WarehouseId>);
 impl Operation for ListRecentReleases {
     type Output = Vec<PastRelease>;
     const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<Self::Output> {
         Ok(call.store().recent_releases(self.0).await?)
@@ -90,6 +93,7 @@ pub struct ShowLastRelease(pub WarehouseId, pub Sku);
 impl Operation for ShowLastRelease {
     type Output = Option<PastRelease>;
     const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<Self::Output> {
         Ok(call.store().last_release(self.0, self.1).await?)

@@ -43,7 +43,7 @@ pub(super) fn page(caller: Option<&Caller>, view: &View, notice: Option<&Done>) 
                             }
                         }
                     }
-                    @if let Some(Caller { name, role }) = caller {
+                    @if let Some(Caller { name, role, .. }) = caller {
                         form.who method="post" action="/sign-out" {
                             span { b { (name) } " " span.quiet { (role) } }
                             button.plain { "Sign out" }
