@@ -28,6 +28,19 @@ impl Operation for ShowStatus {
     }
 }
 
+/// The same, for what makes sense only of the whole: the metrics, and the page of nodes.
+pub struct ShowInstallation;
+
+impl Operation for ShowInstallation {
+    type Output = Status;
+    const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Installation;
+
+    async fn run(self, call: Call<'_>) -> Result<Status> {
+        ShowStatus.run(call).await
+    }
+}
+
 /// What happened in each of the latest `periods`, oldest first.
 pub struct ShowActivity {
     pub period: Duration,

@@ -40,6 +40,10 @@ impl Engine {
     }
 
     pub(crate) async fn correct_future_times(&self) -> Result<()> {
+        // It repairs every seller's times, so a caller with a scope leaves it to the service.
+        if !self.store.scope().is_everything() {
+            return Ok(());
+        }
         let listings = self.store.correct_future_times(self.settings().storefronts()).await?;
         if listings > 0 {
             tracing::warn!(

@@ -69,6 +69,7 @@ impl Settings {
         if let Some(amazon) = &mut settings.amazon {
             amazon.accounts.retain(|account| scope.has_seller(&account.seller_id));
         }
+        settings.scope.sellers.retain(|seller, _| scope.has_seller(seller));
         settings.destinations.clear();
         settings
     }

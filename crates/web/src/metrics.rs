@@ -14,7 +14,7 @@ use prometheus::{
 };
 use strum::VariantNames;
 use tokio::time::{Instant, timeout};
-use trueshelf_app::status::{Configured, ShowConfigured, ShowStatus, Status};
+use trueshelf_app::status::{Configured, ShowConfigured, ShowInstallation, Status};
 use trueshelf_app::writes::CountRecentWrites;
 use trueshelf_app::{App, Caller};
 use trueshelf_core::alert::AlertKind;
@@ -52,7 +52,7 @@ pub(crate) async fn observe(request: Request, next: Next) -> Response {
 
 /// Answers with the database down too, which is when it is needed most.
 pub(crate) async fn text(app: &App, caller: &Caller) -> String {
-    let status = timeout(LOOK_WITHIN, app.call(caller, ShowStatus)).await.ok().and_then(Result::ok);
+    let status = timeout(LOOK_WITHIN, app.call(caller, ShowInstallation)).await.ok().and_then(Result::ok);
     let is_up = status.is_some() && app.took_last_write();
     let gauges = Gauges::default();
     gauges.one("database_up", "Whether the database answers, and took the last write.", is_up.into());

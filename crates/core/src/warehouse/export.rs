@@ -20,6 +20,13 @@ pub enum FileKind {
     Products,
 }
 
+impl FileKind {
+    /// Whether it is of the catalogue, which all warehouses share.
+    pub fn is_of_catalogue(self) -> bool {
+        !matches!(self, Self::Bins | Self::Assignments)
+    }
+}
+
 #[derive(Debug, Clone)]
 pub struct ExportRequest {
     pub kind: FileKind,

@@ -119,8 +119,9 @@ impl LookupRequest {
             let is_whole = trimmed(found.as_str()).to_lowercase() == lower_case;
             matches.insert(found, if is_whole { MatchedBy::SimilarSku } else { MatchedBy::PartOfSku });
         }
-        matches.extend(source.aliases([&sku].into())?.into_values().map(|sku| (sku, MatchedBy::Alias)));
-        let records = source.skus(matches.keys().collect())?;
+        matches
+            .extend(source.visible_aliases([&sku].into())?.into_values().map(|sku| (sku, MatchedBy::Alias)));
+        let records = source.visible_skus(matches.keys().collect())?;
         self.described(source, records.into_iter().map(|(sku, record)| (matches[&sku], sku, record)))
     }
 
@@ -128,14 +129,14 @@ impl LookupRequest {
         let code = self.barcode.as_deref().and_then(barcode_key);
         let labelled = code.as_ref().map(|code| source.skus_with_barcode(code, MAX_MATCHES)).transpose()?;
         let bins = self.find_bins(source)?;
-        let aliased = source.aliases(self.sku.iter().collect())?;
+        let aliased = source.visible_aliases(self.sku.iter().collect())?;
 
         // A surer match replaces a less sure one.
         let mut matches: BTreeMap<&Sku, MatchedBy> = BTreeMap::new();
         matches.extend(bins.iter().flat_map(|bin| &bin.skus).map(|sku| (sku, MatchedBy::Bin)));
         matches.extend(labelled.iter().flatten().map(|sku| (sku, MatchedBy::FormerBarcode)));
         matches.extend(aliased.values().map(|sku| (sku, MatchedBy::Alias)));
-        let records = source.skus(matches.keys().copied().chain(&self.sku).collect())?;
+        let records = source.visible_skus(matches.keys().copied().chain(&self.sku).collect())?;
 
         let found = records.into_iter().filter_map(|(sku, record)| {
             let SkuRecord { products, class, assignments } = &record;
@@ -186,8 +187,9 @@ impl LookupRequest {
     fn find_bins(&self, source: &dyn Source) -> Result<Vec<BinWithOccupants>> {
         let Some(code) = &self.bin else { return Ok(Vec::new()) };
         let keys = match &self.warehouse {
+            Some(name) if !source.scope().has_warehouse(name) => return Ok(Vec::new()),
             Some(name) => [BinKey::new(name, code)].into(),
-            None => source.directory()?.0.keys().map(|name| BinKey::new(name, code)).collect(),
+            None => source.visible_directory()?.0.keys().map(|name| BinKey::new(name, code)).collect(),
         };
         let mut bins = source.bins(keys)?;
         bins.sort_by(|a, b| a.warehouse.cmp(&b.warehouse));

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::error::Result;
 use super::{Bin, BinKey, Check, Comparison, Directory, Mismatch, Source, Supply, WarehouseSide};
 use crate::listing::Listing;
-use crate::{MarketplaceId, SellerId, Sku, Storefront};
+use crate::{MarketplaceId, Scope, SellerId, Sku, Storefront};
 
 #[derive(Debug, Clone, Default)]
 pub struct MismatchRequest {
@@ -52,12 +52,16 @@ impl MismatchRequest {
         &self,
         mut storefronts: Vec<Storefront>,
         directory: &Directory,
+        scope: &Scope,
     ) -> Result<(MismatchReport, Vec<(Storefront, Supply)>)> {
         storefronts.retain(|it| it.is_among(&self.sellers, &self.marketplaces));
         let mut report = MismatchReport::default();
         let mut supplied = Vec::new();
         for storefront in storefronts {
-            let Some(supply) = Supply::of(&storefront, &self.supplies) else {
+            // Compared with only some of its warehouses, a listing would look withdrawn.
+            let is_visible =
+                |supply: &&Supply| supply.warehouses.iter().all(|name| scope.has_warehouse(name));
+            let Some(supply) = Supply::of(&storefront, &self.supplies).filter(is_visible) else {
                 report.not_compared.push(storefront);
                 continue;
             };
@@ -93,10 +97,10 @@ impl Supply {
         listings: &[Listing],
         settled_by: Timestamp,
     ) -> Result<Vec<Comparison>> {
-        let aliases = source.aliases(listings.iter().map(|listing| &listing.key.sku).collect())?;
+        let aliases = source.visible_aliases(listings.iter().map(|listing| &listing.key.sku).collect())?;
         let skus: Vec<_> =
             listings.iter().map(|it| aliases.get(&it.key.sku).unwrap_or(&it.key.sku)).collect();
-        let records = source.skus(skus.iter().copied().collect())?;
+        let records = source.visible_skus(skus.iter().copied().collect())?;
         let assignments = |sku: &Sku| {
             let record = &records[sku];
             self.warehouses.iter().filter_map(|name| Some(&record.assignments.get(name)?.assignment))

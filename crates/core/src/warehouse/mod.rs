@@ -24,6 +24,7 @@ mod register;
 mod source;
 mod stamp;
 mod status;
+mod visible;
 
 pub use assignment::{Assignment, Demand, Order, Origin, State, Step, WaitReason};
 pub use barcode::{barcode_key, barcode_problem};

@@ -6,9 +6,9 @@ use super::{
     Assignment, Bin, BinCode, BinKey, BinWithOccupants, Directory, HistoryEntry, HistoryOf, LoadResult,
     Product, Rank, State, StorageClass, Warehouse, WarehouseId,
 };
-use crate::Sku;
 use crate::event::Digest;
 use crate::event::catalog::Fate;
+use crate::{Scope, Sku};
 
 /// All that is stored about one SKU.
 #[derive(Debug, Clone, Default)]
@@ -35,6 +35,10 @@ pub type Inbox = BTreeMap<String, Vec<(Digest, Fate)>>;
 
 /// A view of the stored register that doesn't change while the rules use it.
 pub trait Source {
+    /// What its user may be told of. Only the two searches keep to it by themselves: all else gives the whole register,
+    /// which the rules need, and an answer is made from the `visible_` methods.
+    fn scope(&self) -> &Scope;
+
     fn directory(&self) -> LoadResult<Directory>;
 
     /// A record for each of `skus`, which is empty if nothing is known.
@@ -53,10 +57,10 @@ pub trait Source {
         limit: u32,
     ) -> LoadResult<Vec<(Sku, u64)>>;
 
-    /// Up to `limit` SKUs that have, or once had, a barcode with this [key](super::barcode_key).
+    /// Up to `limit` SKUs of the scope that have, or once had, a barcode with this [key](super::barcode_key).
     fn skus_with_barcode(&self, key: &str, limit: u32) -> LoadResult<Vec<Sku>>;
 
-    /// Up to `limit` SKUs that have `lower_case` in them, in any letter case. The shortest come first.
+    /// Up to `limit` SKUs of the scope that have `lower_case` in them, in any letter case. The shortest come first.
     fn skus_containing(&self, lower_case: &str, limit: u32) -> LoadResult<Vec<Sku>>;
 
     /// The SKU that each of `aliases` stands for, if any.

@@ -69,6 +69,11 @@ impl MemoryRegister {
 }
 
 impl Source for MemoryRegister {
+    fn scope(&self) -> &trueshelf_core::Scope {
+        static EVERYTHING: trueshelf_core::Scope = trueshelf_core::Scope::EVERYTHING;
+        &EVERYTHING
+    }
+
     fn directory(&self) -> LoadResult<Directory> {
         Ok(self.directory.clone())
     }

@@ -36,7 +36,8 @@ struct Write {
 
 impl Merger {
     pub(super) async fn ingest(&self, store: &Store, arrival: Arrival) -> Result<Vec<Outcome>> {
-        if arrival.verdicts.len() > SMALL {
+        // A merged write runs on whichever caller's handle, so it can have no scope.
+        if arrival.verdicts.len() > SMALL || !store.scope().is_everything() {
             return store.ingest(arrival).await;
         }
         // Declared first, so that it is dropped after `answer`.

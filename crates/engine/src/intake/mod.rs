@@ -57,15 +57,23 @@ impl Engine {
         B: AsRef<[u8]> + Send + 'static,
     {
         let mut counts = Counts::default();
-        if body.as_ref().len() > PIECE_BYTES {
+        let is_large = body.as_ref().len() > PIECE_BYTES;
+        if is_large && self.store.scope().is_everything() {
             // It is stored in several commits, and a broken array must be refused before the first.
             let checking = tokio::task::spawn_blocking(move || check_arrays(body.as_ref()).map(|()| body));
             let body = checking.await.map_err(io::Error::other).flatten().map_err(IntakeError::Input)?;
             self.ingest_stream(source, io::Cursor::new(body), |_, outcome| counts.add(outcome)).await?;
             return Ok(counts);
         }
+        // Under a scope any body is one commit, since one event from outside refuses them all.
+        let decoder = self.decoder(source.carries);
+        let decode = move || decoder.decode_body(body.as_ref());
         // Handing a small body to another thread would cost more than decoding it.
-        let events = self.decoder(source.carries).decode_body(body.as_ref()).map_err(IntakeError::Input)?;
+        let events = match is_large {
+            true => tokio::task::spawn_blocking(decode).await.map_err(io::Error::other).flatten(),
+            false => decode(),
+        };
+        let events = events.map_err(IntakeError::Input)?;
         self.commit(source, events).await?.iter().for_each(|outcome| counts.add(outcome));
         Ok(counts)
     }

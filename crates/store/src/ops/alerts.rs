@@ -74,7 +74,10 @@ impl Store {
 }
 
 pub(super) fn all(tx: &Tx<'_>) -> Result<Vec<ActiveAlert>> {
-    parsed(tx.query(&format!("SELECT {COLUMNS} FROM alerts ORDER BY raised_at, kind, subject"), params![])?)
+    let sql = format!(
+        "SELECT {COLUMNS} FROM alerts WHERE {{own seller seller_id}} ORDER BY raised_at, kind, subject"
+    );
+    parsed(tx.query(&sql, params![])?)
 }
 
 fn parsed(rows: Vec<Row>) -> Result<Vec<ActiveAlert>> {

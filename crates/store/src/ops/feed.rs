@@ -63,7 +63,7 @@ impl FeedWatcher {
 impl Store {
     /// The entries after a cursor, or from the oldest that is kept.
     pub async fn changes(&self, filter: ChangeFilter, page: PageRequest) -> Result<ChangePage> {
-        self.read(move |tx| changes(tx, &filter, &page)).await
+        self.read_in_scope(move |tx| changes(tx, &filter, &page)).await
     }
 
     /// Waits until the feed goes on past `cursor`.
@@ -82,13 +82,16 @@ impl Store {
 
     /// The end of the feed.
     pub async fn feed_head(&self) -> Result<FeedCursor> {
-        self.read(|tx| head(tx)).await
+        self.read_in_scope(|tx| head(tx)).await
     }
 
-    /// This can read the whole feed, so ask only about a seller whom nothing else knows.
+    /// Whether any entry that is kept is about this seller.
     pub async fn feed_mentions(&self, seller: SellerId) -> Result<bool> {
+        if !self.scope.has_seller(&seller) {
+            return Ok(false);
+        }
         let sql = "SELECT 1 FROM changes WHERE seller_id = ?1 ORDER BY sequence DESC LIMIT 1";
-        self.read(move |tx| Ok(!tx.query(sql, params![&seller])?.is_empty())).await
+        self.read_in_scope(move |tx| Ok(!tx.query(sql, params![&seller])?.is_empty())).await
     }
 }
 
@@ -146,7 +149,7 @@ impl FeedRange {
 fn changes(tx: &Tx<'_>, filter: &ChangeFilter, page: &PageRequest) -> Result<ChangePage> {
     let mut conditions = Conditions::default();
     conditions.add_if_any("seller_id || ''", &filter.sellers);
-    conditions.add_if_any("warehouse", &filter.warehouses);
+    conditions.add_if_any("warehouse || ''", &filter.warehouses);
     conditions.add_if_any("type", filter.types.iter().copied());
     conditions.add_if_some("sku = ?", filter.sku.as_ref());
     conditions.add_if_some("at + 0 >= ?", filter.since);
@@ -154,9 +157,40 @@ fn changes(tx: &Tx<'_>, filter: &ChangeFilter, page: &PageRequest) -> Result<Cha
         (Some(cursor), _) => Some(cursor.parse()?),
         (None, since) => since.map(|since| cursor_before(tx, since)).transpose()?,
     };
-    // An index leads straight to one SKU's entries.
-    let reach = if filter.sku.is_some() { u64::MAX } else { MAX_SCAN };
-    scan(tx, after, conditions, page.size(), reach)
+    if filter.sku.is_some() {
+        // An index leads straight to one SKU's entries.
+        conditions.add("({own seller seller_id || ''} OR {own warehouse warehouse || ''})", []);
+        scan(tx, after, conditions, page.size(), u64::MAX)
+    } else if tx.scope.is_everything() {
+        scan(tx, after, conditions, page.size(), MAX_SCAN)
+    } else {
+        merge_own(tx, after, &conditions, page.size())
+    }
+}
+
+/// Reads each seller and warehouse of the scope off its own index, so that no one else's entries are passed over.
+fn merge_own(
+    tx: &Tx<'_>,
+    after: Option<FeedCursor>,
+    conditions: &Conditions<'_>,
+    limit: usize,
+) -> Result<ChangePage> {
+    let range = FeedRange::of(tx)?;
+    let from = range.check(after.unwrap_or(range.floor))?;
+    let sellers = tx.scope.sellers().into_iter().flatten().map(|id| ("seller_id = ?", params![id]));
+    let warehouses = tx.scope.warehouses().into_iter().flatten().map(|name| ("warehouse = ?", params![name]));
+    let mut items: Vec<Change> = Vec::new();
+    let mut next = range.head;
+    for (test, member) in sellers.chain(warehouses) {
+        let mut conditions = conditions.clone();
+        conditions.add(test, member);
+        conditions.add("sequence > ? AND sequence <= ?", params![from.sequence, next.sequence]);
+        items.extend(select(tx, from, &conditions, "ASC", limit)?);
+        items.sort_by_key(|change| change.cursor.sequence);
+        items.truncate(limit);
+        next = items.last().filter(|_| items.len() == limit).map_or(next, |last| last.cursor);
+    }
+    Ok(ChangePage { items, next, more: next < range.head })
 }
 
 /// The cursor that every entry since `time` follows.

@@ -57,7 +57,7 @@ impl Store {
     /// Counts and statuses of everything, from one consistent view.
     pub async fn overview(&self) -> Result<Overview> {
         let counting = self.counting.clone().lock_owned().await;
-        self.read(move |tx| {
+        self.read_in_scope(move |tx| {
             let _counting = counting;
             overview(tx)
         })
@@ -66,7 +66,7 @@ impl Store {
 
     /// Each seller's standing with Amazon, which is quicker to learn than all of [`overview`](Self::overview).
     pub async fn accounts(&self) -> Result<BTreeMap<SellerId, Vec<AccountStatus>>> {
-        self.read(|tx| {
+        self.read_in_scope(|tx| {
             let mut sellers = BTreeMap::new();
             add_accounts(tx, &mut sellers)?;
             Ok(sellers.into_iter().map(|(id, seller)| (id, seller.accounts)).collect())
@@ -75,8 +75,9 @@ impl Store {
     }
 
     /// Those of `sellers` that a node lists, or that have listings, an account, a sweep, notifications or an
-    /// unresolved held message. The feed has no index by seller, and isn't searched.
-    pub async fn known_sellers(&self, sellers: BTreeSet<SellerId>) -> Result<BTreeSet<SellerId>> {
+    /// unresolved held message. The feed isn't searched.
+    pub async fn known_sellers(&self, mut sellers: BTreeSet<SellerId>) -> Result<BTreeSet<SellerId>> {
+        sellers.retain(|seller| self.scope.has_seller(seller));
         let tests = ["tallies", "sellers", "accounts", "sweeps", "node_sellers"]
             .map(|table| format!("EXISTS (SELECT 1 FROM {table} WHERE seller_id = w.column1)"));
         let sql = format!(
@@ -84,7 +85,7 @@ impl Store {
              WHERE {} OR EXISTS (SELECT 1 FROM held WHERE seller_id = w.column1 AND resolved_at IS NULL)",
             tests.join(" OR ")
         );
-        self.read(move |tx| {
+        self.read_in_scope(move |tx| {
             tx.batch(&sql, sellers.iter().map(|seller| params![seller]))?.iter().map(Row::scalar).collect()
         })
         .await
@@ -96,13 +97,14 @@ impl Store {
         since: Timestamp,
         soon: Duration,
     ) -> Result<BTreeMap<Storefront, Outstanding>> {
-        self.read(move |tx| {
+        self.read_in_scope(move |tx| {
             let rows = tx.query(
                 "SELECT seller_id, marketplace_id,
                         count(*) FILTER (WHERE due_at <= ?1 OR (due_at <= ?2 AND (failures IN (1, 2) OR overtaken > 0)
                                                                 AND coalesce(verified_at, 0) < ?1)) AS waiting,
                         count(error) AS failing
-                 FROM listings {only due} WHERE due_at IS NOT NULL GROUP BY seller_id, marketplace_id",
+                 FROM listings {only due} WHERE due_at IS NOT NULL AND {own seller seller_id}
+                 GROUP BY seller_id, marketplace_id",
                 params![since, tx.now + soon],
             )?;
             let entry = |row: Row| {
@@ -121,7 +123,10 @@ fn overview(tx: &Tx<'_>) -> Result<Overview> {
         *states.entry(state).or_default() += count;
         sellers.entry(seller).or_default().listings += count;
     }
-    for row in tx.query("SELECT seller_id, events, last_event_at FROM sellers", params![])? {
+    for row in tx.query(
+        "SELECT seller_id, events, last_event_at FROM sellers WHERE {own seller seller_id}",
+        params![],
+    )? {
         let seller = sellers.entry(row.get("seller_id")?).or_default();
         seller.events = row.get("events")?;
         seller.last_event_at = row.get("last_event_at")?;
@@ -140,7 +145,7 @@ fn overview(tx: &Tx<'_>) -> Result<Overview> {
 
     let contended = tx.query(
         "SELECT seller_id, marketplace_id, sku FROM listings {only due} WHERE due_at IS NOT NULL AND overtaken >= ?1
-         ORDER BY overtaken DESC LIMIT ?2",
+         AND {own seller seller_id} ORDER BY overtaken DESC LIMIT ?2",
         params![Progress::CONTENDED_AFTER, CONTENDED_SHOWN],
     )?;
     Ok(Overview {
@@ -151,8 +156,8 @@ fn overview(tx: &Tx<'_>) -> Result<Overview> {
         sellers,
         alerts: alerts::all(tx)?,
         register: register::status(tx)?,
-        destinations: destinations::all(tx)?,
-        nodes: nodes::live(tx)?,
+        destinations: if tx.scope.is_everything() { destinations::all(tx)? } else { Vec::new() },
+        nodes: if tx.scope.is_everything() { nodes::live(tx)? } else { Vec::new() },
     })
 }
 
@@ -163,7 +168,7 @@ fn add_backlogs(tx: &Tx<'_>, sellers: &mut BTreeMap<SellerId, SellerStatus>) -> 
                 count(*) FILTER (WHERE {}) AS unconfirmed, count(*) FILTER (WHERE {}) AS only_dirty,
                 count(*) FILTER (WHERE overtaken >= ?2) AS contended,
                 min(coalesce(waiting_since, CASE WHEN due_at <= ?1 THEN due_at END)) AS oldest_due_at
-         FROM listings AS l {{only due}} WHERE due_at IS NOT NULL GROUP BY seller_id",
+         FROM listings AS l {{only due}} WHERE due_at IS NOT NULL AND {{own seller seller_id}} GROUP BY seller_id",
         has_freshness(Freshness::Unconfirmed),
         has_freshness(Freshness::Dirty),
     );
@@ -186,7 +191,7 @@ fn add_backlogs(tx: &Tx<'_>, sellers: &mut BTreeMap<SellerId, SellerStatus>) -> 
 fn add_accounts(tx: &Tx<'_>, sellers: &mut BTreeMap<SellerId, SellerStatus>) -> Result<()> {
     const LIVE_LEASES: &str =
         "SELECT l.subject AS seller_id, l.holder, l.fence FROM leases AS l JOIN nodes AS n ON n.id = l.holder
-                               WHERE l.kind = 'seller' AND n.expires_at > ?1";
+                               WHERE l.kind = 'seller' AND n.expires_at > ?1 AND {own seller l.subject}";
     for row in tx.query(LIVE_LEASES, params![tx.now])? {
         let seller = sellers.entry(row.get("seller_id")?).or_default();
         seller.owner = row.get("holder")?;
@@ -194,7 +199,8 @@ fn add_accounts(tx: &Tx<'_>, sellers: &mut BTreeMap<SellerId, SellerStatus>) -> 
     let sql = format!(
         "SELECT a.seller_id, a.region, a.credentials, CASE WHEN live.fence = a.fence THEN 1 ELSE 0 END AS is_current,
                 CASE WHEN live.fence = a.fence THEN a.is_throttled ELSE 0 END AS is_throttled, a.gets, a.searches, a.throttled
-         FROM accounts AS a LEFT JOIN ({LIVE_LEASES}) AS live ON live.seller_id = a.seller_id ORDER BY a.region"
+         FROM accounts AS a LEFT JOIN ({LIVE_LEASES}) AS live ON live.seller_id = a.seller_id
+         WHERE {{own seller a.seller_id}} ORDER BY a.region"
     );
     for row in tx.query(&sql, params![tx.now])? {
         let seller = sellers.entry(row.get("seller_id")?).or_default();

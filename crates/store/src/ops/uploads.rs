@@ -1,4 +1,6 @@
 //! Files that the console keeps between a preview and its import, where every node can find them.
+//!
+//! No scope applies, since a file's id is made from its sender's name and all of its bytes.
 
 use std::time::Duration;
 
@@ -19,14 +21,15 @@ impl Store {
             let bytes = bytes.to_vec();
             let sql = "INSERT INTO uploads (id, part, at, bytes) VALUES (?1, ?2, ?3, ?4)
                        ON CONFLICT (id, part) DO UPDATE SET at = excluded.at";
-            self.write(move |tx| tx.execute(sql, params![id, part, tx.now, bytes.as_slice()])).await?;
+            self.write_in_scope(move |tx| tx.execute(sql, params![id, part, tx.now, bytes.as_slice()]))
+                .await?;
         }
         Ok(())
     }
 
     /// As much of a file as is still kept.
     pub async fn upload(&self, id: String) -> Result<Vec<u8>> {
-        self.read(move |tx| {
+        self.read_in_scope(move |tx| {
             let mut bytes = Vec::new();
             let sql = "SELECT bytes FROM uploads WHERE id = ?1 AND part = ?2";
             while let Some(row) =

@@ -1,7 +1,7 @@
 use super::Param;
 
 /// A `WHERE` clause made of whichever filters the caller gave.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Conditions<'p> {
     clauses: Vec<String>,
     pub(crate) params: Vec<Param<'p>>,

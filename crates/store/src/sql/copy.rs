@@ -18,7 +18,7 @@ use crate::ops::nodes::any_live_node;
 use crate::{Database, Error, Result, Store};
 
 /// What a node or a migration writes to a database that has no data yet.
-const BOOKKEEPING: [&str; 18] = [
+const BOOKKEEPING: [&str; 19] = [
     "schema_version",
     "feed",
     "register",
@@ -32,6 +32,7 @@ const BOOKKEEPING: [&str; 18] = [
     "destinations",
     "skipped_changes",
     "samples",
+    "seller_samples",
     "ended_sessions",
     "retention_clock",
     "tallies",

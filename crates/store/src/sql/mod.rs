@@ -5,12 +5,15 @@
 //! - `{for update}`, `{for share}`: row locks, where writers run side by side.
 //! - `{only due}`, after `listings`: few rows are due. SQLite keeps no statistics here, and can't know that.
 //! - `{by INDEX}`, after a table: the index that SQLite must use, for the same reason.
+//! - `{own seller COLUMN}`, `{own warehouse COLUMN}`: whether the column names a member of the transaction's scope.
+//!   [`Tx::batch`] doesn't take these.
 
 mod backup;
 mod conditions;
 mod copy;
 mod files;
 pub(crate) mod inline;
+mod own;
 pub(crate) mod postgres;
 mod row;
 mod scratch;

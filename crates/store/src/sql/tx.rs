@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 use trueshelf_core::{Scope, Storefront};
 
-use super::{Param, Row};
+use super::{Param, Row, own};
 use crate::new_change::NewChange;
 use crate::{Error, Result};
 
@@ -95,7 +95,8 @@ impl<'c> Tx<'c> {
     }
 
     pub(crate) fn query<'p>(&self, sql: &str, params: impl AsRef<[Param<'p>]>) -> Result<Vec<Row>> {
-        self.connection.query(sql, params.as_ref())
+        let (sql, params) = own::expand(sql, params.as_ref(), &self.scope);
+        self.connection.query(&sql, &params)
     }
 
     /// Gives `visit` a query's rows, with only a few in memory at once. It may run statements, but not another of these.
@@ -105,7 +106,8 @@ impl<'c> Tx<'c> {
         params: impl AsRef<[Param<'p>]>,
         mut visit: impl FnMut(Row) -> Result<()>,
     ) -> Result<()> {
-        self.connection.each(sql, params.as_ref(), &mut visit)
+        let (sql, params) = own::expand(sql, params.as_ref(), &self.scope);
+        self.connection.each(&sql, &params, &mut visit)
     }
 
     pub(crate) fn execute<'p>(&self, sql: &str, params: impl AsRef<[Param<'p>]>) -> Result<()> {

@@ -13,7 +13,7 @@ use trueshelf_app::events::{Counts, PushEvents};
 use trueshelf_app::{App, Upload};
 use trueshelf_core::event::MessageKind;
 
-use super::answers::media;
+use super::answers::{fails, media};
 use super::extract::{Authorised, describe_upload};
 use crate::body;
 use crate::problem::Problem;
@@ -45,7 +45,15 @@ fn route(kind: MessageKind, summary: &str) -> ApiMethodRouter<App> {
                     "One event, an array of them, or JSON Lines.",
                 )
             });
-            operation.summary(summary)
+            let refusal = match kind {
+                MessageKind::Listings => {
+                    &[(409, "The token has a scope, and an event is not of one of its sellers")]
+                }
+                MessageKind::Catalog => {
+                    &[(403, "The token has a scope, and the catalogue is the whole installation's")]
+                }
+            };
+            fails(refusal)(operation).summary(summary)
         },
     )
 }

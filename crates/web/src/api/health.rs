@@ -6,7 +6,7 @@ use axum::extract::State;
 use schemars::JsonSchema;
 use serde::Serialize;
 use trueshelf_app::App;
-use trueshelf_app::status::ShowStatus;
+use trueshelf_app::status::ShowInstallation;
 
 use super::answers::{Metrics, fails};
 use super::extract::Authorised;
@@ -40,6 +40,6 @@ async fn ready(State(app): State<App>) -> Result<Json<Healthy>, Problem> {
     }
 }
 
-async fn scrape(Authorised { app, caller, .. }: Authorised<ShowStatus>) -> Metrics {
+async fn scrape(Authorised { app, caller, .. }: Authorised<ShowInstallation>) -> Metrics {
     Metrics(metrics::text(&app, &caller).await)
 }

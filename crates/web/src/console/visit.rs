@@ -50,6 +50,11 @@ impl Visit {
         self.may(Access::Operate)
     }
 
+    /// Whether to offer what concerns the whole installation.
+    pub(super) fn sees_everything(&self) -> bool {
+        self.caller.scope.is_everything()
+    }
+
     /// A parameter as it was typed, or nothing.
     pub(super) fn param(&self, name: &str) -> &str {
         self.query.text(name)

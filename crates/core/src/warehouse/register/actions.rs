@@ -42,10 +42,36 @@ pub enum Action {
     RemoveWarehouse { warehouse: WarehouseId, holding: u64 },
 }
 
+impl Action {
+    /// The one warehouse that it changes. None if it can change others: a class is the whole catalogue's, and which
+    /// warehouse an event means depends on them all.
+    pub fn only_warehouse(&self) -> Option<&WarehouseId> {
+        match self {
+            Self::SetWarehouse { warehouse, settings } => {
+                (settings.event_id.is_none() && settings.countries.is_none()).then_some(warehouse)
+            }
+            Self::SetClass { .. } | Self::RemoveWarehouse { .. } => None,
+            Self::Move { warehouse, .. }
+            | Self::AddBin { warehouse, .. }
+            | Self::Swap { warehouse, .. }
+            | Self::Release { warehouse, .. }
+            | Self::UndoRelease { warehouse, .. }
+            | Self::PutAway { warehouse, .. }
+            | Self::Block { warehouse, .. }
+            | Self::Unblock { warehouse, .. }
+            | Self::Retire { warehouse, .. }
+            | Self::Reinstate { warehouse, .. } => Some(warehouse),
+        }
+    }
+}
+
 impl Register<'_> {
     /// Acts, unless something is no longer as its sender has `seen` it.
     pub fn act(&mut self, action: Action, seen: &[Seen]) -> Result<ChangedAssignments> {
         self.author.cause = <&str>::from(&action).to_owned();
+        if let Some(name) = action.only_warehouse().filter(|_| !self.source.scope().is_everything()) {
+            self.source.visible_directory()?.named(name)?;
+        }
         seen.iter().try_for_each(|seen| self.check_seen(seen))?;
         self.perform(action)?;
         self.serve_waiting_last();

@@ -274,7 +274,9 @@ impl<'s> Register<'s> {
         };
         let change = serde_json::value::to_raw_value(&change).expect("our types serialise");
         self.writes.feed.push((warehouse.clone(), change));
-        self.changed.add(&after);
+        if self.source.scope().has_warehouse(warehouse) {
+            self.changed.add(&after);
+        }
         let record = AssignmentRecord { assignment: after, turn: kept_turn.unwrap_or(history_id) };
         self.sku_mut(sku).assignments.insert(warehouse.clone(), record.into());
     }

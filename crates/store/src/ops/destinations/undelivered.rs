@@ -46,7 +46,7 @@ impl DestinationFilter {
         }
         if !(sellers.is_empty() && warehouses.is_empty()) {
             let reset = <&str>::from(ChangeType::FeedReset);
-            let tests = [among("seller_id || ''", sellers.len()), among("warehouse", warehouses.len())];
+            let tests = [among("seller_id || ''", sellers.len()), among("warehouse || ''", warehouses.len())];
             let subjects = sellers.iter().map(Param::from).chain(warehouses.iter().map(Param::from));
             conditions.add(&format!("(type = '{reset}' OR {})", tests.join(" OR ")), subjects);
         }

@@ -25,28 +25,34 @@ pub struct HeldFilter {
 
 /// Grouped by the bare column, SQLite would walk its index through all that are resolved too.
 pub(crate) fn counts(tx: &Tx<'_>) -> Result<BTreeMap<HeldReason, u64>> {
-    let rows = tx.query(
-        "SELECT reason || '' AS reason, count(*) AS count FROM held WHERE resolved_at IS NULL GROUP BY 1",
-        params![],
-    )?;
+    let sql = format!(
+        "SELECT reason || '' AS reason, count(*) AS count FROM held {}
+         WHERE resolved_at IS NULL AND {{own seller seller_id}} GROUP BY 1",
+        tx.if_scoped_by("held_by_seller")
+    );
+    let rows = tx.query(&sql, params![])?;
     rows.into_iter().map(|row| Ok((row.get("reason")?, row.get("count")?))).collect()
 }
 
 impl Store {
     /// How many messages are unresolved, for each reason that has any.
     pub async fn held_counts(&self) -> Result<BTreeMap<HeldReason, u64>> {
-        self.read(|tx| counts(tx)).await
+        self.read_in_scope(|tx| counts(tx)).await
     }
 
     /// Unresolved messages, oldest first.
     pub async fn held_list(&self, filter: HeldFilter, page: PageRequest) -> Result<Page<HeldMessage>> {
-        self.read(move |tx| {
+        self.read_in_scope(move |tx| {
             let mut conditions = Conditions::default();
-            conditions.add("resolved_at IS NULL", []);
+            conditions.add("resolved_at IS NULL AND {own seller seller_id}", []);
             conditions.add_if_some("id > ?", page.after::<u64>()?);
             conditions.add_if_any("reason", filter.reasons);
             conditions.add_if_any("seller_id", &filter.sellers);
-            let rest = format!("FROM held WHERE {} ORDER BY id", conditions.sql());
+            let rest = format!(
+                "FROM held {} WHERE {} ORDER BY id",
+                tx.if_scoped_by("held_by_seller"),
+                conditions.sql()
+            );
 
             // A body can be a mebibyte, so see how many fit before loading any.
             let sizes = format!("SELECT coalesce(length(body), 0) {rest} LIMIT {}", page.size());
@@ -67,8 +73,8 @@ impl Store {
 
     /// One held message, resolved or not.
     pub async fn held_get(&self, id: u64) -> Result<Option<HeldMessage>> {
-        let sql = format!("SELECT {COLUMNS} FROM held WHERE id = ?1");
-        self.read(move |tx| tx.query(&sql, params![id])?.pop().map(message).transpose()).await
+        let sql = format!("SELECT {COLUMNS} FROM held WHERE id = ?1 AND {{own seller seller_id}}");
+        self.read_in_scope(move |tx| tx.query(&sql, params![id])?.pop().map(message).transpose()).await
     }
 }
 

@@ -67,9 +67,9 @@ impl Store {
         selection: HeldSelection,
         after: u64,
     ) -> Result<Vec<UnresolvedMessage>> {
-        self.read(move |tx| {
+        self.read_in_scope(move |tx| {
             let mut conditions = Conditions::default();
-            conditions.add("resolved_at IS NULL AND id > ?", params![after]);
+            conditions.add("resolved_at IS NULL AND id > ? AND {own seller seller_id}", params![after]);
             conditions.add_if_any("id", selection.ids);
             conditions.add_if_any("reason", selection.reasons);
             conditions.add_if_some("seller_id = ?", selection.seller.as_ref());
@@ -77,8 +77,11 @@ impl Store {
                 conditions.add("id <= ? AND last_at <= ?", params![last_id, at]);
             }
             let columns = "id, reason, origin, first_at, postmark, body";
-            let sql =
-                format!("SELECT {columns} FROM held WHERE {} ORDER BY id LIMIT {PAGE}", conditions.sql());
+            let sql = format!(
+                "SELECT {columns} FROM held {} WHERE {} ORDER BY id LIMIT {PAGE}",
+                tx.if_scoped_by("held_by_seller"),
+                conditions.sql()
+            );
             let message = |row: Row| {
                 Ok(UnresolvedMessage {
                     id: row.get("id")?,
@@ -96,8 +99,15 @@ impl Store {
 
     /// Marks which held messages exist now.
     pub async fn held_mark(&self) -> Result<HeldMark> {
-        let sql = "SELECT coalesce(max(id), 0) FROM held";
-        self.read(|tx| Ok(HeldMark { last_id: tx.one(sql, params![])?.scalar()?, at: tx.now })).await
+        let sql = match self.scope.is_everything() {
+            true => "SELECT coalesce(max(id), 0) FROM held",
+            false => {
+                "SELECT coalesce(max(id + 0), 0) FROM held {by held_by_seller}
+                      WHERE resolved_at IS NULL AND {own seller seller_id}"
+            }
+        };
+        self.read_in_scope(move |tx| Ok(HeldMark { last_id: tx.one(sql, params![])?.scalar()?, at: tx.now }))
+            .await
     }
 
     /// Marks messages as dealt with. They stay until retention removes them, and count again if they come again.
@@ -105,10 +115,10 @@ impl Store {
         if ids.is_empty() {
             return Ok(());
         }
-        self.write(move |tx| {
+        self.write_in_scope(move |tx| {
             let mut conditions = Conditions::default();
             conditions.params.extend(params![tx.now, <&str>::from(resolution), actor.as_str()]);
-            conditions.add("resolved_at IS NULL", []);
+            conditions.add("resolved_at IS NULL AND {own seller seller_id}", []);
             conditions.add_if_any("id", ids);
             // In the order in which intake locks them.
             let chosen =
@@ -124,11 +134,14 @@ impl Store {
     /// The notification that the inbox has under an identity.
     pub async fn stored_notification(&self, identity: &Identity) -> Result<Option<Vec<u8>>> {
         let digest = identity.digest();
-        self.read(move |tx| {
-            tx.query("SELECT body FROM inbox WHERE identity = ?1", params![&digest])?
-                .pop()
-                .map(|row| row.scalar())
-                .transpose()
+        self.read_in_scope(move |tx| {
+            tx.query(
+                "SELECT body FROM inbox WHERE identity = ?1 AND {own seller seller_id}",
+                params![&digest],
+            )?
+            .pop()
+            .map(|row| row.scalar())
+            .transpose()
         })
         .await
     }

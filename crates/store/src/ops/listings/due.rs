@@ -117,7 +117,8 @@ impl Store {
 
     /// Ends the backoff of these sellers' failing listings, and gives the time at which it did.
     pub async fn retry_failing(&self, sellers: BTreeSet<SellerId>) -> Result<Timestamp> {
-        self.write(move |tx| {
+        self.require_sellers(&sellers)?;
+        self.write_in_scope(move |tx| {
             let rows = tx.batch(
                 "SELECT seller_id, marketplace_id, sku FROM listings {only due}
                  WHERE seller_id IN ({rows}) AND due_at IS NOT NULL AND error IS NOT NULL",

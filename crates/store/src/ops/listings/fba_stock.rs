@@ -61,7 +61,8 @@ impl Store {
 
     /// Whether one listing's stock is due now.
     pub async fn is_stock_due(&self, key: ListingKey) -> Result<bool> {
-        self.read(move |tx| {
+        self.require_sellers([&key.seller_id])?;
+        self.read_in_scope(move |tx| {
             let sql = "SELECT 1 FROM listings WHERE seller_id = ?1 AND marketplace_id = ?2 AND sku = ?3 AND stock_due_at <= ?4";
             Ok(!tx.query(sql, params![&key.seller_id, &key.marketplace_id, &key.sku, tx.now])?.is_empty())
         })

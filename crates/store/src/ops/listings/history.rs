@@ -26,7 +26,10 @@ const COLUMNS: &str = "revision, saved_at, read_at, read_generation, state_since
 impl Store {
     /// A listing as it was known at `at`.
     pub async fn listing_as_of(&self, key: ListingKey, at: Timestamp) -> Result<ListingAsOf> {
-        self.read(move |tx| as_of(tx, &key, at)).await
+        if !self.scope.has_seller(&key.seller_id) {
+            return Ok(ListingAsOf::NeverRead);
+        }
+        self.read_in_scope(move |tx| as_of(tx, &key, at)).await
     }
 }
 

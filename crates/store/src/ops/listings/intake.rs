@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use trueshelf_core::Scope;
 use trueshelf_core::event::{Digest, Event, Held, HeldReason, Verdict};
 
 use super::event_work::make_due;
 use super::notification_stats::StatsUpdate;
 use crate::ops::{held, writes};
 use crate::sql::{Access, Tx, params};
-use crate::{Result, Store};
+use crate::{Error, Result, Store};
 
 /// Decoded messages that came by one way.
 #[derive(Debug)]
@@ -41,7 +42,26 @@ impl From<&Held> for Outcome {
 impl Store {
     /// Stores all of the messages durably or none, and gives the outcome of each in order.
     pub async fn ingest(&self, arrival: Arrival) -> Result<Vec<Outcome>> {
-        self.write_as(Access::write_of(arrival.verdicts.len()), move |tx| ingest(tx, &arrival)).await
+        check_are_own(&arrival.verdicts, &self.scope)?;
+        self.write_in_scope_as(Access::write_of(arrival.verdicts.len()), move |tx| ingest(tx, &arrival)).await
+    }
+}
+
+/// A message from outside the scope can't even be held: a retry would take it in as another seller's.
+fn check_are_own(verdicts: &[Verdict], scope: &Scope) -> Result<()> {
+    let is_own = |verdict: &Verdict| match verdict {
+        Verdict::Accept(event) => scope.has_seller(&event.seller_id),
+        Verdict::Hold(held) => {
+            held.seller_id.as_ref().map_or(scope.is_everything(), |id| scope.has_seller(id))
+        }
+        Verdict::Ignore => true,
+    };
+    match verdicts.iter().position(|verdict| !is_own(verdict)) {
+        Some(index) => Err(Error::Declined(format!(
+            "event {} can't be read as one of your sellers', so none was stored",
+            index + 1
+        ))),
+        None => Ok(()),
     }
 }
 

@@ -42,20 +42,24 @@ pub struct ListingPage {
 }
 
 impl Store {
-    pub async fn listings(&self, filter: ListingFilter, page: PageRequest) -> Result<ListingPage> {
+    pub async fn listings(&self, mut filter: ListingFilter, page: PageRequest) -> Result<ListingPage> {
         let searching = match filter.search {
             Some(_) => Some(self.searching.clone().lock_owned().await),
             None => None,
         };
-        self.read(move |tx| {
+        self.read_in_scope(move |tx| {
             let _searching = searching;
+            tx.name_own_sellers(&mut filter.sellers);
             list(tx, &filter, &page)
         })
         .await
     }
 
     pub async fn listing(&self, key: ListingKey) -> Result<Option<ListingWithDocument>> {
-        self.read(move |tx| {
+        if !self.scope.has_seller(&key.seller_id) {
+            return Ok(None);
+        }
+        self.read_in_scope(move |tx| {
             Ok(rows::load(tx, &[&key].into())?.remove(&key).map(StoredListing::with_document))
         })
         .await
@@ -63,7 +67,8 @@ impl Store {
 
     /// Makes a listing dirty, adding it if it is new. Also gives the time from which a read counts.
     pub async fn refresh(&self, key: ListingKey, delay: Duration) -> Result<(Listing, Timestamp)> {
-        self.write_as(Access::SmallWrite, move |tx| {
+        self.require_sellers([&key.seller_id])?;
+        self.write_in_scope_as(Access::SmallWrite, move |tx| {
             // An update that changes nothing takes the row's lock, so that no read can have it forgotten meanwhile.
             tx.execute(
                 "INSERT INTO listings AS l (seller_id, marketplace_id, sku, generation) VALUES (?1, ?2, ?3, 0)
@@ -136,7 +141,13 @@ fn select(
         Some((.., sku)) => conditions.add(&format!("{k}.sku > ?"), params![sku]),
         None => {}
     }
-    conditions.add_if_any(&format!("{k}.seller_id"), only_seller);
+    match only_seller {
+        Some(seller) if tx.scope.has_seller(seller) => {
+            conditions.add_if_any(&format!("{k}.seller_id"), [seller])
+        }
+        None if tx.scope.is_everything() => {}
+        _ => return Ok(Vec::new()),
+    }
     // Unless the key's first two columns are both fixed, a test of the second stops SQLite following the key.
     let opaque = if only_seller.is_some() && filter.marketplaces.len() == 1 { "" } else { " || ''" };
     conditions.add_if_any(&format!("{k}.marketplace_id{opaque}"), &filter.marketplaces);
@@ -151,7 +162,7 @@ fn select(
         codes => conditions.add(
             &format!(
                 "({k}.seller_id, {k}.marketplace_id, {k}.sku) IN
-                     (SELECT seller_id, marketplace_id, sku FROM listing_issues WHERE code IN ({}))",
+                     (SELECT seller_id, marketplace_id, sku FROM listing_issues WHERE code IN ({}) AND {{own seller seller_id}})",
                 vec!["?"; codes.len()].join(", ")
             ),
             codes.iter().map(|code| code.as_str().into()),
@@ -186,8 +197,7 @@ fn select(
 /// Few enough to sort. Among many, a walk in key order soon fills its page.
 fn few_are_due(tx: &Tx<'_>) -> Result<bool> {
     const FEW: u64 = 10_000;
-    let sql =
-        "SELECT count(*) FROM (SELECT 1 FROM listings {only due} WHERE due_at IS NOT NULL LIMIT ?1) AS due";
+    let sql = "SELECT count(*) FROM (SELECT 1 FROM listings {only due} WHERE due_at IS NOT NULL AND {own seller seller_id} LIMIT ?1) AS due";
     Ok(tx.one(sql, params![FEW])?.scalar::<u64>()? < FEW)
 }
 

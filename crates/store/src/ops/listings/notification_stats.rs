@@ -153,7 +153,7 @@ impl StatsUpdate {
 
 pub(crate) fn all(tx: &Tx<'_>) -> Result<BTreeMap<SellerId, NotificationStats>> {
     let mut by_seller: BTreeMap<SellerId, NotificationStats> = BTreeMap::new();
-    for row in tx.query("SELECT * FROM sellers", params![])? {
+    for row in tx.query("SELECT * FROM sellers WHERE {own seller seller_id}", params![])? {
         let stats = by_seller.entry(row.get("seller_id")?).or_default();
         for kind in NotificationKind::ALL {
             let last: Option<Timestamp> = row.get(last_event_column(kind))?;
@@ -166,7 +166,9 @@ pub(crate) fn all(tx: &Tx<'_>) -> Result<BTreeMap<SellerId, NotificationStats>> 
         |sum: &str, count: &str| format!("CAST(sum({sum}) / nullif(sum({count}), 0) AS BIGINT) AS {sum}");
     let means =
         [mean("amazon_ms", "events"), mean("queue_ms", "events"), mean("read_ms", "reads")].join(", ");
-    let sql = format!("SELECT seller_id, {means} FROM seller_hours WHERE hour >= ?1 GROUP BY seller_id");
+    let sql = format!(
+        "SELECT seller_id, {means} FROM seller_hours WHERE hour >= ?1 AND {{own seller seller_id}} GROUP BY seller_id"
+    );
     for row in tx.query(&sql, params![hour_of(tx.now - WINDOW)])? {
         let stats = by_seller.entry(row.get("seller_id")?).or_default();
         stats.amazon_delay_ms = row.get("amazon_ms")?;

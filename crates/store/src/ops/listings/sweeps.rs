@@ -58,7 +58,8 @@ impl Store {
 
     /// Asks each storefront's owner to list its SKUs, and gives a time after every read so far.
     pub async fn request_discovery(&self, storefronts: BTreeSet<Storefront>) -> Result<Timestamp> {
-        self.write(move |tx| {
+        self.require_sellers(storefronts.iter().map(|it| &it.seller_id))?;
+        self.write_in_scope(move |tx| {
             // A run that a wrong clock dated ahead would pass for the answer.
             drop_future_times(tx, Duration::ZERO)?;
             let at = tx.now + Duration::from_millis(1);
@@ -80,11 +81,12 @@ impl Store {
 
     /// Makes due those of `swept` that call for it, and says how many those were.
     pub async fn make_swept_due(&self, storefront: &Storefront, swept: Vec<SweptSku>) -> Result<u64> {
+        self.require_sellers([&storefront.seller_id])?;
         let mut made_due = 0;
         for chunk in swept.chunks(SWEEP_BATCH) {
             let place = storefront.clone();
             let chunk = chunk.to_vec();
-            let wanted = self.read(move |tx| worth_reading(tx, &place, chunk)).await?;
+            let wanted = self.read_in_scope(move |tx| worth_reading(tx, &place, chunk)).await?;
             made_due += self.make_due(storefront, wanted).await?;
         }
         Ok(made_due)
@@ -97,12 +99,13 @@ impl Store {
         read_before: Timestamp,
         most: u64,
     ) -> Result<u64> {
+        self.require_sellers([&storefront.seller_id])?;
         let mut made_due = 0;
         let mut from = Timestamp::UNIX_EPOCH;
         while made_due < most {
             let place = storefront.clone();
             let limit = (most - made_due).min(SWEEP_BATCH as u64);
-            let oldest = self.read(move |tx| {
+            let oldest = self.read_in_scope(move |tx| {
                 let sql = format!(
                     "SELECT sku, verified_at FROM listings AS l WHERE seller_id = ?1 AND marketplace_id = ?2
                      AND verified_at >= ?3 AND verified_at < ?4 AND {} ORDER BY verified_at LIMIT ?6",
@@ -177,8 +180,9 @@ impl Store {
         if skus.is_empty() {
             return Ok(0);
         }
+        self.require_sellers([&storefront.seller_id])?;
         let place = storefront.clone();
-        self.write(move |tx| {
+        self.write_in_scope(move |tx| {
             let sql = format!(
                 "INSERT INTO listings AS l (seller_id, marketplace_id, sku, generation, due_at, cause, baseline) {{rows}}
                  ON CONFLICT (seller_id, marketplace_id, sku) DO UPDATE SET due_at = excluded.due_at, cause = excluded.cause
@@ -250,7 +254,7 @@ pub(crate) fn drop_future_times(tx: &Tx<'_>, tolerance: Duration) -> Result<()> 
 pub(crate) fn all(tx: &Tx<'_>) -> Result<BTreeMap<SellerId, Vec<SweepStatus>>> {
     let mut sweeps: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for row in
-        tx.query("SELECT seller_id, marketplace_id, kind, progress FROM sweeps ORDER BY 1, 2, 3", params![])?
+        tx.query("SELECT seller_id, marketplace_id, kind, progress FROM sweeps WHERE {own seller seller_id} ORDER BY 1, 2, 3", params![])?
     {
         let of_seller = sweeps.entry(row.get("seller_id")?).or_default();
         of_seller.push(SweepStatus {

@@ -23,7 +23,7 @@ pub(crate) fn problems(tx: &Tx<'_>) -> Result<Vec<(SellerId, ProblemKind, u64)>>
 
 fn sums<T: FromCell>(tx: &Tx<'_>, kind: &str) -> Result<Vec<(SellerId, T, u64)>> {
     let rows = tx.query(
-        "SELECT seller_id, name, CAST(sum(count) AS BIGINT) AS total FROM tallies WHERE kind = ?1
+        "SELECT seller_id, name, CAST(sum(count) AS BIGINT) AS total FROM tallies WHERE kind = ?1 AND {own seller seller_id}
          GROUP BY seller_id, name HAVING sum(count) > 0",
         params![kind],
     )?;

@@ -14,7 +14,7 @@ use crate::{Page, PageRequest, Result, Store};
 impl Store {
     /// How many listings can't be bought, for each reason that has any.
     pub async fn unbuyable_counts(&self, seller: Option<SellerId>) -> Result<BTreeMap<ReasonCode, u64>> {
-        self.read(move |tx| {
+        self.read_in_scope(move |tx| {
             let mut counts = BTreeMap::new();
             for (of, reason, count) in tallies::reasons(tx)? {
                 if seller.as_ref().is_none_or(|seller| *seller == of) {
@@ -33,10 +33,10 @@ impl Store {
         seller: Option<SellerId>,
         page: PageRequest,
     ) -> Result<Page<Listing>> {
-        self.read(move |tx| {
+        self.read_in_scope(move |tx| {
             let after = page.after::<(Option<Timestamp>, SellerId, MarketplaceId, Sku)>()?;
             let mut conditions = Conditions::default();
-            conditions.add("reason_code = ?", params![reason]);
+            conditions.add("reason_code = ? AND {own seller seller_id}", params![reason]);
             conditions.add_if_some("seller_id || '' = ?", seller.as_ref());
             if let Some((since, seller, marketplace, sku)) = &after {
                 conditions.add(
@@ -45,8 +45,9 @@ impl Store {
                 );
             }
             let sql = format!(
-                "SELECT seller_id, marketplace_id, sku FROM snapshots WHERE {}
+                "SELECT seller_id, marketplace_id, sku FROM snapshots {} WHERE {}
                  ORDER BY reason_since DESC, seller_id DESC, marketplace_id DESC, sku DESC LIMIT {}",
+                tx.if_scoped_by("snapshots_unbuyable_by_key"),
                 conditions.sql(),
                 page.size() + 1
             );

@@ -50,8 +50,9 @@ pub struct ProblemPage {
 }
 
 impl Store {
-    pub async fn problems(&self, filter: ProblemFilter, page: PageRequest) -> Result<ProblemPage> {
-        self.read(move |tx| {
+    pub async fn problems(&self, mut filter: ProblemFilter, page: PageRequest) -> Result<ProblemPage> {
+        self.read_in_scope(move |tx| {
+            tx.name_own_sellers(&mut filter.sellers);
             let most = if filter.is_only_open() { u64::MAX } else { MOST_COUNTED_WITH_CLOSED };
             let total = count(tx, &filter, most.saturating_add(1))?;
             let after = page.after::<(Timestamp, u64)>()?;
@@ -67,8 +68,9 @@ impl Store {
     }
 
     /// All that match, in the same order; or none, if there are more than `most`.
-    pub async fn all_problems(&self, filter: ProblemFilter, most: u64) -> Result<Option<Vec<Problem>>> {
-        self.read(move |tx| {
+    pub async fn all_problems(&self, mut filter: ProblemFilter, most: u64) -> Result<Option<Vec<Problem>>> {
+        self.read_in_scope(move |tx| {
+            tx.name_own_sellers(&mut filter.sellers);
             let ids = select(tx, &filter, None, most + 1)?;
             (ids.len() as u64 <= most).then(|| rows::load_in_order(tx, &ids)).transpose()
         })
@@ -77,7 +79,8 @@ impl Store {
 
     /// The kinds of problem that each of `keys` has open, worst first, if it has any.
     pub async fn open_kinds(&self, keys: Vec<ListingKey>) -> Result<BTreeMap<ListingKey, Vec<ProblemKind>>> {
-        let open = self.read(move |tx| reads::open_problems(tx, keys.iter())).await?;
+        self.require_sellers(keys.iter().map(|key| &key.seller_id))?;
+        let open = self.read_in_scope(move |tx| reads::open_problems(tx, keys.iter())).await?;
         let sorted = |problems: Vec<ProblemRecord>| BTreeSet::from_iter(problems.iter().map(|it| it.kind));
         Ok(open.into_iter().map(|(key, problems)| (key, Vec::from_iter(sorted(problems)))).collect())
     }
@@ -94,13 +97,14 @@ impl ProblemFilter {
     }
 
     /// The smallest index that is in order of time and has all that match.
-    fn index(&self) -> &'static str {
-        let is_one_seller = self.sellers.len() == 1;
+    fn index(&self, tx: &Tx<'_>) -> &'static str {
+        // A scope's problems are sorted rather than sought among everyone's.
+        let by_seller = self.sellers.len() == 1 || !tx.scope.is_everything();
         match self {
             Self { sku: Some(_), .. } => "problems_by_sku",
-            _ if self.is_only_open() && is_one_seller => "problems_by_closing",
+            _ if self.is_only_open() && by_seller => "problems_by_closing",
             _ if self.is_only_open() => "problems_open_by_time",
-            _ if is_one_seller => "problems_by_seller",
+            _ if by_seller => "problems_by_seller",
             _ if !self.issue_codes.is_empty() => "problems_with_issues",
             _ if self.kinds.len() == 1 && self.sellers.is_empty() => "problems_by_kind",
             _ => "problems_by_time",
@@ -110,6 +114,7 @@ impl ProblemFilter {
     fn conditions(&self, now: Timestamp) -> Conditions<'_> {
         let mut conditions = Conditions::default();
         conditions.add_if_any("seller_id", &self.sellers);
+        conditions.add("{own seller seller_id}", []);
         conditions.add_if_any("marketplace_id", &self.marketplaces);
         conditions.add_if_any("sku", &self.sku);
         conditions.add_if_any("kind", self.kinds.iter().copied());
@@ -144,7 +149,7 @@ impl ProblemFilter {
 
 fn count(tx: &Tx<'_>, filter: &ProblemFilter, most: u64) -> Result<u64> {
     let conditions = filter.conditions(tx.now);
-    let matching = format!("problems {{by {}}} WHERE {}", filter.index(), conditions.sql());
+    let matching = format!("problems {{by {}}} WHERE {}", filter.index(tx), conditions.sql());
     let sql = match most {
         u64::MAX => format!("SELECT count(*) FROM {matching}"),
         _ => format!("SELECT count(*) FROM (SELECT 1 FROM {matching} LIMIT {most}) AS matching"),
@@ -164,7 +169,7 @@ fn select(
     }
     let sql = format!(
         "SELECT id FROM problems {{by {}}} WHERE {} ORDER BY opened_at DESC, id DESC LIMIT ?{}",
-        filter.index(),
+        filter.index(tx),
         conditions.sql(),
         conditions.params.len() + 1
     );
@@ -176,7 +181,8 @@ fn select(
 pub(crate) fn counts(tx: &Tx<'_>) -> Result<BTreeMap<SellerId, ProblemCounts>> {
     let rows = tx.query(
         "SELECT seller_id, kind, count(*) AS muted FROM problems {by problems_muted}
-         WHERE closed_at IS NULL AND muted_until IS NOT NULL AND muted_until > ?1 GROUP BY seller_id, kind",
+         WHERE closed_at IS NULL AND muted_until IS NOT NULL AND muted_until > ?1 AND {own seller seller_id}
+         GROUP BY seller_id, kind",
         params![tx.now],
     )?;
     let muted = rows.iter().map(|row| Ok(((row.get("seller_id")?, row.get("kind")?), row.get("muted")?)));

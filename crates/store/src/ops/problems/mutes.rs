@@ -34,7 +34,7 @@ pub struct NewMute {
 impl Store {
     /// Replaces any earlier mute, and gives the open problems that it concerns.
     pub async fn mute(&self, scope: MuteScope, NewMute { until, note, by }: NewMute) -> Result<Vec<Problem>> {
-        self.write(move |tx| {
+        self.write_in_scope(move |tx| {
             let mute = Mute { until, note, by, at: tx.now };
             let ids = lock_open(tx, &scope)?;
             match &scope {
@@ -54,7 +54,7 @@ impl Store {
 
     /// Gives the open problems that it concerns.
     pub async fn unmute(&self, scope: MuteScope) -> Result<Vec<Problem>> {
-        self.write(move |tx| {
+        self.write_in_scope(move |tx| {
             let ids = lock_open(tx, &scope)?;
             if let MuteScope::Sku(target) = &scope {
                 let conditions = concerning(target);
@@ -73,10 +73,10 @@ impl Store {
         sku: Option<Sku>,
         page: PageRequest,
     ) -> Result<Page<SkuMute>> {
-        self.read(move |tx| {
+        self.read_in_scope(move |tx| {
             let after = page.after::<(SellerId, Sku, ProblemKind, Option<MarketplaceId>)>()?;
             let mut conditions = Conditions::default();
-            conditions.add("muted_until + 0 > ?", params![tx.now]);
+            conditions.add("muted_until + 0 > ? AND {own seller seller_id}", params![tx.now]);
             conditions.add_if_any("seller_id", &sellers);
             conditions.add_if_any("sku", &sku);
             if let Some((seller, sku, kind, marketplace)) = &after {
@@ -144,7 +144,8 @@ fn refuse_if_still_muted(tx: &Tx<'_>, target: &MuteTarget) -> Result<()> {
 
 fn listings_of(target: &MuteTarget) -> Conditions<'_> {
     let mut conditions = Conditions::default();
-    conditions.add("seller_id = ? AND sku = ?", params![&target.seller_id, &target.sku]);
+    conditions
+        .add("seller_id = ? AND sku = ? AND {own seller seller_id}", params![&target.seller_id, &target.sku]);
     conditions.add_if_any("marketplace_id", &target.marketplace_id);
     conditions
 }
@@ -181,7 +182,7 @@ fn lock_open(tx: &Tx<'_>, scope: &MuteScope) -> Result<Vec<u64>> {
 
 fn lock_problem(tx: &Tx<'_>, id: u64) -> Result<()> {
     let find = || {
-        let found = rows::load(tx, [id])?.remove(&id);
+        let found = rows::load(tx, [id])?.remove(&id).filter(|it| tx.scope.has_seller(&it.key.seller_id));
         found.ok_or_else(|| Error::NotFound(format!("no problem has the id {id}")))
     };
     let sql = "SELECT 1 FROM listings WHERE (seller_id, marketplace_id, sku) IN ({rows}) {for update}";

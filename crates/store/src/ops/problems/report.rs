@@ -12,7 +12,8 @@ const MOST_PROBLEMS: usize = 500_000;
 
 impl Store {
     pub async fn report(&self, request: ReportRequest) -> Result<Report> {
-        self.read(move |tx| {
+        self.require_sellers([&request.seller_id])?;
+        self.read_in_scope(move |tx| {
             let ReportRequest { seller_id, period, .. } = &request;
             let spans = spans(tx, &request)?;
             let unread = unread::all(tx, seller_id, period.since(), period.until())?;

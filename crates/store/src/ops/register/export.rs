@@ -1,6 +1,6 @@
 //! Taking what an export covers past its writer, a row at a time.
 
-use trueshelf_core::warehouse::{Export, ExportRequest, FileKind, Source, State};
+use trueshelf_core::warehouse::{Export, ExportRequest, FileKind, State};
 
 use super::import::register_id;
 use super::rows::{self, ASSIGNMENT, BIN, PRODUCT};
@@ -10,7 +10,10 @@ use crate::{Result, Store};
 impl Store {
     /// A whole file, from one consistent view.
     pub async fn export(&self, request: ExportRequest) -> Result<Vec<u8>> {
-        self.read(move |tx| {
+        if request.kind.is_of_catalogue() {
+            self.require_everything()?;
+        }
+        self.read_in_scope(move |tx| {
             tx.with_long_idle_timeout(|| {
                 let mut export = Export::new(&request, register_id(tx)?)?;
                 match request.kind {
@@ -32,13 +35,14 @@ impl Store {
 
 fn bins(tx: &Tx<'_>, request: &ExportRequest, export: &mut Export) -> Result<()> {
     let sql = format!("SELECT {BIN} FROM bins WHERE warehouse = ?1 ORDER BY walk");
-    tx.directory()?.one_or_all(request.warehouse.as_ref())?.iter().try_for_each(|warehouse| {
+    tx.visible_directory()?.one_or_all(request.warehouse.as_ref())?.iter().try_for_each(|warehouse| {
         tx.each(&sql, params![&warehouse.name], |row| Ok(export.bin(&rows::bin(&row)?, warehouse)?))
     })
 }
 
 fn assignments(tx: &Tx<'_>, request: &ExportRequest, export: &mut Export) -> Result<()> {
     let mut conditions = Conditions::default();
+    conditions.add("{own warehouse warehouse}", []);
     conditions.add_if_some("warehouse = ?", request.warehouse.as_ref());
     match request.state {
         Some(state) => conditions.add("state = ?", params![state]),
@@ -55,7 +59,7 @@ fn assignments(tx: &Tx<'_>, request: &ExportRequest, export: &mut Export) -> Res
     })?;
     // SKUs can wait under an id that is no warehouse's, so only an empty answer shows a mistyped name.
     if let Some(name) = request.warehouse.as_ref().filter(|_| is_empty) {
-        tx.directory()?.named(name)?;
+        tx.visible_directory()?.named(name)?;
     }
     Ok(())
 }

@@ -25,12 +25,12 @@ impl Store {
         page: PageRequest,
     ) -> Result<Page<Finding>> {
         let after: Option<Finding> = page.after()?;
-        let directory = self.read(|tx| Ok(tx.directory()?)).await?;
+        let directory = self.read_in_scope(|tx| Ok(tx.visible_directory()?)).await?;
         let mut findings = Vec::new();
         for warehouse in directory.one_or_all(only.as_ref())? {
             let after = after.clone();
             let limit @ 1.. = page.size() + 1 - findings.len() else { break };
-            let inspecting = self.read(move |tx| {
+            let inspecting = self.read_in_scope(move |tx| {
                 let mut inspection = Inspection::new(&warehouse, kind, after.as_ref(), limit);
                 tx.with_long_idle_timeout(|| inspect(tx, &warehouse.name, &mut inspection))?;
                 Ok(inspection.finish())
@@ -55,12 +55,20 @@ fn inspect(tx: &Tx<'_>, warehouse: &WarehouseId, inspection: &mut Inspection<'_>
         })?;
     }
     if inspection.wants(SharedBarcode..=SimilarSkus) {
-        let sql = "SELECT a.sku, a.state, a.bin, p.country, p.snapshot
-                   FROM assignments AS a LEFT JOIN products AS p ON p.sku = a.sku
-                   WHERE a.warehouse = ?1 AND a.state <> 'released' ORDER BY a.sku";
-        tx.each(sql, params![warehouse], |row| {
+        let directory = tx.directory()?;
+        let rest =
+            if tx.scope.is_everything() { "" } else { ", p.as_of, p.changed_at, p.fifo_group, p.announced" };
+        let sql = format!(
+            "SELECT a.sku, a.state, a.bin, p.country, p.snapshot {rest}
+             FROM assignments AS a LEFT JOIN products AS p ON p.sku = a.sku
+             WHERE a.warehouse = ?1 AND a.state <> 'released' ORDER BY a.sku"
+        );
+        tx.each(&sql, params![warehouse], |row| {
             let barcode = row.json::<Option<Barcode>>("snapshot")?.map(|it| it.barcode);
-            let product = row.get::<Option<_>>("country")?.zip(barcode);
+            let mut product = row.get::<Option<_>>("country")?.zip(barcode);
+            if product.is_some() && !tx.scope.is_everything() {
+                product = directory.visible_product(rows::product(&row)?, &tx.scope).and(product);
+            }
             inspection.sku(LiveSku {
                 sku: row.get("sku")?,
                 state: row.get("state")?,

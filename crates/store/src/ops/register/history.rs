@@ -21,7 +21,7 @@ impl Store {
         newest_first: bool,
         page: PageRequest,
     ) -> Result<Page<HistoryEntry>> {
-        self.read(move |tx| {
+        self.read_in_scope(move |tx| {
             let entries = entries(tx, &of, page.after()?, newest_first, page.size() + 1)?;
             Ok(Page::cut(entries, page.size(), |entry: &HistoryEntry| entry.id))
         })
@@ -30,9 +30,9 @@ impl Store {
 
     /// The last few releases of the past day that could be undone, in one warehouse or in all.
     pub async fn recent_releases(&self, only: Option<WarehouseId>) -> Result<Vec<PastRelease>> {
-        self.read(move |tx| {
+        self.read_in_scope(move |tx| {
             let mut conditions = Conditions::default();
-            conditions.add("cause = 'release'", []);
+            conditions.add("cause = 'release' AND {own warehouse warehouse}", []);
             conditions.add_if_some("warehouse = ?", only.as_ref());
             // A release also has an entry for the SKU that then got the bin.
             let sql = format!(
@@ -56,7 +56,7 @@ impl Store {
     }
 
     pub async fn last_release(&self, warehouse: WarehouseId, sku: Sku) -> Result<Option<PastRelease>> {
-        self.read(move |tx| last_release(tx, warehouse, sku)).await
+        self.read_in_scope(move |tx| last_release(tx, warehouse, sku)).await
     }
 }
 
@@ -94,6 +94,8 @@ pub(super) fn entries(
         }
         _ => ("history AS h", "h.id"),
     };
+    // The changes of a product or a class are in no warehouse, and so in no scope.
+    conditions.add("{own warehouse h.warehouse}", []);
     let (beyond, direction) = if newest_first { ("<", "DESC") } else { (">", "ASC") };
     conditions.add_if_some(&format!("{id} {beyond} ?"), after);
     let sql = format!(

@@ -25,8 +25,11 @@ impl Store {
     /// Imports a file, or says all that is wrong with it.
     pub async fn import(&self, request: ImportRequest) -> Result<ImportReport> {
         let ImportRequest { import, bytes, options, origin, actor, dry_run, previewed } = request;
+        if import.is_of_catalogue() {
+            self.require_everything()?;
+        }
         let slot = self.importing.acquire().await.map_err(Error::database)?;
-        let register = self.read(|tx| register_id(tx)).await?;
+        let register = self.read_in_scope(|tx| register_id(tx)).await?;
         let step_size = self.step_size;
         let reading = spawn_blocking(move || ImportFile::read(import, &bytes, &options, register, step_size));
         let file = reading.await.map_err(Error::database)??;
@@ -55,12 +58,12 @@ impl Store {
             .when_register_is_free(Access::Write, move |tx| lock(tx, "", None).and_then(|_| job.insert(tx)));
         let job = holding.await?;
         let checking =
-            self.read(move |tx| tx.with_long_idle_timeout(|| check(tx, file, previewed.as_deref())));
+            self.read_in_scope(move |tx| tx.with_long_idle_timeout(|| check(tx, file, previewed.as_deref())));
         let CheckedImport { report, steps } = match self.holding(job, checking).await {
             Ok(checked) => checked,
-            Err(error) => return self.write(move |tx| jobs::end(tx, job)).await.and(Err(error)),
+            Err(error) => return self.write_in_scope(move |tx| jobs::end(tx, job)).await.and(Err(error)),
         };
-        self.write(move |tx| accept(tx, job, &steps)).await?;
+        self.write_in_scope(move |tx| accept(tx, job, &steps)).await?;
         Ok((report, Started { changed: ChangedAssignments::default(), job: Some(job) }))
     }
 
@@ -68,7 +71,7 @@ impl Store {
     async fn rehearse(&self, file: ImportFile, previewed: Option<String>) -> Result<ImportReport> {
         let step_size = self.step_size;
         let (report, too_large) = self
-            .read(move |tx| {
+            .read_in_scope(move |tx| {
                 tx.with_long_idle_timeout(|| {
                     let CheckedImport { report, steps } = check(tx, file, previewed.as_deref())?;
                     let mut register = preview(tx, "")?.with_step_size(step_size);
@@ -84,7 +87,12 @@ impl Store {
             })
             .await?;
         let Some((scratch, steps)) = too_large else { return Ok(report) };
-        let running = spawn_blocking(move || run_all(&scratch.tx(), steps.into(), step_size));
+        let scope = self.scope.clone();
+        let running = spawn_blocking(move || {
+            let mut tx = scratch.tx();
+            tx.scope = scope;
+            run_all(&tx, steps.into(), step_size)
+        });
         Ok(ImportReport { changed: running.await.map_err(Error::database)??, ..report })
     }
 }

@@ -78,7 +78,8 @@ impl NewJob {
 }
 
 impl Store {
-    /// Runs a write that locks the register, and tries again for a while if a job has that to itself.
+    /// Runs a write that locks the register, and tries again for a while if a job has that to itself. The caller
+    /// must have seen to the scope.
     pub(super) async fn when_register_is_free<T: Send + 'static>(
         &self,
         access: Access,
@@ -88,8 +89,10 @@ impl Store {
         let deadline = Instant::now() + WAIT_AT_MOST;
         loop {
             let operation = operation.clone();
-            match self.write_as(access, move |tx| operation(tx)).await {
-                Err(Error::RegisterBusy(_)) if Instant::now() < deadline => self.resume_jobs().await?,
+            match self.write_in_scope_as(access, move |tx| operation(tx)).await {
+                Err(Error::RegisterBusy(_)) if Instant::now() < deadline => {
+                    self.without_scope().resume_jobs().await?
+                }
                 answer => return answer,
             }
             sleep(LOOK_EVERY).await;
@@ -107,7 +110,7 @@ impl Store {
 
     /// The jobs that are under way.
     pub async fn jobs(&self) -> Result<Vec<Job>> {
-        self.read(|tx| all(tx)).await
+        self.read_in_scope(|tx| all(tx)).await
     }
 
     /// Starts to finish, in the background, each job whose process has gone.
@@ -161,7 +164,7 @@ impl Store {
             loop {
                 sleep(TOUCH_EVERY).await;
                 // If this keeps failing, another process takes the job, and its steps still run once each.
-                let _ = self.write_as(Access::SmallWrite, move |tx| touch(tx, job)).await;
+                let _ = self.write_in_scope_as(Access::SmallWrite, move |tx| touch(tx, job)).await;
             }
         };
         tokio::select! { value = work => value, never = touching => never }
@@ -259,7 +262,11 @@ pub(super) fn end(tx: &Tx<'_>, job: JobId) -> Result<()> {
     tx.execute("DELETE FROM register_jobs WHERE id = ?1", params![job.0])
 }
 
+/// A job isn't recorded with its warehouses, so a scope shows none.
 pub(super) fn all(tx: &Tx<'_>) -> Result<Vec<Job>> {
+    if !tx.scope.is_everything() {
+        return Ok(Vec::new());
+    }
     let sql =
         "SELECT actor, cause, started_at, (SELECT count(*) FROM register_steps WHERE job = id) AS steps_left,
                    (SELECT count(*) FROM register WHERE held_by = id) AS exclusive

@@ -58,7 +58,7 @@ pub struct ProductFilter {
 impl Store {
     /// Assignments that match `filter`, by warehouse.
     pub async fn assignments(&self, filter: AssignmentFilter, page: PageRequest) -> Result<AssignmentPage> {
-        self.read(move |tx| {
+        self.read_in_scope(move |tx| {
             Ok(AssignmentPage { page: assignments(tx, &filter, &page)?, feed_cursor: feed::head(tx)? })
         })
         .await
@@ -66,24 +66,38 @@ impl Store {
 
     /// Bins that match `filter`, by warehouse and in walk order.
     pub async fn bins(&self, filter: BinFilter, page: PageRequest) -> Result<Page<BinWithOccupants>> {
-        self.read(move |tx| bins(tx, &filter, &page)).await
+        self.read_in_scope(move |tx| bins(tx, &filter, &page)).await
     }
 
     /// Products that match `filter`, by SKU and country.
     pub async fn products(&self, filter: ProductFilter, page: PageRequest) -> Result<Page<Product>> {
-        self.read(move |tx| {
-            let after = page.after::<(Sku, Country)>()?;
-            let mut conditions = Conditions::default();
-            if let Some((sku, country)) = &after {
-                conditions.add("(sku, country) > (?, ?)", params![sku, country]);
-            }
-            conditions.add_if_some("sku = ?", filter.sku.as_ref());
-            conditions.add_if_some("country = ?", filter.country.as_ref());
-            let found = select(tx, &format!("{PRODUCT} FROM products"), &conditions, "sku, country", &page)?;
-            let products = rows::all(found, rows::product)?;
-            Ok(Page::cut(products, page.size(), |it: &Product| (it.key.sku.clone(), it.key.country.clone())))
-        })
-        .await
+        self.read_in_scope(move |tx| products(tx, &filter, &page)).await
+    }
+}
+
+/// A scope shows only some products of its own SKUs, so one page can take several queries.
+fn products(tx: &Tx<'_>, filter: &ProductFilter, page: &PageRequest) -> Result<Page<Product>> {
+    let key = |it: &Product| (it.key.sku.clone(), it.key.country.clone());
+    let directory = tx.directory()?;
+    let mut after = page.after::<(Sku, Country)>()?;
+    let mut products = Vec::new();
+    loop {
+        let mut conditions = Conditions::default();
+        if let Some((sku, country)) = &after {
+            conditions.add("(sku, country) > (?, ?)", params![sku, country]);
+        }
+        if !tx.scope.is_everything() {
+            conditions.add("sku IN (SELECT sku FROM assignments WHERE {own warehouse warehouse})", []);
+        }
+        conditions.add_if_some("sku = ?", filter.sku.as_ref());
+        conditions.add_if_some("country = ?", filter.country.as_ref());
+        let found = select(tx, &format!("{PRODUCT} FROM products"), &conditions, "sku, country", page)?;
+        let found: Vec<_> = rows::all(found, rows::product)?;
+        after = found.get(page.size()).map(key);
+        products.extend(found.into_iter().filter_map(|it| directory.visible_product(it, &tx.scope)));
+        if after.is_none() || products.len() > page.size() {
+            return Ok(Page::cut(products, page.size(), key));
+        }
     }
 }
 
@@ -122,6 +136,7 @@ fn assignments(tx: &Tx<'_>, filter: &AssignmentFilter, page: &PageRequest) -> Re
         );
     }
     conditions.add_if_any("warehouse", &filter.warehouses);
+    conditions.add("{own warehouse warehouse}", []);
     conditions.add_if_some("sku = ?", filter.sku.as_ref());
     if filter.to_put_away {
         conditions.add("to_put_away = 1 AND state = 'assigned'", []);
@@ -148,6 +163,7 @@ fn bins(tx: &Tx<'_>, filter: &BinFilter, page: &PageRequest) -> Result<Page<BinW
         add_after(&mut conditions, &filter.warehouses, warehouse, [("walk", walk.into())]);
     }
     conditions.add_if_any("warehouse", &filter.warehouses);
+    conditions.add("{own warehouse warehouse}", []);
     // Naming every warehouse lets a label be sought in each, by key. Given a subquery, PostgreSQL scans instead.
     if filter.bin.is_some() && filter.warehouses.is_empty() {
         conditions.add_if_any("warehouse", tx.directory()?.0.into_keys().map(|name| name.to_string()));

@@ -1,7 +1,7 @@
 //! Walking through the listings for the report of mismatches.
 
 use trueshelf_core::listing::Listing;
-use trueshelf_core::warehouse::{Mismatch, MismatchReport, MismatchRequest, Source};
+use trueshelf_core::warehouse::{Mismatch, MismatchReport, MismatchRequest};
 use trueshelf_core::{Sku, Storefront};
 
 use super::rows;
@@ -15,14 +15,15 @@ const LISTINGS_PER_READ: u32 = 2000;
 impl Store {
     /// Compares every listing that `request` covers.
     pub async fn mismatches(&self, request: MismatchRequest, page: PageRequest) -> Result<MismatchReport> {
-        let (storefronts, directory) = self.read(|tx| Ok((storefronts(tx)?, tx.directory()?))).await?;
-        let (mut report, supplied) = request.start(storefronts, &directory)?;
+        let (storefronts, directory) =
+            self.read_in_scope(|tx| Ok((storefronts(tx)?, tx.visible_directory()?))).await?;
+        let (mut report, supplied) = request.start(storefronts, &directory, &self.scope)?;
         for (storefront, supply) in supplied {
             let mut after = None;
             loop {
                 let storefront = storefront.clone();
                 let supply = supply.clone();
-                let reading = self.read(move |tx| {
+                let reading = self.read_in_scope(move |tx| {
                     let listings = next_listings(tx, &storefront, after)?;
                     let settled_by =
                         tx.now.saturating_sub(request.grace).expect("a duration has no calendar units");
@@ -42,7 +43,8 @@ impl Store {
 }
 
 fn storefronts(tx: &Tx<'_>) -> Result<Vec<Storefront>> {
-    let sql = "SELECT DISTINCT seller_id, marketplace_id FROM listings ORDER BY seller_id, marketplace_id";
+    let sql = "SELECT DISTINCT seller_id, marketplace_id FROM listings WHERE {own seller seller_id}
+               ORDER BY seller_id, marketplace_id";
     rows::all(tx.query(sql, params![])?, Row::storefront)
 }
 

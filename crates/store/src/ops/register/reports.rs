@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use trueshelf_core::warehouse::{
-    LookupRequest, LookupResult, RegisterStatus, Source, State, StateCounts, WaitReason, Warehouse,
-    WarehouseId, WarehouseStatus, Zone,
+    LookupRequest, LookupResult, RegisterStatus, State, StateCounts, WaitReason, Warehouse, WarehouseId,
+    WarehouseStatus, Zone,
 };
 
 use super::{jobs, rows};
@@ -13,22 +13,25 @@ use crate::{Page, PageRequest, Result, Store};
 
 impl Store {
     pub async fn has_warehouse(&self, name: WarehouseId) -> Result<bool> {
-        self.read(move |tx| {
-            Ok(!tx.query("SELECT 1 FROM warehouses WHERE name = ?1", params![&name])?.is_empty())
+        self.read_in_scope(move |tx| {
+            Ok(!tx
+                .query("SELECT 1 FROM warehouses WHERE name = ?1 AND {own warehouse name}", params![&name])?
+                .is_empty())
         })
         .await
     }
 
     pub async fn look_up(&self, request: LookupRequest) -> Result<LookupResult> {
-        self.read(move |tx| Ok(request.find(tx)?)).await
+        self.read_in_scope(move |tx| Ok(request.find(tx)?)).await
     }
 
     /// A warehouse's zones, by name.
     pub async fn zones(&self, warehouse: WarehouseId) -> Result<Vec<Zone>> {
         let sql = "SELECT zone, count(*) AS bins, CAST(sum(max_skus) AS BIGINT) AS places,
                        CAST(sum(occupants) AS BIGINT) AS taken
-                   FROM bins WHERE warehouse = ?1 AND retired = 0 GROUP BY zone ORDER BY zone NULLS LAST";
-        let found = self.read(move |tx| tx.query(sql, params![&warehouse])).await?;
+                   FROM bins WHERE warehouse = ?1 AND retired = 0 AND {own warehouse warehouse}
+                   GROUP BY zone ORDER BY zone NULLS LAST";
+        let found = self.read_in_scope(move |tx| tx.query(sql, params![&warehouse])).await?;
         rows::all(found, |row| {
             Ok(Zone {
                 name: row.get("zone")?,
@@ -41,24 +44,35 @@ impl Store {
 
     /// Every warehouse, by name.
     pub async fn warehouses(&self, page: PageRequest) -> Result<Page<WarehouseStatus>> {
-        let all =
-            self.read(|tx| tx.directory()?.0.into_values().map(|it| warehouse_status(tx, it)).collect());
+        let all = self.read_in_scope(|tx| {
+            tx.visible_directory()?.0.into_values().map(|it| warehouse_status(tx, it)).collect()
+        });
         page.of_sorted(all.await?, |status: &WarehouseStatus| status.warehouse.name.clone())
     }
 
     /// How many SKUs wait under each id that is no warehouse's name.
     pub async fn unknown_warehouses(&self) -> Result<BTreeMap<WarehouseId, u64>> {
         let sql = "SELECT warehouse, count(*) AS count FROM assignments
-                   WHERE state = 'waiting' AND warehouse NOT IN (SELECT name FROM warehouses) GROUP BY warehouse";
-        let found = self.read(move |tx| tx.query(sql, params![])).await?;
+                   WHERE state = 'waiting' AND warehouse NOT IN (SELECT name FROM warehouses)
+                       AND {own warehouse warehouse} GROUP BY warehouse";
+        let found = self.read_in_scope(move |tx| tx.query(sql, params![])).await?;
         rows::all(found, |row| Ok((row.get("warehouse")?, row.get("count")?)))
     }
 }
 
 pub(crate) fn status(tx: &Tx<'_>) -> Result<RegisterStatus> {
     let mut assignments = StateCounts::default();
-    for row in tx.query("SELECT state, count(*) AS count FROM assignments GROUP BY state", params![])? {
+    let sql = format!(
+        "SELECT state, count(*) AS count FROM assignments {} WHERE {{own warehouse warehouse}} GROUP BY state",
+        tx.if_scoped_by("assignments_by_warehouse")
+    );
+    for row in tx.query(&sql, params![])? {
         assignments.add(row.get("state")?, row.get("count")?);
+    }
+    if !tx.scope.is_everything() {
+        // The catalogue's messages are no one warehouse's.
+        let warehouses = tx.visible_directory()?.0.len() as u64;
+        return Ok(RegisterStatus { warehouses, assignments, ..RegisterStatus::default() });
     }
     let sql = "SELECT messages + 1 - coalesce((SELECT min(id) FROM catalog_inbox), messages + 1) AS events,
                    last_message_at, (SELECT count(*) FROM warehouses) AS warehouses

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use trueshelf_core::Sku;
 use trueshelf_core::warehouse::{
     AssignmentRecord, Bin, BinCode, BinKey, Directory, HistoryEntry, HistoryOf, Inbox, LoadResult, Occupants,
-    Product, Rank, SkuRecord, Source, State, StorageClass, WalkKey, Warehouse, WarehouseId,
+    Product, ProductKey, Rank, SkuRecord, Source, State, StorageClass, WalkKey, Warehouse, WarehouseId,
 };
+use trueshelf_core::{Scope, Sku};
 
 use super::history;
 use super::rows::{self, ASSIGNMENT, BIN, PRODUCT, WAREHOUSE};
@@ -15,7 +15,30 @@ use crate::sql::{Param, Row, Tx, params};
 /// An alphabet or two.
 const MAX_LETTERS_FOLDED: usize = 64;
 
+impl Tx<'_> {
+    /// The warehouses of the scope.
+    pub(super) fn visible_directory(&self) -> LoadResult<Directory> {
+        <dyn Source>::visible_directory(self)
+    }
+
+    /// The products whose barcode this is or was, less any that the scope doesn't show.
+    fn visible_with_barcode(&self, key: &str, limit: u32) -> LoadResult<Vec<Sku>> {
+        let sql = "SELECT sku, country FROM barcodes AS b WHERE code = ?1
+                   AND EXISTS (SELECT 1 FROM assignments WHERE sku = b.sku AND {own warehouse warehouse}) LIMIT ?2";
+        let found = self.query(sql, params![key, limit])?;
+        let keys: Vec<_> =
+            rows::all(found, |row| Ok(ProductKey { sku: row.get("sku")?, country: row.get("country")? }))?;
+        let records = <dyn Source>::visible_skus(self, keys.iter().map(|key| &key.sku).collect())?;
+        let is_visible = |key: &ProductKey| records[&key.sku].products.iter().any(|it| it.key == *key);
+        Ok(keys.into_iter().filter(is_visible).map(|key| key.sku).collect())
+    }
+}
+
 impl Source for Tx<'_> {
+    fn scope(&self) -> &Scope {
+        &self.scope
+    }
+
     fn directory(&self) -> LoadResult<Directory> {
         let found = self.query(&format!("SELECT {WAREHOUSE} FROM warehouses"), params![])?;
         Ok(Directory(rows::all(found, |row| Ok((row.get("name")?, rows::warehouse(row)?)))?))
@@ -77,6 +100,9 @@ impl Source for Tx<'_> {
     }
 
     fn skus_with_barcode(&self, key: &str, limit: u32) -> LoadResult<Vec<Sku>> {
+        if !self.scope.is_everything() {
+            return self.visible_with_barcode(key, limit);
+        }
         let found = self.query("SELECT sku FROM barcodes WHERE code = ?1 LIMIT ?2", params![key, limit])?;
         Ok(rows::all(found, Row::scalar::<Sku>)?)
     }
@@ -91,11 +117,17 @@ impl Source for Tx<'_> {
             params.extend([letter.to_uppercase().to_string(), letter.to_string()].map(Param::from));
             folded = format!("replace({folded}, ?{}, ?{})", params.len() - 1, params.len());
         }
-        let sql = format!(
-            "SELECT sku FROM (SELECT sku FROM products WHERE {folded} LIKE ?1 ESCAPE '!'
-                 UNION SELECT sku FROM assignments WHERE origin <> 'auto' AND {folded} LIKE ?1 ESCAPE '!') AS alike
-             ORDER BY length(sku), sku LIMIT ?2"
-        );
+        let is_alike = format!("{folded} LIKE ?1 ESCAPE '!'");
+        let alike = match self.scope.is_everything() {
+            true => format!(
+                "SELECT sku FROM products WHERE {is_alike}
+                 UNION SELECT sku FROM assignments WHERE origin <> 'auto' AND {is_alike}"
+            ),
+            false => format!(
+                "SELECT DISTINCT sku FROM assignments WHERE {{own warehouse warehouse}} AND {is_alike}"
+            ),
+        };
+        let sql = format!("SELECT sku FROM ({alike}) AS alike ORDER BY length(sku), sku LIMIT ?2");
         Ok(rows::all(self.query(&sql, params)?, Row::scalar::<Sku>)?)
     }
 

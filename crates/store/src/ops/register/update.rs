@@ -39,6 +39,9 @@ impl From<&EventResult> for Outcome {
 impl Store {
     /// Acts, unless something is no longer as its sender has `seen` it.
     pub async fn act(&self, actor: String, action: Action, seen: Vec<Seen>) -> Result<ChangedAssignments> {
+        if action.only_warehouse().is_none() {
+            self.require_everything()?;
+        }
         let step_size = self.step_size;
         let job = NewJob { actor, cause: (&action).into(), origin: String::new(), exclusive: true };
         let starting = self.when_register_is_free(Access::Write, move |tx| {
@@ -50,6 +53,7 @@ impl Store {
 
     /// Stores and applies messages durably, and gives what became of each in order.
     pub async fn ingest_catalog(&self, arrival: CatalogArrival) -> Result<Vec<EventResult>> {
+        self.require_everything()?;
         self.when_register_is_free(Access::write_of(arrival.messages.len()), move |tx| ingest(tx, &arrival))
             .await
     }
@@ -61,6 +65,7 @@ impl Store {
         actor: String,
         dry_run: bool,
     ) -> Result<Vec<ForcedEvent>> {
+        self.require_everything()?;
         if dry_run {
             return self.read(move |tx| Ok(preview(tx, &actor)?.force_events(events)?)).await;
         }

@@ -46,6 +46,7 @@ impl Store {
             sweeps::drop_future_times(tx, TOLERANCE)?;
             let present = tx.now.max(tx.one("SELECT believed FROM retention_clock", params![])?.scalar()?);
             tx.execute("DELETE FROM samples WHERE at > ?1", params![present + TOLERANCE])?;
+            tx.execute("DELETE FROM seller_samples WHERE at > ?1", params![present + TOLERANCE])?;
             tx.execute("DELETE FROM seller_hours WHERE hour > ?1", params![present + TOLERANCE])?;
             Ok(present)
         });

@@ -31,8 +31,17 @@ const KEYED: [(&str, &str); 6] = [
     ("unannounced", LISTING),
     ("listings", LISTING),
 ];
-const SMALL: [&str; 8] =
-    ["mutes", "unread_periods", "node_sellers", "accounts", "sellers", "seller_hours", "sweeps", "alerts"];
+const SMALL: [&str; 9] = [
+    "mutes",
+    "unread_periods",
+    "node_sellers",
+    "accounts",
+    "sellers",
+    "seller_hours",
+    "seller_samples",
+    "sweeps",
+    "alerts",
+];
 
 impl Store {
     /// Erases a seller that no live node lists, and tells the feed.

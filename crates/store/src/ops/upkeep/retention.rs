@@ -170,6 +170,11 @@ fn statistics(tx: &Tx<'_>, before: Timestamp, batch: u64) -> Result<usize> {
         "DELETE FROM samples WHERE at < ?1 AND at < (SELECT max(at) FROM samples WHERE at < ?1)",
         params![before],
     )?;
+    tx.execute(
+        "DELETE FROM seller_samples AS s
+         WHERE at < ?1 AND at < (SELECT max(at) FROM seller_samples WHERE seller_id = s.seller_id AND at < ?1)",
+        params![before],
+    )?;
     tx.execute("DELETE FROM seller_hours WHERE hour < ?1", params![before]).map(|()| removed)
 }
 

@@ -90,6 +90,7 @@ const INVARIANTS: [(&str, &str); 18] = [
 impl Store {
     /// Checks the file's integrity and each invariant, on one consistent view.
     pub async fn verify(&self) -> Result<Vec<Verified>> {
+        self.require_everything()?;
         self.backend.run(Access::Audit, |tx| verify(tx)).await
     }
 }

@@ -22,7 +22,8 @@ impl Store {
         if storefronts.is_empty() {
             return Ok(());
         }
-        let wanting = self.read(move |tx| {
+        self.require_sellers(storefronts.iter().map(|it| &it.seller_id))?;
+        let wanting = self.read_in_scope(move |tx| {
             let rows = tx.batch(
                 "SELECT w.column1 AS seller_id, w.column2 AS marketplace_id FROM ({rows}) AS w WHERE EXISTS (
                      SELECT 1 FROM writes {by writes_due}
@@ -34,7 +35,7 @@ impl Store {
         for storefront in wanting.await? {
             loop {
                 let storefront = storefront.clone();
-                if self.write(move |tx| make_due(tx, storefront)).await? < BATCH {
+                if self.write_in_scope(move |tx| make_due(tx, storefront)).await? < BATCH {
                     break;
                 }
             }

@@ -28,7 +28,8 @@ type Name = (WriteId, SellerId);
 impl Store {
     /// Stores the checks durably. One with the id of a different write refuses them all.
     pub async fn add_writes(&self, checks: Vec<NewCheck>, actor: String) -> Result<TakenWrites> {
-        self.write_as(Access::write_of(checks.len()), move |tx| add(tx, checks, &actor)).await
+        self.require_sellers(checks.iter().map(|check| &check.key.seller_id))?;
+        self.write_in_scope_as(Access::write_of(checks.len()), move |tx| add(tx, checks, &actor)).await
     }
 }
 

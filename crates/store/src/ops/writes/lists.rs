@@ -31,14 +31,14 @@ pub struct WriteFilter {
 impl Store {
     /// The latest to be accepted first.
     pub async fn writes(&self, filter: WriteFilter, page: PageRequest) -> Result<Page<WriteCheck>> {
-        self.read(move |tx| {
+        self.read_in_scope(move |tx| {
             let mut conditions = filter.conditions();
             if let Some((at, number)) = page.after::<(Timestamp, u64)>()? {
                 conditions.add("(accepted_at, number) < (?, ?)", params![at, number]);
             }
             let sql = format!(
                 "SELECT {CHECK} FROM writes {{by {}}} WHERE {} ORDER BY accepted_at DESC, number DESC LIMIT {}",
-                filter.index(),
+                filter.index(tx),
                 conditions.sql(),
                 page.size() + 1
             );
@@ -52,20 +52,21 @@ impl Store {
 
     pub async fn count_writes(&self, filter: WriteFilter) -> Result<Vec<WriteCount>> {
         let counting = self.counting.clone().lock_owned().await;
-        self.read(move |tx| {
+        self.read_in_scope(move |tx| {
             let _counting = counting;
-            count(tx, filter.index(), &filter.conditions())
+            count(tx, filter.index(tx), &filter.conditions())
         })
         .await
     }
 
     /// The checks that are pending, and those that were settled at `since` or later.
     pub async fn count_recent_writes(&self, since: Timestamp) -> Result<Vec<WriteCount>> {
-        self.read(move |tx| {
+        self.read_in_scope(move |tx| {
             let [mut pending, mut settled] = [Conditions::default(), Conditions::default()];
-            pending.add("settled_at IS NULL", []);
-            settled.add("settled_at >= ?", params![since]);
-            Ok([count(tx, "writes_pending", &pending)?, count(tx, "writes_settled", &settled)?].concat())
+            pending.add("settled_at IS NULL AND {own seller seller_id}", []);
+            settled.add("settled_at >= ? AND {own seller seller_id}", params![since]);
+            let index = if tx.scope.is_everything() { "writes_settled" } else { "writes_by_seller" };
+            Ok([count(tx, "writes_pending", &pending)?, count(tx, index, &settled)?].concat())
         })
         .await
     }
@@ -101,6 +102,7 @@ impl WriteFilter {
         conditions.add_if_some("batch = ?", self.batch.as_ref());
         conditions.add_if_some("sku = ?", self.sku.as_ref());
         conditions.add_if_any("seller_id", &self.sellers);
+        conditions.add("{own seller seller_id}", []);
         conditions.add_if_any("marketplace_id", &self.marketplaces);
         conditions.add_if_any("verdict", self.verdicts.iter().copied());
         conditions.add_if_any("kind", self.kinds.iter().copied());
@@ -112,10 +114,11 @@ impl WriteFilter {
     }
 
     /// The index that passes over the most. Most checks are live.
-    fn index(&self) -> &'static str {
+    fn index(&self, tx: &Tx<'_>) -> &'static str {
         match self {
             Self { id: Some(_), .. } => "writes_by_id",
             Self { sku: Some(_), .. } => "writes_by_sku",
+            _ if !tx.scope.is_everything() => "writes_by_seller",
             Self { batch: Some(_), .. } => "writes_by_batch",
             Self { verdicts, .. } if !verdicts.is_empty() && !verdicts.contains(&Verdict::Live) => {
                 "writes_by_verdict"

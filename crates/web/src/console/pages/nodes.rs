@@ -1,7 +1,7 @@
 //! The processes that share the database.
 
 use maud::{Markup, html};
-use trueshelf_app::status::{ShowStatus, Status};
+use trueshelf_app::status::{ShowInstallation, Status};
 use trueshelf_core::node::NodeStatus;
 use trueshelf_core::words::counted;
 
@@ -10,7 +10,7 @@ use crate::console::parts::{Tone, ago, badge, card, empty, facts, heading, numbe
 use crate::console::visit::{Section, View, Visit};
 
 pub(in crate::console) async fn list(visit: Visit) -> Shown {
-    let status = visit.call(ShowStatus).await?;
+    let status = visit.call(ShowInstallation).await?;
     Ok(View::new(
         Section::Nodes,
         "Nodes",

@@ -127,6 +127,8 @@ fn verdict(visit: &Visit, status: &Status, has_listings: bool) -> Markup {
                 h2 { span.dot.warn {} (counted(concerns.len() as u64, "thing")) " to look at" }
                 ul { @for concern in concerns { (concern) } }
             }
+        } @else if !has_listings && status.catalog.warehouses == 0 && !visit.sees_everything() {
+            section.card.verdict { h2 { span.dot.plain {} "Nothing to show yet" } p.quiet { "None of your sellers or warehouses is set up." } }
         } @else if !has_listings && status.catalog.warehouses == 0 {
             section.card.verdict {
                 h2 { span.dot.plain {} "Nothing is set up yet" }

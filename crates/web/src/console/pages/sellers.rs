@@ -104,7 +104,7 @@ fn summary(visit: &Visit, seller: &Seller) -> Markup {
                 ("Our delay", delay(status.notifications.read_delay_ms)),
                 ("Calls", html! { (calls(|it| it.gets + it.searches)) }),
                 ("Throttled", html! { (calls(|it| it.throttled)) }),
-                ("Read by node", or_dash(status.owner.as_ref().map(|node| html! { a.id href="/nodes" { (node) } }))),
+                ("Read by node", or_dash(status.owner.as_ref().map(|node| html! { a.id href=[visit.sees_everything().then_some("/nodes")] { (node) } }))),
             ]))
         },
     )

@@ -54,7 +54,16 @@ impl Check<'_> {
             let said = said.remove(&name).unwrap_or_default();
             // The rows of a warehouse that was removed since its export don't bring it back.
             if before.is_some() || !said.new_labels.is_empty() {
+                let events_of = |it: &Warehouse| (it.event_id.clone(), it.countries.clone());
+                let events = before.as_ref().map(events_of);
                 let after = self.warehouse(name, before, said, auto)?;
+                if !self.source.scope().is_everything() && events != Some(events_of(&after)) {
+                    let name = &after.name;
+                    let problem = format!(
+                        "the event id and countries of {name} concern the whole installation: leave them as they are"
+                    );
+                    self.review.problems.add(first_row, problem);
+                }
                 directory.0.insert(after.name.clone(), after.clone());
                 warehouses.push(after);
             }

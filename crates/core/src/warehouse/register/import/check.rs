@@ -4,10 +4,11 @@ use jiff::Timestamp;
 
 use super::report::Review;
 use super::{Import, ImportFile, ImportReport};
+use crate::sheet::Problems;
 use crate::warehouse::error::Result;
 use crate::warehouse::register::steps::Work;
 use crate::warehouse::stamp::{Stamp, StampedCells};
-use crate::warehouse::{Counters, HistoryOf, JobStep, Register, Source};
+use crate::warehouse::{Counters, HistoryOf, JobStep, Register, RuleError, Source};
 
 /// A file that nothing can refuse, so long as the register stays as it was checked against.
 pub struct CheckedImport {
@@ -27,6 +28,7 @@ pub(super) struct Check<'s> {
 impl ImportFile {
     /// Says what the file would change, or all that is wrong with it.
     pub fn check(mut self, source: &dyn Source, now: Timestamp) -> Result<CheckedImport> {
+        self.check_scope(source)?;
         let parts = std::mem::take(&mut self.parts);
         let mut review = Review::default();
         review.report = std::mem::take(&mut self.report);
@@ -47,6 +49,21 @@ impl ImportFile {
                 .push(format!("Rows that are as they were exported, and so change nothing: {unedited}."));
         }
         Ok(CheckedImport { report, steps: check.steps })
+    }
+
+    /// Under a scope, a file can name only warehouses that are in it and exist. No row is looked at until that is so.
+    fn check_scope(&self, source: &dyn Source) -> Result<()> {
+        if source.scope().is_everything() {
+            return Ok(());
+        }
+        let directory = source.visible_directory()?;
+        let mut problems = Problems::default();
+        for (name, first_row) in &self.warehouses {
+            if let Err(missing) = directory.named(name) {
+                problems.add(*first_row, missing.to_string());
+            }
+        }
+        problems.into_result().map_err(RuleError::BadFile)
     }
 }
 

@@ -66,6 +66,14 @@ impl Import {
         }
     }
 
+    /// Whether it changes the catalogue, which all warehouses share.
+    pub fn is_of_catalogue(self) -> bool {
+        match self {
+            Self::Bins { .. } | Self::Assignments { .. } | Self::Releases => false,
+            Self::Classes | Self::Aliases | Self::Products { .. } => true,
+        }
+    }
+
     /// Whether other changes must wait until it ends. Products needn't: the later snapshot wins in any order.
     pub fn is_exclusive(self) -> bool {
         !matches!(self, Self::Products { .. })
@@ -86,7 +94,7 @@ pub struct ImportFile {
     pub(super) unedited: u64,
     /// The stamps of the overstock rows that were left alone.
     pub(super) kept_extras: BTreeSet<Stamp>,
-    /// The warehouses of a file of bins, each with its first row.
+    /// The warehouses that it names, each with its first row.
     pub(super) warehouses: BTreeMap<WarehouseId, u64>,
     /// Of a complete catalogue.
     pub(super) countries: BTreeSet<Country>,
@@ -241,10 +249,11 @@ impl ImportFile {
 
     fn assignment(
         &mut self,
-        _: u64,
+        number: u64,
         row: AssignmentRow,
         stamp: Option<Stamp>,
     ) -> Result<Verdict<AssignmentRow>, String> {
+        self.warehouses.entry(row.warehouse.clone()).or_insert(number);
         let Some(stamp) = stamp else { return Ok(Verdict::Take(row, 1)) };
         let row = row.with_role_from(stamp);
         if !stamp.is_unedited(&row.stamped()) {
@@ -261,6 +270,7 @@ impl ImportFile {
         row: ReleaseRow,
         _: Option<Stamp>,
     ) -> Result<Verdict<ReleaseRow>, String> {
+        self.warehouses.entry(row.warehouse.clone()).or_insert(number);
         let bin = row.bin.as_ref().map(BinCode::folded).unwrap_or_default();
         Ok(match self.earlier(key([row.warehouse.as_str(), row.sku.as_str(), &bin]), number, &()) {
             Some(_) => Verdict::Repeated,

@@ -19,8 +19,8 @@ pub(super) fn choices(visit: &Visit) -> Markup {
         html! {
             p.lede { "Edit one and import it again: only the rows that you changed take effect. Excel keeps leading zeros; CSV is for programs." }
             ul.items {
-                @for kind in FileKind::VARIANTS {
-                    @let warehouse = if matches!(kind, FileKind::Bins | FileKind::Assignments) { visit.param("warehouse") } else { "" };
+                @for kind in FileKind::VARIANTS.iter().filter(|kind| visit.sees_everything() || !kind.is_of_catalogue()) {
+                    @let warehouse = if kind.is_of_catalogue() { "" } else { visit.param("warehouse") };
                     @let kind = kind.to_string();
                     li.place {
                         (label(&kind))

@@ -53,6 +53,10 @@ impl ImportKind {
         format!("{self}.{}", column.name)
     }
 
+    fn is_of_catalogue(self) -> bool {
+        matches!(self, Self::Products | Self::Classes | Self::Aliases)
+    }
+
     fn described(self) -> &'static str {
         match self {
             Self::Bins => "Bins: warehouse, bin, zone…",
@@ -82,7 +86,7 @@ pub(super) fn form(
                 label {
                     "What the file holds"
                     select name="kind" {
-                        @for kind in ImportKind::VARIANTS {
+                        @for kind in ImportKind::VARIANTS.iter().filter(|kind| page.visit.sees_everything() || !kind.is_of_catalogue()) {
                             @let name = kind.to_string();
                             option value=(name) selected[value("kind") == Some(&name)] { (kind.described()) }
                         }

@@ -150,7 +150,7 @@ fn more(it: &Assignment) -> Markup {
 }
 
 fn class(page: &WarehousePage<'_>, SkuMatch { sku, class, .. }: &SkuMatch) -> Markup {
-    if !page.visit.operates() {
+    if !(page.visit.operates() && page.visit.sees_everything()) {
         return or_dash(class.as_ref().map(ToString::to_string));
     }
     let classes: BTreeSet<_> =

@@ -26,11 +26,11 @@ fn settings(
     index: usize,
 ) -> Markup {
     let Warehouse { name, event_id, countries, default_class, classes, .. } = warehouse;
-    let setting = |title: &str, about: &str, now: &str, field: Markup| {
+    let setting = |title: &str, about: &str, now: &str, is_offered: bool, field: Markup| {
         html! {
             li.place {
                 div { b { (title) } small.quiet { (about) } }
-                @if visit.operates() {
+                @if visit.operates() && is_offered {
                     (post("/warehouse/set", &[("warehouse", name.as_str())], html! { (field) button aria-label={ "Save: " (title) } { "Save" } }))
                 } @else { (now) }
             }
@@ -47,6 +47,7 @@ fn settings(
                     "Default class",
                     "The storage class to assume for a product that has none.",
                     default_class.as_ref().map_or("None", |class| class.as_str()),
+                    true,
                     html! {
                         select name="default_class" aria-label={ "Default class of " (name) } {
                             option value="unknown" { "None" }
@@ -58,15 +59,17 @@ fn settings(
                     "Id in the catalogue",
                     "What the catalogue's events call this warehouse. Products that are listed under the old id will be withdrawn.",
                     event_id.as_str(),
+                    visit.sees_everything(),
                     html! { input.id name="event_id" value=(event_id) aria-label={ "Id of " (name) " in the catalogue" } required; },
                 ))
                 (setting(
                     "Countries",
                     "The catalogues that it serves, with commas between them. A star is every country.",
                     &countries,
+                    visit.sees_everything(),
                     html! { input.id name="countries" value=(countries) aria-label={ "Countries of " (name) } required; },
                 ))
-                @if visit.operates() { (removal(visit, status, &format!("remove-{index}"))) }
+                @if visit.operates() && visit.sees_everything() { (removal(visit, status, &format!("remove-{index}"))) }
             }
         },
     )
