@@ -8,6 +8,7 @@ mod ids;
 mod account;
 pub mod activity;
 pub mod alert;
+pub mod audit;
 mod chain;
 pub mod change;
 mod clock;

@@ -23,6 +23,7 @@ use trueshelf_core::{Clock, Storefront};
 pub use database::Database;
 pub use error::{Error, Result};
 pub use fence::Fence;
+pub use ops::audit::AuditFilter;
 pub use ops::destinations::reports::ReportProgress;
 pub use ops::destinations::undelivered::DestinationFilter;
 pub use ops::destinations::{Delivery, DestinationLease, FailedAttempt};

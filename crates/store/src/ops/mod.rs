@@ -6,6 +6,7 @@
 
 pub(crate) mod activity;
 pub(crate) mod alerts;
+pub(crate) mod audit;
 pub(crate) mod destinations;
 pub(crate) mod feed;
 pub(crate) mod held;

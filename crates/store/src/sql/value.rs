@@ -6,6 +6,7 @@ use std::str::FromStr;
 use jiff::Timestamp;
 use jiff::civil::Date;
 use serde::Serialize;
+use trueshelf_core::audit::AuditAction;
 use trueshelf_core::change::ChangeType;
 use trueshelf_core::destination::Lane;
 use trueshelf_core::event::catalog::Fate;
@@ -80,6 +81,7 @@ into_param!(Text {
     &'a NodeId => |node| node.0.as_str().into(),
     State => |state| Cow::Borrowed(state.into()),
     ChangeType => |kind| Cow::Borrowed(kind.into()),
+    AuditAction => |action| Cow::Borrowed(action.into()),
     ReasonCode => |code| Cow::Borrowed(code.into()),
     ProblemKind => |kind| Cow::Borrowed(kind.into()),
     Verdict => |verdict| Cow::Borrowed(verdict.into()),
@@ -188,6 +190,7 @@ from_cell!(Text {
     Sku => parsed,
     NodeId => |text| Some(NodeId(text.clone())),
     State => parsed,
+    AuditAction => parsed,
     ReasonCode => parsed,
     ProblemKind => parsed,
     Verdict => parsed,

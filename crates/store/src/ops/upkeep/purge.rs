@@ -4,19 +4,21 @@
 use std::collections::BTreeMap;
 
 use trueshelf_core::SellerId;
+use trueshelf_core::audit::{AuditAction, NewAuditEntry};
 use trueshelf_core::change::{ChangeType, SellerPurged};
 use trueshelf_core::seller::Purged;
 
 use crate::new_change::NewChange;
-use crate::ops::destinations;
 use crate::ops::listings::rows::key_params;
+use crate::ops::{audit, destinations};
 use crate::sql::{Conditions, Tx, params};
 use crate::{Error, Result, Store};
 
 const BATCH: u64 = 1000;
 
 /// The tables with no index by seller: a column that one has in order, and which of the seller's rows go.
-const LOGS: [(&str, &str, &str); 3] = [
+const LOGS: [(&str, &str, &str); 4] = [
+    ("audit", "id", "action <> 'seller_purged'"),
     ("inbox", "received_at", "true"),
     ("held", "id", "true"),
     ("changes", "sequence", "type <> 'seller.purged'"),
@@ -31,8 +33,17 @@ const KEYED: [(&str, &str); 6] = [
     ("unannounced", LISTING),
     ("listings", LISTING),
 ];
-const SMALL: [&str; 8] =
-    ["mutes", "unread_periods", "node_sellers", "accounts", "sellers", "seller_hours", "sweeps", "alerts"];
+const SMALL: [&str; 9] = [
+    "mutes",
+    "unread_periods",
+    "node_sellers",
+    "accounts",
+    "sellers",
+    "seller_hours",
+    "sweeps",
+    "alerts",
+    "client_sellers",
+];
 
 impl Store {
     /// Erases a seller that no live node lists, and tells the feed.
@@ -65,6 +76,7 @@ impl Store {
             if rows.is_empty() {
                 return Err(Error::NotFound(format!("nothing is stored about the seller {seller_id}")));
             }
+            audit::record(tx, &NewAuditEntry::of_seller(&actor, AuditAction::SellerPurged, &seller_id))?;
             let data = SellerPurged { actor: &actor, seller_id: &seller_id };
             tx.changes.push(NewChange::new(ChangeType::SellerPurged, Some(seller_id.clone()), &data));
             Ok(Purged { seller_id, rows })
