@@ -7,6 +7,7 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use trueshelf_core::SellerId;
 use trueshelf_core::change::ChangeType;
+use trueshelf_core::client::ClientName;
 use trueshelf_core::destination::ProblemInterest;
 use trueshelf_core::problem::ProblemKind;
 use trueshelf_core::warehouse::WarehouseId;
@@ -35,6 +36,8 @@ pub(super) struct Destination {
     sellers: Vec<SellerId>,
     #[serde(default)]
     warehouses: Vec<WarehouseId>,
+    #[serde(default)]
+    clients: Vec<ClientName>,
     #[serde(default)]
     marketplaces: Vec<Marketplace>,
     #[serde(default)]
@@ -88,7 +91,7 @@ impl Destination {
     /// Refuses keys that would do nothing, since the silence would read as "nothing is wrong".
     fn check_interest(&self) -> Result<(), &'static str> {
         let interest = self.interest();
-        let is_of_warehouses = self.sellers.is_empty() && !self.warehouses.is_empty();
+        let is_of_warehouses = self.sellers.is_empty() && self.clients.is_empty() && !self.warehouses.is_empty();
         let takes_problems = !is_of_warehouses
             && (interest.takes(ChangeType::ProblemOpened) || interest.takes(ChangeType::ProblemClosed));
         if self.changes == Some(false) && (self.report.is_none() || !self.types.is_empty()) {
@@ -114,6 +117,7 @@ impl Destination {
             types,
             sellers: self.sellers.clone(),
             warehouses: self.warehouses.clone(),
+            clients: self.clients.clone(),
             marketplaces: self.marketplaces.iter().map(|marketplace| marketplace.0.clone()).collect(),
             problems: ProblemInterest {
                 kinds: self.problems.clone(),

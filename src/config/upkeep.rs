@@ -14,6 +14,7 @@ pub(super) struct Retention {
     history: Option<Period>,
     problems: Option<Period>,
     writes: Option<Period>,
+    audit: Option<Period>,
 }
 
 impl Retention {
@@ -26,6 +27,7 @@ impl Retention {
             history: Period::or(self.history, default.history),
             problems: Period::or(self.problems, default.problems),
             writes: Period::or(self.writes, default.writes),
+            audit: Period::or(self.audit, default.audit),
         }
     }
 }

@@ -3,6 +3,7 @@
 use clap::Args;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use trueshelf_core::audit::{AuditAction, NewAuditEntry};
 use trueshelf_core::destination::{DestinationStatus, Skipped, SkippedChange};
 pub use trueshelf_engine::Tested;
 
@@ -43,12 +44,14 @@ impl Operation for TestDestination {
 
     async fn run(self, call: Call<'_>) -> Result<Tested> {
         let outside = call.outside()?;
-        if self.report {
-            let testing = call.engine().test_report(&self.name, &outside.delivery_clients);
-            return Box::pin(testing).await.map_err(Error::of_configured);
-        }
-        let testing = call.engine().test_destination(&self.name, call.actor(), &outside.delivery_clients);
-        Box::pin(testing).await.map_err(Error::of_configured)
+        let clients = &outside.delivery_clients;
+        let (what, sent) = if self.report {
+            ("a report", Box::pin(call.engine().test_report(&self.name, clients)).await)
+        } else {
+            ("a test", Box::pin(call.engine().test_destination(&self.name, call.actor(), clients)).await)
+        };
+        let entry = NewAuditEntry::new(call.actor(), AuditAction::DestinationTested, &self.name);
+        Ok(audited(call, entry, what, sent.map_err(Error::of_configured)?).await)
     }
 }
 
@@ -67,7 +70,8 @@ impl Operation for ReplayDestination {
     const ACCESS: Access = Access::Operate;
 
     async fn run(self, call: Call<'_>) -> Result<DestinationStatus> {
-        let moved = call.store().replay(self.name, self.after.0).await.map_err(Error::of_configured)?;
+        let moved = call.store().replay(self.name, self.after.0, call.actor().to_owned());
+        let moved = moved.await.map_err(Error::of_configured)?;
         tracing::info!(actor = call.actor(), destination = moved.name, "replay after {}", moved.cursor);
         Ok(moved)
     }
@@ -139,9 +143,9 @@ impl Operation for ResendChange {
         let Self { name, cursor: Cursor(cursor) } = self;
         let outside = call.outside()?;
         tracing::info!(actor = call.actor(), destination = name, "sending {cursor} again");
-        Box::pin(call.engine().resend(&name, cursor, &outside.delivery_clients))
-            .await
-            .map_err(Error::of_configured)
+        let sent = Box::pin(call.engine().resend(&name, cursor, &outside.delivery_clients)).await;
+        let entry = NewAuditEntry::new(call.actor(), AuditAction::DestinationResent, &name);
+        Ok(audited(call, entry, &format!("change {cursor}"), sent.map_err(Error::of_configured)?).await)
     }
 }
 
@@ -157,8 +161,18 @@ impl Operation for ResumeDestination {
     const ACCESS: Access = Access::Operate;
 
     async fn run(self, call: Call<'_>) -> Result<DestinationStatus> {
-        let resumed = call.store().resume(self.name).await.map_err(Error::of_configured)?;
+        let resumed = call.store().resume(self.name, call.actor().to_owned());
+        let resumed = resumed.await.map_err(Error::of_configured)?;
         tracing::info!(actor = call.actor(), destination = resumed.name, "resumed");
         Ok(resumed)
     }
+}
+
+/// What was sent can't be taken back, so the caller hears how it went even if the entry can't be stored.
+async fn audited(call: Call<'_>, entry: NewAuditEntry, what: &str, sent: Tested) -> Tested {
+    let entry = entry.with(format!("{what}, {}", if sent.delivered { "delivered" } else { "not delivered" }));
+    if let Err(error) = call.store().record_audit(entry.clone()).await {
+        tracing::error!(?entry, "can't add to the audit trail: {}", trueshelf_core::chain(&error));
+    }
+    sent
 }

@@ -42,6 +42,7 @@ pub use ops::problems::lists::{ProblemFilter, ProblemPage};
 pub use ops::problems::mutes::{MuteScope, NewMute};
 pub use ops::register::{AssignmentFilter, AssignmentPage, BinFilter, CatalogArrival, ProductFilter};
 pub use ops::status::{Outstanding, Overview};
+pub use ops::tokens::{Credential, FoundToken, NewToken};
 pub use ops::upkeep::retention::Retention;
 pub use ops::writes::{TakenWrites, WriteFilter};
 

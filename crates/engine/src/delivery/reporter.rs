@@ -133,14 +133,15 @@ impl Reporter {
     }
 
     async fn sellers(&self) -> Result<BTreeSet<SellerId>> {
-        let DestinationFilter { sellers: wanted, marketplaces, .. } = &self.interest;
+        let members = self.engine.store.members_of(self.interest.clients.clone()).await?;
+        let DestinationFilter { sellers: wanted, marketplaces, .. } = &self.interest.clone().with(members);
         let settings = self.engine.settings();
         let in_marketplaces =
             settings.storefronts_among(&[], marketplaces).into_iter().map(|it| it.seller_id);
         // Where another node's sellers sell isn't known here.
         let mut sellers = &self.engine.store.configured_sellers().await? - &settings.sellers();
         sellers.extend(in_marketplaces);
-        sellers.retain(|seller| wanted.is_empty() || wanted.contains(seller));
+        sellers.retain(|seller| !self.interest.is_limited() || wanted.contains(seller));
         Ok(sellers)
     }
 

@@ -285,6 +285,7 @@ async fn under_steady_traffic_the_database_stops_growing() {
         history: period,
         problems: period,
         writes: period,
+        audit: period,
     };
     rig.configure(|settings| settings.retention = retention);
     let (_service, mut pages) = (rig.serve().await, Vec::new());

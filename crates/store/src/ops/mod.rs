@@ -2,11 +2,12 @@
 //!
 //! Writers take their locks in one order, so that none can deadlock with another: jobs' leases, nodes,
 //! sellers' leases, accounts, the register, inbox, listings and their problems, write checks, held messages,
-//! sellers and their hours, destinations, and last the feed; within a table, in key order.
+//! sellers and their hours, destinations, clients, tokens, and last the feed; within a table, in key order.
 
 pub(crate) mod activity;
 pub(crate) mod alerts;
 pub(crate) mod audit;
+pub(crate) mod clients;
 pub(crate) mod destinations;
 pub(crate) mod feed;
 pub(crate) mod held;
@@ -18,6 +19,7 @@ pub(crate) mod problems;
 pub(crate) mod register;
 mod sessions;
 pub(crate) mod status;
+pub(crate) mod tokens;
 pub(crate) mod upkeep;
 mod uploads;
 pub(crate) mod writes;

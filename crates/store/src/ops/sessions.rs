@@ -1,4 +1,4 @@
-//! The console's sessions are signed cookies, so only those that were signed out of need to be stored.
+//! A session of one of the file's tokens is a signed cookie, so only those that were signed out of need to be stored.
 
 use jiff::Timestamp;
 

@@ -8,6 +8,7 @@ use jiff::civil::Date;
 use serde::Serialize;
 use trueshelf_core::audit::AuditAction;
 use trueshelf_core::change::ChangeType;
+use trueshelf_core::client::ClientName;
 use trueshelf_core::destination::Lane;
 use trueshelf_core::event::catalog::Fate;
 use trueshelf_core::event::{Digest, HeldReason};
@@ -75,6 +76,7 @@ into_param!(Text {
     &'a Sku => |sku| sku.as_str().into(),
     String => |owned| text(&owned).into_owned().into(),
     &'a WarehouseId => |id| id.as_str().into(),
+    &'a ClientName => |name| name.as_str().into(),
     &'a Country => |id| id.as_str().into(),
     &'a StorageClass => |id| id.as_str().into(),
     &'a BinCode => |id| id.as_str().into(),
@@ -203,6 +205,7 @@ from_cell!(Text {
     HeldReason => parsed,
     Region => parsed,
     WarehouseId => parsed,
+    ClientName => parsed,
     Country => parsed,
     StorageClass => parsed,
     BinCode => parsed,

@@ -153,5 +153,6 @@ pub(crate) fn kept_for(seconds: u64) -> Retention {
         history: period,
         problems: period,
         writes: period,
+        audit: period,
     }
 }

@@ -11,11 +11,13 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use trueshelf_core::audit::{AuditAction, NewAuditEntry};
 use trueshelf_core::change::FeedCursor;
 use trueshelf_core::destination::{DeliveryFailure, DestinationStatus, Lane, ReplayFrom};
 use trueshelf_core::node::NodeId;
 use trueshelf_core::words::ChangeSummary;
 
+use super::audit;
 use super::feed::{self, FeedRange};
 use crate::sql::{Row, Tx, params};
 use crate::{Error, Fence, Result, Store};
@@ -177,7 +179,7 @@ impl Store {
     }
 
     /// Has a destination go on from another place.
-    pub async fn replay(&self, name: String, from: ReplayFrom) -> Result<DestinationStatus> {
+    pub async fn replay(&self, name: String, from: ReplayFrom, actor: String) -> Result<DestinationStatus> {
         self.write(move |tx| {
             // Retention takes the same lock, and so can't remove what is about to be wanted again.
             lock(tx, &name)?;
@@ -190,17 +192,20 @@ impl Store {
                     feed::cursor_before(tx, time.as_start(tx.now, &TimeZone::UTC).map_err(Error::Declined)?)?
                 }
             };
+            let entry = NewAuditEntry::new(&actor, AuditAction::DestinationReplayed, &name);
+            audit::record(tx, &entry.with(format!("after {cursor}")))?;
             move_to(tx, &name, Lane::All, cursor, "replays")
         })
         .await
     }
 
     /// Has a destination that is stopped or failing try again now, from where it is.
-    pub async fn resume(&self, name: String) -> Result<DestinationStatus> {
+    pub async fn resume(&self, name: String, actor: String) -> Result<DestinationStatus> {
         self.write(move |tx| {
             lock(tx, &name)?;
             let sql = format!("UPDATE destinations SET fence = fence + 1, {CLEAR_FAILURE} WHERE name = ?1");
             tx.execute(&sql, params![name.as_str()])?;
+            audit::record(tx, &NewAuditEntry::new(&actor, AuditAction::DestinationResumed, &name))?;
             named(tx, &name)
         })
         .await

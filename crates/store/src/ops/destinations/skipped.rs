@@ -1,11 +1,12 @@
 //! What operators have had destinations pass over. Each is kept while its change is, so that it can be sent after all.
 
+use trueshelf_core::audit::{AuditAction, NewAuditEntry};
 use trueshelf_core::change::FeedCursor;
 use trueshelf_core::destination::{DestinationStatus, Lane, Skipped, SkippedChange};
 use trueshelf_core::words::ChangeSummary;
 
 use super::{count_delivered, lock, move_to, named, position_column};
-use crate::ops::feed;
+use crate::ops::{audit, feed};
 use crate::sql::{Conditions, Row, Tx, params};
 use crate::{Error, Page, PageRequest, Result, Store};
 
@@ -34,6 +35,8 @@ impl Store {
                 params![name.as_str(), actor.as_str(), tx.now],
             )?;
             let status = move_to(tx, &name, lane, refused, "skipped")?;
+            let entry = NewAuditEntry::new(&actor, AuditAction::DestinationSkipped, &name);
+            audit::record(tx, &entry.with(format!("change {refused}")))?;
             let change = SkippedChange {
                 destination: name,
                 cursor: refused,

@@ -3,12 +3,13 @@
 use std::ops::Range;
 
 use trueshelf_core::change::{Change, ChangeType, FeedCursor};
+use trueshelf_core::client::{ClientName, Members};
 use trueshelf_core::destination::{Lane, ProblemInterest, Sending};
 use trueshelf_core::problem::Problem;
 use trueshelf_core::warehouse::WarehouseId;
 use trueshelf_core::{MarketplaceId, SellerId};
 
-use crate::ops::{feed, problems};
+use crate::ops::{clients, feed, problems};
 use crate::sql::{Conditions, Param, Tx};
 use crate::{ChangePage, Result, Store};
 
@@ -20,6 +21,8 @@ pub struct DestinationFilter {
     pub sellers: Vec<SellerId>,
     /// Only about these warehouses, or else the sellers.
     pub warehouses: Vec<WarehouseId>,
+    /// These add whichever sellers and warehouses they have at the time, which may be none.
+    pub clients: Vec<ClientName>,
     /// Of the changes that are about a listing, only those in these marketplaces.
     pub marketplaces: Vec<MarketplaceId>,
     pub problems: ProblemInterest,
@@ -28,6 +31,18 @@ pub struct DestinationFilter {
 impl DestinationFilter {
     pub fn takes(&self, kind: ChangeType) -> bool {
         self.types.is_empty() || self.types.contains(&kind)
+    }
+
+    /// Whether it wants only some sellers and warehouses, even if those come to none.
+    pub fn is_limited(&self) -> bool {
+        !(self.sellers.is_empty() && self.warehouses.is_empty() && self.clients.is_empty())
+    }
+
+    /// With what its clients have, as if it had named those too.
+    pub fn with(mut self, members: Members) -> Self {
+        self.sellers.extend(members.sellers);
+        self.warehouses.extend(members.warehouses);
+        self
     }
 
     /// A reset is everyone's: it says that their copy may be wrong.
@@ -44,7 +59,7 @@ impl DestinationFilter {
         if !types.is_empty() {
             conditions.add_if_any("type", types.iter().copied().chain([ChangeType::FeedReset]));
         }
-        if !(sellers.is_empty() && warehouses.is_empty()) {
+        if self.is_limited() {
             let reset = <&str>::from(ChangeType::FeedReset);
             let tests = [among("seller_id || ''", sellers.len()), among("warehouse", warehouses.len())];
             let subjects = sellers.iter().map(Param::from).chain(warehouses.iter().map(Param::from));
@@ -69,6 +84,8 @@ impl Store {
         limit: usize,
     ) -> Result<ChangePage> {
         self.read(move |tx| {
+            let members = clients::members_of(tx, &filter.clients)?;
+            let filter = filter.with(members);
             let reach = cursors.end.sequence.saturating_sub(cursors.start.sequence).min(feed::MAX_SCAN);
             let mut page = feed::scan(tx, Some(cursors.start), filter.conditions(lane), limit, reach)?;
             page.more &= page.next < cursors.end;

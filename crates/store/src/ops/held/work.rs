@@ -1,11 +1,16 @@
 //! What it takes to deal with held messages: their exact bytes, what they clash with, and resolving them.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use jiff::Timestamp;
+use trueshelf_core::audit::{AuditAction, NewAuditEntry};
+use trueshelf_core::words::{counted, listed};
 use trueshelf_core::SellerId;
 use trueshelf_core::event::catalog::MessageMetadata;
 use trueshelf_core::event::{HeldReason, Identity};
 
-use crate::sql::{Conditions, Row, params};
+use crate::ops::audit;
+use crate::sql::{Conditions, Row, Tx, params};
 use crate::{Result, Store};
 
 /// Small, since each body can be a mebibyte.
@@ -114,9 +119,10 @@ impl Store {
             let chosen =
                 format!("SELECT id FROM held WHERE {} ORDER BY digest {{for update}}", conditions.sql());
             let sql = format!(
-                "UPDATE held SET resolved_at = ?1, resolution = ?2, resolved_by = ?3 WHERE id IN ({chosen})"
+                "UPDATE held SET resolved_at = ?1, resolution = ?2, resolved_by = ?3 WHERE id IN ({chosen})
+                 RETURNING id, seller_id"
             );
-            tx.execute(&sql, &conditions.params)
+            audit_resolved(tx, &tx.query(&sql, &conditions.params)?, resolution, &actor)
         })
         .await
     }
@@ -132,4 +138,22 @@ impl Store {
         })
         .await
     }
+}
+
+/// One entry for each seller, so that a scoped token learns nothing of another's messages.
+fn audit_resolved(tx: &Tx<'_>, resolved: &[Row], resolution: Resolution, actor: &str) -> Result<()> {
+    let action = match resolution {
+        Resolution::Retried => AuditAction::HeldRetried,
+        Resolution::Forced => AuditAction::HeldForced,
+        Resolution::Refreshed => AuditAction::HeldRefreshed,
+        Resolution::Discarded => AuditAction::HeldDiscarded,
+    };
+    let mut ids = BTreeMap::<Option<SellerId>, BTreeSet<u64>>::new();
+    for row in resolved {
+        ids.entry(row.get("seller_id")?).or_default().insert(row.get("id")?);
+    }
+    ids.into_iter().try_for_each(|(seller_id, ids)| {
+        let entry = NewAuditEntry::new(actor, action, counted(ids.len() as u64, "message"));
+        audit::record(tx, &NewAuditEntry { seller_id, ..entry.with(format!("id {}", listed(ids))) })
+    })
 }

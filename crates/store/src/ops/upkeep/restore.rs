@@ -27,6 +27,7 @@ impl Store {
             refuse_if_live(tx)?;
             tx.execute("DELETE FROM nodes", params![])?;
             tx.execute("DELETE FROM node_sellers", params![])?;
+            tx.execute("DELETE FROM sessions", params![])?;
             tx.execute("UPDATE leases SET holder = NULL, fence = fence + ?1", params![FENCE_INCREASE])?;
             let warehouses = register::after_restore(tx, &actor)?;
 

@@ -29,19 +29,22 @@ pub struct Retention {
     pub problems: Duration,
     /// Write checks, once settled, and so how long a repeat of one is recognised.
     pub writes: Duration,
+    /// The audit trail.
+    pub audit: Duration,
 }
 
 impl Default for Retention {
     fn default() -> Self {
-        let [identities, feed, held, history, problems, writes] =
-            [45, 30, 7, 400, 400, 30].map(|days| Duration::from_hours(24 * days));
-        Self { identities, feed, held, history, problems, writes }
+        let [identities, feed, held, history, problems, writes, audit] =
+            [45, 30, 7, 400, 400, 30, 400].map(|days| Duration::from_hours(24 * days));
+        Self { identities, feed, held, history, problems, writes, audit }
     }
 }
 
 impl Retention {
     pub fn shortest(&self) -> Duration {
-        self.identities.min(self.feed).min(self.held).min(self.history).min(self.problems).min(self.writes)
+        let others = [self.feed, self.held, self.history, self.problems, self.writes, self.audit];
+        others.into_iter().fold(self.identities, Duration::min)
     }
 }
 
@@ -62,6 +65,7 @@ impl Store {
             (retention.problems, problems),
             (retention.problems, unread_periods),
             (retention.writes, writes::expire),
+            (retention.audit, |tx, before, batch| oldest(tx, "audit", "at", before, batch)),
             (Duration::ZERO, mutes),
             (notification_stats::WINDOW + Duration::from_hours(1), statistics),
             (retention.feed, feed),

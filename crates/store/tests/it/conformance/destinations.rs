@@ -55,7 +55,7 @@ async fn record(
 
 /// Has `erp` pass over the oldest change.
 pub(crate) async fn skip_a_refusal(shelf: &Shelf) {
-    shelf.replay("erp".to_owned(), ReplayFrom::Oldest).await.unwrap();
+    shelf.replay("erp".to_owned(), ReplayFrom::Oldest, "ana".to_owned()).await.unwrap();
     let place = hold(shelf, 0).await.unwrap();
     record(shelf, place, place.cursor, Some(waiting(shelf, place).await[0].cursor)).await;
     shelf.skip("erp".to_owned(), None, "ops".into()).await.unwrap();
@@ -88,7 +88,7 @@ async fn a_skip_or_a_replay_overrules_the_delivery_in_flight() {
     assert_eq!((skipped.cursor, skipped.failing), (a, None));
 
     let place = hold(&shelf, 0).await.unwrap();
-    shelf.replay("erp".to_owned(), ReplayFrom::Oldest).await.unwrap();
+    shelf.replay("erp".to_owned(), ReplayFrom::Oldest, "ana".to_owned()).await.unwrap();
     assert_eq!(record(&shelf, place, b, None).await.behind, 3);
 }
 
@@ -108,7 +108,7 @@ async fn retention_keeps_what_a_destination_awaits_only_while_it_is_configured()
         Err(Error::CursorGone)
     ));
     assert!(matches!(
-        shelf.replay("erp".to_owned(), ReplayFrom::After(cursor)).await,
+        shelf.replay("erp".to_owned(), ReplayFrom::After(cursor), "ana".to_owned()).await,
         Err(Error::CursorGone)
     ));
     assert!(*shelf.writable().borrow(), "a refusal is no outage");
@@ -165,7 +165,7 @@ async fn a_stopped_destination_stays_so_until_resumed_and_holds_the_feed_back_no
     assert!(hold(&shelf, 0).await.unwrap().is_stopped);
     while shelf.expire(kept_for(100), 10).await.unwrap() {}
     assert!(shelf.feed().await.is_empty());
-    shelf.resume("erp".to_owned()).await.unwrap();
+    shelf.resume("erp".to_owned(), "ana".to_owned()).await.unwrap();
     assert!(!hold(&shelf, 0).await.unwrap().is_stopped);
 }
 
@@ -176,7 +176,7 @@ async fn a_replay_can_start_at_a_time() {
     shelf.learn("LATE", fence, stocked(1)).await;
     for (second, behind) in [(-1, 4), (1, 1), (5, 1), (6, 0)] {
         assert_eq!(
-            shelf.replay("erp".to_owned(), ReplayFrom::Since(Moment::At(at(second)))).await.unwrap().behind,
+            shelf.replay("erp".to_owned(), ReplayFrom::Since(Moment::At(at(second))), "ana".to_owned()).await.unwrap().behind,
             behind
         );
     }
