@@ -17,6 +17,8 @@ use secrecy::ExposeSecret;
 use serde::Deserialize;
 use trueshelf_app::{Role, Token};
 use trueshelf_core::event::MessageKind;
+use trueshelf_core::warehouse::WarehouseId;
+use trueshelf_core::{Scope, SellerId};
 use trueshelf_engine::Settings;
 use trueshelf_engine::queue::QueueAddress;
 use trueshelf_store::Database;
@@ -86,6 +88,20 @@ struct HttpToken {
     name: String,
     role: Role,
     secret: Secret,
+    sellers: Option<Vec<SellerId>>,
+    warehouses: Option<Vec<WarehouseId>>,
+}
+
+impl HttpToken {
+    /// With either key, even an empty one, a token has only what they name.
+    fn scope(&self) -> Scope {
+        match (&self.sellers, &self.warehouses) {
+            (None, None) => Scope::EVERYTHING,
+            (sellers, warehouses) => {
+                Scope::only(sellers.iter().flatten().cloned(), warehouses.iter().flatten().cloned())
+            }
+        }
+    }
 }
 
 #[derive(Deserialize, Clone, PartialEq)]
@@ -182,7 +198,7 @@ impl Config {
     pub(crate) fn tokens(&self) -> Result<Vec<Token>> {
         let token = |token: &HttpToken| {
             let secret = self.reveal(&format!("the secret of token {:?}", token.name), &token.secret)?;
-            Ok(Token::new(token.name.clone(), token.role, &secret))
+            Ok(Token::new(token.name.clone(), token.role, &secret).within(token.scope()))
         };
         self.http.tokens.iter().map(token).collect()
     }

@@ -1,6 +1,9 @@
 //! Who may do what.
 
 use serde::Deserialize;
+use trueshelf_core::Scope;
+
+use crate::Error;
 
 /// What a token may do.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, strum::Display, strum::VariantArray)]
@@ -26,6 +29,15 @@ pub enum Access {
     Administer,
 }
 
+/// What an operation is about, which decides what becomes of it when its caller has a scope.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Concerns {
+    /// Sellers or warehouses. It runs on a store and settings in which only the caller's exist.
+    Scope,
+    /// The whole installation. A caller with a scope is refused.
+    Installation,
+}
+
 impl Role {
     pub fn allows(self, access: Access) -> bool {
         match self {
@@ -43,6 +55,7 @@ pub struct Caller {
     /// Recorded as the `actor` of what it does.
     pub name: String,
     pub role: Role,
+    pub scope: Scope,
 }
 
 /// The caller's role doesn't allow what it asked for.
@@ -56,10 +69,17 @@ pub struct Forbidden {
 impl Caller {
     /// Someone who runs a command. They can open the database themselves, so no role could hold them back.
     pub fn local(name: String) -> Self {
-        Self { name, role: Role::Admin }
+        Self { name, role: Role::Admin, scope: Scope::EVERYTHING }
     }
 
     pub fn require(&self, needed: Access) -> Result<(), Forbidden> {
         if self.role.allows(needed) { Ok(()) } else { Err(Forbidden { role: self.role, needed }) }
+    }
+
+    pub fn require_scope_for(&self, concerns: Concerns) -> Result<(), Error> {
+        match concerns {
+            Concerns::Installation if !self.scope.is_everything() => Err(Error::WholeInstallation),
+            Concerns::Installation | Concerns::Scope => Ok(()),
+        }
     }
 }

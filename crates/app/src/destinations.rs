@@ -8,7 +8,7 @@ use trueshelf_core::destination::{DestinationStatus, Skipped, SkippedChange};
 pub use trueshelf_engine::Tested;
 
 use crate::values::{Cursor, ReplayStart};
-use crate::{Access, Call, Error, Operation, Page, Paging, Result};
+use crate::{Access, Call, Concerns, Error, Operation, Page, Paging, Result};
 
 /// List destinations, with how far each has got and why any is stuck.
 #[derive(Debug, Args, Deserialize, JsonSchema)]
@@ -21,6 +21,7 @@ pub struct ListDestinations {
 impl Operation for ListDestinations {
     type Output = Page<DestinationStatus>;
     const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Installation;
 
     async fn run(self, call: Call<'_>) -> Result<Self::Output> {
         let destinations = call.store().destinations().await?;
@@ -41,6 +42,7 @@ pub struct TestDestination {
 impl Operation for TestDestination {
     type Output = Tested;
     const ACCESS: Access = Access::Operate;
+    const CONCERNS: Concerns = Concerns::Installation;
 
     async fn run(self, call: Call<'_>) -> Result<Tested> {
         let outside = call.outside()?;
@@ -68,6 +70,7 @@ pub struct ReplayDestination {
 impl Operation for ReplayDestination {
     type Output = DestinationStatus;
     const ACCESS: Access = Access::Operate;
+    const CONCERNS: Concerns = Concerns::Installation;
 
     async fn run(self, call: Call<'_>) -> Result<DestinationStatus> {
         let moved = call.store().replay(self.name, self.after.0, call.actor().to_owned());
@@ -90,6 +93,7 @@ pub struct SkipChange {
 impl Operation for SkipChange {
     type Output = Skipped;
     const ACCESS: Access = Access::Operate;
+    const CONCERNS: Concerns = Concerns::Installation;
 
     async fn run(self, call: Call<'_>) -> Result<Skipped> {
         let expected = self.cursor.map(|cursor| cursor.0);
@@ -118,6 +122,7 @@ pub struct ListSkipped {
 impl Operation for ListSkipped {
     type Output = Page<SkippedChange>;
     const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Installation;
 
     async fn run(self, call: Call<'_>) -> Result<Self::Output> {
         let skipped = call.store().skipped_changes(self.name, self.paging.checked()?).await;
@@ -138,6 +143,7 @@ pub struct ResendChange {
 impl Operation for ResendChange {
     type Output = Tested;
     const ACCESS: Access = Access::Operate;
+    const CONCERNS: Concerns = Concerns::Installation;
 
     async fn run(self, call: Call<'_>) -> Result<Tested> {
         let Self { name, cursor: Cursor(cursor) } = self;
@@ -159,6 +165,7 @@ pub struct ResumeDestination {
 impl Operation for ResumeDestination {
     type Output = DestinationStatus;
     const ACCESS: Access = Access::Operate;
+    const CONCERNS: Concerns = Concerns::Installation;
 
     async fn run(self, call: Call<'_>) -> Result<DestinationStatus> {
         let resumed = call.store().resume(self.name, call.actor().to_owned());

@@ -13,7 +13,7 @@ use trueshelf_store::HeldFilter;
 pub use trueshelf_store::HeldMark;
 
 use crate::values::{Marketplace, one_of};
-use crate::{Access, Call, Error, Operation, Page, Paging, Result};
+use crate::{Access, Call, Concerns, Error, Operation, Page, Paging, Result};
 
 /// List the held messages that are unresolved, oldest first.
 #[derive(Debug, Args, Deserialize, JsonSchema)]
@@ -32,6 +32,7 @@ pub struct ListHeld {
 impl Operation for ListHeld {
     type Output = Page<HeldMessage>;
     const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<Self::Output> {
         call.check_sellers(&self.seller).await?;
@@ -46,6 +47,7 @@ pub struct CountHeld;
 impl Operation for CountHeld {
     type Output = (BTreeMap<HeldReason, u64>, HeldMark);
     const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<Self::Output> {
         let mark = call.store().held_mark().await?;
@@ -63,6 +65,7 @@ pub struct ShowHeld {
 impl Operation for ShowHeld {
     type Output = HeldCase;
     const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<HeldCase> {
         let case = call.engine().held_case(self.id).await?;
@@ -121,6 +124,7 @@ pub struct RetryHeld {
 impl Operation for RetryHeld {
     type Output = Retried;
     const ACCESS: Access = Access::Operate;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<Retried> {
         let Self { selection, marketplace, force, dry_run } = self;
@@ -150,6 +154,7 @@ pub struct ToBeRead {
 impl Operation for RefreshHeld {
     type Output = ToBeRead;
     const ACCESS: Access = Access::Operate;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<ToBeRead> {
         Ok(ToBeRead { listings: call.engine().refresh_held(self.id, call.actor()).await? })
@@ -173,6 +178,7 @@ pub struct Discarded {
 impl Operation for DiscardHeld {
     type Output = Discarded;
     const ACCESS: Access = Access::Administer;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<Discarded> {
         Ok(Discarded {

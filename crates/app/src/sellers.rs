@@ -7,7 +7,7 @@ use trueshelf_core::SellerId;
 use trueshelf_core::seller::Purged;
 pub use trueshelf_engine::Seller;
 
-use crate::{Access, Call, Error, Operation, Page, Paging, Result};
+use crate::{Access, Call, Concerns, Error, Operation, Page, Paging, Result};
 
 /// List sellers, with their credentials, backlog, calls and sweeps.
 #[derive(Debug, Args, Deserialize, JsonSchema)]
@@ -20,6 +20,7 @@ pub struct ListSellers {
 impl Operation for ListSellers {
     type Output = Page<Seller>;
     const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<Self::Output> {
         let sellers = call.engine().status().await?.sellers;
@@ -36,6 +37,7 @@ pub struct ShowSeller {
 impl Operation for ShowSeller {
     type Output = Seller;
     const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<Seller> {
         let mut sellers = call.engine().status().await?.sellers.into_iter();
@@ -53,6 +55,7 @@ pub struct PurgeSeller {
 impl Operation for PurgeSeller {
     type Output = Purged;
     const ACCESS: Access = Access::Administer;
+    const CONCERNS: Concerns = Concerns::Installation;
 
     async fn run(self, call: Call<'_>) -> Result<Purged> {
         let purged = call.store().purge(self.seller, call.actor().to_owned()).await?;

@@ -16,7 +16,7 @@ use trueshelf_store::{PageRequest, TakenWrites};
 
 use crate::values::{Marketplace, Period, When, marketplace_ids, one_of};
 use crate::work::Progress;
-use crate::{Access, Call, Error, Operation, Page, Paging, Result, SheetOptions, Upload};
+use crate::{Access, Call, Concerns, Error, Operation, Page, Paging, Result, SheetOptions, Upload};
 
 /// A summary that nothing else narrows is of this long.
 const USUAL_PERIOD: Duration = Duration::from_hours(24);
@@ -67,6 +67,7 @@ pub struct WritesTaken {
 impl Operation for Upload<CheckWrites> {
     type Output = WritesTaken;
     const ACCESS: Access = Access::Push;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<WritesTaken> {
         let Upload { request, bytes, .. } = self;
@@ -111,6 +112,7 @@ pub struct Settled {
 impl Operation for SettleWritesHere {
     type Output = Settled;
     const ACCESS: Access = Access::Operate;
+    const CONCERNS: Concerns = Concerns::Installation;
 
     async fn run(self, call: Call<'_>) -> Result<Settled> {
         let Settling { summary, obstacle, unsuccessful } =
@@ -189,6 +191,7 @@ pub struct ListWrites {
 impl Operation for ListWrites {
     type Output = Page<WriteCheck>;
     const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<Self::Output> {
         Ok(call.store().writes(self.filter.checked(call).await?, self.paging.checked()?).await?.into())
@@ -209,6 +212,7 @@ pub struct ShowWrite {
 impl Operation for ShowWrite {
     type Output = WriteCheck;
     const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<WriteCheck> {
         let name = quoted(self.id.as_str());
@@ -251,6 +255,7 @@ pub struct Summarised {
 impl Operation for SummariseWrites {
     type Output = Summarised;
     const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<Summarised> {
         let mut filter = self.filter.checked(call).await?;
@@ -274,6 +279,7 @@ pub struct CountRecentWrites(pub Duration);
 impl Operation for CountRecentWrites {
     type Output = Vec<WriteCount>;
     const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<Self::Output> {
         Ok(call.store().count_recent_writes(call.store().now() - self.0).await?)

@@ -27,6 +27,7 @@ pub mod problem;
 mod quoted;
 pub mod retention;
 pub mod schema;
+mod scope;
 pub mod seller;
 pub mod sheet;
 pub mod sku_list;
@@ -46,3 +47,4 @@ pub use ids::{Generation, InvalidId, ListingKey, MarketplaceId, SellerId, Sku, S
 pub use json::{MAX_JSON_BYTES, MAX_JSON_DEPTH};
 pub use marketplace::Region;
 pub use quoted::quoted;
+pub use scope::Scope;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use tokio::sync::watch;
+use trueshelf_core::Scope;
 use trueshelf_store::Store;
 
 use crate::intake::Merger;
@@ -28,6 +29,11 @@ impl Engine {
         }
     }
 
+    /// An engine whose store and settings have only what is in `scope`.
+    pub fn within(&self, scope: &Scope) -> Self {
+        Self { store: self.store.within(scope), ..self.clone() }
+    }
+
     pub fn store(&self) -> &Store {
         &self.store
     }
@@ -39,7 +45,11 @@ impl Engine {
 
     /// The settings in force.
     pub fn settings(&self) -> Arc<Settings> {
-        self.settings.borrow().clone()
+        let settings = self.settings.borrow().clone();
+        match self.store.scope() {
+            scope if scope.is_everything() => settings,
+            scope => Arc::new(settings.within(scope)),
+        }
     }
 
     /// `name` says what the task does, such as `removing what has expired`, and is no other task's.

@@ -9,7 +9,7 @@ use trueshelf_store::{MuteScope, NewMute};
 
 use super::zone_or_utc;
 use crate::values::{Marketplace, MuteUntil, Remark, Zone, one_of};
-use crate::{Access, Call, Error, Operation, Page, Paging, Result};
+use crate::{Access, Call, Concerns, Error, Operation, Page, Paging, Result};
 
 #[derive(Debug, Clone, Default, Args, Deserialize, JsonSchema)]
 pub struct WhichProblems {
@@ -78,6 +78,7 @@ pub struct MuteProblems {
 impl Operation for MuteProblems {
     type Output = ProblemsConcerned;
     const ACCESS: Access = Access::Operate;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<ProblemsConcerned> {
         let now = call.store().now();
@@ -106,6 +107,7 @@ pub struct UnmuteProblems {
 impl Operation for UnmuteProblems {
     type Output = ProblemsConcerned;
     const ACCESS: Access = Access::Operate;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<ProblemsConcerned> {
         let scope = self.which.checked(call)?;
@@ -133,6 +135,7 @@ pub struct ListMutes {
 impl Operation for ListMutes {
     type Output = Page<SkuMute>;
     const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<Self::Output> {
         call.check_sellers(&self.seller).await?;

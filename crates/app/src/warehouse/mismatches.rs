@@ -7,7 +7,7 @@ use trueshelf_core::SellerId;
 use trueshelf_core::warehouse::{Check, Country, MismatchReport, MismatchRequest, Supply, WarehouseId};
 
 use crate::values::{Marketplace, Period, marketplace_ids, one_of};
-use crate::{Access, Call, Error, Operation, Paging, Result};
+use crate::{Access, Call, Concerns, Error, Operation, Paging, Result};
 
 /// Compare listings with bins, and list what to check.
 #[derive(Debug, Default, Args, Deserialize, JsonSchema)]
@@ -38,6 +38,7 @@ pub struct ListMismatches {
 impl Operation for ListMismatches {
     type Output = MismatchReport;
     const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<MismatchReport> {
         let marketplaces = marketplace_ids(self.marketplace);

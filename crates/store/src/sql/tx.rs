@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
-use trueshelf_core::Storefront;
+use trueshelf_core::{Scope, Storefront};
 
 use super::{Param, Row};
 use crate::new_change::NewChange;
@@ -80,6 +80,8 @@ pub(crate) struct Tx<'c> {
     /// The database's time, to the millisecond. Every stored time comes from here, so that nodes
     /// whose own clocks differ still agree.
     pub(crate) now: Timestamp,
+    /// What the handle that runs it may see and touch.
+    pub(crate) scope: Scope,
     /// Entries for the feed, appended when the operation ends.
     pub(crate) changes: Vec<NewChange>,
     /// Where to wake the reconciler after the commit.
@@ -89,7 +91,7 @@ pub(crate) struct Tx<'c> {
 impl<'c> Tx<'c> {
     pub(super) fn new(connection: &'c dyn Connection, now: Timestamp) -> Self {
         let now = Timestamp::from_millisecond(now.as_millisecond()).expect("rounding down stays in range");
-        Self { connection, now, changes: Vec::new(), woken: BTreeSet::new() }
+        Self { connection, now, scope: Scope::EVERYTHING, changes: Vec::new(), woken: BTreeSet::new() }
     }
 
     pub(crate) fn query<'p>(&self, sql: &str, params: impl AsRef<[Param<'p>]>) -> Result<Vec<Row>> {
