@@ -24,6 +24,7 @@ use trueshelf_core::{Clock, Scope, Storefront};
 pub use database::Database;
 pub use error::{Error, Result};
 pub use fence::Fence;
+pub use ops::audit::AuditFilter;
 pub use ops::destinations::reports::ReportProgress;
 pub use ops::destinations::undelivered::DestinationFilter;
 pub use ops::destinations::{Delivery, DestinationLease, FailedAttempt};
@@ -42,6 +43,7 @@ pub use ops::problems::lists::{ProblemFilter, ProblemPage};
 pub use ops::problems::mutes::{MuteScope, NewMute};
 pub use ops::register::{AssignmentFilter, AssignmentPage, BinFilter, CatalogArrival, ProductFilter};
 pub use ops::status::{Outstanding, Overview};
+pub use ops::tokens::{Credential, FoundToken, NewToken};
 pub use ops::upkeep::retention::Retention;
 pub use ops::writes::{TakenWrites, WriteFilter};
 
