@@ -7,6 +7,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use trueshelf_core::Scope;
+use trueshelf_core::change::ChangeType;
 use trueshelf_core::event::Event;
 use trueshelf_core::listing::{Claim, Freshness, LossKind, ReasonCode, State};
 use trueshelf_core::problem::{MuteTarget, Period, ProblemKind, ReportRequest};
@@ -153,6 +155,43 @@ fn hot() -> Vec<(&'static str, Work)> {
     ]
 }
 
+/// What a small client asks for beside a large one. The crowd is all S1's and W1's.
+fn scoped() -> Vec<(&'static str, Work)> {
+    fn small(store: &Store) -> Store {
+        store.within(&Scope::only([seller("S0"), seller("S2")], ["W2".parse().unwrap()]))
+    }
+    fn empty(store: &Store) -> Store {
+        store.within(&Scope::only([], []))
+    }
+    work![store, fence;
+        small(&store).changes(ChangeFilter::default(), first(1000)),
+        small(&store).changes(ChangeFilter { types: vec![ChangeType::ListingDiscovered], ..ChangeFilter::default() }, first(10)),
+        small(&store).changes(ChangeFilter { sku: "A".parse().ok(), ..ChangeFilter::default() }, first(10)),
+        small(&store).feed_mentions(seller("S0")),
+        small(&store).overview(),
+        small(&store).activity(Duration::from_secs(5), 60),
+        small(&store).listings(ListingFilter::default(), first(1000)),
+        small(&store).listings(ListingFilter { search: Some("none".into()), ..ListingFilter::default() }, first(10)),
+        small(&store).listings(ListingFilter { states: vec![State::Buyable], ..ListingFilter::default() }, first(1000)),
+        small(&store).unbuyable(ReasonCode::NoPrice, None, first(10)),
+        small(&store).unbuyable_counts(None),
+        small(&store).problems(ProblemFilter::default(), first(10)),
+        small(&store).problems(ProblemFilter { kinds: vec![ProblemKind::OutOfStock], ..ProblemFilter::default() }, first(10)),
+        small(&store).writes(WriteFilter::default(), first(10)),
+        small(&store).count_writes(WriteFilter::default()),
+        small(&store).count_recent_writes(at(-1)),
+        small(&store).held_list(HeldFilter::default(), first(10)),
+        small(&store).held_mark(),
+        small(&store).bins(BinFilter::default(), first(10)),
+        small(&store).warehouses(first(10)),
+        small(&store).products(ProductFilter::default(), first(10)),
+        small(&store).mismatches(Default::default(), first(10)),
+        empty(&store).overview(),
+        empty(&store).problems(ProblemFilter::default(), first(10)),
+        empty(&store).count_writes(WriteFilter::default()),
+    ]
+}
+
 /// What does read a whole table, to show that it would be noticed.
 fn scan() -> Work {
     work![store, fence; store.listings(ListingFilter { search: Some("none".into()), ..ListingFilter::default() }, first(10))].remove(0).1
@@ -202,7 +241,7 @@ async fn crowd(lived_in: &LivedIn, blob: &str) {
 async fn assert_no_scan(mut cost: impl AsyncFnMut(&Work) -> u64) {
     assert!(cost(&scan()).await >= ROWS);
     let mut scans = Vec::new();
-    for (name, work) in hot() {
+    for (name, work) in hot().into_iter().chain(scoped()) {
         scans.extend(Some((name, cost(&work).await)).filter(|(_, cost)| *cost >= ROWS));
     }
     assert!(scans.is_empty(), "{scans:#?}");

@@ -13,6 +13,7 @@ mod openapi;
 mod problems;
 mod refresh;
 mod register;
+mod scope;
 mod support;
 mod upkeep;
 mod walk;

@@ -46,17 +46,19 @@ pub(crate) struct Answer {
 
 impl Api {
     pub(crate) async fn new() -> Self {
+        Self::on(None, Timestamp::now, settings()).await
+    }
+
+    /// With no `database`, it is on a new SQLite file.
+    pub(crate) async fn on(database: Option<Database>, now: fn() -> Timestamp, settings: Settings) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let database = Database::Sqlite(folder.path().join("shelf.db"));
+        let database = database.unwrap_or_else(|| Database::Sqlite(folder.path().join("shelf.db")));
         let clock_ahead = Arc::new(Mutex::new(Duration::ZERO));
         let ahead = clock_ahead.clone();
-        let store = Store::open(
-            &database,
-            Arc::new(move || Timestamp::now() + *ahead.lock()),
-            &mut fastrand::Rng::new(),
-        )
-        .await;
-        let (engine, tokens) = (Engine::new(store.unwrap(), settings()), Tokens::default());
+        let store =
+            Store::open(&database, Arc::new(move || now() + *ahead.lock()), &mut fastrand::Rng::with_seed(1))
+                .await;
+        let (engine, tokens) = (Engine::new(store.unwrap(), settings), Tokens::default());
         tokens.replace(ROLES.map(|role| Token::new(role.to_string(), role, &secret(role).into())).into());
         let outside: Outside = Arc::new(|| {
             let http = Arc::new(HttpTransport::new()?);
@@ -129,9 +131,13 @@ impl Api {
 
     /// Plays the reconciler: saves `item` as the read of one of Ann's US listings, if that is due.
     pub(crate) async fn save_read(&self, item: &Value) -> bool {
-        let (store, seller_id) = (self.engine.store(), "ANN".parse().unwrap());
+        self.save_read_of("ANN", US, item).await
+    }
+
+    pub(crate) async fn save_read_of(&self, seller: &str, marketplace: &str, item: &Value) -> bool {
+        let (store, seller_id) = (self.engine.store(), seller.parse().unwrap());
         let sku = item["sku"].as_str().unwrap().parse().unwrap();
-        let key = ListingKey { seller_id, marketplace_id: US.parse().unwrap(), sku };
+        let key = ListingKey { seller_id, marketplace_id: marketplace.parse().unwrap(), sku };
         let beat = Heartbeat {
             node: NodeId::random(&mut fastrand::Rng::with_seed(1)),
             is_service: true,
@@ -217,21 +223,27 @@ pub(crate) fn column<'a>(page: &'a Value, field: &str) -> Vec<&'a str> {
 }
 
 fn settings() -> Settings {
-    let marketplaces: Vec<MarketplaceId> = vec![US.parse().unwrap(), CA.parse().unwrap()];
+    settings_of(SELLERS.map(|id| (id.to_owned(), vec![US, CA])))
+}
+
+/// For these sellers, each in its marketplaces.
+pub(crate) fn settings_of(sellers: impl IntoIterator<Item = (String, Vec<&'static str>)>) -> Settings {
+    let parsed = |ids: Vec<&str>| Vec::from_iter(ids.iter().map(|id| id.parse::<MarketplaceId>().unwrap()));
+    let sellers = Vec::from_iter(sellers.into_iter().map(|(id, marketplaces)| (id, parsed(marketplaces))));
     let unused: SecretSource = Arc::new(|| Ok("unused".into()));
-    let seller = || SellerScope {
-        marketplaces: marketplaces.clone(),
+    let seller = |marketplaces: &[MarketplaceId]| SellerScope {
+        marketplaces: marketplaces.to_vec(),
         subscriptions: Vec::new(),
         missing_marketplace: MissingMarketplace::Hold,
         other_marketplaces: OtherMarketplaces::default(),
     };
     let scope = Scope {
-        sellers: SELLERS.into_iter().map(|id| (id.parse().unwrap(), vec![seller()])).collect(),
+        sellers: sellers.iter().map(|(id, stores)| (id.parse().unwrap(), vec![seller(stores)])).collect(),
         application_id: Some("app".to_owned()),
         ignore_types: vec!["unwanted".to_owned()],
         ..Scope::default()
     };
-    let accounts = SELLERS.map(|id| AccountSettings {
+    let accounts = sellers.iter().map(|(id, marketplaces)| AccountSettings {
         seller_id: id.parse().unwrap(),
         region: marketplaces[0].region().unwrap(),
         refresh_token: unused.clone(),
@@ -248,7 +260,7 @@ fn settings() -> Settings {
     };
     let amazon = AmazonSettings {
         application,
-        accounts: accounts.into(),
+        accounts: accounts.collect(),
         batch: true,
         confirm_after: Arc::default(),
         sweeps: Default::default(),
