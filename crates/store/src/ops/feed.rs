@@ -155,7 +155,9 @@ fn changes(tx: &Tx<'_>, filter: &ChangeFilter, page: &PageRequest) -> Result<Cha
     conditions.add_if_some("at + 0 >= ?", filter.since);
     let after = match (&page.after, filter.since) {
         (Some(cursor), _) => Some(cursor.parse()?),
-        (None, since) => since.map(|since| cursor_before(tx, since)).transpose()?,
+        (None, Some(since)) if tx.scope.is_everything() => Some(cursor_before(tx, since)?),
+        (None, Some(since)) => cursor_well_before(tx, since)?,
+        (None, None) => None,
     };
     if filter.sku.is_some() {
         // An index leads straight to one SKU's entries.
@@ -200,6 +202,15 @@ pub(super) fn cursor_before(tx: &Tx<'_>, time: Timestamp) -> Result<FeedCursor> 
                WHERE at >= ?1 AND at <= (SELECT min(at) FROM changes WHERE at >= ?1) + ?2";
     let first: Option<u64> = tx.one(sql, params![time, LONGEST_TRANSACTION.as_millis() as u64])?.scalar()?;
     Ok(first.map_or(head, |first| FeedCursor { sequence: first - 1, ..head }))
+}
+
+/// As [`cursor_before`], but further back than need be, and found without going through everyone's entries.
+fn cursor_well_before(tx: &Tx<'_>, time: Timestamp) -> Result<Option<FeedCursor>> {
+    let head = head(tx)?;
+    let sql = "SELECT sequence FROM changes WHERE at < ?1 ORDER BY at DESC LIMIT 1";
+    let earlier = time.as_millisecond() - LONGEST_TRANSACTION.as_millis() as i64;
+    let found = tx.query(sql, params![earlier])?.pop();
+    found.map(|row| Ok(FeedCursor { sequence: row.scalar()?, ..head })).transpose()
 }
 
 /// Those of the next `reach` entries that meet `conditions`, from the oldest that is kept unless `after` says otherwise.

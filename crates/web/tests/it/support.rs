@@ -139,7 +139,8 @@ impl Api {
         let sku = item["sku"].as_str().unwrap().parse().unwrap();
         let key = ListingKey { seller_id, marketplace_id: marketplace.parse().unwrap(), sku };
         let beat = Heartbeat {
-            node: NodeId::random(&mut fastrand::Rng::with_seed(1)),
+            // A node for each seller, so that no read gives up another seller's lease.
+            node: NodeId::random(&mut fastrand::Rng::with_seed(seller.bytes().map(u64::from).sum())),
             is_service: true,
             lease: Duration::from_secs(600),
             reading: [key.seller_id.clone()].into(),
@@ -253,7 +254,7 @@ pub(crate) fn settings_of(sellers: impl IntoIterator<Item = (String, Vec<&'stati
     let nowhere = Some("http://127.0.0.1:0".parse().unwrap());
     let application = Application {
         client_id: "unused".to_owned(),
-        client_secret: unused,
+        client_secret: unused.clone(),
         endpoint: nowhere.clone(),
         token_endpoint: nowhere,
         quota_share: 1.0,

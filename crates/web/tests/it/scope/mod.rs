@@ -4,6 +4,8 @@ mod clients;
 mod requests;
 mod walk;
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
 use crate::support::{Answer, US, anonymous, column, event_of};
@@ -65,6 +67,11 @@ async fn a_scoped_feed_has_its_sellers_and_warehouses_in_order_page_by_page() {
     }
     assert!(expected.len() > 10);
     assert_eq!((cursors, &page["more"]), (expected, &json!(false)));
+
+    both.api.skip(Duration::from_hours(2));
+    both.post("/v1/assignments/release?warehouse=OURDEPOT&sku=OUROLD", "").await.ok();
+    let lately = both.get("/v1/changes?since=1m").await.ok();
+    assert_eq!(column(&lately, "type"), ["assignment.changed"]);
 }
 
 #[tokio::test]

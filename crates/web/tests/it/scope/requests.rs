@@ -48,7 +48,16 @@ pub(super) async fn every_request(api: &Api) -> BTreeSet<Request> {
     let document = api.get("/openapi.json").await.ok();
     let paths = document["paths"].as_object().unwrap();
     let pages = requests.iter().filter(|it| it.method == "GET" && !paths.contains_key(&it.route));
-    requests.extend(crawl(api, pages.map(|it| it.target.clone()).collect()).await);
+    // Some pages are linked to only by records that the clients lack.
+    let with_names = |page: &Request| {
+        [OURS, THEIRS].map(|client| {
+            let names = PLACES.iter().chain(&["with", "name"]);
+            let fields = names.map(|name| (name.to_string(), client.values(name).remove(0))).collect();
+            format!("{}?{}", page.target, encoded(&fields))
+        })
+    };
+    let starts = pages.clone().map(|it| it.target.clone()).chain(pages.flat_map(with_names)).collect();
+    requests.extend(crawl(api, starts).await);
     for (route, methods) in paths.iter().filter(|(route, _)| !route.contains('{')) {
         for (method, operation) in methods.as_object().unwrap() {
             requests.extend(of_operation(&document, method, route, operation));

@@ -6,18 +6,20 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use trueshelf_app::Role;
+
 use super::clients::{Installation, MARK, NOBODY, OURS, THEIRS};
 use super::requests::{Request, every_request, links};
-use crate::support::anonymous;
+use crate::support::{anonymous, secret};
 
 #[tokio::test]
-async fn a_token_sees_and_touches_only_its_own_on_sqlite() {
+async fn guarantee_13_a_token_sees_and_touches_only_its_own_on_sqlite() {
     walk(false).await;
 }
 
 #[tokio::test]
 #[ignore = "needs PostgreSQL: run scripts/test"]
-async fn a_token_sees_and_touches_only_its_own_on_postgres() {
+async fn guarantee_13_a_token_sees_and_touches_only_its_own_on_postgres() {
     walk(true).await;
 }
 
@@ -26,8 +28,16 @@ async fn walk(on_postgres: bool) {
     let beside = Installation::of(&[OURS, THEIRS], on_postgres).await;
     let requests = every_request(&beside.api).await;
     let plain = Vec::from_iter(requests.iter().filter(|it| it.method == "GET" && it.target == it.route));
-    let theirs_before = beside.answers(THEIRS.name, &plain).await;
-    let marked = theirs_before.iter().filter(|answer| has_mark(&answer.text)).count();
+    // What must not change: all that their token sees, and all that only a token for everything does.
+    let admin = secret(Role::Admin);
+    let mut watched = Vec::new();
+    for request in plain.into_iter().filter(|it| it.route != "/metrics") {
+        let is_whole = beside.answer(THEIRS.name, request).await.status == 403;
+        let token = if is_whole { admin.as_str() } else { THEIRS.name };
+        watched.push((token, request, beside.answer(token, request).await));
+    }
+    let marked =
+        watched.iter().filter(|(token, _, answer)| *token == THEIRS.name && has_mark(&answer.text)).count();
     assert!(marked > 30, "their own token finds their strings on only {marked} routes");
 
     let mut faults = Vec::new();
@@ -48,9 +58,8 @@ async fn walk(on_postgres: bool) {
             }
         }
     }
-    for ((request, before), after) in
-        plain.iter().zip(theirs_before).zip(beside.answers(THEIRS.name, &plain).await)
-    {
+    for (token, request, before) in watched {
+        let after = beside.answer(token, request).await;
         faults.extend(
             (before != after).then(|| format!("changed: {request:?}\n{}", difference(&before, &after))),
         );
@@ -91,14 +100,6 @@ impl Installation {
         let headers = Vec::from_iter(parts.headers.iter().filter(|(name, _)| *name != "content-length"));
         let text = format!("{headers:?} {}", String::from_utf8_lossy(if is_workbook { &[] } else { &body }));
         Answer { status: parts.status.as_u16(), text: without_cursors(&text, &self.epoch) }
-    }
-
-    async fn answers(&self, token: &str, requests: &[&Request]) -> Vec<Answer> {
-        let mut answers = Vec::new();
-        for request in requests {
-            answers.push(self.answer(token, request).await);
-        }
-        answers
     }
 }
 
