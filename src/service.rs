@@ -47,12 +47,9 @@ async fn open(config: &Config, schema: Schema, settings: Settings) -> Result<Eng
 
 pub(crate) async fn app_for_command(config: &Config, settings: Settings) -> Result<App> {
     let engine = open(config, Schema::MigrateUnlessInUse, settings).await?;
-    Ok(App::new(
-        engine,
-        Tokens::default(),
-        outside(config, Sqs::from_environment()),
-        CancellationToken::new(),
-    ))
+    let tokens = Tokens::default();
+    tokens.replace(config.tokens_without_secrets());
+    Ok(App::new(engine, tokens, outside(config, Sqs::from_environment()), CancellationToken::new()))
 }
 
 fn transport() -> Result<Arc<HttpTransport>> {

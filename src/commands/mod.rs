@@ -1,6 +1,7 @@
 //! The command line.
 
 mod changes;
+mod clients;
 mod context;
 mod database;
 mod demo;
@@ -23,21 +24,24 @@ mod sheet_file;
 mod simulate;
 mod simulation;
 mod sweep;
+mod tokens;
 mod writes;
 
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::{CommandFactory, Parser, Subcommand};
 use trueshelf_app::Caller;
+use trueshelf_app::audit::ListAudit;
 use trueshelf_app::status::ShowStatus;
 use trueshelf_app::warehouse::{ListMismatches, LookUp};
 use trueshelf_app::work::Sweep;
+use trueshelf_core::client::ClientName;
 
 use self::context::Context;
 use crate::config::Config;
-use crate::exit::Exit;
+use crate::exit::{Exit, Usage};
 use crate::logging;
 use crate::output::{self, Output};
 use crate::service::{self, Schema};
@@ -71,6 +75,9 @@ pub(crate) struct Cli {
         help_heading = "Global options"
     )]
     actor: Option<String>,
+    /// See and touch only what these clients have
+    #[arg(long, global = true, value_name = "NAME", value_delimiter = ',', help_heading = "Global options")]
+    client: Vec<ClientName>,
     /// How to write the log on standard error; TRUESHELF_LOG says how much
     #[arg(
         long,
@@ -128,6 +135,13 @@ enum Command {
     /// Look at sellers, or erase one
     #[command(subcommand)]
     Sellers(sellers::Sellers),
+    /// Group sellers and warehouses as clients, and see which need attention
+    #[command(subcommand)]
+    Clients(clients::Clients),
+    /// Create, list and revoke tokens
+    #[command(subcommand)]
+    Tokens(tokens::Tokens),
+    Audit(ListAudit),
     /// Look at warehouses, change their settings, or remove one
     #[command(subcommand)]
     Warehouses(register::Warehouses),
@@ -176,7 +190,28 @@ impl Cli {
         }
     }
 
-    pub(crate) async fn run(self) -> Result<Exit> {
+    /// A command that ignored `--client` would seem to have kept to it.
+    fn check_client(&mut self) -> Result<()> {
+        match &mut self.command {
+            Command::Tokens(tokens::Tokens::Create(request)) => request.clients.append(&mut self.client),
+            Command::Demo(_)
+            | Command::Init(_)
+            | Command::Setup(_)
+            | Command::Doctor { .. }
+            | Command::Run { .. }
+            | Command::Database(_)
+            | Command::Simulate(_)
+                if !self.client.is_empty() =>
+            {
+                bail!(Usage("this command concerns the whole installation: leave out --client".to_owned()))
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    pub(crate) async fn run(mut self) -> Result<Exit> {
+        self.check_client()?;
         let output = Output { json: self.json };
         let actor = self.actor.or_else(|| std::env::var("USER").ok()).filter(|name| !name.is_empty());
         let caller = Caller::local(actor.unwrap_or_else(|| "command line".to_owned()));
@@ -186,7 +221,8 @@ impl Cli {
             // Destinations have secrets, which an operator's shell may lack and no other command needs.
             let settings = if sends_to_destination { config.service_settings()? } else { config.settings() };
             let app = service::app_for_command(&config, settings).await?;
-            Ok(Context { config, app, caller: caller.clone(), output })
+            let caller = app.for_clients(caller.clone(), &self.client).await?;
+            Ok(Context { config, app, caller, output })
         };
         let in_register = async || register::once_settled(context().await?).await;
         match self.command {
@@ -208,6 +244,9 @@ impl Cli {
             Command::Writes(command) => command.run(context().await?).await,
             Command::Held(command) => command.run(context().await?).await,
             Command::Sellers(command) => command.run(context().await?).await,
+            Command::Clients(command) => command.run(context().await?).await,
+            Command::Tokens(command) => command.run(context().await?).await,
+            Command::Audit(request) => context().await?.list(request, output::access::audit_trail).await,
             Command::Warehouses(command) => command.run(in_register().await?).await,
             Command::Bins(command) => command.run(in_register().await?).await,
             Command::Assignments(command) => command.run(in_register().await?).await,

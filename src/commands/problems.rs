@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
 use trueshelf_app::problems::{
-    ExportProblems, ExportReport, ListMutes, ListProblems, MuteProblems, ReportFileOptions, ShowReport,
-    UnmuteProblems,
+    ExportProblems, ExportReport, ListMutes, ListProblems, MuteProblems, ReportFileOptions, Reports,
+    ShowReport, ShowReports, UnmuteProblems,
 };
 
 use super::context::Context;
@@ -73,12 +73,23 @@ impl Report {
         let Self { file, request, options } = self;
         if file.is_none() && options.format.is_none() && options.table.is_none() {
             let limit = request.limit.or((!context.output.json).then_some(SHOWN_IN_WORDS));
-            return context.show(ShowReport { limit, ..request }, report::show).await;
+            let each = ShowReport { limit, ..request };
+            if each.which.seller.is_some() || context.caller.scope.is_everything() {
+                return context.show(each, report::show).await;
+            }
+            return context.show(ShowReports { each }, each_report).await;
         } else if request.limit.is_some() {
             bail!(Usage("a file has the whole report: leave out --limit".to_owned()));
         }
         let file = SheetFile::choose(file, options.format, &context.config)?;
         let options = ReportFileOptions { format: Some(file.format), ..options };
         file.write(&context.call(ExportReport { which: request.which, file: options }).await?.bytes)
+    }
+}
+
+fn each_report(Reports { reports }: &Reports) -> String {
+    match reports.iter().map(report::show).collect::<Vec<_>>() {
+        shown if shown.is_empty() => "There is no seller to report on.".to_owned(),
+        shown => shown.join("\n\n\n"),
     }
 }

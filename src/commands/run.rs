@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 use tokio::signal::unix::{SignalKind, signal};
+use trueshelf_app::App;
 use trueshelf_engine::queue::Sqs;
 
 use crate::config::Config;
@@ -23,7 +24,8 @@ pub(super) async fn run(path: &Path, schema: Schema) -> Result<Exit> {
         _ = terminate.recv() => return Ok(Exit::Done),
         _ = interrupt.recv() => return Ok(Exit::Done),
     };
-    point_out_gaps(&config);
+    let app = service.app.clone();
+    point_out_gaps(&config, &app).await;
     let reloader = service.reloader();
     let stop = service.stop.clone();
     let mut running = tokio::spawn(service.run());
@@ -31,7 +33,7 @@ pub(super) async fn run(path: &Path, schema: Schema) -> Result<Exit> {
         tokio::select! {
             ended = &mut running => return Ok(ended.map(|()| Exit::Done)?),
             _ = hangup.recv() => {
-                match reload(path, &config, &reloader).await {
+                match reload(path, &config, &reloader, &app).await {
                     Ok(()) => {
                         reloader.health.succeeded();
                         tracing::info!("configuration reloaded");
@@ -51,7 +53,7 @@ pub(super) async fn run(path: &Path, schema: Schema) -> Result<Exit> {
     }
 }
 
-async fn reload(path: &Path, at_start: &Config, reloader: &Reloader) -> Result<()> {
+async fn reload(path: &Path, at_start: &Config, reloader: &Reloader, app: &App) -> Result<()> {
     let config = Config::load(path)?;
     config.check_credentials()?;
     if (config.database()?, config.listen(), &config.queues)
@@ -66,12 +68,12 @@ async fn reload(path: &Path, at_start: &Config, reloader: &Reloader) -> Result<(
             "the token {name:?} is as it was: only a restart reads the environment again. To revoke it now, take it out of the file"
         );
     }
-    point_out_gaps(&config);
+    point_out_gaps(&config, app).await;
     Ok(())
 }
 
-fn point_out_gaps(config: &Config) {
-    for (gap, fix) in config.gaps() {
+async fn point_out_gaps(config: &Config, app: &App) {
+    for (gap, fix) in config.gaps(app.has_tokens().await.unwrap_or(true)) {
         tracing::warn!("{gap}. {fix}, and send SIGHUP");
     }
 }

@@ -16,9 +16,11 @@ use anyhow::{Context, Result, anyhow, ensure};
 use secrecy::ExposeSecret;
 use serde::Deserialize;
 use trueshelf_app::{Role, Token};
+use trueshelf_core::SellerId;
+use trueshelf_core::client::{ClientName, Members};
 use trueshelf_core::event::MessageKind;
+use trueshelf_core::token::Reach;
 use trueshelf_core::warehouse::WarehouseId;
-use trueshelf_core::{Scope, SellerId};
 use trueshelf_engine::Settings;
 use trueshelf_engine::queue::QueueAddress;
 use trueshelf_store::Database;
@@ -88,19 +90,24 @@ struct HttpToken {
     name: String,
     role: Role,
     secret: Secret,
+    clients: Option<Vec<ClientName>>,
     sellers: Option<Vec<SellerId>>,
     warehouses: Option<Vec<WarehouseId>>,
 }
 
 impl HttpToken {
-    /// With either key, even an empty one, a token has only what they name.
-    fn scope(&self) -> Scope {
-        match (&self.sellers, &self.warehouses) {
-            (None, None) => Scope::EVERYTHING,
-            (sellers, warehouses) => {
-                Scope::only(sellers.iter().flatten().cloned(), warehouses.iter().flatten().cloned())
-            }
+    /// With any of these keys, even an empty one, a token has only what they name.
+    fn limit(&self, token: Token) -> Token {
+        if self.clients.is_none() && self.sellers.is_none() && self.warehouses.is_none() {
+            return token;
         }
+        token.reaching(Reach {
+            clients: self.clients.iter().flatten().cloned().collect(),
+            members: Members::new(
+                self.sellers.clone().unwrap_or_default(),
+                self.warehouses.clone().unwrap_or_default(),
+            ),
+        })
     }
 }
 
@@ -198,8 +205,13 @@ impl Config {
     pub(crate) fn tokens(&self) -> Result<Vec<Token>> {
         let token = |token: &HttpToken| {
             let secret = self.reveal(&format!("the secret of token {:?}", token.name), &token.secret)?;
-            Ok(Token::new(token.name.clone(), token.role, &secret).within(token.scope()))
+            Ok(token.limit(Token::new(token.name.clone(), token.role, &secret)))
         };
+        self.http.tokens.iter().map(token).collect()
+    }
+
+    pub(crate) fn tokens_without_secrets(&self) -> Vec<Token> {
+        let token = |token: &HttpToken| token.limit(Token::without_secret(token.name.clone(), token.role));
         self.http.tokens.iter().map(token).collect()
     }
 
@@ -272,11 +284,11 @@ impl Config {
     }
 
     /// What is allowed and seldom meant, each with what to do about it.
-    pub(crate) fn gaps(&self) -> impl Iterator<Item = (String, &'static str)> {
-        let no_token =
-            self.http.tokens.is_empty().then(|| {
-                ("no token is configured, so the API lets no one in".to_owned(), "Add [[http.tokens]]")
-            });
+    pub(crate) fn gaps(&self, has_stored_tokens: bool) -> impl Iterator<Item = (String, &'static str)> {
+        let no_token = (self.http.tokens.is_empty() && !has_stored_tokens).then(|| {
+            let fix = "Run `trueshelf tokens create`, or add [[http.tokens]]";
+            ("no token is configured, so the API lets no one in".to_owned(), fix)
+        });
         let unsigned = self.destinations.iter().filter(|it| it.is_unsigned()).map(|it| {
             (format!("destination {:?} has no `secret`, so its webhooks go unsigned", it.name), "Give it one")
         });

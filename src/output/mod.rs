@@ -1,5 +1,6 @@
 //! What commands print: words and tables for people, JSON for programs.
 
+pub(crate) mod access;
 pub(crate) mod change;
 pub(crate) mod destinations;
 pub(crate) mod held;

@@ -48,6 +48,10 @@ before(async () => {
   const writes = [{ id: HOSTILE, sku: HOSTILE, price: "1234.50", quantity: 7 }, { sku: "TEAPOT", delete: true }];
   await rig.api(`/v1/writes?${query({ batch: HOSTILE, marketplace: "US", deadline: "0s" })}`, writes);
 
+  await rig.api("/v1/clients/add", { name: HOSTILE, sellers: SELLER, warehouses: "RENO" });
+  await rig.api("/v1/clients/add", { name: "empty" });
+  await rig.api("/v1/tokens/create", { name: HOSTILE, role: "read", clients: HOSTILE, expires: "30d" });
+
   const [nowhere] = await rig.list("KETTLE", { title: "Kettle" }, true);
   delete nowhere.detail.Payload.MarketplaceId;
   await rig.api("/v1/events", `${JSON.stringify(nowhere)}\n${HOSTILE}`);
@@ -90,6 +94,10 @@ const PAGES = [
   "/warehouse/settings",
   "/warehouse/mismatches",
   "/warehouse/files",
+  "/clients",
+  `/?${query({ client: HOSTILE })}`,
+  "/tokens",
+  "/audit",
   "/sellers",
   "/sweeps",
   "/destinations",
@@ -124,6 +132,36 @@ for (const [colorScheme, width] of [["light", 1280], ["dark", 375]]) {
     await page.close();
   });
 }
+
+test("the switcher keeps to a client from page to page, until it is switched back", async () => {
+  const page = await rig.signIn({ viewport: { width: 375, height: 700 } });
+  await page.goto(`${rig.url}/listings`);
+  await page.getByLabel("Show").selectOption("empty");
+  await page.waitForURL(/client=empty/);
+  assert.equal(await page.getByRole("link", { name: "TEAPOT" }).count(), 0);
+  await page.getByRole("link", { name: "Overview" }).click();
+  await page.waitForURL(`${rig.url}/?client=empty`);
+  await page.getByLabel("Show").selectOption("");
+  await page.getByRole("link", { name: "Tokens" }).click();
+  await page.waitForURL(`${rig.url}/tokens`);
+  await page.close();
+});
+
+test("a token is made on a phone, signs in, and is signed out when it is revoked", async () => {
+  const page = await rig.signIn({ viewport: { width: 375, height: 700 } });
+  await page.goto(`${rig.url}/tokens`);
+  await page.getByText("Create a token").click();
+  await page.getByLabel("Name").fill("visitor");
+  await page.getByRole("button", { name: "Create token" }).click();
+  const visitor = await rig.signIn({}, await page.locator("#secret").innerText());
+  await assertSound(page, "the secret");
+
+  await page.locator("section", { hasText: "visitor stops working" }).getByRole("button", { name: "Revoke", exact: true }).click();
+  await page.getByRole("button", { name: "Revoke for good" }).click();
+  assert.equal(await notice(page), "visitor is revoked, and its sessions have ended.");
+  assert.equal((await visitor.reload()).status(), 401);
+  await Promise.all([page.close(), visitor.close()]);
+});
 
 test("a title, an issue and an export show hostile text as it is", async () => {
   const page = await rig.signIn();

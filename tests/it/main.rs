@@ -1,5 +1,6 @@
 //! The program as its users run it, and the library as they call it.
 
+mod agency;
 mod aws;
 mod bad_input;
 mod cluster;

@@ -78,6 +78,10 @@ impl<'a> Call<'a> {
         &self.caller.scope
     }
 
+    pub(crate) fn file_tokens(self) -> &'a Tokens {
+        &self.app.tokens
+    }
+
     pub(crate) fn outside(self) -> Result<World> {
         (self.app.outside)().map_err(Error::Failed)
     }

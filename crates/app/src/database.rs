@@ -110,6 +110,14 @@ impl Maintenance {
         }
     }
 
+    /// Whether any token was made by command, route or console. It neither creates nor migrates a database.
+    pub async fn has_stored_tokens(self) -> Result<bool> {
+        if let Database::Sqlite(path) = &self.database {
+            require_file(path)?;
+        }
+        Ok(Store::connect(&self.database, self.clock).await?.has_tokens().await?)
+    }
+
     pub async fn verify(self) -> Result<Verdict> {
         verify(&self.open_existing().await?).await
     }

@@ -11,7 +11,9 @@
 
 mod access;
 mod app;
+pub mod audit;
 pub mod changes;
+pub mod clients;
 pub mod database;
 pub mod destinations;
 mod error;
@@ -19,6 +21,7 @@ pub mod events;
 mod filters;
 mod guessing;
 pub mod held;
+mod last_use;
 pub mod listing_files;
 pub mod listings;
 mod paging;
@@ -27,6 +30,7 @@ pub mod refresh;
 pub mod sellers;
 mod sessions;
 pub mod status;
+pub mod stored_tokens;
 mod tokens;
 mod upload;
 pub mod values;

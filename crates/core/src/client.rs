@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::SellerId;
 use crate::warehouse::WarehouseId;
 use crate::words::listed;
+use crate::{Scope, SellerId};
 
 text_id!(
     /// A client's name, in lower case.
@@ -24,6 +24,16 @@ pub struct Members {
 impl Members {
     pub fn new(sellers: Vec<SellerId>, warehouses: Vec<WarehouseId>) -> Self {
         Self { sellers: sellers.into_iter().collect(), warehouses: warehouses.into_iter().collect() }
+    }
+
+    /// None for the scope that is everything.
+    pub fn of(scope: &Scope) -> Option<Self> {
+        Some(Self { sellers: scope.sellers()?.clone(), warehouses: scope.warehouses()?.clone() })
+    }
+
+    /// Whether a caller with this scope may know of the group. An empty one is in no scope but everything.
+    pub fn is_inside(&self, scope: &Scope) -> bool {
+        Self::of(scope).is_none_or(|own| !self.is_empty() && self.without(&own).is_empty())
     }
 
     pub fn is_empty(&self) -> bool {
@@ -47,6 +57,12 @@ impl Members {
     pub(crate) fn each(&self) -> impl Iterator<Item = String> {
         let sellers = self.sellers.iter().map(|seller| format!("seller {seller}"));
         sellers.chain(self.warehouses.iter().map(|warehouse| format!("warehouse {warehouse}")))
+    }
+}
+
+impl From<Members> for Scope {
+    fn from(members: Members) -> Self {
+        Self::only(members.sellers, members.warehouses)
     }
 }
 

@@ -34,7 +34,7 @@ pub(super) async fn run(path: &Path, output: Output) -> Result<Exit> {
             "Correct the file, or write one with `trueshelf init`",
         ),
         Ok(config) => {
-            configuration(&config, &mut checks);
+            configuration(&config, has_stored_tokens(&config).await, &mut checks);
             database(&config, &mut checks).await;
             amazon::check(&config, &mut checks).await?;
             queues::check(&config, &mut checks).await;
@@ -53,7 +53,16 @@ pub(super) async fn run(path: &Path, output: Output) -> Result<Exit> {
     Ok(if failed == 0 { Exit::Done } else { Exit::PartlyFailed })
 }
 
-fn configuration(config: &Config, checks: &mut Checks) {
+/// A database that can't say has a check of its own.
+async fn has_stored_tokens(config: &Config) -> bool {
+    let caller = Caller::local("doctor".to_owned());
+    let asking = async {
+        anyhow::Ok(Maintenance::new(&caller, config.database()?, clock())?.has_stored_tokens().await?)
+    };
+    config.tokens_without_secrets().is_empty() && asking.await.unwrap_or(false)
+}
+
+fn configuration(config: &Config, has_stored_tokens: bool, checks: &mut Checks) {
     let link = "Configuration";
     let settings = config.settings();
     let now = clock().now();
@@ -67,7 +76,7 @@ fn configuration(config: &Config, checks: &mut Checks) {
     {
         checks.fail(link, format!("{error:#}"), "Set it, or `run` won't start");
     }
-    for (gap, fix) in config.gaps() {
+    for (gap, fix) in config.gaps(has_stored_tokens) {
         checks.warn(link, gap, fix);
     }
     for alert in (AlertInputs { now, ..AlertInputs::default() }).alerts(&settings.thresholds) {

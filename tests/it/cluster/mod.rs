@@ -9,6 +9,7 @@ pub(crate) mod postgres;
 mod restore;
 mod sharing;
 mod tls;
+mod tokens;
 mod upgrades;
 
 use std::thread;

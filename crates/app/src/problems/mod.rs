@@ -13,7 +13,7 @@ use trueshelf_core::words::listed;
 
 pub use lists::{ExportProblems, ListOpenProblems, ListProblems, ProblemFilter, ProblemPage};
 pub use mutes::{ListMutes, MuteProblems, ProblemsConcerned, UnmuteProblems, WhichProblems};
-pub use report::{ExportReport, ReportFileOptions, ShowReport, WhichReport};
+pub use report::{ExportReport, ReportFileOptions, Reports, ShowReport, ShowReports, WhichReport};
 
 use crate::values::{When, Zone};
 use crate::{Call, Error, Result};

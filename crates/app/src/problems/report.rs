@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use clap::Args;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use trueshelf_core::SellerId;
 use trueshelf_core::problem::{NamedPeriod, Period, Report, ReportRequest, ReportTable};
 use trueshelf_core::sheet::Format;
@@ -15,6 +15,7 @@ use crate::values::{CalendarPeriod, Marketplace, When, Zone, marketplace_ids, on
 use crate::{Access, Call, Concerns, Error, Operation, Paging, Result};
 
 const WEEK: Duration = Duration::from_hours(7 * 24);
+const MOST_REPORTS: usize = 50;
 
 #[derive(Debug, Clone, Default, Args, Deserialize, JsonSchema)]
 pub struct WhichReport {
@@ -92,6 +93,48 @@ impl Operation for ShowReport {
     async fn run(self, call: Call<'_>) -> Result<Report> {
         let limit = Paging { limit: self.limit, after: None }.checked()?.limit;
         self.which.report(call, limit).await
+    }
+}
+
+/// Report on each of a client's sellers, for one period. Without a client, it is each seller that the token has.
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct ShowReports {
+    #[schemars(flatten)]
+    pub each: ShowReport,
+}
+
+/// One report for each seller.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Reports {
+    pub reports: Vec<Report>,
+}
+
+impl Operation for ShowReports {
+    type Output = Reports;
+    const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Scope;
+
+    async fn run(self, call: Call<'_>) -> Result<Reports> {
+        let ShowReport { which, limit } = self.each;
+        let marketplaces = marketplace_ids(which.marketplace.clone());
+        call.check_storefronts(which.seller.as_slice(), &marketplaces).await?;
+        let mut sellers = call.engine().status().await?.sellers;
+        sellers.retain(|it| which.seller.as_ref().is_none_or(|named| *named == it.seller_id));
+        if sellers.len() > MOST_REPORTS {
+            return Err(Error::Declined(format!(
+                "there are more than {MOST_REPORTS} sellers: name a `client`"
+            )));
+        }
+        let mut reports = Vec::new();
+        for seller in sellers {
+            let mut marketplace = which.marketplace.clone();
+            marketplace.retain(|it| seller.marketplaces.contains(&it.0));
+            if marketplace.is_empty() == marketplaces.is_empty() {
+                let which = WhichReport { seller: Some(seller.seller_id), marketplace, ..which.clone() };
+                reports.push(ShowReport { which, limit }.run(call).await?);
+            }
+        }
+        Ok(Reports { reports })
     }
 }
 

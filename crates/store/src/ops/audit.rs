@@ -20,13 +20,17 @@ pub struct AuditFilter {
 impl Store {
     /// For an action that has no transaction of its own.
     pub async fn record_audit(&self, entry: NewAuditEntry) -> Result<()> {
-        self.write_as(Access::SmallWrite, move |tx| record(tx, &entry)).await
+        if !entry.seller_id.as_ref().is_some_and(|seller| self.scope.has_seller(seller)) {
+            self.require_everything()?;
+        }
+        self.write_in_scope_as(Access::SmallWrite, move |tx| record(tx, &entry)).await
     }
 
-    /// The latest first.
+    /// The latest first. A scope has only the entries about its sellers.
     pub async fn audit_trail(&self, filter: AuditFilter, page: PageRequest) -> Result<Page<AuditEntry>> {
-        self.read(move |tx| {
+        self.read_in_scope(move |tx| {
             let mut conditions = Conditions::default();
+            conditions.add_members("seller_id", tx.scope.sellers());
             conditions.add_if_any("seller_id", &filter.sellers);
             conditions.add_if_any("action", filter.actions);
             conditions.add_if_some("actor = ?", filter.actor);

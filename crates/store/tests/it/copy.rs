@@ -31,6 +31,7 @@ async fn lived_in() -> Shelf {
     let storefront = key("A").storefront();
     shelf.sweep_oldest(&storefront, at(1), 2).await.unwrap();
     shelf.read("A", fence, found("A", stocked(2))).await;
+    crate::conformance::access::fill(&shelf).await;
     shelf.end_session([1; 32], at(3600)).await.unwrap();
     shelf.request_discovery([storefront].into()).await.unwrap();
     shelf.set_alerts(vec![crate::lived_in::alert("S1")]).await.unwrap();

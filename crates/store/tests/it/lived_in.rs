@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use serde_json::json;
 use trueshelf_core::alert::Alert;
+use trueshelf_core::audit::{AuditAction, NewAuditEntry};
+use trueshelf_core::client::Members;
 use trueshelf_core::event::{Event, Record, catalog};
 use trueshelf_core::problem::{MuteTarget, ProblemKind};
 use trueshelf_core::sweep::{Sweep, SweepKind};
@@ -44,6 +46,12 @@ impl LivedIn {
             shelf.save_sweep(key(&name).storefront(), SweepKind::Age, Sweep::default()).await.unwrap();
             let accounts = vec![report(id, fence, Credentials::Ok)];
             shelf.heartbeat(Heartbeat { accounts, ..service(0, &["S1", "S2"]) }).await.unwrap();
+            let members = Members::new(vec![seller(id)], Vec::new());
+            shelf.add_client(id.parse().unwrap(), members, "test".into()).await.unwrap();
+            shelf
+                .record_audit(NewAuditEntry::of_seller("test", AuditAction::SellerPaused, &seller(id)))
+                .await
+                .unwrap();
             shelf.add_writes(vec![check(id, &name, 5)], "test".into()).await.unwrap();
             let target = MuteTarget {
                 seller_id: seller(id),

@@ -2,6 +2,7 @@
 
 /// What every database must do, shown through `Store`'s public operations alone.
 mod conformance {
+    pub(crate) mod access;
     mod alerts;
     mod change_data;
     mod console;

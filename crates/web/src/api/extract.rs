@@ -42,6 +42,7 @@ impl<O: Operation> FromRequestParts<App> for Authorised<O> {
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Problem> {
         let caller = app.authorise(&headers::tokens(&parts.headers), O::ACCESS).await?;
+        caller.require_scope_for(O::CONCERNS)?;
         Ok(Self { app: app.clone(), caller, operation: PhantomData })
     }
 }

@@ -13,6 +13,7 @@ use trueshelf_app::{Operation, Upload};
 
 use super::answers::{Awaited, File, Started};
 use super::extract::{Authorised, Form, NoParams, Query, Table, Writes};
+use super::query::Asked;
 use crate::download::Download;
 use crate::problem::Problem;
 
@@ -21,11 +22,8 @@ const LONGEST_REFRESH: Duration = Duration::from_mins(10);
 
 type Answer<T> = Result<T, Problem>;
 
-pub(super) async fn read<O: Operation>(
-    caller: Authorised<O>,
-    Query(request): Query<O>,
-) -> Answer<Json<O::Output>> {
-    caller.call(request).await.map(Json)
+pub(super) async fn read<O: Operation>(asked: Asked<O>) -> Answer<Json<O::Output>> {
+    asked.answer().await.map(Json)
 }
 
 pub(super) async fn act<O: Operation>(
@@ -45,11 +43,11 @@ where
     caller.call(Upload::over_http(request, bytes, &caller.caller)).await.map(Json)
 }
 
-pub(super) async fn download<O>(caller: Authorised<O>, Query(request): Query<O>) -> Answer<File<O::Output>>
+pub(super) async fn download<O>(asked: Asked<O>) -> Answer<File<O::Output>>
 where
     O: Operation<Output: Download>,
 {
-    File::of(caller.call(request).await?).await
+    File::of(asked.answer().await?).await
 }
 
 /// A download that is a `POST`, since it is work to make.

@@ -6,6 +6,7 @@ mod extract;
 mod handlers;
 mod health;
 mod openapi;
+mod query;
 mod table;
 
 use std::sync::LazyLock;

@@ -3,17 +3,21 @@
 use aide::axum::ApiRouter;
 use aide::axum::routing::{ApiMethodRouter, get, get_with, post, post_with};
 use trueshelf_app::App;
+use trueshelf_app::audit::ListAudit;
 use trueshelf_app::changes::ListChanges;
+use trueshelf_app::clients::{AddClient, ChangeClient, ListClients, RemoveClient, ShowClientOverview};
 use trueshelf_app::database::{DownloadBackup, Verify};
 use trueshelf_app::destinations::*;
 use trueshelf_app::held::{DiscardHeld, ListHeld, RefreshHeld, RetryHeld};
 use trueshelf_app::listing_files::{ExportListings, ImportListings};
 use trueshelf_app::listings::{ListListings, ShowListing};
 use trueshelf_app::problems::{
-    ExportProblems, ExportReport, ListMutes, ListProblems, MuteProblems, ShowReport, UnmuteProblems,
+    ExportProblems, ExportReport, ListMutes, ListProblems, MuteProblems, ShowReport, ShowReports,
+    UnmuteProblems,
 };
 use trueshelf_app::sellers::{ListSellers, PurgeSeller, ShowSeller};
 use trueshelf_app::status::ShowStatus;
+use trueshelf_app::stored_tokens::{CreateToken, ListTokens, RevokeToken};
 use trueshelf_app::warehouse::*;
 use trueshelf_app::work::Recover;
 use trueshelf_app::writes::{ListWrites, ShowWrite, SummariseWrites};
@@ -30,6 +34,8 @@ const UNKNOWN: Failure = (404, "Nothing is known of it");
 const NOT_CONFIGURED: Failure = (404, "No configured seller and marketplace matches");
 const NO_WAREHOUSE: Failure = (404, "There is no such warehouse");
 const NO_DESTINATION: Failure = (404, "There is no such destination");
+const NO_CLIENT: Failure = (404, "There is no such client");
+const NAME_TAKEN: Failure = (409, "The name is taken");
 const CURSOR_GONE: Failure = (410, "The cursor is from before a restore, or behind what is kept");
 const BAD_FILE: Failure = (422, "The file is bad, and nothing was imported");
 
@@ -45,6 +51,8 @@ pub(super) fn routes() -> ApiRouter<App> {
         ("Warehouse actions", warehouse_actions()),
         ("Warehouse files", warehouse_files()),
         ("Sellers", sellers()),
+        ("Clients", clients()),
+        ("Access", access()),
         ("Destinations", destinations()),
         ("Work", work()),
         ("Database", database()),
@@ -87,6 +95,10 @@ fn problems() -> Routes {
         ("/v1/problems/unmute", post_with(act::<UnmuteProblems>, fails(MUTING))),
         ("/v1/problems/mutes", get(read::<ListMutes>)),
         ("/v1/problems/report", get_with(read::<ShowReport>, fails(TOO_MANY))),
+        (
+            "/v1/problems/reports",
+            get_with(read::<ShowReports>, fails(&[(409, "There are too many sellers or problems")])),
+        ),
         ("/v1/problems/report/export", get_with(download::<ExportReport>, fails(TOO_MANY))),
     ]
 }
@@ -187,6 +199,29 @@ fn sellers() -> Routes {
             "/v1/sellers/purge",
             post_with(act::<PurgeSeller>, fails(&[UNKNOWN, (409, "A live node still lists it")])),
         ),
+    ]
+}
+
+fn clients() -> Routes {
+    vec![
+        ("/v1/clients", get(read::<ListClients>)),
+        ("/v1/clients/overview", get(read::<ShowClientOverview>)),
+        ("/v1/clients/add", post_with(act::<AddClient>, fails(&[NAME_TAKEN]))),
+        (
+            "/v1/clients/change",
+            post_with(act::<ChangeClient>, fails(&[NO_CLIENT, (409, "It lacks what is to be removed")])),
+        ),
+        ("/v1/clients/remove", post_with(act::<RemoveClient>, fails(&[NO_CLIENT]))),
+    ]
+}
+
+fn access() -> Routes {
+    const REVOKING: &[Failure] = &[(404, "There is no such token"), (409, "It is in the configuration file")];
+    vec![
+        ("/v1/tokens", get(read::<ListTokens>)),
+        ("/v1/tokens/create", post_with(act::<CreateToken>, fails(&[NO_CLIENT, NAME_TAKEN]))),
+        ("/v1/tokens/revoke", post_with(act::<RevokeToken>, fails(REVOKING))),
+        ("/v1/audit", get(read::<ListAudit>)),
     ]
 }
 

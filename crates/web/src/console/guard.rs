@@ -10,6 +10,7 @@ use axum::middleware::Next;
 use axum::response::{AppendHeaders, IntoResponse, Redirect, Response};
 use trueshelf_app::{Access, App, Caller, Error};
 
+use super::switcher::{self, Switcher};
 use super::visit::{Done, View, Visit};
 use super::{frame, session};
 use crate::headers;
@@ -55,16 +56,33 @@ async fn admit(app: App, access: Access, mut request: Request, next: Next) -> Re
     let back = if is_form { referring_page(&headers) } else { session::local(request.uri()) };
     let caller = match identify(&app, &headers, access).await {
         Ok(caller) => caller,
-        Err(Error::Unauthenticated(_)) => return session::ask(&app, &back, None),
+        Err(Error::Unauthenticated(_)) => return session::ask(&app, &back, None).await,
         Err(error) => return frame::problem(None, &error.into()),
     };
     let query = match Params::of_form(request.uri().query().unwrap_or_default().as_bytes()) {
-        Ok(query) => query,
+        Ok(query) => query.without(switcher::PARAMETER),
         Err(problem) => return frame::problem(Some(&caller), &problem),
     };
+    let (switcher, caller) = match for_chosen_client(&app, &caller, request.uri()).await {
+        Ok(narrowed) => narrowed,
+        Err(error) => return frame::problem(Some(&caller), &error.into()),
+    };
+    if let Some(address) = switcher.address_with_client(request.uri(), &headers).filter(|_| !is_form) {
+        return Redirect::to(&address).into_response();
+    }
     let path = request.uri().path().to_owned();
     request.extensions_mut().insert(Visit { now: app.now(), app, caller: caller.clone(), path, query });
-    present(next.run(request).await, &caller, &headers, is_form.then_some(&back))
+    let mut response = next.run(request).await;
+    if let Some(view) = response.extensions_mut().remove::<View>() {
+        response.extensions_mut().insert(switcher.add_to(view));
+    }
+    present(response, &caller, &headers, is_form.then_some(&back))
+}
+
+async fn for_chosen_client(app: &App, caller: &Caller, uri: &Uri) -> Result<(Switcher, Caller), Error> {
+    let switcher = Switcher::new(app, caller, uri).await?;
+    let caller = app.for_clients(caller.clone(), switcher.chosen()).await?;
+    Ok((switcher, caller))
 }
 
 async fn identify(app: &App, headers: &HeaderMap, access: Access) -> Result<Caller, Error> {

@@ -11,6 +11,7 @@ mod links;
 mod pages;
 mod parts;
 mod session;
+mod switcher;
 mod visit;
 
 use axum::Router;
@@ -21,14 +22,19 @@ use axum::middleware::from_fn_with_state;
 use axum::routing::{self, MethodRouter};
 use serde::de::DeserializeOwned;
 use trueshelf_app::Access::{self, Administer, Operate, Read};
+use trueshelf_app::clients::{AddClient, ChangeClient, RemoveClient};
 use trueshelf_app::destinations::{ResumeDestination, SkipChange};
 use trueshelf_app::held::RefreshHeld;
 use trueshelf_app::problems::UnmuteProblems;
+use trueshelf_app::stored_tokens::RevokeToken;
 use trueshelf_app::work::{Recover, Sweep};
 use trueshelf_app::{App, Operation};
 
 use crate::problem::Problem;
-use pages::{destinations, held, listing, listings, nodes, overview, problems, sellers, warehouse, writes};
+use pages::{
+    audit, clients, destinations, held, listing, listings, nodes, overview, problems, sellers, tokens,
+    warehouse, writes,
+};
 use visit::{Done, Fields, Visit};
 
 pub(crate) struct Route {
@@ -78,6 +84,14 @@ pub(crate) fn routes() -> Vec<Route> {
         get("/destinations/skipped", Read, destinations::all_skipped),
         post("/destinations/resend", Operate, destinations::resend),
         form::<ResumeDestination>("/destinations/resume", destinations::resumed),
+        get("/clients", Read, clients::list),
+        form::<AddClient>("/clients/add", clients::saved),
+        form::<ChangeClient>("/clients/change", clients::saved),
+        form::<RemoveClient>("/clients/remove", clients::removed),
+        get("/tokens", Administer, tokens::list),
+        post("/tokens", Administer, tokens::create),
+        form::<RevokeToken>("/tokens/revoke", tokens::revoked),
+        get("/audit", Administer, audit::list),
         get("/nodes", Read, nodes::list),
     ];
     routes.extend(warehouse::routes());

@@ -7,7 +7,7 @@ use axum::response::{IntoResponse, Redirect, Response};
 use cookie::{Cookie, CookieBuilder, SameSite};
 use maud::{Markup, html};
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
-use trueshelf_app::{Access, App, Error, SESSION_LASTS};
+use trueshelf_app::{App, Error, SESSION_LASTS};
 use trueshelf_core::words::shortened;
 
 use super::frame;
@@ -24,20 +24,23 @@ const NOTICE_CHARS: usize = 320;
 pub(super) async fn show(State(app): State<App>, headers: HeaderMap, uri: Uri) -> Result<Response, Problem> {
     let query = Params::of_form(uri.query().unwrap_or_default().as_bytes())?;
     Ok(match query.text("pass") {
-        "" => form(&app, "/", None).into_response(),
+        "" => form(&app, "/", None).await.into_response(),
         pass if app.session_holder(pass).await?.is_some() => welcome(pass.to_owned(), &headers, "/"),
-        _ => ask(&app, "/", Some("That link no longer signs in.")),
+        _ => ask(&app, "/", Some("That link no longer signs in.")).await,
     })
 }
 
 pub(super) async fn sign_in(State(app): State<App>, headers: HeaderMap, Fields(fields): Fields) -> Response {
     let next = local(&fields.text("next").parse().unwrap_or_default());
-    let caller = app.authorise(&[fields.text("token").trim()], Access::Read).await;
-    match caller.map(|caller| app.start_session(&caller.name)) {
-        Ok(Some(pass)) => welcome(pass, &headers, &next),
-        Err(Error::Forbidden(_)) => ask(&app, &next, Some("That token can only send events.")),
-        _ => ask(&app, &next, Some("That is not one of the configured tokens.")),
-    }
+    let refusal = match app.sign_in(fields.text("token").trim()).await {
+        Ok(pass) => return welcome(pass, &headers, &next),
+        Err(Error::Forbidden(_)) => "That token can only send events.",
+        Err(Error::Unauthenticated(_)) => {
+            "That is not one of the configured tokens. It may have expired, or been revoked."
+        }
+        Err(error) => return frame::problem(None, &error.into()),
+    };
+    ask(&app, &next, Some(refusal)).await
 }
 
 /// If the session's end can't be stored, the browser stays signed in, to try again.
@@ -58,17 +61,21 @@ fn welcome(pass: String, headers: &HeaderMap, next: &str) -> Response {
     ([(SET_COOKIE, cookie.to_string())], Redirect::to(next)).into_response()
 }
 
-pub(super) fn ask(app: &App, next: &str, error: Option<&str>) -> Response {
-    (StatusCode::UNAUTHORIZED, [(WWW_AUTHENTICATE, "Bearer")], form(app, next, error)).into_response()
+pub(super) async fn ask(app: &App, next: &str, error: Option<&str>) -> Response {
+    (StatusCode::UNAUTHORIZED, [(WWW_AUTHENTICATE, "Bearer")], form(app, next, error).await).into_response()
 }
 
-fn form(app: &App, next: &str, error: Option<&str>) -> Markup {
+async fn form(app: &App, next: &str, error: Option<&str>) -> Markup {
+    // If the database can't say, signing in will tell of its failure.
+    let has_tokens = app.has_tokens().await.unwrap_or(true);
     frame::alone(
         "Sign in",
         html! {
-            @if !app.has_tokens() {
+            @if !has_tokens {
                 h1 { "No one can sign in yet" }
-                p { "No token is configured. Add one to " code { "trueshelf.toml" } ", then restart trueshelf or send it SIGHUP:" }
+                p { "No token is configured. Make one with a command:" }
+                pre { "trueshelf tokens create ops --role admin" }
+                p { "Or add one to " code { "trueshelf.toml" } ", then restart trueshelf or send it SIGHUP:" }
                 pre { "[[http.tokens]]\nname = \"ops\"\nrole = \"admin\"\nsecret = { file = \"token.txt\" }" }
             } @else {
                 h1 { "Sign in" }

@@ -50,6 +50,10 @@ impl Visit {
         self.may(Access::Operate)
     }
 
+    pub(super) fn administers_everything(&self) -> bool {
+        self.may(Access::Administer) && self.caller.scope.is_everything()
+    }
+
     /// A parameter as it was typed, or nothing.
     pub(super) fn param(&self, name: &str) -> &str {
         self.query.text(name)
@@ -89,10 +93,13 @@ pub(super) enum Section {
     Writes,
     Held,
     Warehouse,
+    Clients,
     Sellers,
     Sweeps,
     Destinations,
     Nodes,
+    Tokens,
+    Audit,
 }
 
 /// A page, less its frame.

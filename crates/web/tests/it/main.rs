@@ -1,6 +1,7 @@
 //! The HTTP API and the console, called in-process through its router.
 
 mod access;
+mod clients;
 mod connections;
 mod console;
 mod events;
@@ -13,6 +14,7 @@ mod openapi;
 mod problems;
 mod refresh;
 mod register;
+mod stored_tokens;
 mod support;
 mod upkeep;
 mod walk;

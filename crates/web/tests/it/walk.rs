@@ -16,6 +16,9 @@ const OPEN: [&str; 7] = [
 ];
 const PUSHED_TO: [&str; 3] = ["/v1/events", "/v1/catalog-events", "/v1/writes"];
 const ADMIN_ONLY: [&str; 4] = ["/v1/held/discard", "/v1/sellers/purge", "/v1/backup", "/held/discard"];
+/// In the API and in the console.
+const ADMIN_ONLY_UNDER: [&str; 5] =
+    ["/tokens", "/audit", "/clients/add", "/clients/change", "/clients/remove"];
 
 /// Each with the roles that may use it, as the manual states them.
 fn guarded() -> Vec<(String, String, &'static [Role])> {
@@ -25,6 +28,9 @@ fn guarded() -> Vec<(String, String, &'static [Role])> {
                 &[Role::Admin, Role::Operator, Role::Push]
             }
             path if ADMIN_ONLY.contains(&path) => &[Role::Admin],
+            path if ADMIN_ONLY_UNDER.iter().any(|it| path.trim_start_matches("/v1").starts_with(it)) => {
+                &[Role::Admin]
+            }
             _ if method == Method::GET => &[Role::Admin, Role::Operator, Role::Read],
             _ => &[Role::Admin, Role::Operator],
         };

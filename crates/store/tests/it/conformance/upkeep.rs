@@ -63,7 +63,7 @@ async fn a_purge_erases_one_seller_from_every_table_once_no_live_node_lists_it()
     assert!(matches!(purge().await, Err(Error::NotFound(_))));
 
     let left: Vec<_> = home.rows_of("S1").into_iter().filter(|count| !count.ends_with(" 0")).collect();
-    assert_eq!(left, ["changes 1"]);
+    assert_eq!(left, ["audit 1", "changes 1"]);
     assert_eq!(shelf.feed().await.last().unwrap()["type"], "seller.purged");
     assert_eq!((home.rows_of("S2"), unsound(shelf).await), (other, vec![]));
 }

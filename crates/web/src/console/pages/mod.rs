@@ -1,5 +1,7 @@
 //! A file for each page, with the forms that it posts.
 
+pub(super) mod audit;
+pub(super) mod clients;
 pub(super) mod destinations;
 pub(super) mod held;
 pub(super) mod listing;
@@ -9,6 +11,7 @@ pub(super) mod overview;
 pub(super) mod problems;
 pub(super) mod sellers;
 mod timeline;
+pub(super) mod tokens;
 pub(super) mod warehouse;
 pub(super) mod writes;
 

@@ -1,0 +1,1 @@
+//! `docs/agency.md`, followed word for word.
