@@ -30,7 +30,7 @@ impl Store {
     pub async fn audit_trail(&self, filter: AuditFilter, page: PageRequest) -> Result<Page<AuditEntry>> {
         self.read_in_scope(move |tx| {
             let mut conditions = Conditions::default();
-            conditions.add_members("seller_id", tx.scope.sellers());
+            conditions.add("{own seller seller_id}", []);
             conditions.add_if_any("seller_id", &filter.sellers);
             conditions.add_if_any("action", filter.actions);
             conditions.add_if_some("actor = ?", filter.actor);

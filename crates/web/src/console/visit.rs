@@ -51,7 +51,12 @@ impl Visit {
     }
 
     pub(super) fn administers_everything(&self) -> bool {
-        self.may(Access::Administer) && self.caller.scope.is_everything()
+        self.may(Access::Administer) && self.sees_everything()
+    }
+
+    /// Whether to offer what concerns the whole installation.
+    pub(super) fn sees_everything(&self) -> bool {
+        self.caller.scope.is_everything()
     }
 
     /// A parameter as it was typed, or nothing.

@@ -14,6 +14,7 @@ mod openapi;
 mod problems;
 mod refresh;
 mod register;
+mod scope;
 mod stored_tokens;
 mod support;
 mod upkeep;

@@ -61,7 +61,7 @@ impl DestinationFilter {
         }
         if self.is_limited() {
             let reset = <&str>::from(ChangeType::FeedReset);
-            let tests = [among("seller_id || ''", sellers.len()), among("warehouse", warehouses.len())];
+            let tests = [among("seller_id || ''", sellers.len()), among("warehouse || ''", warehouses.len())];
             let subjects = sellers.iter().map(Param::from).chain(warehouses.iter().map(Param::from));
             conditions.add(&format!("(type = '{reset}' OR {})", tests.join(" OR ")), subjects);
         }

@@ -33,13 +33,14 @@ const KEYED: [(&str, &str); 6] = [
     ("unannounced", LISTING),
     ("listings", LISTING),
 ];
-const SMALL: [&str; 9] = [
+const SMALL: [&str; 10] = [
     "mutes",
     "unread_periods",
     "node_sellers",
     "accounts",
     "sellers",
     "seller_hours",
+    "seller_samples",
     "sweeps",
     "alerts",
     "client_sellers",
