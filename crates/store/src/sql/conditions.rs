@@ -35,19 +35,6 @@ impl<'p> Conditions<'p> {
         }
     }
 
-    /// Adds that `column` is one of a scope's `members`. Unlike a filter's, an empty list matches nothing.
-    pub(crate) fn add_members(
-        &mut self,
-        column: &str,
-        members: Option<impl IntoIterator<Item: Into<Param<'p>>>>,
-    ) {
-        match members.map(Vec::from_iter) {
-            Some(members) if members.is_empty() => self.add("false", []),
-            Some(members) => self.add_if_any(column, members),
-            None => {}
-        }
-    }
-
     pub(crate) fn sql(&self) -> String {
         if self.clauses.is_empty() { "true".to_owned() } else { self.clauses.join(" AND ") }
     }

@@ -165,7 +165,7 @@ fn scoped() -> Vec<(&'static str, Work)> {
     }
     work![store, fence;
         small(&store).changes(ChangeFilter::default(), first(1000)),
-        small(&store).changes(ChangeFilter { types: vec![ChangeType::ListingDiscovered], ..ChangeFilter::default() }, first(10)),
+        small(&store).changes(ChangeFilter { types: vec![ChangeType::Discovered], ..ChangeFilter::default() }, first(10)),
         small(&store).changes(ChangeFilter { sku: "A".parse().ok(), ..ChangeFilter::default() }, first(10)),
         small(&store).feed_mentions(seller("S0")),
         small(&store).overview(),
