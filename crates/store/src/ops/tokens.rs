@@ -97,7 +97,7 @@ impl Store {
             )?;
             let taken = || Error::Declined(format!("there is already a token {}", quoted(&name)));
             let token = status(created.first().ok_or_else(taken)?)?;
-            let end = expires_at.map(|at| at.strftime(", until %Y-%m-%d %H:%M UTC").to_string());
+            let end = expires_at.map(|at| at.strftime(", until %Y-%m-%d %H:%M:%S UTC").to_string());
             let detail = format!("{}, for {}{}", token.role, token.reach_in_words(), end.unwrap_or_default());
             audit::record(tx, &NewAuditEntry::new(&actor, AuditAction::TokenCreated, name).with(detail))?;
             Ok(token)

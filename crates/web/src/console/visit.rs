@@ -50,6 +50,10 @@ impl Visit {
         self.may(Access::Operate)
     }
 
+    pub(super) fn administers_everything(&self) -> bool {
+        self.may(Access::Administer) && self.sees_everything()
+    }
+
     /// Whether to offer what concerns the whole installation.
     pub(super) fn sees_everything(&self) -> bool {
         self.caller.scope.is_everything()
@@ -94,10 +98,13 @@ pub(super) enum Section {
     Writes,
     Held,
     Warehouse,
+    Clients,
     Sellers,
     Sweeps,
     Destinations,
     Nodes,
+    Tokens,
+    Audit,
 }
 
 /// A page, less its frame.

@@ -1,6 +1,7 @@
 //! The HTTP API and the console, called in-process through its router.
 
 mod access;
+mod clients;
 mod connections;
 mod console;
 mod events;
@@ -14,6 +15,7 @@ mod problems;
 mod refresh;
 mod register;
 mod scope;
+mod stored_tokens;
 mod support;
 mod upkeep;
 mod walk;
