@@ -151,7 +151,7 @@ test("a token is made on a phone, signs in, and is signed out when it is revoked
   const page = await rig.signIn({ viewport: { width: 375, height: 700 } });
   await page.goto(`${rig.url}/tokens`);
   await page.getByText("Create a token").click();
-  await page.getByLabel("Name").fill("visitor");
+  await page.getByLabel("Name", { exact: true }).fill("visitor");
   await page.getByRole("button", { name: "Create token" }).click();
   const visitor = await rig.signIn({}, await page.locator("#secret").innerText());
   await assertSound(page, "the secret");

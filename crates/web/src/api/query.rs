@@ -27,7 +27,6 @@ const AUTHORISE_AGAIN_AFTER: Duration = Duration::from_secs(1);
 #[derive(Default, Deserialize, JsonSchema)]
 struct ClientFilter {
     /// Answer as for a token that has only what these clients have.
-    #[serde(default)]
     client: Vec<ClientName>,
 }
 
@@ -75,7 +74,8 @@ impl<O: Operation + JsonSchema> OperationInput for Asked<O> {
         Authorised::<O>::operation_input(context, operation);
         Query::<O>::operation_input(context, operation);
         if O::CONCERNS == Concerns::Scope {
-            let schema = ClientFilter::json_schema(&mut context.schema);
+            let mut schema = ClientFilter::json_schema(&mut context.schema);
+            schema.remove("required");
             let parameters = parameters_from_schema(context, schema, ParamLocation::Query);
             add_parameters(context, operation, parameters);
         }

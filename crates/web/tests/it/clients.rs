@@ -112,7 +112,7 @@ async fn the_console_keeps_to_the_chosen_client_in_its_links_and_forms() {
     let mut conflicts = [event("MUG"), event_of("BOB", US, "CUP")];
     conflicts.iter_mut().for_each(|event| event["sku"] = json!("OTHER"));
     assert_eq!(api.push(&conflicts).await["held"], 2);
-    let (_, page) = api.text(api.browse(Role::Admin, "GET", "/held?client=bee"), "").await;
+    let (_, page) = api.text(api.browse(Role::Admin, "GET", "/held?reason=conflict&client=bee"), "").await;
     assert!(
         page.contains("action=\"/held/discard?client=bee\"") && !page.contains("action=\"/held/discard\"")
     );
