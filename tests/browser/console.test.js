@@ -159,7 +159,8 @@ test("a token is made on a phone, signs in, and is signed out when it is revoked
   await page.locator("section", { hasText: "visitor stops working" }).getByRole("button", { name: "Revoke", exact: true }).click();
   await page.getByRole("button", { name: "Revoke for good" }).click();
   assert.equal(await notice(page), "visitor is revoked, and its sessions have ended.");
-  assert.equal((await visitor.reload()).status(), 401);
+  // The overview asks again by itself.
+  await visitor.getByRole("heading", { name: "Sign in" }).waitFor();
   await Promise.all([page.close(), visitor.close()]);
 });
 
