@@ -10,7 +10,7 @@ use trueshelf_core::{SellerId, Sku};
 use trueshelf_store::ChangeFilter;
 
 use crate::values::{ChangeTypes, Wait, When};
-use crate::{Access, Call, Error, Operation, Paging, Result};
+use crate::{Access, Call, Concerns, Error, Operation, Paging, Result};
 
 /// Read the change feed, oldest first.
 #[derive(Debug, Clone, Args, Deserialize, JsonSchema)]
@@ -53,6 +53,7 @@ pub struct ChangePage {
 impl Operation for ListChanges {
     type Output = ChangePage;
     const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<ChangePage> {
         let deadline = Instant::now() + self.wait.map(|wait| wait.0).unwrap_or_default();
@@ -111,6 +112,7 @@ pub struct FindEndOfFeed;
 impl Operation for FindEndOfFeed {
     type Output = FeedCursor;
     const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<FeedCursor> {
         Ok(call.store().feed_head().await?)

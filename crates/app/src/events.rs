@@ -7,7 +7,7 @@ pub use trueshelf_engine::Counts;
 use trueshelf_engine::{IntakeError, Source};
 pub use trueshelf_store::Outcome;
 
-use crate::{Access, Call, Error, Operation, Result, Upload};
+use crate::{Access, Call, Concerns, Error, Operation, Result, Upload};
 
 /// Takes in one event, an array of them or JSON Lines.
 pub struct PushEvents(pub MessageKind);
@@ -15,6 +15,7 @@ pub struct PushEvents(pub MessageKind);
 impl Operation for Upload<PushEvents> {
     type Output = Counts;
     const ACCESS: Access = Access::Push;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<Counts> {
         if self.bytes.trim_ascii().is_empty() {
@@ -39,6 +40,7 @@ pub type Report = Box<dyn FnMut(u64, &Outcome) + Send>;
 impl Operation for IngestEvents {
     type Output = ();
     const ACCESS: Access = Access::Push;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<()> {
         let source = Source { carries: self.kind, origin: self.origin, actor: call.actor().to_owned() };

@@ -1,7 +1,7 @@
 //! What a user can ask for, by the API, the console or a command.
 //!
 //! Each request is a type that implements [`Operation`], and [`App::call`] is the only way to run one. That checks
-//! the caller's role; the operation then validates its input, acts, and records who asked.
+//! the caller's role, and hides whatever is outside its scope; the operation then validates its input, acts, and records who asked.
 //!
 //! A request's fields are declared once. `clap` makes a command's flags of them, `serde` the parameters of a route
 //! or a form, and `schemars` their part of the OpenAPI document. So a doc comment on a request or one of its fields
@@ -34,7 +34,7 @@ pub mod warehouse;
 pub mod work;
 pub mod writes;
 
-pub use access::{Access, Caller, Role};
+pub use access::{Access, Caller, Concerns, Role};
 pub use app::{App, Call, Operation, Outside};
 pub use error::{Error, Result};
 pub use paging::{FeedPage, Page, Paging};

@@ -11,7 +11,7 @@ use trueshelf_core::{ListingKey, Obstacle, SellerId, Sku};
 use trueshelf_store::PageRequest;
 
 use crate::values::{Marketplace, When, marketplace_ids, one_of};
-use crate::{Access, Call, Error, FeedPage, Operation, Page, Paging, Result};
+use crate::{Access, Call, Concerns, Error, FeedPage, Operation, Page, Paging, Result};
 
 /// The flags, the parameters and the console's filters of both the list and the export.
 #[derive(Debug, Clone, Default, Args, Deserialize, JsonSchema)]
@@ -92,6 +92,7 @@ pub struct ListListings {
 impl Operation for ListListings {
     type Output = FeedPage<ListingWithDocument>;
     const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<Self::Output> {
         let found = call.store().listings(self.filter.checked(call).await?, self.paging.checked()?).await?;
@@ -131,6 +132,7 @@ pub struct ShowListing {
 impl Operation for ShowListing {
     type Output = ListingWithDocument;
     const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<Self::Output> {
         let key = ListingKey::from(self.which);
@@ -162,6 +164,7 @@ pub struct Explanation {
 impl Operation for ExplainListing {
     type Output = Explanation;
     const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<Explanation> {
         let found = ShowListing { which: self.which, at: None }.run(call).await?;
@@ -180,6 +183,7 @@ pub struct ShowTimeline {
 impl Operation for ShowTimeline {
     type Output = Timeline;
     const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<Timeline> {
         Ok(call.store().timeline(self.key, self.paging.checked()?).await?)
@@ -197,6 +201,7 @@ pub struct FindListings {
 impl Operation for FindListings {
     type Output = Vec<ListingKey>;
     const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<Self::Output> {
         let filter = trueshelf_store::ListingFilter {
@@ -223,6 +228,7 @@ pub struct CountUnbuyable {
 impl Operation for CountUnbuyable {
     type Output = BTreeMap<ReasonCode, u64>;
     const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<Self::Output> {
         call.check_sellers(self.seller.as_slice()).await?;
@@ -241,6 +247,7 @@ pub struct ListUnbuyable {
 impl Operation for ListUnbuyable {
     type Output = Page<Listing>;
     const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<Self::Output> {
         call.check_sellers(self.seller.as_slice()).await?;

@@ -7,7 +7,7 @@ use trueshelf_engine::{RefreshError, RefreshRequest};
 
 use crate::listings::WhichListing;
 use crate::values::{Period, WaitForRead};
-use crate::{Access, Call, Error, Operation, Result};
+use crate::{Access, Call, Concerns, Error, Operation, Result};
 
 /// Have a listing read again, ahead of any backlog.
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -26,6 +26,7 @@ pub struct RefreshListing {
 impl Operation for RefreshListing {
     type Output = Refreshed;
     const ACCESS: Access = Access::Operate;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<Refreshed> {
         let request = RefreshRequest {

@@ -10,7 +10,7 @@ use trueshelf_core::Storefront;
 use trueshelf_core::activity::Activity;
 pub use trueshelf_engine::Status;
 
-use crate::{Access, App, Call, Operation, Result};
+use crate::{Access, App, Call, Concerns, Operation, Result};
 
 const PING_WITHIN: Duration = Duration::from_secs(2);
 
@@ -21,6 +21,7 @@ pub struct ShowStatus;
 impl Operation for ShowStatus {
     type Output = Status;
     const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<Status> {
         Ok(call.engine().status().await?)
@@ -36,6 +37,7 @@ pub struct ShowActivity {
 impl Operation for ShowActivity {
     type Output = Vec<Activity>;
     const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<Self::Output> {
         Ok(call.store().activity(self.period, self.periods).await?)
@@ -48,6 +50,7 @@ pub struct CountStockDue;
 impl Operation for CountStockDue {
     type Output = u64;
     const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Installation;
 
     async fn run(self, call: Call<'_>) -> Result<u64> {
         Ok(call.engine().stock_due().await?)
@@ -67,6 +70,7 @@ pub struct Configured {
 impl Operation for ShowConfigured {
     type Output = Configured;
     const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<Configured> {
         let settings = call.settings();

@@ -9,6 +9,7 @@ use secrecy::{ExposeSecret, SecretString};
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 use tokio::sync::watch;
+use trueshelf_core::Scope;
 
 use crate::guessing::Guesses;
 use crate::{Access, Caller, Error, Result, Role};
@@ -25,7 +26,16 @@ pub struct Token {
 
 impl Token {
     pub fn new(name: String, role: Role, secret: &SecretString) -> Self {
-        Self { caller: Caller { name, role }, digest: Sha256::digest(secret.expose_secret()).into() }
+        Self {
+            caller: Caller { name, role, scope: Scope::EVERYTHING },
+            digest: Sha256::digest(secret.expose_secret()).into(),
+        }
+    }
+
+    /// The same token, for only what is in `scope`.
+    pub fn within(mut self, scope: Scope) -> Self {
+        self.caller.scope = scope;
+        self
     }
 
     /// Keyed by the token, so any node can check it, and changing the token ends it. Its time is exact enough

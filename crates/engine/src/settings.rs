@@ -63,6 +63,16 @@ impl AccountSettings {
 }
 
 impl Settings {
+    /// As they would be if nothing outside `scope` were configured.
+    pub(crate) fn within(&self, scope: &trueshelf_core::Scope) -> Self {
+        let mut settings = self.clone();
+        if let Some(amazon) = &mut settings.amazon {
+            amazon.accounts.retain(|account| scope.has_seller(&account.seller_id));
+        }
+        settings.destinations.clear();
+        settings
+    }
+
     /// Each seller in each selling region.
     pub fn accounts(&self) -> &[AccountSettings] {
         self.amazon.as_ref().map_or(&[], |amazon| &amazon.accounts)

@@ -12,7 +12,7 @@ use trueshelf_store::MAX_PAGE;
 
 use super::{ProblemFile, time_of, written, zone_or_utc};
 use crate::values::{CalendarPeriod, Marketplace, When, Zone, marketplace_ids, one_of};
-use crate::{Access, Call, Error, Operation, Paging, Result};
+use crate::{Access, Call, Concerns, Error, Operation, Paging, Result};
 
 const WEEK: Duration = Duration::from_hours(7 * 24);
 
@@ -87,6 +87,7 @@ pub struct ShowReport {
 impl Operation for ShowReport {
     type Output = Report;
     const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<Report> {
         let limit = Paging { limit: self.limit, after: None }.checked()?.limit;
@@ -116,6 +117,7 @@ pub struct ReportFileOptions {
 impl Operation for ExportReport {
     type Output = ProblemFile;
     const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<ProblemFile> {
         let format = self.file.format.unwrap_or_default();

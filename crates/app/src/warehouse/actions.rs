@@ -8,7 +8,7 @@ use trueshelf_core::warehouse::{Action, BinCode, ChangedAssignments, Seen, Wareh
 
 use super::bin_actions::seen_bin;
 use crate::values::ClassOrNone;
-use crate::{Access, Call, Error, Operation, Result};
+use crate::{Access, Call, Concerns, Error, Operation, Result};
 
 /// A request that changes the register, and answers with the assignments that changed.
 pub trait WarehouseAction: Send + 'static {
@@ -23,6 +23,7 @@ pub trait WarehouseAction: Send + 'static {
 impl<R: WarehouseAction> Operation for R {
     type Output = ChangedAssignments;
     const ACCESS: Access = Access::Operate;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<ChangedAssignments> {
         let seen = self.seen();

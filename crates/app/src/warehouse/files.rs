@@ -11,7 +11,7 @@ use trueshelf_core::warehouse::{
 };
 
 use crate::values::one_of;
-use crate::{Access, Call, Error, Operation, Result, SheetOptions, Upload};
+use crate::{Access, Call, Concerns, Error, Operation, Result, SheetOptions, Upload};
 
 /// A request to import one kind of file. An import is all or nothing.
 pub trait WarehouseImport: Send + 'static {
@@ -21,6 +21,7 @@ pub trait WarehouseImport: Send + 'static {
 impl<R: WarehouseImport> Operation for Upload<R> {
     type Output = ImportReport;
     const ACCESS: Access = Access::Operate;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<ImportReport> {
         let (import, given) = self.request.import(call.store().now())?;
@@ -197,6 +198,7 @@ macro_rules! export {
         impl Operation for $name {
             type Output = Spreadsheet;
             const ACCESS: Access = Access::Read;
+            const CONCERNS: Concerns = Concerns::Scope;
 
             async fn run(self, call: Call<'_>) -> Result<Spreadsheet> {
                 let format = self.format.unwrap_or_default();

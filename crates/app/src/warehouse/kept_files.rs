@@ -6,7 +6,7 @@ use tokio::task::spawn_blocking;
 use trueshelf_core::sheet::{self, Column, Layout};
 
 use super::ImportOptions;
-use crate::{Access, Call, Error, Operation, Result};
+use crate::{Access, Call, Concerns, Error, Operation, Result};
 
 /// Keeps a file for a while, and gives the id by which its sender can have it back.
 pub struct KeepFile(pub Bytes);
@@ -14,6 +14,7 @@ pub struct KeepFile(pub Bytes);
 impl Operation for KeepFile {
     type Output = String;
     const ACCESS: Access = Access::Operate;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<String> {
         let id = id_of(call, self.0.clone()).await?;
@@ -28,6 +29,7 @@ pub struct KeptFile(pub String);
 impl Operation for KeptFile {
     type Output = Bytes;
     const ACCESS: Access = Access::Operate;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<Bytes> {
         let bytes = Bytes::from(call.store().upload(self.0.replace('\0', "")).await?);
@@ -48,6 +50,7 @@ pub struct ShowLayout {
 impl Operation for ShowLayout {
     type Output = Layout;
     const ACCESS: Access = Access::Operate;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, _: Call<'_>) -> Result<Layout> {
         let options = self.options.for_reading()?;
