@@ -12,9 +12,10 @@ use tokio_util::sync::CancellationToken;
 use trueshelf_amazon::{Client, HttpTransport};
 use trueshelf_app::{App, Outside, Tokens};
 use trueshelf_core::Clock;
+use trueshelf_core::roster::Roster;
 use trueshelf_engine::queue::{DeadLetters, QueueAddress, QueueSource, Sqs};
 use trueshelf_engine::{AmazonSettings, DeliveryClients, Engine, Settings, TaskHealth, World};
-use trueshelf_store::{Store, remove_abandoned_copies};
+use trueshelf_store::{Database, Store, remove_abandoned_copies};
 
 use crate::config::Config;
 
@@ -42,7 +43,25 @@ async fn open(config: &Config, schema: Schema, settings: Settings) -> Result<Eng
         }
         Schema::Check => store.check_schema().await?,
     }
-    Ok(Engine::new(store, settings))
+    let engine = Engine::new(store, settings);
+    engine.load_roster().await?;
+    Ok(engine)
+}
+
+/// The settings with the database's sellers, for a command that must neither create nor migrate it.
+pub(crate) async fn settings_with_roster(config: &Config) -> Result<Settings> {
+    let roster = match config.database()? {
+        Database::Sqlite(path) if !path.exists() => Roster::default(),
+        database => Store::connect(&database, clock()).await?.roster_if_any().await?,
+    };
+    Ok(config.settings().with_roster(&roster))
+}
+
+/// The service runs on, and takes in those sellers' notifications.
+fn point_out_key_fault(engine: &Engine) {
+    if let Some(fault) = engine.settings().key_fault() {
+        tracing::error!("sellers that were added can't be read until this is put right: {fault}");
+    }
 }
 
 pub(crate) async fn app_for_command(config: &Config, settings: Settings) -> Result<App> {
@@ -111,6 +130,7 @@ impl Service {
         let tokens = Tokens::default();
         tokens.replace(config.tokens()?);
         let engine = open(config, schema, settings).await?;
+        point_out_key_fault(&engine);
         if let Some(Err(error)) = engine.store().file().map(remove_abandoned_copies) {
             tracing::warn!("can't remove what a killed backup may have left beside the database: {error}");
         }
@@ -162,6 +182,7 @@ impl Reloader {
         let _ = timeout(RECORD_DESTINATIONS_WITHIN, self.engine.record_destinations(&settings.destinations))
             .await;
         self.engine.reload(settings);
+        point_out_key_fault(&self.engine);
         Ok(())
     }
 }

@@ -17,6 +17,8 @@ mod reconcile;
 mod recover;
 mod register;
 mod run;
+mod seller_changes;
+mod seller_choice;
 mod sellers;
 mod setup;
 mod sheet_file;
@@ -94,7 +96,7 @@ enum Command {
     /// Wire up Amazon's notifications: destination, CloudFormation template, subscriptions
     Setup(setup::Setup),
     /// Check every link, and say how to fix what is wrong
-    Doctor,
+    Doctor(seller_choice::SellerChoice),
     /// Run the service: consume the queues, serve the API, read what is due
     Run {
         /// Leave the schema alone, and refuse to start if it is behind
@@ -125,7 +127,7 @@ enum Command {
     /// Deal with messages that couldn't be understood or attributed
     #[command(subcommand)]
     Held(held::Held),
-    /// Look at sellers, or erase one
+    /// Look at sellers; add, pause, remove or erase one
     #[command(subcommand)]
     Sellers(sellers::Sellers),
     /// Look at warehouses, change their settings, or remove one
@@ -193,7 +195,7 @@ impl Cli {
             Command::Demo(command) => command.run(output).await,
             Command::Init(command) => command.run(&self.config, output),
             Command::Setup(command) => command.run(&Config::load(&self.config)?, output).await,
-            Command::Doctor => doctor::run(&self.config, output).await,
+            Command::Doctor(choice) => doctor::run(&self.config, &choice, output).await,
             Command::Run { no_migrate } => {
                 run::run(&self.config, if no_migrate { Schema::Check } else { Schema::Migrate }).await
             }

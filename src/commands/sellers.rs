@@ -7,6 +7,7 @@ use trueshelf_core::SellerId;
 
 use super::context::Context;
 use super::input;
+use super::seller_changes::SellerChange;
 use crate::exit::{Exit, Usage};
 use crate::output::{self, plain, table};
 
@@ -15,6 +16,8 @@ pub(super) enum Sellers {
     List(ListSellers),
     /// One seller's notifications, delays and sweeps
     Show(Which),
+    #[command(flatten)]
+    Change(SellerChange),
     /// Erase all that is stored about a seller that no live node lists
     Purge {
         #[command(flatten)]
@@ -37,7 +40,7 @@ pub(super) struct Which {
 }
 
 impl Which {
-    fn id(self) -> SellerId {
+    pub(super) fn id(self) -> SellerId {
         self.bare.or(self.seller).expect("clap requires one of them")
     }
 }
@@ -54,6 +57,7 @@ impl Sellers {
                     .show(ShowSeller { seller: which.id() }, |seller| output::seller::show(seller, now))
                     .await
             }
+            Self::Change(change) => change.run(context).await,
             Self::Purge { which, yes } => purge(which.id(), yes, &context).await,
         }
     }

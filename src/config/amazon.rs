@@ -1,16 +1,17 @@
 //! The `[amazon]` section.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use trueshelf_amazon::Application;
 use trueshelf_core::alert::Thresholds;
-use trueshelf_core::event::{MissingMarketplace, OtherMarketplaces, Scope, SellerScope};
+use trueshelf_core::event::{OtherMarketplaces, Scope, SellerScope};
+use trueshelf_core::roster::SellerEntry;
 use trueshelf_core::sweep::Schedule;
-use trueshelf_core::{MarketplaceId, Region, SellerId};
+use trueshelf_core::{Region, SellerId};
 use trueshelf_engine::{AccountSettings, AmazonSettings, Settings};
 use url::Url;
 
@@ -52,6 +53,7 @@ struct Seller {
     missing_marketplace: Option<String>,
     #[serde(default)]
     other_marketplaces: OtherMarketplaces,
+    authorised_on: Option<Day>,
 }
 
 #[derive(Deserialize)]
@@ -128,12 +130,12 @@ impl Amazon {
         let mut stores = BTreeSet::new();
         for seller in &self.sellers {
             let mut check = || {
-                let region = seller.region()?;
+                let (region, _) = seller.checked()?;
                 ensure!(regions.insert((&seller.id, region)), "it has two entries for the region {region}");
                 for Marketplace(id) in &seller.marketplaces {
                     ensure!(stores.insert((&seller.id, id)), "it lists the marketplace {} twice", id.label());
                 }
-                seller.missing_marketplace().map(drop)
+                Ok(())
             };
             check().with_context(|| format!("seller {}", seller.id))?;
         }
@@ -148,18 +150,15 @@ impl Amazon {
             ..Scope::default()
         };
         let mut accounts = Vec::new();
+        let mut authorised_at = BTreeMap::new();
         for seller in &self.sellers {
-            let marketplaces: Vec<_> =
-                seller.marketplaces.iter().map(|marketplace| marketplace.0.clone()).collect();
-            scope.sellers.entry(seller.id.clone()).or_default().push(SellerScope {
-                marketplaces: marketplaces.clone(),
-                subscriptions: seller.subscriptions.clone(),
-                missing_marketplace: seller.missing_marketplace().expect("checked at loading"),
-                other_marketplaces: seller.other_marketplaces,
-            });
+            let (region, entry) = seller.checked().expect("checked at loading");
+            let marketplaces = entry.marketplaces.clone();
+            scope.sellers.entry(seller.id.clone()).or_default().push(entry);
+            authorised_at.extend(seller.authorised_on.map(|day| ((seller.id.clone(), region), day.0)));
             accounts.push(AccountSettings {
                 seller_id: seller.id.clone(),
-                region: seller.region().expect("checked at loading"),
+                region,
                 refresh_token: seller.refresh_token.source(folder),
                 marketplaces,
             });
@@ -186,17 +185,18 @@ impl Amazon {
             thresholds: Thresholds {
                 silent_after: default.silent_after.filter(|_| self.expects_notifications()),
                 secret_expires: self.client_secret_expires.map(|day| day.0),
+                authorised_at,
                 ..default
             },
             ..Settings::default()
         }
     }
 
-    /// Each with what to call it in an error.
-    pub(super) fn secrets(&self) -> impl Iterator<Item = (String, &Secret)> {
-        let tokens =
-            self.sellers.iter().map(|it| (format!("the `refresh_token` of {}", it.id), &it.refresh_token));
-        std::iter::once(("`client_secret`".to_owned(), &self.client_secret)).chain(tokens)
+    /// The application's and those of the sellers in `scope`, each with what to call it in an error.
+    pub(super) fn secrets(&self, scope: &trueshelf_core::Scope) -> Vec<(String, &Secret)> {
+        let sellers = self.sellers.iter().filter(|it| scope.has_seller(&it.id));
+        let tokens = sellers.map(|it| (format!("the `refresh_token` of {}", it.id), &it.refresh_token));
+        std::iter::once(("`client_secret`".to_owned(), &self.client_secret)).chain(tokens).collect()
     }
 
     pub(super) fn expects_notifications(&self) -> bool {
@@ -205,34 +205,14 @@ impl Amazon {
 }
 
 impl Seller {
-    fn region(&self) -> Result<Region> {
-        let mut regions = BTreeSet::from_iter(self.region);
-        for Marketplace(id) in &self.marketplaces {
-            match id.region() {
-                Some(region) => drop(regions.insert(region)),
-                None if self.region.is_some() => {}
-                None => bail!(
-                    "{:?} is no known marketplace; if it is a new one's id, also set `region`",
-                    id.as_str()
-                ),
-            }
-        }
-        ensure!(
-            regions.len() <= 1,
-            "its marketplaces are in several selling regions; give each region its own entry"
-        );
-        regions.pop_first().filter(|_| !self.marketplaces.is_empty()).context("`marketplaces` is empty")
-    }
-
-    fn missing_marketplace(&self) -> Result<MissingMarketplace> {
-        match self.missing_marketplace.as_deref() {
-            None | Some("hold") => Ok(MissingMarketplace::Hold),
-            Some("all") => Ok(MissingMarketplace::All),
-            Some(one) => MarketplaceId::from_code_or_id(one)
-                .ok()
-                .filter(|id| self.marketplaces.iter().any(|marketplace| marketplace.0 == *id))
-                .map(MissingMarketplace::One)
-                .context(r#"`missing_marketplace` must be "hold", "all" or one of its `marketplaces`"#),
-        }
+    fn checked(&self) -> Result<(Region, SellerScope)> {
+        let entry = SellerEntry {
+            marketplaces: self.marketplaces.iter().map(|marketplace| marketplace.0.clone()).collect(),
+            region: self.region,
+            subscriptions: self.subscriptions.clone(),
+            missing_marketplace: self.missing_marketplace.clone(),
+            other_marketplaces: self.other_marketplaces,
+        };
+        entry.checked().map_err(anyhow::Error::msg)
     }
 }

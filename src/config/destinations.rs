@@ -91,7 +91,8 @@ impl Destination {
     /// Refuses keys that would do nothing, since the silence would read as "nothing is wrong".
     fn check_interest(&self) -> Result<(), &'static str> {
         let interest = self.interest();
-        let is_of_warehouses = self.sellers.is_empty() && self.clients.is_empty() && !self.warehouses.is_empty();
+        let is_of_warehouses =
+            self.sellers.is_empty() && self.clients.is_empty() && !self.warehouses.is_empty();
         let takes_problems = !is_of_warehouses
             && (interest.takes(ChangeType::ProblemOpened) || interest.takes(ChangeType::ProblemClosed));
         if self.changes == Some(false) && (self.report.is_none() || !self.types.is_empty()) {
@@ -114,6 +115,7 @@ impl Destination {
             _ => self.types.iter().flat_map(|types| types.0.clone()).collect(),
         };
         DestinationFilter {
+            recipient: None,
             types,
             sellers: self.sellers.clone(),
             warehouses: self.warehouses.clone(),

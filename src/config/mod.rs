@@ -19,8 +19,8 @@ use trueshelf_app::{Role, Token};
 use trueshelf_core::event::MessageKind;
 use trueshelf_core::warehouse::WarehouseId;
 use trueshelf_core::{Scope, SellerId};
-use trueshelf_engine::Settings;
 use trueshelf_engine::queue::QueueAddress;
+use trueshelf_engine::{SecretKeys, Settings};
 use trueshelf_store::Database;
 use url::Url;
 
@@ -40,6 +40,9 @@ pub(crate) struct Config {
     #[serde(skip)]
     folder: PathBuf,
     database: Option<Secret>,
+    secret_key: Option<Secret>,
+    #[serde(default)]
+    old_secret_keys: Vec<Secret>,
     #[serde(default)]
     http: Http,
     amazon: Option<Amazon>,
@@ -238,6 +241,10 @@ impl Config {
         Settings {
             mismatches: self.mismatches.request(),
             retention: self.retention.settings(),
+            secret_keys: SecretKeys {
+                current: self.secret_key.as_ref().map(|key| key.source(&self.folder)),
+                old: self.old_secret_keys.iter().map(|key| key.source(&self.folder)).collect(),
+            },
             thresholds: self.alerts.thresholds(amazon.thresholds),
             ..amazon
         }
@@ -263,11 +270,11 @@ impl Config {
 
     /// Fails now, rather than at the first read, if one of Amazon's credentials can't be had.
     pub(crate) fn check_credentials(&self) -> Result<()> {
-        self.missing_credentials().next().map_or(Ok(()), Err)
+        self.missing_credentials(&Scope::EVERYTHING).next().map_or(Ok(()), Err)
     }
 
-    pub(crate) fn missing_credentials(&self) -> impl Iterator<Item = anyhow::Error> {
-        let secrets = self.amazon.iter().flat_map(Amazon::secrets);
+    pub(crate) fn missing_credentials(&self, scope: &Scope) -> impl Iterator<Item = anyhow::Error> {
+        let secrets = self.amazon.iter().flat_map(|amazon| amazon.secrets(scope));
         secrets.filter_map(|(name, secret)| self.reveal(&name, secret).err())
     }
 

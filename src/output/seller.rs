@@ -9,7 +9,10 @@ use trueshelf_core::words::listed;
 
 use super::{ago, counted, fields, or_blank, span, table};
 
-pub(crate) fn show(Seller { seller_id, marketplaces, status }: &Seller, now: Timestamp) -> String {
+pub(crate) fn show(
+    Seller { seller_id, marketplaces, status, paused, renew_by, .. }: &Seller,
+    now: Timestamp,
+) -> String {
     let stream = &status.notifications;
     let by_type =
         listed(stream.last_event_by_type.iter().map(|(kind, at)| format!("{kind} {}", ago(*at, now))));
@@ -18,8 +21,10 @@ pub(crate) fn show(Seller { seller_id, marketplaces, status }: &Seller, now: Tim
         Some(millis @ ..10_000) => format!("{millis} ms {what}"),
         Some(millis) => format!("{} {what}", span(Duration::from_millis(millis))),
     };
+    let pause = if *paused { ", paused" } else { "" };
     let facts = fields([
-        ("Seller", format!("{seller_id} in {}", listed(marketplaces.iter().map(|id| id.label())))),
+        ("Seller", format!("{seller_id} in {}{pause}", listed(marketplaces.iter().map(|id| id.label())))),
+        ("Renew by", renew_by.map_or("not known".to_owned(), |at| at.strftime("%Y-%m-%d").to_string())),
         (
             "Listings",
             format!("{}; {} due, {} failing", status.listings, status.backlog.due, status.backlog.failing),

@@ -16,5 +16,6 @@ mod monitoring;
 mod operations;
 mod register;
 mod rig;
+mod sellers;
 mod service;
 mod wiring;

@@ -7,6 +7,8 @@ use trueshelf_core::Refusal;
 
 use crate::refusal::FORBIDDEN_FIX;
 
+pub(crate) const UNREACHABLE: &str = "Amazon couldn't be reached";
+
 /// Why a call gave no answer that counts.
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum CallError {
@@ -25,6 +27,17 @@ pub enum CallError {
 }
 
 impl CallError {
+    /// Whether any other seller would meet it too: the application is refused, or Amazon is out of reach.
+    pub fn concerns_every_seller(&self) -> bool {
+        match self {
+            Self::Refused(refusal) => {
+                matches!(refusal.code.as_str(), "client_invalid" | "client_secret_expired" | "login_failed")
+            }
+            Self::Unavailable(cause) => cause.starts_with(UNREACHABLE),
+            Self::Again | Self::Rejected(_) => false,
+        }
+    }
+
     /// What went wrong and, where it is known, what to do about it.
     pub fn problem_and_fix(&self) -> (String, Option<String>) {
         let text = self.to_string();

@@ -1,18 +1,19 @@
-//! Destinations and subscriptions. Nothing here deletes: a destination made anew may never associate again.
+//! Destinations and subscriptions. No destination is ever deleted: one made anew may never associate again.
 
 use std::sync::Arc;
 
-use http::StatusCode;
+use http::{Request, StatusCode};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use trueshelf_core::Region;
 
 use crate::error::{ApiError, describe, doubtful};
+use crate::listings::encoded;
 use crate::login::{AccessToken, Grant, log_in};
 use crate::permit::{parsed, with_retries};
 use crate::refusal::RefusalCause;
-use crate::transport::send_with_token;
+use crate::transport::{send_request, send_with_token};
 use crate::{Account, CallError, Client, Operation};
 
 #[derive(Deserialize)]
@@ -79,7 +80,7 @@ impl Client {
         let token = log_in(&*self.transport, &self.application, Grant::Notifications).await;
         Ok(Destinations {
             token: token.map_err(|refused| CallError::Refused(refused.explain()))?,
-            url: format!("{}/notifications/v1/destinations", self.application.host(region)),
+            url: format!("{}/notifications/v1", self.application.host(region)),
             client: self.clone(),
         })
     }
@@ -95,11 +96,30 @@ impl Destinations {
         self.call_json(Some(&json!({"name": name, "resourceSpecification": {"eventBridge": target}}))).await
     }
 
+    /// Deletes one seller's subscription. One that is already gone is no error.
+    pub async fn delete_subscription(&self, kind: &str, id: &str) -> Result<(), CallError> {
+        let url = format!("{}/subscriptions/{kind}/{}", self.url, encoded(id));
+        with_retries(|| async {
+            match send_request(&*self.client.transport, &self.token.header, Request::delete(&url), None)
+                .await?
+            {
+                response if response.status().is_success() => Ok(()),
+                response => parsed::<Value>(response).map(drop),
+            }
+        })
+        .await
+    }
+
     /// These calls are too few to need a bucket: a 429 is simply waited out.
     async fn call_json<T: DeserializeOwned>(&self, body: Option<&Value>) -> Result<Option<T>, CallError> {
         let call = || async {
-            let response =
-                send_with_token(&*self.client.transport, &self.token.header, self.url.clone(), body).await?;
+            let response = send_with_token(
+                &*self.client.transport,
+                &self.token.header,
+                format!("{}/destinations", self.url),
+                body,
+            )
+            .await?;
             let details = ApiError::of(&response).details.unwrap_or_default().to_ascii_lowercase();
             match response.status() {
                 StatusCode::FORBIDDEN if details.contains("secret") && details.contains("expired") => {

@@ -11,6 +11,7 @@ use http_body_util::{BodyExt, Full};
 use url::{Host, Url};
 
 use crate::CallError;
+use crate::error::UNREACHABLE;
 
 /// Twenty items at the size limit, and room to spare.
 const MAX_ANSWER_BYTES: usize = 32 << 20;
@@ -45,10 +46,19 @@ pub(crate) async fn send_with_token(
         Some(_) => Request::post(url).header(CONTENT_TYPE, "application/json"),
         None => Request::get(url),
     };
+    send_request(transport, access_token, request, body).await
+}
+
+pub(crate) async fn send_request(
+    transport: &dyn Transport,
+    access_token: &HeaderValue,
+    request: http::request::Builder,
+    body: Option<&serde_json::Value>,
+) -> Result<Response<Bytes>, CallError> {
     let request = request.header("x-amz-access-token", access_token).header(ACCEPT, "application/json");
     let response =
         exchange(transport, request, body.map(|body| body.to_string().into()).unwrap_or_default()).await;
-    response.map_err(|cause| CallError::Unavailable(format!("Amazon couldn't be reached: {cause}")))
+    response.map_err(|cause| CallError::Unavailable(format!("{UNREACHABLE}: {cause}")))
 }
 
 /// Gives one step of an exchange its time limit. The error is for an operator.

@@ -24,6 +24,7 @@ pub mod listings;
 mod paging;
 pub mod problems;
 pub mod refresh;
+pub mod seller_changes;
 pub mod sellers;
 mod sessions;
 pub mod status;

@@ -26,6 +26,10 @@ const TASK_PATIENCE: Duration = Duration::from_secs(90);
 /// A write check's last read has this long after its deadline, unless it fails.
 pub const WRITE_PATIENCE: Duration = Duration::from_mins(5);
 
+/// Amazon has a seller renew its authorisation this often, and emails it this long before.
+const AUTHORISATION_LASTS: Duration = Duration::from_hours(365 * 24);
+const AUTHORISATION_WARNING: Duration = Duration::from_hours(30 * 24);
+
 /// A kind of trouble, the most pressing first.
 #[derive(
     Debug,
@@ -74,6 +78,8 @@ pub enum AlertKind {
     DeadLettersWaiting,
     /// The client secret must soon be rotated.
     SecretExpiring,
+    /// A seller must soon renew its authorisation.
+    AuthorisationExpiring,
     /// Messages are held.
     MessagesHeld,
 }
@@ -114,6 +120,16 @@ pub struct Thresholds {
     pub secret_expires: Option<Timestamp>,
     /// How long before that to warn.
     pub secret_warning: Duration,
+    /// When each seller authorised the application in each region, where that is known.
+    pub authorised_at: BTreeMap<(SellerId, Region), Timestamp>,
+}
+
+impl Thresholds {
+    /// When the first of a seller's authorisations must be renewed.
+    pub fn renewal_of(&self, seller: &SellerId) -> Option<Timestamp> {
+        let dates = self.authorised_at.range((seller.clone(), Region::Na)..=(seller.clone(), Region::Fe));
+        dates.map(|(_, at)| at).min()?.checked_add(AUTHORISATION_LASTS).ok()
+    }
 }
 
 impl Default for Thresholds {
@@ -123,6 +139,7 @@ impl Default for Thresholds {
             backlog_older_than: Duration::from_mins(15),
             secret_expires: None,
             secret_warning: Duration::from_hours(30 * 24),
+            authorised_at: BTreeMap::new(),
         }
     }
 }
@@ -173,6 +190,7 @@ impl AlertInputs {
     pub fn alerts(&self, thresholds: &Thresholds) -> Vec<Alert> {
         let mut alerts: Vec<_> =
             self.sellers.iter().flat_map(|(id, seller)| self.of_seller(id, seller, thresholds)).collect();
+        alerts.extend(self.renewals(thresholds));
         let mut raise = |kind, subject: &str, problem: String, fix: &str| {
             alerts.push(alert(kind, subject, None, problem, fix))
         };
@@ -229,6 +247,16 @@ impl AlertInputs {
             unknown.filter_map(|(queue, _)| self.already_raised(AlertKind::DeadLettersWaiting, queue)),
         );
         alerts
+    }
+
+    fn renewals(&self, thresholds: &Thresholds) -> impl Iterator<Item = Alert> {
+        thresholds.authorised_at.iter().filter_map(|((id, region), at)| {
+            let due = at.checked_add(AUTHORISATION_LASTS).ok().filter(|due| *due <= self.now + AUTHORISATION_WARNING)?;
+            let problem = format!("{id} ({region}) must renew its authorisation by {}", due.strftime("%Y-%m-%d"));
+            let fix = "Have the seller authorise the application again. Then run `trueshelf sellers replace-token`, or \
+                       update `refresh_token` and `authorised_on` in the configuration";
+            Some(alert(AlertKind::AuthorisationExpiring, &format!("{id} {region}"), Some(id), problem, fix))
+        })
     }
 
     /// Where we can't tell, an alert stays as it is.

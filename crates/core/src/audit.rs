@@ -28,6 +28,7 @@ pub enum AuditAction {
     SellerPaused,
     SellerResumed,
     SellerTokenReplaced,
+    SellerUnsubscribed,
     SellerRemoved,
     SellerPurged,
     SecretKeyRotated,

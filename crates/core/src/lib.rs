@@ -26,6 +26,7 @@ pub mod ownership;
 pub mod problem;
 mod quoted;
 pub mod retention;
+pub mod roster;
 pub mod schema;
 mod scope;
 pub mod seller;

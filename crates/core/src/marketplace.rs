@@ -21,7 +21,7 @@ use crate::{InvalidId, MarketplaceId};
     schemars::JsonSchema,
 )]
 #[serde(rename_all = "UPPERCASE")]
-#[strum(serialize_all = "UPPERCASE")]
+#[strum(serialize_all = "UPPERCASE", ascii_case_insensitive)]
 pub enum Region {
     /// The Americas.
     #[serde(alias = "na")]

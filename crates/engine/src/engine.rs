@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use tokio::sync::watch;
 use trueshelf_core::Scope;
+use trueshelf_core::roster::Roster;
 use trueshelf_store::Store;
 
 use crate::intake::Merger;
@@ -14,16 +16,25 @@ use crate::{Settings, TaskHealth};
 #[derive(Clone)]
 pub struct Engine {
     pub(crate) store: Store,
+    /// The settings in force: `configured`, with `roster`.
     pub(crate) settings: watch::Sender<Arc<Settings>>,
+    pub(crate) configured: watch::Sender<Arc<Settings>>,
+    /// Locked by whoever replaces `settings`.
+    pub(crate) roster: Arc<Mutex<Roster>>,
+    pub(crate) loading_roster: Arc<tokio::sync::Mutex<()>>,
     pub(crate) merger: Arc<Merger>,
     pub(crate) failing_tasks: Arc<FailingTasks>,
 }
 
 impl Engine {
     pub fn new(store: Store, settings: Settings) -> Self {
+        let settings = Arc::new(settings);
         Self {
             store,
-            settings: watch::Sender::new(Arc::new(settings)),
+            settings: watch::Sender::new(settings.clone()),
+            configured: watch::Sender::new(settings),
+            roster: Arc::default(),
+            loading_roster: Arc::default(),
             merger: Arc::default(),
             failing_tasks: Arc::default(),
         }
@@ -38,9 +49,11 @@ impl Engine {
         &self.store
     }
 
-    /// Puts new settings in force, for intake at once and for reads within moments.
+    /// Puts a new configuration in force, for intake at once and for reads within moments.
     pub fn reload(&self, settings: Settings) {
-        self.settings.send_replace(Arc::new(settings));
+        let roster = self.roster.lock();
+        self.settings.send_replace(Arc::new(settings.with_roster(&roster)));
+        self.configured.send_replace(Arc::new(settings));
     }
 
     /// The settings in force.

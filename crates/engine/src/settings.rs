@@ -12,7 +12,7 @@ use trueshelf_core::warehouse::MismatchRequest;
 use trueshelf_core::{MarketplaceId, Region, SellerId, Storefront};
 use trueshelf_store::Retention;
 
-use crate::Destination;
+use crate::{Destination, SecretKeys};
 
 /// What to accept, and what to read.
 #[derive(Clone, Default)]
@@ -28,6 +28,11 @@ pub struct Settings {
     /// When to raise alerts.
     pub thresholds: Thresholds,
     pub destinations: Vec<Destination>,
+    pub secret_keys: SecretKeys,
+    /// The sellers that come from the database, and not from the configuration.
+    pub stored: BTreeSet<SellerId>,
+    /// Accounts that aren't to be read for now, and so aren't among `amazon`'s. `scope` still has them.
+    pub paused: Vec<AccountSettings>,
 }
 
 /// How to read Amazon.
@@ -53,6 +58,12 @@ pub struct AccountSettings {
     pub marketplaces: Vec<MarketplaceId>,
 }
 
+impl AmazonSettings {
+    pub(crate) fn accounts_of(&self, seller: &SellerId) -> impl Iterator<Item = &AccountSettings> {
+        self.accounts.iter().filter(move |account| account.seller_id == *seller)
+    }
+}
+
 impl AccountSettings {
     /// The seller in each of its stores.
     pub fn storefronts(&self) -> impl Iterator<Item = Storefront> {
@@ -64,11 +75,14 @@ impl AccountSettings {
 
 impl Settings {
     /// As they would be if nothing outside `scope` were configured.
-    pub(crate) fn within(&self, scope: &trueshelf_core::Scope) -> Self {
+    pub fn within(&self, scope: &trueshelf_core::Scope) -> Self {
         let mut settings = self.clone();
         if let Some(amazon) = &mut settings.amazon {
             amazon.accounts.retain(|account| scope.has_seller(&account.seller_id));
         }
+        settings.paused.retain(|account| scope.has_seller(&account.seller_id));
+        settings.stored.retain(|seller| scope.has_seller(seller));
+        settings.thresholds.authorised_at.retain(|(seller, _), _| scope.has_seller(seller));
         settings.destinations.clear();
         settings
     }
@@ -76,6 +90,10 @@ impl Settings {
     /// Each seller in each selling region.
     pub fn accounts(&self) -> &[AccountSettings] {
         self.amazon.as_ref().map_or(&[], |amazon| &amazon.accounts)
+    }
+
+    pub fn accounts_even_paused(&self) -> impl Iterator<Item = &AccountSettings> {
+        self.accounts().iter().chain(&self.paused)
     }
 
     pub fn storefronts(&self) -> BTreeSet<Storefront> {

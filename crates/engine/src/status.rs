@@ -79,6 +79,13 @@ pub struct Seller {
     pub seller_id: SellerId,
     /// Its stores; none if it is no longer configured.
     pub marketplaces: Vec<MarketplaceId>,
+    /// Whether it was added by a command, a route or the console, and not in the configuration file.
+    pub stored: bool,
+    /// Whether its reads are paused. Its notifications are still taken in.
+    pub paused: bool,
+    /// When it must next renew its authorisation, if that is known.
+    #[schemars(with = "Option<trueshelf_core::schema::Time>")]
+    pub renew_by: Option<Timestamp>,
     /// What is stored about it.
     #[serde(flatten)]
     pub status: SellerStatus,
@@ -97,17 +104,24 @@ impl FreshnessCounts {
 }
 
 impl Seller {
+    /// Whether it is configured and not paused.
+    pub fn is_read(&self) -> bool {
+        !self.marketplaces.is_empty() && !self.paused
+    }
+
     /// What holds up its reads in any region, a refusal first.
     pub fn obstacle(&self) -> Option<Obstacle> {
-        let accounts = self.status.accounts.iter().filter(|_| !self.marketplaces.is_empty());
+        let accounts = self.status.accounts.iter().filter(|_| self.is_read());
         accounts.filter_map(AccountStatus::obstacle).min_by_key(|it| *it == Obstacle::Throttled)
     }
 
-    /// The worst of its regions: `not configured`, `refused`, `ok` or `untried`.
+    /// The worst of its regions: `not configured`, `paused`, `refused`, `ok` or `untried`.
     pub fn credentials(&self) -> &'static str {
         let states = || self.status.accounts.iter().map(|account| &account.credentials);
         if self.marketplaces.is_empty() {
             "not configured"
+        } else if self.paused {
+            "paused"
         } else if states().any(|state| matches!(state, Credentials::Refused(_))) {
             "refused"
         } else if states().any(|state| *state == Credentials::Ok) {
@@ -141,12 +155,15 @@ impl Engine {
         let settings = self.settings();
         let mut overview = self.store.overview().await?;
         let mut marketplaces: BTreeMap<&SellerId, Vec<MarketplaceId>> = BTreeMap::new();
-        for account in settings.accounts() {
+        for account in settings.accounts_even_paused() {
             overview.sellers.entry(account.seller_id.clone()).or_default();
             marketplaces.entry(&account.seller_id).or_default().extend_from_slice(&account.marketplaces);
         }
         let sellers = overview.sellers.into_iter().map(|(seller_id, status)| Seller {
             marketplaces: marketplaces.remove(&seller_id).unwrap_or_default(),
+            stored: settings.stored.contains(&seller_id),
+            paused: settings.paused.iter().any(|account| account.seller_id == seller_id),
+            renew_by: settings.thresholds.renewal_of(&seller_id),
             seller_id,
             status,
         });
@@ -200,7 +217,7 @@ impl AmazonSettings {
 
 /// Whichever takes longest: the busiest seller on its own quota, or all of them on the application's.
 fn seconds_to_catch_up(amazon: &AmazonSettings, sellers: &[Seller]) -> u64 {
-    let calls = sellers.iter().filter(|seller| !seller.marketplaces.is_empty()).map(|seller| {
+    let calls = sellers.iter().filter(|seller| seller.is_read()).map(|seller| {
         let backlog = seller.status.backlog;
         let gets = if amazon.batch { backlog.due_by_get } else { backlog.due };
         gets.max((backlog.due - gets).div_ceil(SEARCH_SIZE as u64)) as f64

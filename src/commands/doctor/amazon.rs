@@ -1,12 +1,13 @@
 //! Credentials, roles, a real read, and subscriptions.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use anyhow::Result;
 use trueshelf_amazon::{Account, CallError, Destination, Operation, SEARCH_CEILING, SkuQuery};
-use trueshelf_core::Storefront;
 use trueshelf_core::event::{SUBSCRIPTIONS, Scope};
-use trueshelf_engine::AccountSettings;
+use trueshelf_core::{MarketplaceId, Storefront};
+use trueshelf_engine::{AccountSettings, Settings};
 
 use super::checks::{Checks, Verdict};
 use crate::config::Config;
@@ -15,22 +16,42 @@ use crate::service;
 
 const RUN_SETUP: &str = "Run `trueshelf setup`";
 
-pub(super) async fn check(config: &Config, checks: &mut Checks) -> Result<()> {
-    let settings = config.settings();
+pub(super) async fn check(
+    config: &Config,
+    settings: &Settings,
+    chosen: &trueshelf_core::Scope,
+    checks: &mut Checks,
+) -> Result<()> {
     let Some(amazon) = &settings.amazon else { return Ok(()) };
-    let missing: Vec<_> = config.missing_credentials().collect();
+    let missing: Vec<_> = config.missing_credentials(chosen).collect();
     for error in &missing {
         checks.fail("Credentials", error, "Set it; nothing of Amazon's can be checked until then");
     }
     if !missing.is_empty() {
         return Ok(());
     }
+    let mut found = Checks::default();
+    // What holds for every seller of a region is asked of Amazon once.
+    let mut shared_faults = BTreeMap::new();
+    let mut destinations = BTreeMap::new();
     for seller @ AccountSettings { seller_id, region, refresh_token, .. } in &amazon.accounts {
         // A client each, so that one seller's pause is not taken for the next one's.
         let client = service::amazon_client(amazon)?;
         let account = client.account(seller_id.clone(), *region, refresh_token.clone(), None);
-        let mut exam = Exam { link: format!("Seller {seller_id} ({region})"), account, checks };
-        if !exam.credentials(seller).await {
+        let mut exam = Exam { link: format!("Seller {seller_id} ({region})"), account, checks: &mut found };
+        if refresh_token().is_err() {
+            let problem = "its refresh token can't be decrypted with `secret_key`";
+            exam.checks.fail(&exam.link, problem, "Set the key that it was added with, or replace the token");
+            continue;
+        }
+        let joined = match shared_faults.get(region) {
+            Some(fault) => Err(CallError::clone(fault)),
+            None => exam.account.marketplaces().await,
+        };
+        if let Some(fault) = joined.as_ref().err().filter(|error| error.concerns_every_seller()) {
+            shared_faults.insert(*region, fault.clone());
+        }
+        if !exam.credentials(seller, joined) {
             continue;
         }
         let mut largest = 0;
@@ -39,12 +60,17 @@ pub(super) async fn check(config: &Config, checks: &mut Checks) -> Result<()> {
         }
         exam.reports(largest).await;
         if config.expects_notifications() {
-            match async { client.destinations(*region).await?.list().await }.await {
-                Ok(destinations) => exam.subscriptions(seller, &destinations, &settings.scope, config).await,
-                Err(error) => exam.failed("can't list the application's destinations", error),
+            if !destinations.contains_key(region) {
+                destinations
+                    .insert(*region, async { client.destinations(*region).await?.list().await }.await);
+            }
+            match &destinations[region] {
+                Ok(destinations) => exam.subscriptions(seller, destinations, &settings.scope, config).await,
+                Err(error) => exam.failed("can't list the application's destinations", error.clone()),
             }
         }
     }
+    checks.0.extend(found.with_faults_merged(amazon.accounts.len()));
     Ok(())
 }
 
@@ -71,8 +97,12 @@ impl Exam<'_> {
     }
 
     /// Says whether there is any point in going on.
-    async fn credentials(&mut self, seller: &AccountSettings) -> bool {
-        let joined = match self.account.marketplaces().await {
+    fn credentials(
+        &mut self,
+        seller: &AccountSettings,
+        joined: Result<BTreeSet<MarketplaceId>, CallError>,
+    ) -> bool {
+        let joined = match joined {
             Ok(joined) => joined,
             Err(error @ CallError::Rejected(_)) => {
                 self.report(Verdict::Warning, "can't see which marketplaces it sells in", error);

@@ -40,6 +40,34 @@ impl Checks {
     pub(super) fn fail(&mut self, link: &str, detail: impl ToString, fix: impl ToString) {
         self.add(link, Verdict::Failed, detail, Some(fix.to_string()));
     }
+
+    /// These checks of some `sellers`, with each fault that several share said once.
+    pub(super) fn with_faults_merged(self, sellers: usize) -> impl Iterator<Item = Check> {
+        let mut merged: Vec<(Check, Vec<String>)> = Vec::new();
+        for check in self.0 {
+            let seller = check.link.trim_start_matches("Seller ").to_owned();
+            let same = merged
+                .iter_mut()
+                .find(|(first, _)| check.verdict != Verdict::Ok && first.says() == check.says());
+            match same {
+                Some((_, sharing)) if sharing.contains(&seller) => {}
+                Some((_, sharing)) => sharing.push(seller),
+                None => merged.push((check, vec![seller])),
+            }
+        }
+        merged.into_iter().map(move |(check, sharing)| match sharing.len() {
+            1 => check,
+            all if all == sellers => Check { link: format!("All {all} sellers"), ..check },
+            _ => Check { link: format!("Sellers {}", sharing.join(", ")), ..check },
+        })
+    }
+}
+
+impl Check {
+    /// Less the id of the request, which is never the same twice.
+    fn says(&self) -> (Verdict, Option<&str>, Option<&str>) {
+        (self.verdict, self.detail.split(" (request ").next(), self.fix.as_deref())
+    }
 }
 
 pub(super) fn lines(Check { link, verdict, detail, fix }: &Check) -> String {

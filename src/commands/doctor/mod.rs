@@ -14,18 +14,20 @@ use trueshelf_app::database::{Database, Maintenance};
 use trueshelf_core::alert::AlertInputs;
 use trueshelf_core::chain;
 use trueshelf_core::database::Migrated;
+use trueshelf_engine::{AccountSettings, Settings};
 
+use super::seller_choice::SellerChoice;
 use crate::config::Config;
 use crate::exit::Exit;
 use crate::output::{Output, counted};
-use crate::service::clock;
+use crate::service::{clock, settings_with_roster};
 use checks::{Checks, Verdict, lines};
 pub(super) use queues::is_closed_by_its_key;
 
 /// EventBridge retries for a day, and a queue can then keep a message for fourteen.
 const LATEST_REPEAT: Duration = Duration::from_hours(15 * 24);
 
-pub(super) async fn run(path: &Path, output: Output) -> Result<Exit> {
+pub(super) async fn run(path: &Path, choice: &SellerChoice, output: Output) -> Result<Exit> {
     let mut checks = Checks::default();
     match Config::load(path) {
         Err(error) => checks.fail(
@@ -34,9 +36,12 @@ pub(super) async fn run(path: &Path, output: Output) -> Result<Exit> {
             "Correct the file, or write one with `trueshelf init`",
         ),
         Ok(config) => {
-            configuration(&config, &mut checks);
+            // If the database can't be read, its own check says so.
+            let all = settings_with_roster(&config).await.unwrap_or_else(|_| config.settings());
+            let settings = choice.narrow(&all)?;
+            configuration(&config, &settings, &mut checks);
             database(&config, &mut checks).await;
-            amazon::check(&config, &mut checks).await?;
+            amazon::check(&config, &settings, &choice.scope(), &mut checks).await?;
             queues::check(&config, &mut checks).await;
         }
     }
@@ -53,9 +58,8 @@ pub(super) async fn run(path: &Path, output: Output) -> Result<Exit> {
     Ok(if failed == 0 { Exit::Done } else { Exit::PartlyFailed })
 }
 
-fn configuration(config: &Config, checks: &mut Checks) {
+fn configuration(config: &Config, settings: &Settings, checks: &mut Checks) {
     let link = "Configuration";
-    let settings = config.settings();
     let now = clock().now();
     checks.ok(link, "the file is valid");
     for error in [
@@ -71,7 +75,8 @@ fn configuration(config: &Config, checks: &mut Checks) {
         checks.warn(link, gap, fix);
     }
     for alert in (AlertInputs { now, ..AlertInputs::default() }).alerts(&settings.thresholds) {
-        let expired = settings.thresholds.secret_expires.is_some_and(|at| at <= now);
+        let expired =
+            alert.seller_id.is_none() && settings.thresholds.secret_expires.is_some_and(|at| at <= now);
         checks.add(
             link,
             if expired { Verdict::Failed } else { Verdict::Warning },
@@ -84,12 +89,19 @@ fn configuration(config: &Config, checks: &mut Checks) {
             "`retention.identities` is under 15 days, so a late repeat would be taken for a new event";
         checks.fail(link, problem, "Raise it to 15d, plus however far back you replay archives");
     }
-    let Some(amazon) = settings.amazon else { return };
-    if amazon.accounts.is_empty() {
+    if let Some(Err(fault)) = settings.secret_keys.current.as_ref().map(|_| settings.secret_keys.check()) {
+        checks.warn(link, fault, "Set it, or no seller can be added");
+    }
+    for AccountSettings { seller_id, region, .. } in &settings.paused {
+        let fix = format!("Run `trueshelf sellers resume {seller_id}`, when it is to be read again");
+        checks.warn(link, format!("{seller_id} ({region}) is paused, and isn't checked"), fix);
+    }
+    let Some(amazon) = &settings.amazon else { return };
+    if settings.accounts_even_paused().next().is_none() {
         return checks.warn(
             link,
             "[amazon] has no seller, so nothing will be read",
-            "Add [[amazon.sellers]]",
+            "Add [[amazon.sellers]], or run `trueshelf sellers add`",
         );
     }
     let has_queue = config.listing_queues().next().is_some();

@@ -13,6 +13,7 @@ use anyhow::{Context as _, Result, anyhow, ensure};
 use clap::Args;
 use serde_json::json;
 
+use super::seller_choice::SellerChoice;
 use crate::config::Config;
 use crate::exit::{Exit, Usage};
 use crate::output::{self, Output, table};
@@ -35,11 +36,19 @@ pub(super) struct Setup {
     /// The bus, rule and target exist: subscribe without checking a queue
     #[arg(long)]
     assume_ready: bool,
+    #[command(flatten)]
+    sellers: SellerChoice,
 }
 
 impl Setup {
     pub(super) async fn run(self, config: &Config, output: Output) -> Result<Exit> {
-        let settings = config.settings();
+        let all = service::settings_with_roster(config).await.unwrap_or_else(|error| {
+            output::note(&format!(
+                "Sellers that were added are left out, since the database can't be read: {error:#}"
+            ));
+            config.settings()
+        });
+        let settings = self.sellers.narrow(&all)?;
         let needs =
             |what: &str| anyhow!(Usage(format!("setup needs {what} under [amazon] in the configuration")));
         let amazon =
@@ -47,7 +56,7 @@ impl Setup {
         let application = settings.scope.application_id.as_ref().ok_or_else(|| needs("`application_id`"))?;
         let aws_account = settings.scope.aws_account_id.as_ref().ok_or_else(|| needs("`aws_account_id`"))?;
         config.expects_notifications().then_some(()).ok_or_else(|| needs("`notifications = true`"))?;
-        config.check_credentials()?;
+        config.missing_credentials(&self.sellers.scope()).next().map_or(Ok(()), Err)?;
 
         let is_region = |name: &String| {
             name.split('-').count() >= 3
@@ -61,8 +70,15 @@ impl Setup {
 
         let stack = Stack::new(self.template, aws_account, application);
         let client = service::amazon_client(amazon)?;
-        let wiring =
-            Wiring { config, client, stack, aws_region: self.aws_region, assume_ready: self.assume_ready };
+        let wiring = Wiring {
+            config,
+            all: &all,
+            chosen: &settings,
+            client,
+            stack,
+            aws_region: self.aws_region,
+            assume_ready: self.assume_ready,
+        };
         let mut outcome = wiring.go_through(false).await.context("nothing was changed")?;
         let has_work = outcome.steps.iter().any(|step| step.standing == StepState::Create);
         if has_work && !self.dry_run {

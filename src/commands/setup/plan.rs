@@ -7,6 +7,7 @@ use anyhow::{Result, bail};
 use trueshelf_amazon::{Account, CallError, Client, Destination, EventBridge, Subscription};
 use trueshelf_core::Region;
 use trueshelf_core::event::SUBSCRIPTIONS;
+use trueshelf_engine::Settings;
 use trueshelf_engine::queue::{QueueSettings, Sqs};
 
 use super::stack::Stack;
@@ -16,6 +17,10 @@ use crate::config::Config;
 
 pub(super) struct Wiring<'c> {
     pub(super) config: &'c Config,
+    /// With every seller, since which destination a region has depends on the others.
+    pub(super) all: &'c Settings,
+    /// With only the sellers to subscribe.
+    pub(super) chosen: &'c Settings,
     pub(super) client: Arc<Client>,
     pub(super) stack: Stack,
     pub(super) aws_region: Option<String>,
@@ -31,12 +36,13 @@ pub(super) struct Outcome {
 
 impl Wiring<'_> {
     pub(super) async fn go_through(&self, act: bool) -> Result<Outcome> {
-        let settings = self.config.settings();
+        let settings = self.chosen;
         let mut outcome = Outcome::default();
         let regions: BTreeSet<_> = settings.accounts().iter().map(|account| account.region).collect();
+        let all_regions = self.all.accounts_even_paused().map(|account| account.region).collect();
         let mut destinations = Vec::new();
         for region in &regions {
-            destinations.push((*region, self.destination(*region, &regions, act, &mut outcome).await?));
+            destinations.push((*region, self.destination(*region, &all_regions, act, &mut outcome).await?));
         }
         outcome.steps.push(self.stack.write(act)?);
 
@@ -119,7 +125,7 @@ impl Wiring<'_> {
                 ),
             },
         };
-        let configured = self.config.settings().scope.application_id;
+        let configured = &self.all.scope.application_id;
         let application = destination.as_ref().and_then(Destination::application);
         if let Some(own) = application.filter(|own| Some(*own) != configured.as_deref()) {
             bail!(
@@ -135,7 +141,7 @@ impl Wiring<'_> {
 
     /// Whether an earlier run has settled on another selling region's destination for this one.
     async fn is_subscribed_to(&self, region: Region, destination: &Destination) -> bool {
-        for seller in self.config.settings().accounts().iter().filter(|seller| seller.region == region) {
+        for seller in self.all.accounts().iter().filter(|seller| seller.region == region) {
             let account =
                 self.client.account(seller.seller_id.clone(), region, seller.refresh_token.clone(), None);
             for (kind, version) in SUBSCRIPTIONS {

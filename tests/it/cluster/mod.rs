@@ -1,5 +1,6 @@
 //! Several real processes on one real PostgreSQL.
 
+mod adding;
 mod catalog;
 mod copy;
 mod failover;

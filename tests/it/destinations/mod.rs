@@ -3,7 +3,7 @@
 mod manual;
 mod operating;
 mod others;
-mod receiver;
+pub(crate) mod receiver;
 mod webhooks;
 
 use crate::rig::{Node, Rig};

@@ -13,34 +13,34 @@ use standardwebhooks::Webhook;
 
 use crate::rig::{runtime, until};
 
-pub(super) const SECRET: &str = "whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw";
-pub(super) const NEW_SECRET: &str = "whsec_bmV3IG5ldyBuZXcgbmV3IG5ldyBuZXcgbmV3IG5ldyE=";
+pub(crate) const SECRET: &str = "whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw";
+pub(crate) const NEW_SECRET: &str = "whsec_bmV3IG5ldyBuZXcgbmV3IG5ldyBuZXcgbmV3IG5ldyE=";
 
 #[derive(Clone, Debug)]
-pub(super) struct Attempt {
-    pub(super) path: String,
-    pub(super) id: String,
-    pub(super) is_signed: bool,
-    pub(super) has_new_signature: bool,
-    pub(super) authorization: Option<HeaderValue>,
-    pub(super) body: Value,
-    pub(super) at: Instant,
-    pub(super) was_taken: bool,
+pub(crate) struct Attempt {
+    pub(crate) path: String,
+    pub(crate) id: String,
+    pub(crate) is_signed: bool,
+    pub(crate) has_new_signature: bool,
+    pub(crate) authorization: Option<HeaderValue>,
+    pub(crate) body: Value,
+    pub(crate) at: Instant,
+    pub(crate) was_taken: bool,
 }
 
-pub(super) struct Receiver {
-    pub(super) url: String,
+pub(crate) struct Receiver {
+    pub(crate) url: String,
     attempts: Arc<Mutex<Vec<Attempt>>>,
     server: tokio::task::JoinHandle<()>,
 }
 
 impl Receiver {
-    pub(super) fn willing() -> Self {
+    pub(crate) fn willing() -> Self {
         Self::answering(|_, _| StatusCode::OK.into_response())
     }
 
     /// `answer` is given the body, and the attempts that came before.
-    pub(super) fn answering(
+    pub(crate) fn answering(
         answer: impl Fn(&Value, &[Attempt]) -> Response + Clone + Send + Sync + 'static,
     ) -> Self {
         let attempts = Arc::<Mutex<Vec<Attempt>>>::default();
@@ -70,24 +70,24 @@ impl Receiver {
     }
 
     /// A webhook to this receiver. More keys can follow.
-    pub(super) fn section(&self, name: &str) -> String {
+    pub(crate) fn section(&self, name: &str) -> String {
         format!(
             "\n[[destinations]]\nname = {name:?}\nkind = 'webhook'\nurl = {:?}\nsecret = {SECRET:?}\n",
             self.url
         )
     }
 
-    pub(super) fn attempts(&self) -> Vec<Attempt> {
+    pub(crate) fn attempts(&self) -> Vec<Attempt> {
         self.attempts.lock().clone()
     }
 
-    pub(super) fn taken(&self) -> Vec<Value> {
+    pub(crate) fn taken(&self) -> Vec<Value> {
         self.attempts().into_iter().filter(|it| it.was_taken).map(|it| it.body).collect()
     }
 
     /// The SKUs of all that it has taken, sorted, once there are `count`.
     #[track_caller]
-    pub(super) fn await_skus(&self, count: usize) -> Vec<String> {
+    pub(crate) fn await_skus(&self, count: usize) -> Vec<String> {
         until("the changes arrive", || self.taken().len() >= count);
         let mut skus: Vec<_> =
             self.taken().iter().map(|it| it["data"]["sku"].as_str().unwrap_or_default().to_owned()).collect();

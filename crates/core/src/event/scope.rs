@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::held::Rejection;
 use super::{HeldReason, NotificationKind};
@@ -28,7 +28,7 @@ pub struct Scope {
 }
 
 /// One seller in one selling region.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct SellerScope {
     /// The stores to follow.
     pub marketplaces: Vec<MarketplaceId>,
@@ -41,7 +41,8 @@ pub struct SellerScope {
 }
 
 /// What to do with a status or issues event that names no marketplace.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum MissingMarketplace {
     #[default]
     Hold,
@@ -52,8 +53,20 @@ pub enum MissingMarketplace {
 }
 
 /// What to do with an event for a marketplace that isn't configured.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::EnumString,
+    schemars::JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum OtherMarketplaces {
     #[default]
     Hold,

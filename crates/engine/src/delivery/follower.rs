@@ -67,7 +67,10 @@ impl Follower {
             store,
             node,
             name: destination.name.clone(),
-            interest: destination.interest.clone(),
+            interest: DestinationFilter {
+                recipient: Some(destination.name.clone()),
+                ..destination.interest.clone()
+            },
             receiver,
             fan_out: FanOut::default(),
             rng,

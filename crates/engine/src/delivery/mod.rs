@@ -50,7 +50,7 @@ impl Engine {
         mut rng: fastrand::Rng,
         stop: CancellationToken,
     ) {
-        let mut reloads = self.settings.subscribe();
+        let mut reloads = self.configured.subscribe();
         let health = self.task_health("giving destinations their place in the feed");
         while !stop.is_cancelled() {
             let settings = reloads.borrow_and_update().clone();

@@ -146,6 +146,7 @@ impl Reporter {
     }
 
     async fn report(&self, seller_id: SellerId, round: &Round) -> Result<Report> {
+        self.engine.store.note_recipient(self.name.clone(), [seller_id.clone()].into()).await?;
         let marketplaces = self.interest.marketplaces.clone();
         let period = round.period.clone();
         let request = ReportRequest { seller_id, marketplaces, period, with_muted: false, limit: ITEMS_SENT };

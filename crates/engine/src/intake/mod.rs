@@ -46,6 +46,7 @@ impl Engine {
         origin: &str,
         records: impl IntoIterator<Item = Record<'a>>,
     ) -> trueshelf_store::Result<Vec<Outcome>> {
+        self.load_roster_if_ignoring().await?;
         let settings = self.settings();
         let verdicts = records.into_iter().map(|record| decode(record, &settings.scope)).collect();
         self.commit_notifications(origin, verdicts).await
@@ -64,6 +65,7 @@ impl Engine {
             self.ingest_stream(source, io::Cursor::new(body), |_, outcome| counts.add(outcome)).await?;
             return Ok(counts);
         }
+        self.load_roster_if_ignoring().await?;
         // Handing a small body to another thread would cost more than decoding it.
         let events = self.decoder(source.carries).decode_body(body.as_ref()).map_err(IntakeError::Input)?;
         self.commit(source, events).await?.iter().for_each(|outcome| counts.add(outcome));
@@ -78,6 +80,7 @@ impl Engine {
         input: impl Read + Send + 'static,
         mut report: impl FnMut(u64, &Outcome),
     ) -> Result<(), IntakeError> {
+        self.load_roster_if_ignoring().await?;
         let (sender, mut receiver) = mpsc::channel(CHUNKS_AHEAD);
         let decoding = self.decoder(source.carries).spawn(Box::new(input), sender);
         // Each commit takes whatever was decoded during the last, so a trickle isn't kept waiting.
@@ -158,8 +161,9 @@ impl Engine {
     pub(crate) async fn commit_notifications(
         &self,
         origin: &str,
-        verdicts: Vec<Verdict>,
+        mut verdicts: Vec<Verdict>,
     ) -> trueshelf_store::Result<Vec<Outcome>> {
+        Box::pin(self.reconsider(&mut verdicts)).await?;
         let started = Instant::now();
         let mut counts = Counts::default();
         let arrival = Arrival { origin: origin.to_owned(), verdicts };

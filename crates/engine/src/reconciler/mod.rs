@@ -8,6 +8,7 @@ mod fba_stock;
 mod health;
 mod lane;
 mod reader;
+mod reload;
 mod suspensions;
 mod wake;
 
@@ -19,7 +20,7 @@ use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
-use trueshelf_amazon::{Client, Quotas, Transport};
+use trueshelf_amazon::{Application, Client, Quotas, Transport};
 use trueshelf_core::node::NodeId;
 use trueshelf_core::{SellerId, chain};
 use trueshelf_store::{AccountReport, Heartbeat, HeartbeatReply, Lease};
@@ -45,7 +46,7 @@ pub(crate) struct Reconciler {
     rng: fastrand::Rng,
     quotas: Arc<Quotas>,
     wake_ups: Arc<WakeUps>,
-    /// The settings that the readers were started with, and the client made from them.
+    /// The settings that the readers keep to, and the client for those that start now.
     settings: Arc<Settings>,
     client: Option<Arc<Client>>,
     /// A reader stays here until its last read has ended, and its lease is kept until then.
@@ -142,7 +143,7 @@ impl Reconciler {
             failing_tasks: self.engine.failing_tasks.report(),
         };
         let asked_at = Instant::now();
-        let HeartbeatReply { leases, all_sellers, is_housekeeper } =
+        let HeartbeatReply { leases, all_sellers, is_housekeeper, roster_version } =
             self.engine.store.heartbeat(beat).await?;
         self.leases_end.send_replace(asked_at + LEASE);
         self.is_housekeeper.send_if_modified(|was| std::mem::replace(was, is_housekeeper) != is_housekeeper);
@@ -153,6 +154,8 @@ impl Reconciler {
                 reader.stop.cancel();
             }
         }
+        // If that changes the settings, the next pass follows at once.
+        self.engine.follow_roster(roster_version).await?;
         let settings = self.settings.clone();
         let (Some(amazon), Some(client)) = (&settings.amazon, self.client.clone()) else { return Ok(()) };
         if !leases.is_empty() {
@@ -168,14 +171,35 @@ impl Reconciler {
         Ok(())
     }
 
-    /// After a reload every reader starts afresh, which also ends any pause over old credentials.
+    /// Stops the readers that new settings concern, to be started afresh. That includes one that is refused if its
+    /// secrets have changed in their files, which ends its pause at once.
     fn adopt_settings(&mut self) {
         let latest = self.engine.settings();
-        if !Arc::ptr_eq(&latest, &self.settings) {
-            self.readers.values().for_each(|reader| reader.stop.cancel());
-            let application = latest.amazon.as_ref().map(|amazon| amazon.application.clone());
-            self.client = application.map(|it| Client::new(it, self.transport.clone(), self.quotas.clone()));
-            self.settings = latest;
+        if Arc::ptr_eq(&latest, &self.settings) {
+            return;
+        }
+        let earlier = std::mem::replace(&mut self.settings, latest.clone());
+        let both = earlier.amazon.as_ref().zip(latest.amazon.as_ref());
+        let comparable = both.filter(|(old, new)| reload::is_same_application(old, new));
+        let mut has_new_secrets = false;
+        for (seller, reader) in &self.readers {
+            let is_mended = comparable.is_some_and(|(_, new)| {
+                reader.is_refused() && reader.secrets != reload::fingerprint(new, seller)
+            });
+            has_new_secrets |= is_mended;
+            if is_mended || !comparable.is_some_and(|(old, new)| reload::is_same_seller(old, new, seller)) {
+                reader.stop.cancel();
+            }
+        }
+        // A client remembers that its secret was refused.
+        if comparable.is_none() || has_new_secrets {
+            self.client = latest.amazon.as_ref().map(|AmazonSettings { application, .. }| {
+                let client_secret = reload::following(&self.engine, &application.client_secret, |it| {
+                    Some(&it.application.client_secret)
+                });
+                let application = Application { client_secret, ..application.clone() };
+                Client::new(application, self.transport.clone(), self.quotas.clone())
+            });
         }
     }
 

@@ -7,11 +7,12 @@ use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 use trueshelf_amazon::Client;
 use trueshelf_core::sweep::{Schedule, SweepKind};
-use trueshelf_core::{Calls, SellerId};
+use trueshelf_core::{Calls, Credentials, SellerId};
 use trueshelf_store::{AccountReport, Fence, Lease};
 
 use super::fba_stock::StockReader;
 use super::lane::Lane;
+use super::reload;
 use super::suspensions::Suspensions;
 use super::wake::WakeUps;
 use crate::sweeper::Sweeper;
@@ -20,6 +21,8 @@ use crate::{AmazonSettings, Engine};
 pub(super) struct Reader {
     pub(super) fence: Fence,
     pub(super) stop: CancellationToken,
+    /// The fingerprint of its secrets when it started.
+    pub(super) secrets: [u8; 32],
     /// Each with its last report, less the calls.
     accounts: Vec<(Arc<Suspensions>, Option<AccountReport>)>,
 }
@@ -46,9 +49,13 @@ impl Reader {
         let schedule = Schedule { enabled: is_service && amazon.sweeps.enabled, ..amazon.sweeps };
         let mut tasks = JoinSet::new();
         let mut accounts = Vec::new();
-        for settings in amazon.accounts.iter().filter(|account| account.seller_id == *seller) {
-            let account =
-                client.account(seller.clone(), settings.region, settings.refresh_token.clone(), idle_for);
+        for settings in amazon.accounts_of(seller) {
+            let (id, region) = (seller.clone(), settings.region);
+            let refresh_token = reload::following(engine, &settings.refresh_token, move |amazon| {
+                let account = amazon.accounts.iter().find(|it| it.seller_id == id && it.region == region);
+                account.map(|it| &it.refresh_token)
+            });
+            let account = client.account(seller.clone(), region, refresh_token, idle_for);
             let suspensions = Suspensions::new(account.clone());
             // Only a service raises alerts.
             if is_service {
@@ -82,7 +89,11 @@ impl Reader {
             }
             accounts.push((suspensions, None));
         }
-        (Self { fence, stop, accounts }, tasks)
+        (Self { fence, stop, secrets: reload::fingerprint(amazon, seller), accounts }, tasks)
+    }
+
+    pub(super) fn is_refused(&self) -> bool {
+        self.accounts.iter().any(|(it, _)| matches!(it.account.credentials(), Credentials::Refused(_)))
     }
 
     /// Reports of the accounts that anything has happened to.

@@ -99,6 +99,10 @@ fn route<'a>(method: &Method, path: &'a str) -> (Operation, &'a str, &'a str) {
         };
         return (operation, seller, sku);
     }
+    let subscription = path.strip_prefix("/notifications/v1/subscriptions/");
+    if let Some(type_and_id) = subscription.filter(|rest| method == Method::DELETE && rest.contains('/')) {
+        return (Operation::DeleteSubscription, "", type_and_id);
+    }
     let (parent, last) = path.rsplit_once('/').unwrap_or_default();
     let operation = match (method.as_str(), parent, last) {
         ("POST", "/reports/2021-06-30", "reports") => Operation::CreateReport,

@@ -62,6 +62,7 @@ fn perform(call: &Call, state: &mut State, distortion: &Distortion) -> Result<Re
         Operation::CreateDestination => state.destinations.create(call),
         Operation::GetSubscription => state.subscriptions.get(call),
         Operation::CreateSubscription => state.subscriptions.create(call, &state.destinations),
+        Operation::DeleteSubscription => state.subscriptions.delete(call),
         Operation::GetMarketplaceParticipations => Ok(state.sellers.participations(call)),
         Operation::Token | Operation::NotSimulated => Err(Reply::not_simulated(&call.line)),
     }

@@ -28,6 +28,8 @@ pub enum Operation {
     CreateDestination,
     GetSubscription,
     CreateSubscription,
+    /// `deleteSubscriptionById`.
+    DeleteSubscription,
     GetMarketplaceParticipations,
     GetInventorySummaries,
     /// Any other call, such as `createFeed`. It gets 501.
@@ -54,7 +56,10 @@ impl Operation {
     }
 
     pub(super) fn is_grantless(self) -> bool {
-        matches!(self, Self::GetDestinations | Self::GetDestination | Self::CreateDestination)
+        matches!(
+            self,
+            Self::GetDestinations | Self::GetDestination | Self::CreateDestination | Self::DeleteSubscription
+        )
     }
 
     /// Amazon's rate and burst. Those of listing reads are options instead.
@@ -68,7 +73,8 @@ impl Operation {
             | Self::GetDestination
             | Self::CreateDestination
             | Self::GetSubscription
-            | Self::CreateSubscription => Some((1.0, 5)),
+            | Self::CreateSubscription
+            | Self::DeleteSubscription => Some((1.0, 5)),
             Self::GetMarketplaceParticipations => Some((0.016, 15)),
             Self::GetInventorySummaries => Some((2.0, 2)),
             Self::Token | Self::Get | Self::Search | Self::Download | Self::NotSimulated => None,

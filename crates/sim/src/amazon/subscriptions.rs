@@ -94,6 +94,15 @@ impl Subscriptions {
         Ok(reply)
     }
 
+    pub(super) fn delete(&mut self, call: &Call) -> Result<Reply, Reply> {
+        let is_named = |it: &Subscription| {
+            call.reaches(it.region) && call.subject == format!("{}/{}", it.notification_type, it.id)
+        };
+        let index = self.all.iter().position(is_named).ok_or_else(|| Reply::no_such("Subscription"))?;
+        self.all.remove(index);
+        Ok(Reply::ok(&json!({})))
+    }
+
     fn named_by(&self, call: &Call) -> impl Iterator<Item = &Subscription> {
         self.all.iter().filter(|it| it.seller == call.seller && it.notification_type == call.subject)
     }

@@ -58,9 +58,11 @@ impl Store {
         .await
     }
 
-    /// Notes whether notifications of these sellers are `expected`. Silence counts from when they first were.
+    /// Notes whether notifications of these sellers are `expected`. Silence counts from when they first were. One
+    /// that was erased is back.
     pub async fn expect_events(&self, sellers: BTreeSet<SellerId>, expected: bool) -> Result<()> {
         self.write(move |tx| {
+            tx.batch("DELETE FROM erased_sellers WHERE seller_id IN ({rows})", sellers.iter().map(|it| params![it]))?;
             tx.batch(
                 "INSERT INTO sellers AS s (seller_id, events, watched_since) {rows}
                  ON CONFLICT (seller_id) DO UPDATE SET watched_since =

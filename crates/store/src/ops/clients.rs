@@ -26,7 +26,8 @@ impl Store {
 
     pub async fn add_client(&self, name: ClientName, members: Members, actor: String) -> Result<Client> {
         self.write(move |tx| {
-            let sql = "INSERT INTO clients (name, created_at) VALUES (?1, ?2) ON CONFLICT DO NOTHING RETURNING 1";
+            let sql =
+                "INSERT INTO clients (name, created_at) VALUES (?1, ?2) ON CONFLICT DO NOTHING RETURNING 1";
             if tx.query(sql, params![&name, tx.now])?.is_empty() {
                 return Err(Error::Declined(format!("there is already a client {}", quoted(name.as_str()))));
             }
@@ -99,15 +100,20 @@ pub(crate) fn lock(tx: &Tx<'_>, name: &ClientName) -> Result<Client> {
     tx.lock("SELECT 1 FROM clients WHERE name IN ({rows}) {for update}", [params![name]])?;
     let mut named = Conditions::default();
     named.add("name = ?", params![name]);
-    load(tx, &named)?.pop().ok_or_else(|| Error::NotFound(format!("there is no client {}", quoted(name.as_str()))))
+    load(tx, &named)?
+        .pop()
+        .ok_or_else(|| Error::NotFound(format!("there is no client {}", quoted(name.as_str()))))
 }
 
 fn load(tx: &Tx<'_>, which: &Conditions<'_>) -> Result<Vec<Client>> {
     let select = |sql: &str| tx.query(&format!("{sql} WHERE {}", which.sql()), &which.params);
     let mut clients = BTreeMap::<ClientName, Client>::new();
     for row in select("SELECT name, created_at FROM clients")? {
-        let client =
-            Client { name: row.get("name")?, members: Members::default(), created_at: row.get("created_at")? };
+        let client = Client {
+            name: row.get("name")?,
+            members: Members::default(),
+            created_at: row.get("created_at")?,
+        };
         clients.insert(client.name.clone(), client);
     }
     for row in select("SELECT name, seller_id FROM clients JOIN client_sellers ON client = name")? {
@@ -124,7 +130,10 @@ fn load(tx: &Tx<'_>, which: &Conditions<'_>) -> Result<Vec<Client>> {
 }
 
 fn insert(tx: &Tx<'_>, name: &ClientName, Members { sellers, warehouses }: &Members) -> Result<()> {
-    tx.batch("INSERT INTO client_sellers (client, seller_id) {rows}", sellers.iter().map(|id| params![name, id]))?;
+    tx.batch(
+        "INSERT INTO client_sellers (client, seller_id) {rows}",
+        sellers.iter().map(|id| params![name, id]),
+    )?;
     let sql = "INSERT INTO client_warehouses (client, warehouse) {rows}";
     tx.batch(sql, warehouses.iter().map(|id| params![name, id])).map(drop)
 }

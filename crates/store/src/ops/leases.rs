@@ -13,6 +13,7 @@ use trueshelf_core::ownership::{self, Candidate};
 use trueshelf_core::{Calls, Credentials, MarketplaceId, Region, SellerId};
 
 use super::problems::unread;
+use super::roster;
 use crate::sql::{Access, Json, Tx, params};
 use crate::{Fence, Result, Store};
 
@@ -74,6 +75,8 @@ pub struct HeartbeatReply {
     pub all_sellers: usize,
     /// Whether it is the one service that raises alerts and applies retention.
     pub is_housekeeper: bool,
+    /// If this isn't the version that the node has, it must load the roster.
+    pub roster_version: u64,
 }
 
 struct LeaseRow {
@@ -188,12 +191,16 @@ fn forget(tx: &Tx<'_>, node: &NodeId) -> Result<()> {
 }
 
 fn settle_leases(tx: &Tx<'_>, beat: &Heartbeat) -> Result<HeartbeatReply> {
-    let candidates = candidates(tx)?;
+    let mut candidates = candidates(tx)?;
     let leases = leases(tx, None)?;
+    let (roster_version, is_spreading) = roster::latest_change(tx)?;
+    if is_spreading {
+        leave_out_disputed(tx, &mut candidates, &leases)?;
+    }
     let holders = leases.iter().filter_map(|(seller, lease)| Some((seller.clone(), lease.holder.clone()?.0)));
     let plan = ownership::plan(&candidates, &holders.collect());
 
-    let mut reply = HeartbeatReply { all_sellers: plan.len(), ..HeartbeatReply::default() };
+    let mut reply = HeartbeatReply { all_sellers: plan.len(), roster_version, ..HeartbeatReply::default() };
     for seller in leases.keys().chain(&beat.sellers).collect::<BTreeSet<_>>() {
         let lease = leases.get(seller);
         let holder = lease.and_then(|lease| lease.holder.as_ref());
@@ -216,6 +223,28 @@ fn settle_leases(tx: &Tx<'_>, beat: &Heartbeat) -> Result<HeartbeatReply> {
         reply.leases.extend(fence.map(|fence| (seller.clone(), Lease { fence, idle_for })));
     }
     Ok(reply)
+}
+
+/// While a change of the roster is spreading, a seller that only some services list gets no new owner. Else the first
+/// node to hear of a new seller would take it, and then hand over another to even the load.
+fn leave_out_disputed(
+    tx: &Tx<'_>,
+    candidates: &mut [Candidate],
+    leases: &BTreeMap<SellerId, LeaseRow>,
+) -> Result<()> {
+    let sql = "SELECT count(*) FROM nodes WHERE lasting = ?1 AND expires_at > ?2";
+    let services: u64 = tx.one(sql, params![true, tx.now])?.scalar()?;
+    let mut listed_by = BTreeMap::<SellerId, u64>::new();
+    for seller in candidates.iter().filter(|it| it.is_service).flat_map(|it| &it.sellers) {
+        *listed_by.entry(seller.clone()).or_default() += 1;
+    }
+    for Candidate { node, sellers, .. } in candidates {
+        let holds = |seller: &SellerId| {
+            leases.get(seller).and_then(|it| it.holder.as_ref()).is_some_and(|it| it.0 == *node)
+        };
+        sellers.retain(|seller| listed_by.get(seller).copied().unwrap_or(0) >= services || holds(seller));
+    }
+    Ok(())
 }
 
 fn candidates(tx: &Tx<'_>) -> Result<Vec<Candidate>> {
@@ -274,6 +303,7 @@ fn release(tx: &Tx<'_>, seller: &SellerId, node: &NodeId) -> Result<()> {
     )
 }
 
+/// A reader that has just started has tried nothing, which doesn't undo that the last call was accepted.
 fn record_accounts(tx: &Tx<'_>, reports: &[AccountReport]) -> Result<()> {
     let mut reports: Vec<_> = reports.iter().collect();
     reports.sort_by_key(|report| (&report.seller_id, report.region, report.fence));
@@ -283,7 +313,8 @@ fn record_accounts(tx: &Tx<'_>, reports: &[AccountReport]) -> Result<()> {
             "INSERT INTO accounts AS a (seller_id, region, fence, credentials, is_throttled, suspended, gets, searches, throttled)
              VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) ON CONFLICT (seller_id, region) DO UPDATE SET
                  fence = CASE WHEN a.fence > excluded.fence THEN a.fence ELSE excluded.fence END,
-                 credentials = CASE WHEN a.fence > excluded.fence THEN a.credentials ELSE excluded.credentials END,
+                 credentials = CASE WHEN a.fence > excluded.fence OR (a.credentials = ?10 AND excluded.credentials = ?11)
+                                    THEN a.credentials ELSE excluded.credentials END,
                  is_throttled = CASE WHEN a.fence > excluded.fence THEN a.is_throttled ELSE excluded.is_throttled END,
                  suspended = CASE WHEN a.fence > excluded.fence THEN a.suspended
                                   ELSE coalesce(excluded.suspended, a.suspended) END,
@@ -300,6 +331,8 @@ fn record_accounts(tx: &Tx<'_>, reports: &[AccountReport]) -> Result<()> {
                 calls.gets,
                 calls.searches,
                 calls.throttled,
+                Json(Credentials::Ok),
+                Json(Credentials::Untried),
             ],
         )?;
         unread::follow_credentials(tx, seller_id, *region, &account)

@@ -1,6 +1,6 @@
 //! The operations, each a method of [`Store`](crate::Store).
 //!
-//! Writers take their locks in one order, so that none can deadlock with another: jobs' leases, nodes,
+//! Writers take their locks in one order, so that none can deadlock with another: the roster, jobs' leases, nodes,
 //! sellers' leases, accounts, the register, inbox, listings and their problems, write checks, held messages,
 //! sellers and their hours, destinations, clients, tokens, and last the feed; within a table, in key order.
 
@@ -17,6 +17,7 @@ pub(crate) mod nodes;
 pub(crate) mod page;
 pub(crate) mod problems;
 pub(crate) mod register;
+mod roster;
 mod sessions;
 pub(crate) mod status;
 pub(crate) mod tokens;

@@ -58,7 +58,9 @@ impl Store {
             let rows = match credential {
                 Credential::Secret(digest) => tx.query(&select("?1"), params![digest.as_slice()])?,
                 Credential::Session(digest) => tx.query(
-                    &select("(SELECT token_digest FROM sessions AS s WHERE s.digest = ?1 AND s.expires_at > ?2)"),
+                    &select(
+                        "(SELECT token_digest FROM sessions AS s WHERE s.digest = ?1 AND s.expires_at > ?2)",
+                    ),
                     params![digest.as_slice(), tx.now],
                 )?,
             };
@@ -83,7 +85,15 @@ impl Store {
                     "INSERT INTO tokens (name, digest, role, reach, created_at, created_by, expires_at)
                      VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO NOTHING RETURNING {COLUMNS}"
                 ),
-                params![name.as_str(), digest.as_slice(), role, reach.map(Json), tx.now, actor.as_str(), expires_at],
+                params![
+                    name.as_str(),
+                    digest.as_slice(),
+                    role,
+                    reach.map(Json),
+                    tx.now,
+                    actor.as_str(),
+                    expires_at
+                ],
             )?;
             let taken = || Error::Declined(format!("there is already a token {}", quoted(&name)));
             let token = status(created.first().ok_or_else(taken)?)?;
@@ -108,7 +118,12 @@ impl Store {
     }
 
     /// `digest` is of the session's cookie, and `token` of the secret that signed in.
-    pub async fn start_session(&self, digest: [u8; 32], token: [u8; 32], lasts: std::time::Duration) -> Result<()> {
+    pub async fn start_session(
+        &self,
+        digest: [u8; 32],
+        token: [u8; 32],
+        lasts: std::time::Duration,
+    ) -> Result<()> {
         self.write_as(Access::SmallWrite, move |tx| {
             tx.execute("DELETE FROM sessions WHERE expires_at < ?1", params![tx.now])?;
             tx.execute(
@@ -145,7 +160,8 @@ pub(crate) fn take_client_from_all(tx: &Tx<'_>, client: &ClientName, actor: &str
 }
 
 fn revoke(tx: &Tx<'_>, name: &str, actor: &str, detail: String) -> Result<TokenStatus> {
-    let removed = tx.query(&format!("DELETE FROM tokens WHERE name = ?1 RETURNING {COLUMNS}"), params![name])?;
+    let removed =
+        tx.query(&format!("DELETE FROM tokens WHERE name = ?1 RETURNING {COLUMNS}"), params![name])?;
     let unknown = || Error::NotFound(format!("there is no token {}", quoted(name)));
     let token = status(removed.first().ok_or_else(unknown)?)?;
     audit::record(tx, &NewAuditEntry::new(actor, AuditAction::TokenRevoked, name).with(detail))?;

@@ -18,7 +18,8 @@ use crate::ops::nodes::any_live_node;
 use crate::{Database, Error, Result, Store};
 
 /// What a node or a migration writes to a database that has no data yet.
-const BOOKKEEPING: [&str; 18] = [
+const BOOKKEEPING: [&str; 19] = [
+    "destination_sellers",
     "schema_version",
     "feed",
     "register",

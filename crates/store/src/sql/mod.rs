@@ -14,6 +14,7 @@ pub(crate) mod inline;
 pub(crate) mod postgres;
 mod row;
 mod scratch;
+mod scrub;
 mod sqlite;
 mod tx;
 mod value;

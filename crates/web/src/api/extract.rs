@@ -100,10 +100,16 @@ impl<R: DeserializeOwned> FromRequest<App> for Form<R> {
 
 async fn form_params(request: Request) -> Result<Params, Problem> {
     let mut params = Params::of_action(request.uri().query().unwrap_or_default().as_bytes())?;
+    if !params.text("refresh_token").is_empty() {
+        return Err(Problem::bad_request("`refresh_token` goes in the JSON body: a URL gets into logs"));
+    }
     let bytes = body::receive_form(request.into_body()).await?;
     if !bytes.trim_ascii().is_empty() {
-        let fields: Map<String, Value> = serde_json::from_slice(&bytes)
-            .map_err(|error| Problem::bad_request(format!("the body must be a JSON object: {error}")))?;
+        let fields: Map<String, Value> = serde_json::from_slice(&bytes).map_err(|error| {
+            // Of a value of another type the error would quote the value, which may be a secret.
+            let cause = if error.is_data() { String::new() } else { format!(": {error}") };
+            Problem::bad_request(format!("the body must be a JSON object{cause}"))
+        })?;
         fields.into_iter().try_for_each(|(name, value)| params.add(&name, value))?;
     }
     Ok(params)

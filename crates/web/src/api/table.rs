@@ -12,6 +12,7 @@ use trueshelf_app::listings::{ListListings, ShowListing};
 use trueshelf_app::problems::{
     ExportProblems, ExportReport, ListMutes, ListProblems, MuteProblems, ShowReport, UnmuteProblems,
 };
+use trueshelf_app::seller_changes::*;
 use trueshelf_app::sellers::{ListSellers, PurgeSeller, ShowSeller};
 use trueshelf_app::status::ShowStatus;
 use trueshelf_app::warehouse::*;
@@ -180,12 +181,24 @@ fn warehouse_files() -> Routes {
 }
 
 fn sellers() -> Routes {
+    const REFUSED: Failure =
+        (409, "Amazon, the configuration or `secret_key` doesn't allow it, and `detail` says why");
     vec![
-        ("/v1/sellers", get(read::<ListSellers>)),
+        ("/v1/sellers", get(read::<ListSellers>).post_with(act::<AddSeller>, fails(&[REFUSED]))),
+        ("/v1/sellers/stores", post_with(act::<OfferStores>, fails(&[REFUSED]))),
+        ("/v1/sellers/token", post_with(act::<ReplaceToken>, fails(&[UNKNOWN, REFUSED]))),
+        ("/v1/sellers/pause", post_with(act::<PauseSeller>, fails(&[UNKNOWN]))),
+        ("/v1/sellers/resume", post_with(act::<ResumeSeller>, fails(&[UNKNOWN]))),
+        ("/v1/sellers/unsubscribe", post_with(act::<UnsubscribeSeller>, fails(&[UNKNOWN, REFUSED]))),
+        ("/v1/sellers/remove", post_with(act::<RemoveSeller>, fails(&[UNKNOWN, REFUSED]))),
+        ("/v1/sellers/rotate-key", post_with(act::<RotateKey>, fails(&[REFUSED]))),
         ("/v1/sellers/show", get_with(read::<ShowSeller>, fails(&[UNKNOWN]))),
         (
             "/v1/sellers/purge",
-            post_with(act::<PurgeSeller>, fails(&[UNKNOWN, (409, "A live node still lists it")])),
+            post_with(
+                act::<PurgeSeller>,
+                fails(&[UNKNOWN, (409, "It has yet to be removed, or a live node still lists it")]),
+            ),
         ),
     ]
 }

@@ -24,11 +24,16 @@ use trueshelf_app::Access::{self, Administer, Operate, Read};
 use trueshelf_app::destinations::{ResumeDestination, SkipChange};
 use trueshelf_app::held::RefreshHeld;
 use trueshelf_app::problems::UnmuteProblems;
+use trueshelf_app::seller_changes::{AddSeller, PauseSeller, RemoveSeller, ReplaceToken, ResumeSeller};
+use trueshelf_app::sellers::PurgeSeller;
 use trueshelf_app::work::{Recover, Sweep};
 use trueshelf_app::{App, Operation};
 
 use crate::problem::Problem;
-use pages::{destinations, held, listing, listings, nodes, overview, problems, sellers, warehouse, writes};
+use pages::{
+    destinations, held, listing, listings, nodes, overview, problems, seller_forms, sellers, warehouse,
+    writes,
+};
 use visit::{Done, Fields, Visit};
 
 pub(crate) struct Route {
@@ -69,6 +74,12 @@ pub(crate) fn routes() -> Vec<Route> {
         form::<RefreshHeld>("/held/refresh", held::refreshed),
         post("/held/discard", Administer, held::discard),
         get("/sellers", Read, sellers::list),
+        form::<AddSeller>("/sellers/add", seller_forms::added),
+        form::<PauseSeller>("/sellers/pause", seller_forms::pause_set),
+        form::<ResumeSeller>("/sellers/resume", seller_forms::pause_set),
+        form::<ReplaceToken>("/sellers/token", seller_forms::token_replaced),
+        form::<RemoveSeller>("/sellers/remove", seller_forms::removed),
+        form::<PurgeSeller>("/sellers/purge", seller_forms::purged),
         get("/sweeps", Read, sellers::sweeps),
         form::<Sweep>("/sweeps/start", sellers::sweep_started),
         get("/destinations", Read, destinations::list),

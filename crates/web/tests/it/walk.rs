@@ -24,6 +24,7 @@ fn guarded() -> Vec<(String, String, &'static [Role])> {
             path if PUSHED_TO.contains(&path) && method == Method::POST => {
                 &[Role::Admin, Role::Operator, Role::Push]
             }
+            path if path.contains("/sellers") && method == Method::POST => &[Role::Admin],
             path if ADMIN_ONLY.contains(&path) => &[Role::Admin],
             _ if method == Method::GET => &[Role::Admin, Role::Operator, Role::Read],
             _ => &[Role::Admin, Role::Operator],

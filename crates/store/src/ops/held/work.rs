@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
-use trueshelf_core::audit::{AuditAction, NewAuditEntry};
-use trueshelf_core::words::{counted, listed};
 use trueshelf_core::SellerId;
+use trueshelf_core::audit::{AuditAction, NewAuditEntry};
 use trueshelf_core::event::catalog::MessageMetadata;
 use trueshelf_core::event::{HeldReason, Identity};
+use trueshelf_core::words::{counted, listed};
 
 use crate::ops::audit;
 use crate::sql::{Conditions, Row, Tx, params};

@@ -6,6 +6,7 @@ use trueshelf_core::event::{Digest, Event, Held, HeldReason, Verdict};
 
 use super::event_work::make_due;
 use super::notification_stats::StatsUpdate;
+use crate::ops::upkeep::purge;
 use crate::ops::{held, writes};
 use crate::sql::{Access, Tx, params};
 use crate::{Result, Store};
@@ -28,7 +29,7 @@ pub enum Outcome {
     Duplicate,
     /// It is kept for an operator.
     Held { reason: HeldReason, detail: String },
-    /// It is of a kind that the user chose to ignore.
+    /// It is of a kind that the user chose to ignore, or its seller was erased.
     Ignored,
 }
 
@@ -55,12 +56,19 @@ fn ingest(tx: &mut Tx<'_>, Arrival { origin, verdicts }: &Arrival) -> Result<Vec
         .collect();
     let Inbox { mut added, fingerprints } = add_to_inbox(tx, &events)?;
 
+    let named = verdicts.iter().filter_map(|verdict| match verdict {
+        Verdict::Hold(held) => held.seller_id.as_ref(),
+        _ => None,
+    });
+    let erased = purge::erased_among(tx, named.collect())?;
+
     let mut accepted = Vec::new();
     let mut conflicts = Vec::new();
     let mut to_hold = Vec::new();
     let mut identities = events.iter().map(|(identity, _)| identity);
     let mut outcome = |verdict| match verdict {
         &Verdict::Ignore => Outcome::Ignored,
+        Verdict::Hold(Held { seller_id: Some(seller), .. }) if erased.contains(seller) => Outcome::Ignored,
         Verdict::Hold(held) => {
             to_hold.push(held);
             Outcome::from(held)

@@ -1,7 +1,7 @@
 //! Erasing all that is stored about one seller, in batches. Each batch leaves a database that passes
 //! `verify`, so a backup made meanwhile is good. Cut off, it can simply be run again.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use trueshelf_core::SellerId;
 use trueshelf_core::audit::{AuditAction, NewAuditEntry};
@@ -11,7 +11,7 @@ use trueshelf_core::seller::Purged;
 use crate::new_change::NewChange;
 use crate::ops::listings::rows::key_params;
 use crate::ops::{audit, destinations};
-use crate::sql::{Conditions, Tx, params};
+use crate::sql::{Conditions, Row, Tx, params};
 use crate::{Error, Result, Store};
 
 const BATCH: u64 = 1000;
@@ -46,8 +46,33 @@ const SMALL: [&str; 9] = [
 ];
 
 impl Store {
-    /// Erases a seller that no live node lists, and tells the feed.
+    /// Erases a seller that no live node lists, and tells the feed. Its notifications are ignored from then on.
     pub async fn purge(&self, seller_id: SellerId, actor: String) -> Result<Purged> {
+        let seller = seller_id.clone();
+        // First, so that no notification is held behind the batches.
+        let marking = self.write(move |tx| {
+            refuse_if_listed(tx, &seller)?;
+            let sql = "INSERT INTO erased_sellers VALUES (?1) ON CONFLICT DO NOTHING RETURNING 1";
+            Ok(!tx.query(sql, params![&seller])?.is_empty())
+        });
+        let is_first_purge = marking.await?;
+        match self.purge_rows(seller_id.clone(), actor).await {
+            Err(unknown @ Error::NotFound(_)) if is_first_purge => {
+                let sql = "DELETE FROM erased_sellers WHERE seller_id = ?1";
+                self.write(move |tx| tx.execute(sql, params![&seller_id])).await.and(Err(unknown))
+            }
+            // An earlier purge may have been cut off just before this step.
+            purged @ (Ok(_) | Err(Error::NotFound(_))) => self.scrub().await.and(purged),
+            failed => failed,
+        }
+    }
+
+    /// Whether a live node has the seller in its settings, or has yet to stop reading it.
+    pub async fn is_read_by_a_node(&self, seller: SellerId) -> Result<bool> {
+        self.read(move |tx| Ok(reading_node(tx, &seller)?.is_some())).await
+    }
+
+    async fn purge_rows(&self, seller_id: SellerId, actor: String) -> Result<Purged> {
         let mut rows = BTreeMap::new();
         for log in LOGS {
             rows.insert(log.0, self.purge_log(&seller_id, log).await?);
@@ -139,10 +164,31 @@ fn purge_keys(tx: &Tx<'_>, seller: &SellerId, table: &str, key: &str) -> Result<
     Ok((keys.len() as u64, snapshots.len() as u64))
 }
 
+/// Those of `sellers` that were erased, and not added again.
+pub(crate) fn erased_among(tx: &Tx<'_>, sellers: BTreeSet<&SellerId>) -> Result<BTreeSet<SellerId>> {
+    let sql = "SELECT seller_id FROM erased_sellers WHERE seller_id IN ({rows})";
+    tx.batch(sql, sellers.into_iter().map(|seller| params![seller]))?.iter().map(Row::scalar).collect()
+}
+
+fn reading_node(tx: &Tx<'_>, seller: &SellerId) -> Result<Option<Row>> {
+    let sql = "SELECT host, pid FROM nodes WHERE expires_at > ?2 AND id IN (
+                   SELECT node FROM node_sellers WHERE seller_id = ?1
+                   UNION SELECT holder FROM leases WHERE kind = 'seller' AND subject = ?1)";
+    Ok(tx.query(sql, params![seller, tx.now])?.pop())
+}
+
 fn refuse_if_listed(tx: &Tx<'_>, seller: &SellerId) -> Result<()> {
-    let sql =
-        "SELECT host, pid FROM nodes JOIN node_sellers ON node = id WHERE seller_id = ?1 AND expires_at > ?2";
-    let Some(node) = tx.query(sql, params![seller, tx.now])?.pop() else { return Ok(()) };
+    let obstacles = [
+        ("stored_accounts", "has not been removed: remove it first"),
+        // No node lists a paused seller, so none would say that it is still in a configuration.
+        ("paused_sellers", "is only paused: take it out of the configuration, and resume it"),
+    ];
+    for (table, problem) in obstacles {
+        if !tx.query(&format!("SELECT 1 FROM {table} WHERE seller_id = ?1"), params![seller])?.is_empty() {
+            return Err(Error::Declined(format!("{seller} {problem}")));
+        }
+    }
+    let Some(node) = reading_node(tx, seller)? else { return Ok(()) };
     let host: String = node.get("host")?;
     let pid: u32 = node.get("pid")?;
     Err(Error::Declined(format!(

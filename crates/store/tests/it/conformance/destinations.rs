@@ -176,7 +176,11 @@ async fn a_replay_can_start_at_a_time() {
     shelf.learn("LATE", fence, stocked(1)).await;
     for (second, behind) in [(-1, 4), (1, 1), (5, 1), (6, 0)] {
         assert_eq!(
-            shelf.replay("erp".to_owned(), ReplayFrom::Since(Moment::At(at(second))), "ana".to_owned()).await.unwrap().behind,
+            shelf
+                .replay("erp".to_owned(), ReplayFrom::Since(Moment::At(at(second))), "ana".to_owned())
+                .await
+                .unwrap()
+                .behind,
             behind
         );
     }

@@ -7,6 +7,7 @@ pub(super) mod listings;
 pub(super) mod nodes;
 pub(super) mod overview;
 pub(super) mod problems;
+pub(super) mod seller_forms;
 pub(super) mod sellers;
 mod timeline;
 pub(super) mod warehouse;

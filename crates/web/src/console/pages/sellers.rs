@@ -7,7 +7,7 @@ use trueshelf_core::sweep::{Sweep, SweepKind, SweepStatus};
 use trueshelf_core::words::{counted, listed};
 use trueshelf_core::{Calls, Obstacle};
 
-use super::Shown;
+use super::{Shown, seller_forms};
 use crate::console::links::link;
 use crate::console::parts::{
     Tone, ago, ask_first, badge, card, empty, facts, heading, label, millis, number, or_dash, pager, post,
@@ -23,9 +23,9 @@ pub(in crate::console) async fn list(visit: Visit) -> Shown {
         Section::Sellers,
         "Sellers",
         html! {
-            (heading("Sellers", "Whether Amazon lets us read each, and how promptly it tells of changes.", html! {}))
+            (heading("Sellers", "Whether Amazon lets us read each, and how promptly it tells of changes.", seller_forms::add(&visit)))
             @if sellers.items.is_empty() { (none()) }
-            @for seller in &sellers.items { (summary(&visit, seller)) }
+            @for (index, seller) in sellers.items.iter().enumerate() { (summary(&visit, seller, index)) }
             (pager(&visit, sellers.next.as_deref()))
         },
     ))
@@ -39,9 +39,10 @@ pub(in crate::console) async fn sweeps(visit: Visit) -> Shown {
         html! {
             (heading("Sweeps", "They find what Amazon never announces, with quota that notifications leave unused.", html! {}))
             @if sellers.items.is_empty() { (none()) }
-            @for (index, Seller { seller_id, status, marketplaces }) in sellers.items.iter().enumerate() {
+            @for (index, seller) in sellers.items.iter().enumerate() {
+                @let Seller { seller_id, status, .. } = seller;
                 @let start = html! {
-                    @if visit.operates() && !marketplaces.is_empty() {
+                    @if visit.operates() && seller.is_read() {
                         @let question = format!("This lists every SKU of {seller_id}, and reads its {} again.", counted(status.listings, "listing"));
                         @let form = post("/sweeps/start", &[("seller", seller_id.as_str())], html! { button.primary { "Start" } });
                         (ask_first(&format!("sweep-{index}"), "Sweep now", question, form))
@@ -71,8 +72,8 @@ fn none() -> Markup {
     html! { div.card { (empty("No seller is configured", prose("`trueshelf init` writes a configuration with one."))) } }
 }
 
-fn summary(visit: &Visit, seller: &Seller) -> Markup {
-    let Seller { seller_id, marketplaces, status } = seller;
+fn summary(visit: &Visit, seller: &Seller, index: usize) -> Markup {
+    let Seller { seller_id, marketplaces, status, renew_by, .. } = seller;
     let standing = match seller.credentials() {
         _ if seller.obstacle() == Some(Obstacle::Throttled) => badge(Tone::Warn, "Throttled"),
         "ok" => badge(Tone::Good, "Authorised"),
@@ -85,7 +86,7 @@ fn summary(visit: &Visit, seller: &Seller) -> Markup {
         html! { (seller_id) " " span.quiet { (listed(marketplaces.iter().map(|id| id.label()))) } },
         standing,
         html! {
-            @for account in &status.accounts {
+            @for account in status.accounts.iter().filter(|_| seller.is_read()) {
                 @match account.obstacle() {
                     Some(Obstacle::Refused(refusal)) => p.notice.bad { b { (refusal.problem) ". " } (prose(&refusal.fix)) "." },
                     Some(throttled) => p.notice.bad { (prose(&throttled.to_string())) "." },
@@ -104,8 +105,10 @@ fn summary(visit: &Visit, seller: &Seller) -> Markup {
                 ("Our delay", delay(status.notifications.read_delay_ms)),
                 ("Calls", html! { (calls(|it| it.gets + it.searches)) }),
                 ("Throttled", html! { (calls(|it| it.throttled)) }),
+                ("Renew its authorisation by", or_dash(renew_by.map(|at| at.strftime("%-d %b %Y").to_string()))),
                 ("Read by node", or_dash(status.owner.as_ref().map(|node| html! { a.id href="/nodes" { (node) } }))),
             ]))
+            (seller_forms::actions(visit, seller, index))
         },
     )
 }
