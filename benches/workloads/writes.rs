@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 use trueshelf_sim::{Catalog, Fate, Listing, US, Write};
 
-use crate::rig::{Node, Rig, SELLER};
+use crate::rig::{Node, Rig, SELLER, until};
 use crate::{Table, millis, percentile, reads, timed};
 
 const CHECKS: usize = 10_000;
@@ -72,7 +72,7 @@ fn reprice(rig: &Rig, node: &Node, count: usize) {
             let price = format!("{:.2}", old.parse::<f64>().unwrap() + 1.0);
             let fate = Fate::live_after(Duration::from_millis(rng.u64(LIVE_AFTER_MILLIS)));
             rig.amazon.submit(SELLER, US, sku, &Write::price(&price), fate);
-            format!("{}\n", json!({"sku": sku, "price": price}))
+            format!("{}\n", json!({"sku": sku, "price": price, "accepted_at": rig.amazon.now()}))
         };
         let (status, answer) = node.request("POST", "/v1/writes", skus.iter().map(write).collect::<String>());
         assert_eq!((status, &answer["accepted"]), (200, &json!(skus.len())), "{answer}");
@@ -84,7 +84,8 @@ fn verify_fresh_event(rig: &Rig, node: &Node, sku: &str) -> Duration {
     let event = rig.list_healthy(sku);
     let mut cursor = node.get("/v1/listings?limit=1")["feed_cursor"].take();
     timed(|| {
-        node.push(event);
+        // A service too busy to store it asks for it again, and that is part of the wait.
+        until("the event is stored", || node.request("POST", "/v1/events", event.as_str()).0 == 200);
         loop {
             let mut page =
                 node.get(&format!("/v1/changes?sku={sku}&wait=30&after={}", cursor.as_str().unwrap()));

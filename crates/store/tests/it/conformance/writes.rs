@@ -300,3 +300,58 @@ async fn a_404_proves_no_deletion_while_listings_that_no_one_deleted_vanish_in_a
     shelf.read("THIRD", fence, gone()).await;
     assert_eq!(shelf.write_check("THIRD").await.verdict, Verdict::Unclear);
 }
+
+#[tokio::test]
+async fn a_check_that_was_settled_under_a_wrong_clock_supersedes_no_later_write() {
+    let (shelf, fence) = Shelf::owned().await;
+    shelf.set_clock(1000 * HOUR);
+    shelf.check([check("ahead", "A", 5)]).await.unwrap();
+    shelf.set_clock(1001 * HOUR);
+    shelf.learn("A", fence, stock(5, 5)).await;
+    shelf.set_clock(10);
+    shelf.correct_future_times([key("A").storefront()].into()).await.unwrap();
+    shelf.set_clock(20);
+    shelf.check([check("later", "A", 6)]).await.unwrap();
+    shelf.set_clock(80);
+    shelf.learn("A", fence, stock(5, 5)).await;
+    let (ahead, later) = (shelf.write_check("ahead").await, shelf.write_check("later").await);
+    assert_eq!((ahead.settled_at, later.verdict), (Some(at(10)), Verdict::Pending));
+}
+
+#[tokio::test]
+async fn a_listing_that_was_never_read_is_read_at_once_so_that_a_later_error_is_known_to_be_new() {
+    let (shelf, fence) = Shelf::owned().await;
+    shelf.check([check("1", "A", 5)]).await.unwrap();
+    shelf.ask_at(10).await;
+    shelf.read("A", fence, found("A", stock(1, 1))).await;
+    let mut faulted = stock(1, 1);
+    faulted["issues"] =
+        json!([{"code": "1", "severity": "ERROR", "attributeNames": ["fulfillment_availability"]}]);
+    shelf.ask_at(70).await;
+    shelf.read("A", fence, found("A", faulted)).await;
+    assert_eq!(shelf.write_check("1").await.verdict, Verdict::Rejected);
+}
+
+#[tokio::test]
+async fn checks_with_no_id_are_listed_in_the_order_of_their_request() {
+    let shelf = Shelf::new().await;
+    let skus = ["E", "A", "D", "B", "C"];
+    shelf.check(skus.map(|sku| NewCheck { id: None, ..check("", sku, 5) })).await.unwrap();
+    let listed = shelf.writes(WriteFilter::default(), first(9)).await.unwrap().items;
+    assert!(listed.iter().rev().map(|it| it.key.sku.as_str()).eq(skus));
+}
+
+#[tokio::test]
+async fn a_conflict_at_the_end_of_a_large_request_refuses_its_start_too() {
+    let shelf = Shelf::new().await;
+    shelf.check([check("stored", "A", 5)]).await.unwrap();
+    let many: Vec<_> = (0..2100).map(|number| check(&number.to_string(), &format!("K{number}"), 5)).collect();
+    for rival in ["stored", "0"] {
+        assert!(matches!(
+            shelf.check([&many[..], &[check(rival, "B", 5)]].concat()).await,
+            Err(Error::BadFile(_))
+        ));
+    }
+    let taken = shelf.check([&many[..], &many[..1]].concat()).await.unwrap();
+    assert_eq!((taken.accepted, taken.duplicate, taken.numbers[0]), (2100, 1, taken.numbers[2100]));
+}
