@@ -66,12 +66,9 @@ fn point_out_key_fault(engine: &Engine) {
 
 pub(crate) async fn app_for_command(config: &Config, settings: Settings) -> Result<App> {
     let engine = open(config, Schema::MigrateUnlessInUse, settings).await?;
-    Ok(App::new(
-        engine,
-        Tokens::default(),
-        outside(config, Sqs::from_environment()),
-        CancellationToken::new(),
-    ))
+    let tokens = Tokens::default();
+    tokens.replace(config.tokens_without_secrets());
+    Ok(App::new(engine, tokens, outside(config, Sqs::from_environment()), CancellationToken::new()))
 }
 
 fn transport() -> Result<Arc<HttpTransport>> {

@@ -83,6 +83,7 @@ impl Settings {
         settings.paused.retain(|account| scope.has_seller(&account.seller_id));
         settings.stored.retain(|seller| scope.has_seller(seller));
         settings.thresholds.authorised_at.retain(|(seller, _), _| scope.has_seller(seller));
+        settings.scope.sellers.retain(|seller, _| scope.has_seller(seller));
         settings.destinations.clear();
         settings
     }

@@ -39,7 +39,7 @@ pub(super) async fn run(path: &Path, choice: &SellerChoice, output: Output) -> R
             // If the database can't be read, its own check says so.
             let all = settings_with_roster(&config).await.unwrap_or_else(|_| config.settings());
             let settings = choice.narrow(&all)?;
-            configuration(&config, &settings, &mut checks);
+            configuration(&config, &settings, has_stored_tokens(&config).await, &mut checks);
             database(&config, &mut checks).await;
             amazon::check(&config, &settings, &choice.scope(), &mut checks).await?;
             queues::check(&config, &mut checks).await;
@@ -58,7 +58,16 @@ pub(super) async fn run(path: &Path, choice: &SellerChoice, output: Output) -> R
     Ok(if failed == 0 { Exit::Done } else { Exit::PartlyFailed })
 }
 
-fn configuration(config: &Config, settings: &Settings, checks: &mut Checks) {
+/// A database that can't say has a check of its own.
+async fn has_stored_tokens(config: &Config) -> bool {
+    let caller = Caller::local("doctor".to_owned());
+    let asking = async {
+        anyhow::Ok(Maintenance::new(&caller, config.database()?, clock())?.has_stored_tokens().await?)
+    };
+    config.tokens_without_secrets().is_empty() && asking.await.unwrap_or(false)
+}
+
+fn configuration(config: &Config, settings: &Settings, has_stored_tokens: bool, checks: &mut Checks) {
     let link = "Configuration";
     let now = clock().now();
     checks.ok(link, "the file is valid");
@@ -71,7 +80,7 @@ fn configuration(config: &Config, settings: &Settings, checks: &mut Checks) {
     {
         checks.fail(link, format!("{error:#}"), "Set it, or `run` won't start");
     }
-    for (gap, fix) in config.gaps() {
+    for (gap, fix) in config.gaps(has_stored_tokens) {
         checks.warn(link, gap, fix);
     }
     for alert in (AlertInputs { now, ..AlertInputs::default() }).alerts(&settings.thresholds) {

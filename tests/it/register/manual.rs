@@ -2,23 +2,8 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::Command;
 
-use crate::rig::{Node, Process, Rig};
-
-/// The words, without the times, which differ on each run.
-fn timeless(text: &str) -> Vec<&str> {
-    let is_time = |word: &str| {
-        word.len() >= 8
-            && word.bytes().all(|byte| byte.is_ascii_digit() || b"-:".contains(&byte))
-            && word.contains(['-', ':'])
-    };
-    let mut words: Vec<_> = text.split_whitespace().filter(|word| !is_time(word)).collect();
-    while let Some(end) = words.iter().position(|word| *word == "ago") {
-        words.drain(end - 2..=end);
-    }
-    words
-}
+use crate::rig::{Node, Process, Rig, timeless};
 
 #[test]
 fn each_command_of_the_warehouse_guide_prints_what_the_guide_shows() {
@@ -28,22 +13,13 @@ fn each_command_of_the_warehouse_guide_prints_what_the_guide_shows() {
     for file in fs::read_dir(repository.join("examples/warehouse")).unwrap().map(Result::unwrap) {
         fs::copy(file.path(), rig.path(file.file_name().to_str().unwrap())).unwrap();
     }
-    let program = rig.command(&[]);
-    let path = format!("{}:/usr/bin:/bin", Path::new(program.get_program()).parent().unwrap().display());
 
     let blocks = guide.split("```console").skip(1).map(|rest| rest.split("```").next().unwrap());
     let steps: Vec<_> = blocks.flat_map(|block| block.split("\n$ ").skip(1)).collect();
     assert!(steps.len() > 15);
     for step in steps {
         let (line, shown) = step.split_once('\n').unwrap_or((step, ""));
-        let mut shell = Command::new("/bin/sh");
-        shell
-            .args(["-c", line])
-            .current_dir(rig.path(""))
-            .env_clear()
-            .envs([("PATH", &*path), ("USER", "ana")]);
-        shell.envs(program.get_envs().filter_map(|(name, value)| Some((name, value?))));
-        let ended = Process::spawn(&mut shell).wait().exits(0);
+        let ended = Process::spawn(&mut rig.shell(line)).wait().exits(0);
         assert_eq!(timeless(&(ended.stdout + &ended.stderr)), timeless(shown), "{line}");
     }
 

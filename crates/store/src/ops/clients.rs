@@ -11,9 +11,14 @@ use crate::sql::{Conditions, Tx, params};
 use crate::{Error, Result, Store};
 
 impl Store {
-    /// All of them, by name.
+    /// Those that are wholly inside this handle's scope, by name.
     pub async fn clients(&self) -> Result<Vec<Client>> {
-        self.read(|tx| load(tx, &Conditions::default())).await
+        self.read_in_scope(|tx| {
+            let mut clients = load(tx, &Conditions::default())?;
+            clients.retain(|client| client.members.is_inside(&tx.scope));
+            Ok(clients)
+        })
+        .await
     }
 
     /// All that these clients have. One that doesn't exist has nothing.

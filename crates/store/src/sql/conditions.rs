@@ -1,7 +1,7 @@
 use super::Param;
 
 /// A `WHERE` clause made of whichever filters the caller gave.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Conditions<'p> {
     clauses: Vec<String>,
     pub(crate) params: Vec<Param<'p>>,
@@ -32,19 +32,6 @@ impl<'p> Conditions<'p> {
             0 => {}
             1 => self.add(&format!("{column} = ?"), values),
             count => self.add(&format!("{column} IN ({})", vec!["?"; count].join(", ")), values),
-        }
-    }
-
-    /// Adds that `column` is one of a scope's `members`. Unlike a filter's, an empty list matches nothing.
-    pub(crate) fn add_members(
-        &mut self,
-        column: &str,
-        members: Option<impl IntoIterator<Item: Into<Param<'p>>>>,
-    ) {
-        match members.map(Vec::from_iter) {
-            Some(members) if members.is_empty() => self.add("false", []),
-            Some(members) => self.add_if_any(column, members),
-            None => {}
         }
     }
 

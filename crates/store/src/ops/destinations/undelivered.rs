@@ -67,7 +67,7 @@ impl DestinationFilter {
         }
         if self.is_limited() {
             let reset = <&str>::from(ChangeType::FeedReset);
-            let tests = [among("seller_id || ''", sellers.len()), among("warehouse", warehouses.len())];
+            let tests = [among("seller_id || ''", sellers.len()), among("warehouse || ''", warehouses.len())];
             let subjects = sellers.iter().map(Param::from).chain(warehouses.iter().map(Param::from));
             let had_it = "type = 'seller.purged'
                           AND seller_id || '' IN (SELECT seller_id FROM destination_sellers WHERE destination = ?)";

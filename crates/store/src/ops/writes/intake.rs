@@ -33,10 +33,11 @@ const STEP: usize = 2000;
 impl Store {
     /// Stores the checks durably. One with the id of a different write refuses them all.
     pub async fn add_writes(&self, checks: Vec<NewCheck>, actor: String) -> Result<TakenWrites> {
+        self.require_sellers(checks.iter().map(|check| &check.key.seller_id))?;
         let checks = Arc::<[NewCheck]>::from(checks);
         if checks.len() > STEP {
             let checks = checks.clone();
-            self.read(move |tx| refuse_conflicts(tx, &checks)).await?;
+            self.read_in_scope(move |tx| refuse_conflicts(tx, &checks)).await?;
         }
         let mut taken = TakenWrites::default();
         for start in (0..checks.len()).step_by(STEP) {
@@ -45,7 +46,7 @@ impl Store {
             let step = start..checks.len().min(start + STEP);
             let access = Access::write_of(step.len());
             taken =
-                self.write_as(access, move |tx| add(tx, &checks[step], start as u32, &actor, taken)).await?;
+                self.write_in_scope_as(access, move |tx| add(tx, &checks[step], start as u32, &actor, taken)).await?;
         }
         Ok(taken)
     }

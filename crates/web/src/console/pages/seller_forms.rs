@@ -11,7 +11,7 @@ use crate::console::parts::{ask_first, button, post, prose};
 use crate::console::visit::{Done, Visit};
 
 fn administers(visit: &Visit) -> bool {
-    visit.may(Access::Administer) && visit.caller.scope.is_everything()
+    visit.may(Access::Administer) && visit.sees_everything()
 }
 
 pub(super) fn add(visit: &Visit) -> Markup {

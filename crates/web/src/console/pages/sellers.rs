@@ -106,7 +106,7 @@ fn summary(visit: &Visit, seller: &Seller, index: usize) -> Markup {
                 ("Calls", html! { (calls(|it| it.gets + it.searches)) }),
                 ("Throttled", html! { (calls(|it| it.throttled)) }),
                 ("Renew its authorisation by", or_dash(renew_by.map(|at| at.strftime("%-d %b %Y").to_string()))),
-                ("Read by node", or_dash(status.owner.as_ref().map(|node| html! { a.id href="/nodes" { (node) } }))),
+                ("Read by node", or_dash(status.owner.as_ref().map(|node| html! { a.id href=[visit.sees_everything().then_some("/nodes")] { (node) } }))),
             ]))
             (seller_forms::actions(visit, seller, index))
         },
