@@ -59,7 +59,7 @@ impl Client {
             "issue_code" => own(&["ISSUE"]),
             "batch" => own(&["BATCH"]),
             "id" => own(&["WRITE"]),
-            "client" | "name" => vec![self.name.to_lowercase()],
+            "client" | "clients" | "name" => vec![self.name.to_lowercase()],
             "marketplace" | "marketplaces" | "country" | "countries" => plain(self.country),
             "kind" => plain("out_of_stock"),
             "at" | "since" => plain("1s"),
@@ -154,6 +154,18 @@ impl Client {
             .ok();
     }
 
+    /// A client of its name with a stored token and a destination, and an entry of its own in the audit trail.
+    async fn add_access(&self, api: &Api) {
+        let name = self.name.to_lowercase();
+        let members = format!("sellers={}&warehouses={}", self.sellers().join(","), self.own("DEPOT"));
+        api.post(&format!("/v1/clients/add?name={name}&{members}"), "").await.ok();
+        api.post(&format!("/v1/tokens/create?name={name}-erp&role=read&clients={name}"), "").await.ok();
+        api.engine.store().record_destinations(vec![(name, "webhook")]).await.unwrap();
+        let brand = self.own("BRAND");
+        api.push(&[event_of(&brand, "A1PA6795UKMFR9", self.name)]).await;
+        assert_eq!(api.post(&format!("/v1/held/discard?seller={brand}"), "").await.ok()["discarded"], 1);
+    }
+
     /// What is no one client's, and is marked all the same.
     async fn add_strays(&self, api: &Api) {
         let mut unplaced = self.product(&self.own("LOST"), true);
@@ -202,6 +214,7 @@ impl Installation {
         for (index, client) in clients.iter().enumerate() {
             client.add_listings(&api).await;
             client.add_warehouse(&api).await;
+            client.add_access(&api).await;
             let mut alerts = Vec::from_iter(clients[..=index].iter().map(Client::alert));
             if client.name == MARK {
                 client.add_strays(&api).await;

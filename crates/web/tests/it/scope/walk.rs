@@ -31,7 +31,9 @@ async fn walk(on_postgres: bool) {
     // What must not change: all that their token sees, and all that only a token for everything does.
     let admin = secret(Role::Admin);
     let mut watched = Vec::new();
-    for request in plain.into_iter().filter(|it| it.route != "/metrics") {
+    // These count our own requests and changes too.
+    let moving = ["/metrics", "/destinations", "/v1/destinations"];
+    for request in plain.into_iter().filter(|it| !moving.contains(&it.route.as_str())) {
         let is_whole = beside.answer(THEIRS.name, request).await.status == 403;
         let token = if is_whole { admin.as_str() } else { THEIRS.name };
         watched.push((token, request, beside.answer(token, request).await));
