@@ -115,6 +115,7 @@ impl Destination {
             _ => self.types.iter().flat_map(|types| types.0.clone()).collect(),
         };
         DestinationFilter {
+            recipient: None,
             types,
             sellers: self.sellers.clone(),
             warehouses: self.warehouses.clone(),

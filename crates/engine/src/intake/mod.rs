@@ -46,6 +46,7 @@ impl Engine {
         origin: &str,
         records: impl IntoIterator<Item = Record<'a>>,
     ) -> trueshelf_store::Result<Vec<Outcome>> {
+        self.load_roster_if_ignoring().await?;
         let settings = self.settings();
         let verdicts = records.into_iter().map(|record| decode(record, &settings.scope)).collect();
         self.commit_notifications(origin, verdicts).await
@@ -65,6 +66,7 @@ impl Engine {
             self.ingest_stream(source, io::Cursor::new(body), |_, outcome| counts.add(outcome)).await?;
             return Ok(counts);
         }
+        self.load_roster_if_ignoring().await?;
         // Under a scope any body is one commit, since one event from outside refuses them all.
         let decoder = self.decoder(source.carries);
         let decode = move || decoder.decode_body(body.as_ref());
@@ -86,6 +88,7 @@ impl Engine {
         input: impl Read + Send + 'static,
         mut report: impl FnMut(u64, &Outcome),
     ) -> Result<(), IntakeError> {
+        self.load_roster_if_ignoring().await?;
         let (sender, mut receiver) = mpsc::channel(CHUNKS_AHEAD);
         let decoding = self.decoder(source.carries).spawn(Box::new(input), sender);
         // Each commit takes whatever was decoded during the last, so a trickle isn't kept waiting.
@@ -166,8 +169,9 @@ impl Engine {
     pub(crate) async fn commit_notifications(
         &self,
         origin: &str,
-        verdicts: Vec<Verdict>,
+        mut verdicts: Vec<Verdict>,
     ) -> trueshelf_store::Result<Vec<Outcome>> {
+        Box::pin(self.reconsider(&mut verdicts)).await?;
         let started = Instant::now();
         let mut counts = Counts::default();
         let arrival = Arrival { origin: origin.to_owned(), verdicts };

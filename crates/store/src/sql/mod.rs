@@ -17,6 +17,7 @@ mod own;
 pub(crate) mod postgres;
 mod row;
 mod scratch;
+mod scrub;
 mod sqlite;
 mod tx;
 mod value;

@@ -27,6 +27,7 @@ fn guarded() -> Vec<(String, String, &'static [Role])> {
             path if PUSHED_TO.contains(&path) && method == Method::POST => {
                 &[Role::Admin, Role::Operator, Role::Push]
             }
+            path if path.contains("/sellers") && method == Method::POST => &[Role::Admin],
             path if ADMIN_ONLY.contains(&path) => &[Role::Admin],
             path if ADMIN_ONLY_UNDER.iter().any(|it| path.trim_start_matches("/v1").starts_with(it)) => {
                 &[Role::Admin]
