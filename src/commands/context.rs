@@ -41,8 +41,12 @@ impl Context {
 
     /// Beside a service a command can do without Amazon's credentials, which an operator's shell often lacks.
     pub(super) async fn require_a_reader(&self) -> Result<()> {
+        // `--client` would hide the nodes.
+        let whole = Caller::local(self.caller.name.clone());
         match self.config.check_credentials() {
-            Err(missing) if !self.call(ShowStatus).await?.nodes.iter().any(|node| node.service) => {
+            Err(missing)
+                if !self.app.call(&whole, ShowStatus).await?.nodes.iter().any(|node| node.service) =>
+            {
                 Err(missing)
             }
             _ => Ok(()),

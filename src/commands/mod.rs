@@ -239,7 +239,12 @@ impl Cli {
             Command::Reconcile => reconcile::run(context().await?).await,
             Command::Sweep(request) => sweep::run(request, context().await?).await,
             Command::Recover => recover::run(context().await?).await,
-            Command::Status => context().await?.show(ShowStatus, output::status::overview).await,
+            Command::Status => {
+                let context = context().await?;
+                context
+                    .show(ShowStatus, |it| output::status::overview(it, context.caller.scope.is_everything()))
+                    .await
+            }
             Command::Listings(command) => command.run(context().await?).await,
             Command::Problems(command) => command.run(context().await?).await,
             Command::Report(command) => command.run(context().await?).await,

@@ -15,7 +15,8 @@ use trueshelf_core::{AccountStatus, Obstacle};
 
 use super::{ago, counted, fields, plain, register, span, table};
 
-pub(crate) fn overview(status: &Status) -> String {
+/// A status that isn't `of_everything` has no nodes, and so can't tell whether a service runs.
+pub(crate) fn overview(status: &Status, of_everything: bool) -> String {
     let last_event = status
         .sellers
         .iter()
@@ -24,8 +25,8 @@ pub(crate) fn overview(status: &Status) -> String {
         .max(status.catalog.last_event_at);
     let last_event = last_event.map(|at| format!(", the last {}", ago(at, status.at))).unwrap_or_default();
 
-    let mut rows = vec![
-        ("Service", service(status)),
+    let mut rows = Vec::from_iter(of_everything.then(|| ("Service", service(status))));
+    rows.extend([
         (
             "Alerts",
             if status.alerts.is_empty() {
@@ -41,7 +42,7 @@ pub(crate) fn overview(status: &Status) -> String {
         ("Backlog", backlog(status)),
         ("Held", breakdown(status.held_reasons.iter().map(|(reason, count)| (reason, *count)))),
         ("Sellers", breakdown_of_sellers(&status.sellers)),
-    ];
+    ]);
     rows.extend((!status.sellers.is_empty()).then(|| ("Sweeps", sweeps(status))));
     if status.catalog.warehouses + status.catalog.events > 0 {
         rows.push(("Warehouses", status.catalog.warehouses.to_string()));

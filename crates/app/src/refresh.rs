@@ -18,7 +18,8 @@ pub struct RefreshListing {
     pub delay: Option<Period>,
     /// How long to wait for the read once the delay is over. `true` is 30 seconds.
     pub wait: Option<WaitForRead>,
-    /// Whether this process makes the read if no service owns the seller, as a command must.
+    /// Whether this process makes the read if no service owns the seller, as a command must. Under a scope it
+    /// doesn't, since owning sellers concerns the whole installation.
     #[serde(skip)]
     pub read_here: bool,
 }
@@ -35,7 +36,7 @@ impl Operation for RefreshListing {
             wait: self.wait.and_then(|wait| wait.0),
         };
         tracing::info!(actor = call.actor(), "refresh of {}", request.key);
-        let refreshed = match self.read_here {
+        let refreshed = match self.read_here && call.scope().is_everything() {
             true => call.engine().refresh_and_read(request, call.outside()?).await,
             false => call.engine().refresh(request).await,
         };

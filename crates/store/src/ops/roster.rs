@@ -18,11 +18,11 @@ const SPREADS_WITHIN: Duration = Duration::from_millis(2500);
 impl Store {
     /// The whole roster, whatever this handle's scope: it is for the engine, and never for a caller's eyes.
     pub async fn roster(&self) -> Result<Roster> {
-        self.read_in_scope(|tx| load(tx)).await
+        self.without_scope().read(|tx| load(tx)).await
     }
 
     pub async fn roster_version(&self) -> Result<u64> {
-        self.read_in_scope(|tx| Ok(latest_change(tx)?.0)).await
+        self.without_scope().read(|tx| Ok(latest_change(tx)?.0)).await
     }
 
     /// The roster of a database that may have yet to be migrated.
