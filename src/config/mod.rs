@@ -16,9 +16,14 @@ use anyhow::{Context, Result, anyhow, ensure};
 use secrecy::ExposeSecret;
 use serde::Deserialize;
 use trueshelf_app::{Role, Token};
+use trueshelf_core::Scope;
+use trueshelf_core::SellerId;
+use trueshelf_core::client::{ClientName, Members};
 use trueshelf_core::event::MessageKind;
-use trueshelf_engine::Settings;
+use trueshelf_core::token::Reach;
+use trueshelf_core::warehouse::WarehouseId;
 use trueshelf_engine::queue::QueueAddress;
+use trueshelf_engine::{SecretKeys, Settings};
 use trueshelf_store::Database;
 use url::Url;
 
@@ -38,6 +43,9 @@ pub(crate) struct Config {
     #[serde(skip)]
     folder: PathBuf,
     database: Option<Secret>,
+    secret_key: Option<Secret>,
+    #[serde(default)]
+    old_secret_keys: Vec<Secret>,
     #[serde(default)]
     http: Http,
     amazon: Option<Amazon>,
@@ -86,6 +94,25 @@ struct HttpToken {
     name: String,
     role: Role,
     secret: Secret,
+    clients: Option<Vec<ClientName>>,
+    sellers: Option<Vec<SellerId>>,
+    warehouses: Option<Vec<WarehouseId>>,
+}
+
+impl HttpToken {
+    /// With any of these keys, even an empty one, a token has only what they name.
+    fn limit(&self, token: Token) -> Token {
+        if self.clients.is_none() && self.sellers.is_none() && self.warehouses.is_none() {
+            return token;
+        }
+        token.reaching(Reach {
+            clients: self.clients.iter().flatten().cloned().collect(),
+            members: Members::new(
+                self.sellers.clone().unwrap_or_default(),
+                self.warehouses.clone().unwrap_or_default(),
+            ),
+        })
+    }
 }
 
 #[derive(Deserialize, Clone, PartialEq)]
@@ -182,8 +209,13 @@ impl Config {
     pub(crate) fn tokens(&self) -> Result<Vec<Token>> {
         let token = |token: &HttpToken| {
             let secret = self.reveal(&format!("the secret of token {:?}", token.name), &token.secret)?;
-            Ok(Token::new(token.name.clone(), token.role, &secret))
+            Ok(token.limit(Token::new(token.name.clone(), token.role, &secret)))
         };
+        self.http.tokens.iter().map(token).collect()
+    }
+
+    pub(crate) fn tokens_without_secrets(&self) -> Vec<Token> {
+        let token = |token: &HttpToken| token.limit(Token::without_secret(token.name.clone(), token.role));
         self.http.tokens.iter().map(token).collect()
     }
 
@@ -222,6 +254,10 @@ impl Config {
         Settings {
             mismatches: self.mismatches.request(),
             retention: self.retention.settings(),
+            secret_keys: SecretKeys {
+                current: self.secret_key.as_ref().map(|key| key.source(&self.folder)),
+                old: self.old_secret_keys.iter().map(|key| key.source(&self.folder)).collect(),
+            },
             thresholds: self.alerts.thresholds(amazon.thresholds),
             ..amazon
         }
@@ -247,20 +283,20 @@ impl Config {
 
     /// Fails now, rather than at the first read, if one of Amazon's credentials can't be had.
     pub(crate) fn check_credentials(&self) -> Result<()> {
-        self.missing_credentials().next().map_or(Ok(()), Err)
+        self.missing_credentials(&Scope::EVERYTHING).next().map_or(Ok(()), Err)
     }
 
-    pub(crate) fn missing_credentials(&self) -> impl Iterator<Item = anyhow::Error> {
-        let secrets = self.amazon.iter().flat_map(Amazon::secrets);
+    pub(crate) fn missing_credentials(&self, scope: &Scope) -> impl Iterator<Item = anyhow::Error> {
+        let secrets = self.amazon.iter().flat_map(|amazon| amazon.secrets(scope));
         secrets.filter_map(|(name, secret)| self.reveal(&name, secret).err())
     }
 
     /// What is allowed and seldom meant, each with what to do about it.
-    pub(crate) fn gaps(&self) -> impl Iterator<Item = (String, &'static str)> {
-        let no_token =
-            self.http.tokens.is_empty().then(|| {
-                ("no token is configured, so the API lets no one in".to_owned(), "Add [[http.tokens]]")
-            });
+    pub(crate) fn gaps(&self, has_stored_tokens: bool) -> impl Iterator<Item = (String, &'static str)> {
+        let no_token = (self.http.tokens.is_empty() && !has_stored_tokens).then(|| {
+            let fix = "Run `trueshelf tokens create`, or add [[http.tokens]]";
+            ("no token is configured, so the API lets no one in".to_owned(), fix)
+        });
         let unsigned = self.destinations.iter().filter(|it| it.is_unsigned()).map(|it| {
             (format!("destination {:?} has no `secret`, so its webhooks go unsigned", it.name), "Give it one")
         });

@@ -1,5 +1,6 @@
 //! The program as its users run it, and the library as they call it.
 
+mod agency;
 mod aws;
 mod bad_input;
 mod cluster;
@@ -16,5 +17,6 @@ mod monitoring;
 mod operations;
 mod register;
 mod rig;
+mod sellers;
 mod service;
 mod wiring;

@@ -14,7 +14,7 @@ use trueshelf_core::database::{Copied, Migrated, Verified};
 pub use trueshelf_store::Database;
 use trueshelf_store::Store;
 
-use crate::{Access, Call, Caller, Error, Operation, Result};
+use crate::{Access, Call, Caller, Concerns, Error, Operation, Result};
 
 const BACKUP_OF_POSTGRES: &str = "PostgreSQL has its own tools: back up with `pg_dump --format=custom`, and after \
     `pg_restore` run `trueshelf restore --mark`";
@@ -34,6 +34,7 @@ pub struct Verdict {
 impl Operation for Verify {
     type Output = Verdict;
     const ACCESS: Access = Access::Operate;
+    const CONCERNS: Concerns = Concerns::Installation;
 
     async fn run(self, call: Call<'_>) -> Result<Verdict> {
         verify(call.store()).await
@@ -58,6 +59,7 @@ pub struct BackupFile {
 impl Operation for DownloadBackup {
     type Output = BackupFile;
     const ACCESS: Access = Access::Administer;
+    const CONCERNS: Concerns = Concerns::Installation;
 
     async fn run(self, call: Call<'_>) -> Result<BackupFile> {
         let file =
@@ -88,6 +90,7 @@ pub struct Maintenance {
 impl Maintenance {
     pub fn new(caller: &Caller, database: Database, clock: Arc<dyn Clock>) -> Result<Self> {
         caller.require(Access::Administer)?;
+        caller.require_scope_for(Concerns::Installation)?;
         Ok(Self { database, clock, actor: caller.name.clone() })
     }
 
@@ -105,6 +108,14 @@ impl Maintenance {
             }
             Err(error) => Err(error.into()),
         }
+    }
+
+    /// Whether any token was made by command, route or console. It neither creates nor migrates a database.
+    pub async fn has_stored_tokens(self) -> Result<bool> {
+        if let Database::Sqlite(path) = &self.database {
+            require_file(path)?;
+        }
+        Ok(Store::connect(&self.database, self.clock).await?.has_tokens().await?)
     }
 
     pub async fn verify(self) -> Result<Verdict> {

@@ -12,7 +12,7 @@ pub use trueshelf_engine::queue::Recovered;
 pub use trueshelf_engine::{CatchUp, Discovered, SweepStarted, Swept};
 
 use crate::values::{Marketplace, Wait, marketplace_ids};
-use crate::{Access, Call, Error, Operation, Page, Result};
+use crate::{Access, Call, Concerns, Error, Operation, Page, Result};
 
 /// Is told how a long operation is going.
 pub type Progress<T> = Box<dyn FnMut(&T) + Send>;
@@ -27,6 +27,7 @@ pub struct Reconcile {
 impl Operation for Reconcile {
     type Output = CatchUp;
     const ACCESS: Access = Access::Operate;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<CatchUp> {
         Ok(call.engine().wait_to_catch_up(self.wait.map(|wait| wait.0).unwrap_or_default()).await?)
@@ -38,6 +39,7 @@ pub struct ReconcileHere(pub Progress<CatchUp>);
 impl Operation for ReconcileHere {
     type Output = CatchUp;
     const ACCESS: Access = Access::Operate;
+    const CONCERNS: Concerns = Concerns::Installation;
 
     async fn run(self, call: Call<'_>) -> Result<CatchUp> {
         Ok(call.engine().catch_up(call.outside()?, self.0).await?)
@@ -64,6 +66,7 @@ impl From<Sweep> for SweepRequest {
 impl Operation for Sweep {
     type Output = SweepStarted;
     const ACCESS: Access = Access::Operate;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<SweepStarted> {
         let started = call.engine().start_sweep(&self.into()).await.map_err(Error::of_configured)?;
@@ -77,6 +80,7 @@ pub struct SweepHere(pub Sweep, pub Progress<Swept>);
 impl Operation for SweepHere {
     type Output = Swept;
     const ACCESS: Access = Access::Operate;
+    const CONCERNS: Concerns = Concerns::Installation;
 
     async fn run(self, call: Call<'_>) -> Result<Swept> {
         call.engine().sweep(self.0.into(), call.outside()?, self.1).await.map_err(Error::of_configured)
@@ -93,6 +97,7 @@ pub struct Recover {
 impl Operation for Recover {
     type Output = Page<Recovered>;
     const ACCESS: Access = Access::Operate;
+    const CONCERNS: Concerns = Concerns::Installation;
 
     async fn run(self, call: Call<'_>) -> Result<Self::Output> {
         let queues = call.outside()?.dead_letters;

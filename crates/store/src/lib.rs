@@ -12,17 +12,19 @@ mod fence;
 mod migrate;
 mod new_change;
 mod ops;
+mod scope;
 mod sql;
 
 use std::path::Path;
 use std::sync::Arc;
 
 use tokio::sync::{broadcast, watch};
-use trueshelf_core::{Clock, Storefront};
+use trueshelf_core::{Clock, Scope, Storefront};
 
 pub use database::Database;
 pub use error::{Error, Result};
 pub use fence::Fence;
+pub use ops::audit::AuditFilter;
 pub use ops::destinations::reports::ReportProgress;
 pub use ops::destinations::undelivered::DestinationFilter;
 pub use ops::destinations::{Delivery, DestinationLease, FailedAttempt};
@@ -41,6 +43,7 @@ pub use ops::problems::lists::{ProblemFilter, ProblemPage};
 pub use ops::problems::mutes::{MuteScope, NewMute};
 pub use ops::register::{AssignmentFilter, AssignmentPage, BinFilter, CatalogArrival, ProductFilter};
 pub use ops::status::{Outstanding, Overview};
+pub use ops::tokens::{Credential, FoundToken, NewToken};
 pub use ops::upkeep::retention::Retention;
 pub use ops::writes::{TakenWrites, WriteFilter};
 
@@ -56,6 +59,7 @@ use sql::{Access, Backend, Operation};
 pub struct Store {
     backend: Backend,
     clock: Arc<dyn Clock>,
+    scope: Scope,
     /// What commits through this handle made due.
     committed: broadcast::Sender<Storefront>,
     /// The same, and what other nodes tell of theirs.
@@ -96,6 +100,7 @@ impl Store {
         Self {
             backend,
             clock,
+            scope: Scope::EVERYTHING,
             committed,
             woken,
             writable: watch::Sender::new(true),
@@ -119,7 +124,7 @@ impl Store {
 
     /// The time on the clock that stored times come from, which on PostgreSQL is the server's.
     pub async fn database_time(&self) -> Result<jiff::Timestamp> {
-        self.read(|tx| Ok(tx.now)).await
+        self.read_in_scope(|tx| Ok(tx.now)).await
     }
 
     /// The SQLite file, if it is one.
@@ -156,6 +161,7 @@ impl Store {
 
     /// Runs `operation` on one consistent view of the data.
     async fn read<T: Send + 'static>(&self, operation: impl Operation<T>) -> Result<T> {
+        self.require_everything()?;
         self.backend.run(Access::Read, operation).await
     }
 
@@ -165,6 +171,11 @@ impl Store {
     }
 
     async fn write_as<T: Send + 'static>(&self, access: Access, operation: impl Operation<T>) -> Result<T> {
+        self.require_everything()?;
+        self.commit(access, operation).await
+    }
+
+    async fn commit<T: Send + 'static>(&self, access: Access, operation: impl Operation<T>) -> Result<T> {
         let committed = self
             .backend
             .run(access, |tx| {

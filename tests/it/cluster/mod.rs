@@ -1,5 +1,6 @@
 //! Several real processes on one real PostgreSQL.
 
+mod adding;
 mod catalog;
 mod copy;
 mod failover;
@@ -9,6 +10,7 @@ pub(crate) mod postgres;
 mod restore;
 mod sharing;
 mod tls;
+mod tokens;
 mod upgrades;
 
 use std::thread;

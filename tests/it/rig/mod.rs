@@ -1,5 +1,6 @@
 //! A scratch folder, a database and a simulated Amazon, with the real program to run against them.
 
+mod manual;
 mod node;
 mod process;
 
@@ -15,6 +16,7 @@ use tempfile::TempDir;
 use tokio::runtime::Runtime;
 use trueshelf_sim::{self as sim, Amazon, AmazonOptions, Listing, Notification, Sqs, SqsOptions, US};
 
+pub(crate) use manual::timeless;
 pub(crate) use node::{Node, client, send};
 pub(crate) use process::{Ended, Process};
 

@@ -14,7 +14,7 @@ use trueshelf_store::{AssignmentFilter, BinFilter, ProductFilter};
 
 use crate::filters::ONE_ITEM;
 use crate::values::one_of;
-use crate::{Access, Call, Error, FeedPage, Operation, Page, Paging, Result};
+use crate::{Access, Call, Concerns, Error, FeedPage, Operation, Page, Paging, Result};
 
 /// List warehouses, with their bins and what waits or drains in each.
 #[derive(Debug, Args, Deserialize, JsonSchema)]
@@ -27,6 +27,7 @@ pub struct ListWarehouses {
 impl Operation for ListWarehouses {
     type Output = Page<WarehouseStatus>;
     const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<Self::Output> {
         Ok(call.store().warehouses(self.paging.checked()?).await?.into())
@@ -39,6 +40,7 @@ pub struct ListUnknownWarehouses;
 impl Operation for ListUnknownWarehouses {
     type Output = BTreeMap<WarehouseId, u64>;
     const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<Self::Output> {
         Ok(call.store().unknown_warehouses().await?)
@@ -51,6 +53,7 @@ pub struct ListJobs;
 impl Operation for ListJobs {
     type Output = Vec<Job>;
     const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<Self::Output> {
         Ok(call.store().jobs().await?)
@@ -63,6 +66,7 @@ pub struct FinishJobs;
 impl Operation for FinishJobs {
     type Output = ();
     const ACCESS: Access = Access::Operate;
+    const CONCERNS: Concerns = Concerns::Installation;
 
     async fn run(self, call: Call<'_>) -> Result<()> {
         Ok(call.store().finish_jobs().await?)
@@ -85,6 +89,7 @@ pub struct CheckWarehouses {
 impl Operation for CheckWarehouses {
     type Output = Page<Finding>;
     const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<Self::Output> {
         Ok(call.store().findings(self.warehouse, self.kind, self.paging.checked()?).await?.into())
@@ -97,6 +102,7 @@ pub struct ListZones(pub WarehouseId);
 impl Operation for ListZones {
     type Output = Vec<Zone>;
     const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<Self::Output> {
         Ok(call.store().zones(self.0).await?)
@@ -132,6 +138,7 @@ pub struct ListBins {
 impl Operation for ListBins {
     type Output = Page<BinWithOccupants>;
     const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<Self::Output> {
         let Self { warehouse, bin, zone, class, open, blocked, paging } = self;
@@ -179,6 +186,7 @@ pub struct ListProducts {
 impl Operation for ListProducts {
     type Output = Page<Product>;
     const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<Self::Output> {
         let Self { sku, country, paging } = self;
@@ -213,6 +221,7 @@ pub struct ListAssignments {
 impl Operation for ListAssignments {
     type Output = FeedPage<Assignment>;
     const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<Self::Output> {
         let Self { warehouse, sku, state, reason, order, paging } = self;
@@ -241,6 +250,7 @@ pub struct ListPutAway {
 impl Operation for ListPutAway {
     type Output = FeedPage<Assignment>;
     const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<Self::Output> {
         let warehouses = call.warehouses_named(self.warehouse).await?;
@@ -279,6 +289,7 @@ impl LookUp {
 impl Operation for LookUp {
     type Output = LookupResult;
     const ACCESS: Access = Access::Read;
+    const CONCERNS: Concerns = Concerns::Scope;
 
     async fn run(self, call: Call<'_>) -> Result<LookupResult> {
         if self.names_nothing() {

@@ -46,6 +46,7 @@ impl Engine {
         origin: &str,
         records: impl IntoIterator<Item = Record<'a>>,
     ) -> trueshelf_store::Result<Vec<Outcome>> {
+        self.load_roster_if_ignoring().await?;
         let settings = self.settings();
         let verdicts = records.into_iter().map(|record| decode(record, &settings.scope)).collect();
         self.commit_notifications(origin, verdicts).await
@@ -57,15 +58,24 @@ impl Engine {
         B: AsRef<[u8]> + Send + 'static,
     {
         let mut counts = Counts::default();
-        if body.as_ref().len() > PIECE_BYTES {
+        let is_large = body.as_ref().len() > PIECE_BYTES;
+        if is_large && self.store.scope().is_everything() {
             // It is stored in several commits, and a broken array must be refused before the first.
             let checking = tokio::task::spawn_blocking(move || check_arrays(body.as_ref()).map(|()| body));
             let body = checking.await.map_err(io::Error::other).flatten().map_err(IntakeError::Input)?;
             self.ingest_stream(source, io::Cursor::new(body), |_, outcome| counts.add(outcome)).await?;
             return Ok(counts);
         }
+        self.load_roster_if_ignoring().await?;
+        // Under a scope any body is one commit, since one event from outside refuses them all.
+        let decoder = self.decoder(source.carries);
+        let decode = move || decoder.decode_body(body.as_ref());
         // Handing a small body to another thread would cost more than decoding it.
-        let events = self.decoder(source.carries).decode_body(body.as_ref()).map_err(IntakeError::Input)?;
+        let events = match is_large {
+            true => tokio::task::spawn_blocking(decode).await.map_err(io::Error::other).flatten(),
+            false => decode(),
+        };
+        let events = events.map_err(IntakeError::Input)?;
         self.commit(source, events).await?.iter().for_each(|outcome| counts.add(outcome));
         Ok(counts)
     }
@@ -78,6 +88,7 @@ impl Engine {
         input: impl Read + Send + 'static,
         mut report: impl FnMut(u64, &Outcome),
     ) -> Result<(), IntakeError> {
+        self.load_roster_if_ignoring().await?;
         let (sender, mut receiver) = mpsc::channel(CHUNKS_AHEAD);
         let decoding = self.decoder(source.carries).spawn(Box::new(input), sender);
         // Each commit takes whatever was decoded during the last, so a trickle isn't kept waiting.
@@ -158,8 +169,9 @@ impl Engine {
     pub(crate) async fn commit_notifications(
         &self,
         origin: &str,
-        verdicts: Vec<Verdict>,
+        mut verdicts: Vec<Verdict>,
     ) -> trueshelf_store::Result<Vec<Outcome>> {
+        Box::pin(self.reconsider(&mut verdicts)).await?;
         let started = Instant::now();
         let mut counts = Counts::default();
         let arrival = Arrival { origin: origin.to_owned(), verdicts };

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
-use trueshelf_core::Storefront;
+use trueshelf_core::{Scope, Storefront};
 
-use super::{Param, Row};
+use super::{Param, Row, own};
 use crate::new_change::NewChange;
 use crate::{Error, Result};
 
@@ -80,6 +80,8 @@ pub(crate) struct Tx<'c> {
     /// The database's time, to the millisecond. Every stored time comes from here, so that nodes
     /// whose own clocks differ still agree.
     pub(crate) now: Timestamp,
+    /// What the handle that runs it may see and touch.
+    pub(crate) scope: Scope,
     /// Entries for the feed, appended when the operation ends.
     pub(crate) changes: Vec<NewChange>,
     /// Where to wake the reconciler after the commit.
@@ -89,11 +91,12 @@ pub(crate) struct Tx<'c> {
 impl<'c> Tx<'c> {
     pub(super) fn new(connection: &'c dyn Connection, now: Timestamp) -> Self {
         let now = Timestamp::from_millisecond(now.as_millisecond()).expect("rounding down stays in range");
-        Self { connection, now, changes: Vec::new(), woken: BTreeSet::new() }
+        Self { connection, now, scope: Scope::EVERYTHING, changes: Vec::new(), woken: BTreeSet::new() }
     }
 
     pub(crate) fn query<'p>(&self, sql: &str, params: impl AsRef<[Param<'p>]>) -> Result<Vec<Row>> {
-        self.connection.query(sql, params.as_ref())
+        let (sql, params) = own::expand(sql, params.as_ref(), &self.scope);
+        self.connection.query(&sql, &params)
     }
 
     /// Gives `visit` a query's rows, with only a few in memory at once. It may run statements, but not another of these.
@@ -103,7 +106,8 @@ impl<'c> Tx<'c> {
         params: impl AsRef<[Param<'p>]>,
         mut visit: impl FnMut(Row) -> Result<()>,
     ) -> Result<()> {
-        self.connection.each(sql, params.as_ref(), &mut visit)
+        let (sql, params) = own::expand(sql, params.as_ref(), &self.scope);
+        self.connection.each(&sql, &params, &mut visit)
     }
 
     pub(crate) fn execute<'p>(&self, sql: &str, params: impl AsRef<[Param<'p>]>) -> Result<()> {

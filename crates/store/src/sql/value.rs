@@ -6,7 +6,9 @@ use std::str::FromStr;
 use jiff::Timestamp;
 use jiff::civil::Date;
 use serde::Serialize;
+use trueshelf_core::audit::AuditAction;
 use trueshelf_core::change::ChangeType;
+use trueshelf_core::client::ClientName;
 use trueshelf_core::destination::Lane;
 use trueshelf_core::event::catalog::Fate;
 use trueshelf_core::event::{Digest, HeldReason};
@@ -74,12 +76,14 @@ into_param!(Text {
     &'a Sku => |sku| sku.as_str().into(),
     String => |owned| text(&owned).into_owned().into(),
     &'a WarehouseId => |id| id.as_str().into(),
+    &'a ClientName => |name| name.as_str().into(),
     &'a Country => |id| id.as_str().into(),
     &'a StorageClass => |id| id.as_str().into(),
     &'a BinCode => |id| id.as_str().into(),
     &'a NodeId => |node| node.0.as_str().into(),
     State => |state| Cow::Borrowed(state.into()),
     ChangeType => |kind| Cow::Borrowed(kind.into()),
+    AuditAction => |action| Cow::Borrowed(action.into()),
     ReasonCode => |code| Cow::Borrowed(code.into()),
     ProblemKind => |kind| Cow::Borrowed(kind.into()),
     Verdict => |verdict| Cow::Borrowed(verdict.into()),
@@ -188,6 +192,7 @@ from_cell!(Text {
     Sku => parsed,
     NodeId => |text| Some(NodeId(text.clone())),
     State => parsed,
+    AuditAction => parsed,
     ReasonCode => parsed,
     ProblemKind => parsed,
     Verdict => parsed,
@@ -200,6 +205,7 @@ from_cell!(Text {
     HeldReason => parsed,
     Region => parsed,
     WarehouseId => parsed,
+    ClientName => parsed,
     Country => parsed,
     StorageClass => parsed,
     BinCode => parsed,

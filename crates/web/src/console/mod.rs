@@ -11,6 +11,7 @@ mod links;
 mod pages;
 mod parts;
 mod session;
+mod switcher;
 mod visit;
 
 use axum::Router;
@@ -21,14 +22,21 @@ use axum::middleware::from_fn_with_state;
 use axum::routing::{self, MethodRouter};
 use serde::de::DeserializeOwned;
 use trueshelf_app::Access::{self, Administer, Operate, Read};
+use trueshelf_app::clients::{AddClient, ChangeClient, RemoveClient};
 use trueshelf_app::destinations::{ResumeDestination, SkipChange};
 use trueshelf_app::held::RefreshHeld;
 use trueshelf_app::problems::UnmuteProblems;
+use trueshelf_app::seller_changes::{AddSeller, PauseSeller, RemoveSeller, ReplaceToken, ResumeSeller};
+use trueshelf_app::sellers::PurgeSeller;
+use trueshelf_app::stored_tokens::RevokeToken;
 use trueshelf_app::work::{Recover, Sweep};
 use trueshelf_app::{App, Operation};
 
 use crate::problem::Problem;
-use pages::{destinations, held, listing, listings, nodes, overview, problems, sellers, warehouse, writes};
+use pages::{
+    audit, clients, destinations, held, listing, listings, nodes, overview, problems, seller_forms, sellers,
+    tokens, warehouse, writes,
+};
 use visit::{Done, Fields, Visit};
 
 pub(crate) struct Route {
@@ -69,6 +77,12 @@ pub(crate) fn routes() -> Vec<Route> {
         form::<RefreshHeld>("/held/refresh", held::refreshed),
         post("/held/discard", Administer, held::discard),
         get("/sellers", Read, sellers::list),
+        form::<AddSeller>("/sellers/add", seller_forms::added),
+        form::<PauseSeller>("/sellers/pause", seller_forms::pause_set),
+        form::<ResumeSeller>("/sellers/resume", seller_forms::pause_set),
+        form::<ReplaceToken>("/sellers/token", seller_forms::token_replaced),
+        form::<RemoveSeller>("/sellers/remove", seller_forms::removed),
+        form::<PurgeSeller>("/sellers/purge", seller_forms::purged),
         get("/sweeps", Read, sellers::sweeps),
         form::<Sweep>("/sweeps/start", sellers::sweep_started),
         get("/destinations", Read, destinations::list),
@@ -78,6 +92,14 @@ pub(crate) fn routes() -> Vec<Route> {
         get("/destinations/skipped", Read, destinations::all_skipped),
         post("/destinations/resend", Operate, destinations::resend),
         form::<ResumeDestination>("/destinations/resume", destinations::resumed),
+        get("/clients", Read, clients::list),
+        form::<AddClient>("/clients/add", clients::saved),
+        form::<ChangeClient>("/clients/change", clients::saved),
+        form::<RemoveClient>("/clients/remove", clients::removed),
+        get("/tokens", Administer, tokens::list),
+        post("/tokens", Administer, tokens::create),
+        form::<RevokeToken>("/tokens/revoke", tokens::revoked),
+        get("/audit", Administer, audit::list),
         get("/nodes", Read, nodes::list),
     ];
     routes.extend(warehouse::routes());

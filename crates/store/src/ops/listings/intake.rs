@@ -2,13 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use trueshelf_core::Scope;
 use trueshelf_core::event::{Digest, Event, Held, HeldReason, Verdict};
 
 use super::event_work::make_due;
 use super::notification_stats::StatsUpdate;
+use crate::ops::upkeep::purge;
 use crate::ops::{held, writes};
 use crate::sql::{Access, Tx, params};
-use crate::{Result, Store};
+use crate::{Error, Result, Store};
 
 /// Decoded messages that came by one way.
 #[derive(Debug)]
@@ -28,7 +30,7 @@ pub enum Outcome {
     Duplicate,
     /// It is kept for an operator.
     Held { reason: HeldReason, detail: String },
-    /// It is of a kind that the user chose to ignore.
+    /// It is of a kind that the user chose to ignore, or its seller was erased.
     Ignored,
 }
 
@@ -41,7 +43,26 @@ impl From<&Held> for Outcome {
 impl Store {
     /// Stores all of the messages durably or none, and gives the outcome of each in order.
     pub async fn ingest(&self, arrival: Arrival) -> Result<Vec<Outcome>> {
-        self.write_as(Access::write_of(arrival.verdicts.len()), move |tx| ingest(tx, &arrival)).await
+        check_are_own(&arrival.verdicts, &self.scope)?;
+        self.write_in_scope_as(Access::write_of(arrival.verdicts.len()), move |tx| ingest(tx, &arrival)).await
+    }
+}
+
+/// A message from outside the scope can't even be held: a retry would take it in as another seller's.
+fn check_are_own(verdicts: &[Verdict], scope: &Scope) -> Result<()> {
+    let is_own = |verdict: &Verdict| match verdict {
+        Verdict::Accept(event) => scope.has_seller(&event.seller_id),
+        Verdict::Hold(held) => {
+            held.seller_id.as_ref().map_or(scope.is_everything(), |id| scope.has_seller(id))
+        }
+        Verdict::Ignore => true,
+    };
+    match verdicts.iter().position(|verdict| !is_own(verdict)) {
+        Some(index) => Err(Error::Declined(format!(
+            "event {} can't be read as one of your sellers', so none was stored",
+            index + 1
+        ))),
+        None => Ok(()),
     }
 }
 
@@ -55,12 +76,19 @@ fn ingest(tx: &mut Tx<'_>, Arrival { origin, verdicts }: &Arrival) -> Result<Vec
         .collect();
     let Inbox { mut added, fingerprints } = add_to_inbox(tx, &events)?;
 
+    let named = verdicts.iter().filter_map(|verdict| match verdict {
+        Verdict::Hold(held) => held.seller_id.as_ref(),
+        _ => None,
+    });
+    let erased = purge::erased_among(tx, named.collect())?;
+
     let mut accepted = Vec::new();
     let mut conflicts = Vec::new();
     let mut to_hold = Vec::new();
     let mut identities = events.iter().map(|(identity, _)| identity);
     let mut outcome = |verdict| match verdict {
         &Verdict::Ignore => Outcome::Ignored,
+        Verdict::Hold(Held { seller_id: Some(seller), .. }) if erased.contains(seller) => Outcome::Ignored,
         Verdict::Hold(held) => {
             to_hold.push(held);
             Outcome::from(held)
