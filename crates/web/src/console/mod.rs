@@ -34,8 +34,8 @@ use trueshelf_app::{App, Operation};
 
 use crate::problem::Problem;
 use pages::{
-    audit, clients, destinations, held, listing, listings, nodes, overview, problems, seller_forms, sellers, tokens,
-    warehouse, writes,
+    audit, clients, destinations, held, listing, listings, nodes, overview, problems, seller_forms, sellers,
+    tokens, warehouse, writes,
 };
 use visit::{Done, Fields, Visit};
 

@@ -45,8 +45,9 @@ impl Store {
             let actor = actor.clone();
             let step = start..checks.len().min(start + STEP);
             let access = Access::write_of(step.len());
-            taken =
-                self.write_in_scope_as(access, move |tx| add(tx, &checks[step], start as u32, &actor, taken)).await?;
+            taken = self
+                .write_in_scope_as(access, move |tx| add(tx, &checks[step], start as u32, &actor, taken))
+                .await?;
         }
         Ok(taken)
     }
