@@ -7,7 +7,7 @@ mod peers;
 mod postgres;
 mod reads;
 #[path = "../../tests/it/rig/mod.rs"]
-#[expect(dead_code, reason = "the tests use more of the rig")]
+#[expect(dead_code, unused_imports, reason = "the tests use more of the rig")]
 mod rig;
 mod scale;
 mod warehouse;

@@ -41,16 +41,20 @@ fn follow_the_guide(rig: &Rig) {
     };
     run("trueshelf clients add birch --sellers A1EXAMPLESELLER");
 
-    let mut showed_a_listing = 0;
+    let mut showed_a_listing = Vec::new();
     for (line, shown) in steps() {
         let ended = run(line);
         let printed = ended.stdout + &ended.stderr;
-        showed_a_listing += u32::from(printed.contains("ACME-ROCKET"));
+        showed_a_listing.extend(printed.contains("ACME-ROCKET").then_some(line));
         if let Some(shown) = shown {
             assert_eq!(timeless(&printed), timeless(shown), "{line}");
         }
     }
-    assert_eq!(showed_a_listing, 3, "the token's list, the problems and the report");
+    assert_eq!(
+        showed_a_listing.len(),
+        3,
+        "the token's list, the problems and the report: {showed_a_listing:?}"
+    );
     let export = rig.read("acme-listings.csv");
     assert!(export.contains("ACME-ANVIL") && !export.contains("BIRCH-BROOM"), "{export}");
 

@@ -73,7 +73,8 @@ impl Process {
     #[track_caller]
     pub(crate) fn wait(mut self) -> Ended {
         until("the process ends", || self.has_ended());
-        Ended { status: self.child.wait().unwrap(), stdout: self.stdout(), stderr: self.stderr() }
+        let [stdout, stderr] = ["stdout", "stderr"].map(|name| self.written(name));
+        Ended { status: self.child.wait().unwrap(), stdout, stderr }
     }
 
     #[track_caller]
@@ -82,10 +83,14 @@ impl Process {
         self.wait()
     }
 
+    fn written(&self, name: &str) -> String {
+        String::from_utf8_lossy(&fs::read(self.output.path().join(name)).unwrap()).into_owned()
+    }
+
     fn whole_lines(&self, name: &str) -> String {
-        let bytes = fs::read(self.output.path().join(name)).unwrap();
-        let end = bytes.iter().rposition(|byte| *byte == b'\n').map_or(0, |last| last + 1);
-        String::from_utf8_lossy(&bytes[..end]).into_owned()
+        let mut text = self.written(name);
+        text.truncate(text.rfind('\n').map_or(0, |last| last + 1));
+        text
     }
 }
 

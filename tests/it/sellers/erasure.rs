@@ -73,7 +73,7 @@ fn a_purge_reaches_each_destination_that_had_the_sellers_data(rig: Rig) {
     let rig = with_key(rig);
     let [by_type, by_client, anothers] = [(); 3].map(|()| Receiver::willing());
     add(&rig).exits(0);
-    rig.run(&format!("clients add acme --seller {ADDED}")).exits(0);
+    rig.run(&format!("clients add acme --sellers {ADDED}")).exits(0);
     rig.append(&(by_type.section("by-type") + "types = ['listing.*']\n"));
     rig.append(&(by_client.section("by-client") + "clients = ['acme']\ntypes = ['listing.*']\n"));
     rig.append(&(anothers.section("anothers") + &format!("sellers = ['{SELLER}']\n")));

@@ -32,6 +32,7 @@ impl Engine {
                 Err(error) => return Err(declined("the refresh token can't be used", &error)),
             }
         }
+        stores.sort_by_key(|id| (id.region(), id.label().to_owned()));
         match failure.filter(|_| stores.is_empty()) {
             Some(error) => Err(declined("Amazon won't list the seller's stores", &error)),
             None => Ok(stores),

@@ -3,7 +3,10 @@
 use std::sync::Arc;
 
 use serde_json::{Value, json};
+use trueshelf_core::Region;
 use trueshelf_core::database::Copied;
+use trueshelf_core::event::SellerScope;
+use trueshelf_core::roster::StoredAccount;
 use trueshelf_core::warehouse::LookupRequest;
 use trueshelf_store::*;
 
@@ -16,7 +19,7 @@ async fn lived_in() -> Shelf {
     let shelf = Shelf::new().await;
     let fence = shelf.heartbeat(service(0, &["S1"])).await.unwrap().leases[&seller("S1")].fence;
     let calls = trueshelf_core::Calls { gets: 3, searches: 2, throttled: 1 };
-    let (region, credentials) = (trueshelf_core::Region::Na, trueshelf_core::Credentials::Ok);
+    let (region, credentials) = (Region::Na, trueshelf_core::Credentials::Ok);
     let accounts = vec![AccountReport {
         seller_id: seller("S1"),
         region,
@@ -82,6 +85,17 @@ async fn every_table_arrives_and_identities_cursors_and_ids_carry_on() {
     let problems = "INSERT INTO mutes VALUES ('S1', 'A', 'no_price', '', 1, 0, 'ana', NULL);
                     INSERT INTO unread_periods (seller_id, started_at, ended_at, why) VALUES ('S1', 0, 1, '')";
     execute(&source.database, &(), problems);
+    let account = StoredAccount {
+        seller_id: seller("S3"),
+        region: Region::Na,
+        scope: SellerScope::default(),
+        sealed_token: vec![0, 255],
+        authorised_at: at(0),
+    };
+    source.add_account(account, "ana".into()).await.unwrap();
+    source.set_paused(seller("S3"), true, "ana".into()).await.unwrap();
+    source.note_recipient("erp".into(), [seller("S3")].into()).await.unwrap();
+    execute(&source.database, &(), "INSERT INTO erased_sellers VALUES ('S4')");
     let (before, cursor) = (answers(&source).await, source.feed_head().await.unwrap());
 
     let copied = copy(&source, &schema).await.unwrap();
@@ -92,6 +106,7 @@ async fn every_table_arrives_and_identities_cursors_and_ids_carry_on() {
     let target = Shelf::on(schema.on_given_clock(), Box::new(())).await;
     target.set_clock(60);
     assert_eq!(answers(&target).await, before);
+    assert_eq!(target.roster().await.unwrap().accounts[0].sealed_token, [0, 255]);
     assert_eq!(target.send([event("old", "C")]).await, [Outcome::Duplicate]);
     assert_eq!(target.add_writes(vec![check("2", "A", 6)], "ana".into()).await.unwrap().numbers, [2]);
     target.send([junk("new")]).await;

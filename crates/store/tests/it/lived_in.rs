@@ -52,6 +52,7 @@ impl LivedIn {
                 .record_audit(NewAuditEntry::of_seller("test", AuditAction::SellerPaused, &seller(id)))
                 .await
                 .unwrap();
+            shelf.note_recipient("erp".into(), [seller(id)].into()).await.unwrap();
             shelf.add_writes(vec![check(id, &name, 5)], "test".into()).await.unwrap();
             let target = MuteTarget {
                 seller_id: seller(id),

@@ -79,7 +79,7 @@ async fn a_page_has_100_items_unless_asked_for_up_to_1000() {
 async fn a_bad_parameter_is_named() {
     let api = Api::new().await;
     let cases = [
-        ("listings?skus=MUG", "no parameter `skus`; this route takes seller,"),
+        ("listings?skus=MUG", "no parameter `skus`; this route takes client, seller,"),
         ("listings?sku=A&sku=B", "`sku` is given twice"),
         ("listings?sku=A%00", "`sku` contains a NUL"),
         ("listings?asin=A%00", "`asin`"),
@@ -95,7 +95,7 @@ async fn a_bad_parameter_is_named() {
         ("held?after=7b7d", "not a cursor"),
         ("held/1?seller=ANN", "no parameter `seller`; this route takes none"),
         ("sellers?after=1", "not a cursor"),
-        ("status?seller=ANN", "no parameter `seller`; this route takes none"),
+        ("status?seller=ANN", "no parameter `seller`; this route takes client"),
         ("changes?type=listing.sold", "`type`"),
         ("changes?after=1", "not a cursor"),
     ];

@@ -42,10 +42,16 @@ async fn each_route_takes_and_requires_just_the_parameters_that_the_document_say
             declared.iter().filter(|(_, required)| **required).map(|(name, _)| *name).collect();
         let send_without = async |left_out: &str| {
             let given = required.iter().filter(|name| **name != left_out);
-            let value = |name| if matches!(name, "after" | "cursor") { "00000000000000000001" } else { "1" };
-            let query: String = given.map(|name| format!("{name}={}&", value(*name))).collect();
+            let (in_body, given): (Vec<&&str>, Vec<_>) = given.partition(|name| **name == "refresh_token");
+            let body = Value::from_iter(in_body.into_iter().map(|name| (*name, "1")));
+            let value = |name| match name {
+                "after" | "cursor" => "00000000000000000001",
+                "role" => "read",
+                _ => "1",
+            };
+            let query: String = given.into_iter().map(|name| format!("{name}={}&", value(*name))).collect();
             let target = format!("{}?{query}unheard_of=1", path.replace("{id}", "1"));
-            api.send(as_admin(&method.to_uppercase(), &target), "").await
+            api.send(as_admin(&method.to_uppercase(), &target), body.to_string()).await
         };
         for name in &required {
             send_without(name).await.assert_problem(400, &format!("`{name}` is required"));

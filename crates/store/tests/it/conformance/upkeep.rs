@@ -50,7 +50,9 @@ async fn a_purge_erases_one_seller_from_every_table_once_no_live_node_lists_it()
     // A purge tidies every seller's tallies, as this does.
     home.shelf.sample().await.unwrap();
     let (shelf, before, other) = (&home.shelf, home.rows_of("S1"), home.rows_of("S2"));
-    assert!(!before.iter().any(|count| count.ends_with(" 0")), "{before:?}");
+    // A purge refuses a seller that is added or paused, and writes the other itself.
+    let empty = Vec::from_iter(before.iter().filter_map(|count| count.strip_suffix(" 0")));
+    assert_eq!(empty, ["erased_sellers", "paused_sellers", "stored_accounts"]);
     let purge = async || shelf.purge(seller("S1"), "ops".into()).await;
     assert!(matches!(purge().await, Err(Error::Declined(_))));
     assert_eq!(home.rows_of("S1"), before);
@@ -63,7 +65,7 @@ async fn a_purge_erases_one_seller_from_every_table_once_no_live_node_lists_it()
     assert!(matches!(purge().await, Err(Error::NotFound(_))));
 
     let left: Vec<_> = home.rows_of("S1").into_iter().filter(|count| !count.ends_with(" 0")).collect();
-    assert_eq!(left, ["audit 1", "changes 1"]);
+    assert_eq!(left, ["audit 1", "changes 1", "destination_sellers 1", "erased_sellers 1"]);
     assert_eq!(shelf.feed().await.last().unwrap()["type"], "seller.purged");
     assert_eq!((home.rows_of("S2"), unsound(shelf).await), (other, vec![]));
 }
