@@ -21,6 +21,11 @@ impl Context {
         self.app.call(&self.caller, request).await
     }
 
+    /// The same, whatever `--client` says: for the work of a node, which no client's view can do.
+    pub(super) async fn call_unscoped<O: Operation>(&self, request: O) -> trueshelf_app::Result<O::Output> {
+        self.app.call(&Caller::local(self.caller.name.clone()), request).await
+    }
+
     /// Prints the answer to a request, as JSON or in `words`.
     pub(super) async fn show<O>(&self, request: O, words: impl FnOnce(&O::Output) -> String) -> Result<Exit>
     where
@@ -41,12 +46,8 @@ impl Context {
 
     /// Beside a service a command can do without Amazon's credentials, which an operator's shell often lacks.
     pub(super) async fn require_a_reader(&self) -> Result<()> {
-        // `--client` would hide the nodes.
-        let whole = Caller::local(self.caller.name.clone());
         match self.config.check_credentials() {
-            Err(missing)
-                if !self.app.call(&whole, ShowStatus).await?.nodes.iter().any(|node| node.service) =>
-            {
+            Err(missing) if !self.call_unscoped(ShowStatus).await?.nodes.iter().any(|node| node.service) => {
                 Err(missing)
             }
             _ => Ok(()),

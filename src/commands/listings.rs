@@ -116,7 +116,10 @@ impl Refresh {
         if wait {
             context.require_a_reader().await?;
         }
-        let refreshed = context.call(request).await?;
+        let refreshed = match context.caller.scope.has_seller(&request.which.seller) {
+            true => context.call_unscoped(request).await?,
+            false => context.call(request).await?,
+        };
 
         let found = &refreshed.listing.listing;
         let obstacle = refreshed.obstacle.as_ref();

@@ -1,12 +1,14 @@
-use anyhow::Result;
+use anyhow::{Result, bail};
 use trueshelf_app::work::{Discovered, Sweep, SweepHere, Swept};
+use trueshelf_core::Scope;
 
 use super::context::Context;
 use super::reconcile;
-use crate::exit::Exit;
+use crate::exit::{Exit, Usage};
 use crate::output::{self, counted, or_blank, plain};
 
 pub(super) async fn run(request: Sweep, context: Context) -> Result<Exit> {
+    let request = within(request, &context.caller.scope)?;
     context.require_a_reader().await?;
     let bar = output::progress(None, "{bar:30} {pos}/{len} listings  {eta} left  {msg}");
     let shown = bar.clone();
@@ -20,12 +22,25 @@ pub(super) async fn run(request: Sweep, context: Context) -> Result<Exit> {
             (_, false) => "listing SKUs",
         });
     };
-    let swept = context.call(SweepHere(request, Box::new(progress))).await;
+    let swept = context.call_unscoped(SweepHere(request, Box::new(progress))).await;
     bar.finish_and_clear();
 
     let swept = swept?;
     context.output.print(&swept, || summary(&swept))?;
     Ok(if swept.is_complete() { Exit::Done } else { Exit::PartlyFailed })
+}
+
+/// Names the sellers of `--client`, since a sweep that names none is of all.
+fn within(mut request: Sweep, scope: &Scope) -> Result<Sweep> {
+    let Some(own) = scope.sellers() else { return Ok(request) };
+    if let Some(other) = request.seller.iter().find(|seller| !own.contains(seller)) {
+        bail!(Usage(format!("the client doesn't have the seller {other}")));
+    } else if own.is_empty() {
+        bail!(Usage("the client has no seller".to_owned()));
+    } else if request.seller.is_empty() {
+        request.seller.extend(own.iter().cloned());
+    }
+    Ok(request)
 }
 
 fn summary(swept: &Swept) -> String {

@@ -102,7 +102,7 @@ impl Check {
                 told = Some((Instant::now(), words));
             }
         };
-        let settled = context.call(SettleWritesHere(taken, Box::new(progress))).await;
+        let settled = context.call_unscoped(SettleWritesHere(taken, Box::new(progress))).await;
         bar.finish_and_clear();
 
         let settled = settled?;

@@ -4,7 +4,8 @@ use nix::sys::signal::Signal;
 use trueshelf_sim::{self as sim, Listing, US};
 
 use crate::cluster::postgres::Schema;
-use crate::rig::{Node, Process, Rig, lines, timeless};
+use crate::rig::{Node, Process, Rig, SELLER, lines, timeless};
+use crate::sellers::{ADDED, add, with_key};
 
 const GUIDE: &str = include_str!("../../docs/agency.md");
 const ACME: &str = "A2ACME";
@@ -75,4 +76,24 @@ fn the_agency_guide_takes_a_client_from_its_first_day_to_its_erasure() {
 fn the_agency_guide_holds_on_postgresql_too() {
     let schema = Schema::new();
     follow_the_guide(&Rig::on(&schema.url, Default::default()));
+}
+
+#[test]
+fn commands_that_read_from_amazon_themselves_keep_to_a_client() {
+    let rig = with_key(Rig::new());
+    add(&rig).exits(0);
+    rig.amazon.put(ADDED, US, "CUP", Listing::default());
+    rig.list_healthy("MUG");
+    rig.run(&format!("clients add acme --sellers {ADDED}")).exits(0);
+    rig.run("clients add empty").exits(0);
+
+    rig.run("sweep --client empty").exits(2).complains("has no seller");
+    rig.run(&format!("sweep --client acme --seller {SELLER}")).exits(2).complains("doesn't have");
+    rig.run("sweep --client acme").exits(0).prints("1 listing read");
+    rig.run("listings refresh CUP --wait --client acme").exits(0);
+    rig.run(&format!("listings refresh MUG --wait --client acme --seller {SELLER} --marketplace US"))
+        .exits(2);
+    rig.write("stock.csv", "sku,quantity\nCUP,10\n");
+    rig.run("writes check stock.csv --wait --client acme").exits(0).prints("1 live");
+    assert!(rig.amazon.requests().iter().all(|request| request.seller != SELLER));
 }

@@ -8,7 +8,7 @@ use crate::output::{note, plain};
 pub(crate) async fn once_settled(context: Context) -> Result<Context> {
     if let Some(job) = context.call(ListJobs).await?.first() {
         note(&plain(&format!("Waiting for {job} to end. If it was interrupted, this finishes it.")));
-        context.call(FinishJobs).await?;
+        context.call_unscoped(FinishJobs).await?;
     }
     Ok(context)
 }

@@ -28,7 +28,7 @@ pub(in crate::console) async fn list(visit: Visit) -> Shown {
                     (empty("Nothing is recorded", "Entries are made by commands, the API and this console."))
                 } @else {
                     table.fixed {
-                        thead { tr { th { "What" } th.wide.short { "By" } th.short { "When" } } }
+                        thead { tr { th { "What" } th.wide.short { "By" } th.time { "When" } } }
                         tbody {
                             @for entry in &entries.items {
                                 tr {

@@ -86,7 +86,7 @@ fn verdicts(visit: &Visit, Summarised { summary, .. }: &Summarised) -> Markup {
 fn table(visit: &Visit, checks: &[WriteCheck]) -> Markup {
     html! {
         table.problems {
-            thead { tr { th { "Write" } th { "Verdict" } th { "Accepted" } th { "Batch" } } }
+            thead { tr { th { "Write" } th { "Verdict" } th { "Accepted" } th.short { "Batch" } } }
             tbody {
                 @for check in checks {
                     tr {
