@@ -94,6 +94,6 @@ fn commands_that_read_from_amazon_themselves_keep_to_a_client() {
     rig.run(&format!("listings refresh MUG --wait --client acme --seller {SELLER} --marketplace US"))
         .exits(2);
     rig.write("stock.csv", "sku,quantity\nCUP,10\n");
-    rig.run("writes check stock.csv --wait --client acme").exits(0).prints("1 live");
+    rig.run("writes check stock.csv --wait --deadline 2s --client acme").exits(0).prints("1 live");
     assert!(rig.amazon.requests().iter().all(|request| request.seller != SELLER));
 }

@@ -126,13 +126,13 @@ impl Gauges {
         self.by("verdict", "settled_writes", "Write checks that got each verdict in the last hour.", settled);
         self.one("undone_writes", "Writes found undone in the last hour.", summary.undone as f64);
         let help = "From a write's acceptance to the read that showed it, over the last hour.";
-        let family = self.family("write_live_seconds", help, &["kind", "quantile"]);
+        let family = self.family("write_live_seconds", help, &["kind", "percentile"]);
         let times = Times::by(counts, |it| it.kind);
         for kind in <WriteKind as strum::VariantArray>::VARIANTS {
-            for (quantile, percent) in [("0.5", 50), ("0.9", 90), ("1", 100)] {
+            for percent in [50, 90, 100] {
                 // As Prometheus's own summaries have it, where nothing was seen.
                 let seconds = times.get(kind).map_or(f64::NAN, |times| times.percentile(percent) as f64);
-                family.with_label_values(&[kind.into(), quantile]).set(seconds);
+                family.with_label_values(&[kind.into(), percent.to_string().as_str()]).set(seconds);
             }
         }
     }

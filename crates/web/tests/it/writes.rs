@@ -87,7 +87,7 @@ async fn the_console_and_the_metrics_show_them() {
     for line in [
         "trueshelf_pending_writes 1",
         "trueshelf_settled_writes{verdict=\"live\"} 1",
-        "trueshelf_write_live_seconds{kind=\"price\",quantile=\"0.9\"} 9",
+        "trueshelf_write_live_seconds{kind=\"price\",percentile=\"90\"} 9",
     ] {
         assert!(metrics.contains(line), "{metrics}");
     }
