@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use trueshelf_core::audit::{AuditAction, NewAuditEntry};
 use trueshelf_core::client::{Client, ClientName, Members, RemovedClient};
 use trueshelf_core::quoted;
+use trueshelf_core::warehouse::WarehouseId;
 
 use crate::ops::{audit, tokens};
 use crate::sql::{Conditions, Tx, params};
@@ -78,13 +79,30 @@ impl Store {
             let client = lock(tx, &name)?;
             delete(tx, &name, &client.members)?;
             tx.execute("DELETE FROM clients WHERE name = ?1", params![&name])?;
-            let revoked_tokens = tokens::take_client_from_all(tx, &name, &actor)?;
+            let revoked_tokens = tokens::take_from_all(
+                tx,
+                |reach| reach.clients.remove(&name),
+                &format!("the client {name}"),
+                &actor,
+            )?;
             let entry = NewAuditEntry::new(&actor, AuditAction::ClientRemoved, &name);
             audit::record(tx, &entry.with(format!("had {}", client.members.in_words())))?;
             Ok(RemovedClient { client, revoked_tokens })
         })
         .await
     }
+}
+
+/// Clients and stored tokens lose a warehouse that is removed, or they would reach a later one of the same name.
+pub(crate) fn take_warehouse_from_all(tx: &Tx<'_>, warehouse: &WarehouseId, actor: &str) -> Result<()> {
+    for row in
+        tx.query("DELETE FROM client_warehouses WHERE warehouse = ?1 RETURNING client", params![warehouse])?
+    {
+        let entry = NewAuditEntry::new(actor, AuditAction::ClientChanged, row.scalar::<ClientName>()?);
+        audit::record(tx, &entry.with(format!("lost warehouse {warehouse}")))?;
+    }
+    let what = format!("the warehouse {warehouse}");
+    tokens::take_from_all(tx, |reach| reach.members.warehouses.remove(warehouse), &what, actor).map(drop)
 }
 
 pub(crate) fn members_of<'a>(

@@ -5,7 +5,7 @@
 
 use jiff::Timestamp;
 use trueshelf_core::audit::{AuditAction, NewAuditEntry};
-use trueshelf_core::client::{ClientName, Members};
+use trueshelf_core::client::Members;
 use trueshelf_core::quoted;
 use trueshelf_core::token::{Reach, TokenStatus};
 
@@ -140,18 +140,23 @@ impl Store {
     }
 }
 
-/// Revokes those that are left with nothing, and gives their names.
-pub(crate) fn take_client_from_all(tx: &Tx<'_>, client: &ClientName, actor: &str) -> Result<Vec<String>> {
+/// `take` says whether a token had `what`. Revokes those that are left with nothing, and gives their names.
+pub(crate) fn take_from_all(
+    tx: &Tx<'_>,
+    take: impl Fn(&mut Reach) -> bool,
+    what: &str,
+    actor: &str,
+) -> Result<Vec<String>> {
     let mut revoked = Vec::new();
     let sql = "SELECT name, reach FROM tokens WHERE reach IS NOT NULL ORDER BY name {for update}";
     for row in tx.query(sql, params![])? {
         let name: String = row.get("name")?;
         let mut reach: Reach = row.json("reach")?;
-        if !reach.clients.remove(client) {
+        if !take(&mut reach) {
             continue;
         }
         if reach.is_empty() {
-            revoked.push(revoke(tx, &name, actor, format!("with the client {client}"))?.name);
+            revoked.push(revoke(tx, &name, actor, format!("with {what}"))?.name);
         } else {
             tx.execute("UPDATE tokens SET reach = ?2 WHERE name = ?1", params![name, Json(reach)])?;
         }

@@ -64,7 +64,7 @@ impl Register<'_> {
     pub(super) fn remove_empty_warehouse(&mut self, name: WarehouseId) -> Result<()> {
         let before = self.directory.clone();
         self.directory.0.remove(&name);
-        self.writes.removed_warehouses.push(name);
+        self.writes.removed_warehouses.push((name, self.author.actor.clone()));
         self.settle_warehouses(&before)
     }
 

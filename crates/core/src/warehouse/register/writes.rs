@@ -28,8 +28,8 @@ pub struct Counters {
 pub struct Writes {
     pub counters: Counters,
     pub warehouses: Vec<Warehouse>,
-    /// These go with all their bins, which are empty.
-    pub removed_warehouses: Vec<WarehouseId>,
+    /// These go with all their bins, which are empty. Each has the name of who removed it.
+    pub removed_warehouses: Vec<(WarehouseId, String)>,
     pub bins: Vec<Bin>,
     pub products: Vec<Product>,
     /// Barcodes' keys. A product's earlier ones stay, since goods with an old label stay on the shelf.

@@ -7,7 +7,7 @@ use trueshelf_core::warehouse::{AssignmentRecord, AssignmentWrite, Bin, Writes};
 use super::rows::{ASSIGNMENT, BIN, PRODUCT, WAREHOUSE};
 use crate::Result;
 use crate::new_change::NewChange;
-use crate::ops::held;
+use crate::ops::{clients, held};
 use crate::sql::{Json, Tx, params};
 
 /// Writes everything but the steps that are left. `origin` is recorded with whatever is held.
@@ -25,7 +25,8 @@ pub(super) fn save_tables(tx: &Tx<'_>, writes: &Writes) -> Result<()> {
     save_skus(tx, writes)?;
     save_assignments(tx, &writes.assignments)?;
     save_history(tx, writes)?;
-    for name in &writes.removed_warehouses {
+    for (name, actor) in &writes.removed_warehouses {
+        clients::take_warehouse_from_all(tx, name, actor)?;
         tx.execute("DELETE FROM bin_history WHERE warehouse = ?1", params![name])?;
         tx.execute("DELETE FROM bins WHERE warehouse = ?1", params![name])?;
         tx.execute("DELETE FROM warehouses WHERE name = ?1", params![name])?;

@@ -8,9 +8,10 @@ use trueshelf_core::change::FeedCursor;
 use trueshelf_core::client::{ClientName, Members};
 use trueshelf_core::destination::Lane;
 use trueshelf_core::token::Reach;
+use trueshelf_core::warehouse::{Action, WarehouseId};
 use trueshelf_store::*;
 
-use crate::lived_in::kept_for;
+use crate::lived_in::{LivedIn, kept_for};
 use crate::support::*;
 
 fn name(text: &str) -> ClientName {
@@ -79,6 +80,22 @@ async fn a_token_follows_its_client_and_never_reaches_a_later_one_of_that_name()
             "bo client_added acme: has seller S3",
         ]
     );
+}
+
+#[tokio::test]
+async fn no_client_or_token_reaches_a_later_warehouse_with_the_name_of_one_that_was_removed() {
+    let shelf = &LivedIn::new().await.shelf;
+    fill(shelf).await;
+    let warehouse: WarehouseId = "W1".parse().unwrap();
+    let only_it = Members::new(Vec::new(), vec![warehouse.clone()]);
+    shelf.create_token(token(2, &[], only_it), "ana".into()).await.unwrap();
+    let remove = Action::RemoveWarehouse { warehouse, holding: 1 };
+    shelf.act("bo".into(), remove, Default::default()).await.unwrap();
+
+    assert_eq!(reach_of(shelf, Credential::Secret([1; 32])).await.unwrap(), "seller S1");
+    assert_eq!(reach_of(shelf, Credential::Secret([2; 32])).await, None);
+    let entries = ["bo client_changed acme: lost warehouse W1", "bo token_revoked t2: with the warehouse W1"];
+    assert!(trail(shelf).await.ends_with(&entries.map(String::from)));
 }
 
 #[tokio::test]
