@@ -105,7 +105,9 @@ impl Operation for AddSeller {
     const ACCESS: Access = Access::Administer;
     const CONCERNS: Concerns = Concerns::Installation;
 
-    async fn run(self, call: Call<'_>) -> Result<Seller> {
+    async fn run(mut self, call: Call<'_>) -> Result<Seller> {
+        self.id =
+            self.id.as_str().trim().parse().map_err(|error| Error::Invalid(format!("`id`: {error}")))?;
         // It goes into the path of each call, and this also catches a token that was pasted in its place.
         if !self.id.as_str().bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte)) {
             return Err(Error::invalid("`id` must be the seller's merchant id, such as A1EXAMPLESELLER"));

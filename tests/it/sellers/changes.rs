@@ -155,7 +155,7 @@ fn the_console_takes_a_seller_from_adding_to_erasing() {
         })
     };
     let token = "refresh_token=Atzr%7Csimulated-A2ADDED";
-    let page = submit("add", &format!("id={ADDED}&{token}&marketplaces=US&authorised_on=2026-01-01"));
+    let page = submit("add", &format!("id={ADDED}+&{token}&marketplaces=US&authorised_on=2026-01-01"));
     assert!(page.contains("/sellers/remove") && !page.contains("simulated-"), "{page}");
     submit("token", &format!("seller={ADDED}&{token}&region="));
     assert!(shown(&rig)["renew_by"].as_str().unwrap() > "2027-01-02");
