@@ -28,6 +28,7 @@ from jsonschema import Draft7Validator, FormatChecker
 Json = dict[str, Any]
 
 US = "ATVPDKIKX0DER"
+CA = "A2EUQ1WTGCTBG2"
 ITEMS_PATH = "/listings/2021-08-01/items"
 ITEM_PATH = f"{ITEMS_PATH}/{{sellerId}}/{{sku}}"
 ITEMS_MODEL = "listingsItems_2021-08-01.json"
@@ -305,6 +306,12 @@ def check_reads(models: Path, simulator: Simulator) -> None:
         found = expect(200, None, identifiers=",".join(skus), **by_sku)["items"]
         require(len(found) == len(skus), "a search by SKU missed some")
     expect(200, None, identifiers="ABSENT", **by_sku)
+
+    both = {"marketplaceIds": f"{US},{CA}"}
+    for sku, listing in SHAPES.items():
+        simulator.change("PUT", sku, listing=listing, marketplace=CA)
+        expect(200, sku, includedData=DATASETS, **both)
+    expect(200, None, identifiers="HEALTHY", **by_sku, **both)
 
     # Every listing of the account that `simulate` starts with.
     paged = {"pageSize": "20", "includedData": DATASETS}

@@ -10,6 +10,7 @@ mod reads;
 #[expect(dead_code, unused_imports, reason = "the tests use more of the rig")]
 mod rig;
 mod scale;
+mod stores;
 mod warehouse;
 mod writes;
 
@@ -17,10 +18,12 @@ use std::time::{Duration, Instant};
 
 type Workload = fn(&mut Table);
 
-const WORKLOADS: [(&str, Workload); 12] = [
+const WORKLOADS: [(&str, Workload); 14] = [
     ("backlog", reads::backlog),
     ("live", reads::live),
     ("idle", reads::idle),
+    ("stores", stores::stores),
+    ("first-sweep", stores::first_sweep),
     ("file", intake::file),
     ("http", intake::http),
     ("postgres", intake::postgres),

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 use trueshelf_sim::{self as sim, AmazonOptions, Catalog, US};
 
-use crate::rig::{Rig, SELLER, TOKEN, client, lines, runtime, seller_section};
+use crate::rig::{Rig, SELLER, TOKEN, client, lines, runtime, seller_section, until};
 use crate::{Table, millis, percentile, timed};
 
 const LATENCY: Duration = Duration::from_millis(50);
@@ -160,7 +160,10 @@ pub(crate) fn sellers(table: &mut Table) {
             rig.amazon.calls(),
         )
     };
-    sleep(Duration::from_secs(5));
+    // Until then each seller's first samples take the application's quota of gets, and its searches wait for them.
+    until("every seller's search is confirmed", || {
+        sellers.iter().all(|it| rig.amazon.calls_of(it).searches >= 3)
+    });
     let (from, before, calls_before) = searches();
     sleep(Duration::from_secs(20));
     let (to, after, calls) = searches();

@@ -12,7 +12,7 @@ use trueshelf_core::event::{OtherMarketplaces, Scope, SellerScope};
 use trueshelf_core::roster::SellerEntry;
 use trueshelf_core::sweep::Schedule;
 use trueshelf_core::{Region, SellerId};
-use trueshelf_engine::{AccountSettings, AmazonSettings, Settings};
+use trueshelf_engine::{AccountSettings, AmazonSettings, ReadSettings, Settings};
 use url::Url;
 
 use super::secret::Secret;
@@ -60,6 +60,8 @@ struct Seller {
 #[serde(deny_unknown_fields, default)]
 struct Reads {
     batch: bool,
+    several_stores: bool,
+    self_checks: bool,
     quota_share: f64,
     confirm_after: Vec<Span>,
 }
@@ -67,7 +69,8 @@ struct Reads {
 impl Default for Reads {
     fn default() -> Self {
         let confirm_after = [1, 5, 20].map(|minutes| Span(Duration::from_mins(minutes))).into();
-        Self { batch: true, quota_share: 1.0, confirm_after }
+        let ReadSettings { batch, several_stores, self_checks } = ReadSettings::default();
+        Self { batch, several_stores, self_checks, quota_share: 1.0, confirm_after }
     }
 }
 
@@ -178,7 +181,11 @@ impl Amazon {
             amazon: Some(AmazonSettings {
                 application,
                 accounts,
-                batch: self.reads.batch,
+                reads: ReadSettings {
+                    batch: self.reads.batch,
+                    several_stores: self.reads.several_stores,
+                    self_checks: self.reads.self_checks,
+                },
                 confirm_after,
                 sweeps,
             }),

@@ -7,7 +7,7 @@ use trueshelf_app::sellers::Seller;
 use trueshelf_core::sweep::SweepStatus;
 use trueshelf_core::words::listed;
 
-use super::{ago, counted, fields, or_blank, span, table};
+use super::{ago, counted, fields, or_blank, plain, span, table};
 
 pub(crate) fn show(
     Seller { seller_id, marketplaces, status, paused, renew_by, .. }: &Seller,
@@ -52,5 +52,15 @@ pub(crate) fn show(
         [store, kind.to_string(), ended, sweep.listed.to_string(), sweep.made_due.to_string(), note]
     };
     let header = ["STORE", "SWEEP", "LAST RUN", "FOUND", "MADE DUE", "NOTE"];
-    format!("{facts}\n\n{}", table(header, status.sweeps.iter().map(row), "No sweep has run."))
+    let shortcuts = status.accounts.iter().flat_map(|account| {
+        account
+            .shortcuts
+            .iter()
+            .map(|shortcut| format!("In {}, {}.\n", account.region, plain(&shortcut.to_string())))
+    });
+    format!(
+        "{facts}\n\n{}\n{}",
+        shortcuts.collect::<String>(),
+        table(header, status.sweeps.iter().map(row), "No sweep has run.")
+    )
 }

@@ -27,7 +27,7 @@ pub use account::{Account, Client};
 pub use application::{Application, SecretSource};
 pub use error::CallError;
 pub use inventory::INVENTORY_SIZE;
-pub use listings::{SEARCH_SIZE, search_can_carry};
+pub use listings::{SEARCH_SIZE, Shown, Trouble, get_can_carry, search_can_carry};
 pub use notifications::{Destination, Destinations, EventBridge, Subscription};
 pub use permit::Permit;
 pub use quota::{APPLICATION_RATE, Operation, Priority, Quotas, SELLER_BURST, SELLER_RATE};

@@ -1,14 +1,15 @@
 //! getListingsItem and searchListingsItems.
 
 use std::collections::BTreeMap;
+use std::slice;
 
 use bytes::Bytes;
 use http::{Response, StatusCode};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, PercentEncode, utf8_percent_encode};
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use trueshelf_core::listing::{DATASETS, Document, Observation};
-use trueshelf_core::{ListingKey, Sku, Storefront};
+use trueshelf_core::listing::{DATASETS, Document, DocumentError, Observation, split_by_store};
+use trueshelf_core::{ListingKey, MarketplaceId, SellerId, Sku};
 
 use crate::error::{ApiError, describe, doubtful};
 use crate::{CallError, Operation, Permit, Priority};
@@ -27,14 +28,30 @@ pub fn search_can_carry(sku: &Sku) -> bool {
     !sku.as_str().contains(',')
 }
 
+/// In a path, `.` and `..` mean something else, however they are encoded.
+pub fn get_can_carry(sku: &Sku) -> bool {
+    !matches!(sku.as_str(), "." | "..")
+}
+
+/// What a search, or a get for several stores, has shown. A listing that is left out may well exist. One with no
+/// document is in an item that can't be trusted or split.
+pub type Shown = BTreeMap<ListingKey, Option<Document>>;
+
+/// What a search can filter by.
+#[derive(Debug, Clone, Copy)]
+pub enum Trouble {
+    Issues,
+    Unbuyable,
+}
+
 impl Permit {
     /// Reads one listing. Only this can find that a listing doesn't exist.
     pub async fn get(self, key: &ListingKey) -> Result<Observation, CallError> {
         debug_assert_eq!(self.operation, Operation::Get);
-        if matches!(key.sku.as_str(), "." | "..") {
+        if !get_can_carry(&key.sku) {
             return self.get_by_search(key).await;
         }
-        let url = self.url(&key.storefront(), &format!("/{}", encoded(key.sku.as_str())));
+        let url = self.url(slice::from_ref(&key.marketplace_id), Some(&key.sku));
         let response = self.call(url, Some(&key.sku), None).await?;
         if response.status() == StatusCode::NOT_FOUND {
             return not_found(key, &response);
@@ -43,12 +60,43 @@ impl Permit {
         Document::parse(key, text).map(Observation::Found).map_err(doubtful)
     }
 
-    /// Reads up to [`SEARCH_SIZE`] listings. One that is left out of the result may well exist.
-    pub async fn search(
+    /// Reads one SKU in up to [`MOST_STORES`](trueshelf_core::listing::MOST_STORES) stores. Gives none for a 404.
+    pub async fn get_in_stores(
         self,
-        storefront: &Storefront,
-        skus: &[&Sku],
-    ) -> Result<BTreeMap<Sku, Document>, CallError> {
+        stores: &[MarketplaceId],
+        sku: &Sku,
+    ) -> Result<Option<Shown>, CallError> {
+        debug_assert_eq!(self.operation, Operation::Get);
+        let seller = self.account.seller_id.clone();
+        let url = self.url(stores, Some(sku));
+        // A 403 may be about any one of the stores, so it is no evidence against the seller.
+        let response = self.call(url, None, None).await?;
+        if response.status() == StatusCode::NOT_FOUND {
+            return Ok(None);
+        }
+        let text = str::from_utf8(response.body()).map_err(doubtful)?;
+        listings_in(&seller, stores, sku, text).map(Some).map_err(doubtful)
+    }
+
+    /// Reads up to [`SEARCH_SIZE`] SKUs, in one store or several.
+    pub async fn search(self, stores: &[MarketplaceId], skus: &[Sku]) -> Result<Shown, CallError> {
+        let choice =
+            format!("identifiersType=SKU&identifiers={}", encoded_list(skus.iter().map(Sku::as_str)));
+        let mut shown = self.search_page(stores, &choice).await?;
+        shown.retain(|key, _| skus.contains(&key.sku));
+        Ok(shown)
+    }
+
+    /// Reads up to [`SEARCH_SIZE`] of the listings that Amazon says have this trouble.
+    pub async fn search_for(self, store: &MarketplaceId, trouble: Trouble) -> Result<Shown, CallError> {
+        let choice = match trouble {
+            Trouble::Issues => "withIssueSeverity=WARNING,ERROR",
+            Trouble::Unbuyable => "withoutStatus=BUYABLE",
+        };
+        self.search_page(slice::from_ref(store), choice).await
+    }
+
+    async fn search_page(self, stores: &[MarketplaceId], choice: &str) -> Result<Shown, CallError> {
         #[derive(Deserialize)]
         struct Results<'a> {
             #[serde(borrow)]
@@ -60,51 +108,66 @@ impl Permit {
         }
 
         debug_assert_eq!(self.operation, Operation::Search);
-        let identifiers: Vec<_> = skus.iter().map(|sku| encoded(sku.as_str()).to_string()).collect();
-        let url = self.url(storefront, "");
-        let url =
-            format!("{url}&identifiersType=SKU&identifiers={}&pageSize={SEARCH_SIZE}", identifiers.join(","));
+        let seller = self.account.seller_id.clone();
+        let url = format!("{}&{choice}&pageSize={SEARCH_SIZE}", self.url(stores, None));
         let response = self.call(url, None, None).await?;
         if response.status() != StatusCode::OK {
             return Err(CallError::Rejected(describe(&response)));
         }
         let results: Results<'_> = serde_json::from_slice(response.body()).map_err(doubtful)?;
 
-        let mut found: BTreeMap<Sku, Option<Document>> = BTreeMap::new();
+        let mut shown = Shown::new();
         for item in results.items {
             let Ok(Named { sku }) = serde_json::from_str(item.get()) else { continue };
-            if skus.contains(&&sku) {
-                let document = Document::parse(&storefront.key(sku.clone()), item.get()).ok();
-                // Of two items with one SKU, neither can be trusted.
-                found.entry(sku).and_modify(|twice| *twice = None).or_insert(document);
+            for (key, document) in listings_in(&seller, stores, &sku, item.get()).unwrap_or_default() {
+                // Of two items for one listing, neither can be trusted.
+                shown.entry(key).and_modify(|twice| *twice = None).or_insert(document);
             }
         }
-        Ok(found.into_iter().filter_map(|(sku, document)| Some((sku, document?))).collect())
+        Ok(shown)
     }
 
-    /// In a path, `.` and `..` mean something else, however they are encoded.
     async fn get_by_search(self, key: &ListingKey) -> Result<Observation, CallError> {
         let account = self.account.clone();
         drop(self);
-        let mut found = account
-            .permit(Operation::Search, Priority::Normal)
-            .await
-            .search(&key.storefront(), &[&key.sku])
-            .await?;
-        found.remove(&key.sku).map(Observation::Found).ok_or_else(|| {
+        let permit = account.permit(Operation::Search, Priority::Normal).await;
+        let mut shown =
+            permit.search(slice::from_ref(&key.marketplace_id), slice::from_ref(&key.sku)).await?;
+        shown.remove(key).flatten().map(Observation::Found).ok_or_else(|| {
             CallError::Rejected("a search didn't find this SKU, and no URL can name it for a get".to_owned())
         })
     }
 
-    fn url(&self, storefront: &Storefront, rest_of_path: &str) -> String {
+    fn url(&self, stores: &[MarketplaceId], sku: Option<&Sku>) -> String {
         let host = self.account.client.application.host(self.account.region);
         format!(
-            "{host}/listings/2021-08-01/items/{}{rest_of_path}?marketplaceIds={}&includedData={}&issueLocale={ISSUE_LOCALE}",
-            encoded(storefront.seller_id.as_str()),
-            encoded(storefront.marketplace_id.as_str()),
+            "{host}/listings/2021-08-01/items/{}{}?marketplaceIds={}&includedData={}&issueLocale={ISSUE_LOCALE}",
+            encoded(self.account.seller_id.as_str()),
+            sku.map(|sku| format!("/{}", encoded(sku.as_str()))).unwrap_or_default(),
+            encoded_list(stores.iter().map(MarketplaceId::as_str)),
             DATASETS.join(","),
         )
     }
+}
+
+fn listings_in(
+    seller: &SellerId,
+    stores: &[MarketplaceId],
+    sku: &Sku,
+    item: &str,
+) -> Result<Shown, DocumentError> {
+    let key = |marketplace_id| ListingKey { seller_id: seller.clone(), marketplace_id, sku: sku.clone() };
+    Ok(match stores {
+        [store] => [(key(store.clone()), Document::parse(&key(store.clone()), item).ok())].into(),
+        _ => split_by_store(seller, stores, sku, item)?
+            .into_iter()
+            .map(|(store, it)| (key(store), it))
+            .collect(),
+    })
+}
+
+pub(crate) fn encoded_list<'a>(members: impl Iterator<Item = &'a str>) -> String {
+    members.map(|member| encoded(member).to_string()).collect::<Vec<_>>().join(",")
 }
 
 pub(crate) fn encoded(text: &str) -> PercentEncode<'_> {

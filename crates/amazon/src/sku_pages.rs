@@ -7,10 +7,10 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
-use trueshelf_core::{Sku, Storefront};
+use trueshelf_core::{MarketplaceId, Sku, Storefront};
 
 use crate::error::doubtful;
-use crate::listings::encoded;
+use crate::listings::{encoded, encoded_list};
 use crate::{Account, CallError, Operation, SEARCH_SIZE};
 
 /// The most results that one search can be paged through.
@@ -21,9 +21,13 @@ const TOKEN_RETRIES: [Duration; 3] = [Duration::from_secs(1), Duration::from_sec
 
 /// Which listings to page through.
 #[derive(Debug, Clone, Copy)]
-pub enum SkuQuery {
+pub enum SkuQuery<'a> {
     /// All, by SKU.
     All,
+    /// The same, and which of these other stores have each.
+    AllAndWhere(&'a [MarketplaceId]),
+    /// Those that shoppers can't find, which takes in those that have no summary.
+    Hidden,
     /// Those that Amazon has marked as updated since then, which is not all that changed.
     UpdatedSince(Timestamp),
     /// All, the latest created first.
@@ -36,6 +40,8 @@ pub struct ListedSku {
     pub sku: Sku,
     /// When Amazon says it was last updated.
     pub updated_at: Option<Timestamp>,
+    /// The stores in which the result has a summary of it.
+    pub stores: Vec<MarketplaceId>,
 }
 
 /// A search that is being paged through.
@@ -62,19 +68,22 @@ impl Account {
     pub fn list_skus(
         self: &Arc<Self>,
         Storefront { seller_id, marketplace_id }: &Storefront,
-        which: SkuQuery,
+        which: SkuQuery<'_>,
     ) -> SkuPages {
         let choice = match which {
-            SkuQuery::All => "sortBy=sku&sortOrder=ASC".to_owned(),
+            SkuQuery::All | SkuQuery::AllAndWhere(_) => "sortBy=sku&sortOrder=ASC".to_owned(),
+            SkuQuery::Hidden => "withoutStatus=DISCOVERABLE".to_owned(),
             SkuQuery::UpdatedSince(since) => {
                 format!("sortBy=sku&sortOrder=ASC&lastUpdatedAfter={}", encoded(&format!("{since:.0}")))
             }
             SkuQuery::Newest => "sortBy=createdDate&sortOrder=DESC".to_owned(),
         };
         let seller = encoded(seller_id.as_str());
-        let marketplace = encoded(marketplace_id.as_str());
+        let others = if let SkuQuery::AllAndWhere(others) = which { others } else { &[] };
+        let marketplaces =
+            encoded_list([marketplace_id].into_iter().chain(others).map(MarketplaceId::as_str));
         let path = format!(
-            "/listings/2021-08-01/items/{seller}?marketplaceIds={marketplace}&includedData=summaries\
+            "/listings/2021-08-01/items/{seller}?marketplaceIds={marketplaces}&includedData=summaries\
              &pageSize={SEARCH_SIZE}&{choice}"
         );
         SkuPages { account: self.clone(), path, next: Some(String::new()), seen: BTreeSet::new(), total: 0 }
@@ -108,7 +117,9 @@ impl SkuPages {
         let listed = results.items.iter().filter_map(|item| {
             let updated_at =
                 item["summaries"][0]["lastUpdatedDate"].as_str().and_then(|text| text.parse().ok());
-            Some(ListedSku { sku: item["sku"].as_str()?.parse().ok()?, updated_at })
+            let summaries = item["summaries"].as_array().into_iter().flatten();
+            let stores = summaries.filter_map(|it| it["marketplaceId"].as_str()?.parse().ok()).collect();
+            Some(ListedSku { sku: item["sku"].as_str()?.parse().ok()?, updated_at, stores })
         });
         let new: Vec<_> = listed.filter(|it| self.seen.insert(it.sku.clone())).collect();
         let goes_on = !new.is_empty() && (self.seen.len() as u64) < SEARCH_CEILING;

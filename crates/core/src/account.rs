@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Region;
+use crate::self_check::{SelfChecks, ShortcutStatus};
 
 /// The status of one seller's account with Amazon in one selling region.
 #[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
@@ -15,6 +16,11 @@ pub struct AccountStatus {
     /// Whether Amazon is throttling the seller's reads now.
     pub is_throttled: bool,
     pub calls: Calls,
+    /// What its reads have shown of each shortcut.
+    pub shortcuts: Vec<ShortcutStatus>,
+    /// All that `shortcuts` is drawn from.
+    #[serde(skip)]
+    pub self_checks: SelfChecks,
 }
 
 impl AccountStatus {

@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use crate::destination::DeliveryFailure;
 use crate::node::FailingTask;
+use crate::self_check::{Disabled, Shortcut};
 use crate::sweep::{Sweep, SweepKind};
 use crate::wave::{Losses, Wave};
 use crate::{Credentials, MarketplaceId, Region, SellerId};
@@ -68,6 +69,8 @@ pub enum AlertKind {
     StreamNeverHeard,
     /// A background task keeps failing, or a reload was refused.
     TaskFailing,
+    /// Amazon answers a search, or a read of several stores, differently from a plain get.
+    ShortcutDisabled,
     /// A sweep can't finish.
     SweepFailing,
     /// A destination's receiver has said that it is gone for good.
@@ -180,6 +183,8 @@ pub struct SellerAlertInputs {
     pub credentials: BTreeMap<Region, Credentials>,
     /// The stores in which Amazon says that its listings are suspended.
     pub suspended: BTreeSet<MarketplaceId>,
+    /// The shortcuts that have proved wrong.
+    pub disabled_shortcuts: Vec<(Region, Shortcut, Disabled)>,
     /// What its listings have lost lately.
     pub losses: Losses,
     pub sweeps: Vec<(MarketplaceId, SweepKind, Sweep)>,
@@ -293,6 +298,12 @@ impl AlertInputs {
             let problem = format!("Amazon has suspended every listing of {id} in {store}");
             let fix = "In Seller Central, check the listings status, holiday settings and account health of that store";
             raise(AlertKind::ListingsSuspended, &format!("{id} {store}"), problem, fix);
+        }
+        for (region, shortcut, Disabled { evidence, .. }) in &seller.disabled_shortcuts {
+            let problem = format!("For {id} ({region}), {} is switched off: {evidence}", shortcut.words());
+            let fix = "Nothing is needed: what it read is read again, reads go on more slowly, and it is tested anew \
+                       after a week. Please send us the file that `trueshelf doctor --report` writes";
+            raise(AlertKind::ShortcutDisabled, &format!("{id} {region} {shortcut}"), problem, fix);
         }
         let waves = [
             (Wave::NotFound, AlertKind::NotFoundWave, "are suddenly not found"),

@@ -78,7 +78,7 @@ text_id!(
     Sku, "SKU", 1024
 );
 
-/// One seller in one marketplace: the most that a single call to Amazon asks about.
+/// One seller in one marketplace.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Storefront {
     /// The seller's merchant id.

@@ -29,6 +29,7 @@ pub mod retention;
 pub mod roster;
 pub mod schema;
 mod scope;
+pub mod self_check;
 pub mod seller;
 pub mod sheet;
 pub mod sku_list;

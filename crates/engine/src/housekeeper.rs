@@ -210,6 +210,7 @@ impl Engine {
 /// A region or store that was taken out, or a schedule that was turned off, would never get to clear its alert.
 fn forget_the_unconfigured(vitals: &mut AlertInputs, settings: &Settings) {
     let scheduled = settings.amazon.as_ref().is_some_and(|amazon| amazon.sweeps.enabled);
+    let reads = settings.amazon.as_ref().map(|amazon| amazon.reads).unwrap_or_default();
     for (id, seller) in &mut vitals.sellers {
         let regions: Vec<_> =
             settings.accounts().iter().filter(|it| it.seller_id == *id).map(|it| it.region).collect();
@@ -219,6 +220,9 @@ fn forget_the_unconfigured(vitals: &mut AlertInputs, settings: &Settings) {
         let stores: Vec<_> = storefronts.flat_map(|it| &it.marketplaces).collect();
         let is_read = |store: &MarketplaceId| stores.is_empty() || stores.contains(&store);
         seller.suspended.retain(is_read);
+        seller.disabled_shortcuts.retain(|(region, shortcut, _)| {
+            regions.is_empty() || (regions.contains(region) && reads.self_checks && reads.uses(*shortcut))
+        });
         seller.losses.counts.retain(|count| is_read(&count.marketplace_id));
         seller.sweeps.retain(|(_, kind, _)| scheduled || *kind == SweepKind::Discovery);
     }

@@ -36,7 +36,7 @@ pub use intake::{Counts, IntakeError, Source};
 pub use refresh::{RefreshError, RefreshRequest, Refreshed};
 pub use sellers::{NewSeller, NewToken, SecretKeys};
 pub use service::World;
-pub use settings::{AccountSettings, AmazonSettings, Settings};
+pub use settings::{AccountSettings, AmazonSettings, ReadSettings, Settings};
 pub use status::{Seller, Status};
 pub use sweeper::{Discovered, SweepRequest, SweepStarted, Swept};
 pub use tasks::TaskHealth;

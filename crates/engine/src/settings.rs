@@ -7,6 +7,7 @@ use std::time::Duration;
 use trueshelf_amazon::{Application, SecretSource};
 use trueshelf_core::alert::Thresholds;
 use trueshelf_core::event::Scope;
+use trueshelf_core::self_check::Shortcut;
 use trueshelf_core::sweep::Schedule;
 use trueshelf_core::warehouse::MismatchRequest;
 use trueshelf_core::{MarketplaceId, Region, SellerId, Storefront};
@@ -41,11 +42,37 @@ pub struct AmazonSettings {
     pub application: Application,
     /// One for each seller and selling region.
     pub accounts: Vec<AccountSettings>,
-    /// Whether a backlog goes by search.
-    pub batch: bool,
+    pub reads: ReadSettings,
     /// When to follow up, counted from the first read that disagrees with its notification.
     pub confirm_after: Arc<[Duration]>,
     pub sweeps: Schedule,
+}
+
+/// Which shortcuts reads may take.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct ReadSettings {
+    /// Whether a backlog goes by search.
+    pub batch: bool,
+    /// Whether one call may cover several stores.
+    pub several_stores: bool,
+    /// Whether samples of both are compared with a plain get.
+    pub self_checks: bool,
+}
+
+impl Default for ReadSettings {
+    fn default() -> Self {
+        Self { batch: true, several_stores: true, self_checks: true }
+    }
+}
+
+impl ReadSettings {
+    pub fn uses(self, shortcut: Shortcut) -> bool {
+        match shortcut {
+            Shortcut::Search => self.batch,
+            // Nothing but an account's own samples can vouch for it.
+            Shortcut::SeveralStores => self.several_stores && self.self_checks,
+        }
+    }
 }
 
 /// One seller in one selling region.

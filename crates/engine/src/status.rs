@@ -219,7 +219,7 @@ impl AmazonSettings {
 fn seconds_to_catch_up(amazon: &AmazonSettings, sellers: &[Seller]) -> u64 {
     let calls = sellers.iter().filter(|seller| seller.is_read()).map(|seller| {
         let backlog = seller.status.backlog;
-        let gets = if amazon.batch { backlog.due_by_get } else { backlog.due };
+        let gets = if amazon.reads.batch { backlog.due_by_get } else { backlog.due };
         gets.max((backlog.due - gets).div_ceil(SEARCH_SIZE as u64)) as f64
     });
     let seconds =

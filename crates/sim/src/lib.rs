@@ -18,11 +18,12 @@ mod sqs;
 pub use accounts::{APPLICATION_ID, AWS_ACCOUNT_ID, CLIENT_ID, CLIENT_SECRET, refresh_token};
 pub use amazon::{
     Amazon, AmazonOptions, ByteOrderMark, Calls, Cause, Charset, Destination, DestinationResource, Effect,
-    Expected, Fate, Fault, FbaStock, Hold, Issue, Listing, Location, Notification, Operation, ReportLayout,
-    ReportOutcome, ReportPlan, Request, Role, Sale, ShopperView, Submission, Subscription, Variation, Write,
+    Expected, Fate, Fault, FbaStock, Flaw, Hold, Issue, Listing, Location, Notification, Operation,
+    ReportLayout, ReportOutcome, ReportPlan, Request, Role, Sale, ShopperView, Submission, Subscription,
+    Variation, Write,
 };
 pub use catalog::Catalog;
-pub use marketplace::{CA, DE, JP, MX, Region, UK, US};
+pub use marketplace::{CA, DE, EUROPE, JP, MX, Region, UK, US};
 pub use server::serve;
 pub use sqs::{
     Delivery, Depth, EntryResult, MessageAttribute, OutgoingMessage, QueueStats, SentMessage, Sqs, SqsAction,

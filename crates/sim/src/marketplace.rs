@@ -14,6 +14,18 @@ pub const UK: &str = "A1F83G8C2ARO7P";
 pub const DE: &str = "A1PA6795UKMFR9";
 /// The marketplace id of amazon.co.jp.
 pub const JP: &str = "A1VC38T7YXB528";
+/// The nine stores of a typical European seller: DE, UK, FR, IT, ES, NL, SE, PL and BE.
+pub const EUROPE: [&str; 9] = [
+    DE,
+    UK,
+    "A13V1IB3VIYZZH",
+    "APJ6JRA9NG5V4",
+    "A1RKKUPIHCS9HS",
+    "A1805IZSGTT6HS",
+    "A2NODRKZP88ZB9",
+    "A1C3SOZRARQ6R3",
+    "AMEN7PMS3EDWL",
+];
 
 /// A selling region. A call names one by Amazon's host for it, or by `/na`, `/eu` or `/fe` before its path.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]

@@ -18,7 +18,7 @@ struct Migration {
     oldest_program: u32,
 }
 
-const MIGRATIONS: [Migration; 14] = [
+const MIGRATIONS: [Migration; 15] = [
     Migration {
         sqlite: include_str!("../migrations/sqlite/0001_listings.sql"),
         postgres: include_str!("../migrations/postgres/0001_listings.sql"),
@@ -90,6 +90,12 @@ const MIGRATIONS: [Migration; 14] = [
         sqlite: include_str!("../migrations/sqlite/0014_stored_sellers.sql"),
         postgres: include_str!("../migrations/postgres/0014_stored_sellers.sql"),
         oldest_program: 14,
+    },
+    // An older program would go on searching where that has proved wrong.
+    Migration {
+        sqlite: include_str!("../migrations/sqlite/0015_self_checks.sql"),
+        postgres: include_str!("../migrations/postgres/0015_self_checks.sql"),
+        oldest_program: 15,
     },
 ];
 

@@ -1,9 +1,9 @@
 use serde::{Deserialize, Serialize};
 
-use super::Observation;
 use super::item::is_amazons;
 use super::presence::Presence;
 use super::reason::BLOCKING;
+use super::{Document, Observation};
 
 /// What a notification says of a listing. Amazon's reads can lag behind its own notifications, so a
 /// read that contradicts this is followed up.
@@ -27,10 +27,14 @@ pub enum Claim {
 
 impl Claim {
     pub(super) fn agrees_with(&self, observation: &Observation) -> bool {
-        let Observation::Found(document) = observation else {
+        match observation {
+            Observation::Found(document) => self.is_true_of(document),
             // A quantity event names no store, so the SKU may well be absent from this one.
-            return matches!(self, Self::Deleted | Self::Quantity { .. });
-        };
+            Observation::NotFound => matches!(self, Self::Deleted | Self::Quantity { .. }),
+        }
+    }
+
+    pub(crate) fn is_true_of(&self, document: &Document) -> bool {
         let item = &document.item;
         match self {
             Self::Deleted => false,

@@ -37,7 +37,7 @@ pub enum Observation {
 impl Observation {
     /// Whether it found a listing that shoppers can buy.
     pub fn is_buyable(&self) -> bool {
-        matches!(self, Self::Found(document) if document.state() == State::Buyable)
+        matches!(self, Self::Found(document) if document.is_buyable())
     }
 }
 
@@ -89,6 +89,27 @@ impl Document {
         &self.json
     }
 
+    pub fn is_buyable(&self) -> bool {
+        self.state() == State::Buyable
+    }
+
+    pub fn has_summary(&self) -> bool {
+        !self.item.summaries.is_empty()
+    }
+
+    /// Whether shoppers can at least buy or find it.
+    pub fn has_any_status(&self) -> bool {
+        self.is_buyable() || self.item.has_status("DISCOVERABLE") == Some(true)
+    }
+
+    pub fn has_variations(&self) -> bool {
+        self.item.has_variations()
+    }
+
+    pub fn has_issues(&self) -> bool {
+        !self.item.issues.is_empty()
+    }
+
     pub(crate) fn state(&self) -> State {
         match self.item.has_status("BUYABLE") {
             None => State::Incomplete,
@@ -129,7 +150,7 @@ pub(super) fn lost_essentials(before: &Value, after: &Value) -> Vec<&'static str
 }
 
 /// Amazon may leave out an empty dataset; readers of the document shouldn't have to care.
-fn with_every_dataset(text: &str) -> serde_json::Result<Value> {
+pub(super) fn with_every_dataset(text: &str) -> serde_json::Result<Value> {
     let unreadable = |problem: &str| Err(serde_json::Error::custom(problem));
     let tree = Json::parse(text)?;
     if tree.repeated_key().is_some() {

@@ -15,6 +15,7 @@ mod progress;
 mod reason;
 mod snapshot;
 mod state;
+mod stores;
 mod terms;
 mod trail;
 
@@ -35,6 +36,7 @@ pub use progress::{Cause, Due, Failure, Progress};
 pub use reason::ReasonCode;
 pub use snapshot::{Since, Snapshot};
 pub use state::{Freshness, State};
+pub use stores::{MOST_STORES, split_by_store};
 pub use trail::{STEP_CHARS, Step, TRAIL_STEPS};
 
 use crate::{Generation, ListingKey};

@@ -16,6 +16,7 @@ mod retention;
 mod sheets;
 mod sku_lists;
 mod splitting;
+mod stores;
 mod support;
 mod trust;
 mod warehouse;

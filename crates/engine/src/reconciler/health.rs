@@ -1,4 +1,4 @@
-//! What a lane's calls, taken together, say of a failure: Amazon's, the search operation's, or a key's.
+//! What the calls for one store, taken together, say of a failure: Amazon's, the search operation's, or a key's.
 //!
 //! While searches keep failing they back off, and get takes the backlog, and so finds any SKU that is to
 //! blame. But get is twenty times slower, so a backoff is kept as short as the evidence allows.

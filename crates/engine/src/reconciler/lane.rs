@@ -1,9 +1,10 @@
-//! Reads one storefront: one loop spends the quota for get, another that for search.
+//! Reads one account, which is a seller's stores in one region: one loop spends the quota for get, another that for
+//! search.
 //!
 //! A loop waits for its permit first and takes its tickets second. The later a ticket is taken, the more
 //! events its read covers, and the less likely it is to be overtaken.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,17 +12,21 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
-use trueshelf_amazon::{Account, CallError, Operation, Permit, Priority, SEARCH_SIZE, search_can_carry};
-use trueshelf_core::listing::{Cause, Failure, Observation};
-use trueshelf_core::{Credentials, Sku, Storefront};
-use trueshelf_store::{Fence, Read, ReadBy, ReadOutcome, Saved, Store, Ticket};
+use trueshelf_amazon::{Account, Operation, Permit, Priority, SEARCH_SIZE, get_can_carry, search_can_carry};
+use trueshelf_core::listing::{Cause, MOST_STORES};
+use trueshelf_core::self_check::Route;
+use trueshelf_core::{Credentials, ListingKey, MarketplaceId, Sku};
+use trueshelf_store::{DueKeys, Fence, Store, Ticket};
 
-use super::choice;
+use super::choice::Line;
 use super::health::Health;
+use super::sampler::{InFlight, Sampler};
+use super::shortcuts::Shortcuts;
 use super::suspensions::Suspensions;
-use crate::{AmazonSettings, Engine, TaskHealth, metrics};
+use super::verdict::Referee;
+use crate::{AccountSettings, AmazonSettings, Engine, TaskHealth};
 
 /// For each of the two operations.
 const MAX_CALLS_IN_FLIGHT: usize = 32;
@@ -29,54 +34,80 @@ const MAX_CALLS_IN_FLIGHT: usize = 32;
 const GRACE: Duration = Duration::from_secs(2);
 /// How soon the wait of a sweep or a write check for quota gives way to an event. An ordinary wait is over before this.
 const LOOK_FOR_EVENTS_EVERY: Duration = Duration::from_millis(250);
-const AFTER_FAILED_SAVE: Duration = Duration::from_secs(1);
 
 pub(super) struct Lane {
-    store: Store,
+    pub(super) store: Store,
     choosing: TaskHealth,
-    saving: TaskHealth,
-    account: Arc<Account>,
-    storefront: Storefront,
+    pub(super) saving: TaskHealth,
+    pub(super) account: Arc<Account>,
+    stores: Vec<MarketplaceId>,
     fence: Fence,
-    batch: bool,
-    confirm_after: Arc<[Duration]>,
-    suspensions: Arc<Suspensions>,
-    wake_up: watch::Sender<()>,
-    /// Locked from the query for what is due until its answer is claimed, so no key is read twice at once.
-    in_flight: tokio::sync::Mutex<BTreeSet<Sku>>,
-    state: Mutex<State>,
+    pub(super) confirm_after: Arc<[Duration]>,
+    pub(super) suspensions: Arc<Suspensions>,
+    pub(super) shortcuts: Arc<Shortcuts>,
+    pub(super) sampler: Sampler,
+    pub(super) wake_up: watch::Sender<()>,
+    in_flight: Arc<InFlight>,
+    pub(super) state: Mutex<State>,
 }
 
-struct State {
-    rng: fastrand::Rng,
+pub(super) struct State {
+    pub(super) rng: fastrand::Rng,
     jumped_last: bool,
-    unbuyable_in_a_row: u32,
-    health: Health,
+    /// The routes that have a call out which began before they were confirmed. Until then they get no other.
+    trials: BTreeSet<Route>,
+    /// Listings that a shared call didn't settle, until their next read starts.
+    pub(super) leftovers: BTreeSet<ListingKey>,
+    pub(super) no_sharing_until: Instant,
+    pub(super) unbuyable_in_a_row: BTreeMap<MarketplaceId, u32>,
+    pub(super) health: BTreeMap<MarketplaceId, Health>,
+}
+
+/// What one call is to read.
+pub(super) struct Plan {
+    /// None for a plain get.
+    pub(super) route: Option<Route>,
+    /// Those of the tickets.
+    pub(super) stores: Vec<MarketplaceId>,
+    pub(super) tickets: Vec<Ticket>,
+    trial: Option<Route>,
 }
 
 impl Lane {
     pub(super) fn new(
         engine: &Engine,
         suspensions: Arc<Suspensions>,
-        storefront: Storefront,
+        shortcuts: Arc<Shortcuts>,
+        AccountSettings { seller_id, region, marketplaces, .. }: &AccountSettings,
         fence: Fence,
         settings: &AmazonSettings,
-        wake_up: watch::Sender<()>,
-        rng: fastrand::Rng,
+        mut rng: fastrand::Rng,
     ) -> Arc<Self> {
+        let account = suspensions.account.clone();
+        let in_flight = Arc::<InFlight>::default();
+        let referee = Referee { account: account.clone(), shortcuts: shortcuts.clone() };
         Arc::new(Self {
             store: engine.store.clone(),
-            choosing: engine.task_health(format!("choosing what to read of {storefront}")),
-            saving: engine.task_health(format!("saving the reads of {storefront}")),
-            account: suspensions.account.clone(),
-            suspensions,
-            storefront,
+            choosing: engine.task_health(format!("choosing what to read of {seller_id} ({region})")),
+            saving: engine.task_health(format!("saving the reads of {seller_id} ({region})")),
+            account,
+            stores: marketplaces.clone(),
             fence,
-            batch: settings.batch,
             confirm_after: settings.confirm_after.clone(),
-            wake_up,
-            in_flight: tokio::sync::Mutex::default(),
-            state: State { rng, jumped_last: false, unbuyable_in_a_row: 0, health: Health::default() }.into(),
+            suspensions,
+            shortcuts,
+            sampler: Sampler::new(referee, in_flight.clone(), rng.fork()),
+            wake_up: watch::Sender::default(),
+            in_flight,
+            state: Mutex::new(State {
+                rng,
+                jumped_last: false,
+                trials: BTreeSet::new(),
+                leftovers: BTreeSet::new(),
+                no_sharing_until: Instant::now(),
+                unbuyable_in_a_row: BTreeMap::new(),
+                health: BTreeMap::new(),
+            }),
         })
     }
 
@@ -87,9 +118,14 @@ impl Lane {
             biased;
             () = stop.cancelled() => {}
             never = self.call_repeatedly(Operation::Get, &mut gets) => match never {},
-            never = self.call_repeatedly(Operation::Search, &mut searches), if self.batch => match never {},
+            never = self.call_repeatedly(Operation::Search, &mut searches) => match never {},
         }
-        let _ = timeout(GRACE, async { tokio::join!(biased; gets.join_all(), searches.join_all()) }).await;
+        let ending = async {
+            tokio::join!(biased; gets.join_all(), searches.join_all());
+            // The calls that have earned the next sample, or short-lived commands would never take one.
+            self.shortcuts.save().await;
+        };
+        let _ = timeout(GRACE, Box::pin(ending)).await;
     }
 
     async fn call_repeatedly(self: &Arc<Self>, operation: Operation, reads: &mut JoinSet<()>) -> Infallible {
@@ -102,22 +138,26 @@ impl Lane {
                 reads.join_next().await.transpose().expect("a read panicked");
             }
             wake_up.mark_unchanged();
-            let Some(first) = self.choose(operation, false).await.into_iter().next() else {
+            let Some(cause) = self.next_cause(operation).await else {
                 let _ = wake_up.changed().await;
                 continue;
             };
-            let priority =
-                if first.due.cause >= Cause::Write { Priority::Background } else { Priority::Normal };
+            let priority = if cause >= Cause::Write { Priority::Background } else { Priority::Normal };
             let permit = tokio::select! {
                 biased;
                 permit = self.account.permit(operation, priority) => permit,
                 () = self.until_urgent(operation), if priority == Priority::Background => continue,
             };
-            let tickets = self.choose(operation, true).await;
-            if !tickets.is_empty() {
-                reads.spawn(self.clone().read(operation, permit, tickets));
-                // What is left may now suit the other loop.
-                self.wake_up.send_replace(());
+            match Box::pin(self.claim(operation)).await {
+                Some(plan) => {
+                    reads.spawn(self.clone().carry_out(plan, permit));
+                    // What is left may now suit the other loop.
+                    self.wake_up.send_replace(());
+                }
+                None => {
+                    drop(permit);
+                    let _ = wake_up.changed().await;
+                }
             }
         }
     }
@@ -125,144 +165,133 @@ impl Lane {
     async fn until_urgent(&self, operation: Operation) {
         loop {
             sleep(LOOK_FOR_EVENTS_EVERY).await;
-            if self.choose(operation, false).await.first().is_some_and(|it| it.due.cause < Cause::Write) {
+            if self.next_cause(operation).await.is_some_and(|cause| cause < Cause::Write) {
                 return;
             }
         }
     }
 
-    /// What a call of this operation would ask for now. With `claim`, those keys are then in flight.
-    async fn choose(&self, operation: Operation, claim: bool) -> Vec<Ticket> {
+    /// Why a call of this operation is wanted now, if one is.
+    async fn next_cause(&self, operation: Operation) -> Option<Cause> {
+        let in_flight = self.in_flight.lock().await;
+        let (tickets, _) = Box::pin(self.choose(operation, &in_flight, false)).await?;
+        Some(tickets[0].due.cause)
+    }
+
+    /// What a call of this operation is to read now. Its SKUs are then in flight.
+    async fn claim(&self, operation: Operation) -> Option<Plan> {
         let mut in_flight = self.in_flight.lock().await;
-        let limit = in_flight.len() + 2 * SEARCH_SIZE;
-        let due = self.store.due(self.storefront.clone(), self.fence, limit).await;
-        // After a failure, a later poll wakes this lane again.
-        let mut due = self.choosing.note(due).unwrap_or_default();
+        let (mut tickets, may_share) = self.choose(operation, &in_flight, true).await?;
+        if may_share {
+            tickets.extend(self.in_other_stores(&tickets).await);
+        }
+        let has_tickets = |store: &&MarketplaceId| tickets.iter().any(|it| it.key.marketplace_id == **store);
+        let mut stores: Vec<_> = self.stores.iter().filter(has_tickets).cloned().collect();
+        // The store at the head of the line must not be the one that is left for later.
+        if let Some(head) = stores.iter().position(|it| *it == tickets[0].key.marketplace_id) {
+            stores.swap(head, head.min(MOST_STORES - 1));
+        }
+        stores.truncate(MOST_STORES);
+        tickets.retain(|ticket| stores.contains(&ticket.key.marketplace_id));
+
+        let route = match (operation, stores.len()) {
+            (Operation::Get, 1) => None,
+            (Operation::Get, _) => Some(Route::SharedGet),
+            (_, 1) => Some(Route::Search),
+            _ => Some(Route::SharedSearch),
+        };
+        let trial = route.filter(|route| self.shortcuts.is_on_trial(*route));
+        let mut state = self.state.lock();
+        // Quota builds up meanwhile, so the wait costs little.
+        if trial.is_some_and(|route| !state.trials.insert(route)) {
+            return None;
+        }
+        for Ticket { key, .. } in &tickets {
+            state.leftovers.remove(key);
+            in_flight.insert(key.sku.clone());
+        }
+        Some(Plan { route, stores, tickets, trial })
+    }
+
+    /// At least one ticket from the front of the line, and whether other stores may share their call.
+    async fn choose(
+        &self,
+        operation: Operation,
+        in_flight: &BTreeSet<Sku>,
+        is_claim: bool,
+    ) -> Option<(Vec<Ticket>, bool)> {
+        if operation == Operation::Search && !self.shortcuts.allows(Route::Search) {
+            return None;
+        }
+        let mut due = self.due(in_flight).await?;
+        let mut state = self.state.lock();
+        let awaits_trial =
+            state.trials.contains(&Route::SharedGet) && self.shortcuts.is_on_trial(Route::SharedGet);
+        // With no search to carry it, a SKU would take a get in every store.
+        due.by_get.retain(|ticket| !awaits_trial || search_can_carry(&ticket.key.sku));
+        let is_refused = matches!(self.account.credentials(), Credentials::Refused(_));
+        let shares =
+            |route| self.shortcuts.allows(route) && state.no_sharing_until <= Instant::now() && !is_refused;
+        let may_search = |store: &MarketplaceId| {
+            self.shortcuts.allows(Route::Search)
+                && !state.health.get(store).is_some_and(Health::search_is_backing_off)
+        };
+        let line = Line::new(&due, shares(Route::SharedSearch).then_some(&state.leftovers), may_search);
+        if operation == Operation::Search {
+            return line.for_search(self.account.has_quota(Operation::Get));
+        }
+
+        let (ticket, jumps) = line.for_get(!state.jumped_last)?;
+        let ListingKey { sku, .. } = &ticket.key;
+        // Any other key needs a get because only a plain one can settle it.
+        let needs_plain_get =
+            state.leftovers.contains(&ticket.key) || (due.by_get.contains(ticket) && search_can_carry(sku));
+        let may_share = shares(Route::SharedGet) && get_can_carry(sku) && !needs_plain_get && !awaits_trial;
+        state.jumped_last = if is_claim { jumps } else { state.jumped_last };
+        Some((vec![ticket.clone()], may_share))
+    }
+
+    /// The front of the line, less what is in flight. After a failure, a later poll wakes this lane again.
+    async fn due(&self, in_flight: &BTreeSet<Sku>) -> Option<DueKeys> {
+        let leftovers_in = |store: &MarketplaceId| {
+            self.state.lock().leftovers.iter().filter(|it| it.marketplace_id == *store).count()
+        };
+        let limit = in_flight.len() + self.stores.iter().map(leftovers_in).max()? + 2 * SEARCH_SIZE;
+        let due =
+            self.store.due(self.account.seller_id.clone(), self.stores.clone(), self.fence, limit).await;
+        let mut due = self.choosing.note(due)?;
         for line in [&mut due.searchable, &mut due.by_get, &mut due.newest] {
             line.retain(|ticket| !in_flight.contains(&ticket.key.sku));
         }
-
         // A probe is wasted on a key that Amazon has rejected before, while there is any other.
         if !due.searchable.is_empty() && matches!(self.account.credentials(), Credentials::Refused(_)) {
             due.by_get.clear();
         }
-
-        let mut state = self.state.lock();
-        let searching = self.batch && !state.health.search_is_backing_off();
-        let tickets = match operation {
-            Operation::Search if searching => choice::for_search(due, self.account.has_quota(Operation::Get)),
-            Operation::Get => {
-                let Some((ticket, jumps)) = choice::for_get(&due, searching, !state.jumped_last) else {
-                    return Vec::new();
-                };
-                state.jumped_last = if claim { jumps } else { state.jumped_last };
-                vec![ticket.clone()]
-            }
-            _ => Vec::new(),
-        };
-        if claim {
-            in_flight.extend(tickets.iter().map(|ticket| ticket.key.sku.clone()));
-        }
-        tickets
+        let is_empty = due.searchable.is_empty() && due.by_get.is_empty();
+        (!is_empty && self.shortcuts.settle().await).then_some(due)
     }
 
-    async fn read(self: Arc<Self>, operation: Operation, permit: Permit, tickets: Vec<Ticket>) {
-        let outcomes = match operation {
-            Operation::Get => vec![self.get(permit, &tickets[0]).await],
-            _ => self.search(permit, &tickets).await,
-        };
-        let reads = tickets.iter().zip(outcomes);
-        let reads: Vec<_> =
-            reads.filter_map(|(ticket, it)| Some(Read { ticket: ticket.clone(), outcome: it? })).collect();
-        if !reads.is_empty() {
-            self.save(reads).await;
-        }
+    /// Tickets for the same SKUs wherever else they are due, however far back in the line.
+    async fn in_other_stores(&self, tickets: &[Ticket]) -> Vec<Ticket> {
+        let elsewhere = tickets.iter().flat_map(|Ticket { key, .. }| {
+            let others = self.stores.iter().filter(|store| **store != key.marketplace_id);
+            others.map(|store| ListingKey { marketplace_id: store.clone(), ..key.clone() })
+        });
+        let due = self.store.due_among(elsewhere.collect(), self.fence).await;
+        let DueKeys { searchable: mut found, by_get, .. } = self.choosing.note(due).unwrap_or_default();
+        found.extend(by_get.into_iter().filter(|ticket| !search_can_carry(&ticket.key.sku)));
+        let state = self.state.lock();
+        found.retain(|ticket| !state.leftovers.contains(&ticket.key));
+        found
+    }
 
+    async fn carry_out(self: Arc<Self>, plan: Plan, permit: Permit) {
+        self.read(&plan, permit).await;
         let mut in_flight = self.in_flight.lock().await;
-        for ticket in &tickets {
+        for ticket in &plan.tickets {
             in_flight.remove(&ticket.key.sku);
         }
+        self.state.lock().trials.retain(|route| Some(*route) != plan.trial);
         self.wake_up.send_replace(());
-    }
-
-    fn count_unbuyable(&self, reads: &[Read]) {
-        let in_a_row = &mut self.state.lock().unbuyable_in_a_row;
-        for read in reads {
-            match &read.outcome {
-                ReadOutcome::Observed(found) if found.is_buyable() => *in_a_row = 0,
-                ReadOutcome::Observed(_) => {
-                    *in_a_row = in_a_row.saturating_add(1);
-                    self.suspensions.suspect(*in_a_row);
-                }
-                _ => {}
-            }
-        }
-    }
-
-    async fn save(&self, reads: Vec<Read>) {
-        self.count_unbuyable(&reads);
-        let asked: Vec<_> = reads.iter().map(|read| read.ticket.due).collect();
-        let by = ReadBy::Reconciler { confirm_after: self.confirm_after.clone() };
-        let Some(saved) = self.saving.note(self.store.finish_reads(reads, by).await) else {
-            return sleep(AFTER_FAILED_SAVE).await;
-        };
-        let now = self.store.now();
-        for (due, saved) in asked.iter().zip(saved) {
-            if due.cause == Cause::Event && saved == Saved::Applied {
-                metrics::count_verified(now.duration_since(due.at).try_into().unwrap_or_default());
-            }
-        }
-    }
-
-    /// No outcome means that nothing is to be recorded, and the key is asked for again.
-    async fn get(&self, permit: Permit, ticket: &Ticket) -> Option<ReadOutcome> {
-        let call = self.state.lock().health.start();
-        let result = permit.get(&ticket.key).await;
-        let result = self.state.lock().health.end(call, Operation::Get, result);
-        match result {
-            Ok(observation) => Some(ReadOutcome::Observed(observation)),
-            Err(error) => {
-                if matches!(error, CallError::Rejected(_) | CallError::Unavailable(_)) {
-                    tracing::warn!("can't read {}: {error}", ticket.key);
-                }
-                self.outcome_of(&error)
-            }
-        }
-    }
-
-    async fn search(&self, permit: Permit, tickets: &[Ticket]) -> Vec<Option<ReadOutcome>> {
-        let skus: Vec<_> =
-            tickets.iter().map(|ticket| &ticket.key.sku).filter(|sku| search_can_carry(sku)).collect();
-        if skus.is_empty() {
-            return vec![Some(ReadOutcome::NeedsGet); tickets.len()];
-        }
-        let call = self.state.lock().health.start();
-        let result = permit.search(&self.storefront, &skus).await;
-        let mut result = self.state.lock().health.end(call, Operation::Search, result);
-        if let Err(error @ (CallError::Rejected(_) | CallError::Unavailable(_))) = &result {
-            tracing::warn!(seller = %self.storefront.seller_id, "a search failed: {error}");
-        }
-
-        let outcome = |ticket: &Ticket| match &mut result {
-            Ok(found) => Some(match found.remove(&ticket.key.sku) {
-                Some(document) => ReadOutcome::Observed(Observation::Found(document)),
-                None => ReadOutcome::NeedsGet,
-            }),
-            Err(CallError::Rejected(_)) => Some(ReadOutcome::NeedsGet),
-            Err(_) if !search_can_carry(&ticket.key.sku) => Some(ReadOutcome::NeedsGet),
-            Err(error) => self.outcome_of(error),
-        };
-        tickets.iter().map(outcome).collect()
-    }
-
-    fn outcome_of(&self, error: &CallError) -> Option<ReadOutcome> {
-        let isolate = match error {
-            CallError::Again => return None,
-            CallError::Refused(refusal) => return Some(ReadOutcome::Refused(refusal.to_string())),
-            CallError::Rejected(_) => true,
-            CallError::Unavailable(_) => false,
-        };
-        let failure = Failure { error: error.to_string(), isolate };
-        Some(ReadOutcome::Failed { failure, jitter: self.state.lock().rng.f64() })
     }
 }

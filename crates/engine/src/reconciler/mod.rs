@@ -3,13 +3,18 @@
 //! This file keeps the node's leases, and runs a [`reader`] for each. Sellers share nothing but the
 //! application's quota, so none can stall another.
 
+mod answer;
 mod choice;
 mod fba_stock;
 mod health;
 mod lane;
+mod read;
 mod reader;
 mod reload;
+mod sampler;
+mod shortcuts;
 mod suspensions;
+mod verdict;
 mod wake;
 
 use std::collections::BTreeMap;
@@ -28,6 +33,7 @@ use trueshelf_store::{AccountReport, Heartbeat, HeartbeatReply, Lease};
 use crate::queue::Consumer;
 use crate::{AmazonSettings, Engine, Settings};
 use reader::{Reader, ReaderContext};
+pub(crate) use shortcuts::Shortcuts;
 use wake::WakeUps;
 
 const HEARTBEAT_EVERY: Duration = Duration::from_secs(1);

@@ -1,5 +1,5 @@
-//! The tasks that read one seller while this node owns it. Each storefront has a lane for its listings, a
-//! sweeper, and a reader of its stock at Amazon. Each account has a watch for suspended stores.
+//! The tasks that read one seller while this node owns it. Each account has a lane for its listings and a
+//! watch for suspended stores. Each storefront has a sweeper, and a reader of its stock at Amazon.
 
 use std::sync::Arc;
 
@@ -13,9 +13,10 @@ use trueshelf_store::{AccountReport, Fence, Lease};
 use super::fba_stock::StockReader;
 use super::lane::Lane;
 use super::reload;
+use super::shortcuts::Shortcuts;
 use super::suspensions::Suspensions;
 use super::wake::WakeUps;
-use crate::sweeper::Sweeper;
+use crate::sweeper::{SharedLists, Sweeper};
 use crate::{AmazonSettings, Engine};
 
 pub(super) struct Reader {
@@ -61,8 +62,11 @@ impl Reader {
             if is_service {
                 tasks.spawn(suspensions.clone().watch(engine.store.clone(), schedule, stop.clone()));
             }
+            let shortcuts = Shortcuts::new(engine, settings, fence, amazon);
+            let lists = SharedLists::new(shortcuts.clone());
+            let lane = Lane::new(engine, suspensions.clone(), shortcuts, settings, fence, amazon, rng.fork());
             for storefront in settings.storefronts() {
-                let wake_up = wake_ups.register(storefront.clone());
+                wake_ups.register(storefront.clone(), lane.wake_up.clone());
                 let sweeper = Sweeper {
                     store: engine.store.clone(),
                     health: [SweepKind::Discovery, SweepKind::Recent, SweepKind::Age].map(|kind| {
@@ -71,6 +75,7 @@ impl Reader {
                     account: account.clone(),
                     storefront: storefront.clone(),
                     schedule,
+                    lists: lists.clone(),
                     requests: wake_ups.sweeps.subscribe(),
                 };
                 tasks.spawn(sweeper.run(stop.clone()));
@@ -78,15 +83,13 @@ impl Reader {
                     store: engine.store.clone(),
                     health: engine.task_health(format!("reading the stock at Amazon of {storefront}")),
                     account: account.clone(),
-                    storefront: storefront.clone(),
+                    storefront,
                     fence,
-                    wake_up: wake_up.subscribe(),
+                    wake_up: lane.wake_up.subscribe(),
                 };
                 tasks.spawn(stock.run(stop.clone()));
-                let lane =
-                    Lane::new(engine, suspensions.clone(), storefront, fence, amazon, wake_up, rng.fork());
-                tasks.spawn(lane.run(stop.clone()));
             }
+            tasks.spawn(lane.run(stop.clone()));
             accounts.push((suspensions, None));
         }
         (Self { fence, stop, secrets: reload::fingerprint(amazon, seller), accounts }, tasks)

@@ -12,7 +12,7 @@ use crate::{AccountSettings, AmazonSettings, Engine};
 /// Whether all that the sellers share is the same.
 pub(super) fn is_same_application(old: &AmazonSettings, new: &AmazonSettings) -> bool {
     let Application { client_id, client_secret, endpoint, token_endpoint, quota_share } = &old.application;
-    let AmazonSettings { application, batch, confirm_after, sweeps, accounts: _ } = new;
+    let AmazonSettings { application, reads, confirm_after, sweeps, accounts: _ } = new;
     (client_id, endpoint, token_endpoint, quota_share)
         == (
             &application.client_id,
@@ -21,7 +21,7 @@ pub(super) fn is_same_application(old: &AmazonSettings, new: &AmazonSettings) ->
             &application.quota_share,
         )
         && is_same_secret(client_secret, &application.client_secret)
-        && (&old.batch, &old.confirm_after, &old.sweeps) == (batch, confirm_after, sweeps)
+        && (&old.reads, &old.confirm_after, &old.sweeps) == (reads, confirm_after, sweeps)
 }
 
 pub(super) fn is_same_seller(old: &AmazonSettings, new: &AmazonSettings, seller: &SellerId) -> bool {

@@ -26,8 +26,8 @@ pub(super) struct WakeUps {
 }
 
 impl WakeUps {
-    pub(super) fn register(&self, storefront: Storefront) -> watch::Sender<()> {
-        self.lanes.lock().entry(storefront).or_default().clone()
+    pub(super) fn register(&self, storefront: Storefront, lane: watch::Sender<()>) {
+        self.lanes.lock().insert(storefront, lane);
     }
 
     pub(super) fn remove(&self, seller: &SellerId) {

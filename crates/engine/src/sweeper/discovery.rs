@@ -11,6 +11,7 @@ use trueshelf_core::Sku;
 use trueshelf_core::sweep::{Sweep, SweepKind};
 use trueshelf_store::{SWEEP_BATCH, SweptSku};
 
+use super::shared_lists::{Place, SMALL_STORE, Step};
 use super::{SweepError, Sweeper};
 
 const FIRST_POLL_INTERVAL: Duration = Duration::from_secs(1);
@@ -43,6 +44,10 @@ fn hash(sku: &Sku) -> u64 {
     BuildHasherDefault::<DefaultHasher>::default().hash_one(sku)
 }
 
+fn skus(page: Vec<ListedSku>) -> Vec<Sku> {
+    page.into_iter().map(|it| it.sku).collect()
+}
+
 impl Sweeper {
     pub(super) async fn discover(
         &self,
@@ -61,7 +66,7 @@ impl Sweeper {
 impl Discovery<'_> {
     async fn run(mut self) -> Result<(), SweepError> {
         self.save().await?;
-        let total = self.search(SkuQuery::All, |page| page.total > SEARCH_CEILING).await?;
+        let total = self.list().await?;
         if self.sweep.listed < total || self.sweep.report_id.is_some() {
             self.report().await?;
             // An old report lacks what was listed since, even where deletions make its count come out right.
@@ -82,18 +87,77 @@ impl Discovery<'_> {
         Ok(())
     }
 
-    /// Pages until it is `enough`, and gives Amazon's count.
-    async fn search(&mut self, which: SkuQuery, enough: fn(Paged) -> bool) -> Result<u64, SweepError> {
+    /// Lists all that a search can, unless they are too many, and gives Amazon's count.
+    async fn list(&mut self) -> Result<u64, SweepError> {
+        let Sweeper { account, storefront, lists, .. } = self.sweeper;
+        let mut pages = account.list_skus(storefront, SkuQuery::All);
+        let first = pages.next_page().await?.unwrap_or_default();
+        let place = lists.join(&storefront.marketplace_id, pages.total()).await;
+        self.take(skus(first)).await?;
+        if let Some(place) = place
+            && place.may_share().await
+        {
+            match self.list_with_others(&place, pages.total()).await {
+                Ok(()) if self.sweep.listed >= pages.total() => return Ok(pages.total()),
+                Ok(()) | Err(SweepError::Amazon(CallError::Rejected(_))) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        while pages.total() <= SEARCH_CEILING
+            && let Some(page) = pages.next_page().await?
+        {
+            self.take(skus(page)).await?;
+        }
+        Ok(pages.total())
+    }
+
+    async fn list_with_others(&mut self, place: &Place<'_>, total: u64) -> Result<(), SweepError> {
+        let mut was_helped = false;
+        let others = loop {
+            match place.next_step().await {
+                Step::Take(skus) => self.take(skus).await?,
+                Step::List(others) => break others,
+            }
+            if self.sweep.listed >= total {
+                return Ok(());
+            }
+            was_helped = true;
+        };
+        // No other store's page can show a listing that has no summary here.
+        if was_helped {
+            self.search(SkuQuery::Hidden, |page| page.listed >= total || page.total > SMALL_STORE).await?;
+        }
+
+        let mut pages =
+            self.sweeper.account.list_skus(&self.sweeper.storefront, SkuQuery::AllAndWhere(&others));
+        let mut listed = Vec::new();
+        let mut known = self.sweep.listed;
+        while known < total
+            && let Some(page) = pages.next_page().await?
+        {
+            known += page.iter().filter(|it| !self.listed.contains(&hash(&it.sku))).count() as u64;
+            listed.extend(page);
+        }
+        place.pass_on(&listed);
+        self.take(skus(listed)).await
+    }
+
+    /// Pages until it is `enough`.
+    async fn search(
+        &mut self,
+        which: SkuQuery<'_>,
+        enough: impl Fn(Paged) -> bool,
+    ) -> Result<(), SweepError> {
         let mut pages = self.sweeper.account.list_skus(&self.sweeper.storefront, which);
         while let Some(page) = pages.next_page().await? {
             let before = self.sweep.listed;
-            self.take(page.into_iter().map(|ListedSku { sku, .. }| sku).collect()).await?;
+            self.take(skus(page)).await?;
             let listed = self.sweep.listed;
             if enough(Paged { total: pages.total(), listed, added: listed - before }) {
                 break;
             }
         }
-        Ok(pages.total())
+        Ok(())
     }
 
     async fn report(&mut self) -> Result<(), SweepError> {

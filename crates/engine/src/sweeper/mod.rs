@@ -1,4 +1,4 @@
-//! Looks for what no notification told, in one storefront. It runs beside the storefront's lane, on the
+//! Looks for what no notification told, in one storefront. It runs beside its account's lane, on the
 //! node that owns the seller.
 //!
 //! A sweep only makes listings due, and the lane reads them like any other, last. So a list that is old,
@@ -6,6 +6,7 @@
 
 mod discovery;
 mod on_demand;
+mod shared_lists;
 
 use std::collections::BTreeSet;
 use std::convert::Infallible;
@@ -23,6 +24,7 @@ use trueshelf_store::{Store, SweptSku};
 use crate::TaskHealth;
 
 pub use on_demand::{Discovered, SweepRequest, SweepStarted, Swept};
+pub(crate) use shared_lists::SharedLists;
 
 /// Amazon's search and its reads can each be this far behind a change.
 const AMAZON_LAG: Duration = Duration::from_mins(5);
@@ -48,6 +50,8 @@ pub(crate) struct Sweeper {
     pub(crate) account: Arc<Account>,
     pub(crate) storefront: Storefront,
     pub(crate) schedule: Schedule,
+    /// Its account's.
+    pub(crate) lists: Arc<SharedLists>,
     /// Where an operator's request is unanswered.
     pub(crate) requests: watch::Receiver<BTreeSet<Storefront>>,
 }
@@ -123,7 +127,7 @@ impl Sweeper {
         let settled_after = AMAZON_LAG.min(self.schedule.recent_every);
         while let Some(page) = pages.next_page().await?.filter(|_| pages.total() <= SEARCH_CEILING) {
             sweep.listed += page.len() as u64;
-            let swept = |ListedSku { sku, updated_at }| {
+            let swept = |ListedSku { sku, updated_at, .. }| {
                 let read_before =
                     updated_at.and_then(|at: Timestamp| at.checked_add(settled_after).ok()).unwrap_or(now);
                 SweptSku { sku, read_before: read_before.min(now), only_if_gone: false }

@@ -22,6 +22,7 @@ mod recover;
 mod reports;
 mod rig;
 mod sdk;
+mod shortcuts;
 mod stores;
 mod sweeps;
 mod wires;

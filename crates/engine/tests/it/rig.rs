@@ -19,12 +19,12 @@ use trueshelf_core::event::{HeldMessage, MessageKind, Record, Scope, SellerScope
 use trueshelf_core::listing::{self, ListingWithDocument};
 use trueshelf_core::node::QueueReport;
 use trueshelf_core::sweep::Schedule;
-use trueshelf_core::{Credentials, ListingKey, Region};
+use trueshelf_core::{Credentials, ListingKey};
 use trueshelf_engine::Source;
 use trueshelf_engine::queue::{DeadLetters, QueueSource};
 use trueshelf_engine::{
-    AccountSettings, AmazonSettings, Counts, DeliveryClients, Engine, RefreshRequest, Refreshed, Settings,
-    Status, SweepRequest, Swept, World,
+    AccountSettings, AmazonSettings, Counts, DeliveryClients, Engine, ReadSettings, RefreshRequest,
+    Refreshed, Settings, Status, SweepRequest, Swept, World,
 };
 use trueshelf_sim::{
     APPLICATION_ID, Amazon, AmazonOptions, CLIENT_ID, CLIENT_SECRET, Effect, Fault, Listing, Notification,
@@ -42,7 +42,7 @@ pub(crate) const MUG: &str = "MUG-RED";
 pub(crate) struct Setup {
     pub(crate) sellers: Vec<String>,
     pub(crate) marketplaces: &'static [&'static str],
-    pub(crate) batch: bool,
+    pub(crate) reads: ReadSettings,
     pub(crate) quota_share: f64,
     pub(crate) pollers: usize,
     pub(crate) duplicate_chance: f64,
@@ -53,7 +53,8 @@ impl Default for Setup {
         Self {
             sellers: vec![SELLER.into()],
             marketplaces: &[US],
-            batch: true,
+            // Their calls would blur the counts of tests that are about something else.
+            reads: ReadSettings { self_checks: false, ..ReadSettings::default() },
             quota_share: 1.0,
             pollers: 1,
             duplicate_chance: 0.0,
@@ -67,7 +68,7 @@ impl Setup {
     }
 
     pub(crate) fn get_only(self) -> Self {
-        Self { batch: false, ..self }
+        Self { reads: ReadSettings { batch: false, ..self.reads }, ..self }
     }
 }
 
@@ -147,8 +148,21 @@ impl Rig {
     /// The feed's entries of the types that a filter names.
     pub(crate) async fn changes(&self, types: &str) -> Vec<Value> {
         let filter = ChangeFilter { types: ChangeType::matching(types).unwrap(), ..ChangeFilter::default() };
-        let page = self.engine.store().changes(filter, PageRequest { after: None, limit: MAX_PAGE }).await;
-        page.unwrap().items.iter().map(|change| json!(change)).collect()
+        let mut changes = Vec::new();
+        let mut after = None;
+        loop {
+            let page = self
+                .engine
+                .store()
+                .changes(filter.clone(), PageRequest { after, limit: MAX_PAGE })
+                .await
+                .unwrap();
+            if page.items.is_empty() {
+                return changes;
+            }
+            changes.extend(page.items.iter().map(|change| json!(change)));
+            after = Some(page.next.to_string());
+        }
     }
 
     pub(crate) fn database_pages(&self) -> i64 {
@@ -283,8 +297,17 @@ impl Rig {
     /// Fails unless the copy of each of the first seller's listings is Amazon's.
     pub(crate) async fn assert_equal_to_amazon(&self) {
         for (seller, marketplace, sku) in self.amazon.keys().into_iter().filter(|key| key.0 == SELLER) {
-            assert_eq!(self.stored(&sku).await.document, self.amazon.item(&seller, &marketplace, &sku));
+            assert_eq!(
+                self.document(&marketplace, &sku).await,
+                self.amazon.item(&seller, &marketplace, &sku)
+            );
         }
+    }
+
+    /// The copy of one of the first seller's listings.
+    pub(crate) async fn document(&self, marketplace: &str, sku: &str) -> Option<Value> {
+        let key = ListingKey { marketplace_id: marketplace.parse().unwrap(), ..key(sku) };
+        self.engine.store().listing(key).await.unwrap()?.document
     }
 
     /// Makes the database refuse the writes that a trigger such as `INSERT ON inbox` covers.
@@ -364,7 +387,7 @@ fn settings(setup: &Setup, client_secret: SecretSource) -> Settings {
     let scope = SellerScope { marketplaces: marketplaces.clone(), ..SellerScope::default() };
     let account = |seller: &String| AccountSettings {
         seller_id: seller.parse().unwrap(),
-        region: Region::Na,
+        region: marketplaces[0].region().unwrap(),
         refresh_token: secret(&refresh_token(seller)),
         marketplaces: marketplaces.clone(),
     };
@@ -383,7 +406,7 @@ fn settings(setup: &Setup, client_secret: SecretSource) -> Settings {
                 quota_share: setup.quota_share,
             },
             accounts: setup.sellers.iter().map(account).collect(),
-            batch: setup.batch,
+            reads: setup.reads,
             confirm_after: [5.0, 15.0, 30.0].map(secs).into(),
             sweeps: Schedule { enabled: false, ..Schedule::default() },
         }),

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::json;
 use strum::VariantArray;
 use tokio::time::{Instant, sleep};
-use trueshelf_sim::{Effect, Fault, Operation, SqsAction, SqsEffect};
+use trueshelf_sim::{Effect, Fault, Flaw, Operation, SqsAction, SqsEffect};
 
 use crate::cluster::Cluster;
 use crate::model::{Role, Sight};
@@ -28,6 +28,7 @@ enum Kind {
     FailingAmazon,
     DoubtfulAmazon,
     PartialAnswer,
+    Mishandling,
     Incident,
     ClockJump,
     LaggingAmazon,
@@ -114,6 +115,12 @@ fn strike(cluster: &Cluster, kind: Kind, calm: Instant) {
         }
         Kind::DoubtfulAmazon => stage.amazon.fault(Fault::new(doubtful(stage)).chance(0.6).times(8)),
         Kind::PartialAnswer => answer_partly(stage),
+        // Until it is noticed, another store's price would pass for a write that is live.
+        Kind::Mishandling if stage.plan.has_writes => {}
+        Kind::Mishandling => {
+            let flaws = stage.pick(&[&Flaw::OF_SEARCH[..], &Flaw::OF_SEVERAL_STORES]);
+            stage.amazon.fault(Fault::new(Effect::Mishandle(stage.pick(flaws))));
+        }
         Kind::Incident => stage.amazon.fault(incident::any(stage)),
         Kind::ClockJump => {
             let minutes = stage.pick(&[2, 20, 3 * 60, 2 * 24 * 60, 60 * 24 * 60]);

@@ -12,7 +12,7 @@ use trueshelf_amazon::{Application, SecretSource};
 use trueshelf_core::Region;
 use trueshelf_core::event::{Scope, SellerScope};
 use trueshelf_core::sweep::Schedule;
-use trueshelf_engine::{AccountSettings, AmazonSettings, Settings};
+use trueshelf_engine::{AccountSettings, AmazonSettings, ReadSettings, Settings};
 use trueshelf_sim::{
     APPLICATION_ID, Amazon, AmazonOptions, CA, CLIENT_ID, CLIENT_SECRET, MX, Sqs, SqsOptions, SqsQueue, US,
     refresh_token,
@@ -108,7 +108,7 @@ impl Plan {
                     quota_share: 1.0,
                 },
                 accounts: self.sellers.iter().map(account).collect(),
-                batch: self.batch,
+                reads: ReadSettings { batch: self.batch, ..ReadSettings::default() },
                 confirm_after: [FIRST_FOLLOW_UP, LAST_FOLLOW_UP].into(),
                 sweeps: Schedule { enabled: self.scheduled_sweeps, recent_every, discover_every, max_age },
             }),

@@ -65,6 +65,7 @@ async fn go_about_business(cluster: &Cluster, calm: Instant) {
                     change_listing(cluster, &(seller.clone(), marketplace.clone(), sku.into()));
                 }
             }
+            1..=2 if stage.plan.marketplaces.len() > 1 => change_everywhere(cluster),
             1..=7 => change_listing(cluster, &any_key(stage)),
             8..=9 => send_oddity(cluster),
             10 => refresh(cluster),
@@ -88,6 +89,18 @@ fn change_listing(cluster: &Cluster, key @ (seller, marketplace, sku): &Key) {
         None => Some(account::sample(stage, sku, !stage.one_in(3))),
     };
     put(cluster, key, listing);
+}
+
+/// Gives some SKUs the same listing in every store, so that the stores can share a read.
+fn change_everywhere(cluster: &Cluster) {
+    let stage = &cluster.stage;
+    let (seller, marketplace, _) = any_key(stage);
+    for sku in &SKUS[stage.pick(&[0, 7, 7])..] {
+        let key = |marketplace: &str| (seller.clone(), marketplace.to_owned(), (*sku).to_owned());
+        change_listing(cluster, &key(&marketplace));
+        let listing = stage.amazon.listing(&seller, &marketplace, sku);
+        stage.plan.marketplaces.iter().for_each(|other| put(cluster, &key(other), listing.clone()));
+    }
 }
 
 pub(crate) fn put(cluster: &Cluster, key @ (seller, marketplace, sku): &Key, listing: Option<Listing>) {

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use fastrand::Rng;
 
-use super::Operation;
 use super::reply::Reply;
+use super::{Flaw, Operation};
 
 /// What a [`Fault`] does to a call.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -33,6 +33,8 @@ pub enum Effect {
     NotFound,
     /// An incident: the summary's `status` is empty, for the fault's SKU or for every one.
     EmptyStatus,
+    /// Gets a search, or a read of several stores, wrong. A get for one store stays right.
+    Mishandle(Flaw),
 }
 
 /// An [`Effect`] and the calls that meet it.
@@ -128,6 +130,7 @@ impl Fault {
 pub(super) struct Distortion {
     pub(super) omitted: Skus,
     pub(super) without_status: Skus,
+    pub(super) flaws: Vec<Flaw>,
 }
 
 /// Some SKUs, or all.
@@ -218,6 +221,7 @@ impl Faults {
                     outcome.distortion.omitted.add(sku.as_ref())
                 }
                 (Effect::EmptyStatus, sku) => outcome.distortion.without_status.add(sku.as_ref()),
+                (Effect::Mishandle(flaw), _) => outcome.distortion.flaws.push(*flaw),
                 (Effect::CutOff, _) => outcome.cuts_off = true,
                 _ => (outcome.reply, outcome.after_effect) = (reply, fault.after_effect),
             }
@@ -230,7 +234,7 @@ impl Faults {
 /// What is sent in place of the true answer, for the effects that replace it.
 fn reply_for(effect: &Effect, operation: Operation) -> Option<Reply> {
     Some(match (effect, operation) {
-        (Effect::Delay(_) | Effect::CutOff, _) => return None,
+        (Effect::Delay(_) | Effect::CutOff | Effect::Mishandle(_), _) => return None,
         (Effect::OmitFromSearch | Effect::NotFound | Effect::EmptyStatus, _) => return None,
         (Effect::Hang, _) => Reply::SILENCE,
         (Effect::Reply { status, body }, _) => Reply::new(*status, body.clone()),

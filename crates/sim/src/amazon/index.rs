@@ -23,6 +23,15 @@ impl ListingIndex {
         Self { by_sku: BTreeMap::new(), by_created: BTreeMap::new(), by_updated: BTreeMap::new() }
     }
 
+    /// These SKUs, each as the first of `indexes` to have it does.
+    pub(super) fn of_skus(skus: &[String], indexes: &[&Self]) -> Self {
+        let mut found = Self::new();
+        for sku in skus {
+            found.set(sku.clone(), indexes.iter().find_map(|index| index.by_sku.get(sku).cloned()));
+        }
+        found
+    }
+
     pub(super) fn len(&self) -> usize {
         self.by_sku.len()
     }

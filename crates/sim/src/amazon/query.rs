@@ -7,6 +7,9 @@ use percent_encoding::percent_decode_str;
 
 use super::item::DATASETS;
 use super::reply::Reply;
+use crate::marketplace::Marketplace;
+
+const MOST_MARKETPLACES: usize = 12;
 
 pub(super) fn decode(text: &str) -> String {
     percent_decode_str(text).decode_utf8_lossy().into_owned()
@@ -47,10 +50,22 @@ impl Query {
         self.get(name).map(|text| text.parse().map_err(|_| invalid(name))).transpose()
     }
 
-    /// Amazon takes several, but what it answers then is too little known to imitate.
+    /// Those of a read: at least one, and all of one region.
+    pub(super) fn marketplaces(&self) -> Result<Vec<&str>, Reply> {
+        let ids = self.list("marketplaceIds");
+        let region = |id: &&str| Marketplace::like(id).region;
+        match ids.first().map(region) {
+            None => Err(Reply::invalid_input("Missing required 'marketplaceIds' parameter.")),
+            Some(first) if ids.len() <= MOST_MARKETPLACES && ids.iter().all(|id| region(id) == first) => {
+                Ok(ids)
+            }
+            Some(_) => Err(invalid("marketplaceIds")),
+        }
+    }
+
+    /// That of a write.
     pub(super) fn marketplace(&self) -> Result<&str, Reply> {
-        match self.list("marketplaceIds")[..] {
-            [] => Err(Reply::invalid_input("Missing required 'marketplaceIds' parameter.")),
+        match self.marketplaces()?[..] {
             [marketplace] => Ok(marketplace),
             _ => Err(Reply::invalid_input("The simulator takes one marketplace in 'marketplaceIds'.")),
         }

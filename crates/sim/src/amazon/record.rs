@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::Listing;
 
 /// One version of a listing.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(super) struct Record {
     pub(super) sku: String,
     pub(super) listing: Listing,
@@ -14,6 +14,8 @@ pub(super) struct Record {
     pub(super) fba_stock_updated: Timestamp,
     /// The time by which the dates of its offer and its sale are judged.
     pub(super) put_at: Timestamp,
+    /// The version that this one replaced, without its own.
+    pub(super) previous: Option<Box<Self>>,
 }
 
 impl Record {
@@ -33,6 +35,7 @@ impl Record {
             updated: unedited.map_or(date, |before| before.updated),
             fba_stock_updated: same_stock.map_or(date, |before| before.fba_stock_updated),
             put_at: now,
+            previous: before.map(|before| Box::new(Self { previous: None, ..before.clone() })),
             listing,
         }
     }

@@ -11,12 +11,12 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
+use super::Variation;
 use super::faults::Distortion;
 use super::index::{ListingIndex, Records};
 use super::query::{Query, invalid};
 use super::record::Record;
 use super::reply::Reply;
-use super::{Variation, item};
 use crate::ids::{Ids, digest};
 
 const MOST_IDENTIFIERS: usize = 20;
@@ -263,9 +263,16 @@ impl<'a> Search<'a> {
             && !self.without_status.iter().any(has_status)
     }
 
+    pub(super) fn is_by_sku_alone(&self) -> bool {
+        matches!(self.scope, Scope::Skus(_)) && self.has_no_filter()
+    }
+
     fn accepts_all(&self) -> bool {
-        matches!(self.scope, Scope::All)
-            && self.created == ANY_DATE
+        matches!(self.scope, Scope::All) && self.has_no_filter()
+    }
+
+    fn has_no_filter(&self) -> bool {
+        self.created == ANY_DATE
             && self.updated == ANY_DATE
             && [&self.severities, &self.with_status, &self.without_status].iter().all(|list| list.is_empty())
     }
@@ -279,19 +286,9 @@ pub(super) struct Page<'a> {
 }
 
 impl Page<'_> {
-    pub(super) fn render(
-        &self,
-        marketplace: &str,
-        datasets: &[&str],
-        distortion: &Distortion,
-        ids: &mut Ids,
-    ) -> Value {
+    pub(super) fn render(&self, item: impl Fn(&str) -> Option<Value>, ids: &mut Ids) -> Value {
         let mut body = json!({ "numberOfResults": self.total });
-        body["items"] = self
-            .records
-            .iter()
-            .map(|record| item::answer(record, marketplace, datasets, distortion))
-            .collect();
+        body["items"] = self.records.iter().filter_map(|record| item(&record.sku)).collect();
         for (name, position) in [("nextToken", self.next), ("previousToken", self.previous)] {
             if let Some(position) = position {
                 body["pagination"][name] = position.to_token(ids).into();

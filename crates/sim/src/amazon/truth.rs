@@ -95,9 +95,15 @@ impl Truth {
 
     /// What a read sees now.
     pub(super) fn visible(&mut self, seller: &str, marketplace: &str) -> &ListingIndex {
+        self.visible_in(seller, &[marketplace])[0]
+    }
+
+    /// The same, in each of several marketplaces.
+    pub(super) fn visible_in(&mut self, seller: &str, marketplaces: &[&str]) -> Vec<&ListingIndex> {
         static EMPTY: ListingIndex = ListingIndex::new();
         self.catch_up();
-        self.indexes.get(&(seller.to_owned(), marketplace.to_owned())).unwrap_or(&EMPTY)
+        let index = |id: &&str| self.indexes.get(&(seller.to_owned(), (*id).to_owned())).unwrap_or(&EMPTY);
+        marketplaces.iter().map(index).collect()
     }
 
     fn catch_up(&mut self) {

@@ -12,7 +12,7 @@ mod troubles;
 
 use fastrand::Rng;
 
-use self::products::{Product, pick};
+use self::products::{Product, Spread, pick};
 use self::troubles::Troubles;
 use crate::clock::DAY;
 use crate::{Amazon, Listing, Notification};
@@ -28,6 +28,7 @@ pub struct Catalog {
     amazon: Amazon,
     rng: Rng,
     troubles: Troubles,
+    most_content_bytes: usize,
     /// How many SKUs have been invented.
     serial: usize,
     /// With its seller, each product but the variation parents, which never change.
@@ -41,9 +42,15 @@ impl Catalog {
             amazon,
             rng: Rng::with_seed(seed),
             troubles: Troubles::default(),
+            most_content_bytes: usize::MAX,
             serial: 0,
             changing: Vec::new(),
         }
+    }
+
+    /// Stocks smaller documents than real ones, for a test that needs many and must be quick.
+    pub fn with_content_up_to(self, bytes: usize) -> Self {
+        Self { most_content_bytes: bytes, ..self }
     }
 
     /// Adds `count` new listings to one store, nearly nine in ten of them healthy, and returns their
@@ -58,12 +65,35 @@ impl Catalog {
     /// As [`stock`](Self::stock), with each of `count` SKUs in some of the stores of one region. The first
     /// store has the most.
     pub fn stock_stores(&mut self, seller: &str, marketplaces: &[&str], count: usize) -> Vec<Notification> {
+        self.stock_spread(seller, marketplaces, Spread::Some, count)
+    }
+
+    /// As [`stock`](Self::stock), with each of `count` SKUs in all of the stores.
+    pub fn stock_everywhere(
+        &mut self,
+        seller: &str,
+        marketplaces: &[&str],
+        count: usize,
+    ) -> Vec<Notification> {
+        self.stock_spread(seller, marketplaces, Spread::All, count)
+    }
+
+    fn stock_spread(
+        &mut self,
+        seller: &str,
+        marketplaces: &[&str],
+        spread: Spread,
+        count: usize,
+    ) -> Vec<Notification> {
         self.amazon.add_seller(seller);
         let mut notifications = Vec::with_capacity(count);
         let end = self.serial + count;
         while self.serial < end && !marketplaces.is_empty() {
-            for product in products::invent(&mut self.rng, self.serial..end, marketplaces) {
+            for mut product in products::invent(&mut self.rng, self.serial..end, marketplaces, spread) {
                 self.serial += 1;
+                for store in &mut product.stores {
+                    store.plain.content_bytes = store.plain.content_bytes.min(self.most_content_bytes);
+                }
                 let date = self.amazon.now() - DAY - (729 * DAY).mul_f64(self.rng.f64());
                 for (store, listing) in product.stores.iter().zip(self.first_listings(&product)) {
                     let marketplace = &store.marketplace;

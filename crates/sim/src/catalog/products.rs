@@ -71,6 +71,13 @@ impl Product {
     }
 }
 
+/// How many of the seller's stores have a product that any of them could.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Spread {
+    Some,
+    All,
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Channel {
     Fba,
@@ -90,8 +97,13 @@ struct Design<'a> {
 
 /// One product, or a parent and its children. They take the first of `serials`, and no two serial numbers
 /// give the same SKU.
-pub(super) fn invent(rng: &mut Rng, serials: Range<usize>, marketplaces: &[&str]) -> Vec<Product> {
-    let design = Design::new(rng, marketplaces);
+pub(super) fn invent(
+    rng: &mut Rng,
+    serials: Range<usize>,
+    marketplaces: &[&str],
+    spread: Spread,
+) -> Vec<Product> {
+    let design = Design::new(rng, marketplaces, spread);
     let children = rng.usize(2..=4);
     if rng.u32(..PRODUCTS_PER_FAMILY) == 0 && children < serials.len() {
         return design.family(rng, serials.start, children);
@@ -102,11 +114,11 @@ pub(super) fn invent(rng: &mut Rng, serials: Range<usize>, marketplaces: &[&str]
 
 pub(super) fn invent_with_sku(rng: &mut Rng, sku: &str) -> Product {
     let (_, color) = *pick(rng, COLORS);
-    Design::new(rng, &[US]).product(rng, sku.to_owned(), color)
+    Design::new(rng, &[US], Spread::Some).product(rng, sku.to_owned(), color)
 }
 
 impl<'a> Design<'a> {
-    fn new(rng: &mut Rng, marketplaces: &[&'a str]) -> Self {
+    fn new(rng: &mut Rng, marketplaces: &[&'a str], spread: Spread) -> Self {
         let (prefix, name, lowest_price) = *pick(rng, PRODUCTS);
         // Amazon has Haul and stock by location only in the US.
         let has_us = marketplaces.contains(&US);
@@ -123,6 +135,7 @@ impl<'a> Design<'a> {
             channel,
             marketplaces: match channel {
                 Channel::Haul | Channel::OwnByLocation => vec![US],
+                Channel::Fba | Channel::Own if spread == Spread::All => marketplaces.to_vec(),
                 Channel::Fba | Channel::Own => some_of(rng, marketplaces),
             },
         }

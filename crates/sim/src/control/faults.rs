@@ -7,7 +7,7 @@ use axum::http::StatusCode;
 use serde::Deserialize;
 
 use super::request::{Control, Input, Refusal, bad_request};
-use crate::{Effect, Fault, Operation};
+use crate::{Effect, Fault, Flaw, Operation};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -39,6 +39,7 @@ enum EffectInput {
     CutOff,
     NotFound,
     EmptyStatus,
+    Mishandle(Flaw),
 }
 
 impl EffectInput {
@@ -55,6 +56,7 @@ impl EffectInput {
             Self::CutOff => Effect::CutOff,
             Self::NotFound => Effect::NotFound,
             Self::EmptyStatus => Effect::EmptyStatus,
+            Self::Mishandle(flaw) => Effect::Mishandle(flaw),
         })
     }
 }

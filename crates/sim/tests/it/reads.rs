@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use serde_json::json;
 use tokio::time::{Instant, advance, sleep};
-use trueshelf_sim::{AmazonOptions, CA, CLIENT_SECRET, Calls, Listing, Operation, US};
+use trueshelf_sim::{AmazonOptions, CA, CLIENT_SECRET, Calls, DE, Issue, Listing, Operation, US};
 
 use crate::support::{Client, SECOND, SELLER, unlimited};
 
@@ -103,4 +103,27 @@ async fn reads_trail_the_truth_by_the_lag() {
     client.amazon.set_lag(Duration::ZERO);
     assert_eq!(client.get("MUG").await.status, 404);
     assert!(client.search("").await.skus().is_empty());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_read_of_several_stores_gives_one_item_for_each_sku_and_filters_in_the_first() {
+    let client = Client::with_mug(unlimited()).await;
+    let flawed = Listing { issues: vec![Issue::error("90220", "Size is missing.")], ..Listing::new("Jug") };
+    for (store, sku) in [(US, "JUG"), (CA, "JUG"), (CA, "CUP")] {
+        client.amazon.put(SELLER, store, sku, flawed.clone());
+    }
+    let both = format!("marketplaceIds={US},{CA}&includedData=summaries,issues,fulfillmentAvailability");
+    let jug = client.read(&format!("/JUG?{both}")).await.body;
+    assert_eq!([0, 1].map(|place| &jug["summaries"][place]["marketplaceId"]), [US, CA]);
+    assert_eq!(jug["issues"][0]["marketplaceIds"], json!([US, CA]));
+    assert_eq!(["issues", "fulfillmentAvailability"].map(|list| jug[list].as_array().unwrap().len()), [1, 1]);
+    assert_eq!(client.read(&format!("/CUP?{both}")).await.body["summaries"][0]["marketplaceId"], CA);
+    assert_eq!(client.read(&format!("/PAN?{both}")).await.status, 404);
+
+    let by_sku = format!("?{both}&sortBy=sku&sortOrder=ASC&identifiersType=SKU&identifiers=CUP,JUG,MUG");
+    assert_eq!(client.read(&by_sku).await.skus(), ["CUP", "JUG", "MUG"]);
+    assert_eq!(client.read(&format!("{by_sku}&withIssueSeverity=ERROR")).await.skus(), ["JUG"]);
+    for stores in [format!("{US},{DE}"), [US; 13].join(",")] {
+        assert_eq!(client.read(&format!("/JUG?marketplaceIds={stores}")).await.status, 400);
+    }
 }

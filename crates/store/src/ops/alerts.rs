@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 use trueshelf_core::alert::{ActiveAlert, Alert, AlertInputs, FLOOD_MESSAGES};
 use trueshelf_core::change::ChangeType;
+use trueshelf_core::self_check::SelfChecks;
 use trueshelf_core::{SellerId, Storefront};
 
 use super::listings::{losses, sweeps};
@@ -137,9 +138,16 @@ fn alert_inputs(tx: &Tx<'_>, storefronts: &[Storefront]) -> Result<AlertInputs> 
     for (id, losses) in losses::of(tx, inputs.sellers.keys())? {
         inputs.sellers.entry(id).or_default().losses = losses;
     }
-    for row in tx.query("SELECT seller_id, region, credentials, suspended FROM accounts", params![])? {
+    for row in
+        tx.query("SELECT seller_id, region, credentials, suspended, self_checks FROM accounts", params![])?
+    {
         if let Some(seller) = inputs.sellers.get_mut(&row.get("seller_id")?) {
-            seller.credentials.insert(row.get("region")?, row.json("credentials")?);
+            let region = row.get("region")?;
+            seller.credentials.insert(region, row.json("credentials")?);
+            let disabled = row.json::<Option<SelfChecks>>("self_checks")?.unwrap_or_default().disabled;
+            seller
+                .disabled_shortcuts
+                .extend(disabled.into_iter().map(|(shortcut, why)| (region, shortcut, why)));
             seller.suspended.extend(row.json::<Option<Vec<_>>>("suspended")?.into_iter().flatten());
         }
     }

@@ -9,6 +9,7 @@ use trueshelf_core::destination::DestinationStatus;
 use trueshelf_core::event::HeldReason;
 use trueshelf_core::listing::{Freshness, Progress, State};
 use trueshelf_core::node::NodeStatus;
+use trueshelf_core::self_check::SelfChecks;
 use trueshelf_core::seller::{Backlog, SellerStatus};
 use trueshelf_core::warehouse::RegisterStatus;
 use trueshelf_core::{AccountStatus, Calls, ListingKey, SellerId, Storefront};
@@ -198,13 +199,17 @@ fn add_accounts(tx: &Tx<'_>, sellers: &mut BTreeMap<SellerId, SellerStatus>) -> 
     }
     let sql = format!(
         "SELECT a.seller_id, a.region, a.credentials, CASE WHEN live.fence = a.fence THEN 1 ELSE 0 END AS is_current,
-                CASE WHEN live.fence = a.fence THEN a.is_throttled ELSE 0 END AS is_throttled, a.gets, a.searches, a.throttled
+                CASE WHEN live.fence = a.fence THEN a.is_throttled ELSE 0 END AS is_throttled, a.gets, a.searches, a.throttled,
+                a.self_checks
          FROM accounts AS a LEFT JOIN ({LIVE_LEASES}) AS live ON live.seller_id = a.seller_id
          WHERE {{own seller a.seller_id}} ORDER BY a.region"
     );
     for row in tx.query(&sql, params![tx.now])? {
         let seller = sellers.entry(row.get("seller_id")?).or_default();
+        let self_checks: SelfChecks = row.json::<Option<_>>("self_checks")?.unwrap_or_default();
         seller.accounts.push(AccountStatus {
+            shortcuts: self_checks.statuses(),
+            self_checks,
             region: row.get("region")?,
             credentials: row.json::<Option<_>>("credentials")?.unwrap_or_default(),
             current: row.get("is_current")?,

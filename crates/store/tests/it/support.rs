@@ -142,7 +142,13 @@ impl Shelf {
 
     /// The SKUs that a search may read now in the default storefront, in order.
     pub(crate) async fn line(&self, fence: Fence) -> Vec<String> {
-        skus(&self.due(key("A").storefront(), fence, 100).await.unwrap().searchable)
+        skus(
+            &self
+                .due(key("A").seller_id, vec![key("A").marketplace_id], fence, 100)
+                .await
+                .unwrap()
+                .searchable,
+        )
     }
 
     pub(crate) async fn feed(&self) -> Vec<Value> {

@@ -262,7 +262,7 @@ pub(crate) fn settings_of(sellers: impl IntoIterator<Item = (String, Vec<&'stati
     let amazon = AmazonSettings {
         application,
         accounts: accounts.collect(),
-        batch: true,
+        reads: Default::default(),
         confirm_after: Arc::default(),
         sweeps: Default::default(),
     };

@@ -6,7 +6,7 @@ use std::fmt;
 use serde_json::Value;
 use url::form_urlencoded;
 
-use super::Key;
+use super::{Key, items};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Operation {
@@ -23,6 +23,8 @@ pub(crate) struct Call {
     pub(super) seller: Option<String>,
     /// The listings that it asks about. A sweep's search names none.
     pub(super) keys: Vec<Key>,
+    /// Whether it names several stores.
+    pub(super) is_shared: bool,
 }
 
 /// Fulfillable, inbound, reserved and unfulfillable units.
@@ -57,8 +59,10 @@ impl Call {
             }
             None => (Operation::Other, Vec::new()),
         };
-        let key = |sku| (seller.clone().unwrap(), query["marketplaceIds"].to_string(), sku);
-        Self { operation, keys: skus.into_iter().map(key).collect(), seller }
+        let stores: Vec<_> = list("marketplaceIds").collect();
+        let keys = skus.iter().flat_map(|sku| stores.iter().map(move |store| (store.clone(), sku.clone())));
+        let keys = keys.map(|(store, sku)| (seller.clone().unwrap(), store, sku)).collect();
+        Self { operation, keys, is_shared: stores.len() > 1, seller }
     }
 
     /// Whether it reads listings, or their stock.
@@ -66,7 +70,17 @@ impl Call {
         !self.keys.is_empty()
     }
 
-    pub(super) fn finding(&self, sku: &str, status: u16, body: &Value) -> Finding {
+    pub(super) fn finding(&self, (_, store, sku): &Key, status: u16, body: &Value) -> Finding {
+        match self.finding_of_sku(sku, status, body) {
+            Finding::Item(item) if self.is_shared => {
+                items::in_store(&item, store).map_or(Finding::Nothing, Finding::Item)
+            }
+            Finding::Gone if self.is_shared => Finding::Nothing,
+            finding => finding,
+        }
+    }
+
+    fn finding_of_sku(&self, sku: &str, status: u16, body: &Value) -> Finding {
         let among = |list: &Value, field| list.as_array()?.iter().find(|it| it[field] == sku).cloned();
         match (self.operation, status) {
             (Operation::Get, 404) if body.to_string().contains(&format!("SKU '{sku}' not found")) => {

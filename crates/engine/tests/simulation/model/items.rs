@@ -21,6 +21,40 @@ pub(super) fn state(item: &Value) -> &'static str {
     }
 }
 
+/// One store's part of an item for several, if it has a summary there.
+pub(super) fn in_store(item: &Value, store: &str) -> Option<Value> {
+    let own =
+        |entries: &Value, label: &str| Vec::from_iter(list(entries).filter(|it| it[label] == store).cloned());
+    let mut part = json!({"sku": item["sku"], "attributes": {}});
+    for dataset in ["summaries", "offers", "relationships"] {
+        part[dataset] = own(&item[dataset], "marketplaceId").into();
+    }
+    let issues = list(&item["issues"]).filter(|issue| list(&issue["marketplaceIds"]).any(|it| it == store));
+    part["issues"] = issues.cloned().collect();
+    part["issues"].as_array_mut()?.iter_mut().for_each(|issue| issue["marketplaceIds"] = json!([store]));
+    for (name, values) in item["attributes"].as_object()? {
+        if let values @ [_, ..] = &own(values, "marketplace_id")[..] {
+            part["attributes"][name] = values.into();
+        }
+    }
+    let submitted = &part["attributes"]["fulfillment_availability"];
+    let is_own = |channel: &&Value| {
+        submitted.is_null()
+            || list(submitted).any(|it| it["fulfillment_channel_code"] == channel["fulfillmentChannelCode"])
+    };
+    part["fulfillmentAvailability"] =
+        list(&item["fulfillmentAvailability"]).filter(is_own).cloned().collect();
+    part["summaries"].get(0).is_some().then_some(part)
+}
+
+/// With the lists that stores share in one order, since an answer for several has its own.
+pub(super) fn in_order(mut item: Value) -> Value {
+    for dataset in ["issues", "fulfillmentAvailability"] {
+        item[dataset].as_array_mut().into_iter().for_each(|entries| entries.sort_by_key(Value::to_string));
+    }
+    item
+}
+
 fn consumer_offer(item: &Value) -> Option<&Value> {
     let offer_to = |audience| list(&item["offers"]).find(|offer| offer["audience"]["value"] == audience);
     offer_to("ALL").or(offer_to("BZR"))

@@ -22,6 +22,7 @@ pub(super) struct Read {
     /// Its ticket was taken a little earlier, and so has this generation or a lower one.
     pub(super) generation: u64,
     pub(super) term: Option<Term>,
+    pub(super) is_shared: bool,
     pub(super) finding: Finding,
 }
 
@@ -104,6 +105,10 @@ impl Listing {
         guarantee!(5, is_newest, "an older read of {key:?} replaced a newer");
         self.last_saved = read.serial;
         let is_overtaken = self.check_generations(key, &read)?;
+
+        if read.is_shared {
+            count(sights, Sight::SavedSharedRead);
+        }
 
         let state_before = self.known.state;
         match read.finding {

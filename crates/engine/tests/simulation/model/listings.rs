@@ -51,6 +51,7 @@ impl Listings {
                 left_at: now,
                 generation: self.generation(key),
                 term: owners.term(process, &key.0),
+                is_shared: call.is_shared,
                 finding: Finding::Awaited,
             };
             let earlier = self.reads_by(call).insert((process, key.clone()), read);
@@ -80,7 +81,7 @@ impl Listings {
         let (status, body) = answer.filter(|_| call.is_read()).unwrap_or_default();
         let body = serde_json::from_slice(&body).unwrap_or_default();
         for key in &call.keys {
-            let finding = call.finding(&key.2, status, &body);
+            let finding = call.finding(key, status, &body);
             let lost = match (&finding, self.all.get(key)) {
                 (Finding::Item(item), Some(listing)) => Some(items::lost_parts(&listing.known.item, item)),
                 _ => None,

@@ -78,6 +78,7 @@ pub(crate) enum Sight {
     Unusable,
     Secret,
     SavedRead,
+    SavedSharedRead,
     FailedRead,
     OvertakenRead,
     SavedOvertakenRead,

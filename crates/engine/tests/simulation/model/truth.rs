@@ -8,7 +8,7 @@ use super::{Key, Sight, Sights, Verdict, count, guarantee, items};
 
 fn has_true_item(key: &Key, listing: &Listing, amazon: &Amazon) -> bool {
     let copy = Some(&listing.document).filter(|_| listing.row.state != "not_found");
-    copy == amazon.item(&key.0, &key.1, &key.2).as_ref()
+    copy.cloned().map(items::in_order) == amazon.item(&key.0, &key.1, &key.2).map(items::in_order)
 }
 
 /// The listings whose state or document is not Amazon's.

@@ -1,6 +1,7 @@
 //! A listing as the Listings Items API writes it.
 
 mod content;
+mod merge;
 mod offers;
 mod spelling;
 mod stock;
@@ -8,6 +9,7 @@ mod variations;
 
 use serde_json::{Map, Value, json};
 
+pub(super) use self::merge::merge;
 pub(super) use self::offers::{Audience, live_prices};
 use super::faults::Distortion;
 use super::record::Record;

@@ -1,11 +1,12 @@
 //! Finding what is due, and issuing the tickets that reads start from.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use trueshelf_core::listing::{Cause, Due};
-use trueshelf_core::{Generation, ListingKey, SellerId, Storefront};
+use trueshelf_core::listing::{Cause, Claim, Due};
+use trueshelf_core::{Generation, ListingKey, MarketplaceId, SellerId, Storefront};
 
 use super::rows::{self, IS_DIRTY, StoredListing, key_params};
 use crate::ops::leases;
@@ -14,6 +15,7 @@ use crate::{Fence, Page, PageRequest, Result, Store};
 
 /// Naming each cause lets the index skip straight past the reads that aren't due yet.
 const ANY_CAUSE: &str = "cause IN (0, 1, 2, 3, 4)";
+const TICKET: &str = "seller_id, marketplace_id, sku, generation, due_at, cause, verified_at, claim";
 
 /// The right to save one read, for as long as the generation and the fence are still the latest.
 #[derive(Debug, Clone, PartialEq)]
@@ -26,9 +28,13 @@ pub struct Ticket {
     pub started_at: Timestamp,
     /// Why, and since when, the listing was due.
     pub due: Due,
+    /// When the last accepted read started.
+    pub last_read_at: Option<Timestamp>,
+    /// What the latest notification said, unless a read has borne it out.
+    pub claim: Option<Claim>,
 }
 
-/// The front and the back of one storefront's line of due listings.
+/// The front and the back of a seller's line of due listings, in some of its stores.
 #[derive(Debug, Clone, Default)]
 pub struct DueKeys {
     /// The first of those that a search may carry: by cause, then longest waiting.
@@ -40,29 +46,66 @@ pub struct DueKeys {
 }
 
 impl Store {
-    /// Up to `limit` tickets of each sort; none unless `fence` is the seller's live lease.
-    pub async fn due(&self, storefront: Storefront, fence: Fence, limit: usize) -> Result<DueKeys> {
+    /// Up to `limit` tickets of each sort from each store; none unless `fence` is the seller's live lease.
+    pub async fn due(
+        &self,
+        seller: SellerId,
+        stores: Vec<MarketplaceId>,
+        fence: Fence,
+        limit: usize,
+    ) -> Result<DueKeys> {
         self.read(move |tx| {
-            if !leases::is_live(tx, &storefront.seller_id, fence)? {
-                return Ok(DueKeys::default());
+            let mut due = DueKeys::default();
+            if !leases::is_live(tx, &seller, fence)? {
+                return Ok(due);
             }
-            let tickets = |clause: &str| {
-                let sql = format!(
-                    "SELECT sku, generation, due_at, cause FROM listings
-                     WHERE seller_id = ?1 AND marketplace_id = ?2 AND due_at <= ?3 AND {clause} LIMIT ?4"
-                );
-                let params = params![&storefront.seller_id, &storefront.marketplace_id, tx.now, limit as u64];
-                let rows = tx.query(&sql, params)?.into_iter();
-                rows.map(|row| ticket(tx, storefront.key(row.get("sku")?), fence, row)).collect::<Result<_>>()
-            };
-            Ok(DueKeys {
-                searchable: tickets(&format!("by_get = 0 AND {ANY_CAUSE} ORDER BY cause, due_at"))?,
-                by_get: tickets(&format!("by_get = 1 AND {ANY_CAUSE} ORDER BY cause, due_at"))?,
-                newest: tickets(&format!(
-                    "by_get = 0 AND cause = {} ORDER BY due_at DESC",
-                    Cause::Event as u8
-                ))?,
-            })
+            let lines = [
+                format!("by_get = 0 AND {ANY_CAUSE} ORDER BY cause, due_at"),
+                format!("by_get = 1 AND {ANY_CAUSE} ORDER BY cause, due_at"),
+                format!("by_get = 0 AND cause = {} ORDER BY due_at DESC", Cause::Event as u8),
+            ];
+            // One statement, with a seek in the index for each line of each store.
+            let mut params = params![&seller, tx.now, limit as u64].to_vec();
+            let mut selects = Vec::new();
+            for store in &stores {
+                params.extend(params![store]);
+                selects.extend(lines.iter().enumerate().map(|(line, clause)| {
+                    format!(
+                        "SELECT * FROM (SELECT CAST({line} AS BIGINT) AS line, {TICKET} FROM listings WHERE seller_id = ?1
+                             AND marketplace_id = ?{} AND due_at <= ?2 AND {clause} LIMIT ?3) AS front",
+                        params.len()
+                    )
+                }));
+            }
+            for row in tx.query(&selects.join(" UNION ALL "), params)? {
+                let line = match row.get("line")? {
+                    0_u32 => &mut due.searchable,
+                    1 => &mut due.by_get,
+                    _ => &mut due.newest,
+                };
+                line.push(ticket(tx, fence, &row)?);
+            }
+            due.searchable.sort_by_key(Ticket::place);
+            due.by_get.sort_by_key(Ticket::place);
+            due.newest.sort_by_key(|ticket| Reverse(ticket.due.at));
+            Ok(due)
+        })
+        .await
+    }
+
+    /// Tickets for those of `keys` that are due now, wherever they are in the line. `newest` is left empty.
+    pub async fn due_among(&self, keys: Vec<ListingKey>, fence: Fence) -> Result<DueKeys> {
+        self.read(move |tx| {
+            let sql = format!(
+                "SELECT {TICKET}, by_get FROM listings
+                 WHERE (seller_id, marketplace_id, sku) IN ({{rows}}) AND due_at IS NOT NULL"
+            );
+            let mut due = DueKeys::default();
+            for row in tx.batch(&sql, keys.iter().map(key_params))? {
+                let line = if row.get("by_get")? { &mut due.by_get } else { &mut due.searchable };
+                line.extend(Some(ticket(tx, fence, &row)?).filter(|it| it.due.at <= tx.now));
+            }
+            Ok(due)
         })
         .await
     }
@@ -84,12 +127,11 @@ impl Store {
     /// A ticket for one listing, whatever its backoff; none if it has no read ahead.
     pub async fn ticket(&self, key: ListingKey, fence: Fence) -> Result<Option<Ticket>> {
         self.read(move |tx| {
-            let mut rows = tx.query(
-                "SELECT generation, due_at, cause FROM listings
-                 WHERE seller_id = ?1 AND marketplace_id = ?2 AND sku = ?3 AND due_at IS NOT NULL",
-                key_params(&key),
-            )?;
-            rows.pop().map(|row| ticket(tx, key.clone(), fence, row)).transpose()
+            let sql = format!(
+                "SELECT {TICKET} FROM listings
+                 WHERE seller_id = ?1 AND marketplace_id = ?2 AND sku = ?3 AND due_at IS NOT NULL"
+            );
+            tx.query(&sql, key_params(&key))?.pop().map(|row| ticket(tx, fence, &row)).transpose()
         })
         .await
     }
@@ -134,12 +176,24 @@ impl Store {
     }
 }
 
-fn ticket(tx: &Tx<'_>, key: ListingKey, fence: Fence, row: Row) -> Result<Ticket> {
-    let due = Due { at: row.get("due_at")?, cause: row.get("cause")? };
-    Ok(Ticket { key, generation: row.get("generation")?, fence, started_at: tx.now, due })
+fn ticket(tx: &Tx<'_>, fence: Fence, row: &Row) -> Result<Ticket> {
+    Ok(Ticket {
+        key: row.key()?,
+        generation: row.get("generation")?,
+        fence,
+        started_at: tx.now,
+        due: Due { at: row.get("due_at")?, cause: row.get("cause")? },
+        last_read_at: row.get("verified_at")?,
+        claim: row.json("claim")?,
+    })
 }
 
 impl Ticket {
+    /// Its place in the line: the lowest is read first.
+    pub fn place(&self) -> (Cause, Timestamp) {
+        (self.due.cause, self.due.at)
+    }
+
     /// How long the listing had been due when the ticket was issued.
     pub fn waited(&self) -> Duration {
         self.started_at.duration_since(self.due.at).try_into().unwrap_or_default()

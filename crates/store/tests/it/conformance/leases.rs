@@ -1,6 +1,7 @@
 use std::time::Duration;
 
 use trueshelf_core::node::QueueReport;
+use trueshelf_core::self_check::{Route, SelfChecks};
 use trueshelf_core::{Calls, Credentials};
 use trueshelf_store::{AccountReport, Fence, Heartbeat, Lease, Saved};
 
@@ -145,4 +146,22 @@ async fn only_live_nodes_are_shown_with_their_queues() {
 
     let [node] = shelf.overview().await.unwrap().nodes.try_into().unwrap();
     assert_eq!((node.service, node.started_at, node.queues), (true, at(5), queues));
+}
+
+#[tokio::test]
+async fn only_the_owner_saves_self_checks_and_its_reports_leave_them_as_they_are() {
+    let shelf = Shelf::new().await;
+    let (one, two) = (service(1, &["S1"]), service(2, &["S1"]));
+    let fence = lease(&shelf, &one).await.unwrap().fence;
+    let AccountReport { seller_id, region, .. } = report(fence, Credentials::Ok);
+    let mut checks = SelfChecks::default();
+    checks.confirm(Route::SharedSearch, at(0));
+    shelf.save_self_checks(seller_id.clone(), region, fence, checks.clone()).await.unwrap();
+    lease(&shelf, &Heartbeat { accounts: vec![report(fence, Credentials::Ok)], ..one }).await;
+
+    shelf.set_clock(20);
+    lease(&shelf, &two).await.unwrap();
+    shelf.save_self_checks(seller_id.clone(), region, fence, SelfChecks::default()).await.unwrap();
+    assert_eq!(shelf.self_checks(seller_id, region).await.unwrap(), checks);
+    assert_eq!(shelf.status().await.accounts[0].shortcuts, checks.statuses());
 }

@@ -162,7 +162,7 @@ async fn guarantee_06_a_key_that_a_search_left_out_waits_for_one_get() {
     let (shelf, fence) = Shelf::owned().await;
     shelf.touch(&["A"]).await;
     assert_eq!(shelf.read("A", fence, ReadOutcome::NeedsGet).await, StillDue);
-    let due = shelf.due(key("A").storefront(), fence, 9).await.unwrap();
+    let due = shelf.due(key("A").seller_id, vec![key("A").marketplace_id], fence, 9).await.unwrap();
     assert_eq!((due.by_get.len(), due.searchable.len(), due.newest.len()), (1, 0, 0));
     assert_eq!(shelf.get("A").await.state, State::Unknown);
 

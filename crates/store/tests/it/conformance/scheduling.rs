@@ -42,7 +42,7 @@ async fn refreshes_go_first_then_events_by_age_then_follow_ups() {
     shelf.touch(&["ASKED"]).await;
 
     assert_eq!(shelf.line(fence).await, ["ASKED", "OLD", "NEW", "A"]);
-    let due = shelf.due(key("A").storefront(), fence, 2).await.unwrap();
+    let due = shelf.due(key("A").seller_id, vec![key("A").marketplace_id], fence, 2).await.unwrap();
     assert_eq!([skus(&due.searchable), skus(&due.newest)], [["ASKED", "OLD"], ["NEW", "OLD"]]);
     assert_eq!(due.searchable[1].waited(), Duration::from_secs(2));
 }
@@ -216,4 +216,24 @@ async fn outstanding_work_is_what_was_due_then_and_retries_that_come_soon() {
 
     let outstanding = shelf.outstanding(at(0), Duration::from_secs(5)).await.unwrap();
     assert_eq!(outstanding, [(key("A").storefront(), Outstanding { waiting: 2, failing: 2 })].into());
+}
+
+#[tokio::test]
+async fn the_line_of_several_stores_is_one_and_any_due_key_can_be_found_in_it() {
+    let shelf = Shelf::new().await;
+    let fence = shelf.heartbeat(service(1, &["S1"])).await.unwrap().leases[&seller("S1")].fence;
+    let elsewhere = |sku| trueshelf_core::ListingKey { marketplace_id: "OTHER".parse().unwrap(), ..key(sku) };
+    for (second, key) in (1..).zip([key("A"), elsewhere("B"), key("C"), elsewhere("A")]) {
+        shelf.set_clock(second);
+        let swept =
+            trueshelf_store::SweptSku { sku: key.sku.clone(), read_before: at(0), only_if_gone: false };
+        shelf.make_swept_due(&key.storefront(), vec![swept]).await.unwrap();
+    }
+    let keys = |due: trueshelf_store::DueKeys| Vec::from_iter(due.searchable.into_iter().map(|it| it.key));
+    let stores = vec![elsewhere("A").marketplace_id, key("A").marketplace_id];
+    assert_eq!(keys(shelf.due(seller("S1"), stores, fence, 1).await.unwrap()), [key("A"), elsewhere("B")]);
+    assert_eq!(
+        keys(shelf.due_among(vec![elsewhere("A"), elsewhere("C")], fence).await.unwrap()),
+        [elsewhere("A")]
+    );
 }
