@@ -213,7 +213,7 @@ class Simulator:
     def change(self, method: str, sku: str, **fields: object) -> list[Json]:
         """Put or delete a listing, and return the bare notifications."""
         key = {"seller": self.seller["id"], "marketplace": US, "sku": sku}
-        answer = self.control(method, "listing", **key, **fields)
+        answer = self.control(method, "listing", **(key | fields))
         return [envelope["detail"] for envelope in answer["notifications"]]
 
     def read(self, sku: str | None, **query: str) -> tuple[int, Json]:

@@ -1,7 +1,7 @@
 //! Write checks, from a write at the simulated Amazon to its verdict.
 
 use trueshelf_core::write::{Sent, Verdict, Want, WriteCheck, WriteSummary};
-use trueshelf_sim::{Effect, Fate, Fault, Operation, US, Write};
+use trueshelf_sim::{EUROPE, Effect, Fate, Fault, Operation, UK, US, Write};
 use trueshelf_store::{PageRequest, TakenWrites, WriteFilter};
 
 use crate::rig::*;
@@ -141,4 +141,23 @@ async fn reconcile_alone_corrects_a_write_that_goes_live_late_and_finds_it_undon
     rig.amazon.submit(SELLER, US, MUG, &Write::price("9.99"), Fate::live_after(secs(1.0)));
     assert_eq!(verdict_after(4000.0).await, Verdict::Superseded);
     assert_eq!(rig.changes("write.undone").await.len(), 1);
+}
+
+#[tokio::test(start_paused = true)]
+async fn checks_of_one_sku_in_several_stores_share_their_reads_and_each_gets_its_own_verdict() {
+    let rig = Rig::with(Setup { marketplaces: &EUROPE, reads: Default::default(), ..Setup::default() }).await;
+    let mut writes = Vec::new();
+    for (sku, store) in skus(60).iter().flat_map(|sku| EUROPE.map(|store| (sku, store))) {
+        rig.amazon.put(SELLER, store, sku, mug());
+        let fate = if store == UK { Fate::Dropped } else { Fate::live_after(secs(30.0)) };
+        rig.amazon.submit(SELLER, store, sku, &Write::price("21.50"), fate);
+        let sent = Sent::new(sku.parse().unwrap(), vec![Want::price("21.50".parse().unwrap(), None)]);
+        writes.push(Sent { marketplace: store.parse().ok(), deadline: Some(secs(90.0)), ..sent });
+    }
+    let taken = rig.check(writes).await;
+    let settled = rig.engine.settle_writes(&taken, rig.world(), |_| {}).await.unwrap();
+    let in_the_uk: Vec<_> = taken.numbers.iter().copied().skip(1).step_by(EUROPE.len()).collect();
+    assert_eq!(settled.unsuccessful, in_the_uk);
+    // The checks are read seven times or so. With one store a call, each time would take 27.
+    assert!(rig.reads() < 2 * 27, "{:?}", rig.amazon.calls());
 }
