@@ -22,11 +22,13 @@ use trueshelf_store::{DueKeys, Fence, Store, Ticket};
 
 use super::choice::Line;
 use super::health::Health;
+use super::reader::ReaderContext;
 use super::sampler::{InFlight, Sampler};
 use super::shortcuts::Shortcuts;
 use super::suspensions::Suspensions;
+use super::unsaved::Unsaved;
 use super::verdict::Referee;
-use crate::{AccountSettings, AmazonSettings, Engine, TaskHealth};
+use crate::{AccountSettings, TaskHealth};
 
 /// For each of the two operations.
 const MAX_CALLS_IN_FLIGHT: usize = 32;
@@ -46,6 +48,7 @@ pub(super) struct Lane {
     pub(super) suspensions: Arc<Suspensions>,
     pub(super) shortcuts: Arc<Shortcuts>,
     pub(super) sampler: Sampler,
+    pub(super) unsaved: Unsaved,
     pub(super) wake_up: watch::Sender<()>,
     in_flight: Arc<InFlight>,
     pub(super) state: Mutex<State>,
@@ -75,13 +78,11 @@ pub(super) struct Plan {
 
 impl Lane {
     pub(super) fn new(
-        engine: &Engine,
-        suspensions: Arc<Suspensions>,
-        shortcuts: Arc<Shortcuts>,
+        ReaderContext { engine, amazon, unsaved, rng, .. }: &mut ReaderContext<'_>,
         AccountSettings { seller_id, region, marketplaces, .. }: &AccountSettings,
         fence: Fence,
-        settings: &AmazonSettings,
-        mut rng: fastrand::Rng,
+        suspensions: Arc<Suspensions>,
+        shortcuts: Arc<Shortcuts>,
     ) -> Arc<Self> {
         let account = suspensions.account.clone();
         let in_flight = Arc::<InFlight>::default();
@@ -93,14 +94,15 @@ impl Lane {
             account,
             stores: marketplaces.clone(),
             fence,
-            confirm_after: settings.confirm_after.clone(),
+            confirm_after: amazon.confirm_after.clone(),
+            unsaved: Unsaved::clone(unsaved),
             suspensions,
             shortcuts,
             sampler: Sampler::new(referee, in_flight.clone(), rng.fork()),
             wake_up: watch::Sender::default(),
             in_flight,
             state: Mutex::new(State {
-                rng,
+                rng: rng.fork(),
                 jumped_last: false,
                 trials: BTreeSet::new(),
                 leftovers: BTreeSet::new(),
@@ -136,6 +138,9 @@ impl Lane {
             }
             if reads.len() >= MAX_CALLS_IN_FLIGHT {
                 reads.join_next().await.transpose().expect("a read panicked");
+            }
+            if operation == Operation::Search {
+                self.unsaved.until_few().await;
             }
             wake_up.mark_unchanged();
             let Some(cause) = self.next_cause(operation).await else {

@@ -14,6 +14,7 @@ mod reload;
 mod sampler;
 mod shortcuts;
 mod suspensions;
+mod unsaved;
 mod verdict;
 mod wake;
 
@@ -34,6 +35,7 @@ use crate::queue::Consumer;
 use crate::{AmazonSettings, Engine, Settings};
 use reader::{Reader, ReaderContext};
 pub(crate) use shortcuts::Shortcuts;
+use unsaved::Unsaved;
 use wake::WakeUps;
 
 const HEARTBEAT_EVERY: Duration = Duration::from_secs(1);
@@ -52,6 +54,7 @@ pub(crate) struct Reconciler {
     rng: fastrand::Rng,
     quotas: Arc<Quotas>,
     wake_ups: Arc<WakeUps>,
+    unsaved: Unsaved,
     /// The settings that the readers keep to, and the client for those that start now.
     settings: Arc<Settings>,
     client: Option<Arc<Client>>,
@@ -80,6 +83,7 @@ impl Reconciler {
             rng,
             quotas: Arc::default(),
             wake_ups: Arc::default(),
+            unsaved: Unsaved::default(),
             settings: Arc::default(),
             client: None,
             readers: BTreeMap::new(),
@@ -222,6 +226,7 @@ impl Reconciler {
             client,
             amazon,
             wake_ups: &self.wake_ups,
+            unsaved: &self.unsaved,
             is_service: self.is_service,
             rng: &mut self.rng,
         };

@@ -46,12 +46,16 @@ impl Lane {
                 return self.save(failed.into_iter().chain(for_get)).await;
             }
         };
-        let _saving = self.shortcuts.while_saving().await;
+        let saving = self.shortcuts.while_saving().await;
         let outcomes = carried.into_iter().map(|ticket| {
             let heard = answer.listings.remove(&ticket.key).map_or(Heard::Nothing, |(_, heard)| heard);
             (ticket, self.outcome(route, ticket, heard, failure.as_ref()))
         });
         self.save(outcomes.collect::<Vec<_>>().into_iter().chain(for_get)).await;
+        drop(saving);
+        if answer.checks > 0 {
+            self.shortcuts.save().await;
+        }
     }
 
     async fn get(&self, permit: Permit, ticket: &Ticket) -> Option<ReadOutcome> {
@@ -170,7 +174,11 @@ impl Lane {
         self.count_unbuyable(&reads);
         let asked: Vec<_> = reads.iter().map(|read| read.ticket.due).collect();
         let by = ReadBy::Reconciler { confirm_after: self.confirm_after.clone() };
-        let Some(saved) = self.saving.note(self.store.finish_reads(reads, by).await) else {
+        let saved = {
+            let _unsaved = self.unsaved.add(reads.len());
+            self.store.finish_reads(reads, by).await
+        };
+        let Some(saved) = self.saving.note(saved) else {
             return sleep(AFTER_FAILED_SAVE).await;
         };
         let now = self.store.now();

@@ -15,6 +15,7 @@ use super::lane::Lane;
 use super::reload;
 use super::shortcuts::Shortcuts;
 use super::suspensions::Suspensions;
+use super::unsaved::Unsaved;
 use super::wake::WakeUps;
 use crate::sweeper::{SharedLists, Sweeper};
 use crate::{AmazonSettings, Engine};
@@ -34,6 +35,7 @@ pub(super) struct ReaderContext<'a> {
     pub(super) client: &'a Arc<Client>,
     pub(super) amazon: &'a AmazonSettings,
     pub(super) wake_ups: &'a WakeUps,
+    pub(super) unsaved: &'a Unsaved,
     pub(super) is_service: bool,
     pub(super) rng: &'a mut fastrand::Rng,
 }
@@ -42,9 +44,9 @@ impl Reader {
     pub(super) fn start(
         seller: &SellerId,
         Lease { fence, idle_for }: Lease,
-        context: ReaderContext<'_>,
+        mut context: ReaderContext<'_>,
     ) -> (Self, JoinSet<()>) {
-        let ReaderContext { engine, client, amazon, wake_ups, is_service, rng } = context;
+        let ReaderContext { engine, client, amazon, wake_ups, is_service, .. } = context;
         let stop = CancellationToken::new();
         // A command starts no sweep that it wasn't asked for.
         let schedule = Schedule { enabled: is_service && amazon.sweeps.enabled, ..amazon.sweeps };
@@ -64,7 +66,7 @@ impl Reader {
             }
             let shortcuts = Shortcuts::new(engine, settings, fence, amazon);
             let lists = SharedLists::new(shortcuts.clone());
-            let lane = Lane::new(engine, suspensions.clone(), shortcuts, settings, fence, amazon, rng.fork());
+            let lane = Lane::new(&mut context, settings, fence, suspensions.clone(), shortcuts);
             for storefront in settings.storefronts() {
                 wake_ups.register(storefront.clone(), lane.wake_up.clone());
                 let sweeper = Sweeper {

@@ -53,9 +53,7 @@ impl Sampler {
         let shortcuts = &self.referee.shortcuts;
         if self.look(|checks| answer.shown().any(|(.., kinds)| !checks.trusts(route, kinds))) {
             let _turn = self.turns[route as usize].lock().await;
-            let result = self.take_first_samples(answer).await;
-            shortcuts.save().await;
-            return result;
+            return self.take_first_samples(answer).await;
         }
         let kinds: BTreeSet<_> = answer.shown().flat_map(|(.., kinds)| kinds).copied().collect();
         let is_suspect = kinds.contains(&Kind::Contradicted);
@@ -69,7 +67,6 @@ impl Sampler {
             // After a failure its listing simply stays due.
             let _ = self.referee.judge(answer, &key).await;
             shortcuts.update(|checks| checks.spend(answer.checks - 1));
-            shortcuts.save().await;
         }
         Ok(())
     }

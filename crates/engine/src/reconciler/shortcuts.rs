@@ -2,6 +2,7 @@
 //! copy when a shortcut is switched off.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use tokio::sync::{Mutex, RwLock, RwLockReadGuard, watch};
@@ -21,6 +22,7 @@ pub(crate) struct Shortcuts {
     checks: watch::Sender<SelfChecks>,
     /// What the store has. It is loaded at the first need, since many accounts start at once and most are idle.
     stored: Mutex<Option<SelfChecks>>,
+    is_loaded: AtomicBool,
     /// Shared while a shortcut's answer is judged and saved. A repair waits for those, or it would miss them.
     saving: RwLock<()>,
 }
@@ -42,6 +44,7 @@ impl Shortcuts {
             has_sweeps: amazon.sweeps.enabled,
             checks: watch::Sender::default(),
             stored: Mutex::default(),
+            is_loaded: AtomicBool::new(false),
             saving: RwLock::default(),
         })
     }
@@ -100,7 +103,9 @@ impl Shortcuts {
     /// Loads the checks, and does what a shortcut that was switched off still calls for. Nothing may be read until
     /// this has succeeded. It mostly has nothing to do.
     pub(super) async fn settle(&self) -> bool {
-        !self.are_checked() || self.health.note(Box::pin(self.try_to_settle()).await).is_some()
+        // Seen without the lock, which a write can hold for long.
+        let is_settled = self.is_loaded.load(Relaxed) && self.look(|checks| checks.disabled.is_empty());
+        !self.are_checked() || is_settled || self.health.note(Box::pin(self.try_to_settle()).await).is_some()
     }
 
     pub(super) async fn save(&self) {
@@ -117,6 +122,7 @@ impl Shortcuts {
                 let loaded =
                     self.store.self_checks(self.account.seller_id.clone(), self.account.region).await?;
                 self.checks.send_replace(loaded.clone());
+                self.is_loaded.store(true, Relaxed);
                 stored.insert(loaded)
             }
         };
