@@ -148,7 +148,7 @@ pub(crate) fn sellers(table: &mut Table) {
     let sellers = Vec::from_iter((0..200).map(|number| format!("A{number:013}")));
     sellers.iter().for_each(|seller| rig.append(&seller_section(seller)));
     let mut catalog = Catalog::new(rig.amazon.clone(), 1);
-    let keys = sellers.iter().flat_map(|seller| (0..400).map(move |sku| (seller, format!("SKU-{sku}"))));
+    let keys = sellers.iter().flat_map(|seller| (0..600).map(move |sku| (seller, format!("SKU-{sku}"))));
     rig.ingest(lines(keys.flat_map(|(seller, sku)| rig.amazon.put(seller, US, &sku, catalog.sample(&sku)))))
         .exits(0);
 
