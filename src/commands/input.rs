@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail, ensure};
 use trueshelf_app::database::Database;
@@ -24,6 +24,12 @@ pub(super) fn refuse_if_database(file: &Path, config: &Config) -> Result<()> {
         ["", "-wal", "-shm"].iter().any(|suffix| existing == Path::new(&format!("{database}{suffix}")));
     ensure!(!is_part, Usage(format!("{} is the database itself", file.display())));
     Ok(())
+}
+
+/// Where a command is to write. None, which `-` means too, is standard output.
+pub(super) fn file_to_write(path: Option<PathBuf>, config: &Config) -> Result<Option<PathBuf>> {
+    let path = path.filter(|path| path != Path::new("-"));
+    path.iter().try_for_each(|path| refuse_if_database(path, config)).map(|()| path)
 }
 
 fn is_stdin(path: &Path) -> bool {

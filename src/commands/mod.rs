@@ -103,7 +103,7 @@ enum Command {
     /// Wire up Amazon's notifications: destination, CloudFormation template, subscriptions
     Setup(setup::Setup),
     /// Check every link, and say how to fix what is wrong
-    Doctor(seller_choice::SellerChoice),
+    Doctor(doctor::Doctor),
     /// Run the service: consume the queues, serve the API, read what is due
     Run {
         /// Leave the schema alone, and refuse to start if it is behind
@@ -199,7 +199,7 @@ impl Cli {
             Command::Demo(_)
             | Command::Init(_)
             | Command::Setup(_)
-            | Command::Doctor { .. }
+            | Command::Doctor(_)
             | Command::Run { .. }
             | Command::Database(_)
             | Command::Simulate(_)
@@ -231,7 +231,7 @@ impl Cli {
             Command::Demo(command) => command.run(output).await,
             Command::Init(command) => command.run(&self.config, output),
             Command::Setup(command) => command.run(&Config::load(&self.config)?, output).await,
-            Command::Doctor(choice) => doctor::run(&self.config, &choice, output).await,
+            Command::Doctor(command) => command.run(&self.config, output).await,
             Command::Run { no_migrate } => {
                 run::run(&self.config, if no_migrate { Schema::Check } else { Schema::Migrate }).await
             }

@@ -29,7 +29,7 @@ pub use error::CallError;
 pub use inventory::INVENTORY_SIZE;
 pub use listings::{SEARCH_SIZE, Shown, Trouble, get_can_carry, search_can_carry};
 pub use notifications::{Destination, Destinations, EventBridge, Subscription};
-pub use permit::Permit;
+pub use permit::{Permit, with_retries};
 pub use quota::{APPLICATION_RATE, Operation, Priority, Quotas, SELLER_BURST, SELLER_RATE};
 pub use reports::{Download, ReportStatus};
 pub use sku_pages::{ListedSku, SEARCH_CEILING, SkuPages, SkuQuery};

@@ -138,7 +138,7 @@ impl Account {
 }
 
 /// Tries again, a few times, after whatever may pass by itself.
-pub(crate) async fn with_retries<T, F>(call: impl Fn() -> F) -> Result<T, CallError>
+pub async fn with_retries<T, F>(call: impl Fn() -> F) -> Result<T, CallError>
 where
     F: Future<Output = Result<T, CallError>>,
 {

@@ -8,7 +8,7 @@ use http::header::CONTENT_TYPE;
 use http_body_util::BodyExt;
 use serde::Deserialize;
 use serde_json::json;
-use trueshelf_core::sku_list::{ReportReader, Skus};
+use trueshelf_core::sku_list::{ReportEncoding, ReportReader, Skus};
 use trueshelf_core::{MarketplaceId, Sku};
 
 use crate::error::{doubtful, for_log};
@@ -106,7 +106,13 @@ impl Account {
             media_type.and_then(|value| Some(value.to_lowercase().split_once("charset=")?.1.to_owned()));
         let gzip = document.compression_algorithm.as_deref() == Some("GZIP");
         let reader = ReportReader::new(gzip, charset.as_deref(), marketplace);
-        Ok(Download { body: response.into_body(), unread: Bytes::new(), reader: Some(reader), skipped: 0 })
+        Ok(Download {
+            body: response.into_body(),
+            unread: Bytes::new(),
+            encoding: reader.encoding(),
+            reader: Some(reader),
+            skipped: 0,
+        })
     }
 }
 
@@ -121,6 +127,8 @@ pub struct Download {
     reader: Option<ReportReader>,
     /// Once it has ended, how many rows had no SKU that could be trusted.
     pub skipped: usize,
+    /// Once it has ended, how it was encoded.
+    pub encoding: ReportEncoding,
 }
 
 impl Download {
@@ -138,6 +146,7 @@ impl Download {
             } else {
                 let Skus { skus, skipped_rows } = reader.finish().map_err(unreadable)?;
                 self.skipped = skipped_rows.len();
+                self.encoding = reader.encoding();
                 return Ok(Some(skus));
             }
         }

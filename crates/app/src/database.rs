@@ -9,8 +9,9 @@ use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use trueshelf_core::Clock;
 use trueshelf_core::database::{Copied, Migrated, Verified};
+use trueshelf_core::open_questions::Stored;
+use trueshelf_core::{Clock, Scope, Storefront};
 pub use trueshelf_store::Database;
 use trueshelf_store::Store;
 
@@ -116,6 +117,20 @@ impl Maintenance {
             require_file(path)?;
         }
         Ok(Store::connect(&self.database, self.clock).await?.has_tokens().await?)
+    }
+
+    /// Samples what the sellers of `scope` have seen of Amazon. It gives nothing of a database that is absent or behind,
+    /// and neither creates nor migrates one.
+    pub async fn open_questions(self, scope: Scope, storefronts: Vec<Storefront>) -> Result<Option<Stored>> {
+        if matches!(&self.database, Database::Sqlite(path) if !path.exists()) {
+            return Ok(None);
+        }
+        let store = Store::connect(&self.database, self.clock).await?;
+        match store.check_schema().await {
+            Ok(()) => Ok(Some(store.open_questions(scope, storefronts).await?)),
+            Err(trueshelf_store::Error::NotMigrated { .. }) => Ok(None),
+            Err(error) => Err(error.into()),
+        }
     }
 
     pub async fn verify(self) -> Result<Verdict> {

@@ -22,6 +22,7 @@ mod json;
 pub mod listing;
 mod marketplace;
 pub mod node;
+pub mod open_questions;
 pub mod ownership;
 pub mod problem;
 mod quoted;

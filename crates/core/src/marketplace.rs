@@ -83,7 +83,11 @@ impl MarketplaceId {
 
     /// The country code if the store is a known one, else the id.
     pub fn label(&self) -> &str {
-        self.known().map_or(self.as_str(), |(code, ..)| code)
+        self.code().unwrap_or(self.as_str())
+    }
+
+    pub(crate) fn code(&self) -> Option<&'static str> {
+        self.known().map(|(code, ..)| *code)
     }
 
     /// The selling region, if the store is a known one.

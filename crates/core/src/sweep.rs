@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::MarketplaceId;
+use crate::sku_list::ReportEncoding;
 
 const FIRST_BACKOFF: Duration = Duration::from_secs(5);
 const LONGEST_BACKOFF: Duration = Duration::from_hours(1);
@@ -87,6 +88,9 @@ pub struct Sweep {
     pub made_due: u64,
     /// The report that it is waiting for.
     pub report_id: Option<String>,
+    /// How the last report that it read was encoded. It is left out until one has been read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub report_encoding: Option<ReportEncoding>,
     /// Where the next run starts from: an update date, the time up to which old listings were paced, or
     /// when the listing of SKUs began that failures have since been repeating.
     #[schemars(with = "Option<crate::schema::Time>")]

@@ -2,12 +2,15 @@
 
 mod amazon;
 mod checks;
+mod probes;
 mod queues;
+mod report;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
+use clap::Args;
 use serde_json::json;
 use trueshelf_app::Caller;
 use trueshelf_app::database::{Database, Maintenance};
@@ -27,7 +30,25 @@ pub(super) use queues::is_closed_by_its_key;
 /// EventBridge retries for a day, and a queue can then keep a message for fourteen.
 const LATEST_REPEAT: Duration = Duration::from_hours(15 * 24);
 
-pub(super) async fn run(path: &Path, choice: &SellerChoice, output: Output) -> Result<Exit> {
+#[derive(Args)]
+pub(super) struct Doctor {
+    #[command(flatten)]
+    choice: SellerChoice,
+    /// Instead, print or write to FILE what has been seen of Amazon's undocumented ways, with no secret or seller's data
+    #[arg(long, value_name = "FILE")]
+    report: Option<Option<PathBuf>>,
+}
+
+impl Doctor {
+    pub(super) async fn run(self, path: &Path, output: Output) -> Result<Exit> {
+        match self.report {
+            Some(file) => report::write(&Config::load(path)?, &self.choice, file, output).await,
+            None => check(path, &self.choice, output).await,
+        }
+    }
+}
+
+async fn check(path: &Path, choice: &SellerChoice, output: Output) -> Result<Exit> {
     let mut checks = Checks::default();
     match Config::load(path) {
         Err(error) => checks.fail(

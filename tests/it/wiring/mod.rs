@@ -2,6 +2,7 @@
 
 mod doctor;
 mod init;
+mod report;
 mod setup;
 
 use serde_json::json;

@@ -34,7 +34,7 @@ impl<'a> Json<'a> {
     }
 
     /// A member that is worth having, but not worth holding the message for.
-    pub(super) fn hint(&self, name: &str) -> Option<&Json<'a>> {
+    pub(crate) fn hint(&self, name: &str) -> Option<&Json<'a>> {
         self.field(name).ok().flatten()
     }
 }

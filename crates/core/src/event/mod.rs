@@ -22,6 +22,7 @@ pub use digest::Digest;
 pub use held::{Held, HeldMessage, HeldReason};
 pub use kind::{Definition, MessageKind, NotificationKind, SUBSCRIPTIONS};
 pub use named_sku::named_sku;
+pub(crate) use named_sku::with_bare_event;
 pub use notification::{Event, Form, Identity, MAX_CLOCK_SKEW};
 pub use scope::{MissingMarketplace, OtherMarketplaces, PARTNER_SOURCE, Scope, SellerScope};
 pub use split::{BrokenArray, Record, Splitter};

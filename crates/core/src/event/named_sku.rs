@@ -7,20 +7,24 @@ use crate::json::Json;
 
 /// The SKU that a notification or a catalogue event names, if it can be read that far.
 pub fn named_sku(message: &str) -> Option<Sku> {
-    within(&parse(message).ok()?, MAX_WRAPPERS)
+    with_bare_event(message, |event| {
+        let places = [Some(event), event.hint("Payload"), event.hint("data")];
+        places.into_iter().flatten().find_map(|place| place.hint("sku")?.as_str()?.parse().ok())
+    })
 }
 
-fn within(json: &Json<'_>, wrappers_left: usize) -> Option<Sku> {
-    if let Ok(Some(inner)) = wrapped(json) {
-        let left = wrappers_left.checked_sub(1)?;
-        return match inner {
-            Json::String(text) => within(&parse(text).ok()?, left),
-            inner => within(inner, left),
-        };
+/// Gives `read` what is inside a message's wrappers, without judging either.
+pub(crate) fn with_bare_event<T>(message: &str, read: impl FnOnce(&Json<'_>) -> Option<T>) -> Option<T> {
+    within(&parse(message).ok()?, MAX_WRAPPERS, read)
+}
+
+fn within<T>(json: &Json<'_>, wrappers_left: usize, read: impl FnOnce(&Json<'_>) -> Option<T>) -> Option<T> {
+    let Ok(Some(inner)) = wrapped(json) else { return read(json.hint("detail").unwrap_or(json)) };
+    let left = wrappers_left.checked_sub(1)?;
+    match inner {
+        Json::String(text) => within(&parse(text).ok()?, left, read),
+        inner => within(inner, left, read),
     }
-    let event = json.hint("detail").unwrap_or(json);
-    let places = [Some(event), event.hint("Payload"), event.hint("data")];
-    places.into_iter().flatten().find_map(|place| place.hint("sku")?.as_str()?.parse().ok())
 }
 
 #[cfg(test)]

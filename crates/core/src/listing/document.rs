@@ -73,7 +73,7 @@ impl Document {
     }
 
     /// The same for an item that has every dataset, as a stored one does.
-    pub(super) fn of(key: &ListingKey, json: Value) -> Result<Self, DocumentError> {
+    pub fn of(key: &ListingKey, json: Value) -> Result<Self, DocumentError> {
         let item = Box::<Item>::deserialize(&json).map_err(DocumentError::Unreadable)?;
         if item.sku != key.sku.as_str() {
             return Err(DocumentError::OtherSku(item.sku));

@@ -2,8 +2,10 @@
 //!
 //! Only the SKU is taken. A report can be hours old, so nothing else in it is worth believing.
 
+mod encoding;
 mod report;
 
+pub use encoding::{DeclaredCharset, ReportEncoding, ReportText};
 pub(crate) use report::COLUMNS;
 pub use report::{ReportReader, Skus};
 

@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use encoding_rs::{Decoder, Encoding, SHIFT_JIS, UTF_8};
 use flate2::write::GzDecoder;
 
+use super::encoding::{EncodingWatch, ReportEncoding};
 use crate::sheet::{
     Column, MAX_ROW_BYTES, folded, is_formula_error, is_rounded_number, is_total, trimmed, unmarked,
 };
@@ -47,6 +48,7 @@ pub struct Skus {
 pub struct ReportReader {
     gzip: Option<GzDecoder<Vec<u8>>>,
     decoder: Decoder,
+    watch: EncodingWatch,
     unfinished_line: String,
     text_bytes: u64,
     rows: Rows,
@@ -56,11 +58,13 @@ impl ReportReader {
     /// A byte-order mark overrides `charset`. Japan's reports are the ones that can come with neither.
     pub fn new(gzip: bool, charset: Option<&str>, marketplace: &MarketplaceId) -> Self {
         let declared =
-            charset.and_then(|label| Encoding::for_label(label.trim_matches(['"', ';', ' ']).as_bytes()));
-        let encoding = declared.unwrap_or(if marketplace.label() == "JP" { SHIFT_JIS } else { UTF_8 });
+            charset.map(|label| Encoding::for_label(label.trim_matches(['"', ';', ' ']).as_bytes()));
+        let encoding =
+            declared.flatten().unwrap_or(if marketplace.label() == "JP" { SHIFT_JIS } else { UTF_8 });
         Self {
             gzip: gzip.then(|| GzDecoder::new(Vec::new())),
             decoder: encoding.new_decoder(),
+            watch: EncodingWatch::new(declared),
             unfinished_line: String::new(),
             text_bytes: 0,
             rows: Rows::default(),
@@ -74,6 +78,11 @@ impl ReportReader {
         self.decode(&unpacked, false)
     }
 
+    /// What has been seen of its encoding so far.
+    pub fn encoding(&self) -> ReportEncoding {
+        self.watch.seen
+    }
+
     /// How many SKUs are ready to be taken.
     pub fn waiting(&self) -> usize {
         self.rows.found.skus.len()
@@ -85,7 +94,7 @@ impl ReportReader {
     }
 
     /// Ends the report, and gives what is left.
-    pub fn finish(mut self) -> Result<Skus, String> {
+    pub fn finish(&mut self) -> Result<Skus, String> {
         let rest = self.gzip.take().map(GzDecoder::finish).transpose();
         self.decode(&rest.map_err(|error| format!("it is cut short: {error}"))?.unwrap_or_default(), true)?;
         let tabs = self.unfinished_line.matches('\t').count();
@@ -98,10 +107,11 @@ impl ReportReader {
             }
             _ => self.rows.line(&self.unfinished_line)?,
         }
-        self.rows.finish()
+        std::mem::take(&mut self.rows).finish()
     }
 
     fn decode(&mut self, bytes: &[u8], last: bool) -> Result<(), String> {
+        self.watch.see(bytes);
         let text = &mut self.unfinished_line;
         text.reserve(self.decoder.max_utf8_buffer_length(bytes.len()).expect("a piece is small"));
         let _ = self.decoder.decode_to_string(bytes, text, last);

@@ -26,6 +26,13 @@ pub(super) enum Shows {
     CantTell,
 }
 
+impl Want {
+    /// Whether the attributes hold it.
+    pub(crate) fn is_recorded_in(&self, document: &Document, read_at: Timestamp) -> bool {
+        compare(self, Some(document), read_at).is_recorded
+    }
+}
+
 /// `found` is none for a 404.
 pub(super) fn compare(want: &Want, found: Option<&Document>, read_at: Timestamp) -> Comparison {
     let of = |submitted, live, is_recorded, (shows, why): Finding| Comparison {

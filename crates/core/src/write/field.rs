@@ -6,8 +6,8 @@ use super::{EVERYONE, Entry, Evidence, Want};
 use crate::ListingKey;
 use crate::listing::{Issue, SELLER_FULFILLED};
 
-pub(super) const OFFER: &str = "purchasable_offer";
-pub(super) const STOCK: &str = "fulfillment_availability";
+pub(crate) const OFFER: &str = "purchasable_offer";
+pub(crate) const STOCK: &str = "fulfillment_availability";
 pub(super) const AUDIENCE: &str = "audience";
 pub(super) const CHANNEL: &str = "fulfillment_channel_code";
 
@@ -51,6 +51,11 @@ impl Want {
     /// Whether it is all about stock, which is the seller's in every store of a region.
     pub(super) fn is_of_stock(&self) -> bool {
         self.place().is_some_and(|place| place.attribute == STOCK)
+    }
+
+    pub(crate) fn is_of_offer_to(&self, audience: &str) -> bool {
+        let offer = Place { attribute: OFFER, selectors: vec![(AUDIENCE, audience)], part: None };
+        self.place().is_some_and(|place| place.overlaps(&offer))
     }
 
     /// The field's name, such as `B2B price`.

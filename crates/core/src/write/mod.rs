@@ -20,6 +20,7 @@ mod verdict;
 mod want;
 
 pub use check::{Evidence, FieldCheck, WriteCheck};
+pub(crate) use field::{OFFER, STOCK};
 pub use input::{MAX_CHECKS, Parts, read};
 pub use new_check::{Defaults, NewCheck, checks_of};
 pub use reading::{Baseline, Reading};

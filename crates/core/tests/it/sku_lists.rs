@@ -6,7 +6,7 @@ use encoding_rs::{SHIFT_JIS, WINDOWS_1252};
 use flate2::write::GzEncoder;
 use trueshelf_core::MarketplaceId;
 use trueshelf_core::sheet::{self, Format, Mapping, Options};
-use trueshelf_core::sku_list::{self, ReportReader, Skus};
+use trueshelf_core::sku_list::{self, DeclaredCharset, ReportEncoding, ReportReader, ReportText, Skus};
 
 const SKUS: [&str; 4] = ["MUG-RED", "007", "Tasse ü/1", "12\" tray"];
 const REPORT: &str = "item-name\tlisting-id\tseller-sku\tstatus\n\
@@ -260,5 +260,27 @@ fn of_amazons_listing_templates_only_the_sellers_rows_are_read() {
 fn a_list_or_a_saved_report_loses_the_marks_that_keep_numbers_as_text() {
     for file in ["'007\n=\"008\"\n", "name\tseller-sku\nMug\t'007\nCup\t\"=\"\"008\"\"\"\n"] {
         assert_eq!(whole(sku_list::read(file.as_bytes(), &Options::default()).unwrap()), ["007", "008"]);
+    }
+}
+
+#[test]
+fn a_report_tells_its_encoding_in_whichever_pieces_it_comes() {
+    use {DeclaredCharset as Declared, ReportText as Text};
+    let marked = format!("\u{feff}{REPORT}");
+    let cases: [(&[u8], _, _, _, _); _] = [
+        (b"sku\nA\n", None, Declared::Absent, false, Text::Ascii),
+        ("\u{feff}sku\n\u{feff}A\n".as_bytes(), Some("utf-8"), Declared::Utf8, true, Text::Ascii),
+        (REPORT.as_bytes(), Some("klingon"), Declared::Other, false, Text::Utf8),
+        (marked.as_bytes(), Some("cp1252"), Declared::Windows1252, true, Text::Utf8),
+        (b"sku\n\xC3\xBC\n\x83\x7D\n", Some("windows-31j"), Declared::ShiftJis, false, Text::NotUtf8),
+    ];
+    for (bytes, charset, declared, byte_order_mark, text) in cases {
+        for (piece, gzip) in [(1, false), (2, false), (1000, false), (1000, true)] {
+            let mut reader = ReportReader::new(gzip, charset, &"M1".parse().unwrap());
+            let bytes = if gzip { gzipped(bytes) } else { bytes.to_vec() };
+            bytes.chunks(piece).for_each(|piece| reader.feed(piece).unwrap());
+            reader.finish().unwrap();
+            assert_eq!(reader.encoding(), ReportEncoding { declared, byte_order_mark, text }, "{charset:?}");
+        }
     }
 }

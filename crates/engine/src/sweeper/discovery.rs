@@ -193,6 +193,7 @@ impl Discovery<'_> {
         while let Some(skus) = download.next_skus(SWEEP_BATCH).await? {
             self.take(skus).await?;
         }
+        self.sweep.report_encoding = Some(download.encoding);
         self.sweep.note = (download.skipped > 0)
             .then(|| format!("rows of the report that can't be read: {}", download.skipped));
         Ok(())

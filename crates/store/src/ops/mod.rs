@@ -14,6 +14,7 @@ pub(crate) mod held;
 pub(crate) mod leases;
 pub(crate) mod listings;
 pub(crate) mod nodes;
+mod open_questions;
 pub(crate) mod page;
 pub(crate) mod problems;
 pub(crate) mod register;

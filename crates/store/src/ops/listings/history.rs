@@ -9,8 +9,11 @@ use std::collections::BTreeMap;
 use std::io::{self, Read};
 
 use jiff::Timestamp;
+use serde::de::IgnoredAny;
 use trueshelf_core::ListingKey;
-use trueshelf_core::listing::{Listing, ListingAsOf, ListingWithDocument, Progress, Since, Snapshot};
+use trueshelf_core::listing::{
+    Document, Listing, ListingAsOf, ListingWithDocument, Progress, Since, Snapshot,
+};
 
 use super::rows::{StoredListing, key_params};
 use crate::sql::{Row, Tx, params};
@@ -133,6 +136,32 @@ pub(crate) fn as_of(tx: &Tx<'_>, key: &ListingKey, at: Timestamp) -> Result<List
         text = decompress(&row.scalar::<Vec<u8>>()?, &text).map_err(|error| corrupt(key, error))?;
     }
     revision(key, &wanted, &text)
+}
+
+/// Looks through the `most` latest revisions for each listing's last, and gives `visit` its document and the one that
+/// replaced it, each with the time of its read.
+pub(crate) fn each_latest_change(
+    tx: &Tx<'_>,
+    most: u64,
+    mut visit: impl FnMut((&Document, Timestamp), (&Document, Timestamp)),
+) -> Result<()> {
+    let sql = "SELECT s.seller_id, s.marketplace_id, s.sku, s.facts, s.document, h.content,
+                      coalesce(h.read_at, h.saved_at) AS before_at, coalesce(s.read_at, s.saved_at) AS after_at
+               FROM (SELECT * FROM listing_history ORDER BY replaced_at DESC LIMIT ?1) AS h CROSS JOIN snapshots AS s
+               WHERE s.seller_id = h.seller_id AND s.marketplace_id = h.marketplace_id AND s.sku = h.sku
+                   AND s.revision = h.revision + 1 AND {own seller h.seller_id}";
+    tx.each(sql, params![most], |row| {
+        let key = row.key()?;
+        let text = decompress(&row.get::<Vec<u8>>("content")?, stored_text(&row)?.as_bytes());
+        let text = text.map_err(|error| corrupt(&key, error))?;
+        let (IgnoredAny, before) = serde_json::from_slice(&text).map_err(|error| corrupt(&key, error))?;
+        if let (Ok(before), Ok(after)) =
+            (Document::of(&key, before), Document::of(&key, row.json("document")?))
+        {
+            visit((&before, row.get("before_at")?), (&after, row.get("after_at")?));
+        }
+        Ok(())
+    })
 }
 
 fn revision(key: &ListingKey, row: &Row, text: &[u8]) -> Result<ListingAsOf> {

@@ -14,4 +14,5 @@ pub(crate) use due::unchecked_sellers;
 pub use intake::TakenWrites;
 pub use lists::WriteFilter;
 pub(crate) use reads::{GoodRead, hear, judge};
+pub(crate) use rows::{CHECK, check};
 pub(crate) use upkeep::{bring_back_to, expire};

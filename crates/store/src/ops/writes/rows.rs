@@ -12,10 +12,10 @@ use crate::new_change::NewChange;
 use crate::sql::{Row, Tx, params};
 
 /// The columns that [`check`] takes.
-pub(super) const CHECK: &str = "number, seller_id, id, marketplace_id, sku, batch, kind, actor, submission_id, \
+pub(crate) const CHECK: &str = "number, seller_id, id, marketplace_id, sku, batch, kind, actor, submission_id, \
                                 accepted_at, deadline_at, verdict, detail, settled_at, live_at, undone_at, fields";
 
-pub(super) fn check(row: &Row) -> Result<WriteCheck> {
+pub(crate) fn check(row: &Row) -> Result<WriteCheck> {
     Ok(WriteCheck {
         id: row.get("id")?,
         batch: row.get("batch")?,
