@@ -162,7 +162,8 @@ fn retry_after(headers: &HeaderMap, now: Timestamp) -> Option<Duration> {
     text.parse().map(Duration::from_secs).ok().or_else(until_date).map(|wait| wait.min(LONGEST_RETRY_AFTER))
 }
 
-/// The listing, assignment, alert or held message that a change is about. A purge or a reset is about many.
+/// The listing, assignment, alert or held message that a change is about. A problem or a write check is about its
+/// listing, and a purge or a reset is about many.
 pub(super) fn record_of(change: &Change) -> Option<String> {
     #[derive(Deserialize)]
     struct Key {
@@ -172,10 +173,11 @@ pub(super) fn record_of(change: &Change) -> Option<String> {
         sku: Option<String>,
         kind: Option<String>,
         subject: Option<String>,
-        id: Option<u64>,
+        id: Option<serde_json::Value>,
     }
     let Key { seller_id, marketplace_id, warehouse, sku, kind, subject, id } =
         serde_json::from_str(change.data.get()).ok()?;
+    let (kind, id) = if sku.is_some() { (None, None) } else { (kind, id) };
     let names_one = sku.is_some() || kind.is_some() || id.is_some();
     names_one.then(|| {
         serde_json::json!([seller_id, marketplace_id, warehouse, sku, kind, subject, id]).to_string()

@@ -182,3 +182,17 @@ async fn a_muted_problem_is_sent_to_no_one() {
     assert!(matches!(&receivers.texts("team")[..], [only] if only.starts_with("NEW ")));
     assert_eq!(receivers.texts("later"), [""; 0]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_problem_is_sent_after_its_listings_earlier_changes() {
+    let (rig, receivers, _service) = start(vec![webhook("hook", "listing.state_changed,problem.*")]).await;
+    let skus = ["MUG".to_owned()];
+    change_all(&rig, &skus, Listing::default()).await;
+    pass(5.0).await;
+    *receivers.refusing.lock() = Some(("listing.state_changed", StatusCode::BAD_REQUEST));
+    change_all(&rig, &skus, sold_out()).await;
+    pass(5.0).await;
+    *receivers.refusing.lock() = None;
+    pass(30.0).await;
+    assert_eq!(heard(&receivers, "hook"), ["listing.state_changed MUG", "problem.opened MUG"]);
+}
