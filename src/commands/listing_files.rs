@@ -59,8 +59,7 @@ pub(super) struct Export {
 
 impl Export {
     pub(super) async fn run(self, context: Context) -> Result<Exit> {
-        let file = self.file.filter(|path| path != Path::new("-"));
-        file.iter().try_for_each(|file| input::refuse_if_database(file, &context.config))?;
+        let file = input::file_to_write(self.file, &context.config)?;
         let extension = file.as_deref().and_then(Path::extension).map(OsStr::to_ascii_lowercase);
         let format = match (self.request.format, extension.as_deref().and_then(OsStr::to_str)) {
             (Some(format), _) => format,

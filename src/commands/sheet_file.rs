@@ -1,7 +1,7 @@
 //! Where a command writes a CSV file or a workbook.
 
 use std::io::{self, IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context as _, Result, bail};
 use trueshelf_core::sheet::Format;
@@ -19,8 +19,7 @@ pub(super) struct SheetFile {
 impl SheetFile {
     /// With no `format`, the file's name decides.
     pub(super) fn choose(path: Option<PathBuf>, format: Option<Format>, config: &Config) -> Result<Self> {
-        let path = path.filter(|path| path != Path::new("-"));
-        path.iter().try_for_each(|path| input::refuse_if_database(path, config))?;
+        let path = input::file_to_write(path, config)?;
         let extension = path.as_deref().and_then(|path| Some(path.extension()?.to_str()?.to_lowercase()));
         let format = match (format, extension.filter(|extension| extension != "txt")) {
             (Some(format), _) => format,

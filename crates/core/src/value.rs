@@ -45,6 +45,13 @@ pub(crate) enum Order {
     Any,
 }
 
+impl Order {
+    /// Shoppers see bullet points in the order given.
+    pub(crate) fn of_attribute(name: &str) -> Self {
+        if name == "bullet_point" { Self::Matters } else { Self::Any }
+    }
+}
+
 /// One spelling for all that mean the same. Null stands for all that is absent or empty.
 pub(crate) fn canonical(value: &Value, order: Order) -> Value {
     match value {

@@ -153,9 +153,7 @@ fn attribute(name: &str, values: &Value, reported: Reported) -> Value {
             _ => entry,
         }
     };
-    // Shoppers see bullet points in the order given.
-    let order = if name == "bullet_point" { Order::Matters } else { Order::Any };
-    canonical(&elements(values).map(rest).collect(), order)
+    canonical(&elements(values).map(rest).collect(), Order::of_attribute(name))
 }
 
 /// The summary's own content. Its dates are left out: they move without a change, and the reverse.

@@ -208,8 +208,7 @@ fn attribute(
             entries.retain(|entry| entry.get("language_tag").is_none_or(|tag| languages.contains(&tag)));
         }
         let held: Value = entries.into_iter().cloned().collect();
-        // Shoppers see bullet points in the order given.
-        let order = if name == "bullet_point" { Order::Matters } else { Order::Any };
+        let order = Order::of_attribute(name);
         let is_held = holds(&canonical(&held, order), &canonical(wanted, order), order);
         return (if held[0].is_null() { Value::Null } else { held }, is_held);
     };

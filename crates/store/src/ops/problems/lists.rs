@@ -84,11 +84,6 @@ impl Store {
         let sorted = |problems: Vec<ProblemRecord>| BTreeSet::from_iter(problems.iter().map(|it| it.kind));
         Ok(open.into_iter().map(|(key, problems)| (key, Vec::from_iter(sorted(problems)))).collect())
     }
-
-    /// Each as it is now. One that has expired, or whose seller was erased, is left out.
-    pub async fn problems_by_id(&self, ids: Vec<u64>) -> Result<BTreeMap<u64, Problem>> {
-        self.read(move |tx| rows::load(tx, ids)).await
-    }
 }
 
 impl ProblemFilter {
