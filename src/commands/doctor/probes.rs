@@ -1,6 +1,7 @@
 //! The few reads that `doctor --report` makes of Amazon. Their number doesn't grow with the number of sellers.
 
 use std::collections::BTreeSet;
+use std::slice::from_ref;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -60,7 +61,11 @@ async fn get(account: &Arc<Account>, key: &ListingKey) -> Result<Observation, Ca
 
 async fn is_found_by_search(account: &Arc<Account>, key: &ListingKey) -> Result<bool, CallError> {
     let search = || async {
-        account.try_permit(Operation::Search).await?.search(&key.storefront(), &[&key.sku]).await
+        account
+            .try_permit(Operation::Search)
+            .await?
+            .search(from_ref(&key.marketplace_id), from_ref(&key.sku))
+            .await
     };
     Ok(!with_retries(search).await?.is_empty())
 }

@@ -167,6 +167,7 @@ fn a_marked_account_gives_true_counts_and_no_mark(database: &str) {
     for (id, counts) in expected.as_object().unwrap() {
         assert_eq!(&seen(&report, id), counts, "{id}");
     }
+    assert_eq!(seen(&report, "search_against_get")["accounts"], json!({"confirmed by samples": 1}));
     let stores = seen(&report, "several_stores");
     assert_eq!(stores["channels of stored listings"], json!({"Amazon's": 1, "the seller's": 10}));
     assert_eq!(stores["attribute values of stored listings"]["names no store"], 1);

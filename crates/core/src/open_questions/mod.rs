@@ -8,6 +8,7 @@ mod listings;
 mod notifications;
 mod odd_sku;
 mod question;
+mod shortcuts;
 mod writes;
 
 use std::collections::BTreeMap;

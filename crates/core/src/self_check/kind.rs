@@ -12,8 +12,11 @@ use crate::listing::{Claim, Document, is_amazons};
 use crate::value::{self, elements};
 
 /// What there is about a listing, as a shortcut gave it, that the shortcut could have got wrong.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::IntoStaticStr,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Kind {
     /// Every listing, except one in the first store of a shared call.
     Any,

@@ -8,6 +8,7 @@ mod identity;
 mod losses;
 mod memory_register;
 mod mismatches;
+mod open_questions;
 mod problems;
 mod progress;
 mod reasons;

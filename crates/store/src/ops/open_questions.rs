@@ -45,6 +45,7 @@ impl Store {
             changes(tx, &mut stored)?;
             write_checks(tx, &mut stored)?;
             reports(tx, &mut stored)?;
+            self_checks(tx, &mut stored)?;
             Ok(stored)
         };
         self.backend.run(Access::Audit, sampling).await
@@ -159,4 +160,11 @@ fn reports(tx: &Tx<'_>, stored: &mut Stored) -> Result<()> {
         }
     }
     Ok(())
+}
+
+fn self_checks(tx: &Tx<'_>, stored: &mut Stored) -> Result<()> {
+    let sql = "SELECT self_checks FROM accounts WHERE self_checks IS NOT NULL AND {own seller seller_id}";
+    tx.each(sql, params![], |row| {
+        row.json("self_checks").map(|checks| stored.findings.see_self_checks(&checks))
+    })
 }
