@@ -3,6 +3,7 @@
 //! Most of it is done with no [`App`](crate::App), on a database that is behind this program, damaged or about to
 //! be replaced. [`Maintenance`] does that part.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -11,7 +12,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use trueshelf_core::database::{Copied, Migrated, Verified};
 use trueshelf_core::open_questions::Stored;
-use trueshelf_core::{Clock, Scope, Storefront};
+use trueshelf_core::{AccountStatus, Clock, Scope, SellerId, Storefront};
 pub use trueshelf_store::Database;
 use trueshelf_store::Store;
 
@@ -122,12 +123,23 @@ impl Maintenance {
     /// Samples what the sellers of `scope` have seen of Amazon. It gives nothing of a database that is absent or behind,
     /// and neither creates nor migrates one.
     pub async fn open_questions(self, scope: Scope, storefronts: Vec<Storefront>) -> Result<Option<Stored>> {
+        let Some(store) = self.if_up_to_date().await? else { return Ok(None) };
+        Ok(Some(store.open_questions(scope, storefronts).await?))
+    }
+
+    /// Each seller's standing with Amazon, on the same terms.
+    pub async fn accounts(self) -> Result<BTreeMap<SellerId, Vec<AccountStatus>>> {
+        let Some(store) = self.if_up_to_date().await? else { return Ok(BTreeMap::new()) };
+        Ok(store.accounts().await?)
+    }
+
+    async fn if_up_to_date(self) -> Result<Option<Store>> {
         if matches!(&self.database, Database::Sqlite(path) if !path.exists()) {
             return Ok(None);
         }
         let store = Store::connect(&self.database, self.clock).await?;
         match store.check_schema().await {
-            Ok(()) => Ok(Some(store.open_questions(scope, storefronts).await?)),
+            Ok(()) => Ok(Some(store)),
             Err(trueshelf_store::Error::NotMigrated { .. }) => Ok(None),
             Err(error) => Err(error.into()),
         }

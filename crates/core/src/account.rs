@@ -16,7 +16,7 @@ pub struct AccountStatus {
     /// Whether Amazon is throttling the seller's reads now.
     pub is_throttled: bool,
     pub calls: Calls,
-    /// What its reads have shown of each shortcut.
+    /// What its reads have shown of each shortcut that they may take.
     pub shortcuts: Vec<ShortcutStatus>,
     /// All that `shortcuts` is drawn from.
     #[serde(skip)]

@@ -302,7 +302,7 @@ impl AlertInputs {
         for (region, shortcut, Disabled { evidence, .. }) in &seller.disabled_shortcuts {
             let problem = format!("For {id} ({region}), {} is switched off: {evidence}", shortcut.words());
             let fix = "Nothing is needed: what it read is read again, reads go on more slowly, and it is tested anew \
-                       after a week. Please send us the file that `trueshelf doctor --report` writes";
+                       after a week. Please send us what `trueshelf doctor --report` prints";
             raise(AlertKind::ShortcutDisabled, &format!("{id} {region} {shortcut}"), problem, fix);
         }
         let waves = [

@@ -221,7 +221,11 @@ fn forget_the_unconfigured(vitals: &mut AlertInputs, settings: &Settings) {
         let is_read = |store: &MarketplaceId| stores.is_empty() || stores.contains(&store);
         seller.suspended.retain(is_read);
         seller.disabled_shortcuts.retain(|(region, shortcut, _)| {
-            regions.is_empty() || (regions.contains(region) && reads.self_checks && reads.uses(*shortcut))
+            regions.is_empty()
+                || settings
+                    .accounts()
+                    .iter()
+                    .any(|it| it.seller_id == *id && it.region == *region && reads.checks(*shortcut, it))
         });
         seller.losses.counts.retain(|count| is_read(&count.marketplace_id));
         seller.sweeps.retain(|(_, kind, _)| scheduled || *kind == SweepKind::Discovery);

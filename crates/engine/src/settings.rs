@@ -66,11 +66,18 @@ impl Default for ReadSettings {
 }
 
 impl ReadSettings {
-    pub fn uses(self, shortcut: Shortcut) -> bool {
+    /// Whether the account's reads take the shortcut, unless its samples show a fault.
+    pub fn checks(self, shortcut: Shortcut, account: &AccountSettings) -> bool {
+        self.self_checks && self.uses(shortcut, account)
+    }
+
+    pub(crate) fn uses(self, shortcut: Shortcut, account: &AccountSettings) -> bool {
         match shortcut {
             Shortcut::Search => self.batch,
             // Nothing but an account's own samples can vouch for it.
-            Shortcut::SeveralStores => self.several_stores && self.self_checks,
+            Shortcut::SeveralStores => {
+                self.several_stores && self.self_checks && account.marketplaces.len() > 1
+            }
         }
     }
 }

@@ -12,6 +12,7 @@ use trueshelf_core::event::HeldReason;
 use trueshelf_core::listing::{Freshness, State};
 use trueshelf_core::node::NodeStatus;
 use trueshelf_core::problem::ProblemCounts;
+use trueshelf_core::self_check::{Shortcut, ShortcutState};
 use trueshelf_core::seller::SellerStatus;
 use trueshelf_core::warehouse::RegisterStatus;
 use trueshelf_core::{AccountStatus, Credentials, ListingKey, MarketplaceId, Obstacle, SellerId, Storefront};
@@ -41,6 +42,7 @@ pub struct Status {
     #[schemars(with = "Option<trueshelf_core::schema::Time>")]
     pub oldest_due_at: Option<Timestamp>,
     /// How long Amazon's standard quota needs for them, once no seller's `accounts` are refused or throttled.
+    /// It counts each store's calls apart, so stores that share calls take less.
     pub catch_up_seconds: u64,
     /// Listings whose reads keep being overtaken by new events.
     pub contended: u64,
@@ -155,8 +157,12 @@ impl Engine {
         let settings = self.settings();
         let mut overview = self.store.overview().await?;
         let mut marketplaces: BTreeMap<&SellerId, Vec<MarketplaceId>> = BTreeMap::new();
+        let reads = settings.amazon.as_ref().map(|amazon| amazon.reads).unwrap_or_default();
         for account in settings.accounts_even_paused() {
-            overview.sellers.entry(account.seller_id.clone()).or_default();
+            let seller = overview.sellers.entry(account.seller_id.clone()).or_default();
+            for status in seller.accounts.iter_mut().filter(|it| it.region == account.region) {
+                status.shortcuts.retain(|it| reads.checks(it.shortcut, account));
+            }
             marketplaces.entry(&account.seller_id).or_default().extend_from_slice(&account.marketplaces);
         }
         let sellers = overview.sellers.into_iter().map(|(seller_id, status)| Seller {
@@ -219,7 +225,10 @@ impl AmazonSettings {
 fn seconds_to_catch_up(amazon: &AmazonSettings, sellers: &[Seller]) -> u64 {
     let calls = sellers.iter().filter(|seller| seller.is_read()).map(|seller| {
         let backlog = seller.status.backlog;
-        let gets = if amazon.reads.batch { backlog.due_by_get } else { backlog.due };
+        let mut shortcuts = seller.status.accounts.iter().flat_map(|account| &account.shortcuts);
+        let is_off =
+            shortcuts.any(|it| (it.shortcut, it.state) == (Shortcut::Search, ShortcutState::Disabled));
+        let gets = if amazon.reads.batch && !is_off { backlog.due_by_get } else { backlog.due };
         gets.max((backlog.due - gets).div_ceil(SEARCH_SIZE as u64)) as f64
     });
     let seconds =

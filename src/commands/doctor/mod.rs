@@ -5,6 +5,7 @@ mod checks;
 mod probes;
 mod queues;
 mod report;
+mod shortcuts;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -63,6 +64,7 @@ async fn check(path: &Path, choice: &SellerChoice, output: Output) -> Result<Exi
             configuration(&config, &settings, has_stored_tokens(&config).await, &mut checks);
             database(&config, &mut checks).await;
             amazon::check(&config, &settings, &choice.scope(), &mut checks).await?;
+            shortcuts::check(&config, &settings, &mut checks).await;
             queues::check(&config, &mut checks).await;
         }
     }

@@ -5,6 +5,7 @@ mod held;
 mod listing_files;
 mod problems;
 mod recover;
+mod shortcuts;
 mod sweep;
 mod writes;
 

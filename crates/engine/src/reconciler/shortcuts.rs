@@ -55,10 +55,9 @@ impl Shortcuts {
 
     /// Whether a call may go this way. Its answer may yet have to be checked.
     pub(crate) fn allows(&self, route: Route) -> bool {
-        let is_wanted = |shortcut| !route.takes(shortcut) || self.settings.uses(shortcut);
+        let is_wanted = |shortcut| !route.takes(shortcut) || self.settings.uses(shortcut, &self.account);
         is_wanted(Shortcut::Search)
             && is_wanted(Shortcut::SeveralStores)
-            && (!route.is_shared() || self.account.marketplaces.len() > 1)
             && !self.checks.borrow().is_disabled(route)
     }
 

@@ -77,7 +77,7 @@ impl Shop {
     /// Of search, and of several stores.
     async fn states(&self) -> [ShortcutState; 2] {
         let shortcuts = &self.rig.status().await.sellers[0].status.accounts[0].shortcuts;
-        [shortcuts[0].state, shortcuts[1].state]
+        [0, 1].map(|place| shortcuts.get(place).map_or(Untested, |it| it.state))
     }
 
     fn calls(&self) -> u64 {

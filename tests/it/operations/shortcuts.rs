@@ -1,0 +1,23 @@
+use trueshelf_sim::{CA, Catalog, Effect, Fault, Flaw, US};
+
+use crate::rig::{Rig, SELLER};
+
+#[test]
+fn doctor_and_sellers_show_say_which_shortcuts_are_confirmed_and_why_one_is_off() {
+    let rig = Rig::new();
+    rig.run("doctor").prints("reading by search is not tested yet").never_says("several stores");
+    rig.edit(r#"marketplaces = ["US"]"#, r#"marketplaces = ["US", "CA"]"#);
+    Catalog::new(rig.amazon.clone(), 1).with_content_up_to(500).stock_everywhere(SELLER, &[US, CA], 80);
+    rig.amazon.fault(Fault::new(Effect::Mishandle(Flaw::FirstStoresOffers)));
+    rig.run("sweep").exits(0);
+    rig.assert_copy_equals_amazon();
+
+    for command in ["doctor", &format!("sellers show {SELLER}")] {
+        rig.run(command)
+            .prints("reading by search was confirmed on")
+            .prints("reading several stores in one call was switched off on")
+            .prints("differed from a plain get in the offers of");
+    }
+    rig.append("\n[amazon.reads]\nseveral_stores = false\n");
+    rig.run(&format!("sellers show {SELLER}")).prints("by search").never_says("several stores");
+}
