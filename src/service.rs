@@ -157,7 +157,9 @@ impl Service {
     }
 
     pub(crate) async fn run(self) {
+        // In this order, so that no request finds the node ready before its tasks have started.
         tokio::join!(
+            biased;
             self.engine.serve(self.world, self.stop.clone()),
             trueshelf_web::serve(self.listener, trueshelf_web::router(self.app), self.stop)
         );

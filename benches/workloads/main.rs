@@ -1,11 +1,13 @@
 //! Each workload beside its peer, in one run. `scripts/bench` sets it up, and `docs/performance.md` has the method.
 
+mod far;
 mod intake;
 mod peers;
 #[path = "../../tests/it/cluster/postgres.rs"]
 #[expect(dead_code, reason = "the tests use more of it")]
 mod postgres;
 mod reads;
+mod relay;
 #[path = "../../tests/it/rig/mod.rs"]
 #[expect(dead_code, unused_imports, reason = "the tests use more of the rig")]
 mod rig;
@@ -18,7 +20,7 @@ use std::time::{Duration, Instant};
 
 type Workload = fn(&mut Table);
 
-const WORKLOADS: [(&str, Workload); 14] = [
+const WORKLOADS: [(&str, Workload); 17] = [
     ("backlog", reads::backlog),
     ("live", reads::live),
     ("idle", reads::idle),
@@ -30,6 +32,9 @@ const WORKLOADS: [(&str, Workload); 14] = [
     ("sqs", intake::sqs),
     ("scale", scale::scale),
     ("sellers", reads::sellers),
+    ("far-owners", far::owners),
+    ("far-sellers", far::sellers),
+    ("far-catalog", far::catalog),
     ("writes", writes::writes),
     ("imports", warehouse::imports),
     ("check", warehouse::check),

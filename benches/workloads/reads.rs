@@ -9,7 +9,9 @@ use trueshelf_sim::{self as sim, AmazonOptions, Catalog, US};
 use crate::rig::{Rig, SELLER, TOKEN, client, lines, runtime, seller_section, until};
 use crate::{Table, millis, percentile, timed};
 
-const LATENCY: Duration = Duration::from_millis(50);
+pub(crate) const LATENCY: Duration = Duration::from_millis(50);
+/// The application's calls a second, of each operation.
+pub(crate) const QUOTA: f64 = 100.0;
 const LISTINGS: usize = 2_000;
 const EVENTS: usize = 10_000;
 /// A hundred searches of twenty, at five a second after a burst of five.
@@ -143,7 +145,6 @@ pub(crate) fn idle(table: &mut Table) {
 }
 
 pub(crate) fn sellers(table: &mut Table) {
-    const QUOTA: f64 = 100.0;
     let rig = rig();
     let sellers = Vec::from_iter((0..200).map(|number| format!("A{number:013}")));
     sellers.iter().for_each(|seller| rig.append(&seller_section(seller)));

@@ -108,7 +108,7 @@ pub(crate) fn check(table: &mut Table) {
 }
 
 /// Each warehouse also has a `SPARE` bin, which is not handed out.
-fn add_bins(rig: &Rig, warehouses: usize, bins: usize) {
+pub(crate) fn add_bins(rig: &Rig, warehouses: usize, bins: usize) {
     for warehouse in 1..=warehouses {
         for first in (0..bins).step_by(PRODUCTS / 2) {
             let rows: String =
@@ -160,7 +160,7 @@ fn measure(rig: &Rig, node: Option<&Node>, line: &str) -> Run {
 }
 
 /// None once the process has ended.
-fn peak_mb(process: &Process) -> Option<u64> {
+pub(crate) fn peak_mb(process: &Process) -> Option<u64> {
     let status = std::fs::read_to_string(format!("/proc/{}/status", process.id())).ok()?;
     Some(status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse::<u64>().ok()? / 1000)
 }

@@ -86,7 +86,7 @@ fn every_section_is_optional() {
 
     rig.configure("http.listen = '127.0.0.1:0'");
     let node = rig.start();
-    assert_eq!(node.get("/readyz")["status"], "ok");
+    until("it is ready", || node.request("GET", "/readyz", "").0 == 200);
     node.stop(Signal::SIGTERM).exits(0).complains("no token is configured");
 }
 

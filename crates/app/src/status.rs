@@ -105,4 +105,9 @@ impl App {
     pub async fn is_ready(&self) -> bool {
         self.took_last_write() && matches!(timeout(PING_WITHIN, self.engine.store().ping()).await, Ok(Ok(())))
     }
+
+    /// Whether the node holds its leases and has started to read its sellers.
+    pub fn is_settled(&self) -> bool {
+        self.engine.is_settled()
+    }
 }

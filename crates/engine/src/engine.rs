@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use tokio::sync::watch;
+use tokio::time::Instant;
 use trueshelf_core::Scope;
 use trueshelf_core::roster::Roster;
-use trueshelf_store::Store;
+use trueshelf_store::{Merger, Store};
 
-use crate::intake::Merger;
+use crate::intake::SmallArrival;
 use crate::tasks::FailingTasks;
 use crate::{Settings, TaskHealth};
 
@@ -22,8 +23,10 @@ pub struct Engine {
     /// Locked by whoever replaces `settings`.
     pub(crate) roster: Arc<Mutex<Roster>>,
     pub(crate) loading_roster: Arc<tokio::sync::Mutex<()>>,
-    pub(crate) merger: Arc<Merger>,
+    pub(crate) merger: Arc<Merger<SmallArrival>>,
     pub(crate) failing_tasks: Arc<FailingTasks>,
+    /// Until when the last heartbeat that was acted on holds. None unless a service runs.
+    pub(crate) settled_until: Arc<Mutex<Option<Instant>>>,
 }
 
 impl Engine {
@@ -37,6 +40,7 @@ impl Engine {
             loading_roster: Arc::default(),
             merger: Arc::default(),
             failing_tasks: Arc::default(),
+            settled_until: Arc::default(),
         }
     }
 
@@ -63,6 +67,11 @@ impl Engine {
             scope if scope.is_everything() => settings,
             scope => Arc::new(settings.within(scope)),
         }
+    }
+
+    /// False for a service that has yet to take its leases and start reading, or whose leases have lapsed since.
+    pub fn is_settled(&self) -> bool {
+        self.settled_until.lock().is_none_or(|until| Instant::now() < until)
     }
 
     /// `name` says what the task does, such as `removing what has expired`, and is no other task's.

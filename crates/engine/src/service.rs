@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use tokio::task::JoinSet;
+use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 use trueshelf_amazon::Transport;
 
@@ -52,6 +53,7 @@ impl Engine {
         }
         let reconciler = Reconciler::new(self.clone(), amazon, consumers, is_service, rng.clone());
         if is_service {
+            *self.settled_until.lock() = Some(Instant::now());
             metrics::start_at_zero();
             tasks.spawn(self.clone().watch_clock(stop.clone()));
             tasks.spawn(self.clone().deliver(delivery_clients, reconciler.node.clone(), rng, stop.clone()));

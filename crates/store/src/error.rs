@@ -84,6 +84,10 @@ pub enum Error {
     BadFile(#[from] Problems),
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error(transparent)]
+struct Unconfirmed(Arc<dyn std::error::Error + Send + Sync>);
+
 impl From<InvalidCursor> for Error {
     fn from(_: InvalidCursor) -> Self {
         Self::InvalidCursor
@@ -107,6 +111,29 @@ impl Error {
     /// Whether it says nothing against what was to be written, even if a smaller or later write works.
     pub fn is_passing(&self) -> bool {
         matches!(self, Self::RegisterBusy(_)) || self.is_exhaustion()
+    }
+
+    /// The same, for a failure after the commit was asked for, when there is no telling whether it happened.
+    pub(crate) fn unconfirmed(self) -> Self {
+        match self {
+            Self::Database(source) => Self::Database(Arc::new(Unconfirmed(source))),
+            other => other,
+        }
+    }
+
+    /// Whether requests that shared the failed transaction are safe to try again one by one, and could fare better.
+    pub(crate) fn may_spare_others(&self) -> bool {
+        match self {
+            Self::Database(source) => !source.is::<Unconfirmed>(),
+            Self::RegisterBusy(_) => false,
+            _ => true,
+        }
+    }
+
+    /// The driver's own error.
+    pub(crate) fn database_cause(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        let Self::Database(source) = self else { return None };
+        Some(&**source.downcast_ref().map_or(source, |Unconfirmed(cause)| cause))
     }
 
     pub(crate) fn database(source: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {

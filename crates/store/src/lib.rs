@@ -9,14 +9,17 @@
 mod database;
 mod error;
 mod fence;
+mod merging;
 mod migrate;
 mod new_change;
 mod ops;
 mod scope;
+mod small_queries;
 mod sql;
 
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use tokio::sync::{broadcast, watch};
 use trueshelf_core::{Clock, Scope, Storefront};
@@ -24,6 +27,7 @@ use trueshelf_core::{Clock, Scope, Storefront};
 pub use database::Database;
 pub use error::{Error, Result};
 pub use fence::Fence;
+pub use merging::{Group, Mergeable, Merger};
 pub use ops::audit::AuditFilter;
 pub use ops::destinations::reports::ReportProgress;
 pub use ops::destinations::undelivered::DestinationFilter;
@@ -74,6 +78,20 @@ pub struct Store {
     /// How many assignments one step of a large change to the register takes.
     step_size: usize,
     feed_watcher: Arc<ops::feed::FeedWatcher>,
+    mergers: Arc<Mergers>,
+}
+
+/// The lines of the requests that share transactions.
+#[derive(Default)]
+struct Mergers {
+    /// One for each kind of asker.
+    queries: [Merger<small_queries::SmallQueries>; 2],
+    reads: Merger<ops::listings::reads::EndedReads>,
+    stock_reads: Merger<ops::listings::fba_stock::EndedStockReads>,
+    sweeps: Merger<ops::listings::sweeps::SweepToSave>,
+    swept: Merger<ops::listings::sweeps::SkusToRead>,
+    self_checks: Merger<ops::self_checks::ChecksToSave>,
+    catalog: Merger<CatalogArrival>,
 }
 
 impl Store {
@@ -109,6 +127,7 @@ impl Store {
             importing: Arc::new(tokio::sync::Semaphore::new(2)),
             step_size: trueshelf_core::warehouse::STEP_SIZE,
             feed_watcher: Arc::default(),
+            mergers: Arc::default(),
         }
     }
 
@@ -132,6 +151,14 @@ impl Store {
         match &self.backend {
             Backend::Sqlite(sqlite) => Some(&sqlite.path),
             Backend::Postgres(_) | Backend::Inline(_) => None,
+        }
+    }
+
+    /// How many times the transactions that have ended waited for a server's answer.
+    pub fn round_trips(&self) -> u64 {
+        match &self.backend {
+            Backend::Postgres(postgres) => postgres.round_trips(),
+            Backend::Sqlite(_) | Backend::Inline(_) => 0,
         }
     }
 
@@ -176,20 +203,30 @@ impl Store {
     }
 
     async fn commit<T: Send + 'static>(&self, access: Access, operation: impl Operation<T>) -> Result<T> {
-        let committed = self
-            .backend
-            .run(access, |tx| {
-                // Since this handle was opened, the database may have been migrated past us, or moved.
-                migrate::usable_version(tx)?;
-                let value = operation(tx)?;
-                Ok((value, ops::feed::append(tx)?, std::mem::take(&mut tx.woken)))
-            })
-            .await;
+        let is_committing = Arc::new(AtomicBool::new(false));
+        let has_run = is_committing.clone();
+        let running = self.backend.run(access, move |tx| {
+            // Since this handle was opened, the database may have been migrated past us, or moved. The answer comes
+            // with the operation's first, and explains any failure better.
+            let version = migrate::ask_version(tx)?;
+            let value = operation(tx);
+            migrate::check_version(tx, version)?;
+            let done = (value?, ops::feed::append(tx)?, std::mem::take(&mut tx.woken));
+            has_run.store(true, Ordering::SeqCst);
+            Ok(done)
+        });
+        let committed = running.await.map_err(|error| {
+            if is_committing.load(Ordering::SeqCst) && !error.is_rejection() {
+                error.unconfirmed()
+            } else {
+                error
+            }
+        });
         let writable = committed.as_ref().err().is_none_or(Error::is_refusal);
         self.writable.send_if_modified(|was| std::mem::replace(was, writable) != writable);
 
         let (value, head, woken) = committed?;
-        head.into_iter().for_each(|head| self.feed_watcher.saw(head));
+        head.into_iter().for_each(|head| self.feed_watcher.saw_appended(head));
         for storefront in woken {
             // No one listens unless a reconciler runs in this process.
             let _ = (self.committed.send(storefront.clone()), self.woken.send(storefront));

@@ -8,7 +8,7 @@ use trueshelf_core::database::Migrated;
 use crate::ops::listings::recompute;
 use crate::ops::upkeep::retention;
 use crate::ops::{nodes, problems};
-use crate::sql::{Access, Tx, params};
+use crate::sql::{Access, Asked, Tx, params};
 use crate::{Error, Result, Store};
 
 struct Migration {
@@ -166,7 +166,16 @@ fn version(tx: &Tx<'_>) -> Result<u32> {
 
 /// The schema's version; an error if this program may not use the database.
 pub(crate) fn usable_version(tx: &Tx<'_>) -> Result<u32> {
-    let row = tx.one("SELECT version, oldest_program, moved_to FROM schema_version", params![])?;
+    check_version(tx, ask_version(tx)?)
+}
+
+pub(crate) fn ask_version(tx: &Tx<'_>) -> Result<Asked> {
+    tx.ask("SELECT version, oldest_program, moved_to FROM schema_version", params![])
+}
+
+/// As [`usable_version`], given what [`ask_version`] gave.
+pub(crate) fn check_version(tx: &Tx<'_>, asked: Asked) -> Result<u32> {
+    let row = tx.only_answer(asked)?;
     match (row.get("version")?, row.get("oldest_program")?, row.get("moved_to")?) {
         (_, _, Some(target)) => Err(Error::Moved(target)),
         (_, needed, _) if needed > LATEST => Err(Error::ProgramTooOld { known: LATEST, needed }),

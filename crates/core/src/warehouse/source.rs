@@ -99,6 +99,4 @@ pub trait Source {
 
     /// The last `limit` entries, newest first.
     fn latest_history(&self, of: &HistoryOf, limit: u32) -> LoadResult<Vec<HistoryEntry>>;
-
-    fn inbox(&self, message_ids: &[&str]) -> LoadResult<Inbox>;
 }

@@ -24,7 +24,7 @@ pub(crate) struct MemoryRegister {
 
 impl MemoryRegister {
     pub(crate) fn open(&self) -> Register<'_> {
-        Register::open(self, self.counters, at(0), "ana").unwrap()
+        Register::open(self, self.directory().unwrap(), self.counters, at(0), "ana")
     }
 
     /// Makes a change, and stores it unless it fails.
@@ -169,10 +169,5 @@ impl Source for MemoryRegister {
     /// None is kept, as when it has all expired.
     fn latest_history(&self, _: &HistoryOf, _: u32) -> LoadResult<Vec<HistoryEntry>> {
         Ok(Vec::new())
-    }
-
-    /// No message is kept, so a repeat is known only within one batch.
-    fn inbox(&self, _: &[&str]) -> LoadResult<Inbox> {
-        Ok(Inbox::new())
     }
 }

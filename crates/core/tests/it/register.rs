@@ -41,7 +41,10 @@ impl MemoryRegister {
 
     fn receive(&mut self, messages: impl IntoIterator<Item = Message>) -> Vec<Fate> {
         let messages = Vec::from_iter(messages);
-        let (results, _) = self.change(|register| register.apply_messages(&messages)).unwrap();
+        let messages = Vec::from_iter(messages.iter().map(|message| ("ana", message)));
+        // No message is kept, so a repeat is known only within one batch.
+        let (results, _) =
+            self.change(|register| register.apply_messages(&messages, Default::default())).unwrap();
         results.iter().map(|result| result.fate).collect()
     }
 

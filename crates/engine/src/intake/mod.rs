@@ -14,7 +14,7 @@ use trueshelf_store::{Arrival, CatalogArrival, Outcome};
 
 pub use self::counts::Counts;
 use self::decoding::{CHUNKS_AHEAD, Decoded, Decoder, PIECE_BYTES, check_arrays};
-pub(crate) use self::merging::Merger;
+pub(crate) use self::merging::SmallArrival;
 use crate::{Engine, metrics};
 
 /// Catalogue events are stored under one lock, which a long file must not keep from the queues.
@@ -176,7 +176,7 @@ impl Engine {
         let mut counts = Counts::default();
         let arrival = Arrival { origin: origin.to_owned(), verdicts };
         // Boxed, or its callers' futures nest past the compiler's limit in a release build.
-        let outcomes = Box::pin(self.merger.ingest(&self.store, arrival)).await?;
+        let outcomes = Box::pin(self.store_arrival(arrival)).await?;
         outcomes.iter().for_each(|outcome| counts.add(outcome));
         metrics::count_commit(MessageKind::Listings, counts, started.elapsed());
         let mut held = outcomes.iter().filter_map(|outcome| match outcome {

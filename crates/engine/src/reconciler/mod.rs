@@ -118,6 +118,9 @@ impl Reconciler {
         let mut failing = false;
         loop {
             let result = self.pass().await;
+            if result.is_ok() && self.is_service {
+                *self.engine.settled_until.lock() = Some(*self.leases_end.borrow());
+            }
             match (&result, std::mem::replace(&mut failing, result.is_err())) {
                 (Err(error), false) => {
                     tracing::error!("can't write, so intake and reads wait: {}", chain(error))

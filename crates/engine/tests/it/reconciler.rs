@@ -8,6 +8,24 @@ use trueshelf_sim::{Effect, Fault, Operation, US, refresh_token};
 use crate::rig::*;
 
 #[tokio::test(start_paused = true)]
+async fn a_service_is_settled_only_while_it_holds_its_leases() {
+    let rig = Rig::new().await;
+    rig.break_database("INSERT ON nodes");
+    let _service = rig.serve().await;
+    assert!(!rig.engine.is_settled());
+
+    rig.mend_database();
+    pass(1.5).await;
+    assert!(rig.engine.is_settled());
+
+    rig.break_database("INSERT ON nodes");
+    pass(9.0).await;
+    assert!(rig.engine.is_settled());
+    pass(1.0).await;
+    assert!(!rig.engine.is_settled());
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_commit_wakes_the_reconciler_with_no_delay() {
     let rig = Rig::new().await;
     let _service = rig.serve().await;

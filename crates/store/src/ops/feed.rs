@@ -15,7 +15,7 @@ use trueshelf_core::warehouse::WarehouseId;
 use trueshelf_core::{SellerId, Sku};
 
 use crate::new_change::NewChange;
-use crate::sql::{Conditions, Row, Tx, params};
+use crate::sql::{Asked, Conditions, Row, Tx, params};
 use crate::{Error, PageRequest, Result, Store};
 
 /// How far one request looks for changes that match its filters.
@@ -55,7 +55,13 @@ pub(crate) struct FeedWatcher {
 }
 
 impl FeedWatcher {
-    pub(crate) fn saw(&self, head: u64) {
+    /// Takes what [`append`] gave, once it is committed.
+    pub(crate) fn saw_appended(&self, head: Asked) {
+        // The write stands whatever this holds, and a later look would find the head.
+        head.into_rows().into_iter().flatten().flat_map(|row| row.scalar()).for_each(|head| self.saw(head));
+    }
+
+    fn saw(&self, head: u64) {
         self.head.send_if_modified(|seen| std::mem::replace(seen, head.max(*seen)) < head);
     }
 }
@@ -100,18 +106,19 @@ pub(super) fn head(tx: &Tx<'_>) -> Result<FeedCursor> {
     Ok(FeedCursor { epoch: row.get("epoch")?, sequence: row.get("head")? })
 }
 
-/// Gives the new head, if there was anything to append.
-pub(crate) fn append(tx: &mut Tx<'_>) -> Result<Option<u64>> {
+/// Asks for the new head, if there was anything to append. The entries are numbered back from it by the database, so
+/// that nothing waits for an answer while the feed is locked.
+pub(crate) fn append(tx: &mut Tx<'_>) -> Result<Option<Asked>> {
     let changes = std::mem::take(&mut tx.changes);
     if changes.is_empty() {
         return Ok(None);
     }
     let count = changes.len() as u64;
-    let head: u64 = tx.one("UPDATE feed SET head = head + ?1 RETURNING head", params![count])?.scalar()?;
-    let rows = changes.iter().zip(head - count + 1..).map(|(change, sequence)| {
+    let head = tx.ask("UPDATE feed SET head = head + ?1 RETURNING head", params![count])?;
+    let rows = changes.iter().zip((0..count).rev()).map(|(change, followers)| {
         let NewChange { kind, seller_id, warehouse, marketplace_id, sku, data } = change;
         params![
-            sequence,
+            followers,
             *kind,
             tx.now,
             seller_id.as_ref(),
@@ -122,7 +129,9 @@ pub(crate) fn append(tx: &mut Tx<'_>) -> Result<Option<u64>> {
         ]
     });
     tx.batch(
-        "INSERT INTO changes (sequence, type, at, seller_id, warehouse, marketplace_id, sku, data) {rows}",
+        "INSERT INTO changes (sequence, type, at, seller_id, warehouse, marketplace_id, sku, data)
+         SELECT (SELECT head FROM feed) - column1, column2, column3, column4, column5, column6, column7, column8
+         FROM ({rows}) AS w",
         rows,
     )?;
     Ok(Some(head))

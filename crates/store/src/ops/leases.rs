@@ -3,6 +3,8 @@
 //! A lease lasts as long as its node's row, so one small write renews them all. Each change of holder
 //! raises the lease's fence, and a read is saved only under the latest. Expiry alone could not give
 //! that: a frozen process doesn't know that its time is up.
+//!
+//! Leases change hands as a set, so a heartbeat has as many statements for a thousand sellers as for one.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -14,7 +16,7 @@ use trueshelf_core::{Calls, Credentials, MarketplaceId, Region, SellerId};
 
 use super::problems::unread;
 use super::roster;
-use crate::sql::{Access, Json, Tx, params};
+use crate::sql::{Access, Asked, Json, Row, Tx, params};
 use crate::{Fence, Result, Store};
 
 /// No kind of node takes a longer lease than this.
@@ -85,6 +87,8 @@ struct LeaseRow {
     fence: Fence,
     /// Absent if the last owner died instead.
     released_at: Option<Timestamp>,
+    /// When its last owner handed it over or died, or will have without another heartbeat.
+    ends_at: Option<Timestamp>,
 }
 
 impl Store {
@@ -106,10 +110,9 @@ impl Store {
     pub async fn leave(&self, node: NodeId, accounts: Vec<AccountReport>) -> Result<()> {
         self.write_as(Access::Lease, move |tx| {
             forget(tx, &node)?;
-            let held = leases(tx, Some(&node))?
-                .into_iter()
-                .filter(|(_, lease)| lease.holder.as_ref() == Some(&node));
-            held.into_iter().try_for_each(|(seller, _)| release(tx, &seller, &node))?;
+            let leases = leases(tx, Some(&node))?;
+            let held = leases.iter().filter(|(_, lease)| lease.holder.as_ref() == Some(&node));
+            exchange(tx, "seller", &node, &[], &Vec::from_iter(held.map(|(seller, _)| seller.as_str())))?;
             record_accounts(tx, &accounts)
         })
         .await
@@ -175,13 +178,13 @@ fn hold_job(tx: &Tx<'_>, job: &str, node: &NodeId) -> Result<bool> {
          WHERE l.kind = 'job' AND l.subject = ?1",
         params![job, tx.now],
     )?;
-    let (fence, holder): (Fence, Option<NodeId>) = match rows.pop() {
-        Some(row) => (row.get("fence")?, row.get("holder")?),
-        None => (Fence(0), None),
+    let (fence, holder): (Option<Fence>, Option<NodeId>) = match rows.pop() {
+        Some(row) => (Some(row.get("fence")?), row.get("holder")?),
+        None => (None, None),
     };
     match holder {
         Some(holder) => Ok(holder == *node),
-        None => Ok(acquire(tx, "job", job, node, fence)?.is_some()),
+        None => Ok(!exchange(tx, "job", node, &[(job, fence)], &[])?.is_empty()),
     }
 }
 
@@ -200,29 +203,39 @@ fn settle_leases(tx: &Tx<'_>, beat: &Heartbeat) -> Result<HeartbeatReply> {
     let holders = leases.iter().filter_map(|(seller, lease)| Some((seller.clone(), lease.holder.clone()?.0)));
     let plan = ownership::plan(&candidates, &holders.collect());
 
-    let mut reply = HeartbeatReply { all_sellers: plan.len(), roster_version, ..HeartbeatReply::default() };
+    let mut owned = BTreeMap::new();
+    let mut wanted = Vec::new();
+    let mut unwanted = Vec::new();
     for seller in leases.keys().chain(&beat.sellers).collect::<BTreeSet<_>>() {
         let lease = leases.get(seller);
-        let holder = lease.and_then(|lease| lease.holder.as_ref());
-        let fence = match (plan.get(seller) == Some(&beat.node.0.as_str()), holder) {
-            (true, None) => {
-                let unowned = unread::unowned(tx, seller)?;
-                let seen = lease.map_or(Fence(0), |lease| lease.fence);
-                let fence = acquire(tx, "seller", seller.as_str(), &beat.node, seen)?;
-                unread::end(tx, fence.and(unowned.as_ref()).map(|period| (seller, period)))?;
-                fence
+        let fence = lease.map(|lease| lease.fence);
+        match (plan.get(seller) == Some(&beat.node.0.as_str()), lease.and_then(|it| it.holder.as_ref())) {
+            (true, None) => wanted.push((seller.as_str(), fence)),
+            (true, Some(holder)) if *holder == beat.node => {
+                owned.extend(fence.map(|it| (seller.clone(), it)))
             }
-            (true, Some(holder)) if *holder == beat.node => lease.map(|lease| lease.fence),
             (false, Some(holder)) if *holder == beat.node && !beat.reading.contains(seller) => {
-                release(tx, seller, &beat.node).map(|()| None)?
+                unwanted.push(seller.as_str())
             }
-            _ => None,
-        };
-        let released_at = lease.and_then(|lease| lease.released_at);
-        let idle_for = released_at.map(|at| tx.now.duration_since(at).try_into().unwrap_or_default());
-        reply.leases.extend(fence.map(|fence| (seller.clone(), Lease { fence, idle_for })));
+            _ => {}
+        }
     }
-    Ok(reply)
+    let mut unowned = Vec::new();
+    for row in exchange(tx, "seller", &beat.node, &wanted, &unwanted)? {
+        let seller: SellerId = row.get("subject")?;
+        let period = unread::unowned_since(tx, leases.get(&seller).and_then(|lease| lease.ends_at));
+        unowned.extend(period.map(|period| (seller.clone(), period)));
+        owned.insert(seller, row.get("fence")?);
+    }
+    unread::end(tx, unowned.iter().map(|(seller, period)| (seller, period)))?;
+
+    let lease = |(seller, fence)| {
+        let released_at = leases.get(&seller).and_then(|lease| lease.released_at);
+        let idle_for = released_at.map(|at| tx.now.duration_since(at).try_into().unwrap_or_default());
+        (seller, Lease { fence, idle_for })
+    };
+    let leases = owned.into_iter().map(lease).collect();
+    Ok(HeartbeatReply { leases, all_sellers: plan.len(), roster_version, is_housekeeper: false })
 }
 
 /// While a change of the roster is spreading, a seller that only some services list gets no new owner. Else the first
@@ -267,85 +280,111 @@ fn candidates(tx: &Tx<'_>) -> Result<Vec<Candidate>> {
 fn leases(tx: &Tx<'_>, leaving: Option<&NodeId>) -> Result<BTreeMap<SellerId, LeaseRow>> {
     let rows = tx.query(
         "SELECT l.subject, CASE WHEN n.expires_at > ?1 OR l.holder = ?2 THEN l.holder END AS holder, l.fence,
-                CASE WHEN n.expires_at > ?1 OR l.holder IS NULL THEN l.released_at END AS released_at
+                CASE WHEN n.expires_at > ?1 OR l.holder IS NULL THEN l.released_at END AS released_at,
+                CASE WHEN l.holder IS NULL THEN l.released_at ELSE n.expires_at END AS ends_at
          FROM leases AS l LEFT JOIN nodes AS n ON n.id = l.holder WHERE l.kind = 'seller'",
         params![tx.now, leaving],
     )?;
-    let lease = |row: crate::sql::Row| {
+    let lease = |row: Row| {
         Ok((
             row.get("subject")?,
             LeaseRow {
                 holder: row.get("holder")?,
                 fence: row.get("fence")?,
                 released_at: row.get("released_at")?,
+                ends_at: row.get("ends_at")?,
             },
         ))
     };
     rows.into_iter().map(lease).collect()
 }
 
-/// Takes the lease, unless another node has done so since its fence was `seen`.
-fn acquire(tx: &Tx<'_>, kind: &str, subject: &str, node: &NodeId, seen: Fence) -> Result<Option<Fence>> {
-    let mut taken = tx.query(
-        "INSERT INTO leases AS l (kind, subject, holder, fence) VALUES (?1, ?2, ?3, ?4)
-         ON CONFLICT (kind, subject) DO UPDATE SET holder = excluded.holder, fence = excluded.fence,
-             released_at = CASE WHEN l.holder IS NULL THEN l.released_at END
-         WHERE l.fence = excluded.fence - 1 RETURNING fence",
-        params![kind, subject, node, Fence(seen.0 + 1)],
+/// Frees the `unwanted` leases of `node`, and takes each of the `wanted` unless another node has done so since its fence,
+/// if it had one, was seen. Both are in key order. Gives the `subject` and `fence` of each that it took.
+fn exchange(
+    tx: &Tx<'_>,
+    kind: &str,
+    node: &NodeId,
+    wanted: &[(&str, Option<Fence>)],
+    unwanted: &[&str],
+) -> Result<Vec<Row>> {
+    let seen = || wanted.iter().filter_map(|&(subject, fence)| Some((subject, fence?)));
+    let to_change: BTreeSet<_> = seen().map(|(subject, _)| subject).chain(unwanted.iter().copied()).collect();
+    tx.lock(
+        "SELECT 1 FROM leases WHERE (kind, subject) IN ({rows}) ORDER BY subject {for update}",
+        to_change.into_iter().map(|subject| params![kind, subject]),
     )?;
-    taken.pop().map(|row| row.scalar()).transpose()
+    // Before any row is changed, since an insert waits for whoever has changed the row that it meets.
+    let added = tx.ask_batch(
+        "INSERT INTO leases (kind, subject, holder, fence) {rows} ON CONFLICT DO NOTHING RETURNING subject, fence",
+        wanted.iter().filter(|(_, seen)| seen.is_none()).map(|&(subject, _)| params![kind, subject, node, Fence(1)]),
+    )?;
+    let taken = tx.ask_batch(
+        "UPDATE leases SET holder = w.column3, fence = fence + 1, released_at = CASE WHEN holder IS NULL THEN released_at END
+         FROM ({rows}) AS w WHERE kind = w.column1 AND subject = w.column2 AND fence = w.column4 RETURNING subject, fence",
+        seen().map(|(subject, fence)| params![kind, subject, node, fence]),
+    )?;
+    tx.batch(
+        "UPDATE leases SET holder = NULL, released_at = w.column4
+         FROM ({rows}) AS w WHERE kind = w.column1 AND subject = w.column2 AND holder = w.column3",
+        unwanted.iter().map(|&subject| params![kind, subject, node, tx.now]),
+    )?;
+    Ok(tx.answer(added)?.into_iter().chain(tx.answer(taken)?).collect())
 }
 
-fn release(tx: &Tx<'_>, seller: &SellerId, node: &NodeId) -> Result<()> {
-    tx.execute(
-        "UPDATE leases SET holder = NULL, released_at = ?3 WHERE kind = 'seller' AND subject = ?1 AND holder = ?2",
-        params![seller, node, tx.now],
-    )
-}
-
-/// A reader that has just started has tried nothing, which doesn't undo that the last call was accepted.
+/// One statement can change a row only once, so an account's second report goes in a second round, and so on.
 fn record_accounts(tx: &Tx<'_>, reports: &[AccountReport]) -> Result<()> {
     let mut reports: Vec<_> = reports.iter().collect();
     reports.sort_by_key(|report| (&report.seller_id, report.region, report.fence));
-    reports.into_iter().try_for_each(|report| {
-        let AccountReport { seller_id, region, fence, credentials, is_throttled, suspended, calls } = report;
-        let account = tx.one(
-            "INSERT INTO accounts AS a (seller_id, region, fence, credentials, is_throttled, suspended, gets, searches, throttled)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) ON CONFLICT (seller_id, region) DO UPDATE SET
-                 fence = CASE WHEN a.fence > excluded.fence THEN a.fence ELSE excluded.fence END,
-                 credentials = CASE WHEN a.fence > excluded.fence OR (a.credentials = ?10 AND excluded.credentials = ?11)
-                                    THEN a.credentials ELSE excluded.credentials END,
-                 is_throttled = CASE WHEN a.fence > excluded.fence THEN a.is_throttled ELSE excluded.is_throttled END,
-                 suspended = CASE WHEN a.fence > excluded.fence THEN a.suspended
-                                  ELSE coalesce(excluded.suspended, a.suspended) END,
-                 gets = a.gets + excluded.gets, searches = a.searches + excluded.searches,
-                 throttled = a.throttled + excluded.throttled
-             RETURNING credentials, refused_since",
-            params![
-                seller_id,
-                *region,
-                *fence,
-                Json(credentials),
-                *is_throttled,
-                suspended.as_ref().map(Json),
-                calls.gets,
-                calls.searches,
-                calls.throttled,
-                Json(Credentials::Ok),
-                Json(Credentials::Untried),
-            ],
-        )?;
-        unread::follow_credentials(tx, seller_id, *region, &account)
-    })
+    let by_account = || reports.chunk_by(|a, b| (&a.seller_id, a.region) == (&b.seller_id, b.region));
+    for round in 0..by_account().map(<[_]>::len).max().unwrap_or(0) {
+        let accounts = record_round(tx, by_account().filter_map(|reports| reports.get(round).copied()))?;
+        unread::follow_credentials(tx, &accounts)?;
+    }
+    Ok(())
 }
 
-pub(super) fn is_live(tx: &Tx<'_>, seller: &SellerId, fence: Fence) -> Result<bool> {
-    let rows = tx.query(
+/// A reader that has just started has tried nothing, which doesn't undo that the last call was accepted.
+fn record_round<'a>(tx: &Tx<'_>, reports: impl Iterator<Item = &'a AccountReport>) -> Result<Vec<Row>> {
+    let [ok, untried] = [Credentials::Ok, Credentials::Untried]
+        .map(|it| serde_json::to_string(&it).expect("our types serialise"));
+    let sql = format!(
+        "INSERT INTO accounts AS a (seller_id, region, fence, credentials, is_throttled, suspended, gets, searches, throttled)
+         {{rows}} ON CONFLICT (seller_id, region) DO UPDATE SET
+             fence = CASE WHEN a.fence > excluded.fence THEN a.fence ELSE excluded.fence END,
+             credentials = CASE WHEN a.fence > excluded.fence OR (a.credentials = '{ok}' AND excluded.credentials = '{untried}')
+                                THEN a.credentials ELSE excluded.credentials END,
+             is_throttled = CASE WHEN a.fence > excluded.fence THEN a.is_throttled ELSE excluded.is_throttled END,
+             suspended = CASE WHEN a.fence > excluded.fence THEN a.suspended
+                              ELSE coalesce(excluded.suspended, a.suspended) END,
+             gets = a.gets + excluded.gets, searches = a.searches + excluded.searches,
+             throttled = a.throttled + excluded.throttled
+         RETURNING seller_id, region, credentials, refused_since"
+    );
+    let rows = reports.map(|report| {
+        let AccountReport { seller_id, region, fence, credentials, is_throttled, suspended, calls } = report;
+        params![
+            seller_id,
+            *region,
+            *fence,
+            Json(credentials),
+            *is_throttled,
+            suspended.as_ref().map(Json),
+            calls.gets,
+            calls.searches,
+            calls.throttled,
+        ]
+    });
+    tx.batch(&sql, rows)
+}
+
+/// The answer has a row if `fence` is the seller's live lease.
+pub(super) fn ask_if_live(tx: &Tx<'_>, seller: &SellerId, fence: Fence) -> Result<Asked> {
+    tx.ask(
         "SELECT 1 FROM leases AS l JOIN nodes AS n ON n.id = l.holder
          WHERE l.kind = 'seller' AND l.subject = ?1 AND l.fence = ?2 AND n.expires_at > ?3",
         params![seller, fence, tx.now],
-    )?;
-    Ok(!rows.is_empty())
+    )
 }
 
 /// The fences of those of `sellers` that have a holder. None can change before the commit.

@@ -19,7 +19,7 @@ pub(crate) mod page;
 pub(crate) mod problems;
 pub(crate) mod register;
 mod roster;
-mod self_checks;
+pub(crate) mod self_checks;
 mod sessions;
 pub(crate) mod status;
 pub(crate) mod tokens;

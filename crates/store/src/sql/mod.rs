@@ -7,7 +7,11 @@
 //! - `{by INDEX}`, after a table: the index that SQLite must use, for the same reason.
 //! - `{own seller COLUMN}`, `{own warehouse COLUMN}`: whether the column names a member of the transaction's scope.
 //!   [`Tx::batch`] doesn't take these.
+//!
+//! Statements run in the order in which they are given, but a server may be far away, so only one whose rows are wanted
+//! is waited for. The failure of any other shows at a later statement, or at the commit.
 
+mod asked;
 mod backup;
 mod conditions;
 mod copy;
@@ -28,11 +32,12 @@ use std::sync::Arc;
 
 use trueshelf_core::Clock;
 
+pub(crate) use asked::Asked;
 pub(crate) use conditions::Conditions;
 pub use files::remove_abandoned_copies;
 pub(crate) use row::Row;
 pub(crate) use scratch::Scratch;
-pub(crate) use tx::{Access, Operation, Tx};
+pub(crate) use tx::{Access, Operation, SMALL_WRITE, Tx};
 pub(crate) use value::{FromCell, Json, Param, params};
 
 use tx::Connection;
@@ -94,6 +99,11 @@ type AnyValue = Box<dyn Any + Send>;
 impl Error {
     /// Whether the database has run out of disk or memory, which can fail a large write and spare a small one.
     pub fn is_exhaustion(&self) -> bool {
-        matches!(self, Self::Database(source) if sqlite::is_exhaustion(&**source) || postgres::is_exhaustion(&**source))
+        self.database_cause().is_some_and(|it| sqlite::is_exhaustion(it) || postgres::is_exhaustion(it))
+    }
+
+    /// Whether the server itself turned a statement down, and so has undone its transaction.
+    pub(crate) fn is_rejection(&self) -> bool {
+        self.database_cause().is_some_and(postgres::is_rejection)
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 use trueshelf_core::{Scope, Storefront};
 
-use super::{Param, Row, own};
+use super::{Asked, Param, Row, own};
 use crate::new_change::NewChange;
 use crate::{Error, Result};
 
@@ -13,7 +13,7 @@ use crate::{Error, Result};
 const STATEMENT_ROWS: usize = 10_000;
 
 /// The most events or reads that make a small write.
-const SMALL_WRITE: usize = 256;
+pub(crate) const SMALL_WRITE: usize = 256;
 
 /// What a transaction is for.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -56,6 +56,19 @@ pub(super) trait Connection {
     fn insert_new(&self, sql: &str, key: &str, rows: &[&[Param<'_>]]) -> Result<Vec<Row>> {
         self.batch(&format!("{sql} ON CONFLICT ({key}) DO NOTHING RETURNING {key}"), rows)
     }
+
+    /// As [`query`](Self::query), except that the rows go to `asked`, which may be later.
+    fn send(&self, sql: &str, params: &[Param<'_>], asked: &Asked) -> Result<()> {
+        self.query(sql, params).map(|rows| asked.add(rows))
+    }
+
+    /// The same, for a [`batch`](Self::batch).
+    fn send_batch(&self, sql: &str, rows: &[&[Param<'_>]], asked: &Asked) -> Result<()> {
+        self.batch(sql, rows).map(|rows| asked.add(rows))
+    }
+
+    /// Waits until `asked` has its rows, or its failure.
+    fn wait_for(&self, _asked: &Asked) {}
 
     /// Whether other writers run beside this one, so that rows have to be locked.
     fn locks_rows(&self) -> bool;
@@ -111,7 +124,35 @@ impl<'c> Tx<'c> {
     }
 
     pub(crate) fn execute<'p>(&self, sql: &str, params: impl AsRef<[Param<'p>]>) -> Result<()> {
-        self.query(sql, params).map(drop)
+        self.ask(sql, params).map(drop)
+    }
+
+    /// Sends a query, and doesn't wait for its rows. Several that are sent before any answer is wanted cost one round trip.
+    pub(crate) fn ask<'p>(&self, sql: &str, params: impl AsRef<[Param<'p>]>) -> Result<Asked> {
+        let (sql, params) = own::expand(sql, params.as_ref(), &self.scope);
+        let asked = Asked::new();
+        self.connection.send(&sql, &params, &asked).map(|()| asked)
+    }
+
+    /// The same, for a [`batch`](Self::batch).
+    pub(crate) fn ask_batch<'p, const N: usize>(
+        &self,
+        sql: &str,
+        rows: impl IntoIterator<Item = [Param<'p>; N]>,
+    ) -> Result<Asked> {
+        let asked = Asked::new();
+        in_chunks(rows, |chunk| self.connection.send_batch(sql, chunk, &asked).map(|()| Vec::new()))?;
+        Ok(asked)
+    }
+
+    pub(crate) fn answer(&self, asked: Asked) -> Result<Vec<Row>> {
+        self.connection.wait_for(&asked);
+        asked.into_rows()
+    }
+
+    /// The same, of a query that always has a row.
+    pub(crate) fn only_answer(&self, asked: Asked) -> Result<Row> {
+        self.answer(asked)?.pop().ok_or_else(|| Error::Corrupt("a table of one row has none".to_owned()))
     }
 
     pub(crate) fn one<'p>(&self, sql: &str, params: impl AsRef<[Param<'p>]>) -> Result<Row> {
@@ -143,7 +184,7 @@ impl<'c> Tx<'c> {
         sql: &str,
         rows: impl IntoIterator<Item = [Param<'p>; N]>,
     ) -> Result<()> {
-        if self.connection.locks_rows() { self.batch(sql, rows).map(drop) } else { Ok(()) }
+        if self.connection.locks_rows() { self.ask_batch(sql, rows).map(drop) } else { Ok(()) }
     }
 
     /// Runs whichever of the two is in this database's dialect.

@@ -16,6 +16,7 @@ mod conformance {
     mod leases;
     mod lists;
     mod losses;
+    pub(crate) mod merging;
     mod phantoms;
     mod problems;
     mod reads;
@@ -33,5 +34,6 @@ mod fixture;
 mod lived_in;
 mod plans;
 mod postgres;
+mod round_trips;
 mod sqlite;
 mod support;

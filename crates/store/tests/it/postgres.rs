@@ -10,6 +10,7 @@ use tokio::task::JoinSet;
 use trueshelf_core::Generation;
 use trueshelf_store::*;
 
+use crate::conformance::merging::{ended_reads, save_at_once};
 use crate::support::*;
 
 /// A schema of its own on the tests' server, dropped with this.
@@ -121,6 +122,42 @@ async fn guarantee_01_a_commit_whose_answer_is_lost_is_not_acknowledged() {
 
     schema.sql("DROP TRIGGER die ON inbox");
     assert_eq!(shelf.send([event("1", "A")]).await, [Outcome::Accepted]);
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL: run scripts/test"]
+async fn guarantee_06_reads_whose_shared_commit_may_have_happened_are_not_saved_again() {
+    let schema = Schema::new();
+    let shelf = shelf_on(&schema).await;
+    let fence = shelf.heartbeat(service(1, &["S1"])).await.unwrap().leases[&seller("S1")].fence;
+    let callers = ended_reads(&shelf, fence, &["A", "LAST"]).await;
+    schema.sql(
+        "CREATE FUNCTION die() RETURNS trigger LANGUAGE plpgsql AS
+             $$ BEGIN PERFORM pg_terminate_backend(pg_backend_pid()); RETURN NEW; END $$;
+         CREATE CONSTRAINT TRIGGER die AFTER INSERT ON snapshots INITIALLY DEFERRED
+             FOR EACH ROW WHEN (NEW.sku = 'LAST') EXECUTE FUNCTION die()",
+    );
+    assert_eq!(save_at_once(&shelf, callers).await, [None, None]);
+    assert_eq!(shelf.line(fence).await, ["A", "LAST"]);
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL: run scripts/test"]
+async fn guarantee_05_nodes_that_grab_for_the_same_leases_neither_deadlock_nor_share_any() {
+    let schema = Schema::new();
+    let shelf = shelf_on(&schema).await;
+    let sellers = Vec::from_iter((0..300).map(|number| format!("S{number}")));
+    let mut granted = BTreeSet::new();
+    // Each round's nodes are new to each other, and want both new leases and those of the last round's dead.
+    for round in 0..3 {
+        shelf.set_clock(60 * round as i64);
+        let sellers = Vec::from_iter(sellers.iter().step_by(3 - round).map(String::as_str));
+        let beats = (0..6).map(|node| shelf.heartbeat(service((6 * round + node) as u64, &sellers)));
+        for reply in futures_util::future::try_join_all(beats).await.unwrap() {
+            assert!(reply.leases.into_iter().all(|(seller, _)| granted.insert((round, seller))));
+        }
+        assert_eq!(granted.iter().filter(|(of, _)| *of == round).count(), sellers.len());
+    }
 }
 
 #[tokio::test]

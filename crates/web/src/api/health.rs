@@ -14,10 +14,15 @@ use crate::metrics;
 use crate::problem::Problem;
 
 pub(super) fn routes() -> Vec<(&'static str, ApiMethodRouter<App>)> {
-    let not_ready = fails(&[(503, "The database is not taking writes")]);
+    let not_ready = fails(&[(503, "The database is not taking writes, or the node has no lease in force")]);
     vec![
         ("/healthz", get_with(alive, |it| it.summary("Whether the process lives."))),
-        ("/readyz", get_with(ready, |it| not_ready(it).summary("Whether an event could be stored."))),
+        (
+            "/readyz",
+            get_with(ready, |it| {
+                not_ready(it).summary("Whether the node can store events and holds its leases.")
+            }),
+        ),
         ("/metrics", get_with(scrape, |it| it.summary("Metrics, for Prometheus."))),
     ]
 }
@@ -34,9 +39,12 @@ async fn alive() -> Json<Healthy> {
 }
 
 async fn ready(State(app): State<App>) -> Result<Json<Healthy>, Problem> {
-    match app.is_ready().await {
-        true => Ok(alive().await),
-        false => Err(Problem::unavailable("the database is not taking writes")),
+    match (app.is_ready().await, app.is_settled()) {
+        (true, true) => Ok(alive().await),
+        (true, false) => {
+            Err(Problem::unavailable("this node has yet to take its leases, or can't renew them"))
+        }
+        (false, _) => Err(Problem::unavailable("the database is not taking writes")),
     }
 }
 

@@ -9,6 +9,8 @@ use crate::warehouse::error::Result;
 use crate::warehouse::{Bin, BinCode, BinKey, Rank, Source, StorageClass, WarehouseId};
 
 const FIRST_PAGE: u32 = 4;
+/// A batch of events may need no bin at all, so its size says only so much.
+const LARGEST_FIRST_PAGE: u32 = 64;
 const LARGEST_PAGE: u32 = 4096;
 
 pub(super) type PoolKey = (WarehouseId, StorageClass);
@@ -18,6 +20,7 @@ pub(super) struct BinCache<'s> {
     loaded: BTreeMap<BinKey, Bin>,
     changed: BTreeSet<BinKey>,
     pools: BTreeMap<PoolKey, Pool>,
+    first_page: u32,
     /// How many more bins are in use than the source has.
     more_in_use: BTreeMap<PoolKey, i64>,
     /// Where a bin has opened, so that a SKU that waits may now be served.
@@ -45,9 +48,15 @@ impl<'s> BinCache<'s> {
             loaded: BTreeMap::new(),
             changed: BTreeSet::new(),
             pools: BTreeMap::new(),
+            first_page: FIRST_PAGE,
             more_in_use: BTreeMap::new(),
             opened: BTreeSet::new(),
         }
+    }
+
+    /// Has about this many open bins loaded at once, since each page is a round trip under the register's lock.
+    pub(super) fn expect_to_hand_out(&mut self, bins: usize) {
+        self.first_page = u32::try_from(bins).unwrap_or(u32::MAX).clamp(FIRST_PAGE, LARGEST_FIRST_PAGE);
     }
 
     pub(super) fn load<'a>(
@@ -117,7 +126,7 @@ impl<'s> BinCache<'s> {
             if pool.exhausted || best.is_some_and(|(rank, _)| *rank <= pool.loaded_up_to) {
                 return Ok(best.map(|(_, code)| code.clone()));
             }
-            let limit = pool.fetched.clamp(FIRST_PAGE, LARGEST_PAGE);
+            let limit = pool.fetched.clamp(self.first_page, LARGEST_PAGE);
             let page = self.source.open_bins(warehouse, class, &pool.loaded_up_to, limit)?;
             pool.loaded_up_to = page.last().map(Bin::rank).unwrap_or_default();
             pool.exhausted = page.len() < limit as usize;

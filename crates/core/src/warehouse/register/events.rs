@@ -7,7 +7,7 @@ use super::Register;
 use crate::event::catalog::{Event, Fate, Message};
 use crate::event::{Digest, Held, HeldReason};
 use crate::warehouse::error::Result;
-use crate::warehouse::{ChangedAssignments, Product, ProductKey, StateCounts};
+use crate::warehouse::{ChangedAssignments, Inbox, Product, ProductKey, StateCounts};
 
 /// What became of one catalogue message.
 #[derive(Debug, Clone, PartialEq)]
@@ -25,9 +25,10 @@ pub struct EventResult {
 
 /// A message that has not come before, and is to be added to the inbox.
 #[derive(Debug)]
-pub struct InboxEntry<'m> {
+pub struct InboxEntry {
     pub id: u64,
-    pub message: &'m Message,
+    /// Its place among the messages that were applied.
+    pub position: usize,
     pub fingerprint: Digest,
     pub received_at: Timestamp,
     pub fate: Fate,
@@ -44,19 +45,21 @@ pub struct ForcedEvent {
 }
 
 impl Register<'_> {
-    /// Applies messages in order. Gives a result for each, and the new entries of the inbox.
-    pub fn apply_messages<'m>(
+    /// Applies messages in order, each in the name of its actor. `inbox` has what has come under their ids before.
+    /// Gives a result for each, and the new entries of the inbox.
+    pub fn apply_messages(
         &mut self,
-        messages: &'m [Message],
-    ) -> Result<(Vec<EventResult>, Vec<InboxEntry<'m>>)> {
+        messages: &[(&str, &Message)],
+        mut inbox: Inbox,
+    ) -> Result<(Vec<EventResult>, Vec<InboxEntry>)> {
         self.author.cause = "event".to_owned();
-        self.load_skus(messages.iter().filter_map(|message| Some(&message.content.as_ref().ok()?.key.sku)))?;
-        let ids: Vec<_> = messages.iter().filter_map(|message| message.metadata.id.as_deref()).collect();
-        let mut inbox = self.source.inbox(&ids)?;
+        self.load_skus(messages.iter().filter_map(|(_, it)| Some(&it.content.as_ref().ok()?.key.sku)))?;
+        self.bins.expect_to_hand_out(messages.len());
 
         let mut results = Vec::new();
         let mut entries = Vec::new();
-        for message @ Message { metadata, content } in messages {
+        for (position, &(actor, message @ Message { metadata, content })) in messages.iter().enumerate() {
+            actor.clone_into(&mut self.author.actor);
             let fingerprint = content.as_ref().map_or_else(|held| held.digest, Event::fingerprint);
             let mut without_id = Vec::new();
             let earlier = metadata.id.clone().map_or(&mut without_id, |id| inbox.entry(id).or_default());
@@ -69,7 +72,7 @@ impl Register<'_> {
                     earlier.push((fingerprint, fate));
                     self.writes.counters.last_inbox_id += 1;
                     let id = self.writes.counters.last_inbox_id;
-                    entries.push(InboxEntry { id, message, fingerprint, received_at: self.now, fate });
+                    entries.push(InboxEntry { id, position, fingerprint, received_at: self.now, fate });
                     fate
                 }
             };

@@ -55,15 +55,21 @@ pub(super) enum Admission {
 }
 
 impl<'s> Register<'s> {
-    /// Starts a change in the name of `actor`, from the `counters` that the last change left.
-    pub fn open(source: &'s dyn Source, counters: Counters, now: Timestamp, actor: &str) -> Result<Self> {
+    /// Starts a change in the name of `actor`, from the `directory` and `counters` that the last change left.
+    pub fn open(
+        source: &'s dyn Source,
+        directory: Directory,
+        counters: Counters,
+        now: Timestamp,
+        actor: &str,
+    ) -> Self {
         // The change before this one may have begun later, and times must not run backwards.
         let now = now.max(counters.time);
-        Ok(Self {
+        Self {
             source,
             now,
             author: Author { actor: actor.to_owned(), cause: String::new(), message_id: None },
-            directory: source.directory()?,
+            directory,
             skus: BTreeMap::new(),
             bins: BinCache::new(source),
             step_size: STEP_SIZE,
@@ -74,7 +80,7 @@ impl<'s> Register<'s> {
             warehouses_to_write: BTreeSet::new(),
             products_to_write: BTreeSet::new(),
             assignments_to_write: BTreeMap::new(),
-        })
+        }
     }
 
     pub fn with_step_size(self, step_size: usize) -> Self {

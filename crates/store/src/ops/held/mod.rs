@@ -112,21 +112,29 @@ pub(crate) fn keep<'a>(
     origin: &str,
     messages: impl Iterator<Item = (&'a Held, Option<&'a MessageMetadata>)>,
 ) -> Result<()> {
-    let mut counted: BTreeMap<Digest, (&Held, Option<&MessageMetadata>, u64)> = BTreeMap::new();
-    messages.for_each(|(held, metadata)| counted.entry(held.digest).or_insert((held, metadata, 0)).2 += 1);
+    keep_each(tx, messages.map(|(held, metadata)| (origin, held, metadata)))
+}
+
+/// The same, for messages that each name their origin.
+pub(crate) fn keep_each<'a, 'o>(
+    tx: &mut Tx<'_>,
+    messages: impl Iterator<Item = (&'o str, &'a Held, Option<&'a MessageMetadata>)>,
+) -> Result<()> {
+    let mut counted = BTreeMap::<Digest, (_, u64)>::new();
+    messages.for_each(|message @ (_, held, _)| counted.entry(held.digest).or_insert((message, 0)).1 += 1);
     let rows = tx.batch(
         "INSERT INTO held AS h (digest, reason, detail, seller_id, origin, count, first_at, last_at, postmark, body)
          {rows} ON CONFLICT (digest) DO UPDATE SET last_at = excluded.last_at,
              count = excluded.count + CASE WHEN h.resolved_at IS NULL THEN h.count ELSE 0 END,
              resolved_at = NULL, resolution = NULL, resolved_by = NULL
          RETURNING id, digest, count",
-        counted.values().map(|&(held, metadata, count)| {
+        counted.values().map(|&((origin, held, metadata), count)| {
             let Held { digest, reason, detail, seller_id, body } = held;
             params![digest, *reason, detail.as_str(), seller_id.as_ref(), origin, count, tx.now, tx.now, metadata.map(Json), body.as_deref()]
         }),
     )?;
     for row in rows {
-        let (held, _, count) = counted[&row.get("digest")?];
+        let ((origin, held, _), count) = counted[&row.get("digest")?];
         if count == row.get::<u64>("count")? {
             let Held { reason, detail, seller_id, .. } = held;
             let data = EventHeld {

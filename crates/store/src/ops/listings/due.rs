@@ -10,7 +10,8 @@ use trueshelf_core::{Generation, ListingKey, MarketplaceId, SellerId, Storefront
 
 use super::rows::{self, IS_DIRTY, StoredListing, key_params};
 use crate::ops::leases;
-use crate::sql::{Row, Tx, params};
+use crate::small_queries::Asker;
+use crate::sql::{Row, params};
 use crate::{Fence, Page, PageRequest, Result, Store};
 
 /// Naming each cause lets the index skip straight past the reads that aren't due yet.
@@ -54,11 +55,8 @@ impl Store {
         fence: Fence,
         limit: usize,
     ) -> Result<DueKeys> {
-        self.read(move |tx| {
-            let mut due = DueKeys::default();
-            if !leases::is_live(tx, &seller, fence)? {
-                return Ok(due);
-            }
+        self.require_everything()?;
+        let looking = self.query_together(Asker::Reader, move |tx| {
             let lines = [
                 format!("by_get = 0 AND {ANY_CAUSE} ORDER BY cause, due_at"),
                 format!("by_get = 1 AND {ANY_CAUSE} ORDER BY cause, due_at"),
@@ -77,37 +75,41 @@ impl Store {
                     )
                 }));
             }
-            for row in tx.query(&selects.join(" UNION ALL "), params)? {
-                let line = match row.get("line")? {
-                    0_u32 => &mut due.searchable,
-                    1 => &mut due.by_get,
-                    _ => &mut due.newest,
-                };
-                line.push(ticket(tx, fence, &row)?);
-            }
-            due.searchable.sort_by_key(Ticket::place);
-            due.by_get.sort_by_key(Ticket::place);
-            due.newest.sort_by_key(|ticket| Reverse(ticket.due.at));
-            Ok(due)
-        })
-        .await
+            Ok([leases::ask_if_live(tx, &seller, fence)?, tx.ask(&selects.join(" UNION ALL "), params)?])
+        });
+        let (now, [live, rows]) = looking.await?;
+        let mut due = DueKeys::default();
+        for row in rows.into_iter().filter(|_| !live.is_empty()) {
+            let line = match row.get("line")? {
+                0_u32 => &mut due.searchable,
+                1 => &mut due.by_get,
+                _ => &mut due.newest,
+            };
+            line.push(ticket(now, fence, &row)?);
+        }
+        due.searchable.sort_by_key(Ticket::place);
+        due.by_get.sort_by_key(Ticket::place);
+        due.newest.sort_by_key(|ticket| Reverse(ticket.due.at));
+        Ok(due)
     }
 
     /// Tickets for those of `keys` that are due now, wherever they are in the line. `newest` is left empty.
     pub async fn due_among(&self, keys: Vec<ListingKey>, fence: Fence) -> Result<DueKeys> {
-        self.read(move |tx| {
+        self.require_everything()?;
+        let looking = self.query_together(Asker::Reader, move |tx| {
             let sql = format!(
                 "SELECT {TICKET}, by_get FROM listings
                  WHERE (seller_id, marketplace_id, sku) IN ({{rows}}) AND due_at IS NOT NULL"
             );
-            let mut due = DueKeys::default();
-            for row in tx.batch(&sql, keys.iter().map(key_params))? {
-                let line = if row.get("by_get")? { &mut due.by_get } else { &mut due.searchable };
-                line.extend(Some(ticket(tx, fence, &row)?).filter(|it| it.due.at <= tx.now));
-            }
-            Ok(due)
-        })
-        .await
+            Ok([tx.ask_batch(&sql, keys.iter().map(key_params))?])
+        });
+        let (now, [rows]) = looking.await?;
+        let mut due = DueKeys::default();
+        for row in rows {
+            let line = if row.get("by_get")? { &mut due.by_get } else { &mut due.searchable };
+            line.extend(Some(ticket(now, fence, &row)?).filter(|it| it.due.at <= now));
+        }
+        Ok(due)
     }
 
     /// Those of `storefronts` in which something is due now.
@@ -131,7 +133,7 @@ impl Store {
                 "SELECT {TICKET} FROM listings
                  WHERE seller_id = ?1 AND marketplace_id = ?2 AND sku = ?3 AND due_at IS NOT NULL"
             );
-            tx.query(&sql, key_params(&key))?.pop().map(|row| ticket(tx, fence, &row)).transpose()
+            tx.query(&sql, key_params(&key))?.pop().map(|row| ticket(tx.now, fence, &row)).transpose()
         })
         .await
     }
@@ -176,12 +178,12 @@ impl Store {
     }
 }
 
-fn ticket(tx: &Tx<'_>, fence: Fence, row: &Row) -> Result<Ticket> {
+fn ticket(now: Timestamp, fence: Fence, row: &Row) -> Result<Ticket> {
     Ok(Ticket {
         key: row.key()?,
         generation: row.get("generation")?,
         fence,
-        started_at: tx.now,
+        started_at: now,
         due: Due { at: row.get("due_at")?, cause: row.get("cause")? },
         last_read_at: row.get("verified_at")?,
         claim: row.json("claim")?,

@@ -3,6 +3,7 @@
 //! Stock never sets a listing's state or freshness: only `fba_stock`, and the reason and problems that follow from it.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -12,8 +13,9 @@ use trueshelf_core::{ListingKey, Storefront};
 use super::rows;
 use crate::ops::problems::reads::JustRead;
 use crate::ops::{leases, problems};
-use crate::sql::{Access, params};
-use crate::{Fence, Result, Store};
+use crate::small_queries::Asker;
+use crate::sql::{Row, Tx, params};
+use crate::{Fence, Group, Mergeable, Result, Store};
 
 /// The right to save one listing's stock, for as long as the fence is the latest.
 #[derive(Debug, Clone, PartialEq)]
@@ -42,21 +44,25 @@ impl Store {
         fence: Fence,
         limit: usize,
     ) -> Result<Vec<StockTicket>> {
-        self.read(move |tx| {
-            let rows = tx.query(
-                "SELECT sku, stock_due_at FROM listings WHERE seller_id = ?1 AND marketplace_id = ?2 AND stock_due_at <= ?3
-                 ORDER BY stock_due_at LIMIT ?4",
-                params![&storefront.seller_id, &storefront.marketplace_id, tx.now, limit as u64],
-            )?;
-            if rows.is_empty() || !leases::is_live(tx, &storefront.seller_id, fence)? {
-                return Ok(Vec::new());
-            }
-            let ticket = |row: crate::sql::Row| {
-                Ok(StockTicket { key: storefront.key(row.get("sku")?), started_at: tx.now, due_at: row.get("stock_due_at")? })
-            };
-            rows.into_iter().map(ticket).collect()
-        })
-        .await
+        self.require_everything()?;
+        let place = storefront.clone();
+        let looking = self.query_together(Asker::Reader, move |tx| {
+            let sql = "SELECT sku, stock_due_at FROM listings WHERE seller_id = ?1 AND marketplace_id = ?2
+                       AND stock_due_at <= ?3 ORDER BY stock_due_at LIMIT ?4";
+            Ok([
+                leases::ask_if_live(tx, &place.seller_id, fence)?,
+                tx.ask(sql, params![&place.seller_id, &place.marketplace_id, tx.now, limit as u64])?,
+            ])
+        });
+        let (now, [live, rows]) = looking.await?;
+        let ticket = |row: Row| {
+            Ok(StockTicket {
+                key: storefront.key(row.get("sku")?),
+                started_at: now,
+                due_at: row.get("stock_due_at")?,
+            })
+        };
+        rows.into_iter().filter(|_| !live.is_empty()).map(ticket).collect()
     }
 
     /// Whether one listing's stock is due now.
@@ -88,44 +94,67 @@ impl Store {
         fence: Fence,
         reads: Vec<(StockTicket, StockOutcome)>,
     ) -> Result<()> {
-        self.write_as(Access::write_of(reads.len()), move |tx| {
-            let fences = leases::hold_fences(tx, &reads.iter().map(|(it, _)| &it.key.seller_id).collect())?;
-            let keys = reads.iter().map(|(ticket, _)| &ticket.key);
-            let mut listings =
-                rows::lock(tx, &keys.filter(|key| fences.get(&key.seller_id) == Some(&fence)).collect())?;
-            // Each listing's snapshot from before, and whether it was a baseline.
-            let mut replaced = BTreeMap::new();
-            for (ticket, outcome) in &reads {
-                let Some(stored) = listings.get_mut(&ticket.key) else { continue };
-                let is_answer = stored.stock_due_at == Some(ticket.due_at);
-                match outcome {
-                    // Its problems can't wait for stock that may never come.
-                    StockOutcome::RetryIn(delay) if is_answer => {
-                        stored.stock_due_at = Some(tx.now + *delay);
-                        replaced.entry(&ticket.key).or_insert((stored.snapshot.clone(), stored.baseline));
-                    }
-                    // With none due, the listing no longer wants its stock, or a later read of it is saved.
-                    StockOutcome::Answered(inventory) if stored.stock_due_at.is_some() => {
-                        stored.stock_due_at.take_if(|_| is_answer);
-                        let before = stored.listing();
-                        let verified_at = before.verified_at.unwrap_or(tx.now);
-                        let snapshot = stored.snapshot.with_inventory(&ticket.key, inventory, verified_at);
-                        let (old, _) = stored.replace_snapshot(tx, &before, snapshot, Cause::FollowUp);
-                        replaced.entry(&ticket.key).or_insert((old, std::mem::take(&mut stored.baseline)));
-                    }
-                    _ => {}
-                }
-            }
-            rows::save_progress(tx, listings.values())?;
-            rows::save_snapshots(tx, replaced.iter().map(|(key, (before, _))| (&listings[*key], before)))?;
-            let just_read = replaced.iter().map(|(key, (before, is_baseline))| JustRead {
-                stored: &listings[*key],
-                before,
-                awaits_stock: false,
-                is_baseline: *is_baseline,
-            });
-            problems::reads::save(tx, just_read)
-        })
-        .await
+        self.require_everything()?;
+        self.mergers.stock_reads.run(self, EndedStockReads { fence, reads }).await
     }
+}
+
+pub(crate) struct EndedStockReads {
+    fence: Fence,
+    reads: Vec<(StockTicket, StockOutcome)>,
+}
+
+impl Mergeable for EndedStockReads {
+    type Answer = ();
+    const AT_ONCE: usize = 1;
+
+    fn size(&self) -> usize {
+        self.reads.len()
+    }
+
+    async fn run(store: Store, group: Arc<Group<Self>>) -> Result<Vec<()>> {
+        let answers = vec![(); group.members().len()];
+        store.write_as(group.access(), move |tx| finish(tx, group.members())).await?;
+        Ok(answers)
+    }
+}
+
+fn finish(tx: &mut Tx<'_>, ended: &[Arc<EndedStockReads>]) -> Result<()> {
+    let all =
+        || ended.iter().flat_map(|it| it.reads.iter().map(|(ticket, outcome)| (it.fence, ticket, outcome)));
+    let fences = leases::hold_fences(tx, &all().map(|(_, ticket, _)| &ticket.key.seller_id).collect())?;
+    let owned = || all().filter(|(fence, ticket, _)| fences.get(&ticket.key.seller_id) == Some(fence));
+    let mut listings = rows::lock(tx, &owned().map(|(_, ticket, _)| &ticket.key).collect())?;
+    // Each listing's snapshot from before, and whether it was a baseline.
+    let mut replaced = BTreeMap::new();
+    for (_, ticket, outcome) in owned() {
+        let Some(stored) = listings.get_mut(&ticket.key) else { continue };
+        let is_answer = stored.stock_due_at == Some(ticket.due_at);
+        match outcome {
+            // Its problems can't wait for stock that may never come.
+            StockOutcome::RetryIn(delay) if is_answer => {
+                stored.stock_due_at = Some(tx.now + *delay);
+                replaced.entry(&ticket.key).or_insert((stored.snapshot.clone(), stored.baseline));
+            }
+            // With none due, the listing no longer wants its stock, or a later read of it is saved.
+            StockOutcome::Answered(inventory) if stored.stock_due_at.is_some() => {
+                stored.stock_due_at.take_if(|_| is_answer);
+                let before = stored.listing();
+                let verified_at = before.verified_at.unwrap_or(tx.now);
+                let snapshot = stored.snapshot.with_inventory(&ticket.key, inventory, verified_at);
+                let (old, _) = stored.replace_snapshot(tx, &before, snapshot, Cause::FollowUp);
+                replaced.entry(&ticket.key).or_insert((old, std::mem::take(&mut stored.baseline)));
+            }
+            _ => {}
+        }
+    }
+    rows::save_progress(tx, listings.values())?;
+    rows::save_snapshots(tx, replaced.iter().map(|(key, (before, _))| (&listings[*key], before)))?;
+    let just_read = replaced.iter().map(|(key, (before, is_baseline))| JustRead {
+        stored: &listings[*key],
+        before,
+        awaits_stock: false,
+        is_baseline: *is_baseline,
+    });
+    problems::reads::save(tx, just_read)
 }

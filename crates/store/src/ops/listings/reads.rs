@@ -21,8 +21,8 @@ use crate::ops::leases;
 use crate::ops::problems::reads::JustRead;
 use crate::ops::problems::{self, unread};
 use crate::ops::writes::{self, GoodRead};
-use crate::sql::{Access, Tx};
-use crate::{Result, Store, Ticket};
+use crate::sql::Tx;
+use crate::{Group, Mergeable, Result, Store, Ticket};
 
 /// A read that has ended.
 #[derive(Debug, Clone)]
@@ -65,7 +65,7 @@ pub enum Saved {
 }
 
 /// Who made the reads, which decides how far they are second-guessed.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub enum ReadBy {
     /// The reconciler, which reads again whatever is due.
     Reconciler {
@@ -79,7 +79,35 @@ pub enum ReadBy {
 impl Store {
     /// Saves the reads whose tickets still hold.
     pub async fn finish_reads(&self, reads: Vec<Read>, by: ReadBy) -> Result<Vec<Saved>> {
-        self.write_as(Access::write_of(reads.len()), move |tx| finish(tx, &reads, &by)).await
+        self.require_everything()?;
+        self.mergers.reads.run(self, EndedReads { reads, by }).await
+    }
+}
+
+pub(crate) struct EndedReads {
+    reads: Vec<Read>,
+    by: ReadBy,
+}
+
+impl Mergeable for EndedReads {
+    type Answer = Vec<Saved>;
+    /// While one group waits for the database, or for a listing's lock, others are worked out.
+    const AT_ONCE: usize = 3;
+
+    fn size(&self) -> usize {
+        self.reads.len()
+    }
+
+    fn goes_with(&self, other: &Self) -> bool {
+        self.by == other.by
+    }
+
+    async fn run(store: Store, group: Arc<Group<Self>>) -> Result<Vec<Vec<Saved>>> {
+        let saving = store.write_as(group.access(), move |tx| {
+            let reads: Vec<_> = group.members().iter().flat_map(|it| &it.reads).collect();
+            finish(tx, &reads, &group.members()[0].by).map(|saved| group.split(saved))
+        });
+        saving.await
     }
 }
 
@@ -98,7 +126,7 @@ struct ReadBatch<'a> {
     stats: StatsUpdate,
 }
 
-fn finish(tx: &mut Tx<'_>, reads: &[Read], by: &ReadBy) -> Result<Vec<Saved>> {
+fn finish(tx: &mut Tx<'_>, reads: &[&Read], by: &ReadBy) -> Result<Vec<Saved>> {
     let fences = leases::hold_fences(tx, &reads.iter().map(|read| &read.ticket.key.seller_id).collect())?;
     let owned = |ticket: &Ticket| fences.get(&ticket.key.seller_id) == Some(&ticket.fence);
     let keys: BTreeSet<_> =

@@ -3,16 +3,18 @@
 //! A sweep raises no generation, so a listing that is due only for a sweep stays clean, and goes last.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
 use trueshelf_core::listing::{Cause, State};
 use trueshelf_core::sweep::{Sweep, SweepKind, SweepStatus};
-use trueshelf_core::{SellerId, Sku, Storefront};
+use trueshelf_core::{ListingKey, SellerId, Sku, Storefront};
 
-use super::rows::IS_DIRTY;
-use crate::sql::{Json, Row, Tx, params};
-use crate::{Result, Store};
+use super::rows::{IS_DIRTY, key_params};
+use crate::small_queries::Asker;
+use crate::sql::{Asked, Json, Row, Tx, params};
+use crate::{Group, Mergeable, Result, Store};
 
 /// The most listings that one transaction of a sweep touches.
 pub const SWEEP_BATCH: usize = 1000;
@@ -35,7 +37,8 @@ pub struct SweptSku {
 impl Store {
     /// How a sweep stands, and when it was asked for, if that is unanswered.
     pub async fn sweep(&self, storefront: Storefront, kind: SweepKind) -> Result<(Sweep, Option<Timestamp>)> {
-        self.read(move |tx| load(tx, &storefront, kind)).await
+        self.require_everything()?;
+        standing(self.query_for_sweep(move |tx| ask_for(tx, &storefront, kind)).await?)
     }
 
     pub async fn sweeps(&self) -> Result<BTreeMap<SellerId, Vec<SweepStatus>>> {
@@ -44,16 +47,8 @@ impl Store {
 
     /// Records how a sweep stands.
     pub async fn save_sweep(&self, storefront: Storefront, kind: SweepKind, sweep: Sweep) -> Result<()> {
-        self.write(move |tx| {
-            let answered = sweep.started_at.filter(|_| sweep.ended_at.is_some());
-            tx.execute(
-                "INSERT INTO sweeps AS s (seller_id, marketplace_id, kind, progress) VALUES (?1, ?2, ?3, ?4)
-                 ON CONFLICT (seller_id, marketplace_id, kind) DO UPDATE SET progress = excluded.progress,
-                     requested_at = CASE WHEN s.requested_at <= ?5 THEN NULL ELSE s.requested_at END",
-                params![&storefront.seller_id, &storefront.marketplace_id, kind, Json(&sweep), answered],
-            )
-        })
-        .await
+        self.require_everything()?;
+        self.mergers.sweeps.run(self, SweepToSave { storefront, kind, sweep }).await
     }
 
     /// Asks each storefront's owner to list its SKUs, and gives a time after every read so far.
@@ -84,10 +79,11 @@ impl Store {
         self.require_sellers([&storefront.seller_id])?;
         let mut made_due = 0;
         for chunk in swept.chunks(SWEEP_BATCH) {
-            let place = storefront.clone();
-            let chunk = chunk.to_vec();
-            let wanted = self.read_in_scope(move |tx| worth_reading(tx, &place, chunk)).await?;
-            made_due += self.make_due(storefront, wanted).await?;
+            let keys = Vec::from_iter(chunk.iter().map(|it| storefront.key(it.sku.clone())));
+            let sql = "SELECT sku, state, verified_at FROM listings WHERE (seller_id, marketplace_id, sku) IN ({rows})";
+            let known =
+                self.query_for_sweep(move |tx| tx.ask_batch(sql, keys.iter().map(key_params))).await?;
+            made_due += self.make_due(storefront, worth_reading(known, chunk)?).await?;
         }
         Ok(made_due)
     }
@@ -105,41 +101,40 @@ impl Store {
         while made_due < most {
             let place = storefront.clone();
             let limit = (most - made_due).min(SWEEP_BATCH as u64);
-            let oldest = self.read_in_scope(move |tx| {
+            let oldest = self.query_for_sweep(move |tx| {
                 let sql = format!(
                     "SELECT sku, verified_at FROM listings AS l WHERE seller_id = ?1 AND marketplace_id = ?2
                      AND verified_at >= ?3 AND verified_at < ?4 AND {} ORDER BY verified_at LIMIT ?6",
                     is_idle("?5")
                 );
-                let rows = tx.query(
+                tx.ask(
                     &sql,
                     params![&place.seller_id, &place.marketplace_id, from, read_before, tx.now, limit],
-                )?;
-                rows.into_iter()
-                    .map(|row| Ok((row.get("sku")?, row.get("verified_at")?)))
-                    .collect::<Result<Vec<(Sku, Timestamp)>>>()
+                )
             });
             let oldest = oldest.await?;
-            let Some((_, last)) = oldest.last() else { break };
-            from = *last;
-            made_due += self.make_due(storefront, oldest.into_iter().map(|(sku, _)| sku).collect()).await?;
+            let Some(last) = oldest.last() else { break };
+            from = last.get("verified_at")?;
+            made_due += self
+                .make_due(storefront, oldest.iter().map(|row| row.get("sku")).collect::<Result<_>>()?)
+                .await?;
         }
         Ok(made_due)
     }
 
     /// How many listings have been read, and how many of those that aren't due were last read before a time.
     pub async fn count_by_age(&self, storefront: Storefront, read_before: Timestamp) -> Result<(u64, u64)> {
-        self.read(move |tx| {
+        self.require_everything()?;
+        let counting = self.query_for_sweep(move |tx| {
             let count = "SELECT count(*) FROM listings AS l WHERE seller_id = ?1 AND marketplace_id = ?2";
             let sql = format!(
                 "SELECT ({count} AND verified_at IS NOT NULL) AS verified, ({count} AND verified_at < ?3 AND {}) AS overdue",
                 is_idle("?4")
             );
-            let row = tx
-                .one(&sql, params![&storefront.seller_id, &storefront.marketplace_id, read_before, tx.now])?;
-            Ok((row.get("verified")?, row.get("overdue")?))
-        })
-        .await
+            tx.ask(&sql, params![&storefront.seller_id, &storefront.marketplace_id, read_before, tx.now])
+        });
+        let row = &counting.await?[0];
+        Ok((row.get("verified")?, row.get("overdue")?))
     }
 
     /// How many listings were last read at a time or since.
@@ -160,8 +155,9 @@ impl Store {
 
     /// The next SKUs that Amazon had when they were last read.
     pub async fn existing_skus(&self, storefront: Storefront, after: Option<Sku>) -> Result<Vec<Sku>> {
-        self.read(move |tx| {
-            let rows = tx.query(
+        self.require_everything()?;
+        let rows = self.query_for_sweep(move |tx| {
+            tx.ask(
                 "SELECT sku FROM listings WHERE seller_id = ?1 AND marketplace_id = ?2 AND sku > ?3
                      AND state NOT IN ('unknown', 'not_found') ORDER BY sku LIMIT ?4",
                 params![
@@ -170,10 +166,16 @@ impl Store {
                     after.as_ref().map_or("", Sku::as_str),
                     SWEEP_BATCH as u64
                 ],
-            )?;
-            rows.into_iter().map(|row| row.scalar()).collect()
-        })
-        .await
+            )
+        });
+        rows.await?.iter().map(Row::scalar).collect()
+    }
+
+    async fn query_for_sweep(
+        &self,
+        ask: impl Fn(&Tx<'_>) -> Result<Asked> + Send + Sync + 'static,
+    ) -> Result<Vec<Row>> {
+        self.query_together(Asker::Sweeper, move |tx| Ok([ask(tx)?])).await.map(|(_, [rows])| rows)
     }
 
     async fn make_due(&self, storefront: &Storefront, skus: BTreeSet<Sku>) -> Result<u64> {
@@ -181,46 +183,111 @@ impl Store {
             return Ok(0);
         }
         self.require_sellers([&storefront.seller_id])?;
-        let place = storefront.clone();
-        self.write_in_scope(move |tx| {
-            let sql = format!(
-                "INSERT INTO listings AS l (seller_id, marketplace_id, sku, generation, due_at, cause, baseline) {{rows}}
-                 ON CONFLICT (seller_id, marketplace_id, sku) DO UPDATE SET due_at = excluded.due_at, cause = excluded.cause
-                 WHERE {} RETURNING 1",
-                is_idle("excluded.due_at")
-            );
-            let is_first_sweep = load(tx, &place, SweepKind::Discovery)?.0.succeeded_at.is_none();
-            let rows = skus.iter().map(|sku| {
-                params![&place.seller_id, &place.marketplace_id, sku, 0_u32, tx.now, Cause::Sweep, is_first_sweep]
-            });
-            let made_due = tx.batch(&sql, rows)?.len() as u64;
-            tx.woken.insert(place);
-            Ok(made_due)
-        })
-        .await
+        self.mergers.swept.run(self, SkusToRead { storefront: storefront.clone(), skus }).await
     }
 }
 
-fn load(tx: &Tx<'_>, storefront: &Storefront, kind: SweepKind) -> Result<(Sweep, Option<Timestamp>)> {
-    let sql = "SELECT progress, requested_at FROM sweeps WHERE seller_id = ?1 AND marketplace_id = ?2 AND kind = ?3";
-    let found = tx.query(sql, params![&storefront.seller_id, &storefront.marketplace_id, kind])?.pop();
-    found.map_or(Ok(Default::default()), |row| Ok((row.json("progress")?, row.get("requested_at")?)))
+pub(crate) struct SkusToRead {
+    storefront: Storefront,
+    skus: BTreeSet<Sku>,
 }
 
-fn worth_reading(tx: &Tx<'_>, storefront: &Storefront, swept: Vec<SweptSku>) -> Result<BTreeSet<Sku>> {
-    let rows = tx.batch(
-        "SELECT sku, state, verified_at FROM listings WHERE (seller_id, marketplace_id, sku) IN ({rows})",
-        swept.iter().map(|it| params![&storefront.seller_id, &storefront.marketplace_id, &it.sku]),
-    )?;
+impl Mergeable for SkusToRead {
+    /// How many became due.
+    type Answer = u64;
+    const AT_ONCE: usize = 1;
+    const LARGEST_GROUP: usize = SWEEP_BATCH;
+
+    fn size(&self) -> usize {
+        self.skus.len()
+    }
+
+    async fn run(store: Store, group: Arc<Group<Self>>) -> Result<Vec<u64>> {
+        store.write(move |tx| make_due(tx, group.members())).await
+    }
+}
+
+fn make_due(tx: &mut Tx<'_>, wanted: &[Arc<SkusToRead>]) -> Result<Vec<u64>> {
+    let discoveries = wanted.iter().map(|it| ask_for(tx, &it.storefront, SweepKind::Discovery));
+    // Each with the first caller that wants it, and whether that is its storefront's first sweep.
+    let mut keys = BTreeMap::<ListingKey, (usize, bool)>::new();
+    for (caller, asked) in discoveries.collect::<Result<Vec<_>>>()?.into_iter().enumerate() {
+        let is_first_sweep = standing(tx.answer(asked)?)?.0.succeeded_at.is_none();
+        let SkusToRead { storefront, skus } = &*wanted[caller];
+        for sku in skus {
+            keys.entry(storefront.key(sku.clone())).or_insert((caller, is_first_sweep));
+        }
+    }
+    let sql = format!(
+        "INSERT INTO listings AS l (seller_id, marketplace_id, sku, generation, due_at, cause, baseline) {{rows}}
+         ON CONFLICT (seller_id, marketplace_id, sku) DO UPDATE SET due_at = excluded.due_at, cause = excluded.cause
+         WHERE {} RETURNING seller_id, marketplace_id, sku",
+        is_idle("excluded.due_at")
+    );
+    let rows = keys.iter().map(|(key, &(_, is_first_sweep))| {
+        params![&key.seller_id, &key.marketplace_id, &key.sku, 0_u32, tx.now, Cause::Sweep, is_first_sweep]
+    });
+    let mut made_due = vec![0; wanted.len()];
+    for row in tx.batch(&sql, rows)? {
+        made_due[keys[&row.key()?].0] += 1;
+    }
+    tx.woken.extend(wanted.iter().map(|it| it.storefront.clone()));
+    Ok(made_due)
+}
+
+pub(crate) struct SweepToSave {
+    storefront: Storefront,
+    kind: SweepKind,
+    sweep: Sweep,
+}
+
+impl Mergeable for SweepToSave {
+    type Answer = ();
+    const AT_ONCE: usize = 1;
+
+    fn size(&self) -> usize {
+        1
+    }
+
+    async fn run(store: Store, group: Arc<Group<Self>>) -> Result<Vec<()>> {
+        let saving = store.write_as(group.access(), move |tx| {
+            // In key order, as they are locked. The sort is stable, so the last word on a sweep stands.
+            let mut members = Vec::from_iter(group.members());
+            members.sort_by_key(|it| (&it.storefront, <&str>::from(it.kind)));
+            for Self { storefront, kind, sweep } in members.iter().map(|it| &***it) {
+                let answered = sweep.started_at.filter(|_| sweep.ended_at.is_some());
+                tx.execute(
+                    "INSERT INTO sweeps AS s (seller_id, marketplace_id, kind, progress) VALUES (?1, ?2, ?3, ?4)
+                     ON CONFLICT (seller_id, marketplace_id, kind) DO UPDATE SET progress = excluded.progress,
+                         requested_at = CASE WHEN s.requested_at <= ?5 THEN NULL ELSE s.requested_at END",
+                    params![&storefront.seller_id, &storefront.marketplace_id, *kind, Json(sweep), answered],
+                )?;
+            }
+            Ok(vec![(); members.len()])
+        });
+        saving.await
+    }
+}
+
+fn ask_for(tx: &Tx<'_>, storefront: &Storefront, kind: SweepKind) -> Result<Asked> {
+    let sql = "SELECT progress, requested_at FROM sweeps WHERE seller_id = ?1 AND marketplace_id = ?2 AND kind = ?3";
+    tx.ask(sql, params![&storefront.seller_id, &storefront.marketplace_id, kind])
+}
+
+fn standing(mut found: Vec<Row>) -> Result<(Sweep, Option<Timestamp>)> {
+    found.pop().map_or(Ok(Default::default()), |row| Ok((row.json("progress")?, row.get("requested_at")?)))
+}
+
+fn worth_reading(rows: Vec<Row>, swept: &[SweptSku]) -> Result<BTreeSet<Sku>> {
     let known = |row: Row| Ok((row.get("sku")?, (row.get("state")?, row.get("verified_at")?)));
     let known: BTreeMap<Sku, (State, Option<Timestamp>)> =
         rows.into_iter().map(known).collect::<Result<_>>()?;
-    let is_wanted = |it: &SweptSku| {
+    let is_wanted = |it: &&SweptSku| {
         known.get(&it.sku).is_none_or(|(state, read_at)| {
             read_at.is_some_and(|at| at < it.read_before) && (!it.only_if_gone || *state == State::NotFound)
         })
     };
-    Ok(swept.into_iter().filter(is_wanted).map(|it| it.sku).collect())
+    Ok(swept.iter().filter(is_wanted).map(|it| it.sku.clone()).collect())
 }
 
 /// Counts no further than `most`.

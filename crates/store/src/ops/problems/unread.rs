@@ -51,27 +51,39 @@ pub(crate) fn end<'a>(
 }
 
 /// The time for which a seller has had no owner, if it ever had one and has none now.
-pub(crate) fn unowned(tx: &Tx<'_>, seller: &SellerId) -> Result<Option<UnreadPeriod>> {
+fn unowned(tx: &Tx<'_>, seller: &SellerId) -> Result<Option<UnreadPeriod>> {
     let ends = tx.query(LEASE_ENDS, params![seller])?.pop().map(|row| row.scalar::<Option<Timestamp>>());
-    let since = ends.transpose()?.flatten().filter(|at| *at <= tx.now);
-    Ok(since.map(|since| of_seller(since, UNOWNED.to_owned())))
+    Ok(unowned_since(tx, ends.transpose()?.flatten()))
 }
 
-/// Follows an account's stored `credentials`, given its `refused_since`. A new owner finds them untried at first,
+/// The same, given when its last lease ends.
+pub(crate) fn unowned_since(tx: &Tx<'_>, lease_ends: Option<Timestamp>) -> Option<UnreadPeriod> {
+    lease_ends.filter(|at| *at <= tx.now).map(|since| of_seller(since, UNOWNED.to_owned()))
+}
+
+/// Follows each account's stored `credentials`, given its `refused_since`. A new owner finds them untried at first,
 /// which ends no refusal.
-pub(crate) fn follow_credentials(
-    tx: &Tx<'_>,
-    seller: &SellerId,
-    region: Region,
-    account: &Row,
-) -> Result<()> {
-    let refused_since = match (account.json("credentials")?, account.get("refused_since")?) {
-        (Credentials::Refused(_), None) => Some(tx.now),
-        (Credentials::Ok, Some(since)) => end(tx, [(seller, &of_region(region, since))]).map(|()| None)?,
-        _ => return Ok(()),
-    };
-    let sql = "UPDATE accounts SET refused_since = ?3 WHERE seller_id = ?1 AND region = ?2";
-    tx.execute(sql, params![seller, region, refused_since])
+pub(crate) fn follow_credentials(tx: &Tx<'_>, accounts: &[Row]) -> Result<()> {
+    let mut changed = Vec::new();
+    let mut ended = Vec::new();
+    for account in accounts {
+        let seller: SellerId = account.get("seller_id")?;
+        let region: Region = account.get("region")?;
+        match (account.json("credentials")?, account.get("refused_since")?) {
+            (Credentials::Refused(_), None) => changed.push((seller, region, Some(tx.now))),
+            (Credentials::Ok, Some(since)) => {
+                ended.push((seller.clone(), of_region(region, since)));
+                changed.push((seller, region, None));
+            }
+            _ => {}
+        }
+    }
+    end(tx, ended.iter().map(|(seller, period)| (seller, period)))?;
+    tx.batch(
+        "UPDATE accounts SET refused_since = w.column3 FROM ({rows}) AS w WHERE seller_id = w.column1 AND region = w.column2",
+        changed.iter().map(|(seller, region, since)| params![seller, *region, *since]),
+    )
+    .map(drop)
 }
 
 /// A seller's periods that touch the time from `since` to `until`, and all that haven't ended.

@@ -10,7 +10,8 @@ use trueshelf_core::{Scope, Sku};
 
 use super::history;
 use super::rows::{self, ASSIGNMENT, BIN, PRODUCT, WAREHOUSE};
-use crate::sql::{Param, Row, Tx, params};
+use crate::Result;
+use crate::sql::{Asked, Param, Row, Tx, params};
 
 /// An alphabet or two.
 const MAX_LETTERS_FOLDED: usize = 64;
@@ -40,26 +41,28 @@ impl Source for Tx<'_> {
     }
 
     fn directory(&self) -> LoadResult<Directory> {
-        let found = self.query(&format!("SELECT {WAREHOUSE} FROM warehouses"), params![])?;
-        Ok(Directory(rows::all(found, |row| Ok((row.get("name")?, rows::warehouse(row)?)))?))
+        Ok(directory(self, ask_directory(self)?)?)
     }
 
     fn skus(&self, skus: BTreeSet<&Sku>) -> LoadResult<BTreeMap<Sku, SkuRecord>> {
         let select = |from: &str| {
-            self.batch(
+            self.ask_batch(
                 &format!("SELECT {from} WHERE sku IN ({{rows}})"),
                 skus.iter().map(|sku| params![*sku]),
             )
         };
+        let products = select(&format!("{PRODUCT} FROM products"))?;
+        let classes = select("sku, class FROM sku_classes")?;
+        let assignments = select(&format!("{ASSIGNMENT}, turn FROM assignments"))?;
         let mut records: BTreeMap<_, _> =
             skus.iter().map(|&sku| (sku.clone(), SkuRecord::default())).collect();
-        for row in select(&format!("{PRODUCT} FROM products"))? {
+        for row in self.answer(products)? {
             records.entry(row.get("sku")?).or_default().products.push(rows::product(&row)?);
         }
-        for row in select("sku, class FROM sku_classes")? {
+        for row in self.answer(classes)? {
             records.entry(row.get("sku")?).or_default().class = row.get("class")?;
         }
-        for row in select(&format!("{ASSIGNMENT}, turn FROM assignments"))? {
+        for row in self.answer(assignments)? {
             let record = AssignmentRecord { assignment: rows::assignment(&row)?, turn: row.get("turn")? };
             records
                 .entry(row.get("sku")?)
@@ -190,14 +193,26 @@ impl Source for Tx<'_> {
     fn latest_history(&self, of: &HistoryOf, limit: u32) -> LoadResult<Vec<HistoryEntry>> {
         Ok(history::entries(self, of, None, true, limit as usize)?)
     }
+}
 
-    fn inbox(&self, message_ids: &[&str]) -> LoadResult<Inbox> {
-        let sql = "SELECT message_id, fingerprint, outcome FROM catalog_inbox WHERE message_id IN ({rows})";
-        let mut inbox = Inbox::new();
-        for row in self.batch(sql, message_ids.iter().map(|id| params![*id]))? {
-            let earlier = inbox.entry(row.get("message_id")?).or_default();
-            earlier.push((row.get("fingerprint")?, row.get("outcome")?));
-        }
-        Ok(inbox)
+pub(super) fn ask_directory(tx: &Tx<'_>) -> Result<Asked> {
+    tx.ask(&format!("SELECT {WAREHOUSE} FROM warehouses"), params![])
+}
+
+pub(super) fn directory(tx: &Tx<'_>, asked: Asked) -> Result<Directory> {
+    rows::all(tx.answer(asked)?, |row| Ok((row.get("name")?, rows::warehouse(row)?))).map(Directory)
+}
+
+pub(super) fn ask_inbox<'a>(tx: &Tx<'_>, message_ids: impl Iterator<Item = &'a str>) -> Result<Asked> {
+    let sql = "SELECT message_id, fingerprint, outcome FROM catalog_inbox WHERE message_id IN ({rows})";
+    tx.ask_batch(sql, message_ids.map(|id| params![id]))
+}
+
+pub(super) fn inbox(tx: &Tx<'_>, asked: Asked) -> Result<Inbox> {
+    let mut inbox = Inbox::new();
+    for row in tx.answer(asked)? {
+        let earlier = inbox.entry(row.get("message_id")?).or_default();
+        earlier.push((row.get("fingerprint")?, row.get("outcome")?));
     }
+    Ok(inbox)
 }

@@ -49,7 +49,7 @@ fn write_everywhere(tx: &mut Tx<'_>) -> Result<()> {
     for bodies in [vec![event(true), NAME.to_owned()], vec![event(false)]] {
         let messages =
             bodies.iter().map(|body| decode(Record::whole(body.as_bytes()), None, tx.now)).collect();
-        ingest(tx, &CatalogArrival { origin: String::new(), actor: String::new(), messages })?;
+        ingest(tx, &[&CatalogArrival { origin: String::new(), actor: String::new(), messages }])?;
     }
     feed::append(tx).map(drop)
 }

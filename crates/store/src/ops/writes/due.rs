@@ -1,18 +1,20 @@
 //! Has the listings of checks read, and notices when they aren't.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 use std::time::Duration;
 
 use trueshelf_core::alert::WRITE_PATIENCE;
 use trueshelf_core::listing::Cause;
-use trueshelf_core::{SellerId, Sku, Storefront};
+use trueshelf_core::{ListingKey, SellerId, Storefront};
 
 use super::rows;
 use crate::sql::{Row, Tx, params};
 use crate::{Result, Store};
 
 /// Few enough that a notification's commit doesn't wait long behind one transaction.
-const BATCH: u64 = 500;
+const BATCH: usize = 500;
+/// How many storefronts share one transaction, and its batch.
+const TOGETHER: usize = 100;
 /// A read sets a check's next one. If none comes, the check asks again after this long.
 const ASK_AGAIN_AFTER: Duration = Duration::from_mins(10);
 
@@ -30,37 +32,46 @@ impl Store {
                      WHERE seller_id = w.column1 AND marketplace_id = w.column2 AND next_read_at <= w.column3)",
                 storefronts.iter().map(|one| params![&one.seller_id, &one.marketplace_id, tx.now]),
             )?;
-            rows.iter().map(Row::storefront).collect::<Result<Vec<_>>>()
+            rows.iter().map(Row::storefront).collect::<Result<VecDeque<_>>>()
         });
-        for storefront in wanting.await? {
-            loop {
-                let storefront = storefront.clone();
-                if self.write_in_scope(move |tx| make_due(tx, storefront)).await? < BATCH {
-                    break;
-                }
-            }
+        let mut wanting = wanting.await?;
+        while !wanting.is_empty() {
+            let some = Vec::from_iter(wanting.drain(..wanting.len().min(TOGETHER)));
+            wanting.extend(self.write_in_scope(move |tx| make_due(tx, some)).await?);
         }
         Ok(())
     }
 }
 
-/// Like a sweep, it raises no generation and leaves a backoff as it is. Gives how many checks it served.
-fn make_due(tx: &mut Tx<'_>, storefront: Storefront) -> Result<u64> {
-    let Storefront { seller_id, marketplace_id } = &storefront;
-    let wanting = tx.query(
-        "SELECT number, sku FROM writes {by writes_due}
-         WHERE seller_id = ?1 AND marketplace_id = ?2 AND next_read_at <= ?3 ORDER BY next_read_at LIMIT ?4",
-        params![seller_id, marketplace_id, tx.now, BATCH],
-    )?;
-    let skus = wanting.iter().map(|row| row.get("sku")).collect::<Result<BTreeSet<Sku>>>()?;
-    let numbers = wanting.iter().map(|row| row.get("number")).collect::<Result<BTreeSet<u64>>>()?;
+/// Like a sweep, it raises no generation and leaves a backoff as it is. Gives the storefronts that may have more.
+fn make_due(tx: &mut Tx<'_>, storefronts: Vec<Storefront>) -> Result<Vec<Storefront>> {
+    let limit = BATCH / storefronts.len();
+    let ask = |Storefront { seller_id, marketplace_id }: &Storefront| {
+        tx.ask(
+            "SELECT number, sku FROM writes {by writes_due}
+             WHERE seller_id = ?1 AND marketplace_id = ?2 AND next_read_at <= ?3 ORDER BY next_read_at LIMIT ?4",
+            params![seller_id, marketplace_id, tx.now, limit as u64],
+        )
+    };
+    let asked = storefronts.iter().map(ask).collect::<Result<Vec<_>>>()?;
+    let mut keys = BTreeSet::<ListingKey>::new();
+    let mut numbers = BTreeSet::<u64>::new();
+    let mut unfinished = Vec::new();
+    for (storefront, asked) in storefronts.iter().zip(asked) {
+        let wanting = tx.answer(asked)?;
+        for row in &wanting {
+            keys.insert(storefront.key(row.get("sku")?));
+            numbers.insert(row.get("number")?);
+        }
+        unfinished.extend((wanting.len() == limit).then(|| storefront.clone()));
+    }
     tx.batch(
         "INSERT INTO listings AS l (seller_id, marketplace_id, sku, generation, due_at, cause) {rows}
          ON CONFLICT (seller_id, marketplace_id, sku) DO UPDATE SET cause = excluded.cause,
              due_at = CASE WHEN l.due_at < excluded.due_at THEN l.due_at ELSE excluded.due_at END
          WHERE l.due_at IS NULL OR (l.due_at <= excluded.due_at AND l.cause > excluded.cause)
              OR (l.due_at > excluded.due_at AND l.error IS NULL AND coalesce(l.not_before, 0) <= excluded.due_at)",
-        skus.iter().map(|sku| params![seller_id, marketplace_id, sku, 0_u32, tx.now, Cause::Write]),
+        keys.iter().map(|key| params![&key.seller_id, &key.marketplace_id, &key.sku, 0_u32, tx.now, Cause::Write]),
     )?;
     rows::lock(tx, &numbers)?;
     // A read that was saved meanwhile has set a time of its own.
@@ -69,8 +80,8 @@ fn make_due(tx: &mut Tx<'_>, storefront: Storefront) -> Result<u64> {
          WHERE number = w.column1 AND next_read_at <= w.column2",
         numbers.iter().map(|number| params![*number, tx.now, tx.now + ASK_AGAIN_AFTER]),
     )?;
-    tx.woken.insert(storefront);
-    Ok(numbers.len() as u64)
+    tx.woken.extend(storefronts);
+    Ok(unfinished)
 }
 
 /// The sellers with a check that is pending past its deadline, and whose read has failed or is long in coming.

@@ -4,7 +4,8 @@
 //! through a pooler in transaction mode, at the price of planning each statement afresh.
 //!
 //! A node can freeze while it holds locks. The time limits below add up to less than a lease, so its
-//! locks are gone before another node takes over its sellers.
+//! locks are gone before another node takes over its sellers. Its last statements are sent together with
+//! `COMMIT`, so the locks that those take, among them the feed's, never wait for the network.
 
 mod relay;
 mod server;
@@ -12,6 +13,7 @@ mod session;
 mod tls;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use deadpool::managed::{Manager, Metrics, Object, Pool, PoolError, RecycleError, RecycleResult};
@@ -20,6 +22,7 @@ use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
 use tokio::task::spawn_blocking;
 use tokio_postgres::Client;
+use tokio_postgres::error::Severity;
 use trueshelf_core::Clock;
 
 pub use server::Server;
@@ -69,6 +72,7 @@ pub(crate) struct Postgres {
     writers: Arc<Semaphore>,
     /// Replaces the server's clock, in tests.
     clock: Option<Arc<dyn Clock>>,
+    round_trips: Arc<AtomicU64>,
 }
 
 impl Postgres {
@@ -82,11 +86,16 @@ impl Postgres {
             readers: Arc::new(Semaphore::new(READERS)),
             writers: Arc::new(Semaphore::new(WRITERS)),
             clock: Some(clock).filter(|_| server.uses_given_clock),
+            round_trips: Arc::default(),
         });
         match this.run(Access::Read, |tx| check_server(tx)).await {
             Err(Error::Database(source)) => Err(Error::Open { name: server.to_string(), source }),
             checked => checked.map(|()| this),
         }
+    }
+
+    pub(crate) fn round_trips(&self) -> u64 {
+        self.round_trips.load(Ordering::Relaxed)
     }
 
     pub(super) async fn run<T: Send + 'static>(
@@ -106,6 +115,7 @@ impl Postgres {
         })?;
         let runtime = Handle::current();
         let clock = self.clock.clone();
+        let round_trips = self.round_trips.clone();
         // Operations are plain functions, shared with SQLite, so they wait for the server on a thread.
         let running = spawn_blocking(move || {
             let mut borrowed = Borrowed { client: Some(client), clean: false };
@@ -115,12 +125,15 @@ impl Postgres {
                 response_timeout(access),
             );
             let result = transact(&session, access, clock.as_deref(), operation);
-            let rolled_back = || session.is_responsive() && session.simple("ROLLBACK").is_ok();
+            let rolled_back = || session.is_responsive() && session.roll_back().is_ok();
             let clean = result.is_ok() || rolled_back();
             if clean && session.was_blocked() {
                 let _ = session.simple(END_STALLED_WRITERS);
             }
-            borrowed.clean = clean && session.is_responsive();
+            let clean = clean && session.is_responsive();
+            round_trips.fetch_add(session.round_trips(), Ordering::Relaxed);
+            drop(session);
+            borrowed.clean = clean;
             drop((borrowed, slot));
             result
         });
@@ -132,6 +145,14 @@ impl Postgres {
 pub(super) fn is_exhaustion(error: &(dyn std::error::Error + 'static)) -> bool {
     let state = error.downcast_ref().and_then(tokio_postgres::Error::code);
     state.is_some_and(|state| ["53", "58"].iter().any(|class| state.code().starts_with(class)))
+}
+
+/// A worse error ends the session, which can follow a commit. The class "connection exception" can be a pooler's.
+pub(super) fn is_rejection(error: &(dyn std::error::Error + 'static)) -> bool {
+    let said = error.downcast_ref().and_then(tokio_postgres::Error::as_db_error);
+    said.is_some_and(|it| {
+        it.parsed_severity() == Some(Severity::Error) && !it.code().code().starts_with("08")
+    })
 }
 
 fn response_timeout(access: Access) -> Duration {
@@ -161,7 +182,7 @@ fn transact<T>(
     let now =
         clock.map(Clock::now).or(server_time).ok_or_else(|| Error::database("the server gave no time"))?;
     let value = operation(&mut Tx::new(session, now))?;
-    session.simple("COMMIT").map(|_| value)
+    session.commit().map(|()| value)
 }
 
 fn check_server(tx: &Tx<'_>) -> Result<()> {

@@ -37,6 +37,17 @@ async fn guarantee_05_a_seller_has_one_owner_until_its_lease_expires() {
 }
 
 #[tokio::test]
+async fn several_reports_of_one_account_in_one_heartbeat_all_count() {
+    let (shelf, one) = (Shelf::new().await, service(1, &["S1"]));
+    let fence = lease(&shelf, &one).await.unwrap().fence;
+    let accounts = [Credentials::Untried, Credentials::Ok, Credentials::Untried].map(|it| report(fence, it));
+    lease(&shelf, &Heartbeat { accounts: accounts.into(), ..one }).await;
+
+    let account = shelf.accounts().await.unwrap().remove(&seller("S1")).unwrap().remove(0);
+    assert_eq!((account.credentials, account.calls.searches), (Credentials::Ok, 6));
+}
+
+#[tokio::test]
 async fn an_expired_lease_gives_no_tickets_until_it_is_renewed() {
     let (shelf, one) = (Shelf::new().await, service(1, &["S1"]));
     let fence = lease(&shelf, &one).await.unwrap().fence;

@@ -70,7 +70,7 @@ impl ImportFile {
 impl<'s> Check<'s> {
     /// A working copy for one part, which is then dropped.
     pub(super) fn working_copy(&self) -> Result<Register<'s>> {
-        Register::open(self.source, Counters::default(), self.now, "")
+        Ok(Register::open(self.source, self.source.directory()?, Counters::default(), self.now, ""))
     }
 
     pub(super) fn add_step(&mut self, work: &Work) {

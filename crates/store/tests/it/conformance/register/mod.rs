@@ -5,6 +5,7 @@ mod events;
 mod imports;
 mod invariants;
 mod jobs;
+mod merging;
 mod reading;
 mod reports;
 mod round_trip;
