@@ -90,25 +90,26 @@ fn an_owner_frozen_in_mid_transaction_holds_up_neither_the_takeover_nor_the_feed
     let schema = Schema::new();
     let (rig, _) = rig_with(&schema.url, 1);
     let (mut owner, standby) = owner_and_standby(&rig);
-    // A save that reaches this trigger has locked its lease, its listing and the feed.
+    // A save that reaches this trigger has locked its lease and its listing. It can't be caught with the feed's lock,
+    // which it asks for together with its commit.
     schema.sql(
         "CREATE TABLE go_on ();
          CREATE FUNCTION pause() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
              WHILE NOT EXISTS (SELECT FROM go_on) LOOP PERFORM pg_sleep(0.05); END LOOP; RETURN NEW;
          END $$;
-         CREATE TRIGGER pause BEFORE INSERT ON changes FOR EACH ROW EXECUTE FUNCTION pause()",
+         CREATE TRIGGER pause BEFORE INSERT ON snapshots FOR EACH ROW EXECUTE FUNCTION pause()",
     );
-    let feed_is_held = |how: &str| {
+    let is_saving = |how: &str| {
         let holders = "SELECT count(*) FROM pg_stat_activity JOIN pg_locks USING (pid)
-                       WHERE relation = 'feed'::regclass AND mode = 'RowExclusiveLock'";
+                       WHERE relation = 'snapshots'::regclass AND mode = 'RowExclusiveLock'";
         schema.sql(&format!("{holders} AND {how}")) == "1"
     };
     standby.push(rig.list("MUG", Listing::new("Old mug")));
-    until("the owner is saving", || feed_is_held("wait_event = 'PgSleep'"));
+    until("the owner is saving", || is_saving("wait_event = 'PgSleep'"));
     freeze(&mut owner);
     let frozen = Instant::now();
     schema.sql("INSERT INTO go_on DEFAULT VALUES");
-    until("the server waits for the frozen owner", || feed_is_held("state = 'idle in transaction'"));
+    until("the server waits for the frozen owner", || is_saving("state = 'idle in transaction'"));
 
     let event = rig.list("MUG", Listing { buyable: false, ..Listing::new("New mug") });
     until("an event for the locked listing is stored", || {
