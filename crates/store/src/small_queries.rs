@@ -8,7 +8,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use crate::merging::{Group, Mergeable};
-use crate::sql::{Asked, Row, Tx};
+use crate::sql::{Asked, Backend, Row, Tx};
 use crate::{Result, Store};
 
 /// Sends queries, none of which depends on another's answer.
@@ -48,7 +48,11 @@ impl Store {
         ask: impl Fn(&Tx<'_>) -> Result<[Asked; N]> + Send + Sync + 'static,
     ) -> Result<(Timestamp, [Vec<Row>; N])> {
         let queries = SmallQueries(Box::new(move |tx| ask(tx).map(Vec::from)));
-        let (now, asked) = self.mergers.queries[asker as usize].run(self, queries).await?;
+        let (now, asked) = match self.backend {
+            // Askers that one wake-up rouses join the line in an order that no seed can repeat.
+            Backend::Inline(_) => self.without_scope().read(move |tx| Ok((tx.now, queries.0(tx)?))).await?,
+            _ => self.mergers.queries[asker as usize].run(self, queries).await?,
+        };
         let rows = asked.into_iter().map(Asked::into_rows).collect::<Result<Vec<_>>>()?;
         Ok((now, rows.try_into().expect("each query has its rows")))
     }
