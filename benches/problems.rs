@@ -52,12 +52,8 @@ fn main() {
     let sql = history(listings, sellers);
     match &postgres {
         Some(url) => {
-            // A service sums the triggers' rows as they come, so their table never has a million.
-            let sum = "WITH rows AS (DELETE FROM tallies RETURNING *)
-                       INSERT INTO tallies SELECT seller_id, kind, name, sum(count) FROM rows GROUP BY 1, 2, 3";
             let psql = Command::new("psql")
-                .args([url, "-qv", "ON_ERROR_STOP=1", "-c", &sql, "-c", sum])
-                .args(["-c", "VACUUM FULL tallies", "-c", "VACUUM ANALYZE"])
+                .args([url, "-qv", "ON_ERROR_STOP=1", "-c", &sql, "-c", "VACUUM ANALYZE"])
                 .status();
             assert!(psql.unwrap().success());
         }

@@ -8,16 +8,19 @@ import sqlite3
 import sys
 import time
 
-database = sqlite3.connect(sys.argv[1], isolation_level=None)
-database.executescript("""
-    PRAGMA journal_mode = WAL;
-    PRAGMA synchronous = FULL;
-    CREATE TABLE inbox (source, subscription, id, content, PRIMARY KEY (source, subscription, id));
-    CREATE TABLE work (seller, sku, marketplace, generation, PRIMARY KEY (seller, sku, marketplace)) WITHOUT ROWID;
-""")
+
+def open_database(path: str) -> sqlite3.Connection:
+    database = sqlite3.connect(path, isolation_level=None)
+    database.executescript("""
+        PRAGMA journal_mode = WAL;
+        PRAGMA synchronous = FULL;
+        CREATE TABLE inbox (source, subscription, id, content, PRIMARY KEY (source, subscription, id));
+        CREATE TABLE work (seller, sku, marketplace, generation, PRIMARY KEY (seller, sku, marketplace)) WITHOUT ROWID;
+    """)
+    return database
 
 
-def ingest(line: str) -> None:
+def ingest(database: sqlite3.Connection, line: str | bytes) -> None:
     envelope = json.loads(line)
     source, detail = envelope["source"], envelope["detail"]
     metadata, payload = detail["NotificationMetadata"], detail["Payload"]
@@ -32,9 +35,15 @@ def ingest(line: str) -> None:
     database.execute("COMMIT")
 
 
-with open(sys.argv[2]) as lines:
-    started = time.perf_counter()
-    for line in lines:
-        ingest(line)
-    seconds = time.perf_counter() - started
-print(database.execute("SELECT sum(generation) FROM work").fetchone()[0] / seconds)
+def main() -> None:
+    database = open_database(sys.argv[1])
+    with open(sys.argv[2]) as lines:
+        started = time.perf_counter()
+        for line in lines:
+            ingest(database, line)
+        seconds = time.perf_counter() - started
+    print(database.execute("SELECT sum(generation) FROM work").fetchone()[0] / seconds)
+
+
+if __name__ == "__main__":
+    main()

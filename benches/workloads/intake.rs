@@ -16,6 +16,7 @@ use crate::rig::{Process, Rig, SELLER, TOKEN, lines, queue_section, runtime, unt
 use crate::{Table, percentile, timed};
 
 const LAB: &str = "Python, a commit for each";
+const CONNECTIONS: usize = 64;
 /// As many as `ingest` puts in one commit: 8 MiB of them.
 const BATCH: usize = 9270;
 
@@ -94,25 +95,37 @@ pub(crate) fn file(table: &mut Table) {
 
 pub(crate) fn http(table: &mut Table) {
     let all = events(64_000);
-    let few = events(10_000);
+    let few = events(12_800);
     let ours = || {
         let rig = Rig::new();
         let node = rig.start();
-        let mut connections = JoinSet::new();
-        let time = timed(|| {
-            for share in all.chunks(all.len() / 64) {
-                connections.spawn_on(
-                    push_singly(node.url.replace("http://", ""), share.to_vec()),
-                    runtime().handle(),
-                );
-            }
-            runtime().block_on(connections.join_all());
-        });
+        let rate = push_all(&node.url, &all);
         assert_eq!(node.status()["inbox"], all.len());
-        all.len() as f64 / time.as_secs_f64()
+        rate
     };
-    let [ours, lab] = in_turns([&ours, &|| lab(&few)]);
-    table.rates(ours, (&format!("{LAB}, with no HTTP"), lab), 3.0);
+    let theirs = || {
+        let rig = Rig::new();
+        let mut server = Process::spawn(&mut peers::command(&rig, "lab_server.py", &["lab.db"]));
+        let rate = push_all(&server.await_log("listening on "), &few);
+        let lab = rusqlite::Connection::open(rig.path("lab.db")).unwrap();
+        assert_eq!(lab.query_row("SELECT count(*) FROM inbox", [], |row| row.get(0)), Ok(few.len() as u32));
+        rate
+    };
+    let [ours, theirs] = in_turns([&ours, &theirs]);
+    table.rates(ours, (&format!("{LAB}, behind Uvicorn"), theirs), 10.0);
+}
+
+/// Gives the events a second.
+fn push_all(url: &str, events: &[String]) -> f64 {
+    let shares = Vec::from_iter(events.chunks(events.len() / CONNECTIONS).map(<[String]>::to_vec));
+    let mut connections = JoinSet::new();
+    let time = timed(|| {
+        for share in shares {
+            connections.spawn_on(push_singly(url.replace("http://", ""), share), runtime().handle());
+        }
+        runtime().block_on(connections.join_all());
+    });
+    events.len() as f64 / time.as_secs_f64()
 }
 
 /// On a bare socket, since a real client would take much of the processor from what it measures.

@@ -2,6 +2,7 @@
 
 mod far;
 mod intake;
+mod large;
 mod peers;
 #[path = "../../tests/it/cluster/postgres.rs"]
 #[expect(dead_code, reason = "the tests use more of it")]
@@ -20,7 +21,7 @@ use std::time::{Duration, Instant};
 
 type Workload = fn(&mut Table);
 
-const WORKLOADS: [(&str, Workload); 17] = [
+const WORKLOADS: [(&str, Workload); 19] = [
     ("backlog", reads::backlog),
     ("live", reads::live),
     ("idle", reads::idle),
@@ -31,6 +32,8 @@ const WORKLOADS: [(&str, Workload); 17] = [
     ("postgres", intake::postgres),
     ("sqs", intake::sqs),
     ("scale", scale::scale),
+    ("large-sqlite", large::sqlite),
+    ("large-postgres", large::postgres),
     ("sellers", reads::sellers),
     ("far-owners", far::owners),
     ("far-sellers", far::sellers),

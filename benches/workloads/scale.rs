@@ -4,7 +4,9 @@ use std::process::Command;
 
 use nix::sys::signal::Signal;
 use trueshelf_sim::{Issue, Listing, US};
+use trueshelf_store::Database;
 
+use crate::large::index_as_a_service_would;
 use crate::postgres::succeed;
 use crate::rig::{Node, Rig, SELLER, TOKEN, client, lines, runtime};
 use crate::{Table, millis, percentile, timed};
@@ -25,12 +27,10 @@ const PAGES: [&str; 12] = [
     "/listings/unbuyable",
     "/listings/show?seller=A1EXAMPLESELLER&marketplace=US&sku=SKU-0050000",
 ];
-const SEARCH: &str = "/listings?search=nowhere";
 
 struct Measured {
     /// In milliseconds.
     pages: [f64; PAGES.len()],
-    search: f64,
     intake: f64,
     resident_mb: u64,
 }
@@ -72,7 +72,6 @@ pub(crate) fn scale(table: &mut Table) {
             small.pages[index],
         );
     }
-    compare("A text search that finds nothing".to_owned(), large.search, small.search);
 }
 
 fn measure(listings: usize) -> Measured {
@@ -85,7 +84,6 @@ fn measure(listings: usize) -> Measured {
         (Some(listings as u64), Some(10 * listings as u64))
     );
     let pages = PAGES.map(|page| median_time(&node, page, 21));
-    let search = median_time(&node, SEARCH, 3);
     eprintln!("{listings} listings, in ms: {:.1?}", Vec::from_iter(PAGES.iter().zip(pages)));
 
     // To the same service, so that its memory has met both reading and writing.
@@ -96,14 +94,17 @@ fn measure(listings: usize) -> Measured {
     let time = timed(|| {
         events.chunks(5000).for_each(|batch| assert_eq!(node.push(batch.concat())["accepted"], batch.len()))
     });
-    let status = std::fs::read_to_string(format!("/proc/{}/status", node.process.id())).unwrap();
-    let peak: u64 =
-        status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap();
+    let resident_mb = peak_mb(&node);
     node.stop(Signal::SIGKILL);
-    Measured { pages, search, intake: events.len() as f64 / time.as_secs_f64(), resident_mb: peak / 1000 }
+    Measured { pages, intake: events.len() as f64 / time.as_secs_f64(), resident_mb }
 }
 
-fn median_time(node: &Node, page: &str, times: usize) -> f64 {
+pub(crate) fn peak_mb(node: &Node) -> u64 {
+    let status = std::fs::read_to_string(format!("/proc/{}/status", node.process.id())).unwrap();
+    status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap().parse::<u64>().unwrap() / 1000
+}
+
+pub(crate) fn median_time(node: &Node, page: &str, times: usize) -> f64 {
     let client = client();
     let fetch = || async {
         client
@@ -171,5 +172,7 @@ fn fill(rig: &Rig, listings: usize) {
         10 * listings
     );
     database.execute_batch(&totals).unwrap();
+    drop(database);
+    index_as_a_service_would(&Database::Sqlite(rig.path("shelf.db")));
     succeed(&mut Command::new("sync"));
 }

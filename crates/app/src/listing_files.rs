@@ -15,7 +15,7 @@ use crate::values::{Marketplace, one_of};
 use crate::{Access, Call, Concerns, Error, Operation, Result, SheetOptions, Upload};
 
 /// Each listing of a page brings its document.
-const EXPORT_PAGE: usize = 250;
+const EXPORT_PAGE: usize = 100;
 
 const HEADER: [&str; 31] = [
     "seller_id",
@@ -176,11 +176,14 @@ impl ListingExport {
                 let rows = listings.map(|it| row(it, open.get(&it.key).map_or(&[], Vec::as_slice)));
                 csv_lines(header.into_iter().chain(rows))
             }
-            ListingFormat::Jsonl => page
-                .items
-                .iter()
-                .flat_map(|item| format!("{}\n", serde_json::json!(item)).into_bytes())
-                .collect(),
+            ListingFormat::Jsonl => {
+                let mut lines = Vec::new();
+                for item in &page.items {
+                    serde_json::to_writer(&mut lines, item).expect("a listing serialises");
+                    lines.push(b'\n');
+                }
+                lines
+            }
         };
         self.listings += page.items.len() as u64;
         self.next = page.next.map(|after| PageRequest { after: Some(after), ..request });

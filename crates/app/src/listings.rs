@@ -6,7 +6,9 @@ use clap::Args;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use trueshelf_core::change::Timeline;
-use trueshelf_core::listing::{Freshness, Listing, ListingAsOf, ListingWithDocument, ReasonCode, State};
+use trueshelf_core::listing::{
+    Freshness, ListedListing, Listing, ListingAsOf, ListingWithDocument, ReasonCode, State,
+};
 use trueshelf_core::{ListingKey, Obstacle, SellerId, Sku};
 use trueshelf_store::PageRequest;
 
@@ -90,7 +92,7 @@ pub struct ListListings {
 }
 
 impl Operation for ListListings {
-    type Output = FeedPage<ListingWithDocument>;
+    type Output = FeedPage<ListedListing>;
     const ACCESS: Access = Access::Read;
     const CONCERNS: Concerns = Concerns::Scope;
 

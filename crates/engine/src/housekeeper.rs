@@ -1,6 +1,6 @@
-//! A service's chores: alerts, waves, samples, retention and interrupted imports, which one node does for all, and
-//! retrying what a new configuration may now accept. Each is safe to do twice, so a lease that overlaps costs
-//! nothing.
+//! A service's chores: alerts, waves, samples, retention, the search index and interrupted imports, which one node
+//! does for all, and retrying what a new configuration may now accept. Each is safe to do twice, so a lease that
+//! overlaps costs nothing.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::convert::Infallible;
@@ -21,6 +21,11 @@ use crate::{Engine, RetryRequest, Settings, TaskHealth};
 const ALERTS_EVERY: Duration = Duration::from_secs(2);
 const SAMPLE_EVERY: Duration = Duration::from_secs(5);
 const JOBS_EVERY: Duration = Duration::from_secs(5);
+/// A search reads this many listings in a few milliseconds, so a small account is never indexed at all.
+const UNINDEXED: u64 = 5000;
+const INDEX_EVERY: Duration = Duration::from_secs(5);
+/// Several times what a batch takes, since intake matters more.
+const BETWEEN_INDEXINGS: Duration = Duration::from_millis(100);
 /// Each look is a billed request.
 const DEAD_LETTERS_EVERY: Duration = Duration::from_secs(30);
 const LARGEST_BATCH: u64 = 1000;
@@ -48,7 +53,7 @@ impl Housekeeper {
 
     pub(crate) async fn run(self, stop: CancellationToken) {
         let chores = async {
-            tokio::join!(biased; self.follow_reloads(), self.count_dead_letters(), self.alert(), self.sample(), self.resume_jobs(), self.retain())
+            tokio::join!(biased; self.follow_reloads(), self.count_dead_letters(), self.alert(), self.sample(), self.resume_jobs(), self.index(), self.retain())
         };
         stop.run_until_cancelled(chores).await;
     }
@@ -118,6 +123,19 @@ impl Housekeeper {
             sleep(JOBS_EVERY).await;
             self.until_housekeeper(&health).await;
             health.note(self.engine.store.resume_jobs().await);
+        }
+    }
+
+    async fn index(&self) -> Infallible {
+        let health = self.engine.task_health("indexing listings for search");
+        loop {
+            sleep(INDEX_EVERY).await;
+            self.until_housekeeper(&health).await;
+            while health.note(self.engine.store.index_for_search(LARGEST_BATCH, UNINDEXED).await)
+                == Some(true)
+            {
+                sleep(BETWEEN_INDEXINGS).await;
+            }
         }
     }
 

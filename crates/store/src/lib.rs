@@ -69,7 +69,7 @@ pub struct Store {
     /// The same, and what other nodes tell of theirs.
     woken: broadcast::Sender<Storefront>,
     writable: watch::Sender<bool>,
-    /// Counting a long backlog is slow, so it takes one reading connection and leaves the reconciler the rest.
+    /// Counting many write checks is slow, so it takes one reading connection and leaves the reconciler the rest.
     counting: Arc<tokio::sync::Mutex<()>>,
     /// The same, for searches by text.
     searching: Arc<tokio::sync::Mutex<()>>,

@@ -5,7 +5,7 @@
 
 use trueshelf_core::database::Migrated;
 
-use crate::ops::listings::recompute;
+use crate::ops::listings::{recompute, search_index};
 use crate::ops::upkeep::retention;
 use crate::ops::{nodes, problems};
 use crate::sql::{Access, Asked, Tx, params};
@@ -18,7 +18,7 @@ struct Migration {
     oldest_program: u32,
 }
 
-const MIGRATIONS: [Migration; 15] = [
+const MIGRATIONS: [Migration; 17] = [
     Migration {
         sqlite: include_str!("../migrations/sqlite/0001_listings.sql"),
         postgres: include_str!("../migrations/postgres/0001_listings.sql"),
@@ -97,12 +97,24 @@ const MIGRATIONS: [Migration; 15] = [
         postgres: include_str!("../migrations/postgres/0015_self_checks.sql"),
         oldest_program: 15,
     },
+    Migration {
+        sqlite: include_str!("../migrations/sqlite/0016_backlogs.sql"),
+        postgres: include_str!("../migrations/postgres/0016_backlogs.sql"),
+        oldest_program: 15,
+    },
+    // An older program would leave a new title out of the index.
+    Migration {
+        sqlite: include_str!("../migrations/sqlite/0017_search.sql"),
+        postgres: include_str!("../migrations/postgres/0017_search.sql"),
+        oldest_program: 17,
+    },
 ];
 
 const LATEST: u32 = MIGRATIONS.len() as u32;
 /// The first schema whose listings have the facts that this program draws.
 const FACTS_SINCE: u32 = 6;
 const PROBLEMS_SINCE: u32 = 9;
+const SEARCH_SINCE: u32 = 17;
 
 impl Store {
     /// Applies the migrations that the database lacks. `rng` picks a new database's feed epoch.
@@ -150,6 +162,9 @@ pub(crate) fn migrate(tx: &mut Tx<'_>, epoch: u32) -> Result<Migrated> {
         )?;
     }
     // Last, since it is today's code and needs today's tables.
+    if from < SEARCH_SINCE {
+        search_index::index_all(tx)?;
+    }
     if from < FACTS_SINCE {
         recompute::all(tx)?;
         retention::start_clock(tx)?;

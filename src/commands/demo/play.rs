@@ -12,6 +12,7 @@ use trueshelf_app::Paging;
 use trueshelf_app::listings::{CountUnbuyable, ListListings};
 use trueshelf_app::problems::ShowReport;
 use trueshelf_app::status::{CountStockDue, ShowStatus};
+use trueshelf_core::listing::{ListedListing, ListingWithDocument};
 use trueshelf_core::listing::{Listing, ReasonCode};
 use trueshelf_core::problem::KindTotals;
 use trueshelf_engine::queue::Sqs;
@@ -181,7 +182,10 @@ impl Demo {
         let mut next = Some(Paging::LARGEST);
         while let Some(paging) = next {
             let page = staff.call(ListListings { paging, ..ListListings::default() }).await?;
-            copy.extend(page.items);
+            for ListedListing { listing, document } in page.items {
+                let document = document.map(|text| serde_json::from_str(text.get())).transpose()?;
+                copy.push(ListingWithDocument { listing, document });
+            }
             next = page.next.map(|after| Paging { after: Some(after), ..Paging::LARGEST });
         }
         let calls = self.world.amazon.calls();

@@ -13,6 +13,7 @@ mod presence;
 mod price;
 mod progress;
 mod reason;
+mod search;
 mod snapshot;
 mod state;
 mod stores;
@@ -34,6 +35,7 @@ pub use presence::Presence;
 pub use price::Price;
 pub use progress::{Cause, Due, Failure, Progress};
 pub use reason::ReasonCode;
+pub use search::{fold_case, search_text};
 pub use snapshot::{Since, Snapshot};
 pub use state::{Freshness, State};
 pub use stores::{MOST_STORES, split_by_store};
@@ -74,12 +76,17 @@ pub struct Listing {
 
 /// A listing, with Amazon's item as last read.
 #[derive(Debug, Clone, PartialEq, Serialize, schemars::JsonSchema)]
-pub struct ListingWithDocument {
+#[schemars(rename = "ListingWithDocument")]
+pub struct ListingWithDocument<D = Value> {
     #[serde(flatten)]
     pub listing: Listing,
     /// Amazon's item as it was last read. It is null if no read has found the listing.
-    pub document: Option<Value>,
+    #[schemars(with = "Option<Value>")]
+    pub document: Option<D>,
 }
+
+/// A listing in a list. Its document stays text, which takes a fraction of the memory and time of a tree.
+pub type ListedListing = ListingWithDocument<Box<serde_json::value::RawValue>>;
 
 /// What was known of a listing at some time.
 #[derive(Debug, Clone, PartialEq)]

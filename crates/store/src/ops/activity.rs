@@ -5,8 +5,10 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use trueshelf_core::activity::Activity;
+use trueshelf_core::seller::Backlog;
 use trueshelf_core::{Calls, SellerId};
 
+use super::listings::{backlog, tallies};
 use crate::sql::{Param, Row, Tx, params};
 use crate::{Result, Store};
 
@@ -19,13 +21,14 @@ impl Store {
     /// Notes the totals, and tidies the counts of listings, unless nothing has happened.
     pub async fn sample(&self) -> Result<()> {
         let reading = self.read(|tx| {
-            let current = current(tx)?;
+            let backlogs = backlog::all(tx)?;
+            let current = current(tx, backlogs.values().map(|backlog| backlog.due).sum())?;
             let has_changed = last_before(tx, None, Timestamp::MAX)? != Some(current);
-            has_changed.then(|| Ok((current, changed_sellers(tx)?))).transpose()
+            has_changed.then(|| Ok((current, changed_sellers(tx, &backlogs)?))).transpose()
         });
         let Some((current, sellers)) = reading.await? else { return Ok(()) };
         self.write(move |tx| {
-            super::listings::tallies::fold(tx)?;
+            tallies::fold(tx)?;
             let values: Vec<_> = [Param::from(tx.now)].into_iter().chain(current.map(Param::from)).collect();
             let sql = format!("INSERT INTO samples (at, {COLUMNS}) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT DO NOTHING");
             tx.execute(&sql, values)?;
@@ -116,34 +119,40 @@ fn stretches(
 }
 
 /// The sellers whose numbers are not as they were last noted.
-fn changed_sellers(tx: &Tx<'_>) -> Result<Vec<(SellerId, Sample)>> {
-    let sums = Vec::from_iter(COLUMNS.split(", ").map(|it| format!("CAST(sum({it}) AS BIGINT) AS {it}")));
+fn changed_sellers(tx: &Tx<'_>, backlogs: &BTreeMap<SellerId, Backlog>) -> Result<Vec<(SellerId, Sample)>> {
+    let totals = || COLUMNS.split(", ").filter(|column| *column != "due");
     let sql = format!(
-        "SELECT * FROM (SELECT seller_id, {} FROM (
-             SELECT seller_id, arrived AS events, reads, read_ms, 0 AS gets, 0 AS searches, 0 AS throttled, 0 AS due FROM sellers
-             UNION ALL SELECT seller_id, 0, 0, 0, gets, searches, throttled, 0 FROM accounts
-             UNION ALL SELECT seller_id, 0, 0, 0, 0, 0, 0, count(*) FROM listings {{only due}} WHERE due_at <= ?1 GROUP BY seller_id
-             UNION ALL SELECT seller_id, 0, 0, 0, 0, 0, 0, 0 FROM tallies
-         ) AS parts GROUP BY seller_id) AS now
-         WHERE NOT EXISTS (
-             SELECT 1 FROM (SELECT * FROM seller_samples WHERE seller_id = now.seller_id ORDER BY at DESC LIMIT 1) AS last
-             WHERE {})",
-        sums.join(", "),
-        Vec::from_iter(COLUMNS.split(", ").map(|it| format!("last.{it} = now.{it}"))).join(" AND "),
+        "SELECT now.*, (SELECT CASE WHEN {} THEN last.due END FROM seller_samples AS last
+                        WHERE last.seller_id = now.seller_id ORDER BY at DESC LIMIT 1) AS noted_due
+         FROM (SELECT seller_id, {}, 0 AS due FROM (
+             SELECT seller_id, arrived AS events, reads, read_ms, 0 AS gets, 0 AS searches, 0 AS throttled FROM sellers
+             UNION ALL SELECT seller_id, 0, 0, 0, gets, searches, throttled FROM accounts
+             UNION ALL SELECT seller_id, 0, 0, 0, 0, 0, 0 FROM tallies
+         ) AS parts GROUP BY seller_id) AS now",
+        Vec::from_iter(totals().map(|it| format!("last.{it} = now.{it}"))).join(" AND "),
+        Vec::from_iter(totals().map(|it| format!("CAST(sum({it}) AS BIGINT) AS {it}"))).join(", "),
     );
-    tx.query(&sql, params![tx.now])?
-        .into_iter()
-        .map(|row| Ok((row.get("seller_id")?, sample(row)?)))
-        .collect()
+    let mut changed = Vec::new();
+    for row in tx.query(&sql, params![])? {
+        let seller = row.get("seller_id")?;
+        let due = backlogs.get(&seller).map_or(0, |backlog| backlog.due);
+        // It is null if any total has changed.
+        if row.get::<Option<u64>>("noted_due")? != Some(due) {
+            let mut sample = sample(row)?;
+            sample[6] = due;
+            changed.push((seller, sample));
+        }
+    }
+    Ok(changed)
 }
 
-fn current(tx: &Tx<'_>) -> Result<Sample> {
+fn current(tx: &Tx<'_>, due: u64) -> Result<Sample> {
     let sum = |column: &str, table: &str| {
         format!("(SELECT CAST(coalesce(sum({column}), 0) AS BIGINT) FROM {table}) AS {column}")
     };
     let sql = format!(
         "SELECT messages + arrived AS events, totals.* FROM register,
-             (SELECT {}, {}, {}, {}, {}, {}, (SELECT count(*) FROM listings WHERE due_at <= ?1) AS due) AS totals",
+             (SELECT {}, {}, {}, {}, {}, {}, ?1 AS due) AS totals",
         sum("arrived", "sellers"),
         sum("reads", "sellers"),
         sum("read_ms", "sellers"),
@@ -151,7 +160,7 @@ fn current(tx: &Tx<'_>) -> Result<Sample> {
         sum("searches", "accounts"),
         sum("throttled", "accounts"),
     );
-    sample(tx.one(&sql, params![tx.now])?)
+    sample(tx.one(&sql, params![due])?)
 }
 
 fn last_before(tx: &Tx<'_>, seller: Option<&SellerId>, at: Timestamp) -> Result<Option<Sample>> {

@@ -9,7 +9,7 @@ use crate::{Error, Result};
 pub const MAX_PAGE: usize = 1000;
 
 /// A page ends early once its items are about this large.
-pub(crate) const MAX_PAGE_BYTES: u64 = 16 << 20;
+pub(crate) const MAX_PAGE_BYTES: u64 = 2 << 20;
 
 #[derive(Debug, Clone)]
 pub struct PageRequest {

@@ -7,22 +7,18 @@ use jiff::Timestamp;
 use trueshelf_core::alert::ActiveAlert;
 use trueshelf_core::destination::DestinationStatus;
 use trueshelf_core::event::HeldReason;
-use trueshelf_core::listing::{Freshness, Progress, State};
+use trueshelf_core::listing::State;
 use trueshelf_core::node::NodeStatus;
 use trueshelf_core::self_check::SelfChecks;
-use trueshelf_core::seller::{Backlog, SellerStatus};
+use trueshelf_core::seller::SellerStatus;
 use trueshelf_core::warehouse::RegisterStatus;
 use trueshelf_core::{AccountStatus, Calls, ListingKey, SellerId, Storefront};
 
-use super::listings::lists::has_freshness;
-use super::listings::rows::IS_DIRTY;
-use super::listings::{notification_stats, sweeps, tallies};
+use super::listings::{backlog, notification_stats, sweeps, tallies};
 use super::register;
 use super::{alerts, destinations, nodes, problems};
 use crate::sql::{Row, Tx, params};
 use crate::{Result, Store};
-
-const CONTENDED_SHOWN: u64 = 10;
 
 /// Everything that the store can say of how things stand.
 #[derive(Debug, Clone)]
@@ -57,12 +53,7 @@ pub struct Outstanding {
 impl Store {
     /// Counts and statuses of everything, from one consistent view.
     pub async fn overview(&self) -> Result<Overview> {
-        let counting = self.counting.clone().lock_owned().await;
-        self.read_in_scope(move |tx| {
-            let _counting = counting;
-            overview(tx)
-        })
-        .await
+        self.read_in_scope(|tx| overview(tx)).await
     }
 
     /// Each seller's standing with Amazon, which is quicker to learn than all of [`overview`](Self::overview).
@@ -135,7 +126,9 @@ fn overview(tx: &Tx<'_>) -> Result<Overview> {
     for (seller, counts) in problems::lists::counts(tx)? {
         sellers.entry(seller).or_default().problems = counts;
     }
-    add_backlogs(tx, &mut sellers)?;
+    for (seller, backlog) in backlog::all(tx)? {
+        sellers.entry(seller).or_default().backlog = backlog;
+    }
     add_accounts(tx, &mut sellers)?;
     for (seller, stats) in notification_stats::all(tx)? {
         sellers.entry(seller).or_default().notifications = stats;
@@ -144,49 +137,17 @@ fn overview(tx: &Tx<'_>) -> Result<Overview> {
         sellers.entry(seller).or_default().sweeps = sweeps;
     }
 
-    let contended = tx.query(
-        "SELECT seller_id, marketplace_id, sku FROM listings {only due} WHERE due_at IS NOT NULL AND overtaken >= ?1
-         AND {own seller seller_id} ORDER BY overtaken DESC LIMIT ?2",
-        params![Progress::CONTENDED_AFTER, CONTENDED_SHOWN],
-    )?;
     Ok(Overview {
         now: tx.now,
         states,
         held: super::held::counts(tx)?,
-        contended: contended.into_iter().map(|row| row.key()).collect::<Result<_>>()?,
+        contended: backlog::most_contended(tx)?,
         sellers,
         alerts: alerts::all(tx)?,
         register: register::status(tx)?,
         destinations: if tx.scope.is_everything() { destinations::all(tx)? } else { Vec::new() },
         nodes: if tx.scope.is_everything() { nodes::live(tx)? } else { Vec::new() },
     })
-}
-
-fn add_backlogs(tx: &Tx<'_>, sellers: &mut BTreeMap<SellerId, SellerStatus>) -> Result<()> {
-    let sql = format!(
-        "SELECT seller_id, count(*) FILTER (WHERE {IS_DIRTY}) AS dirty, count(*) FILTER (WHERE due_at <= ?1) AS due,
-                count(*) FILTER (WHERE due_at <= ?1 AND by_get = 1) AS due_by_get, count(error) AS failing,
-                count(*) FILTER (WHERE {}) AS unconfirmed, count(*) FILTER (WHERE {}) AS only_dirty,
-                count(*) FILTER (WHERE overtaken >= ?2) AS contended,
-                min(coalesce(waiting_since, CASE WHEN due_at <= ?1 THEN due_at END)) AS oldest_due_at
-         FROM listings AS l {{only due}} WHERE due_at IS NOT NULL AND {{own seller seller_id}} GROUP BY seller_id",
-        has_freshness(Freshness::Unconfirmed),
-        has_freshness(Freshness::Dirty),
-    );
-    for row in tx.query(&sql, params![tx.now, Progress::CONTENDED_AFTER])? {
-        let seller = sellers.entry(row.get("seller_id")?).or_default();
-        seller.backlog = Backlog {
-            dirty: row.get("dirty")?,
-            due: row.get("due")?,
-            due_by_get: row.get("due_by_get")?,
-            failing: row.get("failing")?,
-            unconfirmed: row.get("unconfirmed")?,
-            contended: row.get("contended")?,
-            oldest_due_at: row.get("oldest_due_at")?,
-            only_dirty: row.get("only_dirty")?,
-        };
-    }
-    Ok(())
 }
 
 fn add_accounts(tx: &Tx<'_>, sellers: &mut BTreeMap<SellerId, SellerStatus>) -> Result<()> {

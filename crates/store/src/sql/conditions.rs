@@ -35,6 +35,16 @@ impl<'p> Conditions<'p> {
         }
     }
 
+    /// Adds `outer`, with the clauses that `fill` adds in place of its `{}`, unless it adds none.
+    pub(crate) fn add_nested(&mut self, outer: &str, fill: impl FnOnce(&mut Self)) {
+        let start = self.clauses.len();
+        fill(self);
+        let inner = self.clauses.split_off(start);
+        if !inner.is_empty() {
+            self.clauses.push(outer.replace("{}", &inner.join(" AND ")));
+        }
+    }
+
     pub(crate) fn sql(&self) -> String {
         if self.clauses.is_empty() { "true".to_owned() } else { self.clauses.join(" AND ") }
     }

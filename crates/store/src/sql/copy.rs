@@ -152,8 +152,9 @@ fn fill(
 }
 
 fn tables(source: &Tx<'_>) -> Result<Vec<Table>> {
-    // The target's triggers add to `tallies` as the others are filled, so it is replaced last.
-    let names = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'
+    // The target's triggers add to `tallies` as the others are filled, so it is replaced last. The index of
+    // texts, whose tables are of other types, is the target's own work.
+    let names = "SELECT name FROM pragma_table_list WHERE schema = 'main' AND type = 'table' AND name NOT LIKE 'sqlite%'
                  AND name NOT GLOB '_*' ORDER BY name = 'tallies', name";
     let table = |row: super::Row| {
         let name: String = row.scalar()?;

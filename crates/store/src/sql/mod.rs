@@ -23,6 +23,7 @@ mod row;
 mod scratch;
 mod scrub;
 mod sqlite;
+mod trigrams;
 mod tx;
 mod value;
 

@@ -18,6 +18,8 @@ impl Store {
         let Some(path) = self.file().map(ToOwned::to_owned) else { return Ok(()) };
         let scrubbing = spawn_blocking(move || {
             let connection = sqlite::connect(&path)?;
+            // The index of texts keeps what was deleted from it until its segments are merged.
+            connection.execute_batch("INSERT INTO search_index (search_index) VALUES ('optimize')")?;
             connection.execute_batch("PRAGMA temp_store = FILE; VACUUM")?;
             for _ in 0..CHECKPOINTS {
                 let is_busy: bool =

@@ -31,6 +31,8 @@ use crate::{Error, Result};
 const MAX_READERS: usize = 4;
 /// Bounds how long the first write of a group waits for the last.
 const MAX_GROUP: usize = 256;
+/// How many rows an `INSERT` can take. Each size is one more statement to keep prepared.
+const INSERT_SIZES: [usize; 3] = [64, 8, 1];
 /// About five seconds of [`wait_for_lock`].
 const LOCK_ATTEMPTS: i32 = 4500;
 
@@ -188,7 +190,7 @@ pub(super) fn connect(path: &Path) -> Result<rusqlite::Connection> {
     let open = || {
         let mut connection = rusqlite::Connection::open(path)?;
         connection.busy_handler(Some(wait_for_lock))?;
-        connection.set_prepared_statement_cache_capacity(128);
+        connection.set_prepared_statement_cache_capacity(192);
         plan_once(&connection)?;
         // Two processes that both switch a new file to WAL can be refused without the handler being asked.
         for attempt in 0.. {
@@ -250,6 +252,13 @@ impl Connection for rusqlite::Connection {
     }
 
     fn batch(&self, sql: &str, rows: &[&[Param<'_>]]) -> Result<Vec<Row>> {
+        if sql.starts_with("INSERT")
+            && !sql.contains("({rows})")
+            && !sql.contains("RETURNING")
+            && rows.len() > 1
+        {
+            return insert_together(self, sql, rows).map(|()| Vec::new());
+        }
         let mut results = Vec::new();
         run_for_each(self, sql, rows, &mut |row| {
             results.push(row);
@@ -260,7 +269,7 @@ impl Connection for rusqlite::Connection {
 
     /// `RETURNING` would cost each row a temporary table and a journal.
     fn insert_new(&self, sql: &str, key: &str, rows: &[&[Param<'_>]]) -> Result<Vec<Row>> {
-        let sql = format!("{} ON CONFLICT ({key}) DO NOTHING", in_dialect(sql, rows[0].len()));
+        let sql = format!("{} ON CONFLICT ({key}) DO NOTHING", in_dialect(sql, rows[0].len(), 1));
         let mut statement = self.prepare_cached(&sql)?;
         let names = ColumnNames::from([key.to_owned()]);
         let mut added = Vec::new();
@@ -274,6 +283,10 @@ impl Connection for rusqlite::Connection {
 
     fn locks_rows(&self) -> bool {
         false
+    }
+
+    fn is_sqlite(&self) -> bool {
+        true
     }
 
     fn script(&self, sql: &str, _: &str) -> Result<()> {
@@ -296,7 +309,7 @@ fn run_for_each(
     rows: &[&[Param<'_>]],
     visit: &mut dyn FnMut(Row) -> Result<()>,
 ) -> Result<()> {
-    let mut statement = connection.prepare_cached(&in_dialect(sql, rows[0].len()))?;
+    let mut statement = connection.prepare_cached(&in_dialect(sql, rows[0].len(), 1))?;
     // Asked of a row, since a statement is compiled again if the schema has changed.
     let mut names: Option<ColumnNames> = None;
     for params in rows {
@@ -309,11 +322,28 @@ fn run_for_each(
     Ok(())
 }
 
-fn in_dialect(sql: &str, columns: usize) -> std::borrow::Cow<'_, str> {
+/// A statement that may have to be undone first copies each page that it changes, so rows that share one are cheaper.
+fn insert_together(connection: &rusqlite::Connection, sql: &str, mut rows: &[&[Param<'_>]]) -> Result<()> {
+    for size in INSERT_SIZES {
+        let chunks = rows.chunks_exact(size);
+        let rest = chunks.remainder();
+        if rows.len() >= size {
+            let mut statement = connection.prepare_cached(&in_dialect(sql, rows[0].len(), size))?;
+            for chunk in chunks {
+                statement.execute(rusqlite::params_from_iter(chunk.iter().copied().flatten()))?;
+            }
+        }
+        rows = rest;
+    }
+    Ok(())
+}
+
+fn in_dialect(sql: &str, columns: usize, rows: usize) -> std::borrow::Cow<'_, str> {
     if !sql.contains('{') {
         return sql.into();
     }
-    let values = format!("VALUES ({})", vec!["?"; columns].join(", "));
+    let row = format!("({})", vec!["?"; columns].join(", "));
+    let values = format!("VALUES {}", vec![row.as_str(); rows].join(", "));
     // The one writer already has the whole database to itself.
     super::with_index_hints(sql, |index| format!("INDEXED BY {index}"))
         .replace("{rows}", &values)

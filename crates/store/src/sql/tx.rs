@@ -73,6 +73,10 @@ pub(super) trait Connection {
     /// Whether other writers run beside this one, so that rows have to be locked.
     fn locks_rows(&self) -> bool;
 
+    fn is_sqlite(&self) -> bool {
+        false
+    }
+
     fn script(&self, sqlite: &str, postgres: &str) -> Result<()>;
 
     fn has_table(&self, name: &str) -> Result<bool>;

@@ -45,6 +45,7 @@ async fn lived_in() -> Shelf {
     shelf.record_destinations(vec![("erp".to_owned(), "webhook")]).await.unwrap();
     crate::conformance::destinations::skip_a_refusal(&shelf).await;
     shelf.add_writes(vec![check("1", "A", 5)], "ana".into()).await.unwrap();
+    shelf.index_for_search(1, 0).await.unwrap();
     shelf.sample().await.unwrap();
     shelf.set_clock(60);
     shelf

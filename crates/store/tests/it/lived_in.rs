@@ -65,6 +65,7 @@ impl LivedIn {
                 .await
                 .unwrap();
         }
+        shelf.index_for_search(1, 0).await.unwrap();
         shelf.set_alerts(vec![alert("S1"), alert("S2")]).await.unwrap();
         let bins = ImportRequest {
             import: Import::Bins { auto: true },
@@ -87,11 +88,6 @@ impl LivedIn {
             "INSERT INTO unread_periods (seller_id, started_at, ended_at, why) VALUES ('S1', 0, {ended}, ''), ('S2', 0, {ended}, '')"
         ));
         home
-    }
-
-    /// Closes the store.
-    pub(crate) fn into_schema(self) -> (Schema, Fence) {
-        (self.schema.unwrap(), self.fence)
     }
 
     /// Runs one statement, and gives the first column of its rows, which must be text.

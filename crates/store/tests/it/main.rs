@@ -4,6 +4,7 @@
 mod conformance {
     pub(crate) mod access;
     mod alerts;
+    mod backlog;
     mod change_data;
     mod console;
     mod destination_filters;
@@ -23,6 +24,7 @@ mod conformance {
     pub(crate) mod register;
     mod released;
     mod scheduling;
+    mod search;
     mod sweeps;
     mod upgrade;
     mod upkeep;

@@ -102,6 +102,7 @@ fn hot() -> Vec<(&'static str, Work)> {
         store.count_stock_due([key("A").storefront()].into(), at(0)),
         store.correct_future_times([key("A").storefront()].into()),
         store.sample(),
+        store.index_for_search(10, 0),
         store.expire(kept_for(1000), 10),
         store.listing(key("X9999")),
         store.timeline(key("X9999"), first(10)),
@@ -196,7 +197,7 @@ fn scoped() -> Vec<(&'static str, Work)> {
 
 /// What does read a whole table, to show that it would be noticed.
 fn scan() -> Work {
-    work![store, fence; store.listings(ListingFilter { search: Some("none".into()), ..ListingFilter::default() }, first(10))].remove(0).1
+    work![store, fence; store.verify()].remove(0).1
 }
 
 /// Many healthy listings, each with its event, its change, a closed problem and a live write; and as many settled messages, products and full bins.
@@ -240,13 +241,10 @@ async fn crowd(lived_in: &LivedIn, blob: &str) {
     lived_in.shelf.sample().await.unwrap();
 }
 
-async fn assert_no_scan(mut cost: impl AsyncFnMut(&Work) -> u64) {
-    assert!(cost(&scan()).await >= ROWS);
-    let mut scans = Vec::new();
-    for (name, work) in hot().into_iter().chain(scoped()) {
-        scans.extend(Some((name, cost(&work).await)).filter(|(_, cost)| *cost >= ROWS));
-    }
-    assert!(scans.is_empty(), "{scans:#?}");
+/// Gives the cost of some work on a store.
+enum Meter {
+    Sqlite { store: Store, steps: Arc<AtomicU64> },
+    Postgres,
 }
 
 struct OneConnection(Mutex<rusqlite::Connection>);
@@ -259,44 +257,120 @@ impl Executor for OneConnection {
     }
 }
 
+impl Meter {
+    fn on(home: &LivedIn) -> Self {
+        let Database::Sqlite(path) = &home.shelf.database else { return Self::Postgres };
+        let mut connection = rusqlite::Connection::open(path).unwrap();
+        let steps = Arc::new(AtomicU64::new(0));
+        let counter = steps.clone();
+        connection.progress_handler(1, Some(move || counter.fetch_add(1, Relaxed) == u64::MAX)).unwrap();
+        let store = Store::inline(Arc::new(OneConnection(connection.into())), Arc::new(|| at(0)));
+        Self::Sqlite { store, steps }
+    }
+
+    async fn costs(home: &mut LivedIn, works: &[(&'static str, Work)]) -> Vec<(&'static str, u64)> {
+        let meter = Self::on(home);
+        if let Self::Postgres = meter {
+            home.sql("VACUUM ANALYZE listings, snapshots, listing_history, listing_issues, problems, changes, inbox, held, bins,
+                                     tallies, writes, search_queue, search_texts");
+            home.shelf.close();
+        }
+        let mut costs = Vec::new();
+        let mut before = meter.read(home).await;
+        for (name, work) in works {
+            let store = match &meter {
+                Self::Sqlite { store, .. } => store.clone(),
+                Self::Postgres => Store::connect(&home.shelf.database, Arc::new(|| at(0))).await.unwrap(),
+            };
+            work(store, home.fence).await;
+            let after = meter.read(home).await;
+            costs.push((*name, after - std::mem::replace(&mut before, after)));
+        }
+        home.shelf.reopen().await;
+        costs
+    }
+
+    async fn read(&self, home: &LivedIn) -> u64 {
+        if let Self::Sqlite { steps, .. } = self {
+            return steps.load(Relaxed);
+        }
+        // A connection reports what it has read as it closes.
+        let others = "SELECT count(*) FROM pg_stat_activity WHERE application_name = current_schema AND pid <> pg_backend_pid()";
+        while home.sql(others) != ["0"] {
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+        let sql = "SELECT (SELECT sum(seq_tup_read) FROM pg_stat_user_tables WHERE schemaname = current_schema)
+                        + (SELECT sum(idx_tup_read) FROM pg_stat_user_indexes WHERE schemaname = current_schema)";
+        home.sql(sql)[0].parse().unwrap()
+    }
+}
+
+async fn assert_no_scan(mut home: LivedIn, blob: &str) {
+    crowd(&home, blob).await;
+    let works = Vec::from_iter([("a scan", scan())].into_iter().chain(hot()).chain(scoped()));
+    let mut scans = Meter::costs(&mut home, &works).await;
+    scans.retain(|(_, cost)| *cost >= ROWS);
+    assert!(matches!(scans[..], [("a scan", _)]), "{scans:#?}");
+}
+
+/// These cost more than the others, but no more when five times as many listings are due.
+async fn assert_no_growth(mut home: LivedIn) {
+    fn search(text: &str) -> ListingFilter {
+        ListingFilter { search: Some(text.into()), ..ListingFilter::default() }
+    }
+    let works = work![store, fence;
+        store.overview(),
+        store.sample(),
+        store.listings(search("nowhere"), first(10)),
+        store.listings(search("é"), first(10)),
+        store.listings(search("x1999"), first(10)),
+        store.listings(search("x"), first(10)),
+        store.listings(ListingFilter { states: vec![State::Unknown], ..search("nowhere") }, first(10)),
+        store.listings(ListingFilter { states: vec![State::Incomplete], ..search("x") }, first(10)),
+    ];
+    let mut costs = Vec::new();
+    for (from, to) in [(1, 2000), (2001, 10_000)] {
+        // A few are backing off, so that their line is only partly due.
+        home.sql(&format!(
+            "WITH RECURSIVE n (i) AS (SELECT {from} UNION ALL SELECT i + 1 FROM n WHERE i < {to})
+             INSERT INTO listings (seller_id, marketplace_id, sku, generation, cause, due_at)
+             SELECT 'S1', 'M1', 'X' || i, 1, 1, {} + 100 - i FROM n",
+            at(0).as_millisecond()
+        ));
+        while home.shelf.index_for_search(1000, 0).await.unwrap() {}
+        costs.push(Meter::costs(&mut home, &works).await);
+    }
+    // The index keeps more segments as it grows, and each is one more seek.
+    let grown = costs[0].iter().zip(&costs[1]).filter(|((_, few), (_, many))| *many > few * 3 / 2 + 500);
+    assert_eq!(Vec::from_iter(grown), []);
+}
+
 #[tokio::test]
 async fn no_hot_operation_scans_a_table_on_sqlite() {
-    let lived_in = LivedIn::on(None).await;
-    crowd(&lived_in, "BLOB").await;
-    let (mut connection, steps) =
-        (rusqlite::Connection::open(lived_in.shelf.file().unwrap()).unwrap(), Arc::new(AtomicU64::new(0)));
-    let counter = steps.clone();
-    connection.progress_handler(1, Some(move || counter.fetch_add(1, Relaxed) == u64::MAX)).unwrap();
-    let store = Store::inline(Arc::new(OneConnection(connection.into())), Arc::new(|| at(0)));
-    assert_no_scan(async |work| {
-        work(store.clone(), lived_in.fence).await;
-        steps.swap(0, Relaxed)
-    })
-    .await;
+    assert_no_scan(LivedIn::on(None).await, "BLOB").await;
 }
 
 #[tokio::test]
 #[ignore = "needs PostgreSQL: run scripts/test"]
 async fn no_hot_operation_scans_a_table_on_postgres() {
-    let lived_in = LivedIn::on(Some(Schema::new())).await;
-    crowd(&lived_in, "BYTEA").await;
-    let (schema, fence) = lived_in.into_schema();
-    schema.sql("VACUUM ANALYZE listings, snapshots, listing_history, listing_issues, problems, changes, inbox, held, bins, tallies, writes");
-    // A connection reports what it has read as it closes.
-    let rows_read = async || {
-        let others = "SELECT count(*) FROM pg_stat_activity WHERE application_name = current_schema AND pid <> pg_backend_pid()";
-        while schema.sql(others) != "0" {
-            tokio::time::sleep(Duration::from_millis(10)).await;
-        }
-        let sql = "SELECT (SELECT sum(seq_tup_read) FROM pg_stat_user_tables WHERE schemaname = current_schema)
-                        + (SELECT sum(idx_tup_read) FROM pg_stat_user_indexes WHERE schemaname = current_schema)";
-        schema.sql(sql).parse::<u64>().unwrap()
-    };
-    let mut before = rows_read().await;
-    assert_no_scan(async |work| {
-        work(Store::connect(&schema.on_given_clock(), Arc::new(|| at(0))).await.unwrap(), fence).await;
-        let after = rows_read().await;
-        after - std::mem::replace(&mut before, after)
-    })
-    .await;
+    assert_no_scan(LivedIn::on(Some(Schema::new())).await, "BYTEA").await;
+}
+
+#[tokio::test]
+async fn status_and_search_cost_no_more_among_more_listings_on_sqlite() {
+    assert_no_growth(LivedIn::on(None).await).await;
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL: run scripts/test"]
+async fn status_and_search_cost_no_more_among_more_listings_on_postgres() {
+    assert_no_growth(LivedIn::on(Some(Schema::new())).await).await;
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL: run scripts/test"]
+async fn a_bulk_insert_leaves_few_tallies_on_postgres() {
+    let home = LivedIn::on(Some(Schema::new())).await;
+    crowd(&home, "BYTEA").await;
+    assert_eq!(home.sql("SELECT pg_relation_size('tallies') / current_setting('block_size')::int"), ["1"]);
 }

@@ -95,6 +95,11 @@ impl Shelf {
         self.store = open(&self.database, reading(&self.now)).await.unwrap();
     }
 
+    /// Ends its connections to PostgreSQL, until it is reopened.
+    pub(crate) fn close(&mut self) {
+        self.store = Store::inline(Arc::new(Closed), Arc::new(reading(&self.now)));
+    }
+
     pub(crate) fn set_clock(&self, seconds: i64) {
         *self.now.lock() = at(seconds);
     }
@@ -168,6 +173,15 @@ impl Shelf {
 
     pub(crate) async fn status(&self) -> SellerStatus {
         self.overview().await.unwrap().sellers.remove(&seller("S1")).unwrap_or_default()
+    }
+}
+
+struct Closed;
+
+#[async_trait::async_trait]
+impl Executor for Closed {
+    async fn run(&self, _: bool, _: Transaction<'_>) -> std::io::Result<()> {
+        Err(std::io::ErrorKind::NotConnected.into())
     }
 }
 

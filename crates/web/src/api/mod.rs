@@ -5,6 +5,7 @@ mod events;
 mod extract;
 mod handlers;
 mod health;
+mod listing_page;
 mod openapi;
 mod query;
 mod table;

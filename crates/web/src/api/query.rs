@@ -32,8 +32,8 @@ struct ClientFilter {
 
 /// A request in the query, from a caller who may make it.
 pub(super) struct Asked<O> {
-    authorised: Authorised<O>,
-    request: O,
+    pub(super) authorised: Authorised<O>,
+    pub(super) request: O,
     headers: HeaderMap,
 }
 

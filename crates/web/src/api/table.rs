@@ -10,7 +10,7 @@ use trueshelf_app::database::{DownloadBackup, Verify};
 use trueshelf_app::destinations::*;
 use trueshelf_app::held::{DiscardHeld, ListHeld, RefreshHeld, RetryHeld};
 use trueshelf_app::listing_files::{ExportListings, ImportListings};
-use trueshelf_app::listings::{ListListings, ShowListing};
+use trueshelf_app::listings::ShowListing;
 use trueshelf_app::problems::{
     ExportProblems, ExportReport, ListMutes, ListProblems, MuteProblems, ShowReport, ShowReports,
     UnmuteProblems,
@@ -26,7 +26,7 @@ use trueshelf_core::sheet::MAX_FILE_BYTES;
 
 use super::answers::{Failure, fails};
 use super::handlers::{self, act, download, read, upload};
-use super::{events, health};
+use super::{events, health, listing_page};
 use crate::body::MAX_REQUEST_BYTES;
 
 type Routes = Vec<(&'static str, ApiMethodRouter<App>)>;
@@ -72,7 +72,7 @@ pub(super) fn routes() -> ApiRouter<App> {
 fn listings() -> Routes {
     const NEVER_READ: Failure = (422, "The seller or marketplace isn't configured, or the delay is too long");
     vec![
-        ("/v1/listings", get(read::<ListListings>)),
+        ("/v1/listings", get(listing_page::list)),
         ("/v1/listings/show", get_with(read::<ShowListing>, fails(&[UNKNOWN]))),
         ("/v1/listings/refresh", post_with(handlers::refresh, fails(&[NEVER_READ]))),
         ("/v1/listings/export", get(download::<ExportListings>)),

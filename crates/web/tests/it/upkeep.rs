@@ -1,6 +1,8 @@
 //! The routes for what an operator otherwise does by command, and `/metrics`.
 
-use serde_json::json;
+use axum::body::{Body, to_bytes};
+use serde_json::{Value, json};
+use tower::ServiceExt;
 
 use crate::support::{Api, US, as_admin, column, event, event_of, item};
 
@@ -41,6 +43,32 @@ async fn imported_skus_are_exported_whole_and_no_cell_is_a_formula() {
     assert!(csv.contains("ANN,US,'=1+1,"), "{}", &csv[..400]);
     let (_, lines) = api.text(as_admin("GET", "/v1/listings/export?format=jsonl&search=s-01"), "").await;
     assert_eq!(lines.lines().count(), 10);
+}
+
+#[tokio::test]
+async fn a_long_page_is_read_as_it_is_sent_and_is_what_short_pages_give() {
+    let api = Api::new().await;
+    api.push(&Vec::from_iter((0..250).map(|number| event(&format!("S-{number:03}"))))).await;
+    assert!(api.save_read(&item("S-150")).await);
+    let mut short = vec![api.get("/v1/listings").await.ok()];
+    while let Some(next) = short.last().unwrap()["next"].as_str() {
+        short.push(api.get(&format!("/v1/listings?after={next}")).await.ok());
+    }
+    let all = Vec::from_iter(short.iter().flat_map(|page| page["items"].as_array().unwrap()));
+    let feed_cursor = &short[0]["feed_cursor"];
+    for (limit, next) in [(200, &short[1]["next"]), (250, &json!(null)), (1000, &json!(null))] {
+        let expected = json!({"items": all[..limit.min(250)], "next": next, "feed_cursor": feed_cursor});
+        assert_eq!(api.get(&format!("/v1/listings?limit={limit}")).await.ok(), expected);
+    }
+    assert_eq!(column(&api.get("/v1/listings?limit=101").await.ok(), "sku").len(), 101);
+
+    // What hasn't been sent is not yet in memory, so a change to it still shows.
+    let request = as_admin("GET", "/v1/listings?limit=1000").body(Body::empty()).unwrap();
+    let answer = api.router.clone().oneshot(request).await.unwrap();
+    api.database().execute("DELETE FROM listings WHERE sku >= 'S-100'", []).unwrap();
+    let page: Value =
+        serde_json::from_slice(&to_bytes(answer.into_body(), usize::MAX).await.unwrap()).unwrap();
+    assert_eq!(page, json!({"items": all[..100], "next": null, "feed_cursor": feed_cursor}));
 }
 
 #[tokio::test]

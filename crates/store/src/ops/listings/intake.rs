@@ -74,7 +74,7 @@ fn ingest(tx: &mut Tx<'_>, Arrival { origin, verdicts }: &Arrival) -> Result<Vec
             _ => None,
         })
         .collect();
-    let Inbox { mut added, fingerprints } = add_to_inbox(tx, &events)?;
+    let Inbox { added, fingerprints } = add_to_inbox(tx, &events)?;
 
     let named = verdicts.iter().filter_map(|verdict| match verdict {
         Verdict::Hold(held) => held.seller_id.as_ref(),
@@ -85,7 +85,7 @@ fn ingest(tx: &mut Tx<'_>, Arrival { origin, verdicts }: &Arrival) -> Result<Vec
     let mut accepted = Vec::new();
     let mut conflicts = Vec::new();
     let mut to_hold = Vec::new();
-    let mut identities = events.iter().map(|(identity, _)| identity);
+    let mut identities = events.iter().map(|(identity, _)| identity).zip(added);
     let mut outcome = |verdict| match verdict {
         &Verdict::Ignore => Outcome::Ignored,
         Verdict::Hold(Held { seller_id: Some(seller), .. }) if erased.contains(seller) => Outcome::Ignored,
@@ -94,8 +94,8 @@ fn ingest(tx: &mut Tx<'_>, Arrival { origin, verdicts }: &Arrival) -> Result<Vec
             Outcome::from(held)
         }
         Verdict::Accept(event) => {
-            let identity = identities.next().expect("each accepted event has an identity");
-            if added.remove(identity) {
+            let (identity, is_added) = identities.next().expect("each accepted event has an identity");
+            if is_added {
                 accepted.push(event);
                 Outcome::Accepted
             } else if fingerprints.get(identity) == Some(&event.fingerprint) {
@@ -116,21 +116,25 @@ fn ingest(tx: &mut Tx<'_>, Arrival { origin, verdicts }: &Arrival) -> Result<Vec
 }
 
 struct Inbox {
-    /// The identities that were new.
-    added: BTreeSet<Digest>,
-    /// The content now stored under each identity of the batch.
+    /// For each event, whether it is the one that was stored under a new identity.
+    added: Vec<bool>,
+    /// The content now stored under the identity of each of the others.
     fingerprints: BTreeMap<Digest, Digest>,
 }
 
 fn add_to_inbox(tx: &Tx<'_>, events: &[(Digest, &Event)]) -> Result<Inbox> {
-    // Reversed, so that the first of an identity's deliveries is the one left in the map.
-    let firsts: BTreeMap<Digest, &Event> = events.iter().rev().copied().collect();
+    // The first delivery of each identity, by its place in the batch. Numbers sort as their bytes do, and faster.
+    let number = |digest: &Digest| u128::from_be_bytes(digest.0);
+    let mut firsts = Vec::from_iter(events.iter().map(|(digest, _)| number(digest)).zip(0_usize..));
+    firsts.sort_unstable();
+    firsts.dedup_by_key(|(identity, _)| *identity);
     let inserted = tx.insert_new(
         "INSERT INTO inbox (identity, form, source, subscription, notification_id, fingerprint, kind, seller_id,
                             marketplace_id, sku, event_time, publish_time, received_at, body)
          {rows}",
         "identity",
-        firsts.iter().map(|(digest, event)| {
+        firsts.iter().map(|&(_, place)| {
+            let (digest, event) = &events[place];
             let identity = &event.identity;
             params![
                 digest,
@@ -150,12 +154,17 @@ fn add_to_inbox(tx: &Tx<'_>, events: &[(Digest, &Event)]) -> Result<Inbox> {
             ]
         }),
     )?;
-    let added: BTreeSet<Digest> = inserted.into_iter().map(|row| row.scalar()).collect::<Result<_>>()?;
+    let mut added = vec![false; events.len()];
+    for row in inserted {
+        let identity = number(&row.scalar()?);
+        added[firsts[firsts.partition_point(|(other, _)| *other < identity)].1] = true;
+    }
 
-    let mut fingerprints: BTreeMap<_, _> =
-        added.iter().map(|digest| (*digest, firsts[digest].fingerprint)).collect();
-    let known = firsts.keys().filter(|digest| !added.contains(digest)).map(|digest| params![digest]);
-    for row in tx.batch("SELECT identity, fingerprint FROM inbox WHERE identity IN ({rows})", known)? {
+    let others = events.iter().zip(&added).filter(|(_, is_added)| !**is_added);
+    let others = BTreeSet::from_iter(others.map(|((digest, _), _)| digest));
+    let mut fingerprints = BTreeMap::new();
+    let sql = "SELECT identity, fingerprint FROM inbox WHERE identity IN ({rows})";
+    for row in tx.batch(sql, others.into_iter().map(|digest| params![digest]))? {
         fingerprints.insert(row.get("identity")?, row.get("fingerprint")?);
     }
     Ok(Inbox { added, fingerprints })

@@ -5,12 +5,15 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use trueshelf_core::change::FeedCursor;
-use trueshelf_core::listing::{Freshness, Listing, ListingWithDocument, Progress, ReasonCode, State, Step};
+use trueshelf_core::listing::{
+    Freshness, ListedListing, Listing, ListingWithDocument, Progress, ReasonCode, State, Step,
+};
 use trueshelf_core::{ListingKey, MarketplaceId, SellerId, Sku};
 
-use super::rows::{self, IS_DIRTY, SELECT, StoredListing, key_params};
+use super::rows::{self, COLUMNS, IS_DIRTY, JOIN_SNAPSHOTS, StoredListing, key_params};
+use super::search;
 use crate::ops::feed;
-use crate::sql::{Access, Conditions, Tx, params};
+use crate::sql::{Access, Conditions, Row, Tx, params};
 use crate::{Page, PageRequest, Result, Store};
 
 const JOIN_ISSUES: &str = "JOIN listing_issues AS i ON i.seller_id = l.seller_id AND i.marketplace_id = l.marketplace_id AND i.sku = l.sku";
@@ -28,15 +31,32 @@ pub struct ListingFilter {
     pub reason_codes: Vec<ReasonCode>,
     /// Only those that can't be bought, whatever the reason.
     pub unbuyable: bool,
-    /// Only with this in the SKU, ASIN or title, in either case of ASCII's letters.
+    /// Only with this in the SKU, ASIN or title, in either case.
     pub search: Option<String>,
+}
+
+impl ListingFilter {
+    /// Adds what it asks of a listing `l` and its snapshot `s`, apart from the storefront, the issues and the text.
+    pub(super) fn add_tests_of_listing<'p>(&'p self, conditions: &mut Conditions<'p>) {
+        conditions.add_if_any("l.sku", &self.sku);
+        conditions.add_if_any("l.state", self.states.iter().copied());
+        conditions.add_if_any("s.asin", self.asins.iter().map(String::as_str));
+        conditions.add_if_any("s.reason_code", self.reason_codes.iter().copied());
+        if self.unbuyable {
+            conditions.add("s.reason_code IS NOT NULL", []);
+        }
+        if !self.freshnesses.is_empty() {
+            let tests: Vec<_> = self.freshnesses.iter().copied().map(has_freshness).collect();
+            conditions.add(&format!("({})", tests.join(" OR ")), []);
+        }
+    }
 }
 
 /// Part of the list of listings.
 #[derive(Debug, Clone)]
 pub struct ListingPage {
     /// The listings, ordered by seller, marketplace and SKU.
-    pub page: Page<ListingWithDocument>,
+    pub page: Page<ListedListing>,
     /// The end of the feed when the page was read.
     pub feed_cursor: FeedCursor,
 }
@@ -93,35 +113,56 @@ type CursorKey = (SellerId, MarketplaceId, Sku);
 
 fn list(tx: &Tx<'_>, filter: &ListingFilter, page: &PageRequest) -> Result<ListingPage> {
     let after = page.after::<CursorKey>()?;
-    // One seller at a time: given a list of them, a database can't also seek to the cursor.
-    let sellers: BTreeSet<_> = match filter.sellers.as_slice() {
-        [] => [None].into(),
-        sellers => {
-            sellers.iter().filter(|id| after.as_ref().is_none_or(|key| **id >= key.0)).map(Some).collect()
+    let after = after.map(|(seller_id, marketplace_id, sku)| ListingKey { seller_id, marketplace_id, sku });
+    let limit = page.size() + 1;
+    let items = match &filter.search {
+        Some(text) => rows::load_listed(tx, &search::keys(tx, filter, text, after, limit)?)?,
+        None => {
+            let found = in_key_order(tx, filter, COLUMNS, after.as_ref(), limit)?;
+            found.into_iter().map(rows::listed).collect::<Result<_>>()?
         }
     };
-    let mut items = Vec::new();
-    for seller in sellers {
-        items.extend(select(tx, filter, seller, after.as_ref(), page.size() + 1 - items.len())?);
-        if items.len() > page.size() {
-            break;
-        }
-    }
-    let key = |item: &ListingWithDocument| {
+    let key = |item: &ListedListing| {
         let ListingKey { seller_id, marketplace_id, sku } = item.listing.key.clone();
         (seller_id, marketplace_id, sku)
     };
     Ok(ListingPage { page: Page::cut(items, page.size(), key), feed_cursor: feed::head(tx)? })
 }
 
+/// Some columns of the first listings past `after` that pass the filter, whatever text it has.
+pub(super) fn in_key_order(
+    tx: &Tx<'_>,
+    filter: &ListingFilter,
+    columns: &str,
+    after: Option<&ListingKey>,
+    limit: usize,
+) -> Result<Vec<Row>> {
+    // One seller at a time: given a list of them, a database can't also seek to the cursor.
+    let sellers: BTreeSet<_> = match filter.sellers.as_slice() {
+        [] => [None].into(),
+        sellers => {
+            sellers.iter().filter(|id| after.is_none_or(|key| **id >= key.seller_id)).map(Some).collect()
+        }
+    };
+    let mut rows = Vec::new();
+    for seller in sellers {
+        rows.extend(select(tx, filter, columns, seller, after, limit - rows.len())?);
+        if rows.len() == limit {
+            break;
+        }
+    }
+    Ok(rows)
+}
+
 /// `only_seller` stands in for the filter's sellers.
 fn select(
     tx: &Tx<'_>,
     filter: &ListingFilter,
+    columns: &str,
     only_seller: Option<&SellerId>,
-    after: Option<&CursorKey>,
+    after: Option<&ListingKey>,
     limit: usize,
-) -> Result<Vec<ListingWithDocument>> {
+) -> Result<Vec<Row>> {
     // The page is read off the smallest index that is already in key order. `k` is the table that has it.
     let (join, k) = match filter.issue_codes.len() {
         1 => (JOIN_ISSUES, "i"),
@@ -130,7 +171,7 @@ fn select(
     };
     let mut conditions = Conditions::default();
     // SQLite seeks to the cursor only if it leaves out the leading columns that the filter fixes.
-    match after {
+    match after.map(|key| (&key.seller_id, &key.marketplace_id, &key.sku)) {
         Some((seller, marketplace, sku)) if only_seller != Some(seller) => conditions.add(
             &format!("({k}.seller_id, {k}.marketplace_id, {k}.sku) > (?, ?, ?)"),
             params![seller, marketplace, sku],
@@ -151,10 +192,7 @@ fn select(
     // Unless the key's first two columns are both fixed, a test of the second stops SQLite following the key.
     let opaque = if only_seller.is_some() && filter.marketplaces.len() == 1 { "" } else { " || ''" };
     conditions.add_if_any(&format!("{k}.marketplace_id{opaque}"), &filter.marketplaces);
-    conditions.add_if_any("l.sku", &filter.sku);
-    conditions.add_if_any("l.state", filter.states.iter().copied());
-    conditions.add_if_any("s.asin", filter.asins.iter().map(String::as_str));
-    conditions.add_if_any("s.reason_code", filter.reason_codes.iter().copied());
+    filter.add_tests_of_listing(&mut conditions);
     match filter.issue_codes.as_slice() {
         [] => {}
         [code] => conditions.add("i.code = ?", params![code.as_str()]),
@@ -168,30 +206,18 @@ fn select(
             codes.iter().map(|code| code.as_str().into()),
         ),
     }
-    if filter.unbuyable {
-        conditions.add("s.reason_code IS NOT NULL", []);
-    }
-    if let Some(text) = &filter.search {
-        let literal = text.to_ascii_lowercase().replace('!', "!!").replace('%', "!%").replace('_', "!_");
-        let tests = ["l.sku", "s.asin", "s.title"].map(|column| format!("lower({column}) LIKE ? ESCAPE '!'"));
-        conditions
-            .add(&format!("({})", tests.join(" OR ")), tests.iter().map(|_| format!("%{literal}%").into()));
-    }
-    let mut select = SELECT.to_owned();
-    if !filter.freshnesses.is_empty() {
-        let tests: Vec<_> = filter.freshnesses.iter().copied().map(has_freshness).collect();
-        conditions.add(&format!("({})", tests.join(" OR ")), []);
-        if !filter.freshnesses.contains(&Freshness::Clean) && k == "l" && few_are_due(tx)? {
-            conditions.add("l.due_at IS NOT NULL", []);
-            select = select.replace("listings AS l", "listings AS l {only due}");
-        }
+    let all_are_due = !filter.freshnesses.is_empty() && !filter.freshnesses.contains(&Freshness::Clean);
+    let mut hint = "";
+    if all_are_due && k == "l" && few_are_due(tx)? {
+        conditions.add("l.due_at IS NOT NULL", []);
+        hint = "{only due}";
     }
     let sql = format!(
-        "{select} {join} WHERE {} ORDER BY {k}.seller_id, {k}.marketplace_id, {k}.sku LIMIT {limit}",
+        "SELECT {columns} FROM listings AS l {hint} {JOIN_SNAPSHOTS} {join}
+         WHERE {} ORDER BY {k}.seller_id, {k}.marketplace_id, {k}.sku LIMIT {limit}",
         conditions.sql()
     );
-    let rows = tx.query(&sql, &conditions.params)?.into_iter();
-    rows.map(|row| StoredListing::from_row(row).map(StoredListing::with_document)).collect()
+    tx.query(&sql, &conditions.params)
 }
 
 /// Few enough to sort. Among many, a walk in key order soon fills its page.
@@ -202,7 +228,7 @@ fn few_are_due(tx: &Tx<'_>) -> Result<bool> {
 }
 
 /// All but a clean listing are due, and saying so leaves the database free to use that small index.
-pub(crate) fn has_freshness(freshness: Freshness) -> String {
+fn has_freshness(freshness: Freshness) -> String {
     match freshness {
         Freshness::Failing => "l.due_at IS NOT NULL AND l.error IS NOT NULL".to_owned(),
         Freshness::Dirty => format!("l.due_at IS NOT NULL AND l.error IS NULL AND {IS_DIRTY}"),

@@ -6,24 +6,23 @@ use jiff::Timestamp;
 use trueshelf_core::ListingKey;
 use trueshelf_core::change::{ChangeType, Difference, ListingChange, differences};
 use trueshelf_core::listing::{
-    Announced, Cause, Due, Listing, ListingWithDocument, Loss, Progress, STEP_CHARS, Since, Snapshot,
-    TRAIL_STEPS,
+    Announced, Cause, Due, ListedListing, Listing, ListingWithDocument, Loss, Progress, STEP_CHARS, Since,
+    Snapshot, TRAIL_STEPS,
 };
 
-use super::history;
+use super::{history, search_index};
 use crate::Result;
 use crate::new_change::NewChange;
 use crate::sql::{Conditions, Json, Param, Row, Tx, params};
 
-/// Selects what [`StoredListing::from_row`] takes.
-pub(crate) const SELECT: &str = "
-    SELECT l.seller_id, l.marketplace_id, l.sku, l.generation, l.applied_generation, l.verified_at, l.due_at,
+/// What [`StoredListing::from_row`] takes, from `listings AS l` and [`JOIN_SNAPSHOTS`].
+pub(crate) const COLUMNS: &str = "
+           l.seller_id, l.marketplace_id, l.sku, l.generation, l.applied_generation, l.verified_at, l.due_at,
            l.cause, l.not_before, l.by_get, l.failures, l.error, l.overtaken, l.claim, l.disagreed_at, l.refreshes,
            l.announced, l.doubted, l.waiting_since, l.lost_at, l.loss, l.lost_from, l.in_wave, l.named, l.stock_due_at,
            l.baseline, l.failing_since,
-           l.state, s.state_since, s.unbuyable_since, s.reason_since, s.hidden_since, s.version, s.facts, s.document
-    FROM listings AS l
-    LEFT JOIN snapshots AS s ON s.seller_id = l.seller_id AND s.marketplace_id = l.marketplace_id AND s.sku = l.sku";
+           l.state, s.state_since, s.unbuyable_since, s.reason_since, s.hidden_since, s.version, s.facts, s.document";
+pub(crate) const JOIN_SNAPSHOTS: &str = "LEFT JOIN snapshots AS s ON s.seller_id = l.seller_id AND s.marketplace_id = l.marketplace_id AND s.sku = l.sku";
 
 /// Mirrors [`Progress::freshness`], for a listing that isn't failing.
 pub(crate) const IS_DIRTY: &str = "(l.verified_at IS NULL OR l.generation > l.applied_generation)";
@@ -49,6 +48,12 @@ pub(crate) struct StoredListing {
 
 impl StoredListing {
     pub(crate) fn from_row(row: Row) -> Result<Self> {
+        let mut stored = Self::without_document(&row)?;
+        stored.snapshot.document = row.json("document")?;
+        Ok(stored)
+    }
+
+    fn without_document(row: &Row) -> Result<Self> {
         let key = row.key()?;
         let progress = Progress {
             generation: row.get("generation")?,
@@ -86,7 +91,7 @@ impl StoredListing {
             },
             version: row.get::<Option<u64>>("version")?.unwrap_or(0),
             facts: row.json::<Option<_>>("facts")?.unwrap_or_default(),
-            document: row.json("document")?,
+            document: None,
         };
         Ok(Self {
             key,
@@ -135,12 +140,33 @@ pub(crate) fn key_params(key: &ListingKey) -> [Param<'_>; 3] {
     params![&key.seller_id, &key.marketplace_id, &key.sku]
 }
 
+fn select<'a>(tx: &Tx<'_>, keys: impl Iterator<Item = &'a ListingKey>) -> Result<Vec<Row>> {
+    let sql = format!(
+        "SELECT {COLUMNS} FROM listings AS l {JOIN_SNAPSHOTS} WHERE (l.seller_id, l.marketplace_id, l.sku) IN ({{rows}})"
+    );
+    tx.batch(&sql, keys.map(key_params))
+}
+
 pub(crate) fn load(tx: &Tx<'_>, keys: &BTreeSet<&ListingKey>) -> Result<BTreeMap<ListingKey, StoredListing>> {
-    let sql = format!("{SELECT} WHERE (l.seller_id, l.marketplace_id, l.sku) IN ({{rows}})");
-    let rows = tx.batch(&sql, keys.iter().copied().map(key_params))?;
-    rows.into_iter()
+    select(tx, keys.iter().copied())?
+        .into_iter()
         .map(|row| StoredListing::from_row(row).map(|stored| (stored.key.clone(), stored)))
         .collect()
+}
+
+/// A row of [`COLUMNS`], as a list shows it.
+pub(super) fn listed(row: Row) -> Result<ListedListing> {
+    Ok(ListedListing {
+        listing: StoredListing::without_document(&row)?.listing(),
+        document: row.json("document")?,
+    })
+}
+
+/// In the order of `keys`.
+pub(super) fn load_listed(tx: &Tx<'_>, keys: &[ListingKey]) -> Result<Vec<ListedListing>> {
+    let rows = select(tx, keys.iter())?.into_iter().map(|row| Ok((row.key()?, listed(row)?)));
+    let mut found = rows.collect::<Result<BTreeMap<_, _>>>()?;
+    Ok(keys.iter().filter_map(|key| found.remove(key)).collect())
 }
 
 /// Hands over all the listings that meet `condition`, in key order, a few at a time since each brings its document.
@@ -157,7 +183,8 @@ pub(crate) fn for_each_page(
             conditions.add("(l.seller_id, l.marketplace_id, l.sku) > (?, ?, ?)", key_params(key));
         }
         let sql = format!(
-            "{SELECT} WHERE {} ORDER BY l.seller_id, l.marketplace_id, l.sku LIMIT 250",
+            "SELECT {COLUMNS} FROM listings AS l {JOIN_SNAPSHOTS}
+             WHERE {} ORDER BY l.seller_id, l.marketplace_id, l.sku LIMIT 250",
             conditions.sql()
         );
         let rows = tx.query(&sql, &conditions.params)?;
@@ -260,6 +287,8 @@ pub(crate) fn save_snapshots<'a>(
 ) -> Result<()> {
     let replaced: Vec<_> = replaced.into_iter().filter(|(stored, old)| stored.snapshot != **old).collect();
     history::keep_replaced(tx, &replaced)?;
+    let facts = replaced.iter().map(|(stored, old)| (&stored.key, &old.facts, &stored.snapshot.facts));
+    search_index::note_changes(tx, facts)?;
     tx.batch(
         "INSERT INTO snapshots AS s (seller_id, marketplace_id, sku, state_since, unbuyable_since, reason_since, hidden_since,
                                      version, asin, facts, document, saved_at, read_at, read_generation)

@@ -1,5 +1,5 @@
-//! How many listings each seller has in each state and for each reason, and how many problems of each kind.
-//! The schema's triggers keep count.
+//! How many listings each seller has in each state, for each reason and in each part of its backlog, and how many
+//! problems of each kind. The schema's triggers keep count.
 
 use trueshelf_core::SellerId;
 use trueshelf_core::listing::{ReasonCode, State};
@@ -19,6 +19,11 @@ pub(crate) fn reasons(tx: &Tx<'_>) -> Result<Vec<(SellerId, ReasonCode, u64)>> {
 /// The open ones, muted or not.
 pub(crate) fn problems(tx: &Tx<'_>) -> Result<Vec<(SellerId, ProblemKind, u64)>> {
     sums(tx, "problem")
+}
+
+/// Each by the name that [`backlog`](super::backlog) reads.
+pub(super) fn backlogs(tx: &Tx<'_>) -> Result<Vec<(SellerId, String, u64)>> {
+    sums(tx, "backlog")
 }
 
 fn sums<T: FromCell>(tx: &Tx<'_>, kind: &str) -> Result<Vec<(SellerId, T, u64)>> {

@@ -53,8 +53,7 @@ impl Store {
             );
             let keys = tx.query(&sql, &conditions.params)?.into_iter().map(|row| row.key());
             let keys = keys.collect::<Result<Vec<_>>>()?;
-            let stored = rows::load(tx, &keys.iter().collect())?;
-            let listings = keys.iter().filter_map(|key| Some(stored.get(key)?.listing())).collect();
+            let listings = rows::load_listed(tx, &keys)?.into_iter().map(|item| item.listing).collect();
             Ok(Page::cut(listings, page.size(), |Listing { key, since, .. }| {
                 (since.reason, key.seller_id.clone(), key.marketplace_id.clone(), key.sku.clone())
             }))

@@ -5,7 +5,7 @@ use trueshelf_core::warehouse::{Mismatch, MismatchReport, MismatchRequest};
 use trueshelf_core::{Sku, Storefront};
 
 use super::rows;
-use crate::ops::listings::rows::{SELECT, StoredListing};
+use crate::ops::listings::rows::{COLUMNS, JOIN_SNAPSHOTS, StoredListing};
 use crate::sql::{Row, Tx, params};
 use crate::{Page, PageRequest, Result, Store};
 
@@ -49,9 +49,10 @@ fn storefronts(tx: &Tx<'_>) -> Result<Vec<Storefront>> {
 }
 
 fn next_listings(tx: &Tx<'_>, storefront: &Storefront, after: Option<Sku>) -> Result<Vec<Listing>> {
-    let without_documents = SELECT.replace("s.document", "NULL AS document");
+    let without_documents = COLUMNS.replace("s.document", "NULL AS document");
     let sql = format!(
-        "{without_documents} WHERE l.seller_id = ?1 AND l.marketplace_id = ?2 AND l.sku > ?3 ORDER BY l.sku LIMIT ?4"
+        "SELECT {without_documents} FROM listings AS l {JOIN_SNAPSHOTS}
+         WHERE l.seller_id = ?1 AND l.marketplace_id = ?2 AND l.sku > ?3 ORDER BY l.sku LIMIT ?4"
     );
     let after = after.as_ref().map_or("", Sku::as_str);
     let found =

@@ -9,7 +9,7 @@ const SAME_LISTING: &str =
     "x.seller_id = l.seller_id AND x.marketplace_id = l.marketplace_id AND x.sku = l.sku";
 
 /// Each invariant, and the rows that break it. `{same}` joins `x` to the listing `l`.
-const INVARIANTS: [(&str, &str); 18] = [
+const INVARIANTS: [(&str, &str); 19] = [
     ("no read is ahead of its listing's generation", "listings WHERE applied_generation > generation"),
     (
         "every dirty or failing listing is due",
@@ -52,12 +52,20 @@ const INVARIANTS: [(&str, &str); 18] = [
           GROUP BY seller_id HAVING sum(events) <> 0) AS wrong",
     ),
     (
-        "the counts of listings by state and reason are right",
+        "the counts of listings by state, reason and backlog are right",
         "(SELECT seller_id FROM (SELECT seller_id, kind, name, count FROM tallies
               UNION ALL SELECT seller_id, 'state', state, -1 FROM listings
+              UNION ALL SELECT seller_id, 'backlog', l.backlog || ' ' || marketplace_id, -1 FROM listings AS l WHERE due_at IS NOT NULL
               UNION ALL SELECT seller_id, 'problem', kind, -1 FROM problems WHERE closed_at IS NULL
               UNION ALL SELECT seller_id, 'reason', reason_code, -1 FROM snapshots WHERE reason_code IS NOT NULL) AS both_sides
           GROUP BY seller_id, kind, name HAVING sum(count) <> 0) AS wrong",
+    ),
+    (
+        "search knows each listing once, and nothing else",
+        "(SELECT sku FROM (SELECT seller_id, marketplace_id, sku, -1 AS times FROM listings
+              UNION ALL SELECT seller_id, marketplace_id, sku, 1 FROM search_queue
+              UNION ALL SELECT seller_id, marketplace_id, sku, 1 FROM search_texts) AS both_sides
+          GROUP BY seller_id, marketplace_id, sku HAVING sum(times) <> 0) AS wrong",
     ),
     (
         "every change lies between the feed's floor and head",

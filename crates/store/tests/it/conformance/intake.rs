@@ -203,7 +203,7 @@ async fn held_messages_are_filtered_and_paged() {
 async fn a_page_of_large_held_messages_ends_early_and_goes_on() {
     let shelf = Shelf::new().await;
     let Verdict::Hold(held) = junk("x") else { unreachable!() };
-    let large = (0..18).map(|n| {
+    let large = (0..3).map(|n| {
         let mut held = held.clone();
         (held.digest.0[0], held.body) = (n, Some(vec![b'x'; 1 << 20]));
         Verdict::Hold(held)
@@ -211,7 +211,7 @@ async fn a_page_of_large_held_messages_ends_early_and_goes_on() {
     shelf.send(large).await;
     let one = shelf.held_list(HeldFilter::default(), first(100)).await.unwrap();
     let two = shelf.held_list(HeldFilter::default(), after(one.next.unwrap(), 100)).await.unwrap();
-    assert_eq!((one.items.len(), two.items.len(), two.next), (16, 2, None));
+    assert_eq!((one.items.len(), two.items.len(), two.next), (2, 1, None));
 }
 
 #[tokio::test]

@@ -117,6 +117,7 @@ async fn verify_passes_a_lived_in_database_and_names_each_broken_invariant() {
         ("UPDATE listing_issues SET sku = 'X'", "every issue"),
         ("UPDATE listings SET generation = 0", "every event"),
         ("UPDATE sellers SET events = 9", "count of events"),
+        ("DELETE FROM search_queue", "search knows"),
         ("UPDATE feed SET head = 1", "floor and head"),
         ("UPDATE assignments SET bin = 'X' WHERE sku = 'P1'", "have a home"),
         ("UPDATE bins SET occupants = 0", "overbooked"),
