@@ -83,10 +83,11 @@ impl Lane {
         fence: Fence,
         suspensions: Arc<Suspensions>,
         shortcuts: Arc<Shortcuts>,
+        stop: CancellationToken,
     ) -> Arc<Self> {
         let account = suspensions.account.clone();
         let in_flight = Arc::<InFlight>::default();
-        let referee = Referee { account: account.clone(), shortcuts: shortcuts.clone() };
+        let referee = Referee { account: account.clone(), shortcuts: shortcuts.clone(), stop };
         Arc::new(Self {
             store: engine.store.clone(),
             choosing: engine.task_health(format!("choosing what to read of {seller_id} ({region})")),

@@ -66,7 +66,7 @@ impl Reader {
             }
             let shortcuts = Shortcuts::new(engine, settings, fence, amazon);
             let lists = SharedLists::new(shortcuts.clone());
-            let lane = Lane::new(&mut context, settings, fence, suspensions.clone(), shortcuts);
+            let lane = Lane::new(&mut context, settings, fence, suspensions.clone(), shortcuts, stop.clone());
             for storefront in settings.storefronts() {
                 wake_ups.register(storefront.clone(), lane.wake_up.clone());
                 let sweeper = Sweeper {

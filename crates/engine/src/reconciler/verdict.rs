@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
 use trueshelf_amazon::{Account, CallError, Operation, Permit, Priority, Shown};
 use trueshelf_core::ListingKey;
 use trueshelf_core::listing::{Document, Observation};
@@ -33,6 +34,8 @@ pub(super) enum Verdict {
 pub(super) struct Referee {
     pub(super) account: Arc<Account>,
     pub(super) shortcuts: Arc<Shortcuts>,
+    /// A lane that is stopping makes no new call, since the quota may be another node's by now.
+    pub(super) stop: CancellationToken,
 }
 
 impl Referee {
@@ -157,7 +160,9 @@ impl Referee {
     {
         let calling = async {
             loop {
-                match call(self.account.permit(operation, Priority::Normal).await).await {
+                let permit =
+                    self.stop.run_until_cancelled(self.account.permit(operation, Priority::Normal)).await;
+                match call(permit.ok_or(CallError::Again)?).await {
                     Err(CallError::Again) => {}
                     result => return result,
                 }

@@ -10,7 +10,7 @@ use trueshelf_core::listing::{Freshness, State};
 use trueshelf_core::seller::NotificationStats;
 use trueshelf_core::sweep::{Schedule, SweepKind};
 use trueshelf_engine::SweepRequest;
-use trueshelf_sim::{CA, Issue, Listing, Operation, US};
+use trueshelf_sim::{CA, Effect, Fault, Issue, Listing, Operation, US};
 use trueshelf_store::{Error, Retention};
 
 use crate::rig::*;
@@ -300,4 +300,15 @@ async fn under_steady_traffic_the_database_stops_growing() {
         pages.push(rig.database_pages());
     }
     assert!(pages[4] > pages[0] + 10 && pages[35] <= pages[15] + 1, "{pages:?}");
+}
+
+#[tokio::test(start_paused = true)]
+async fn guarantee_09_a_sku_that_a_sweep_lists_is_not_forgotten_for_an_older_404() {
+    let rig = Rig::new().await;
+    let _service = rig.serve().await;
+    rig.amazon.fault(Fault::new(Effect::Delay(secs(8.0))).on(Operation::Get).times(1));
+    assert!(!rig.refresh(MUG).await.verified);
+    rig.change_silently(MUG, mug());
+    assert!(rig.sweep().await.is_complete());
+    rig.assert_equal_to_amazon().await;
 }

@@ -173,7 +173,9 @@ fn answer_partly(stage: &Stage) {
                 _ => {}
             }
             let reply = Fault::new(Effect::Reply { status: 200, body: item.to_string() });
-            stage.amazon.fault(reply.on(Operation::Get).seller(&seller).sku(&sku).times(1));
+            stage
+                .amazon
+                .fault(reply.on(Operation::Get).seller(&seller).marketplace(&marketplace).sku(&sku).times(1));
         }
     }
 }

@@ -13,7 +13,8 @@ pub(super) fn answer(call: &mut Call, state: &mut State) -> (Reply, Duration) {
     if let Err(refusal) = admit(call, state) {
         return (refusal, Duration::ZERO);
     }
-    let outcome = state.faults.trigger(call.operation, &call.seller, &call.skus);
+    let outcome =
+        state.faults.trigger(call.operation, &call.seller, call.query.get("marketplaceIds"), &call.skus);
     let delay = outcome.delay;
     (outcome.apply(|distortion| perform(call, state, distortion).unwrap_or_else(|error| error)), delay)
 }

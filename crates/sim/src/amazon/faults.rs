@@ -44,6 +44,7 @@ pub struct Fault {
     pub(crate) effect: Effect,
     pub(crate) operation: Option<Operation>,
     pub(crate) seller: Option<String>,
+    pub(crate) marketplace: Option<String>,
     pub(crate) sku: Option<String>,
     pub(crate) times: Option<u32>,
     pub(crate) chance: f64,
@@ -59,6 +60,7 @@ impl Fault {
             effect,
             operation: None,
             seller: None,
+            marketplace: None,
             sku: None,
             times: None,
             chance: 1.0,
@@ -96,6 +98,11 @@ impl Fault {
         Self { seller: Some(seller.to_owned()), ..self }
     }
 
+    /// Only on a call whose query names this marketplace and no other.
+    pub fn marketplace(self, marketplace: &str) -> Self {
+        Self { marketplace: Some(marketplace.to_owned()), ..self }
+    }
+
     /// Only on a get of this SKU or another call that names it. [`Effect::OmitFromSearch`] and the
     /// incidents also cover searches that name no SKU.
     pub fn sku(self, sku: &str) -> Self {
@@ -112,7 +119,13 @@ impl Fault {
         Self { chance, ..self }
     }
 
-    fn covers(&self, operation: Operation, seller: &str, skus: &[String]) -> bool {
+    fn covers(
+        &self,
+        operation: Operation,
+        seller: &str,
+        marketplaces: Option<&str>,
+        skus: &[String],
+    ) -> bool {
         let omits = self.effect == Effect::OmitFromSearch;
         let distorts = omits || matches!(self.effect, Effect::NotFound | Effect::EmptyStatus);
         self.times != Some(0)
@@ -121,6 +134,7 @@ impl Fault {
                 .operation
                 .map_or(self.on_any_operation || operation.is_listing_read(), |only| only == operation)
             && self.seller.as_ref().is_none_or(|only| only == seller)
+            && self.marketplace.as_deref().is_none_or(|only| Some(only) == marketplaces)
             && self.sku.as_ref().is_none_or(|only| skus.contains(only) || (distorts && skus.is_empty()))
     }
 }
@@ -203,9 +217,17 @@ impl Faults {
         self.script.retain(|fault| fault.effect != *effect);
     }
 
-    pub(super) fn trigger(&mut self, operation: Operation, seller: &str, skus: &[String]) -> FaultOutcome {
+    pub(super) fn trigger(
+        &mut self,
+        operation: Operation,
+        seller: &str,
+        marketplaces: Option<&str>,
+        skus: &[String],
+    ) -> FaultOutcome {
         let mut outcome = FaultOutcome::default();
-        for fault in self.script.iter_mut().filter(|fault| fault.covers(operation, seller, skus)) {
+        for fault in
+            self.script.iter_mut().filter(|fault| fault.covers(operation, seller, marketplaces, skus))
+        {
             if fault.skip > 0 {
                 fault.skip -= 1;
                 continue;

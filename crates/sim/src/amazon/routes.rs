@@ -30,7 +30,7 @@ async fn token(State(amazon): State<Amazon>, uri: Uri, body: Bytes) -> Response 
     let form = TokenForm::parse(&body);
     let answer = {
         let state = &mut *amazon.state();
-        let outcome = state.faults.trigger(Operation::Token, form.seller(), &[]);
+        let outcome = state.faults.trigger(Operation::Token, form.seller(), None, &[]);
         let delay = outcome.delay;
         let reply = outcome.apply(|_| state.auth.exchange(&form));
         let request = arrival(Operation::Token, form.seller().to_owned(), Vec::new(), &uri, &reply);

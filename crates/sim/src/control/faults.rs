@@ -15,6 +15,7 @@ pub(super) struct FaultInput {
     effect: EffectInput,
     on: Option<Operation>,
     seller: Option<String>,
+    marketplace: Option<String>,
     sku: Option<String>,
     times: Option<u32>,
     chance: Option<f64>,
@@ -73,6 +74,7 @@ pub(super) async fn add(
     let FaultInput {
         on: operation,
         seller,
+        marketplace,
         sku,
         times,
         any_operation: on_any_operation,
@@ -84,6 +86,7 @@ pub(super) async fn add(
         effect,
         operation,
         seller,
+        marketplace,
         sku,
         times,
         chance,

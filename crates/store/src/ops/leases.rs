@@ -64,7 +64,7 @@ pub struct AccountReport {
 pub struct Lease {
     /// Goes into each ticket.
     pub fence: Fence,
-    /// How long ago the last owner handed it over, and so how long the seller's quota has had to refill.
+    /// How long ago the last owner handed it over or lost it, and so how long the seller's quota has had to refill.
     pub idle_for: Option<Duration>,
 }
 
@@ -230,7 +230,9 @@ fn settle_leases(tx: &Tx<'_>, beat: &Heartbeat) -> Result<HeartbeatReply> {
     unread::end(tx, unowned.iter().map(|(seller, period)| (seller, period)))?;
 
     let lease = |(seller, fence)| {
-        let released_at = leases.get(&seller).and_then(|lease| lease.released_at);
+        // An owner that is cut off may go on checking its last answers until its lease ends.
+        let released_at =
+            leases.get(&seller).and_then(|it| if it.holder.is_some() { it.released_at } else { it.ends_at });
         let idle_for = released_at.map(|at| tx.now.duration_since(at).try_into().unwrap_or_default());
         (seller, Lease { fence, idle_for })
     };

@@ -26,7 +26,10 @@ pub(super) fn sure(Known { state, item, stock, .. }: &Known, at: i64) -> Vec<&'s
         ("offer_not_started", !has_ended(item, at) && is_yet_to_start(item, at)),
         ("out_of_stock", is_sold_out),
         ("price_out_of_bounds", is_out_of_bounds(item, at)),
-        ("no_price", list(&item["offers"]).chain(submitted_offers(item)).next().is_none()),
+        (
+            "no_price",
+            list(&item["offers"]).chain(submitted_offers(item)).next().is_none() && has_attributes(item),
+        ),
     ])
 }
 
@@ -40,7 +43,12 @@ pub(super) fn likely(item: &Value) -> Vec<&'static str> {
             "no_price",
             items::price(item).is_none() && submitted_offers(item).all(|offer| offer["audience"] == "B2B"),
         ),
-        ("out_of_stock", !needs_no_stock && items::quantity(item).or(submitted_quantity(item)).is_none()),
+        (
+            "out_of_stock",
+            has_attributes(item)
+                && !needs_no_stock
+                && items::quantity(item).or(submitted_quantity(item)).is_none(),
+        ),
     ])
 }
 
@@ -56,6 +64,11 @@ pub(super) fn beside_buying(Known { state, item, .. }: &Known, at: i64) -> Vec<&
 
 pub(super) fn is_parent(item: &Value) -> bool {
     item["attributes"]["parentage_level"][0]["value"] == "parent"
+}
+
+/// Without them, nothing shows that a price or a quantity was never submitted.
+fn has_attributes(item: &Value) -> bool {
+    item["attributes"].as_object().is_some_and(|it| !it.is_empty())
 }
 
 fn suppresses(issue: &Value) -> bool {

@@ -83,6 +83,10 @@ impl Store {
             let sql = "SELECT sku, state, verified_at FROM listings WHERE (seller_id, marketplace_id, sku) IN ({rows})";
             let known =
                 self.query_for_sweep(move |tx| tx.ask_batch(sql, keys.iter().map(key_params))).await?;
+            let unread =
+                known.iter().filter(|row| matches!(row.get::<Option<Timestamp>>("verified_at"), Ok(None)));
+            let unread = unread.map(|row| row.get("sku")).collect::<Result<_>>()?;
+            self.make_due(storefront, unread).await?;
             made_due += self.make_due(storefront, worth_reading(known, chunk)?).await?;
         }
         Ok(made_due)
@@ -218,10 +222,14 @@ fn make_due(tx: &mut Tx<'_>, wanted: &[Arc<SkusToRead>]) -> Result<Vec<u64>> {
             keys.entry(storefront.key(sku.clone())).or_insert((caller, is_first_sweep));
         }
     }
+    // A key that is no listing yet may have a read in flight from before Amazon had it, whose 404 would have it
+    // forgotten. Being due anew drops that read.
     let sql = format!(
         "INSERT INTO listings AS l (seller_id, marketplace_id, sku, generation, due_at, cause, baseline) {{rows}}
-         ON CONFLICT (seller_id, marketplace_id, sku) DO UPDATE SET due_at = excluded.due_at, cause = excluded.cause
-         WHERE {} RETURNING seller_id, marketplace_id, sku",
+         ON CONFLICT (seller_id, marketplace_id, sku) DO UPDATE SET due_at = excluded.due_at,
+             cause = CASE WHEN l.due_at <= excluded.due_at THEN l.cause ELSE excluded.cause END
+         WHERE {} OR (l.verified_at IS NULL AND l.named = 0 AND l.due_at <= excluded.due_at)
+         RETURNING seller_id, marketplace_id, sku",
         is_idle("excluded.due_at")
     );
     let rows = keys.iter().map(|(key, &(_, is_first_sweep))| {

@@ -74,14 +74,14 @@ async fn guarantee_05_leaving_hands_over_at_once_and_fences_the_leaver() {
 }
 
 #[tokio::test]
-async fn a_lease_taken_from_a_dead_owner_is_not_rested_since_an_earlier_hand_over() {
+async fn guarantee_08_a_dead_owners_quota_has_rested_only_since_its_lease_ended() {
     let (shelf, one, three) = (Shelf::new().await, service(1, &["S1"]), service(3, &["S1"]));
     lease(&shelf, &one).await;
     shelf.leave(one.node, Vec::new()).await.unwrap();
     lease(&shelf, &service(2, &["S1"])).await;
     shelf.set_clock(500);
-    for _ in 0..2 {
-        assert_eq!(lease(&shelf, &three).await.unwrap().idle_for, None);
+    for idle_for in [Some(Duration::from_secs(490)), None] {
+        assert_eq!(lease(&shelf, &three).await.unwrap().idle_for, idle_for);
     }
 }
 

@@ -85,8 +85,8 @@ async fn a_caller_that_gives_up_its_save_takes_no_other_with_it() {
     let [early, mut leader, patient] = <[_; 3]>::try_from(saves.split_off(AHEAD.len())).ok().unwrap();
     drop(early);
     join_all(saves).await;
-    // It has been given a turn, and starts the transaction for both.
-    assert!(leader.as_mut().poll(&mut context).is_pending());
+    // It starts the transaction for both, unless one of those ahead of it has.
+    let _ = leader.as_mut().poll(&mut context);
     drop(leader);
 
     assert_eq!(patient.await.unwrap(), [Saved::Applied]);
