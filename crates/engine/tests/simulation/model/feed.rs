@@ -141,7 +141,7 @@ fn differences(before: &Known, after: &Known) -> Vec<&'static str> {
         ("state_changed", usize::from(status(before) != status(after))),
         ("issue_opened", new_issues.keys().filter(|it| !old_issues.contains_key(*it)).count()),
         ("issue_resolved", old_issues.keys().filter(|it| !new_issues.contains_key(*it)).count()),
-        ("price_changed", (items::price(&before.item) != items::price(&after.item)).into()),
+        ("price_changed", (!items::have_same_price(&before.item, &after.item)).into()),
         ("quantity_changed", (items::quantity(&before.item) != items::quantity(&after.item)).into()),
     ];
     let mut kinds: Vec<_> = kinds.into_iter().flat_map(|(kind, times)| vec![kind; times]).collect();

@@ -69,6 +69,11 @@ pub(super) fn price(item: &Value) -> Option<f64> {
     amount(&consumer_offer(item)?["price"])
 }
 
+pub(super) fn have_same_price(one: &Value, other: &Value) -> bool {
+    let currency = |item| consumer_offer(item).map(|offer| &offer["price"]["currencyCode"]);
+    price(one) == price(other) && currency(one) == currency(other)
+}
+
 pub(super) fn is_amazons(channel: &Value) -> bool {
     let code = channel["fulfillmentChannelCode"].as_str().or(channel["fulfillment_channel_code"].as_str());
     code.is_some_and(|code| code.starts_with("AMAZON_"))
@@ -117,7 +122,7 @@ pub(super) fn issues(item: &Value) -> BTreeMap<String, Value> {
 
 /// Whether they differ in more than status, issues, consumer price and quantity.
 pub(super) fn differ_in_content(before: &Value, after: &Value) -> bool {
-    let same_price = price(before) == price(after);
+    let same_price = have_same_price(before, after);
     let same_quantity = quantity(before) == quantity(after);
     before != after && content(before, same_price, same_quantity) != content(after, same_price, same_quantity)
 }

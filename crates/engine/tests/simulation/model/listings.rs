@@ -195,7 +195,15 @@ impl Listings {
             && new.verified_at == Some(now)
             && new.due_at.is_some_and(|at| at <= now)
             && written.snapshot.is_none();
-        let took_read = !is_same || (new.verified_at != old.verified_at && !is_brought_back);
+        // A read that starts in the very millisecond of that leaves the time as it is.
+        let has_answer = |read: &Read| matches!(read.finding, Finding::Item(_) | Finding::Gone);
+        let is_read_at_once = old.verified_at.is_some()
+            && old.due_at == old.verified_at
+            && (new.due_at.is_none() || new.due_at > old.due_at)
+            && (new.generation, new.overtaken, &new.error) == (old.generation, 0, &None)
+            && self.reads.get(&(process, key.clone())).is_some_and(has_answer);
+        let took_read =
+            !is_same || is_read_at_once || (new.verified_at != old.verified_at && !is_brought_back);
         if !took_read {
             guarantee!(6, new.due_at.is_some() || old.due_at.is_none(), "{key:?} is no longer due, unread");
             let is_marked = new.error != old.error;

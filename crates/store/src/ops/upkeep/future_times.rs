@@ -148,8 +148,12 @@ fn correct_listings(tx: &mut Tx<'_>, keys: Vec<Row>) -> Result<()> {
         let asked = steps.into_iter().find(|(_, step)| *step == Step::RefreshAsked);
         asked_at.insert(row.key()?, asked.map_or(now, |(at, _)| at));
     }
-    rows::change(tx, keys, |StoredListing { key, progress, stock_due_at, .. }| {
+    rows::change(tx, keys, |StoredListing { key, progress, stock_due_at, new_steps, .. }| {
         progress.count_delays_from(now, asked_at[key]);
+        // This clock may be wrong too, and the next repair must know where the delays now count from.
+        if asked_at[key] > now && !progress.refreshes.is_empty() {
+            Step::RefreshAsked.record(now, new_steps);
+        }
         progress.correct_future_times(now);
         progress.stop_waiting(now);
         *stock_due_at = stock_due_at.map(|at| at.min(now));

@@ -171,3 +171,16 @@ async fn retention_deletes_nothing_for_a_jump_and_goes_on_past_what_was_written_
     shelf.learn("C", fence, stocked(1)).await;
     assert_eq!(expire_at(200).await, (1, 0));
 }
+
+#[tokio::test]
+async fn a_refresh_keeps_its_delay_through_a_repair_by_a_clock_that_was_wrong_too() {
+    let (shelf, fence) = Shelf::owned().await;
+    shelf.set_clock(AHEAD);
+    shelf.refresh(key("TYPO"), Duration::from_secs(20)).await.unwrap();
+    for second in [3 * 3600, 1] {
+        shelf.set_clock(second);
+        assert_eq!(correct(&shelf).await, 1);
+    }
+    shelf.read("TYPO", fence, ReadOutcome::Observed(Observation::NotFound)).await;
+    assert_eq!(shelf.get("TYPO").await.next_read_at, Some(at(21)));
+}
