@@ -197,8 +197,8 @@ impl Listings {
             && written.snapshot.is_none();
         // A read that starts in the very millisecond of that leaves the time as it is.
         let has_answer = |read: &Read| matches!(read.finding, Finding::Item(_) | Finding::Gone);
-        let is_read_at_once = old.verified_at.is_some()
-            && old.due_at == old.verified_at
+        let is_read_at_once = old.due_at.is_some()
+            && old.due_at <= old.verified_at
             && (new.due_at.is_none() || new.due_at > old.due_at)
             && (new.generation, new.overtaken, &new.error) == (old.generation, 0, &None)
             && self.reads.get(&(process, key.clone())).is_some_and(has_answer);

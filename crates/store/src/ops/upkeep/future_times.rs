@@ -50,18 +50,21 @@ impl Store {
             tx.execute("DELETE FROM seller_hours WHERE hour > ?1", params![present + TOLERANCE])?;
             Ok(present)
         });
-        let present = present.await?;
-        self.write(move |tx| end_problems_by(tx, present)).await?;
-        self.write(move |tx| writes::bring_back_to(tx, present, TOLERANCE)).await?;
+        let believed = present.await?;
+        // Asked again in each transaction, or what was rightly written since the first would be put back too.
+        let present = move |tx: &Tx<'_>| believed.max(tx.now);
+        self.write(move |tx| end_problems_by(tx, present(tx))).await?;
+        self.write(move |tx| writes::bring_back_to(tx, present(tx), TOLERANCE)).await?;
         // A table at a time, so that no lock is held while another is awaited.
         let by_kind =
             ("sellers", NotificationKind::ALL.iter().map(notification_stats::last_event_column).collect());
         for (table, columns) in
             PAST.map(|(table, columns)| (table, columns.to_vec())).into_iter().chain([by_kind])
         {
-            self.write(move |tx| clamp_times(tx, table, &columns, present)).await?;
+            self.write(move |tx| clamp_times(tx, table, &columns, present(tx))).await?;
         }
         self.write(move |tx| {
+            let present = present(tx);
             let sql = "SELECT 1 FROM register WHERE latest > ?1 {for update}";
             let is_ahead = !tx.query(sql, params![present + TOLERANCE])?.is_empty();
             let mut tables = REGISTER.into_iter().filter(|_| is_ahead);
