@@ -71,7 +71,10 @@ mod tests {
         let snapshot = Snapshot::default().after(&found, amazon.now());
         let mut progress = Progress::default();
         progress.accept(Presence::Gone, &found, amazon.now(), &[]);
-        ListingWithDocument { listing: Listing::new(key, &progress, &snapshot), document: snapshot.document }
+        ListingWithDocument {
+            listing: Listing::new(key, &progress, &snapshot),
+            document: snapshot.document.as_deref().cloned(),
+        }
     }
 
     #[tokio::test]

@@ -79,8 +79,8 @@ fn still_open<'a>(these: &'a [Issue], those: &[Issue]) -> Vec<&'a Issue> {
 fn content(before: &Snapshot, after: &Snapshot, reported: Reported) -> Content {
     let old = &before.facts;
     let new = &after.facts;
-    let old_item = before.document.as_ref().unwrap_or(&Value::Null);
-    let new_item = after.document.as_ref().unwrap_or(&Value::Null);
+    let old_item = before.document.as_deref().unwrap_or(&Value::Null);
+    let new_item = after.document.as_deref().unwrap_or(&Value::Null);
     // Most reads find the same spelling, which is quick to see.
     let differs = |dataset: &str, meaning: &dyn Fn(&Value) -> Value| {
         old_item[dataset] != new_item[dataset] && meaning(&old_item[dataset]) != meaning(&new_item[dataset])

@@ -2,6 +2,7 @@
 //!
 //! A [`Document`] can only be made by that check, so no doubtful answer can reach the store.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -58,7 +59,8 @@ pub enum DocumentError {
 /// One listing in one marketplace, as Amazon described it.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Document {
-    json: Value,
+    /// Shared with the snapshot that is made of it.
+    pub(super) json: Arc<Value>,
     marketplace: MarketplaceId,
     pub(super) item: Box<Item>,
 }
@@ -74,7 +76,11 @@ impl Document {
 
     /// The same for an item that has every dataset, as a stored one does.
     pub fn of(key: &ListingKey, json: Value) -> Result<Self, DocumentError> {
-        let item = Box::<Item>::deserialize(&json).map_err(DocumentError::Unreadable)?;
+        Self::sharing(key, Arc::new(json))
+    }
+
+    pub(super) fn sharing(key: &ListingKey, json: Arc<Value>) -> Result<Self, DocumentError> {
+        let item = Box::<Item>::deserialize(&*json).map_err(DocumentError::Unreadable)?;
         if item.sku != key.sku.as_str() {
             return Err(DocumentError::OtherSku(item.sku));
         }

@@ -1,5 +1,7 @@
 //! What reads have established about a listing, and what the next one makes of it.
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::Value;
@@ -21,7 +23,7 @@ pub struct Snapshot {
     /// What people ask of a listing.
     pub facts: Facts,
     /// Amazon's item as last read.
-    pub document: Option<Value>,
+    pub document: Option<Arc<Value>>,
 }
 
 // The feed's entries from release 0.1.0 have only `state_since`, so the schema doesn't require the others.
@@ -55,7 +57,7 @@ impl Snapshot {
         match observation {
             Observation::Found(document) => {
                 let facts = explained_facts(document, &self.facts, at);
-                self.followed_by(document.state(), facts, Some(document.json().clone()), at)
+                self.followed_by(document.state(), facts, Some(document.json.clone()), at)
             }
             Observation::NotFound => {
                 self.followed_by(State::NotFound, self.facts.clone().once_gone(), self.document.clone(), at)
@@ -102,10 +104,10 @@ impl Snapshot {
     }
 
     pub(crate) fn stored_document(&self, key: &ListingKey) -> Option<Document> {
-        Document::of(key, self.document.clone()?).ok()
+        Document::sharing(key, self.document.clone()?).ok()
     }
 
-    fn followed_by(&self, state: State, facts: Facts, document: Option<Value>, at: Timestamp) -> Self {
+    fn followed_by(&self, state: State, facts: Facts, document: Option<Arc<Value>>, at: Timestamp) -> Self {
         // A time after this read is from a clock that was wrong.
         let since = |earlier: Option<Timestamp>| earlier.map_or(at, |earlier| earlier.min(at));
         let same_reason = facts.reason_code == self.facts.reason_code;

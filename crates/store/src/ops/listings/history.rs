@@ -173,7 +173,7 @@ fn revision(key: &ListingKey, row: &Row, text: &[u8]) -> Result<ListingAsOf> {
         hidden: row.get("hidden_since")?,
     };
     let snapshot =
-        Snapshot { state: row.get("state")?, since, version: row.get("version")?, facts, document };
+        Snapshot { state: row.get("state")?, since, version: row.get("version")?, facts, document: None };
     let generation = row.get("read_generation")?;
     let progress = Progress {
         generation,
@@ -182,12 +182,12 @@ fn revision(key: &ListingKey, row: &Row, text: &[u8]) -> Result<ListingAsOf> {
         ..Progress::default()
     };
     let listing = Listing::new(key.clone(), &progress, &snapshot);
-    Ok(ListingAsOf::Known(ListingWithDocument { listing, document: snapshot.document }.into()))
+    Ok(ListingAsOf::Known(ListingWithDocument { listing, document }.into()))
 }
 
 /// What [`stored_text`] will give once the snapshot is saved.
 fn text_of(snapshot: &Snapshot) -> String {
-    serde_json::to_string(&(&snapshot.facts, &snapshot.document)).expect("our types serialise")
+    serde_json::to_string(&(&snapshot.facts, snapshot.document.as_deref())).expect("our types serialise")
 }
 
 fn stored_text(snapshot: &Row) -> Result<String> {

@@ -21,7 +21,7 @@ use crate::ops::leases;
 use crate::ops::problems::reads::JustRead;
 use crate::ops::problems::{self, unread};
 use crate::ops::writes::{self, GoodRead};
-use crate::sql::Tx;
+use crate::sql::{Access, Tx};
 use crate::{Group, Mergeable, Result, Store, Ticket};
 
 /// A read that has ended.
@@ -84,6 +84,9 @@ impl Store {
     }
 }
 
+/// With its document, a read writes about as many pages as this many events.
+const WEIGHT: usize = 8;
+
 pub(crate) struct EndedReads {
     reads: Vec<Read>,
     by: ReadBy,
@@ -103,7 +106,8 @@ impl Mergeable for EndedReads {
     }
 
     async fn run(store: Store, group: Arc<Group<Self>>) -> Result<Vec<Vec<Saved>>> {
-        let saving = store.write_as(group.access(), move |tx| {
+        let reads: usize = group.members().iter().map(|it| it.size()).sum();
+        let saving = store.write_as(Access::write_of(reads * WEIGHT), move |tx| {
             let reads: Vec<_> = group.members().iter().flat_map(|it| &it.reads).collect();
             finish(tx, &reads, &group.members()[0].by).map(|saved| group.split(saved))
         });

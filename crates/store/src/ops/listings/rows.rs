@@ -1,6 +1,7 @@
 //! How a listing maps to its rows in `listings`, `snapshots` and `listing_issues`.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use trueshelf_core::ListingKey;
@@ -49,7 +50,7 @@ pub(crate) struct StoredListing {
 impl StoredListing {
     pub(crate) fn from_row(row: Row) -> Result<Self> {
         let mut stored = Self::without_document(&row)?;
-        stored.snapshot.document = row.json("document")?;
+        stored.snapshot.document = row.json::<Option<_>>("document")?.map(Arc::new);
         Ok(stored)
     }
 
@@ -132,7 +133,10 @@ impl StoredListing {
     }
 
     pub(crate) fn with_document(self) -> ListingWithDocument {
-        ListingWithDocument { listing: self.listing(), document: self.snapshot.document }
+        ListingWithDocument {
+            listing: self.listing(),
+            document: self.snapshot.document.map(Arc::unwrap_or_clone),
+        }
     }
 }
 
@@ -311,7 +315,7 @@ pub(crate) fn save_snapshots<'a>(
                 *version,
                 facts.asin.as_deref(),
                 Json(facts),
-                document.as_ref().map(Json),
+                document.as_deref().map(Json),
                 tx.now,
                 progress.verified_at,
                 progress.applied_generation,

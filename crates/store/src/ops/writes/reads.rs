@@ -78,6 +78,7 @@ fn baseline(tx: &Tx<'_>, read: &GoodRead, tracked: &Tracked) -> Result<Option<Ba
     let ListingAsOf::Known(known) = known else { return Ok(None) };
     let ListingWithDocument { listing, document } = *known;
     let read_at = listing.verified_at.filter(|_| was_told_late).unwrap_or(previous.min(accepted_at));
+    let document = document.map(Into::into);
     let snapshot = Snapshot { state: listing.state, facts: listing.facts, document, ..Snapshot::default() };
     Ok(Some(Baseline::new(&read.key, &snapshot, read_at)))
 }
