@@ -211,7 +211,7 @@ fn breakdown(parts: impl IntoIterator<Item = (impl Display, u64)>) -> String {
 
 fn breakdown_of_sellers(sellers: &[Seller]) -> String {
     let count = |name| sellers.iter().filter(|seller| seller.credentials() == name).count() as u64;
-    breakdown(["ok", "untried", "refused", "not configured"].map(|name| (name, count(name))))
+    breakdown(["ok", "untried", "refused", "paused", "not configured"].map(|name| (name, count(name))))
 }
 
 fn obstacles(sellers: &[Seller]) -> String {

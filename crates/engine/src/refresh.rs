@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::Serialize;
 use tokio::time::{Instant, sleep};
 use trueshelf_core::listing::{Listing, ListingWithDocument, Progress};
-use trueshelf_core::{ListingKey, Obstacle};
+use trueshelf_core::{ListingKey, Obstacle, SellerId};
 
 use crate::{Engine, World};
 
@@ -43,6 +43,9 @@ pub enum RefreshError {
     /// Nothing would ever read it.
     #[error("seller {:?} is not configured for marketplace {:?}", .0.seller_id.as_str(), .0.marketplace_id.label())]
     NotConfigured(ListingKey),
+    /// Nothing would read it until the seller is resumed.
+    #[error("{0} is paused: resume it first")]
+    Paused(SellerId),
     /// The delay is over [`Progress::LONGEST_REFRESH_DELAY`].
     #[error("a refresh can be delayed by at most 24 hours")]
     DelayTooLong,
@@ -57,6 +60,9 @@ impl Engine {
         &self,
         RefreshRequest { key, delay, wait }: RefreshRequest,
     ) -> Result<Refreshed, RefreshError> {
+        if self.settings().is_paused(&key.seller_id) {
+            return Err(RefreshError::Paused(key.seller_id));
+        }
         let storefront = key.storefront();
         if !self.settings().accounts().iter().any(|account| account.storefronts().any(|it| it == storefront))
         {

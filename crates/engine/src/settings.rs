@@ -131,6 +131,10 @@ impl Settings {
         self.accounts().iter().chain(&self.paused)
     }
 
+    pub fn is_paused(&self, seller: &SellerId) -> bool {
+        self.paused.iter().any(|account| account.seller_id == *seller)
+    }
+
     pub fn storefronts(&self) -> BTreeSet<Storefront> {
         self.accounts().iter().flat_map(AccountSettings::storefronts).collect()
     }

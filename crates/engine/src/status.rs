@@ -168,7 +168,7 @@ impl Engine {
         let sellers = overview.sellers.into_iter().map(|(seller_id, status)| Seller {
             marketplaces: marketplaces.remove(&seller_id).unwrap_or_default(),
             stored: settings.stored.contains(&seller_id),
-            paused: settings.paused.iter().any(|account| account.seller_id == seller_id),
+            paused: settings.is_paused(&seller_id),
             renew_by: settings.thresholds.renewal_of(&seller_id),
             seller_id,
             status,

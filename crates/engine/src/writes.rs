@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
-use trueshelf_core::sheet::Table;
+use trueshelf_core::sheet::{Problems, Table};
 use trueshelf_core::write::{self, Defaults, Sent, Verdict, WriteCount, WriteSummary};
 use trueshelf_core::{AccountStatus, Obstacle, SellerId};
 use trueshelf_store::{Error, Result, TakenWrites};
@@ -40,9 +40,18 @@ impl Engine {
         defaults: &Defaults,
         actor: &str,
     ) -> Result<TakenWrites> {
-        let storefronts = self.settings().storefronts();
-        let checks = write::checks_of(writes.rows, defaults, &storefronts, self.store.now());
-        self.store.add_writes(checks.map_err(Error::BadFile)?, actor.to_owned()).await
+        let settings = self.settings();
+        // A paused seller counts, or a write of its that names no seller would be taken for another's.
+        let storefronts: BTreeSet<_> =
+            settings.accounts_even_paused().flat_map(|account| account.storefronts()).collect();
+        let checks = write::checks_of(writes.rows, defaults, &storefronts, self.store.now())
+            .map_err(Error::BadFile)?;
+        let mut problems = Problems::default();
+        for check in checks.iter().filter(|check| settings.is_paused(&check.key.seller_id)) {
+            problems.add(check.row, format!("{} is paused: resume it first", check.key.seller_id));
+        }
+        problems.into_result().map_err(Error::BadFile)?;
+        self.store.add_writes(checks, actor.to_owned()).await
     }
 
     /// Waits until the checks are settled, and reads whichever sellers no service owns. It gives up on those that no

@@ -36,6 +36,21 @@ fn commands_with_no_service_read_an_added_seller_unless_it_is_paused() {
 }
 
 #[test]
+fn a_paused_seller_is_called_paused_and_its_writes_are_not_taken_for_another_sellers() {
+    let rig = with_key(Rig::new());
+    add(&rig).exits(0);
+    rig.run(&format!("sellers pause {ADDED}")).exits(0);
+    let paused = format!("{ADDED} is paused");
+
+    rig.run("status").prints("1 paused");
+    rig.run(&format!("listings refresh CUP --seller {ADDED} --marketplace US")).exits(2).complains(&paused);
+    rig.run(&format!("sweep --seller {ADDED}")).exits(2).complains(&paused);
+    rig.write("prices.csv", "sku,price\nCUP,10.00\n");
+    rig.run(&format!("writes check prices.csv --seller {ADDED}")).exits(1).complains(&paused);
+    rig.run("writes check prices.csv").exits(1).complains("several are configured");
+}
+
+#[test]
 fn a_seller_is_added_only_once_amazon_has_proved_its_token_and_stores() {
     let rig = with_key(Rig::new());
     let non_amazon_orders = "A2ZV50J4W1RKNI";

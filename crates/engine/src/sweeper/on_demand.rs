@@ -106,7 +106,11 @@ impl Engine {
         &self,
         SweepRequest { sellers, marketplaces }: &SweepRequest,
     ) -> Result<BTreeSet<Storefront>> {
-        let storefronts = self.settings().storefronts_among(sellers, marketplaces);
+        let settings = self.settings();
+        if let Some(seller) = sellers.iter().find(|id| settings.is_paused(id)) {
+            return Err(Error::NotFound(format!("{seller} is paused: resume it first")));
+        }
+        let storefronts = settings.storefronts_among(sellers, marketplaces);
         let lacks_seller = sellers.iter().any(|id| storefronts.iter().all(|it| it.seller_id != *id));
         let lacks_marketplace =
             marketplaces.iter().any(|id| storefronts.iter().all(|it| it.marketplace_id != *id));
