@@ -1,9 +1,9 @@
 use trueshelf_sim::{CA, Catalog, Effect, Fault, Flaw, US};
 
-use crate::rig::{Rig, SELLER};
+use crate::rig::{Rig, SELLER, TOKEN, client, runtime};
 
 #[test]
-fn doctor_and_sellers_show_say_which_shortcuts_are_confirmed_and_why_one_is_off() {
+fn doctor_sellers_show_and_the_console_say_which_shortcuts_are_confirmed_and_why_one_is_off() {
     let rig = Rig::new();
     rig.run("doctor").prints("reading by search is not tested yet").never_says("several stores");
     rig.edit(r#"marketplaces = ["US"]"#, r#"marketplaces = ["US", "CA"]"#);
@@ -18,6 +18,11 @@ fn doctor_and_sellers_show_say_which_shortcuts_are_confirmed_and_why_one_is_off(
             .prints("reading several stores in one call was switched off on")
             .prints("differed from a plain get in the offers of");
     }
+    let node = rig.start();
+    let request = client().get(format!("{}/sellers", node.url)).header("x-api-key", TOKEN);
+    let page = runtime().block_on(async { request.send().await.unwrap().text().await.unwrap() });
+    assert!(page.contains("In NA, reading several stores in one call was switched off on"), "{page}");
+
     rig.append("\n[amazon.reads]\nseveral_stores = false\n");
     rig.run(&format!("sellers show {SELLER}")).prints("by search").never_says("several stores");
 }

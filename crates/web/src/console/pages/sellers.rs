@@ -3,6 +3,7 @@
 use maud::{Markup, html};
 use trueshelf_app::sellers::{ListSellers, Seller};
 use trueshelf_app::work::SweepStarted;
+use trueshelf_core::self_check::ShortcutState;
 use trueshelf_core::sweep::{Sweep, SweepKind, SweepStatus};
 use trueshelf_core::words::{counted, listed};
 use trueshelf_core::{Calls, Obstacle};
@@ -91,6 +92,9 @@ fn summary(visit: &Visit, seller: &Seller, index: usize) -> Markup {
                     Some(Obstacle::Refused(refusal)) => p.notice.bad { b { (refusal.problem) ". " } (prose(&refusal.fix)) "." },
                     Some(throttled) => p.notice.bad { (prose(&throttled.to_string())) "." },
                     None => {},
+                }
+                @for shortcut in account.shortcuts.iter().filter(|it| it.state == ShortcutState::Disabled) {
+                    p.notice.warn { "In " (account.region) ", " (shortcut) "." }
                 }
             }
             (facts([
