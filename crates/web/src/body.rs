@@ -34,10 +34,6 @@ fn declared_length(headers: &HeaderMap) -> Option<usize> {
     headers.get(CONTENT_LENGTH)?.to_str().ok()?.parse().ok()
 }
 
-pub(crate) async fn receive(headers: &HeaderMap, body: Body) -> Result<Bytes, Problem> {
-    receive_up_to(MAX_REQUEST_BYTES, headers, body).await
-}
-
 async fn receive_up_to(limit: usize, headers: &HeaderMap, mut body: Body) -> Result<Bytes, Problem> {
     if headers.get(CONTENT_ENCODING).is_some_and(|encoding| encoding != "identity") {
         return Err(Problem::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, "send the body uncompressed"));
@@ -62,10 +58,10 @@ async fn receive_up_to(limit: usize, headers: &HeaderMap, mut body: Body) -> Res
     Err(Problem::new(StatusCode::PAYLOAD_TOO_LARGE, detail))
 }
 
-/// A body that is a file, and no form around one.
+/// A body that is a file or events, and no form around them.
 pub(crate) async fn receive_file(limit: usize, headers: &HeaderMap, body: Body) -> Result<Bytes, Problem> {
     let bytes = receive_up_to(limit, headers, body).await?;
-    // A form's own lines would pass for a title above the header, and its last one for a row.
+    // A form's own lines would pass for a sheet's title and last row, or be held as broken events.
     let media_type = headers.get(CONTENT_TYPE).map(|value| value.as_bytes().to_ascii_lowercase());
     if media_type.is_some_and(|media_type| media_type.starts_with(b"multipart/")) {
         let detail =

@@ -64,7 +64,7 @@ async fn push(
     request: Request,
 ) -> Result<Json<Counts>, Problem> {
     let (parts, body) = request.into_parts();
-    let bytes = body::receive(&parts.headers, body).await?;
+    let bytes = body::receive_file(body::MAX_REQUEST_BYTES, &parts.headers, body).await?;
     let allowed = COMMIT_WITHIN + MORE_FOR_EACH_MIB * (bytes.len() >> 20) as u32;
     let storing = caller.call(Upload::over_http(PushEvents(kind), bytes, &caller.caller));
     let too_slow = |_| Problem::unavailable("the events couldn't all be stored in time: send them all again");

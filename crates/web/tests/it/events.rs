@@ -54,6 +54,16 @@ async fn an_empty_or_compressed_body_is_refused() {
     assert_eq!(api.stored().await, (0, 0));
 }
 
+#[tokio::test]
+async fn events_in_a_form_are_refused_and_none_of_its_lines_is_held() {
+    let api = Api::new().await;
+    let part = "Content-Disposition: form-data; name=\"file\"";
+    let form = format!("--edge\r\n{part}\r\n\r\n{}\r\n--edge--\r\n", event("A"));
+    let request = as_admin("POST", "/v1/events").header("content-type", "multipart/form-data; boundary=edge");
+    api.send(request, form).await.assert_problem(415, "--data-binary");
+    assert_eq!(api.stored().await, (0, 0));
+}
+
 /// Sends two events, with one too large between them that brings the body to `size`.
 async fn push_sized(api: &Api, size: usize, declared: bool) -> Answer {
     let (head, tail) = (format!("{}\n{{\"padding\": \"", event("A")), format!("\"}}\n{}", event("B")));
