@@ -11,7 +11,7 @@ use trueshelf_app::problems::ProblemFile;
 use trueshelf_app::warehouse::Spreadsheet;
 use trueshelf_core::sheet::Format;
 
-use crate::problem::Problem;
+use crate::problem::{Problem, log_broken_off};
 
 const CSV: &str = "text/csv; charset=utf-8";
 const JSON_LINES: &str = "application/x-ndjson";
@@ -36,7 +36,8 @@ impl Download for ListingExport {
         };
         let first = [self.byte_order_mark(), &self.next_part().await?.unwrap_or_default()].concat();
         let rest = stream::try_unfold(self, |mut export| async move {
-            Ok::<_, trueshelf_app::Error>(export.next_part().await?.map(|part| (part, export)))
+            let part = export.next_part().await.inspect_err(log_broken_off)?;
+            Ok::<_, trueshelf_app::Error>(part.map(|part| (part, export)))
         });
         Ok(attachment(&name, media_type, Body::from_stream(stream::iter([Ok(first)]).chain(rest))))
     }

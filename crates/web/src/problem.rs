@@ -10,6 +10,11 @@ use trueshelf_app::{Access, Error};
 use trueshelf_core::chain;
 use trueshelf_core::sheet::Problems;
 
+/// For a failure after an answer has begun, when the client can no longer be told why.
+pub(crate) fn log_broken_off(error: &Error) {
+    tracing::error!("a request failed, and its answer was broken off: {}", chain(error));
+}
+
 #[derive(Debug, Clone)]
 pub(crate) struct Problem {
     pub(crate) status: StatusCode,

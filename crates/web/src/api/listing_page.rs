@@ -17,7 +17,7 @@ use trueshelf_core::change::FeedCursor;
 use trueshelf_core::listing::ListedListing;
 
 use super::query::Asked;
-use crate::problem::Problem;
+use crate::problem::{Problem, log_broken_off};
 
 const PART: usize = 100;
 
@@ -38,7 +38,8 @@ pub(super) async fn list(mut asked: Asked<ListListings>) -> Result<ListingPage, 
     let mut rest = Rest { app, caller, filter, feed_cursor: first.feed_cursor, left, after: None };
     let start = rest.write(b"{\"items\":[", first);
     let rest = stream::try_unfold(rest, |mut rest| async move {
-        Ok::<_, trueshelf_app::Error>(rest.next_part().await?.map(|part| (part, rest)))
+        let part = rest.next_part().await.inspect_err(log_broken_off)?;
+        Ok::<_, trueshelf_app::Error>(part.map(|part| (part, rest)))
     });
     let body = Body::from_stream(stream::iter([Ok(start)]).chain(rest));
     Ok(ListingPage(([(CONTENT_TYPE, "application/json")], body).into_response()))
