@@ -55,7 +55,7 @@ impl WholeDatabase {
         let maintenance = Maintenance::new(caller, config.database()?, clock())?;
         match self {
             Self::Backup { file, force } => {
-                input::refuse_if_database(&file, config)?;
+                input::refuse_if_ours(&file, config)?;
                 if file.exists() && !force {
                     bail!(Usage(format!("{} exists: name another, or add --force", file.display())));
                 }

@@ -14,11 +14,15 @@ use crate::config::Config;
 use crate::exit::Usage;
 use crate::output::{self, counted, plain};
 
-/// For a file that a command is about to replace.
-pub(super) fn refuse_if_database(file: &Path, config: &Config) -> Result<()> {
-    let (Database::Sqlite(database), Ok(existing)) = (config.database()?, file.canonicalize()) else {
-        return Ok(());
-    };
+/// For a file that a command is about to replace, which may be neither the configuration nor the database.
+pub(super) fn refuse_if_ours(file: &Path, config: &Config) -> Result<()> {
+    let database = config.database()?;
+    let Ok(existing) = file.canonicalize() else { return Ok(()) };
+    ensure!(
+        config.file.as_ref() != Some(&existing),
+        Usage(format!("{} is the configuration itself: name a file to write", file.display()))
+    );
+    let Database::Sqlite(database) = database else { return Ok(()) };
     let database = database.canonicalize().unwrap_or(database).display().to_string();
     let is_part =
         ["", "-wal", "-shm"].iter().any(|suffix| existing == Path::new(&format!("{database}{suffix}")));
@@ -29,7 +33,7 @@ pub(super) fn refuse_if_database(file: &Path, config: &Config) -> Result<()> {
 /// Where a command is to write. None, which `-` means too, is standard output.
 pub(super) fn file_to_write(path: Option<PathBuf>, config: &Config) -> Result<Option<PathBuf>> {
     let path = path.filter(|path| path != Path::new("-"));
-    path.iter().try_for_each(|path| refuse_if_database(path, config)).map(|()| path)
+    path.iter().try_for_each(|path| refuse_if_ours(path, config)).map(|()| path)
 }
 
 fn is_stdin(path: &Path) -> bool {

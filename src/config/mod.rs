@@ -42,6 +42,9 @@ pub(crate) struct Config {
     /// Where relative paths start.
     #[serde(skip)]
     folder: PathBuf,
+    /// The canonical path of the file that it was loaded from, if any.
+    #[serde(skip)]
+    pub(crate) file: Option<PathBuf>,
     database: Option<Secret>,
     secret_key: Option<Secret>,
     #[serde(default)]
@@ -137,7 +140,10 @@ impl Config {
     pub(crate) fn load(path: &Path) -> Result<Self> {
         let load = || {
             let text = std::fs::read_to_string(path)?;
-            Self::parse(&text, std::path::absolute(path)?.parent().unwrap_or(Path::new("/")))
+            let mut config =
+                Self::parse(&text, std::path::absolute(path)?.parent().unwrap_or(Path::new("/")))?;
+            config.file = path.canonicalize().ok();
+            anyhow::Ok(config)
         };
         let hint = if path.exists() {
             ""

@@ -199,6 +199,16 @@ fn a_sweep_period_of_zero_is_never() {
 }
 
 #[test]
+fn no_command_overwrites_the_configuration() {
+    let rig = Rig::new();
+    let before = rig.read("trueshelf.toml");
+    for command in ["doctor --report trueshelf.toml", "listings export --format csv ./trueshelf.toml"] {
+        rig.run(command).exits(2).complains("is the configuration itself");
+    }
+    assert_eq!(rig.read("trueshelf.toml"), before);
+}
+
+#[test]
 fn no_export_overwrites_the_database() {
     let rig = Rig::new();
     for kind in ["bins", "assignments", "products", "classes", "aliases", "listings"] {
