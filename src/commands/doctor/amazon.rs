@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use trueshelf_amazon::{Account, CallError, Destination, Operation, SEARCH_CEILING, SkuQuery};
 use trueshelf_core::event::{SUBSCRIPTIONS, Scope};
+use trueshelf_core::listing::Observation;
 use trueshelf_core::{MarketplaceId, Storefront};
 use trueshelf_engine::{AccountSettings, Settings};
 
@@ -134,17 +135,26 @@ impl Exam<'_> {
         let mut pages = self.account.list_skus(storefront, SkuQuery::All);
         let read = async {
             let Some(first) = pages.next_page().await?.into_iter().flatten().next() else {
-                return Ok(false);
+                return Ok(None);
             };
-            self.account.try_permit(Operation::Get).await?.get(&storefront.key(first.sku)).await.map(|_| true)
+            self.account.try_permit(Operation::Get).await?.get(&storefront.key(first.sku)).await.map(Some)
         };
-        match read.await {
-            // A service beside us may have the quota, and being throttled shows that the call is allowed.
-            Ok(true) | Err(CallError::Again) => self.checks.ok(
+        let found = read.await;
+        let has = format!("it has {} in {store}", counted(pages.total(), "listing"));
+        match found {
+            Ok(Some(Observation::Found(_))) => self.checks.ok(&self.link, format!("{has}, and one was read")),
+            // A service beside us may have the quota.
+            Err(CallError::Again) => self.checks.ok(
                 &self.link,
-                format!("it has {} in {store}, and one was read", counted(pages.total(), "listing")),
+                format!("{has}; a get of one was throttled, which shows that it is allowed"),
             ),
-            Ok(false) => self.checks.warn(
+            Ok(Some(Observation::NotFound)) => self.checks.warn(
+                &self.link,
+                format!("{has}, but a get said 404 for one that a search had just shown"),
+                "Try again, since it may have just been deleted. If this lasts, check `endpoint` and any proxy; \
+                 otherwise the fault is Amazon's",
+            ),
+            Ok(None) => self.checks.warn(
                 &self.link,
                 format!("it has no listings in {store}"),
                 "Check `marketplaces`, if it should have",

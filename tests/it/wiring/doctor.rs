@@ -62,6 +62,17 @@ fn the_product_listing_role_is_enough() {
 }
 
 #[test]
+fn a_get_that_gave_no_listing_is_not_called_a_read() {
+    let rig = wired(&[]);
+    rig.amazon.fault(Fault::new(Effect::NotFound).on(Operation::Get));
+    rig.run("doctor").exits(0).prints("a get said 404").prints("1 warning").never_says("one was read");
+
+    rig.amazon.clear_faults();
+    rig.amazon.fault(Fault::new(Effect::Throttle).on(Operation::Get));
+    rig.run("doctor").exits(0).prints("was throttled").prints("Every link holds.").never_says("one was read");
+}
+
+#[test]
 fn what_may_be_meant_is_only_a_warning() {
     let rig = wired(&[]);
     rig.amazon.fault(Fault::new(Effect::Forbidden).on(Operation::GetReports));
