@@ -166,6 +166,26 @@ pub(super) fn select<'a>(
     }
 }
 
+/// Shows the filters in the address that a list's form has no control for.
+pub(super) fn other_filters(visit: &Visit, with_a_control: &[&str]) -> Markup {
+    html! {
+        @for (name, value) in visit.filters().filter(|(name, _)| !with_a_control.contains(name)) {
+            (badge(Tone::Plain, html! { (label(name)) " " (value) }))
+        }
+    }
+}
+
+/// The button of a list's form, which keeps the filters that have no control, and a link that clears them all.
+pub(super) fn filter_buttons(visit: &Visit, with_a_control: &[&str], text: &str) -> Markup {
+    html! {
+        @for (name, value) in visit.filters().filter(|(name, _)| !with_a_control.contains(name)) {
+            input type="hidden" name=(name) value=(value);
+        }
+        button { (text) }
+        @if visit.is_filtered() { a href=(visit.path) { "Clear" } }
+    }
+}
+
 pub(super) fn post(path: &str, hidden: &[(&str, &str)], controls: Markup) -> Markup {
     html! {
         form.inline method="post" action=(path) {

@@ -64,9 +64,18 @@ impl Visit {
         self.query.text(name)
     }
 
+    /// The parameters that choose what a list has, which are all but its cursor.
+    pub(super) fn filters(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.query.pairs().filter(|(name, _)| *name != "after")
+    }
+
+    pub(super) fn is_filtered(&self) -> bool {
+        self.filters().next().is_some()
+    }
+
     /// The first page of this list, with one parameter changed.
     pub(super) fn here_with(&self, name: &str, value: &str) -> String {
-        let kept = self.query.pairs().filter(|(given, _)| ![name, "after"].contains(given));
+        let kept = self.filters().filter(|(given, _)| *given != name);
         link(&self.path, kept.chain([(name, value)]))
     }
 }

@@ -18,7 +18,8 @@ use super::{ROWS, Shown};
 use crate::console::frame;
 use crate::console::links::link;
 use crate::console::parts::{
-    Tone, ago, badge, card, chips, empty, heading, label, number, or_dash, pager, prose, select, tabs,
+    Tone, ago, badge, card, chips, empty, filter_buttons, heading, label, number, or_dash, other_filters,
+    pager, prose, select, tabs,
 };
 use crate::console::visit::{Section, View, Visit};
 use crate::download::Download;
@@ -37,8 +38,7 @@ pub(in crate::console) async fn all(visit: Visit) -> Shown {
         Err(error) => return Err(error.into()),
     };
     let configured = visit.call(ShowConfigured).await?;
-    let filters = || visit.query.pairs().filter(|(name, _)| *name != "after");
-    let export = link("/listings/export", filters());
+    let export = link("/listings/export", visit.filters());
     let named = |names: &'static [&'static str]| names.iter().map(|name| (*name, label(name)));
 
     Ok(View::new(
@@ -51,12 +51,8 @@ pub(in crate::console) async fn all(visit: Visit) -> Shown {
                 (select(&visit, "state", "Any state", named(State::VARIANTS)))
                 (select(&visit, "freshness", "Any freshness", named(Freshness::VARIANTS)))
                 (stores(&visit, &configured, true))
-                @for (name, value) in filters().filter(|(name, _)| !FILTERS_WITH_A_CONTROL.contains(name)) {
-                    input type="hidden" name=(name) value=(value);
-                    (badge(Tone::Plain, html! { (label(name)) " " (value) }))
-                }
-                button { "Search" }
-                @if filters().next().is_some() { a href="/listings" { "Clear" } }
+                (other_filters(&visit, &FILTERS_WITH_A_CONTROL))
+                (filter_buttons(&visit, &FILTERS_WITH_A_CONTROL, "Search"))
             }
             div.card {
                 @if !items.is_empty() {
@@ -67,7 +63,7 @@ pub(in crate::console) async fn all(visit: Visit) -> Shown {
                         } }
                         tbody { @for item in &items { (row(&item.listing, &visit)) } }
                     }
-                } @else if filters().next().is_some() {
+                } @else if visit.is_filtered() {
                     (empty("No listing matches", prose(&advice)))
                 } @else {
                     (empty("No listings yet", "They appear as Amazon announces them, and once the first sweep has run."))

@@ -16,7 +16,8 @@ use super::{ROWS, Shown};
 use crate::console::frame;
 use crate::console::links::link;
 use crate::console::parts::{
-    Tone, ago, badge, card, chips, date, empty, facts, heading, label, number, or_dash, pager, prose, select,
+    Tone, ago, badge, card, chips, date, empty, facts, filter_buttons, heading, label, number, or_dash,
+    pager, prose, select,
 };
 use crate::console::visit::{Section, View, Visit};
 use crate::problem::Problem;
@@ -39,8 +40,6 @@ pub(in crate::console) async fn list(visit: Visit) -> Shown {
         Err(error) => return Err(error.into()),
     };
     let configured = visit.call(ShowConfigured).await?;
-    let filters = || visit.query.pairs().filter(|(name, _)| *name != "after");
-    let is_filtered = filters().next().is_some();
     let any_time = if is_recent { "In the last 24 hours" } else { "Since any time" };
 
     Ok(View::new(
@@ -54,17 +53,13 @@ pub(in crate::console) async fn list(visit: Visit) -> Shown {
                 (stores(&visit, &configured, true))
                 input name="batch" value=(visit.param("batch")) size="14" placeholder="Batch" aria-label="Batch";
                 input name="sku" value=(visit.param("sku")) size="14" placeholder="Exact SKU" aria-label="SKU" data-search;
-                @for (name, value) in filters().filter(|(name, _)| !FILTERS_WITH_A_CONTROL.contains(name)) {
-                    input type="hidden" name=(name) value=(value);
-                }
-                button { "Filter" }
-                @if is_filtered { a href="/writes" { "Clear" } }
+                (filter_buttons(&visit, &FILTERS_WITH_A_CONTROL, "Filter"))
                 @if let Ok((summary, _)) = &found { (verdicts(&visit, summary)) }
             }
             div.card {
                 @match &found {
                     Ok((_, page)) if !page.items.is_empty() => (table(&visit, &page.items)),
-                    Ok(_) if is_filtered => (empty("No write matches", "Clear a filter, or look further back.")),
+                    Ok(_) if visit.is_filtered() => (empty("No write matches", "Clear a filter, or look further back.")),
                     Ok(_) => (empty("No write was checked lately", prose("Tell trueshelf what you sent, with `POST /v1/writes` or `trueshelf writes check FILE`."))),
                     Err(refusal) => (empty("No write matches", prose(refusal))),
                 }

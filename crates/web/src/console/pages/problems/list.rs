@@ -14,7 +14,7 @@ use crate::console::frame;
 use crate::console::links::link;
 use crate::console::pages::listings::{href, stores};
 use crate::console::pages::{ROWS, Shown};
-use crate::console::parts::{Tone, badge, date, empty, label, number, pager, prose, select};
+use crate::console::parts::{date, empty, filter_buttons, number, other_filters, pager, prose, select};
 use crate::console::visit::{Section, View, Visit};
 use crate::download::Download;
 use crate::params::Params;
@@ -55,13 +55,12 @@ pub(in crate::console) async fn show(visit: Visit) -> Shown {
         Err(error) => return Err(error.into()),
     };
     let configured = visit.call(ShowConfigured).await?;
-    let filters = || visit.query.pairs().filter(|(name, _)| *name != "after");
-    let is_filtered = filters().next().is_some();
     let options = |options: &'static [(&'static str, &'static str)]| {
         options.iter().map(|(value, text)| (*value, (*text).to_owned()))
     };
     let kinds = ProblemKind::VARIANTS.iter().map(|kind| (kind.into(), kind.title().to_owned()));
-    let export = html! { a.button href=(link("/problems/export", filters())) download { "Export CSV" } };
+    let export =
+        html! { a.button href=(link("/problems/export", visit.filters())) download { "Export CSV" } };
 
     Ok(View::new(
         Section::Problems,
@@ -77,17 +76,13 @@ pub(in crate::console) async fn show(visit: Visit) -> Shown {
                 (select(&visit, "channel", "Any channel", options(&CHANNELS)))
                 input name="issue_code" value=(visit.param("issue_code")) size="9" placeholder="Issue code" aria-label="Issue code";
                 input name="sku" value=(visit.param("sku")) size="14" placeholder="Exact SKU" aria-label="SKU" data-search;
-                @for (name, value) in filters().filter(|(name, _)| !FILTERS_WITH_A_CONTROL.contains(name)) {
-                    input type="hidden" name=(name) value=(value);
-                    (badge(Tone::Plain, html! { (label(name)) " " (value) }))
-                }
-                button { "Filter" }
-                @if is_filtered { a href="/problems" { "Clear" } }
+                (other_filters(&visit, &FILTERS_WITH_A_CONTROL))
+                (filter_buttons(&visit, &FILTERS_WITH_A_CONTROL, "Filter"))
             }
             div.card {
                 @match &found {
                     Ok(page) if !page.items.is_empty() => (table(&visit, page)),
-                    Ok(_) if is_filtered => (empty("No problem matches", "Clear a filter, or look further back.")),
+                    Ok(_) if visit.is_filtered() => (empty("No problem matches", "Clear a filter, or look further back.")),
                     Ok(_) => (empty("Nothing needs attention", "A problem appears here as soon as a read finds it.")),
                     Err(refusal) => (empty("No problem matches", prose(refusal))),
                 }
