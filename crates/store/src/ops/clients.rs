@@ -34,7 +34,7 @@ impl Store {
         self.write(move |tx| {
             let sql =
                 "INSERT INTO clients (name, created_at) VALUES (?1, ?2) ON CONFLICT DO NOTHING RETURNING 1";
-            if tx.query(sql, params![&name, tx.now])?.is_empty() {
+            if !tx.has_row(sql, params![&name, tx.now])? {
                 return Err(Error::Declined(format!("there is already a client {}", quoted(name.as_str()))));
             }
             insert(tx, &name, &members)?;

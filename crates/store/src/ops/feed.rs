@@ -97,7 +97,7 @@ impl Store {
             return Ok(false);
         }
         let sql = "SELECT 1 FROM changes WHERE seller_id = ?1 ORDER BY sequence DESC LIMIT 1";
-        self.read_in_scope(move |tx| Ok(!tx.query(sql, params![&seller])?.is_empty())).await
+        self.read_in_scope(move |tx| tx.has_row(sql, params![&seller])).await
     }
 }
 

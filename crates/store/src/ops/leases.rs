@@ -163,7 +163,7 @@ fn clean_up(tx: &Tx<'_>, node: &NodeId) -> Result<()> {
     const DEAD: &str = "nodes WHERE expires_at < ?1
         AND NOT EXISTS (SELECT 1 FROM leases WHERE kind = 'seller' AND holder = nodes.id)";
     let long_ago = tx.now - Duration::from_hours(1);
-    let any_dead = !tx.query(&format!("SELECT 1 FROM {DEAD} LIMIT 1"), params![long_ago])?.is_empty();
+    let any_dead = tx.has_row(&format!("SELECT 1 FROM {DEAD} LIMIT 1"), params![long_ago])?;
     if any_dead && hold_job(tx, "clean-up", node)? {
         let dead = tx.query(&format!("DELETE FROM {DEAD} RETURNING id"), params![long_ago])?;
         dead.iter().try_for_each(|row| forget(tx, &row.scalar()?))?;

@@ -83,7 +83,7 @@ impl Store {
         };
         self.write(move |tx| {
             raise_version(tx)?;
-            if tx.query(sql, params![&seller])?.is_empty() {
+            if !tx.has_row(sql, params![&seller])? {
                 return Ok(());
             }
             audit::record(tx, &NewAuditEntry::of_seller(&actor, action, &seller))
@@ -95,9 +95,8 @@ impl Store {
     pub async fn remove_accounts(&self, seller: SellerId, actor: String) -> Result<()> {
         self.write(move |tx| {
             raise_version(tx)?;
-            if tx
-                .query("DELETE FROM stored_accounts WHERE seller_id = ?1 RETURNING 1", params![&seller])?
-                .is_empty()
+            if !tx
+                .has_row("DELETE FROM stored_accounts WHERE seller_id = ?1 RETURNING 1", params![&seller])?
             {
                 return Err(not_stored(&seller));
             }

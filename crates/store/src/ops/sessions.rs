@@ -21,6 +21,6 @@ impl Store {
     /// Whether that session was signed out of.
     pub async fn has_session_ended(&self, digest: [u8; 32]) -> Result<bool> {
         let sql = "SELECT 1 FROM ended_sessions WHERE digest = ?1";
-        self.read(move |tx| Ok(!tx.query(sql, params![digest.as_slice()])?.is_empty())).await
+        self.read(move |tx| tx.has_row(sql, params![digest.as_slice()])).await
     }
 }

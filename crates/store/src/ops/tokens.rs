@@ -49,7 +49,7 @@ impl Store {
     }
 
     pub async fn has_tokens(&self) -> Result<bool> {
-        self.read(|tx| Ok(!tx.query("SELECT 1 FROM tokens LIMIT 1", params![])?.is_empty())).await
+        self.read(|tx| tx.has_row("SELECT 1 FROM tokens LIMIT 1", params![])).await
     }
 
     pub async fn find_token(&self, credential: Credential) -> Result<Option<FoundToken>> {

@@ -180,7 +180,7 @@ fn check_ready(source: &Tx<'_>, target: &Tx<'_>, tables: &[Table]) -> Result<()>
         }
     }
     for Table { name, .. } in tables.iter().filter(|table| !BOOKKEEPING.contains(&table.name.as_str())) {
-        if !target.query(&format!("SELECT 1 FROM {name} LIMIT 1"), params![])?.is_empty() {
+        if target.has_row(&format!("SELECT 1 FROM {name} LIMIT 1"), params![])? {
             return Err(Error::CopyRefused(format!("the target already holds data, in `{name}`")));
         }
     }

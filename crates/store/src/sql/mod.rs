@@ -99,7 +99,7 @@ type AnyValue = Box<dyn Any + Send>;
 
 impl Error {
     /// Whether the database has run out of disk or memory, which can fail a large write and spare a small one.
-    pub fn is_exhaustion(&self) -> bool {
+    pub(crate) fn is_exhaustion(&self) -> bool {
         self.database_cause().is_some_and(|it| sqlite::is_exhaustion(it) || postgres::is_exhaustion(it))
     }
 

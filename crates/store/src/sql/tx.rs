@@ -163,6 +163,11 @@ impl<'c> Tx<'c> {
         self.query(sql, params)?.pop().ok_or_else(|| Error::Corrupt(format!("no row for `{sql}`")))
     }
 
+    /// Whether a statement gives any row. It gives them all, so one that could match many needs a `LIMIT`.
+    pub(crate) fn has_row<'p>(&self, sql: &str, params: impl AsRef<[Param<'p>]>) -> Result<bool> {
+        self.query(sql, params).map(|rows| !rows.is_empty())
+    }
+
     /// Runs a statement over many rows. Where it locks, pass them in key order and without repeats.
     pub(crate) fn batch<'p, const N: usize>(
         &self,

@@ -11,11 +11,11 @@ use trueshelf_core::{Generation, ListingKey, MarketplaceId, SellerId, Storefront
 use super::rows::{self, IS_DIRTY, StoredListing, key_params};
 use crate::ops::leases;
 use crate::small_queries::Asker;
-use crate::sql::{Row, params};
+use crate::sql::{Conditions, Row, params};
 use crate::{Fence, Page, PageRequest, Result, Store};
 
 /// Naming each cause lets the index skip straight past the reads that aren't due yet.
-const ANY_CAUSE: &str = "cause IN (0, 1, 2, 3, 4)";
+pub(crate) const ANY_CAUSE: &str = "cause IN (0, 1, 2, 3, 4)";
 const TICKET: &str = "seller_id, marketplace_id, sku, generation, due_at, cause, verified_at, claim";
 
 /// The right to save one read, for as long as the generation and the fence are still the latest.
@@ -141,7 +141,7 @@ impl Store {
     /// Listings that were never read or have changed since, in key order.
     pub async fn dirty_keys(&self, page: PageRequest) -> Result<Page<ListingKey>> {
         self.read(move |tx| {
-            let mut conditions = crate::sql::Conditions::default();
+            let mut conditions = Conditions::default();
             conditions.add(&format!("l.due_at IS NOT NULL AND {IS_DIRTY}"), []);
             let after = page.after::<ListingKey>()?;
             if let Some(key) = &after {

@@ -70,7 +70,7 @@ impl Store {
         self.require_sellers([&key.seller_id])?;
         self.read_in_scope(move |tx| {
             let sql = "SELECT 1 FROM listings WHERE seller_id = ?1 AND marketplace_id = ?2 AND sku = ?3 AND stock_due_at <= ?4";
-            Ok(!tx.query(sql, params![&key.seller_id, &key.marketplace_id, &key.sku, tx.now])?.is_empty())
+            tx.has_row(sql, params![&key.seller_id, &key.marketplace_id, &key.sku, tx.now])
         })
         .await
     }

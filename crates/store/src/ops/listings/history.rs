@@ -11,11 +11,9 @@ use std::io::{self, Read};
 use jiff::Timestamp;
 use serde::de::IgnoredAny;
 use trueshelf_core::ListingKey;
-use trueshelf_core::listing::{
-    Document, Listing, ListingAsOf, ListingWithDocument, Progress, Since, Snapshot,
-};
+use trueshelf_core::listing::{Document, Listing, ListingAsOf, ListingWithDocument, Progress, Snapshot};
 
-use super::rows::{StoredListing, key_params};
+use super::rows::{self, StoredListing, key_params};
 use crate::sql::{Row, Tx, params};
 use crate::{Error, Result, Store};
 
@@ -166,12 +164,7 @@ pub(crate) fn each_latest_change(
 
 fn revision(key: &ListingKey, row: &Row, text: &[u8]) -> Result<ListingAsOf> {
     let (facts, document) = serde_json::from_slice(text).map_err(|error| corrupt(key, error))?;
-    let since = Since {
-        state: row.get("state_since")?,
-        unbuyable: row.get("unbuyable_since")?,
-        reason: row.get("reason_since")?,
-        hidden: row.get("hidden_since")?,
-    };
+    let since = rows::since(row)?;
     let snapshot =
         Snapshot { state: row.get("state")?, since, version: row.get("version")?, facts, document: None };
     let generation = row.get("read_generation")?;

@@ -84,12 +84,7 @@ impl StoredListing {
         let stock_due_at = row.get("stock_due_at")?;
         let snapshot = Snapshot {
             state: row.get("state")?,
-            since: Since {
-                state: row.get("state_since")?,
-                unbuyable: row.get("unbuyable_since")?,
-                reason: row.get("reason_since")?,
-                hidden: row.get("hidden_since")?,
-            },
+            since: since(row)?,
             version: row.get::<Option<u64>>("version")?.unwrap_or(0),
             facts: row.json::<Option<_>>("facts")?.unwrap_or_default(),
             document: None,
@@ -138,6 +133,16 @@ impl StoredListing {
             document: self.snapshot.document.map(Arc::unwrap_or_clone),
         }
     }
+}
+
+/// From a row of `snapshots` or of `listing_history`.
+pub(super) fn since(row: &Row) -> Result<Since> {
+    Ok(Since {
+        state: row.get("state_since")?,
+        unbuyable: row.get("unbuyable_since")?,
+        reason: row.get("reason_since")?,
+        hidden: row.get("hidden_since")?,
+    })
 }
 
 pub(crate) fn key_params(key: &ListingKey) -> [Param<'_>; 3] {

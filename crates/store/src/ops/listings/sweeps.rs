@@ -152,7 +152,7 @@ impl Store {
             let sql = "SELECT 1 FROM listings WHERE seller_id = ?1 AND marketplace_id = ?2
                        AND verified_at < ?3 AND due_at <= ?4 LIMIT 1";
             let Storefront { seller_id, marketplace_id } = &storefront;
-            Ok(!tx.query(sql, params![seller_id, marketplace_id, read_before, tx.now])?.is_empty())
+            tx.has_row(sql, params![seller_id, marketplace_id, read_before, tx.now])
         })
         .await
     }

@@ -57,8 +57,7 @@ impl Store {
         self.write_in_scope(move |tx| {
             let ids = lock_open(tx, &scope)?;
             if let MuteScope::Sku(target) = &scope {
-                let conditions = concerning(target);
-                tx.execute(&format!("DELETE FROM mutes WHERE {}", conditions.sql()), &conditions.params)?;
+                delete(tx, target)?;
                 refuse_if_still_muted(tx, target)?;
             }
             set(tx, &ids, None)
@@ -117,14 +116,18 @@ fn sku_mute(row: &Row) -> Result<SkuMute> {
 
 fn insert(tx: &Tx<'_>, target: &MuteTarget, mute: &Mute) -> Result<()> {
     // One for all marketplaces replaces those for each.
-    let conditions = concerning(target);
-    tx.execute(&format!("DELETE FROM mutes WHERE {}", conditions.sql()), &conditions.params)?;
+    delete(tx, target)?;
     let marketplace = target.marketplace_id.as_ref().map_or("", MarketplaceId::as_str);
     let [until, at, by, note] = rows::mute_params(Some(mute));
     tx.execute(
         &format!("INSERT INTO mutes ({COLUMNS}) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)"),
         params![&target.seller_id, &target.sku, target.kind, marketplace, until, at, by, note],
     )
+}
+
+fn delete(tx: &Tx<'_>, target: &MuteTarget) -> Result<()> {
+    let conditions = concerning(target);
+    tx.execute(&format!("DELETE FROM mutes WHERE {}", conditions.sql()), &conditions.params)
 }
 
 /// Unmuting one marketplace would seem to work, and its next problem would be muted again.
@@ -167,7 +170,7 @@ fn lock_open(tx: &Tx<'_>, scope: &MuteScope) -> Result<Vec<u64>> {
         "SELECT 1 FROM listings {{by listings_by_sku}} WHERE {} ORDER BY marketplace_id {{for update}}",
         listings.sql()
     );
-    if tx.query(&sql, &listings.params)?.is_empty() {
+    if !tx.has_row(&sql, &listings.params)? {
         let place = target.marketplace_id.as_ref().map_or("any marketplace", MarketplaceId::label);
         let sku = quoted(target.sku.as_str());
         return Err(Error::NotFound(format!("{} has no listing {sku} in {place}", target.seller_id)));

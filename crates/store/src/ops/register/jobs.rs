@@ -254,7 +254,7 @@ pub(super) fn put_first(tx: &Tx<'_>, job: JobId, steps: &[JobStep]) -> Result<()
 /// Says whether the job is still there.
 pub(super) fn touch(tx: &Tx<'_>, job: JobId) -> Result<bool> {
     let sql = "UPDATE register_jobs SET touched_at = ?2 WHERE id = ?1 RETURNING 1";
-    Ok(!tx.query(sql, params![job.0, tx.now])?.is_empty())
+    tx.has_row(sql, params![job.0, tx.now])
 }
 
 pub(super) fn end(tx: &Tx<'_>, job: JobId) -> Result<()> {

@@ -14,9 +14,7 @@ use crate::{Page, PageRequest, Result, Store};
 impl Store {
     pub async fn has_warehouse(&self, name: WarehouseId) -> Result<bool> {
         self.read_in_scope(move |tx| {
-            Ok(!tx
-                .query("SELECT 1 FROM warehouses WHERE name = ?1 AND {own warehouse name}", params![&name])?
-                .is_empty())
+            tx.has_row("SELECT 1 FROM warehouses WHERE name = ?1 AND {own warehouse name}", params![&name])
         })
         .await
     }

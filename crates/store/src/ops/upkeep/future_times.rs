@@ -12,6 +12,7 @@ use trueshelf_core::Storefront;
 use trueshelf_core::event::NotificationKind;
 use trueshelf_core::listing::{Progress, Step};
 
+use crate::ops::listings::due::ANY_CAUSE;
 use crate::ops::listings::rows::{self, StoredListing};
 use crate::ops::listings::{notification_stats, sweeps};
 use crate::ops::writes;
@@ -66,7 +67,7 @@ impl Store {
         self.write(move |tx| {
             let present = present(tx);
             let sql = "SELECT 1 FROM register WHERE latest > ?1 {for update}";
-            let is_ahead = !tx.query(sql, params![present + TOLERANCE])?.is_empty();
+            let is_ahead = tx.has_row(sql, params![present + TOLERANCE])?;
             let mut tables = REGISTER.into_iter().filter(|_| is_ahead);
             tables.try_for_each(|(table, columns)| clamp_times(tx, table, columns, present))
         })
@@ -113,7 +114,7 @@ fn listings_ahead(tx: &Tx<'_>, storefronts: &BTreeSet<Storefront>) -> Result<Vec
     let sql = format!(
         "{select} WHERE {here} AND verified_at > ?3
          UNION ALL {select} WHERE {here} AND stock_due_at > ?4
-         UNION ALL {select} {{only due}} WHERE {here} AND by_get IN (0, 1) AND cause IN (0, 1, 2, 3, 4) AND due_at > ?5
+         UNION ALL {select} {{only due}} WHERE {here} AND by_get IN (0, 1) AND {ANY_CAUSE} AND due_at > ?5
              AND (substr(trail, 2, 11) > ?6 OR (cause >= 3 AND failures = 0) OR (cause <> 2 AND due_at > ?7))
          LIMIT ?8"
     );

@@ -54,7 +54,7 @@ impl Store {
         let marking = self.write(move |tx| {
             refuse_if_listed(tx, &seller)?;
             let sql = "INSERT INTO erased_sellers VALUES (?1) ON CONFLICT DO NOTHING RETURNING 1";
-            Ok(!tx.query(sql, params![&seller])?.is_empty())
+            tx.has_row(sql, params![&seller])
         });
         let is_first_purge = marking.await?;
         match self.purge_rows(seller_id.clone(), actor).await {
@@ -185,7 +185,7 @@ fn refuse_if_listed(tx: &Tx<'_>, seller: &SellerId) -> Result<()> {
         ("paused_sellers", "is only paused: take it out of the configuration, and resume it"),
     ];
     for (table, problem) in obstacles {
-        if !tx.query(&format!("SELECT 1 FROM {table} WHERE seller_id = ?1"), params![seller])?.is_empty() {
+        if tx.has_row(&format!("SELECT 1 FROM {table} WHERE seller_id = ?1"), params![seller])? {
             return Err(Error::Declined(format!("{seller} {problem}")));
         }
     }

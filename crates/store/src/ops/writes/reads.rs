@@ -66,7 +66,7 @@ fn has_wave_of_404s(tx: &Tx<'_>, seller: &SellerId) -> Result<bool> {
                    SELECT 1 FROM writes AS w {by writes_watched}
                    WHERE w.seller_id = l.seller_id AND w.sku = l.sku AND w.watched = 1 AND w.kind = ?3)
                LIMIT 1";
-    Ok(!tx.query(sql, params![seller, LossKind::Vanished, WriteKind::Deletion])?.is_empty())
+    tx.has_row(sql, params![seller, LossKind::Vanished, WriteKind::Deletion])
 }
 
 /// The listing as it was known when the write was accepted.
