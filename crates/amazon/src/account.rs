@@ -177,7 +177,7 @@ impl Account {
         }
     }
 
-    /// Every 403 has the same code and message; only `details` tells them apart.
+    /// What a 401 or a 403 means for this call, and for the account.
     pub(crate) fn denied(
         &self,
         response: &Response<Bytes>,
@@ -185,27 +185,28 @@ impl Account {
         operation: Operation,
         sku: Option<&Sku>,
     ) -> CallError {
-        let details = ApiError::of(response).details.unwrap_or_default().to_ascii_lowercase();
+        let said = ApiError::of(response);
         let mut state = self.state.lock();
-        if details.contains("secret") && details.contains("expired") {
+        if said.is_secret_expired() {
             let number = session.secret_version;
             return match self.client.secret_version.compare_exchange(number, number + 1, Relaxed, Relaxed) {
                 Ok(_) => self.pause(&RefusalCause::ClientSecretExpired),
                 Err(_) => CallError::Again,
             };
         }
-        if details.contains("access token is missing") {
+        if said.details_say("access token is missing") {
             return self.pause(&RefusalCause::AccessTokenMissing);
         }
-        if details.contains("access token") {
+        if said.details_say("access token") {
             let was_current = state.session.take_if(|current| Arc::ptr_eq(current, session)).is_some();
             state.rejected_tokens += u32::from(was_current);
             let twice = was_current && state.rejected_tokens > 1;
             return if twice { self.pause(&RefusalCause::AccessTokenRejected) } else { CallError::Again };
         }
+        let error = format!("{}. {FORBIDDEN_FIX}", describe(response));
         // Each API takes its own roles, so this says nothing of the listings.
         if !operation.reads_listings() {
-            return CallError::Rejected(format!("{}. {FORBIDDEN_FIX}", describe(response)));
+            return CallError::Rejected(error);
         }
         // Amazon also says this of a path that it dislikes, so an unusual SKU is no evidence.
         let plain = |sku: &&Sku| {
@@ -213,7 +214,6 @@ impl Account {
         };
         let evidence = sku.filter(plain).filter(|sku| !state.denied_alone.contains(sku));
         state.denied_skus.extend(evidence.cloned());
-        let error = format!("{}. {FORBIDDEN_FIX}", describe(response));
         if state.denied_skus.len() >= DENIED_SKUS_TO_PAUSE {
             self.pause(&RefusalCause::Forbidden);
             // Blaming a search's keys would send twenty more of the backlog to get with each probe.

@@ -69,6 +69,20 @@ impl ApiError {
         let body = serde_json::from_slice::<Body>(response.body());
         body.ok().and_then(|body| body.errors.into_iter().next()).unwrap_or_default()
     }
+
+    /// Every 403 has the same code and message; only `details` tells them apart. `phrase` is in lower case.
+    pub(crate) fn details_say(&self, phrase: &str) -> bool {
+        self.details.as_ref().is_some_and(|details| details.to_ascii_lowercase().contains(phrase))
+    }
+
+    pub(crate) fn is_secret_expired(&self) -> bool {
+        self.details_say("secret") && self.details_say("expired")
+    }
+}
+
+/// What Amazon's support asks for.
+pub(crate) fn request_id(response: &Response<Bytes>) -> Option<&str> {
+    response.headers().get("x-amzn-requestid")?.to_str().ok()
 }
 
 /// Text from an answer, made fit for a log: one short line, less any access token that it echoes.
@@ -79,7 +93,7 @@ pub(crate) fn for_log(text: &str) -> String {
     line
 }
 
-/// A failed answer in a line, with the request id that Amazon's support asks for.
+/// A failed answer in a line, with its request id.
 pub(crate) fn describe(response: &Response<Bytes>) -> String {
     let ApiError { code, message, details } = ApiError::of(response);
     let said = for_log(&[code, message, details.unwrap_or_default()].join(" "));
@@ -88,7 +102,7 @@ pub(crate) fn describe(response: &Response<Bytes>) -> String {
     if !said.is_empty() {
         line += &format!(": {said}");
     }
-    if let Some(id) = response.headers().get("x-amzn-requestid").and_then(|id| id.to_str().ok()) {
+    if let Some(id) = request_id(response) {
         line += &format!(" (request {id})");
     }
     line

@@ -9,7 +9,7 @@ use trueshelf_core::listing::{FbaStock, InventoryRow};
 use trueshelf_core::{MarketplaceId, Sku};
 
 use crate::error::describe;
-use crate::listings::encoded;
+use crate::listings::{encoded, encoded_list};
 use crate::{Account, CallError, Operation, search_can_carry};
 
 /// The most SKUs in one call.
@@ -26,10 +26,7 @@ impl Account {
         let store = encoded(marketplace.as_str());
         let which = match skus {
             [sku] if !search_can_carry(sku) => format!("sellerSku={}", encoded(sku.as_str())),
-            _ => format!(
-                "sellerSkus={}",
-                Vec::from_iter(skus.iter().map(|sku| encoded(sku.as_str()).to_string())).join(",")
-            ),
+            _ => format!("sellerSkus={}", encoded_list(skus.iter().map(|sku| sku.as_str()))),
         };
         let path = format!(
             "/fba/inventory/v1/summaries?details=true&granularityType=Marketplace&granularityId={store}\

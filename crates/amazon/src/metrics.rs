@@ -9,6 +9,7 @@ use prometheus::{HistogramVec, IntCounterVec, register_histogram_vec, register_i
 use trueshelf_core::SellerId;
 
 use crate::Operation;
+use crate::error::request_id;
 
 static CALLS: LazyLock<IntCounterVec> = LazyLock::new(|| {
     register_int_counter_vec!("trueshelf_amazon_calls_total", "Calls to Amazon.", &["operation", "outcome"])
@@ -42,8 +43,7 @@ pub(crate) fn record_call(
     CALLS.with_label_values(&[operation, outcome]).inc();
     DURATIONS.with_label_values(&[operation]).observe(took.as_secs_f64());
 
-    let amazon_request_id =
-        response.and_then(|response| response.headers().get("x-amzn-requestid")?.to_str().ok());
+    let amazon_request_id = response.and_then(request_id);
     let seller = seller.as_str();
     let elapsed_ms = took.as_millis() as u64;
     if matches!(outcome, "ok" | "not_found") {

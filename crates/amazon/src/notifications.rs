@@ -120,9 +120,8 @@ impl Destinations {
                 body,
             )
             .await?;
-            let details = ApiError::of(&response).details.unwrap_or_default().to_ascii_lowercase();
             match response.status() {
-                StatusCode::FORBIDDEN if details.contains("secret") && details.contains("expired") => {
+                StatusCode::FORBIDDEN if ApiError::of(&response).is_secret_expired() => {
                     Err(CallError::Refused(RefusalCause::ClientSecretExpired.explain()))
                 }
                 // As from a wrong host. It must not pass for a destination that exists.

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use strum::VariantArray;
 use tokio::time::{Instant, sleep, timeout_at};
 use trueshelf_core::{Region, SellerId};
 
@@ -37,7 +38,7 @@ const THROTTLED_FOR: Duration = Duration::from_secs(10);
 const LONGEST_YIELD: Duration = Duration::from_secs(30);
 
 /// An operation with a quota of its own.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "snake_case")]
 pub enum Operation {
     /// getListingsItem.
@@ -83,21 +84,9 @@ pub enum Priority {
     Background,
 }
 
-pub(crate) const OPERATIONS: [Operation; 10] = {
-    use Operation::*;
-    [
-        Get,
-        Search,
-        CreateReport,
-        GetReport,
-        GetReports,
-        GetReportDocument,
-        GetSubscription,
-        CreateSubscription,
-        GetParticipations,
-        GetInventory,
-    ]
-};
+/// In the order of their declaration, so that `operation as usize` indexes an array that is made from these.
+pub(crate) const OPERATIONS: [Operation; Operation::VARIANTS.len()] =
+    *Operation::VARIANTS.first_chunk().expect("it has that many");
 
 /// All of a process's buckets. They outlive a reload, as Amazon's do.
 pub struct Quotas {
