@@ -1,8 +1,7 @@
 use serde::{Deserialize, Serialize};
 
-use super::item::is_amazons;
 use super::presence::Presence;
-use super::reason::BLOCKING;
+use super::reason::any_stops_sales;
 use super::{Document, Observation};
 
 /// What a notification says of a listing. Amazon's reads can lag behind its own notifications, so a
@@ -53,10 +52,7 @@ impl Claim {
                 // With stock by location, `DEFAULT` is 0 in a read, and a notification may give it the sum.
                 Some(live) => live == *quantity || item.own_quantity() == Some(*quantity),
                 // In this store Amazon may ship what the seller ships in another.
-                None => {
-                    let mut channels = item.fulfillment_availability.iter();
-                    *quantity == 0 || channels.any(|it| is_amazons(&it.fulfillment_channel_code))
-                }
+                None => *quantity == 0 || document.is_shipped_by_amazon(),
             },
         }
     }
@@ -70,11 +66,7 @@ impl Claim {
             Self::Status { .. } => &[Presence::Hidden, Presence::Incomplete],
             // These leave a listing in sight. If it goes from there too, a status notification says so.
             Self::Quantity { quantity: ..=0, .. } => &[Presence::Discoverable],
-            Self::Issues { enforcements, .. }
-                if BLOCKING.iter().any(|(it, _)| enforcements.iter().any(|a| a == it)) =>
-            {
-                &[Presence::Discoverable]
-            }
+            Self::Issues { enforcements, .. } if any_stops_sales(enforcements) => &[Presence::Discoverable],
             Self::Quantity { .. } | Self::Issues { .. } => &[],
         }
     }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::document::Document;
 use super::item::{Audience, ItemIssue, Offer, is_amazons};
-use super::reason::BLOCKING;
+use super::reason::any_stops_sales;
 use super::{FbaStock, Price, ReasonCode, State};
 use crate::value::decimal_text;
 
@@ -149,7 +149,7 @@ impl Issue {
     }
 
     pub(super) fn stops_sales(&self) -> bool {
-        BLOCKING.iter().any(|(blocking, _)| self.enforcements.iter().any(|action| action == blocking))
+        any_stops_sales(&self.enforcements)
     }
 
     /// Whether both are one issue. Where a code is missing, the message has to tell.

@@ -6,6 +6,10 @@ pub(super) const BLOCKING: [(&str, &str); 2] = [
     ("LISTING_SUPPRESSED", "Suppressed by Amazon"),
 ];
 
+pub(super) fn any_stops_sales(enforcements: &[String]) -> bool {
+    BLOCKING.iter().any(|(blocking, _)| enforcements.iter().any(|action| action == blocking))
+}
+
 /// Why a listing can't be bought.
 #[derive(
     Debug,
