@@ -177,12 +177,7 @@ impl Engine {
     pub async fn held_case(&self, id: u64) -> Result<Option<HeldCase>> {
         let Some(message) = self.store.held_get(id).await? else { return Ok(None) };
         let mut case = HeldCase { message, stored_body: None, listings: Vec::new(), if_forced: None };
-        let Some(kept) = self
-            .store
-            .unresolved_messages(HeldSelection { ids: vec![id], ..HeldSelection::default() }, 0)
-            .await?
-            .pop()
-        else {
+        let Some(kept) = self.find_unresolved(id).await? else {
             return Ok(Some(case));
         };
         let stored = if let Some(event) = self.conflicting(&kept) {
@@ -201,12 +196,13 @@ impl Engine {
         }))
     }
 
+    async fn find_unresolved(&self, id: u64) -> Result<Option<UnresolvedMessage>> {
+        let selection = HeldSelection { ids: vec![id], ..HeldSelection::default() };
+        Ok(self.store.unresolved_messages(selection, 0).await?.pop())
+    }
+
     async fn unresolved(&self, id: u64) -> Result<UnresolvedMessage> {
-        let kept = self
-            .store
-            .unresolved_messages(HeldSelection { ids: vec![id], ..HeldSelection::default() }, 0)
-            .await?
-            .pop();
+        let kept = self.find_unresolved(id).await?;
         kept.ok_or_else(|| Error::NotFound(format!("no unresolved held message has the id {id}")))
     }
 

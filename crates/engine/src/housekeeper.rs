@@ -186,21 +186,21 @@ impl Engine {
     /// Raises what has become true and clears what no longer is.
     async fn review_alerts(&self, dead_letters: BTreeMap<String, Option<u64>>) -> Result<()> {
         let settings = self.settings();
-        let mut vitals = AlertInputs {
+        let mut inputs = AlertInputs {
             dead_letters,
             ..self.store.alert_inputs(settings.storefronts().into_iter().collect()).await?
         };
         // Our own heartbeat has lapsed, as behind a long import. That mends nothing, and so clears no alert.
-        if !settings.sellers().iter().all(|seller| vitals.sellers.contains_key(seller)) {
+        if !settings.sellers().iter().all(|seller| inputs.sellers.contains_key(seller)) {
             return Ok(());
         }
-        forget_the_unconfigured(&mut vitals, &settings);
-        self.follow_waves(&vitals, &settings).await?;
-        let wanted = vitals.alerts(&settings.thresholds);
+        forget_the_unconfigured(&mut inputs, &settings);
+        self.follow_waves(&inputs, &settings).await?;
+        let wanted = inputs.alerts(&settings.thresholds);
         let names = |alerts: &[Alert]| {
             alerts.iter().map(|it| (it.kind.clone(), it.subject.clone())).collect::<BTreeSet<_>>()
         };
-        if names(&wanted) != names(&vitals.raised) {
+        if names(&wanted) != names(&inputs.raised) {
             let (raised, cleared) = self.store.set_alerts(wanted).await?;
             raised.iter().for_each(|ActiveAlert { alert, .. }| {
                 tracing::warn!(alert.kind, "alert: {}. {}", alert.problem, alert.fix)
@@ -214,9 +214,9 @@ impl Engine {
 
     /// Has the listings of each wave read again, for as long as they stay lost. Its alert follows at the next
     /// look, by when Amazon has said whether the cause is a suspension.
-    async fn follow_waves(&self, vitals: &AlertInputs, settings: &Settings) -> Result<()> {
+    async fn follow_waves(&self, inputs: &AlertInputs, settings: &Settings) -> Result<()> {
         let confirm_after = settings.amazon.as_ref().map(|it| it.confirm_after.clone()).unwrap_or_default();
-        for (id, seller) in &vitals.sellers {
+        for (id, seller) in &inputs.sellers {
             for kind in seller.losses.to_join_waves() {
                 self.store.join_wave(id, kind, &confirm_after).await?;
             }
@@ -226,24 +226,21 @@ impl Engine {
 }
 
 /// A region or store that was taken out, or a schedule that was turned off, would never get to clear its alert.
-fn forget_the_unconfigured(vitals: &mut AlertInputs, settings: &Settings) {
+fn forget_the_unconfigured(inputs: &mut AlertInputs, settings: &Settings) {
     let scheduled = settings.amazon.as_ref().is_some_and(|amazon| amazon.sweeps.enabled);
-    let reads = settings.amazon.as_ref().map(|amazon| amazon.reads).unwrap_or_default();
-    for (id, seller) in &mut vitals.sellers {
-        let regions: Vec<_> =
-            settings.accounts().iter().filter(|it| it.seller_id == *id).map(|it| it.region).collect();
+    let reads = settings.reads();
+    for (id, seller) in &mut inputs.sellers {
         // With none, the seller is another node's.
-        seller.credentials.retain(|region, _| regions.is_empty() || regions.contains(region));
-        let storefronts = settings.accounts().iter().filter(|it| it.seller_id == *id);
-        let stores: Vec<_> = storefronts.flat_map(|it| &it.marketplaces).collect();
+        let accounts: Vec<_> = settings.accounts().iter().filter(|it| it.seller_id == *id).collect();
+        seller
+            .credentials
+            .retain(|region, _| accounts.is_empty() || accounts.iter().any(|it| it.region == *region));
+        let stores: Vec<_> = accounts.iter().flat_map(|it| &it.marketplaces).collect();
         let is_read = |store: &MarketplaceId| stores.is_empty() || stores.contains(&store);
         seller.suspended.retain(is_read);
         seller.disabled_shortcuts.retain(|(region, shortcut, _)| {
-            regions.is_empty()
-                || settings
-                    .accounts()
-                    .iter()
-                    .any(|it| it.seller_id == *id && it.region == *region && reads.checks(*shortcut, it))
+            accounts.is_empty()
+                || accounts.iter().any(|it| it.region == *region && reads.checks(*shortcut, it))
         });
         seller.losses.counts.retain(|count| is_read(&count.marketplace_id));
         seller.sweeps.retain(|(_, kind, _)| scheduled || *kind == SweepKind::Discovery);

@@ -64,8 +64,7 @@ impl Engine {
             return Err(RefreshError::Paused(key.seller_id));
         }
         let storefront = key.storefront();
-        if !self.settings().accounts().iter().any(|account| account.storefronts().any(|it| it == storefront))
-        {
+        if self.settings().account_of(&storefront).is_none() {
             return Err(RefreshError::NotConfigured(key));
         }
         if delay > Progress::LONGEST_REFRESH_DELAY {

@@ -127,6 +127,15 @@ impl Settings {
         self.amazon.as_ref().map_or(&[], |amazon| &amazon.accounts)
     }
 
+    /// The account that reads a storefront, unless it is paused.
+    pub(crate) fn account_of(&self, storefront: &Storefront) -> Option<&AccountSettings> {
+        self.accounts().iter().find(|account| account.storefronts().any(|it| it == *storefront))
+    }
+
+    pub(crate) fn reads(&self) -> ReadSettings {
+        self.amazon.as_ref().map(|amazon| amazon.reads).unwrap_or_default()
+    }
+
     pub fn accounts_even_paused(&self) -> impl Iterator<Item = &AccountSettings> {
         self.accounts().iter().chain(&self.paused)
     }

@@ -146,8 +146,9 @@ impl Engine {
     /// What holds up a storefront's reads, if anything does.
     pub async fn obstacle(&self, storefront: &Storefront) -> Result<Option<Obstacle>> {
         let settings = self.settings();
-        let configured = settings.accounts().iter().find(|it| it.storefronts().any(|it| it == *storefront));
-        let Some(AccountSettings { seller_id, region, .. }) = configured else { return Ok(None) };
+        let Some(AccountSettings { seller_id, region, .. }) = settings.account_of(storefront) else {
+            return Ok(None);
+        };
         let accounts = self.store.accounts().await?.remove(seller_id).unwrap_or_default();
         Ok(accounts.iter().find(|account| account.region == *region).and_then(AccountStatus::obstacle))
     }
@@ -157,7 +158,7 @@ impl Engine {
         let settings = self.settings();
         let mut overview = self.store.overview().await?;
         let mut marketplaces: BTreeMap<&SellerId, Vec<MarketplaceId>> = BTreeMap::new();
-        let reads = settings.amazon.as_ref().map(|amazon| amazon.reads).unwrap_or_default();
+        let reads = settings.reads();
         for account in settings.accounts_even_paused() {
             let seller = overview.sellers.entry(account.seller_id.clone()).or_default();
             for status in seller.accounts.iter_mut().filter(|it| it.region == account.region) {

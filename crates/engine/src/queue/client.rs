@@ -32,6 +32,13 @@ pub struct Message {
     pub attributes: BTreeMap<String, String>,
 }
 
+impl Message {
+    /// Its group, told apart from one of the same name in another queue.
+    pub(super) fn group_in(&self, queue: &str) -> Option<String> {
+        self.group.as_ref().map(|group| format!("{queue}/{group}"))
+    }
+}
+
 /// Why a whole call failed, for an operator.
 #[derive(Debug, Clone, thiserror::Error)]
 #[error("{0}")]

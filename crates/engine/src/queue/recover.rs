@@ -169,7 +169,7 @@ impl Engine {
             id: message.id.clone(),
             sent_at: Some(if kept_its_time { stamped } else { stamped - LONGEST_RETENTION }),
             sent_by: Some(stamped),
-            group: message.group.as_ref().map(|group| format!("{}/{group}", source.origin)),
+            group: message.group_in(&source.origin),
         };
         let message = catalog::decode(Record::whole(message.body.as_bytes()), Some(metadata), now);
         self.commit_catalog(source, vec![message]).await

@@ -141,10 +141,10 @@ impl<'c> BatchWriter<'c> {
     }
 
     fn decode(&self, message: &Message) -> catalog::Message {
-        let group = message.group.as_ref().map(|group| format!("{}/{group}", self.source.origin));
-        let postmark =
+        let group = message.group_in(&self.source.origin);
+        let metadata =
             MessageMetadata { id: message.id.clone(), sent_at: message.sent_at, sent_by: None, group };
-        catalog::decode(Record::whole(message.body.as_bytes()), Some(postmark), self.engine.store.now())
+        catalog::decode(Record::whole(message.body.as_bytes()), Some(metadata), self.engine.store.now())
     }
 
     /// Tries until the message is stored, or is shown to be at fault itself.
