@@ -39,7 +39,7 @@ impl Queue {
     }
 }
 
-fn endpoint() -> String {
+pub(crate) fn endpoint() -> String {
     let endpoint = std::env::var("TRUESHELF_TEST_SQS").expect("TRUESHELF_TEST_SQS names no MiniStack");
     assert!(endpoint.starts_with("http://127.0.0.1:"), "MiniStack must be on loopback");
     endpoint

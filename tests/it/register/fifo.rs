@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use super::{changed, consume, event, places, warehouse_on};
+use crate::ministack;
 use crate::rig::{Node, Rig, client, send, until};
 
 /// Not the region that the rig's environment names. MiniStack keeps each region's queues apart.
@@ -61,16 +62,10 @@ impl Fifo {
     }
 }
 
-fn ministack() -> String {
-    let endpoint = std::env::var("TRUESHELF_TEST_SQS").expect("TRUESHELF_TEST_SQS names no MiniStack");
-    assert!(endpoint.starts_with("http://127.0.0.1:"), "MiniStack must be on loopback");
-    endpoint
-}
-
 fn call(action: &str, request: &Value) -> Value {
     // It reads the region from here, and checks no signature.
     let scope = format!("AWS4-HMAC-SHA256 Credential=test/20260101/{REGION}/sqs/aws4_request, Signature=0");
-    let post = client().post(ministack()).header("x-amz-target", format!("AmazonSQS.{action}"));
+    let post = client().post(ministack::endpoint()).header("x-amz-target", format!("AmazonSQS.{action}"));
     let post = post.header("authorization", scope).header("content-type", "application/x-amz-json-1.0");
     let (status, answer) = send(post.body(request.to_string()));
     assert_eq!(status, 200, "{action}: {answer}");
@@ -117,7 +112,7 @@ impl Relay {
 }
 
 fn carry(mut node: &TcpStream, traffic: &Mutex<Traffic>) -> io::Result<()> {
-    let mut server = TcpStream::connect(ministack().trim_start_matches("http://"))?;
+    let mut server = TcpStream::connect(ministack::endpoint().trim_start_matches("http://"))?;
     server.set_nodelay(true).and(node.set_nodelay(true))?;
     let (mut answers, mut back) = (server.try_clone()?, node.try_clone()?);
     thread::spawn(move || io::copy(&mut answers, &mut back).and(back.shutdown(Shutdown::Both)));
