@@ -1,7 +1,10 @@
 //! What a clock wrote while it was ahead holds nothing up once it is put back.
 
+use std::sync::Arc;
 use std::time::Duration;
 
+use jiff::Timestamp;
+use parking_lot::Mutex;
 use trueshelf_core::event::catalog::Fate;
 use trueshelf_core::listing::{Freshness, Observation};
 use trueshelf_core::sweep::{Schedule, Sweep, SweepKind};
@@ -114,21 +117,38 @@ async fn a_node_that_died_in_the_future_gives_up_its_sellers() {
     }
 }
 
+async fn send_product(shelf: &Shelf, active: bool, sent_at: Option<Timestamp>) -> Fate {
+    let mut message = product("P1", active);
+    message.metadata.id = None;
+    message.metadata.sent_at = sent_at;
+    let arrival = CatalogArrival { origin: "test".into(), actor: "test".into(), messages: vec![message] };
+    shelf.ingest_catalog(arrival).await.unwrap()[0].fate
+}
+
 #[tokio::test]
 async fn a_product_that_arrived_in_the_future_gives_way_to_the_next_event() {
     let shelf = Shelf::new().await;
-    let send = async |active, sent_at| {
-        let mut message = product("P1", active);
-        message.metadata.id = None;
-        message.metadata.sent_at = sent_at;
-        let arrival = CatalogArrival { origin: "test".into(), actor: "test".into(), messages: vec![message] };
-        shelf.ingest_catalog(arrival).await.unwrap()[0].fate
-    };
     shelf.set_clock(AHEAD);
-    send(true, None).await;
+    send_product(&shelf, true, None).await;
     shelf.set_clock(1);
     correct(&shelf).await;
-    assert_eq!(send(false, Some(at(2))).await, Fate::Applied);
+    assert_eq!(send_product(&shelf, false, Some(at(2))).await, Fate::Applied);
+}
+
+#[tokio::test]
+async fn a_product_that_arrived_during_a_repair_keeps_its_time() {
+    let shelf = Shelf::new().await;
+    shelf.set_clock(3600);
+    send_product(&shelf, true, None).await;
+
+    // Each transaction reads the clock once. So the repair's first is from before the event, and the rest from after.
+    let next_reading = Arc::new(Mutex::new(None));
+    let reading = next_reading.clone();
+    let repairer = open(&shelf.database, move || reading.lock().take().unwrap_or(at(3600))).await.unwrap();
+    *next_reading.lock() = Some(at(1));
+    repairer.correct_future_times([].into()).await.unwrap();
+
+    assert_eq!(send_product(&shelf, false, Some(at(2))).await, Fate::Stale);
 }
 
 #[tokio::test]
