@@ -95,7 +95,7 @@ fn unknown(parameter: &str, value: &str) -> Error {
     Error::Invalid(format!("`{parameter}`: nothing is known of the {parameter} {}", quoted(value)))
 }
 
-fn suggesting<'a>(problem: String, names: impl Iterator<Item = &'a str>) -> Error {
+pub(crate) fn suggesting<'a>(problem: String, names: impl Iterator<Item = &'a str>) -> Error {
     match listed(names.take(NAMES_SUGGESTED)) {
         names if names.is_empty() => Error::Invalid(problem),
         names => Error::Invalid(format!("{problem}; try {names}")),

@@ -12,8 +12,9 @@ use trueshelf_core::write::{
 };
 use trueshelf_core::{ListingKey, Obstacle, SellerId, Sku, parse_time, quoted};
 pub use trueshelf_engine::Settling;
-use trueshelf_store::{PageRequest, TakenWrites};
+use trueshelf_store::TakenWrites;
 
+use crate::filters::ONE_ITEM;
 use crate::values::{Marketplace, Period, When, marketplace_ids, one_of};
 use crate::work::Progress;
 use crate::{Access, Call, Concerns, Error, Operation, Page, Paging, Result, SheetOptions, Upload};
@@ -221,7 +222,7 @@ impl Operation for ShowWrite {
             sellers: self.seller.into_iter().collect(),
             ..trueshelf_store::WriteFilter::default()
         };
-        let mut found = call.store().writes(filter, PageRequest { after: None, limit: 1 }).await?;
+        let mut found = call.store().writes(filter, ONE_ITEM).await?;
         match (found.items.pop(), found.next) {
             (Some(check), None) => Ok(check),
             (Some(_), Some(_)) => {
@@ -262,7 +263,7 @@ impl Operation for SummariseWrites {
         // A mistyped batch would read as "nothing is pending, and nothing failed".
         if let Some(batch) = &filter.batch {
             let whole = trueshelf_store::WriteFilter { batch: Some(batch.clone()), ..Default::default() };
-            if call.store().writes(whole, crate::filters::ONE_ITEM).await?.items.is_empty() {
+            if call.store().writes(whole, ONE_ITEM).await?.items.is_empty() {
                 return Err(Error::NotFound(format!("no write is of the batch {}", quoted(batch.as_str()))));
             }
         } else if filter.sku.is_none() {

@@ -9,12 +9,12 @@ use jiff::tz::TimeZone;
 use trueshelf_core::SellerId;
 use trueshelf_core::problem::Moment;
 use trueshelf_core::sheet::Format;
-use trueshelf_core::words::listed;
 
 pub use lists::{ExportProblems, ListOpenProblems, ListProblems, ProblemFilter, ProblemPage};
 pub use mutes::{ListMutes, MuteProblems, ProblemsConcerned, UnmuteProblems, WhichProblems};
 pub use report::{ExportReport, ReportFileOptions, Reports, ShowReport, ShowReports, WhichReport};
 
+use crate::filters::suggesting;
 use crate::values::{When, Zone};
 use crate::{Call, Error, Result};
 
@@ -53,11 +53,9 @@ impl Call<'_> {
         match (seller, configured.first()) {
             (Some(seller), _) => Ok(seller),
             (None, Some(only)) if configured.len() == 1 => Ok(only.clone()),
-            (None, Some(_)) => Err(Error::Invalid(format!(
-                "`seller` is required; try {}",
-                listed(configured.iter().take(10))
-            ))),
-            (None, None) => Err(Error::invalid("`seller` is required")),
+            (None, _) => {
+                Err(suggesting("`seller` is required".to_owned(), configured.iter().map(SellerId::as_str)))
+            }
         }
     }
 }
