@@ -16,7 +16,7 @@ use trueshelf_engine::{AccountSettings, AmazonSettings, ReadSettings, Settings};
 use url::Url;
 
 use super::secret::Secret;
-use super::values::{Day, Marketplace, Period, Span};
+use super::values::{Day, Marketplace, Period, Span, http_url};
 
 const LONGEST_FOLLOW_UP: Duration = Duration::from_secs(30 * 24 * 3600);
 
@@ -109,8 +109,7 @@ impl TryFrom<String> for Endpoint {
     type Error = &'static str;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
-        let url = Url::parse(&text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        url.map(Self).ok_or("expected a URL that starts with https:// or http://")
+        http_url(&text).map(Self)
     }
 }
 

@@ -17,7 +17,7 @@ use url::Url;
 
 use super::report::Report;
 use super::secret::Secret;
-use super::values::{Address, Marketplace, Span};
+use super::values::{Address, Marketplace, Span, http_url};
 
 const MAX_NAME_CHARS: usize = 100;
 
@@ -137,7 +137,9 @@ impl Destination {
         let wrong = |key: &str, problem: &str| anyhow!("`{key}` of destination {:?}: {problem}", self.name);
         let reveal = |key, secret: &Secret| secret.reveal(folder).map_err(|problem| wrong(key, &problem));
         let url = || reveal("url", self.url.as_ref().expect("it was checked"));
-        let web_address = || http_url(&url()?).map_err(|problem| wrong("url", problem));
+        let web_address = || -> Result<SecretString> {
+            Ok(http_url(url()?.expose_secret()).map_err(|problem| wrong("url", problem))?.as_str().into())
+        };
         let key = |name, secret: &Option<Secret>, parse: fn(&SecretString) -> Result<SigningKey, String>| {
             secret
                 .as_ref()
@@ -165,9 +167,4 @@ impl Destination {
             console,
         })
     }
-}
-
-fn http_url(text: &SecretString) -> Result<SecretString, &'static str> {
-    let url = Url::parse(text.expose_secret()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    url.map(|url| url.as_str().into()).ok_or("expected a URL that starts with https:// or http://")
 }

@@ -88,6 +88,11 @@ impl TryFrom<String> for Address {
     }
 }
 
+pub(super) fn http_url(text: &str) -> Result<url::Url, &'static str> {
+    let url = url::Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    url.ok_or("expected a URL that starts with https:// or http://")
+}
+
 /// The root of a site. It goes into links that others see, and so has no password in it.
 #[derive(Deserialize)]
 #[serde(try_from = "String")]

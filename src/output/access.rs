@@ -7,7 +7,7 @@ use trueshelf_core::client::{Client, RemovedClient};
 use trueshelf_core::token::TokenStatus;
 use trueshelf_core::words::listed;
 
-use super::{ago, or_blank, plain, table};
+use super::{ago, date_and_time, or_blank, plain, table};
 
 const NO_CLIENT: &str = "There is no client.";
 
@@ -81,7 +81,7 @@ pub(crate) fn audit_trail(entries: &[AuditEntry]) -> String {
     let row = |entry: &AuditEntry| {
         let seller = entry.seller_id.as_ref().filter(|id| id.as_str() != entry.subject);
         [
-            entry.at.strftime("%Y-%m-%d %H:%M:%S").to_string(),
+            date_and_time(entry.at),
             entry.actor.clone(),
             entry.action.to_string(),
             entry.subject.clone() + &or_blank(seller.map(|id| format!(" of {id}"))),

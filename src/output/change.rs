@@ -2,9 +2,9 @@
 
 use trueshelf_core::change::Change;
 
-use super::{plain, shortened};
+use super::{date_and_time, plain, shortened};
 
 pub(crate) fn line(change: &Change) -> String {
-    let at = change.at.strftime("%Y-%m-%d %H:%M:%S");
+    let at = date_and_time(change.at);
     plain(&format!("{at}  {:<24}  {}", change.kind, shortened(&change.summary().to_string(), 200)))
 }

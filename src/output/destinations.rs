@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use trueshelf_core::destination::{DestinationStatus, Skipped, SkippedChange};
 use trueshelf_core::words::refusal;
 
-use super::{ago, counted, plain, shell_word, shortened, table};
+use super::{ago, ago_or_never, counted, plain, shell_word, shortened, table};
 
 pub(crate) fn list(destinations: &[DestinationStatus], now: Timestamp) -> String {
     let row = |it: &DestinationStatus| {
@@ -14,7 +14,7 @@ pub(crate) fn list(destinations: &[DestinationStatus], now: Timestamp) -> String
             it.condition().to_owned(),
             it.behind.to_string(),
             it.delivered.to_string(),
-            it.last_delivered_at.map_or("never".to_owned(), |at| ago(at, now)),
+            ago_or_never(it.last_delivered_at, now),
             it.cursor.to_string(),
         ]
     };

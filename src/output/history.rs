@@ -2,7 +2,7 @@
 
 use trueshelf_core::warehouse::HistoryEntry;
 
-use super::{or_blank, shortened, table};
+use super::{date_and_time, or_blank, shortened, table};
 
 pub(crate) fn of_sku(entries: &[HistoryEntry]) -> String {
     list(
@@ -22,7 +22,7 @@ fn list(entries: &[HistoryEntry], about: fn(&HistoryEntry) -> Option<String>, if
         let id = or_blank(entry.message_id.as_ref().map(|id| format!(" {}", shortened(id, 36))));
         let cause = entry.cause.replace('_', " ") + &id;
         let what = or_blank(about(entry).map(|about| about + ": ")) + &entry.what();
-        [entry.at.strftime("%Y-%m-%d %H:%M:%S").to_string(), entry.actor.clone(), cause, what]
+        [date_and_time(entry.at), entry.actor.clone(), cause, what]
     };
     table(["WHEN (UTC)", "WHO", "HOW", "WHAT"], entries.iter().map(row), if_empty)
 }

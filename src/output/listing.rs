@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use trueshelf_core::Obstacle;
 use trueshelf_core::listing::{Freshness, Issue, Listing, State};
 
-use super::{ago, fields, moment, or_blank, plain, shortened, span, table};
+use super::{ago, ago_or_never, fields, moment, or_blank, plain, shortened, span, table};
 
 pub(crate) fn list<'a>(listings: impl Iterator<Item = &'a Listing>, now: Timestamp) -> String {
     let row = |listing: &Listing| {
@@ -17,7 +17,7 @@ pub(crate) fn list<'a>(listings: impl Iterator<Item = &'a Listing>, now: Timesta
             key.sku.to_string(),
             listing.state.to_string(),
             listing.freshness.to_string(),
-            listing.verified_at.map_or("never".to_owned(), |at| ago(at, now)),
+            ago_or_never(listing.verified_at, now),
             or_blank(facts.price.as_ref()),
             facts.quantity.map(|quantity| quantity.to_string()).unwrap_or_default(),
             shortened(problem(listing), 60),

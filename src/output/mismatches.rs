@@ -4,13 +4,12 @@ use jiff::Timestamp;
 use trueshelf_core::warehouse::{Mismatch, MismatchReport};
 use trueshelf_core::words::listed;
 
-use super::{ago, counted, plain, shortened, table};
+use super::{ago_or_never, counted, plain, shortened, table};
 
 pub(crate) fn report(report: &MismatchReport, now: Timestamp) -> String {
     let row = |Mismatch { priority, check, listing, detail, verified_at, product_as_of, .. }: &Mismatch| {
         let store = format!("{} {}", listing.seller_id, listing.marketplace_id.label());
-        let [read, said] =
-            [verified_at, product_as_of].map(|at| at.map_or("never".to_owned(), |at| ago(at, now)));
+        let [read, said] = [verified_at, product_as_of].map(|at| ago_or_never(*at, now));
         [
             priority.to_string(),
             check.to_string(),

@@ -104,5 +104,14 @@ pub(crate) fn with_next(text: String, next: Option<&str>) -> String {
 }
 
 pub(crate) fn moment(at: Timestamp, now: Timestamp) -> String {
-    format!("{} ({})", at.strftime("%Y-%m-%d %H:%M:%S UTC"), ago(at, now))
+    format!("{} UTC ({})", date_and_time(at), ago(at, now))
+}
+
+/// In UTC, which it doesn't say.
+fn date_and_time(at: Timestamp) -> String {
+    at.strftime("%Y-%m-%d %H:%M:%S").to_string()
+}
+
+fn ago_or_never(at: Option<Timestamp>, now: Timestamp) -> String {
+    at.map_or("never".to_owned(), |at| ago(at, now))
 }

@@ -13,7 +13,7 @@ use trueshelf_core::sweep::{SweepKind, SweepStatus};
 use trueshelf_core::words::listed;
 use trueshelf_core::{AccountStatus, Obstacle};
 
-use super::{ago, counted, fields, plain, register, span, table};
+use super::{ago, ago_or_never, counted, fields, plain, register, span, table};
 
 /// A status that isn't `of_everything` has no nodes, and so can't tell whether a service runs.
 pub(crate) fn overview(status: &Status, of_everything: bool) -> String {
@@ -122,7 +122,7 @@ pub(crate) fn sellers(sellers: &[Seller], now: Timestamp) -> String {
             stores.collect::<Vec<_>>().join(","),
             seller.credentials().to_owned(),
             status.owner.as_ref().map_or("none".to_owned(), ToString::to_string),
-            status.last_event_at.map_or("never".to_owned(), |at| ago(at, now)),
+            ago_or_never(status.last_event_at, now),
             status.notifications.missed_changes.to_string(),
             status.listings.to_string(),
             status.backlog.due.to_string(),
