@@ -71,10 +71,6 @@ impl Want {
 pub struct Amount(String);
 
 impl Amount {
-    pub fn as_str(&self) -> &str {
-        &self.0
-    }
-
     /// Whether `other`, which is Amazon's spelling of an amount, is as much.
     pub(crate) fn is(&self, other: &str) -> bool {
         number_in(&self.0) == number_in(other)

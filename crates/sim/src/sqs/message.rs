@@ -78,13 +78,6 @@ pub struct Delivery {
     pub attributes: BTreeMap<String, MessageAttribute>,
 }
 
-impl Delivery {
-    /// The value of the message attribute of this name.
-    pub fn attribute(&self, name: &str) -> Option<&str> {
-        self.attributes.get(name).map(|attribute| attribute.value.as_str())
-    }
-}
-
 /// A message's place in the order of arrival. Originals have even ones, and a duplicate has the next.
 pub(super) type Slot = u64;
 

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::ImportReport;
 use crate::event::Digest;
 use crate::quoted;
-use crate::sheet::{self, Column, Counted, Options, Row};
+use crate::sheet::{self, Counted, Options, Row};
 use crate::warehouse::error::Result;
 use crate::warehouse::files::{
     AliasRow, AssignmentRow, BinRow, ClassRow, FileRow, ProductRow, ReleaseRow, stamped_pair,
@@ -55,17 +55,6 @@ pub struct ImportRequest {
 }
 
 impl Import {
-    pub fn columns(self) -> &'static [Column] {
-        match self {
-            Self::Bins { .. } => BinRow::COLUMNS,
-            Self::Assignments { .. } => AssignmentRow::COLUMNS,
-            Self::Releases => ReleaseRow::COLUMNS,
-            Self::Classes => ClassRow::COLUMNS,
-            Self::Aliases => AliasRow::COLUMNS,
-            Self::Products { .. } => ProductRow::COLUMNS,
-        }
-    }
-
     /// Whether it changes the catalogue, which all warehouses share.
     pub fn is_of_catalogue(self) -> bool {
         match self {
