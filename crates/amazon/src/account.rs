@@ -110,6 +110,11 @@ impl Account {
         self.quota[operation as usize].is_ready()
     }
 
+    /// Counts listings that were read and aren't saved yet. While they are many, every account's searches wait.
+    pub fn count_unsaved(&self, listings: usize) -> crate::Saving<'_> {
+        self.client.quotas.unsaved.add(listings)
+    }
+
     /// Whether Amazon has lately answered so many reads with 429 that they are much slower than the quota.
     pub fn is_throttled(&self) -> bool {
         [Operation::Get, Operation::Search].iter().any(|read| self.quota[*read as usize].is_throttled())

@@ -22,6 +22,7 @@ mod refusal;
 mod reports;
 mod sku_pages;
 mod transport;
+mod unsaved;
 
 pub use account::{Account, Client};
 pub use application::{Application, SecretSource};
@@ -34,3 +35,4 @@ pub use quota::{APPLICATION_RATE, Operation, Priority, Quotas, SELLER_BURST, SEL
 pub use reports::{Download, ReportStatus};
 pub use sku_pages::{ListedSku, SEARCH_CEILING, SkuPages, SkuQuery};
 pub use transport::{BodyStream, HttpTransport, Transport, TransportError};
+pub use unsaved::Saving;

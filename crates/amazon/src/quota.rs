@@ -13,6 +13,8 @@ use strum::VariantArray;
 use tokio::time::{Instant, sleep, timeout_at};
 use trueshelf_core::{Region, SellerId};
 
+use crate::unsaved::Unsaved;
+
 /// Calls a second for one seller and operation, until Amazon's rate header says otherwise.
 pub const SELLER_RATE: f64 = 5.0;
 /// Calls that one seller may make at once.
@@ -92,12 +94,13 @@ pub(crate) const OPERATIONS: [Operation; Operation::VARIANTS.len()] =
 pub struct Quotas {
     application: [Arc<Limiter>; OPERATIONS.len()],
     sellers: Mutex<BTreeMap<(SellerId, Region, Operation), Arc<Limiter>>>,
+    pub(crate) unsaved: Unsaved,
 }
 
 impl Default for Quotas {
     fn default() -> Self {
         let application = OPERATIONS.map(|_| Limiter::new(APPLICATION_RATE, APPLICATION_BURST));
-        Self { application, sellers: Mutex::default() }
+        Self { application, sellers: Mutex::default(), unsaved: Unsaved::default() }
     }
 }
 
@@ -128,7 +131,11 @@ impl Quotas {
             let refilled =
                 idle_for.map(|idle_for| idle_for.saturating_sub(TRAVEL_MARGIN).as_secs_f64() * bucket.rate());
             bucket.tokens = bucket.tokens.min(bucket.capacity()).min(refilled.unwrap_or(f64::INFINITY));
-            Quota { seller: limiter.clone(), application: self.application[operation as usize].clone() }
+            Quota {
+                seller: limiter.clone(),
+                application: self.application[operation as usize].clone(),
+                unsaved: (operation == Operation::Search).then(|| self.unsaved.clone()),
+            }
         })
     }
 }
@@ -137,6 +144,8 @@ impl Quotas {
 pub(crate) struct Quota {
     seller: Arc<Limiter>,
     application: Arc<Limiter>,
+    /// Only searches bring listings faster than a database saves them.
+    unsaved: Option<Unsaved>,
 }
 
 impl Quota {
@@ -151,6 +160,10 @@ impl Quota {
         let _head_of_seller = self.seller.line.lock().await;
         self.seller.until_ready().await;
         let _head_of_application = self.application.line.lock().await;
+        // At the head of the line, so that those behind keep their turns, and don't all leave at once.
+        if let Some(unsaved) = &self.unsaved {
+            unsaved.until_few().await;
+        }
         self.application.until_ready().await;
         self.seller.bucket().take();
         self.application.bucket().take();
@@ -340,6 +353,31 @@ mod tests {
             () = quota.take(Priority::Background) => {}
         }
         assert_eq!(start.elapsed().as_secs(), 30);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn searches_that_are_already_in_line_stop_while_many_listings_are_unsaved_and_keep_their_turns() {
+        let quotas = Quotas::default();
+        let served = Arc::new(Mutex::new(Vec::new()));
+        for number in 0..100 {
+            let [_, search, ..] = quotas.of(&format!("A{number}").parse().unwrap(), Region::Na, 1.0, None);
+            let served = served.clone();
+            tokio::spawn(async move {
+                search.take(Priority::Normal).await;
+                served.lock().push(number);
+            });
+        }
+        sleep(Duration::from_millis(1)).await;
+        assert_eq!(served.lock().len(), 20);
+
+        let saving = quotas.unsaved.add(crate::unsaved::MOST_LISTINGS);
+        sleep(Duration::from_secs(10)).await;
+        assert_eq!(served.lock().len(), 21);
+        assert_eq!(seconds_for(&get_quota(&quotas, "A0", 1.0, None), 1).await, 0.0);
+
+        drop(saving);
+        sleep(Duration::from_secs(1)).await;
+        assert_eq!(*served.lock(), Vec::from_iter(0..100));
     }
 
     #[tokio::test(start_paused = true)]

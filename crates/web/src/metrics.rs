@@ -109,7 +109,7 @@ impl Gauges {
             "credentials",
             "sellers",
             "Sellers by what Amazon makes of them.",
-            ["ok", "untried", "refused"].map(sellers),
+            ["ok", "untried", "refused", "paused"].map(sellers),
         );
         self.one(
             "amazon_allowed_calls_per_second",

@@ -92,6 +92,9 @@ impl Exam<'_> {
             ((problem, None), CallError::Rejected(_)) => {
                 (problem, "Check the seller's `id` and `marketplaces`".to_owned())
             }
+            ((problem, None), CallError::Again) => {
+                (problem, "Something else may be spending this seller's quota: try again".to_owned())
+            }
             ((problem, None), _) => (problem, "Check the network and `endpoint`, and try again".to_owned()),
         };
         self.checks.add(&self.link, verdict, format!("{what}: {problem}"), Some(fix));

@@ -44,7 +44,7 @@ async fn look_at(sqs: &Sqs, address: &QueueAddress, checks: &mut Checks) -> Opti
     };
     let fix = match ["NonExistentQueue", "QueueDoesNotExist"].iter().any(|code| error.0.contains(code)) {
         true => {
-            "It doesn't exist: check the name, region and account in its ARN, or deploy the template of `trueshelf setup`"
+            "It doesn't exist: check the name, region and account in its ARN. For listings' notifications, the template of `trueshelf setup` creates one"
         }
         false => "Check the AWS credentials, and that they allow sqs:GetQueueUrl and sqs:GetQueueAttributes",
     };

@@ -26,7 +26,6 @@ use super::reader::ReaderContext;
 use super::sampler::{InFlight, Sampler};
 use super::shortcuts::Shortcuts;
 use super::suspensions::Suspensions;
-use super::unsaved::Unsaved;
 use super::verdict::Referee;
 use crate::{AccountSettings, TaskHealth};
 
@@ -48,7 +47,6 @@ pub(super) struct Lane {
     pub(super) suspensions: Arc<Suspensions>,
     pub(super) shortcuts: Arc<Shortcuts>,
     pub(super) sampler: Sampler,
-    pub(super) unsaved: Unsaved,
     pub(super) wake_up: watch::Sender<()>,
     in_flight: Arc<InFlight>,
     pub(super) state: Mutex<State>,
@@ -78,7 +76,7 @@ pub(super) struct Plan {
 
 impl Lane {
     pub(super) fn new(
-        ReaderContext { engine, amazon, unsaved, rng, .. }: &mut ReaderContext<'_>,
+        ReaderContext { engine, amazon, rng, .. }: &mut ReaderContext<'_>,
         AccountSettings { seller_id, region, marketplaces, .. }: &AccountSettings,
         fence: Fence,
         suspensions: Arc<Suspensions>,
@@ -96,7 +94,6 @@ impl Lane {
             stores: marketplaces.clone(),
             fence,
             confirm_after: amazon.confirm_after.clone(),
-            unsaved: Unsaved::clone(unsaved),
             suspensions,
             shortcuts,
             sampler: Sampler::new(referee, in_flight.clone(), rng.fork()),
@@ -139,9 +136,6 @@ impl Lane {
             }
             if reads.len() >= MAX_CALLS_IN_FLIGHT {
                 reads.join_next().await.transpose().expect("a read panicked");
-            }
-            if operation == Operation::Search {
-                self.unsaved.until_few().await;
             }
             wake_up.mark_unchanged();
             let Some(cause) = self.next_cause(operation).await else {

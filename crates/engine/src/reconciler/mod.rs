@@ -14,7 +14,6 @@ mod reload;
 mod sampler;
 mod shortcuts;
 mod suspensions;
-mod unsaved;
 mod verdict;
 mod wake;
 
@@ -35,7 +34,6 @@ use crate::queue::Consumer;
 use crate::{AmazonSettings, Engine, Settings};
 use reader::{Reader, ReaderContext};
 pub(crate) use shortcuts::Shortcuts;
-use unsaved::Unsaved;
 use wake::WakeUps;
 
 const HEARTBEAT_EVERY: Duration = Duration::from_secs(1);
@@ -54,7 +52,6 @@ pub(crate) struct Reconciler {
     rng: fastrand::Rng,
     quotas: Arc<Quotas>,
     wake_ups: Arc<WakeUps>,
-    unsaved: Unsaved,
     /// The settings that the readers keep to, and the client for those that start now.
     settings: Arc<Settings>,
     client: Option<Arc<Client>>,
@@ -83,7 +80,6 @@ impl Reconciler {
             rng,
             quotas: Arc::default(),
             wake_ups: Arc::default(),
-            unsaved: Unsaved::default(),
             settings: Arc::default(),
             client: None,
             readers: BTreeMap::new(),
@@ -229,7 +225,6 @@ impl Reconciler {
             client,
             amazon,
             wake_ups: &self.wake_ups,
-            unsaved: &self.unsaved,
             is_service: self.is_service,
             rng: &mut self.rng,
         };

@@ -175,7 +175,7 @@ impl Lane {
         let asked: Vec<_> = reads.iter().map(|read| read.ticket.due).collect();
         let by = ReadBy::Reconciler { confirm_after: self.confirm_after.clone() };
         let saved = {
-            let _unsaved = self.unsaved.add(reads.len());
+            let _unsaved = self.account.count_unsaved(reads.len());
             self.store.finish_reads(reads, by).await
         };
         let Some(saved) = self.saving.note(saved) else {

@@ -15,7 +15,6 @@ use super::lane::Lane;
 use super::reload;
 use super::shortcuts::Shortcuts;
 use super::suspensions::Suspensions;
-use super::unsaved::Unsaved;
 use super::wake::WakeUps;
 use crate::sweeper::{SharedLists, Sweeper};
 use crate::{AmazonSettings, Engine};
@@ -35,7 +34,6 @@ pub(super) struct ReaderContext<'a> {
     pub(super) client: &'a Arc<Client>,
     pub(super) amazon: &'a AmazonSettings,
     pub(super) wake_ups: &'a WakeUps,
-    pub(super) unsaved: &'a Unsaved,
     pub(super) is_service: bool,
     pub(super) rng: &'a mut fastrand::Rng,
 }

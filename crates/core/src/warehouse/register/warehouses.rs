@@ -39,7 +39,7 @@ impl Register<'_> {
         if held != holding {
             return Err(RuleError::Declined(format!(
                 "{name} has {} in its bins, and not {holding}: removing it forgets where they are, so that number \
-                 must be confirmed",
+                 must be confirmed, as `holding`",
                 counted(held, "SKU")
             )));
         }

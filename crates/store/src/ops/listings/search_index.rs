@@ -17,7 +17,7 @@ impl Store {
     /// Indexes up to `batch` listings if more than `may_wait` are waiting, and says whether it did.
     pub async fn index_for_search(&self, batch: u64, may_wait: u64) -> Result<bool> {
         let sql = "SELECT 1 FROM search_queue ORDER BY seller_id, marketplace_id, sku LIMIT 1 OFFSET ?1";
-        if self.read(move |tx| Ok(tx.query(sql, params![may_wait])?.is_empty())).await? {
+        if !self.read(move |tx| tx.has_row(sql, params![may_wait])).await? {
             return Ok(false);
         }
         self.write(move |tx| {
