@@ -47,7 +47,11 @@ pub(super) struct Lane {
     pub(super) suspensions: Arc<Suspensions>,
     pub(super) shortcuts: Arc<Shortcuts>,
     pub(super) sampler: Sampler,
+    /// Something may have fallen due.
     pub(super) wake_up: watch::Sender<()>,
+    /// One loop has taken its tickets, and what is left may now suit the other.
+    claimed: watch::Sender<()>,
+    last_look: Mutex<Option<Look>>,
     in_flight: Arc<InFlight>,
     pub(super) state: Mutex<State>,
 }
@@ -62,6 +66,13 @@ pub(super) struct State {
     pub(super) no_sharing_until: Instant,
     pub(super) unbuyable_in_a_row: BTreeMap<MarketplaceId, u32>,
     pub(super) health: BTreeMap<MarketplaceId, Health>,
+}
+
+/// The front of the line as the database last gave it. Until the next wake-up, it tells both loops whether a call is
+/// wanted, with no query. No read starts from its tickets.
+struct Look {
+    due: DueKeys,
+    wake_up: watch::Receiver<()>,
 }
 
 /// What one call is to read.
@@ -98,6 +109,8 @@ impl Lane {
             shortcuts,
             sampler: Sampler::new(referee, in_flight.clone(), rng.fork()),
             wake_up: watch::Sender::default(),
+            claimed: watch::Sender::default(),
+            last_look: Mutex::default(),
             in_flight,
             state: Mutex::new(State {
                 rng: rng.fork(),
@@ -129,7 +142,6 @@ impl Lane {
     }
 
     async fn call_repeatedly(self: &Arc<Self>, operation: Operation, reads: &mut JoinSet<()>) -> Infallible {
-        let mut wake_up = self.wake_up.subscribe();
         loop {
             while let Some(ended) = reads.try_join_next() {
                 ended.expect("a read panicked");
@@ -137,9 +149,9 @@ impl Lane {
             if reads.len() >= MAX_CALLS_IN_FLIGHT {
                 reads.join_next().await.transpose().expect("a read panicked");
             }
-            wake_up.mark_unchanged();
+            let news = self.next_news();
             let Some(cause) = self.next_cause(operation).await else {
-                let _ = wake_up.changed().await;
+                news.await;
                 continue;
             };
             let priority = if cause >= Cause::Write { Priority::Background } else { Priority::Normal };
@@ -151,13 +163,24 @@ impl Lane {
             match Box::pin(self.claim(operation)).await {
                 Some(plan) => {
                     reads.spawn(self.clone().carry_out(plan, permit));
-                    // What is left may now suit the other loop.
-                    self.wake_up.send_replace(());
+                    self.claimed.send_replace(());
                 }
                 None => {
                     drop(permit);
-                    let _ = wake_up.changed().await;
+                    news.await;
                 }
+            }
+        }
+    }
+
+    /// Ends at the first wake-up or claim from now on.
+    fn next_news(&self) -> impl Future<Output = ()> + use<> {
+        let (mut wake_up, mut claimed) = (self.wake_up.subscribe(), self.claimed.subscribe());
+        async move {
+            tokio::select! {
+                biased;
+                _ = wake_up.changed() => {}
+                _ = claimed.changed() => {}
             }
         }
     }
@@ -165,6 +188,8 @@ impl Lane {
     async fn until_urgent(&self, operation: Operation) {
         loop {
             sleep(LOOK_FOR_EVENTS_EVERY).await;
+            // A wake-up can be lost, and a poll reminds only a few of the lanes that were already due.
+            self.last_look.lock().take();
             if self.next_cause(operation).await.is_some_and(|cause| cause < Cause::Write) {
                 return;
             }
@@ -223,7 +248,7 @@ impl Lane {
         if operation == Operation::Search && !self.shortcuts.allows(Route::Search) {
             return None;
         }
-        let mut due = self.due(in_flight).await?;
+        let mut due = self.due(in_flight, is_claim).await?;
         let mut state = self.state.lock();
         let awaits_trial =
             state.trials.contains(&Route::SharedGet) && self.shortcuts.is_on_trial(Route::SharedGet);
@@ -252,14 +277,14 @@ impl Lane {
     }
 
     /// The front of the line, less what is in flight. After a failure, a later poll wakes this lane again.
-    async fn due(&self, in_flight: &BTreeSet<Sku>) -> Option<DueKeys> {
-        let leftovers_in = |store: &MarketplaceId| {
-            self.state.lock().leftovers.iter().filter(|it| it.marketplace_id == *store).count()
+    async fn due(&self, in_flight: &BTreeSet<Sku>, is_claim: bool) -> Option<DueKeys> {
+        let is_current = |look: &Look| !is_claim && look.wake_up.has_changed().is_ok_and(|changed| !changed);
+        let last_look = self.last_look.lock().take().filter(is_current);
+        let look = match last_look {
+            Some(look) => look,
+            None => self.look(in_flight.len()).await?,
         };
-        let limit = in_flight.len() + self.stores.iter().map(leftovers_in).max()? + 2 * SEARCH_SIZE;
-        let due =
-            self.store.due(self.account.seller_id.clone(), self.stores.clone(), self.fence, limit).await;
-        let mut due = self.choosing.note(due)?;
+        let mut due = self.last_look.lock().insert(look).due.clone();
         for line in [&mut due.searchable, &mut due.by_get, &mut due.newest] {
             line.retain(|ticket| !in_flight.contains(&ticket.key.sku));
         }
@@ -269,6 +294,18 @@ impl Lane {
         }
         let is_empty = due.searchable.is_empty() && due.by_get.is_empty();
         (!is_empty && self.shortcuts.settle().await).then_some(due)
+    }
+
+    /// Far enough down the line to fill a call, and then to tell whether another is wanted.
+    async fn look(&self, in_flight: usize) -> Option<Look> {
+        let leftovers_in = |store: &MarketplaceId| {
+            self.state.lock().leftovers.iter().filter(|it| it.marketplace_id == *store).count()
+        };
+        let limit = in_flight + self.stores.iter().map(leftovers_in).max()? + 2 * SEARCH_SIZE;
+        let wake_up = self.wake_up.subscribe();
+        let due =
+            self.store.due(self.account.seller_id.clone(), self.stores.clone(), self.fence, limit).await;
+        Some(Look { due: self.choosing.note(due)?, wake_up })
     }
 
     /// Tickets for the same SKUs wherever else they are due, however far back in the line.
