@@ -101,7 +101,8 @@ fn measure(table: &mut Table, rig: &Rig, database: &Database, sql: &dyn Fn(&str)
              WHERE sku >= 'SKU-' AND sku < 'SKU-{:07}'",
             Timestamp::now().as_millisecond(),
             listings / 20,
-            due + listings / 2000
+            // The service reads a few as soon as it starts.
+            due + listings / 2000 + 100
         ));
         settle();
         let node = start(rig);
