@@ -95,8 +95,8 @@ fn measure(table: &mut Table, rig: &Rig, database: &Database, sql: &dyn Fn(&str)
     let [few, many] = [listings / 20, listings / 2].map(|due| {
         // Spread over an hour. The same few are backing off both times, so that only the number due differs.
         sql(&format!(
-            "UPDATE listings SET generation = applied_generation + 1, cause = 1,
-                 due_at = {} - CASE WHEN sku LIKE '%00' AND sku < 'SKU-{:07}' THEN -3600000
+            "UPDATE listings SET generation = applied_generation + 1, cause = 1, failures = 1,
+                 due_at = {} - CASE WHEN sku LIKE '%00' AND sku < 'SKU-{:07}' THEN -400000
                                     ELSE CAST(substr(sku, 5) AS BIGINT) * 7 END
              WHERE sku >= 'SKU-' AND sku < 'SKU-{:07}'",
             Timestamp::now().as_millisecond(),

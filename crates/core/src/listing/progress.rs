@@ -104,6 +104,8 @@ impl Progress {
     pub const CONTENDED_AFTER: u32 = 3;
     /// The longest that a backoff delays a listing with news.
     pub const LONGEST_HOLD: Duration = Duration::from_secs(5);
+    /// The longest that a failed read waits to be tried again, with its jitter.
+    pub const LONGEST_RETRY: Duration = Duration::from_secs(LONGEST_BACKOFF.as_secs() * 3 / 2);
     /// The longest that a refresh can be put off.
     pub const LONGEST_REFRESH_DELAY: Duration = Duration::from_hours(24);
 

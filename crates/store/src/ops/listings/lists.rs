@@ -13,6 +13,7 @@ use trueshelf_core::{ListingKey, MarketplaceId, SellerId, Sku};
 use super::rows::{self, COLUMNS, IS_DIRTY, JOIN_SNAPSHOTS, StoredListing, key_params};
 use super::search;
 use crate::ops::feed;
+use crate::ops::upkeep::future_times;
 use crate::sql::{Access, Conditions, Row, Tx, params};
 use crate::{Page, PageRequest, Result, Store};
 
@@ -95,6 +96,7 @@ impl Store {
                  ON CONFLICT (seller_id, marketplace_id, sku) DO UPDATE SET generation = l.generation",
                 key_params(&key),
             )?;
+            future_times::correct_refreshes(tx, &key)?;
             let mut stored =
                 rows::load(tx, &BTreeSet::from([&key]))?.remove(&key).expect("it was just added");
             stored.progress.correct_future_times(tx.now);

@@ -8,9 +8,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use jiff::Timestamp;
-use trueshelf_core::Storefront;
 use trueshelf_core::event::NotificationKind;
-use trueshelf_core::listing::{Progress, Step};
+use trueshelf_core::listing::{Progress, STEP_CHARS, Step, TRAIL_STEPS};
+use trueshelf_core::{ListingKey, Storefront};
 
 use crate::ops::listings::due::ANY_CAUSE;
 use crate::ops::listings::rows::{self, StoredListing};
@@ -110,12 +110,16 @@ fn clamp_times(tx: &Tx<'_>, table: &str, columns: &[&str], present: Timestamp) -
 fn listings_ahead(tx: &Tx<'_>, storefronts: &BTreeSet<Storefront>) -> Result<Vec<Row>> {
     let select = "SELECT seller_id, marketplace_id, sku, trail FROM listings";
     let here = "seller_id = ?1 AND marketplace_id = ?2";
-    // Only a follow-up, a delayed refresh and a retry can wait for long. The trail tells when they were asked for.
+    // Only a follow-up, a delayed refresh and a retry can wait for long, and the last two have a limit.
+    let waits_too_long =
+        "CASE WHEN cause = 2 THEN FALSE WHEN cause = 0 AND refreshes IS NOT NULL THEN due_at > ?7
+                               ELSE failures = 0 OR due_at > ?9 END";
+    let asked_at = time_of_last_refresh();
     let sql = format!(
         "{select} WHERE {here} AND verified_at > ?3
          UNION ALL {select} WHERE {here} AND stock_due_at > ?4
          UNION ALL {select} {{only due}} WHERE {here} AND by_get IN (0, 1) AND {ANY_CAUSE} AND due_at > ?5
-             AND (substr(trail, 2, 11) > ?6 OR (cause >= 3 AND failures = 0) OR (cause <> 2 AND due_at > ?7))
+             AND (substr(trail, 2, 11) > ?6 OR {waits_too_long} OR (cause = 0 AND {asked_at} > ?6))
          LIMIT ?8"
     );
     let latest_stock = tx.now + 2 * TOLERANCE;
@@ -134,7 +138,8 @@ fn listings_ahead(tx: &Tx<'_>, storefronts: &BTreeSet<Storefront>) -> Result<Vec
                 latest_hold,
                 step,
                 latest_refresh,
-                BATCH
+                BATCH,
+                tx.now + Progress::LONGEST_RETRY + TOLERANCE
             ],
         )?;
         if !keys.is_empty() {
@@ -142,6 +147,25 @@ fn listings_ahead(tx: &Tx<'_>, storefronts: &BTreeSet<Storefront>) -> Result<Vec
         }
     }
     Ok(Vec::new())
+}
+
+/// Comes before a new refresh, which would hide that the last was asked of a wrong clock.
+pub(crate) fn correct_refreshes(tx: &mut Tx<'_>, key: &ListingKey) -> Result<()> {
+    let sql = format!(
+        "SELECT seller_id, marketplace_id, sku, trail FROM listings
+         WHERE seller_id = ?1 AND marketplace_id = ?2 AND sku = ?3 AND refreshes IS NOT NULL AND {} > ?4",
+        time_of_last_refresh()
+    );
+    let now = Step::time_text(tx.now);
+    let ahead = tx.query(&sql, params![&key.seller_id, &key.marketplace_id, &key.sku, now.as_str()])?;
+    correct_listings(tx, ahead)
+}
+
+/// SQL for when a refresh was last asked for, as the trail spells it.
+fn time_of_last_refresh() -> String {
+    let steps = (1..TRAIL_STEPS * STEP_CHARS).step_by(STEP_CHARS);
+    let cases = steps.map(|at| format!("WHEN substr(trail, {at}, 1) THEN substr(trail, {}, 11) ", at + 1));
+    format!("CASE '{}' {}END", Step::RefreshAsked as u8 as char, String::from_iter(cases))
 }
 
 fn correct_listings(tx: &mut Tx<'_>, keys: Vec<Row>) -> Result<()> {

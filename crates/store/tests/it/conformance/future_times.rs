@@ -204,3 +204,38 @@ async fn a_refresh_keeps_its_delay_through_a_repair_by_a_clock_that_was_wrong_to
     shelf.read("TYPO", fence, ReadOutcome::Observed(Observation::NotFound)).await;
     assert_eq!(shelf.get("TYPO").await.next_read_at, Some(at(21)));
 }
+
+#[tokio::test]
+async fn a_refresh_keeps_its_delay_when_another_comes_before_the_repair() {
+    let (shelf, fence) = Shelf::owned().await;
+    shelf.set_clock(3600);
+    shelf.refresh(key("TYPO"), Duration::from_secs(20)).await.unwrap();
+    shelf.set_clock(1);
+    shelf.refresh(key("TYPO"), Duration::ZERO).await.unwrap();
+    shelf.read("TYPO", fence, ReadOutcome::Observed(Observation::NotFound)).await;
+    assert_eq!(shelf.get("TYPO").await.next_read_at, Some(at(21)));
+}
+
+#[tokio::test]
+async fn a_refresh_is_repaired_though_a_read_came_before_the_repair() {
+    let (shelf, fence) = Shelf::owned().await;
+    shelf.set_clock(3600);
+    shelf.refresh(key("A"), Duration::from_secs(20)).await.unwrap();
+    shelf.set_clock(1);
+    shelf.learn("A", fence, stocked(1)).await;
+    assert_eq!([correct(&shelf).await, correct(&shelf).await], [1, 0]);
+    shelf.read("A", fence, ReadOutcome::Observed(Observation::NotFound)).await;
+    assert_eq!(shelf.get("A").await.next_read_at, Some(at(21)));
+}
+
+#[tokio::test]
+async fn a_key_that_a_sweep_made_due_anew_in_the_future_is_due_now() {
+    let shelf = Shelf::new().await;
+    shelf.refresh(key("NEW"), Duration::ZERO).await.unwrap();
+    shelf.set_clock(3600);
+    let swept = SweptSku { sku: key("NEW").sku, read_before: Timestamp::MAX, only_if_gone: false };
+    shelf.make_swept_due(&key("NEW").storefront(), vec![swept]).await.unwrap();
+    shelf.set_clock(1);
+    assert_eq!(correct(&shelf).await, 1);
+    assert_eq!(shelf.get("NEW").await.next_read_at, Some(at(1)));
+}
