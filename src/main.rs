@@ -12,10 +12,6 @@ use std::time::Duration;
 
 use clap::Parser;
 
-// A listing is thousands of small allocations, often freed on another thread, at which glibc is slow.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 fn main() -> ExitCode {
     let cli = commands::Cli::parse();
     logging::start(cli.log_format, cli.default_log());
